@@ -5,13 +5,13 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "model/cpu_metrics.h"
+#include "model/metrics/cpu_metrics.h"
 #include "report/phrases.h"
 #include "ui/footer.h"
-#include "ui/hotspots.h"
 #include "ui/status.h"
 #include "ui/strip.h"
-#include "ui/view.h"
+#include "ui/views/view.h"
+#include "ui/widgets/hotspots.h"
 
 /* On a low screen, the trimmings give way to the view. */
 enum {

@@ -3,8 +3,8 @@
 #ifndef SCHEDTOP_UI_CHROME_H
 #define SCHEDTOP_UI_CHROME_H
 
-#include "ui/player.h"
-#include "ui/scene.h"
+#include "ui/player/player.h"
+#include "ui/player/scene.h"
 
 /* @player is NULL if there is no timeline. Gives the area that is left for the view. */
 struct area chrome_draw(const struct scene *scene, const struct player *player, struct area screen);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collect/sysctl.h"
-#include "options.h"
-#include "ui/save.h"
+#include "cli/options.h"
+#include "collect/control/sysctl.h"
+#include "ui/player/save.h"
 #include "ui/status.h"
 
 /* "90", "1:30" or "1:02:03" */

@@ -4,7 +4,7 @@
 #define SCHEDTOP_UI_COMMANDS_H
 
 #include "ui/keys.h"
-#include "ui/player.h"
+#include "ui/player/player.h"
 
 /* Says whether it was one of them. */
 bool commands_act(struct player *player, struct request request);

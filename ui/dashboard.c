@@ -6,10 +6,10 @@
 #include "engine/loop.h"
 #include "ui/chrome.h"
 #include "ui/commands.h"
-#include "ui/hotspots.h"
 #include "ui/status.h"
 #include "ui/terminal.h"
-#include "ui/view.h"
+#include "ui/views/view.h"
+#include "ui/widgets/hotspots.h"
 
 /* However fast samples come, nobody reads more frames than this. */
 #define FRAME_NS (40 * NS_PER_MS)

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "collect/sysctl.h"
-#include "model/gaps.h"
+#include "collect/control/sysctl.h"
+#include "model/metrics/gaps.h"
 #include "report/phrases.h"
-#include "ui/hotspots.h"
-#include "ui/view.h"
+#include "ui/views/view.h"
+#include "ui/widgets/hotspots.h"
 
 /* Without what follows in brackets. */
 static struct sentence short_reason(enum reason why)

@@ -3,8 +3,8 @@
 #ifndef SCHEDTOP_UI_FOOTER_H
 #define SCHEDTOP_UI_FOOTER_H
 
-#include "ui/player.h"
-#include "ui/scene.h"
+#include "ui/player/player.h"
+#include "ui/player/scene.h"
 
 void footer_draw_notes(const struct scene *scene, struct pen pen);
 void footer_draw_keys(const struct scene *scene, const struct player *player, struct pen pen);

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "ui/pen.h"
+#include "ui/widgets/pen.h"
 
 /* A message stays until the next key, or for some seconds. */
 void status_say(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "ui/charts.h"
-#include "ui/hotspots.h"
+#include "ui/widgets/charts.h"
+#include "ui/widgets/hotspots.h"
 
 /* The positions that one column stands for. */
 struct slot {

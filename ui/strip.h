@@ -3,8 +3,8 @@
 #ifndef SCHEDTOP_UI_STRIP_H
 #define SCHEDTOP_UI_STRIP_H
 
-#include "ui/pen.h"
-#include "ui/player.h"
+#include "ui/player/player.h"
+#include "ui/widgets/pen.h"
 
 enum {
 	STRIP_HEIGHT = 2

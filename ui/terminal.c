@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "collect/privilege.h"
+#include "collect/control/privilege.h"
 #include "engine/loop.h"
 
 enum {

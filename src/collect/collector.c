@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "collect/compare_probe.h"
+#include "collect/compare/probe.h"
 #include "collect/descriptors.h"
-#include "collect/sysfs_topology.h"
-#include "model/domain_names.h"
+#include "collect/proc/sysfs_topology.h"
+#include "model/sample/domain_names.h"
 
 void collector_open(struct collector *collector, const struct selection *selection)
 {

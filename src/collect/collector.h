@@ -3,11 +3,11 @@
 #ifndef SCHEDTOP_COLLECT_COLLECTOR_H
 #define SCHEDTOP_COLLECT_COLLECTOR_H
 
-#include "collect/cgroups.h"
-#include "collect/cpu_events.h"
-#include "collect/switch_rings.h"
-#include "collect/system.h"
-#include "collect/tasks.h"
+#include "collect/perf/cpu_events.h"
+#include "collect/proc/cgroups.h"
+#include "collect/proc/system.h"
+#include "collect/proc/tasks.h"
+#include "collect/switches/switch_rings.h"
 
 struct collector {
 	uint64_t sequence;

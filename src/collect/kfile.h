@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/cpuset.h"
+#include "base/cpumask.h"
 #include "parse/scan.h"
 
 /* @directory must outlive every read. */

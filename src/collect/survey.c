@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collect/perf.h"
-#include "collect/tunables.h"
+#include "collect/perf/perf.h"
+#include "collect/proc/tunables.h"
 #include "parse/system_files.h"
 #include "parse/task_files.h"
 

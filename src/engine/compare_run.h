@@ -4,7 +4,7 @@
 #define SCHEDTOP_ENGINE_COMPARE_RUN_H
 
 #include "base/error.h"
-#include "model/comparison.h"
+#include "model/compare/comparison.h"
 
 enum {
 	COMPARE_DEFAULT_RUNS = 10

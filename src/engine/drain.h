@@ -5,7 +5,7 @@
 
 #include "engine/frame.h"
 #include "engine/source.h"
-#include "model/diff.h"
+#include "model/compare/diff.h"
 
 /* A callback gives 0 to go on, -1 for a failure, or this. */
 enum {

@@ -7,7 +7,7 @@
 #define SCHEDTOP_ENGINE_FRAME_H
 
 #include "engine/timeline.h"
-#include "model/selection.h"
+#include "model/interval/selection.h"
 
 /* Zero-initialise all but the first two. */
 struct frame {

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collect/compare_probe.h"
-#include "collect/pin.h"
-#include "collect/sysctl.h"
+#include "collect/compare/probe.h"
+#include "collect/control/pin.h"
+#include "collect/control/sysctl.h"
 #include "engine/loop.h"
 
 #define QUICK_START_S 0.4

@@ -4,8 +4,8 @@
 #define SCHEDTOP_ENGINE_LIVE_H
 
 #include "collect/collector.h"
-#include "collect/command.h"
-#include "model/compare_sample.h"
+#include "collect/control/command.h"
+#include "model/sample/compare_sample.h"
 
 #define SHORTEST_DELAY_S 0.001
 #define LONGEST_DELAY_S 86400

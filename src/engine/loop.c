@@ -6,7 +6,7 @@
 #include <sys/time.h>
 
 #include "base/clock.h"
-#include "collect/command.h"
+#include "collect/control/command.h"
 
 static volatile sig_atomic_t arrived[NSIG], stopping, relayable, unseen;
 

@@ -7,7 +7,7 @@
 #ifndef SCHEDTOP_ENGINE_TIMELINE_H
 #define SCHEDTOP_ENGINE_TIMELINE_H
 
-#include "model/digest.h"
+#include "engine/digest.h"
 #include "store/recording.h"
 
 enum {

@@ -6,7 +6,7 @@
 #ifndef SCHEDTOP_PARSE_SCHEDSTAT_H
 #define SCHEDTOP_PARSE_SCHEDSTAT_H
 
-#include "model/sample.h"
+#include "model/sample/sample.h"
 #include "parse/scan.h"
 
 struct schedstat_reader {

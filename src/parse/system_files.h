@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_PARSE_SYSTEM_FILES_H
 #define SCHEDTOP_PARSE_SYSTEM_FILES_H
 
-#include "model/sample.h"
+#include "model/sample/sample.h"
 #include "parse/scan.h"
 
 /* /proc/stat: adds the online CPUs with their ticks. Fails if there is none. */

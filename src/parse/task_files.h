@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_PARSE_TASK_FILES_H
 #define SCHEDTOP_PARSE_TASK_FILES_H
 
-#include "model/thread.h"
+#include "model/sample/thread.h"
 #include "parse/scan.h"
 
 /* What the stat file says of the whole process, if it is read as /proc/PID/stat. */

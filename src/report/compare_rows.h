@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_REPORT_COMPARE_ROWS_H
 #define SCHEDTOP_REPORT_COMPARE_ROWS_H
 
-#include "model/compare_verdict.h"
+#include "model/compare/verdict.h"
 
 struct compare_row {
 	const char *heading;

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "report/phrases.h"
 #include "report/prose.h"
-#include "store/codec.h"
-#include "store/json_text.h"
+#include "store/codec/codec.h"
+#include "store/codec/json_text.h"
 
 struct check {
 	const char *id;

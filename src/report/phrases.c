@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "model/task_metrics.h"
+#include "model/metrics/task_metrics.h"
 
 /* A ratio's interval that is this wide is too lopsided to give as plus or minus. */
 #define LOPSIDED_INTERVAL 1.5

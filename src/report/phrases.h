@@ -3,10 +3,10 @@
 #ifndef SCHEDTOP_REPORT_PHRASES_H
 #define SCHEDTOP_REPORT_PHRASES_H
 
-#include "model/compare_verdict.h"
-#include "model/diff.h"
-#include "model/finding_log.h"
-#include "model/task_rows.h"
+#include "model/compare/diff.h"
+#include "model/compare/verdict.h"
+#include "model/findings/finding_log.h"
+#include "model/metrics/task_rows.h"
 
 struct sentence {
 	char text[512];

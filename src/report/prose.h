@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/util.h"
-#include "model/metric.h"
+#include "model/metrics/metric.h"
 
 enum {
 	PROSE_WIDTH = 72,

@@ -5,10 +5,10 @@
 
 #include <stdio.h>
 
-#include "model/compare_verdict.h"
-#include "model/diff.h"
-#include "model/finding_log.h"
-#include "model/selection.h"
+#include "model/compare/diff.h"
+#include "model/compare/verdict.h"
+#include "model/findings/finding_log.h"
+#include "model/interval/selection.h"
 
 /* Any part may be NULL: saved perf stat files have no window, and most runs compare nothing. */
 struct report {

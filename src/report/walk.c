@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "model/cpu_metrics.h"
-#include "model/domain_metrics.h"
-#include "model/summary.h"
-#include "model/task_metrics.h"
+#include "model/metrics/cpu_metrics.h"
+#include "model/metrics/domain_metrics.h"
+#include "model/metrics/summary.h"
+#include "model/metrics/task_metrics.h"
 
 const char *const subject_kind_names[NR_SUBJECT_KINDS] = { "machine", "cpu",	 "level",
 							   "domain",  "task",	 "runner",

@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_STORE_ARCHIVE_H
 #define SCHEDTOP_STORE_ARCHIVE_H
 
-#include "store/dumps.h"
+#include "store/import/dumps.h"
 #include "store/recording.h"
 
 /* One or the other. */

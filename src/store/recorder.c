@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "store/json_text.h"
-#include "store/sample_codec.h"
+#include "store/codec/json_text.h"
+#include "store/codec/sample_codec.h"
 
 int recorder_open(struct recorder *recorder, const struct destination *to,
 		  const struct machine *machine, struct error *error)

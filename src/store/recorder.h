@@ -4,8 +4,8 @@
 #define SCHEDTOP_STORE_RECORDER_H
 
 #include "base/buffer.h"
-#include "model/sample.h"
-#include "store/header_codec.h"
+#include "model/sample/sample.h"
+#include "store/codec/header_codec.h"
 #include "store/output.h"
 
 struct recorder {

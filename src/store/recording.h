@@ -3,9 +3,9 @@
 #ifndef SCHEDTOP_STORE_RECORDING_H
 #define SCHEDTOP_STORE_RECORDING_H
 
-#include "model/sample.h"
-#include "parse/outline.h"
-#include "store/header_codec.h"
+#include "model/sample/sample.h"
+#include "parse/record_index.h"
+#include "store/codec/header_codec.h"
 #include "store/input.h"
 
 struct recording {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "store/json_text.h"
-#include "store/sample_codec.h"
+#include "store/codec/json_text.h"
+#include "store/codec/sample_codec.h"
 
 struct entry {
 	size_t position;

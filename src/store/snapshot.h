@@ -3,8 +3,8 @@
 #ifndef SCHEDTOP_STORE_SNAPSHOT_H
 #define SCHEDTOP_STORE_SNAPSHOT_H
 
-#include "model/sample.h"
-#include "store/header_codec.h"
+#include "model/sample/sample.h"
+#include "store/codec/header_codec.h"
 #include "store/output.h"
 
 #define SNAPSHOT_LIMIT (64 * MIB)

@@ -4,14 +4,13 @@ import unittest
 
 from harness import ROOT
 
-# Each may include only those before it. The wiring is the files of src/ itself.
-LAYERS = ["base", "model", "parse", "collect", "store", "engine", "report", "wiring", "ui"]
+# Each may include only those before it.
+LAYERS = ["base", "model", "parse", "collect", "store", "engine", "report", "cli", "ui"]
 COMMENT_OR_LITERAL = re.compile(r"""(?s)/\*.*?\*/|//[^\n]*|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])')""")
 
 
 def layer_of(path):
-    folder = path.removeprefix("src/").rpartition("/")[0]
-    return folder.partition("/")[0] or "wiring"
+    return path.removeprefix("src/").partition("/")[0]
 
 
 def sources():
@@ -35,7 +34,7 @@ class Layers(unittest.TestCase):
                           if path not in allowed and layer_of(path) not in allowed], [])
 
     def test_includes_point_one_way(self):
-        includes = [(path, header) for path, text in sources() if path != "src/main.c"
+        includes = [(path, header) for path, text in sources() if path != "src/cli/main.c"
                     for header in re.findall(r'#include "(.*)"', text)]
         self.assertTrue(includes)
         self.assertEqual([(path, header) for path, header in includes
@@ -45,7 +44,7 @@ class Layers(unittest.TestCase):
         self.assert_only(r"#include <(\w+/)?(n?curses|term)\.h>", "ui")
 
     def test_only_one_file_knows_libcap(self):
-        self.assert_only(r"#include <sys/capability\.h>", "src/collect/privilege.c")
+        self.assert_only(r"#include <sys/capability\.h>", "src/collect/control/privilege.c")
 
     def test_only_collect_knows_perf(self):
         self.assert_only(r"#include <linux/perf_event\.h>|perf_event_open,", "collect")
@@ -64,4 +63,4 @@ class Layers(unittest.TestCase):
                          *(layer for layer in LAYERS if layer not in ("model", "parse")))
 
     def test_only_main_exits(self):
-        self.assert_only(calls("exit"), "src/main.c")
+        self.assert_only(calls("exit"), "src/cli/main.c")

@@ -5,7 +5,7 @@ CPPFLAGS := -D_GNU_SOURCE -DPKGDATADIR='""' -I$(ROOT)/src -I$(ROOT) \
 	$(shell pkg-config --cflags jansson libcap)
 SANITIZE = -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all
 LDLIBS := $(shell pkg-config --libs jansson libcap) -lm
-library := $(patsubst $(ROOT)/%.c,%.o,$(wildcard $(ROOT)/src/*/*.c))
+library := $(patsubst $(ROOT)/%.c,%.o,$(shell find $(ROOT)/src -name "*.c" ! -path "*/cli/*"))
 
 %.o: %.c
 	mkdir -p $(@D)
@@ -15,4 +15,4 @@ fuzz-%: tests/fuzz/%.o $(library)
 	$(CC) $(SANITIZE) $^ $(LDLIBS) -o $@
 
 .SECONDARY:
--include $(wildcard */*/*.d)
+-include $(wildcard */*/*.d */*/*/*.d)

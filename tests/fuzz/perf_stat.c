@@ -2,7 +2,7 @@
 /* A file given to --compare, set against an ordinary one. */
 #include "tests/fuzz/fuzz.h"
 
-#include "parse/perf_stat.h"
+#include "parse/perf_stat/perf_stat.h"
 
 static const char ordinary[] = "1500.25,msec,task-clock,1500250000,100.00,0.750,CPUs utilized\n"
 			       "3000500,,cycles,1200200000,80.00,0.002,GHz\n";

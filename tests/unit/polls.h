@@ -6,7 +6,7 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "model/interval.h"
+#include "model/interval/interval.h"
 
 enum {
 	NR_CPUS = 2,

@@ -7,7 +7,7 @@
 
 #include "base/intern.h"
 #include "base/memory.h"
-#include "model/interval.h"
+#include "model/interval/interval.h"
 
 static const struct machine plain_machine = { .hz = 250, .user_hz = 100, .schedstat_version = 17 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/unit.h"
 
-#include "base/cpuset.h"
+#include "base/cpumask.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "base/intern.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/unit.h"
 
-#include "store/compare_codec.h"
+#include "store/codec/compare_codec.h"
 
 static struct error error;
 

@@ -13,10 +13,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "collect/compare_probe.h"
+#include "collect/compare/probe.h"
+#include "collect/control/pin.h"
 #include "collect/kfile.h"
-#include "collect/pin.h"
-#include "model/compare_verdict.h"
+#include "model/compare/verdict.h"
 
 /* Workers act only when told, and answer when done, so no test depends on the machine's speed. */
 enum order {

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collect/pin.h"
-#include "collect/privilege.h"
+#include "collect/control/pin.h"
+#include "collect/control/privilege.h"
 #include "engine/compare_run.h"
-#include "model/compare_verdict.h"
+#include "model/compare/verdict.h"
 
 #define BUSY "(i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done)"
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "model/compare_verdict.h"
-#include "store/compare_files.h"
+#include "model/compare/verdict.h"
+#include "store/import/compare_files.h"
 
 static struct comparison comparison;
 static struct compare_sample sample;

@@ -7,7 +7,7 @@
 #include "base/intern.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/finding_log.h"
+#include "model/findings/finding_log.h"
 
 enum {
 	NR_CPUS = 4,

@@ -3,8 +3,8 @@
 #include "tests/unit/unit.h"
 
 #include "base/text.h"
-#include "model/cpu_metrics.h"
-#include "model/domain_metrics.h"
+#include "model/metrics/cpu_metrics.h"
+#include "model/metrics/domain_metrics.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/samples.h"
 

@@ -2,9 +2,9 @@
 /* The three ways of adding domains up: the tree, the summary and the diff. */
 #include "tests/unit/unit.h"
 
-#include "model/diff.h"
-#include "model/summary.h"
-#include "model/tree.h"
+#include "model/compare/diff.h"
+#include "model/metrics/summary.h"
+#include "model/metrics/tree.h"
 #include "tests/unit/samples.h"
 
 #define ATTEMPTS LB(BALANCE_IDLE, LB_COUNT)

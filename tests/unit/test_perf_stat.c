@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/buffer.h"
-#include "parse/perf_stat.h"
+#include "parse/perf_stat/perf_stat.h"
 
 #define HEADER " Performance counter stats for 'make':\n\n"
 #define FOOTER "\n 2.000000000 seconds time elapsed\n"

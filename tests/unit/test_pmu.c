@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "collect/kfile.h"
-#include "collect/pmu.h"
+#include "collect/perf/pmu.h"
 
 static char root[64];
 static struct pmu_plan plan;

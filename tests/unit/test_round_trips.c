@@ -5,10 +5,10 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "parse/outline.h"
+#include "parse/record_index.h"
 #include "parse/schedstat.h"
-#include "store/json_text.h"
-#include "store/sample_codec.h"
+#include "store/codec/json_text.h"
+#include "store/codec/sample_codec.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/samples.h"
 

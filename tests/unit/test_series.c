@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/util.h"
-#include "model/series.h"
+#include "model/compare/series.h"
 
 TEST(student_t_matches_the_tables)
 {

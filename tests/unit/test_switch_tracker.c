@@ -3,7 +3,7 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "model/switch_tracker.h"
+#include "collect/switches/switch_tracker.h"
 
 enum {
 	IDLE = 0,

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/tasks.h"
+#include "collect/proc/tasks.h"
 #include "parse/system_files.h"
 
 enum {

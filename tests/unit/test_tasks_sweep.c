@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-#include "collect/sweep.h"
+#include "collect/proc/sweep.h"
 
 struct situation {
 	uint64_t strangers;

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+/* Wiring: opens the source that the options name, and hands it to the output. */
+#include <fcntl.h>
+#include <limits.h>
+#include <locale.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/outputs.h"
+#include "collect/control/privilege.h"
+#include "engine/drain.h"
+#include "engine/loop.h"
+#include "store/demo.h"
+#include "store/import/compare_files.h"
+#include "ui/dashboard.h"
+
+enum {
+	EXIT_WRONG_CALL = 2
+};
+
+static int show(const struct options *options, struct dashboard_subject subject,
+		struct error *error)
+{
+	subject.selection = &options->selection;
+	subject.ascii = options->ascii;
+	return dashboard_run(&subject, error);
+}
+
+static int open_source(const struct options *options, struct source *source, struct error *error)
+{
+	char demo[PATH_MAX];
+
+	if (options->source == SOURCE_REPLAY)
+		return source_open_replay(source, options->operands, options->nr_operands,
+					  options->hz, error);
+	if (options->source == SOURCE_DEMO)
+		return source_open_replay(source, (const char *[]){ demo_path(demo, sizeof(demo)) },
+					  1, 0, error);
+	loop_catch_stops();
+	return source_open_live(source, &options->plan, error);
+}
+
+static int run_source(const struct options *options, int *command_status, struct error *error)
+{
+	struct source source = { .iterations = options->iterations };
+	int result = open_source(options, &source, error);
+
+	/* Ctrl-C ends a stream and prints what there is, but simply kills the reading of a file. */
+	if (source_is_streaming(&source))
+		loop_catch_stops();
+	if (!result && options->output == OUTPUT_DASHBOARD)
+		result = show(options,
+			      (struct dashboard_subject){ .source = &source,
+							  .plays = options->source == SOURCE_DEMO },
+			      error);
+	else if (!result)
+		result = output_source(options, &source, error);
+	if (result)
+		warning("%s", error->message);
+	/* The message must not wait for the command to end. */
+	*command_status = source_close(&source);
+	return result;
+}
+
+static int measure_comparison(const struct options *options, struct comparison *comparison,
+			      struct error *error)
+{
+	const struct cpuset *pins = options->plan.pins;
+	const struct compare_run_plan plan = { { options->operands[SIDE_A],
+						 options->operands[SIDE_B] },
+					       options->runs,
+					       { pins, pins ? pins + SIDE_B : NULL } };
+
+	if (options->source == SOURCE_RUNS)
+		return compare_run(&plan, comparison, error);
+	return compare_files(options->operands[SIDE_A], options->operands[SIDE_B], comparison,
+			     error);
+}
+
+/* Runs take minutes and cannot be replayed, so their result is left on the screen afterwards. */
+static int run_comparison(const struct options *options, struct error *error)
+{
+	struct comparison *comparison = xcalloc(1, sizeof(*comparison));
+	const bool viewed = options->output == OUTPUT_DASHBOARD;
+	int result = measure_comparison(options, comparison, error);
+
+	if (!result && viewed)
+		result = show(options, (struct dashboard_subject){ .comparison = comparison },
+			      error);
+	if (!result && (!viewed || options->source == SOURCE_RUNS))
+		result = print_report(options, &(struct report){ .comparison = comparison }, error);
+	free(comparison);
+	return result;
+}
+
+static int run_diff(const struct options *options, struct error *error)
+{
+	struct profile *old = xcalloc(2, sizeof(*old)), *new = old + 1;
+	struct diff diff = { 0 };
+	int result = -1;
+
+	if (drain_profile(old, options->operands[0], options->hz, &options->selection, error) ||
+	    drain_profile(new, options->operands[1], options->hz, &options->selection, error))
+		goto out;
+	diff_make(&diff, old, new);
+	if (options->output == OUTPUT_DASHBOARD)
+		result = show(options, (struct dashboard_subject){ .diff = &diff }, error);
+	else
+		result = print_report(options,
+				      &(struct report){ .window = &new->window,
+							.findings = &new->findings,
+							.diff = &diff },
+				      error);
+out:
+	diff_free(&diff);
+	profile_free(old);
+	profile_free(new);
+	free(old);
+	return result;
+}
+
+static int run_other(const struct options *options, struct error *error)
+{
+	if (options->output == OUTPUT_HELP)
+		options_print_help(stdout);
+	else if (options->output == OUTPUT_VERSION)
+		printf("schedtop %s\n", PACKAGE_VERSION);
+	else
+		return options->source == SOURCE_DIFF ? run_diff(options, error)
+						      : run_comparison(options, error);
+	return flush_output(error);
+}
+
+/* What a failed command said ends the message, and keeps its lines. A file's name does not. */
+static void complain(const struct options *options, const struct error *error)
+{
+	struct span rest = span_of(error->message), line;
+	const char separator = options->source == SOURCE_RUNS ? '\n' : '\0';
+
+	for (int indent = 0; scan_until(&rest, separator, &line); indent = 2)
+		warning("%*s%.*s", indent, "", (int)line.length, line.start);
+}
+
+static int run(const struct options *options)
+{
+	const enum source_kind source = options->source;
+	const bool measures = source <= SOURCE_PIDS || source == SOURCE_RUNS;
+	const bool has_timeline =
+		source <= SOURCE_PIDS || source == SOURCE_REPLAY || source == SOURCE_DEMO;
+	struct error error;
+	int status = 0;
+
+	privilege_init(measures && !options->sysroot);
+	if (options->sysroot)
+		kfile_set_root(options->sysroot);
+	if (has_timeline && options->output < OUTPUT_HELP)
+		return run_source(options, &status, &error) && !status ? EXIT_FAILURE : status;
+	if (!run_other(options, &error))
+		return EXIT_SUCCESS;
+	complain(options, &error);
+	return EXIT_FAILURE;
+}
+
+/* If one were closed, the first file that we opened would take its place and get our messages. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+	struct options options;
+	struct error error;
+	int status = EXIT_WRONG_CALL;
+
+	fill_standard_descriptors();
+	/* Fast bins make the freeing of a large JSON tree nearly as dear as parsing it. */
+	mallopt(M_MXFAST, 0);
+	/* For the terminal's sake alone: numbers and messages are the same everywhere. */
+	setlocale(LC_CTYPE, "");
+	loop_catch_write_faults();
+	/* If it came ignored, no child could be waited for. */
+	loop_watch_signal(SIGCHLD);
+	if (options_parse(&options, argc, argv, dashboard_is_possible(), &error))
+		warning("%s; see schedtop --help", error.message);
+	else
+		status = run(&options);
+	options_free(&options);
+	return status;
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include "cli/option_table.h"
+
+#include "base/text.h"
+
+#define WITH(source) (1U << SOURCE_##source)
+#define LIVE (WITH(LIVE) | WITH(COMMAND) | WITH(PIDS))
+#define TIMED (LIVE | WITH(REPLAY) | WITH(DEMO))
+#define ANY (~0U)
+
+const struct option_spec option_specs[NR_OPTIONS] = {
+	[OPT_COMPARE] = { "compare", 0, "A B", ANY,
+			  "two PIDs, live; or two files of perf stat output" },
+	[OPT_COMPARE_RUN] = { "compare-run", 0, "'A' 'B'", ANY, "two shell commands, run in turn" },
+	[OPT_REPLAY] = { "replay", 0, "FILE...", ANY,
+			 "a snapshot, a recording, -, or schedstat dumps" },
+	[OPT_DIFF] = { "diff", 0, "OLD NEW", ANY,
+		       "two snapshots, recordings or scoreboard folders" },
+	[OPT_DEMO] = { "demo", 0, NULL, ANY, "the bundled recording" },
+
+	[OPT_BATCH] = { "batch", 'b', NULL, ANY, "every interval as it ends" },
+	[OPT_REPORT] = { "report", 0, NULL, ANY, "one summary of the whole run" },
+	[OPT_SNAPSHOT] = { "snapshot", 0, "FILE", TIMED, "every sample, in one JSON document" },
+	[OPT_RECORD] = { "record", 0, "FILE", TIMED,
+			 "a JSON Lines recording; - is standard output" },
+	[OPT_DOCTOR] = { "doctor", 0, NULL, WITH(LIVE),
+			 "what can be measured here, and how to get the rest" },
+	[OPT_HELP] = { "help", 'h', NULL, ANY, "this text" },
+	[OPT_VERSION] = { "version", 'V', NULL, ANY, "the version" },
+
+	[OPT_FORMAT] = { "format", 0, "FORMAT", ANY, "text, json, csv or openmetrics" },
+	[OPT_FULL] = { "full", 0, NULL, ANY, "every field of every CPU and domain" },
+	[OPT_DELAY] = { "delay", 'd', "SECONDS", TIMED, "time between samples (1)" },
+	[OPT_ITERATIONS] = { "iterations", 'n', "N", TIMED,
+			     "stop after N intervals; inf waits for Ctrl-C" },
+	[OPT_CPU] = { "cpu", 'C', "LIST", TIMED | WITH(DIFF),
+		      "show only these CPUs, such as 0-3,8" },
+	[OPT_PID] = { "pid", 'p', "LIST", TIMED | WITH(DIFF), "show only these processes" },
+	[OPT_PIN] = { "pin", 0, "CPUS_A:CPUS_B", WITH(PIDS) | WITH(RUNS),
+		      "pin the two while they are compared" },
+	[OPT_RUNS] = { "runs", 0, "N", WITH(RUNS), "runs of each command (10)" },
+	[OPT_ENABLE_SCHEDSTATS] = { "enable-schedstats", 0, NULL, LIVE,
+				    "turn schedstats on for this run; needs root" },
+	[OPT_EXACT] = { "exact", 0, NULL, LIVE, "follow every context switch, at some cost" },
+	[OPT_JITTER] = { "jitter", 0, NULL, LIVE, "draw each period at random around the delay" },
+	[OPT_HZ] = { "hz", 0, "N", WITH(REPLAY) | WITH(DIFF),
+		     "the HZ of the kernel that raw dumps came from (250)" },
+	[OPT_SYSROOT] = { "sysroot", 0, "DIR", WITH(LIVE) | WITH(COMMAND),
+			  "read /proc and /sys under DIR" },
+	[OPT_FORCE] = { "force", 0, NULL, ANY, "overwrite an existing file" },
+	[OPT_ASCII] = { "ascii", 0, NULL, ANY, "draw with ASCII only" },
+};
+
+static void print_options(FILE *out, const char *heading, enum option_id first, enum option_id end)
+{
+	fprintf(out, "\n%s\n", heading);
+	for (const struct option_spec *spec = option_specs + first; spec < option_specs + end;
+	     spec++) {
+		char call[64] = "";
+
+		if (spec->letter)
+			TEXT_APPEND(call, "-%c, ", spec->letter);
+		TEXT_APPEND(call, "--%s %s", spec->name, spec->argument ? spec->argument : "");
+		fprintf(out, "  %-24s %s\n", call, spec->help);
+	}
+}
+
+void options_print_help(FILE *out)
+{
+	fputs("Usage: schedtop [SOURCE] [OUTPUT] [SETTING]... [-- COMMAND...]\n"
+	      "Watch the Linux scheduler: CPUs, sched domains and tasks.\n",
+	      out);
+	print_options(out, "Source (this machine by default; with a COMMAND, while it runs):",
+		      OPT_COMPARE, OPT_BATCH);
+	print_options(out, "Output (the dashboard by default; the report if there is no terminal):",
+		      OPT_BATCH, OPT_FORMAT);
+	print_options(out, "Settings:", OPT_FORMAT, NR_OPTIONS);
+	fputs("\nIn the dashboard, ? lists the keys. See schedtop(1) for the rest.\n", out);
+}

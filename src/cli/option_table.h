@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* Every option, once: the table drives getopt, --help, and the check of what goes with what. */
+#ifndef SCHEDTOP_CLI_OPTION_TABLE_H
+#define SCHEDTOP_CLI_OPTION_TABLE_H
+
+#include "cli/options.h"
+
+enum option_id {
+	OPT_COMPARE,
+	OPT_COMPARE_RUN,
+	OPT_REPLAY,
+	OPT_DIFF,
+	OPT_DEMO,
+	OPT_BATCH,
+	OPT_REPORT,
+	OPT_SNAPSHOT,
+	OPT_RECORD,
+	OPT_DOCTOR,
+	OPT_HELP,
+	OPT_VERSION,
+	OPT_FORMAT,
+	OPT_FULL,
+	OPT_DELAY,
+	OPT_ITERATIONS,
+	OPT_CPU,
+	OPT_PID,
+	OPT_PIN,
+	OPT_RUNS,
+	OPT_ENABLE_SCHEDSTATS,
+	OPT_EXACT,
+	OPT_JITTER,
+	OPT_HZ,
+	OPT_SYSROOT,
+	OPT_FORCE,
+	OPT_ASCII,
+	NR_OPTIONS
+};
+
+struct option_spec {
+	const char *name;
+	char letter;
+	const char *argument; /* as --help shows it; NULL if it takes none */
+	unsigned int sources; /* a bit for each enum source_kind that it goes with */
+	const char *help;
+};
+
+extern const struct option_spec option_specs[NR_OPTIONS];
+
+#endif

@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: MIT
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/option_table.h"
+#include "parse/scan.h"
+
+enum {
+	OPERAND = 1,
+	FIRST_LONG = 256,
+	MOST_RUNS = 1000000
+};
+
+/* What was said, before any of it is understood. */
+struct call {
+	bool given[NR_OPTIONS];
+	const char *arguments[NR_OPTIONS];
+};
+
+static const char *const source_names[NR_SOURCE_KINDS] = {
+	"a live run",
+	"a command",
+	"--compare of PIDs",
+	"--compare of files",
+	"--compare-run",
+	"--replay",
+	"--diff",
+	"--demo",
+};
+
+static enum option_id id_of(int code)
+{
+	enum option_id id = 0;
+
+	while (id < NR_OPTIONS && code != FIRST_LONG + (int)id &&
+	       (!code || code != option_specs[id].letter))
+		id++;
+	return id;
+}
+
+static void tell_getopt(struct option *longs, char *shorts, size_t size)
+{
+	/* Operands come in order, and a missing argument is told from an unknown option. */
+	text_copy(shorts, size, "-:");
+	for (int id = 0; id < NR_OPTIONS; id++) {
+		const struct option_spec *spec = &option_specs[id];
+
+		longs[id] = (struct option){ spec->name,
+					     spec->argument ? required_argument : no_argument, NULL,
+					     FIRST_LONG + id };
+		if (spec->letter)
+			text_append(shorts, size, "%c%s", spec->letter, spec->argument ? ":" : "");
+	}
+}
+
+static int complain(int code, const char *word, struct error *error)
+{
+	const enum option_id id = id_of(optopt);
+
+	if (id < NR_OPTIONS)
+		return error_set(error,
+				 code == ':' ? "--%s needs an argument" : "--%s takes no argument",
+				 option_specs[id].name);
+	if (optopt)
+		return error_set(error, "unknown option -%c", optopt);
+	return error_set(error, "unknown or ambiguous option %s", word);
+}
+
+/* Neither slip would be noticed otherwise: a file named --force, or half of a list unused. */
+static int check_argument(const struct call *call, enum option_id id, struct error *error)
+{
+	const struct option_spec *spec = &option_specs[id];
+
+	if (spec->argument && (!*optarg || !strncmp(optarg, "--", 2)))
+		return error_set(error, "--%s needs an argument, %s", spec->name, spec->argument);
+	if (call->given[id] && (id == OPT_CPU || id == OPT_PID))
+		return error_set(error, "--%s is given twice; it takes one list, with commas",
+				 spec->name);
+	return 0;
+}
+
+static int read_call(struct options *options, struct call *call, int argc, char **argv,
+		     struct error *error)
+{
+	struct option longs[NR_OPTIONS + 1] = { 0 };
+	char shorts[2 * NR_OPTIONS];
+	int code;
+
+	tell_getopt(longs, shorts, sizeof(shorts));
+	optind = 0;
+	while ((code = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
+		const enum option_id id = id_of(code);
+
+		if (code == OPERAND || id < OPT_DEMO)
+			*ARRAY_APPEND(options->operands, options->nr_operands) = optarg;
+		if (code == OPERAND)
+			continue;
+		if (id == NR_OPTIONS)
+			return complain(code, argv[optind - 1], error);
+		if (check_argument(call, id, error))
+			return -1;
+		call->given[id] = true;
+		call->arguments[id] = optarg;
+	}
+	if (optind < argc)
+		options->plan.command = argv + optind;
+	return 0;
+}
+
+/* Gives the one of a group that was given, or NR_OPTIONS. */
+static int choose(const struct call *call, enum option_id first, enum option_id end,
+		  enum option_id *chosen, struct error *error)
+{
+	*chosen = NR_OPTIONS;
+	for (enum option_id id = first; id < end; id++) {
+		if (call->given[id] && *chosen != NR_OPTIONS)
+			return error_set(error, "--%s and --%s cannot be used together",
+					 option_specs[*chosen].name, option_specs[id].name);
+		if (call->given[id])
+			*chosen = id;
+	}
+	return 0;
+}
+
+static bool parse_count(struct span text, uint64_t most, int *count)
+{
+	uint64_t number;
+
+	if (!span_number(text, &number) || number < 1 || number > most)
+		return false;
+	*count = (int)number;
+	return true;
+}
+
+static bool is_digits(const char *text)
+{
+	return *text && !text[strspn(text, "0123456789")];
+}
+
+static int settle_comparison(struct options *options, struct error *error)
+{
+	const bool pids = is_digits(options->operands[SIDE_A]);
+
+	if (pids != is_digits(options->operands[SIDE_B]))
+		return error_set(
+			error,
+			"--compare takes two PIDs or two files, not one of each (12 is a PID, ./12 a file)");
+	options->source = pids ? SOURCE_PIDS : SOURCE_PERF_STAT;
+	for (int side = 0; pids && side < NR_SIDES; side++)
+		if (!parse_count(span_of(options->operands[side]), INT_MAX,
+				 &options->plan.compare_pids[side]))
+			return error_set(error, "%s is not a PID", options->operands[side]);
+	return 0;
+}
+
+static int settle_source(struct options *options, const struct call *call, struct error *error)
+{
+	static const enum source_kind kinds[] = { [OPT_COMPARE_RUN] = SOURCE_RUNS,
+						  [OPT_REPLAY] = SOURCE_REPLAY,
+						  [OPT_DIFF] = SOURCE_DIFF,
+						  [OPT_DEMO] = SOURCE_DEMO };
+	enum option_id id;
+
+	if (choose(call, OPT_COMPARE, OPT_BATCH, &id, error))
+		return -1;
+	if (id != NR_OPTIONS && options->plan.command)
+		return error_set(error, "--%s and a command cannot be used together",
+				 option_specs[id].name);
+	if (id >= OPT_DEMO && options->nr_operands)
+		return error_set(
+			error,
+			"unexpected '%s': a file goes after --replay, and a command after --",
+			options->operands[0]);
+	if (id < OPT_DEMO && id != OPT_REPLAY && options->nr_operands != NR_SIDES)
+		return error_set(error, "--%s takes two arguments, %s", option_specs[id].name,
+				 option_specs[id].argument);
+	if (id == OPT_COMPARE)
+		return settle_comparison(options, error);
+	options->source = id != NR_OPTIONS	  ? kinds[id]
+			  : options->plan.command ? SOURCE_COMMAND
+						  : SOURCE_LIVE;
+	return 0;
+}
+
+static int settle_format(struct options *options, const char *name, struct error *error)
+{
+	static const char *const names[NR_FORMATS] = { "text", "json", "csv", "openmetrics" };
+
+	while (options->format < NR_FORMATS && strcmp(name, names[options->format]) != 0)
+		options->format++;
+	if (options->format == NR_FORMATS)
+		return error_set(error, "--format is text, json, csv or openmetrics, not '%s'",
+				 name);
+	if ((options->output == OUTPUT_SNAPSHOT || options->output == OUTPUT_RECORD) &&
+	    options->format != FORMAT_JSON)
+		return error_set(
+			error,
+			"snapshots and recordings are always JSON; --format is for --report and --batch");
+	if (options->output == OUTPUT_DOCTOR && options->format > FORMAT_JSON)
+		return error_set(error, "--doctor prints text or json");
+	if (options->source == SOURCE_DIFF && options->format == FORMAT_OPENMETRICS)
+		return error_set(error, "--diff prints text, json or csv");
+	return 0;
+}
+
+static int settle_output(struct options *options, const struct call *call, bool has_screen,
+			 struct error *error)
+{
+	enum option_id id;
+
+	if (choose(call, OPT_BATCH, OPT_HELP, &id, error))
+		return -1;
+	if (id != NR_OPTIONS) {
+		options->output = (enum output_kind)(OUTPUT_BATCH + (id - OPT_BATCH));
+		options->destination.path = call->arguments[id];
+	} else if (!has_screen || options->source == SOURCE_COMMAND || call->given[OPT_FORMAT] ||
+		   call->given[OPT_FULL]) {
+		options->output = OUTPUT_REPORT;
+	}
+	return call->given[OPT_FORMAT] ? settle_format(options, call->arguments[OPT_FORMAT], error)
+				       : 0;
+}
+
+int options_parse_delay(const char *text, double *delay_s, struct error *error)
+{
+	char *end;
+	const double number = strtod(text, &end);
+
+	if (*end || !(number >= SHORTEST_DELAY_S && number <= LONGEST_DELAY_S))
+		return error_set(error, "the delay is from %g to %d seconds, not '%s'",
+				 SHORTEST_DELAY_S, LONGEST_DELAY_S, text);
+	*delay_s = number;
+	return 0;
+}
+
+static bool parse_cpus(struct span text, struct cpuset *cpus)
+{
+	return cpuset_parse_list(cpus, text.start, text.length) && !cpuset_empty(cpus);
+}
+
+static bool parse_pids(struct span rest, struct selection *selection)
+{
+	struct span word;
+
+	while (scan_until(&rest, ',', &word))
+		if (!parse_count(word, INT_MAX, ARRAY_APPEND(selection->pids, selection->nr_pids)))
+			return false;
+	return selection->nr_pids;
+}
+
+/* Gives NULL, or else what the argument should have been. */
+static const char *take_argument(struct options *options, enum option_id id, struct span text)
+{
+	struct cpuset cpus;
+	struct span first;
+
+	switch (id) {
+	case OPT_ITERATIONS:
+		return span_is(text, "inf") || (span_number(text, &options->iterations) &&
+						options->iterations)
+			       ? NULL
+			       : "a number from 1 up, or inf";
+	case OPT_RUNS:
+		return parse_count(text, MOST_RUNS, &options->runs) ? NULL
+								    : "a number from 1 to 1000000";
+	case OPT_HZ:
+		return parse_count(text, MAX_HZ, &options->hz) ? NULL : "a number from 1 to 100000";
+	case OPT_PID:
+		return parse_pids(text, &options->selection) ? NULL
+							     : "PIDs with commas between them";
+	case OPT_CPU:
+		options->selection.cpus = parse_cpus(text, &cpus) ? cpuset_intern(&cpus) : NULL;
+		return options->selection.cpus ? NULL : "a list of CPUs below 8192, such as 0-3,8";
+	case OPT_PIN:
+		options->plan.pins = options->pins;
+		return scan_until(&text, ':', &first) &&
+				       parse_cpus(first, &options->pins[SIDE_A]) &&
+				       parse_cpus(text, &options->pins[SIDE_B])
+			       ? NULL
+			       : "two lists of CPUs, such as 2:4 or 0-1:2-3";
+	default:
+		return NULL;
+	}
+}
+
+static int settle_settings(struct options *options, const struct call *call, struct error *error)
+{
+	for (enum option_id id = 0; id < NR_OPTIONS; id++) {
+		const char *text = call->arguments[id];
+		const char *wanted = text ? take_argument(options, id, span_of(text)) : NULL;
+
+		if (wanted)
+			return error_set(error, "--%s takes %s, not '%s'", option_specs[id].name,
+					 wanted, text);
+		if (call->given[id] && !(option_specs[id].sources >> options->source & 1))
+			return error_set(error, "--%s does not go with %s", option_specs[id].name,
+					 source_names[options->source]);
+	}
+	options->full = call->given[OPT_FULL];
+	options->ascii = call->given[OPT_ASCII];
+	options->destination.force = call->given[OPT_FORCE];
+	options->sysroot = call->arguments[OPT_SYSROOT];
+	options->plan.exact = call->given[OPT_EXACT];
+	options->plan.jitter = call->given[OPT_JITTER];
+	options->plan.enable_schedstats = call->given[OPT_ENABLE_SCHEDSTATS];
+	return call->given[OPT_DELAY] ? options_parse_delay(call->arguments[OPT_DELAY],
+							    &options->plan.delay_s, error)
+				      : 0;
+}
+
+static void draw_conclusions(struct options *options, const struct call *call)
+{
+	const bool endless = options->source == SOURCE_LIVE || options->source == SOURCE_PIDS;
+	const bool once = options->output == OUTPUT_REPORT || options->output == OUTPUT_SNAPSHOT;
+	const char *path = options->destination.path;
+
+	if (endless && once && !call->given[OPT_ITERATIONS])
+		options->iterations = 1;
+	options->plan.quick_start = options->output == OUTPUT_DASHBOARD && !options->iterations;
+	options->plan.command_to_stderr = !path || !strcmp(path, "-");
+}
+
+int options_parse(struct options *options, int argc, char **argv, bool has_screen,
+		  struct error *error)
+{
+	struct call call = { 0 };
+
+	*options = (struct options){ .plan = { .selection = &options->selection, .delay_s = 1 },
+				     .runs = COMPARE_DEFAULT_RUNS };
+	if (read_call(options, &call, argc, argv, error))
+		return -1;
+	if (call.given[OPT_HELP] || call.given[OPT_VERSION]) {
+		options->output = call.given[OPT_HELP] ? OUTPUT_HELP : OUTPUT_VERSION;
+		return 0;
+	}
+	if (settle_source(options, &call, error) ||
+	    settle_output(options, &call, has_screen, error) ||
+	    settle_settings(options, &call, error))
+		return -1;
+	draw_conclusions(options, &call);
+	return 0;
+}
+
+void options_free(struct options *options)
+{
+	free(options->operands);
+	free(options->selection.pids);
+}

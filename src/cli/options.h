@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+/* The command line: one source, one kind of output, and settings for both. */
+#ifndef SCHEDTOP_CLI_OPTIONS_H
+#define SCHEDTOP_CLI_OPTIONS_H
+
+#include "engine/compare_run.h"
+#include "engine/live.h"
+#include "report/report.h"
+#include "store/output.h"
+
+enum source_kind {
+	SOURCE_LIVE,
+	SOURCE_COMMAND,
+	SOURCE_PIDS,
+	SOURCE_PERF_STAT,
+	SOURCE_RUNS,
+	SOURCE_REPLAY,
+	SOURCE_DIFF,
+	SOURCE_DEMO,
+	NR_SOURCE_KINDS
+};
+
+enum output_kind {
+	OUTPUT_DASHBOARD,
+	OUTPUT_BATCH,
+	OUTPUT_REPORT,
+	OUTPUT_SNAPSHOT,
+	OUTPUT_RECORD,
+	OUTPUT_DOCTOR,
+	OUTPUT_HELP,
+	OUTPUT_VERSION,
+};
+
+/* It points into itself, so it must stay where it was parsed. */
+struct options {
+	enum source_kind source;
+	const char **operands; /* the source's files, PIDs or commands */
+	size_t nr_operands;
+
+	enum output_kind output;
+	enum format format;
+	struct destination destination;
+	bool full;
+	bool ascii;
+
+	struct live_plan plan;
+	struct selection selection;
+	struct cpuset pins[NR_SIDES];
+	uint64_t iterations; /* 0 for no end */
+	int runs;
+	int hz;
+	const char *sysroot;
+};
+
+/* @has_screen says whether a dashboard could be shown. A failure is a wrong call. */
+int options_parse(struct options *options, int argc, char **argv, bool has_screen,
+		  struct error *error);
+void options_free(struct options *options);
+void options_print_help(FILE *out);
+
+/* Seconds, as -d and the dashboard take them. */
+int options_parse_delay(const char *text, double *delay_s, struct error *error);
+
+#endif

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: MIT
+#include "collect/compare/probe.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "collect/compare/threads.h"
+#include "collect/control/privilege.h"
+#include "collect/perf/process_events.h"
+#include "parse/task_files.h"
+
+/* What the kernel keeps for a whole process, exited threads included. */
+struct process_totals {
+	struct thread leader;
+	struct process_stat stat;
+	uint64_t cpu_ns;
+};
+
+struct target {
+	clockid_t clock;
+	struct kfile stat_file;
+	struct process_totals start;
+	uint64_t start_ns;
+	struct compare_events events;
+	struct compare_threads threads;
+	struct compare_process now;
+};
+
+struct compare_probe {
+	struct target targets[NR_SIDES];
+};
+
+enum fate {
+	FATE_ALIVE,
+	FATE_ZOMBIE, /* exited, with its final totals still there */
+	FATE_GONE,
+	FATE_UNKNOWN /* ask again at the next poll */
+};
+
+static int check_pid(int pid, struct error *error)
+{
+	struct span status, field;
+	uint64_t leader, nr_threads;
+
+	if (!kfile_read(&status, "/proc/%d/status", pid)) {
+		if (pid > 0 && (!kill(pid, 0) || errno == EPERM))
+			return error_set(error,
+					 "/proc does not show process %d to this user; use sudo",
+					 pid);
+		return error_set(error,
+				 "there is no process %d (for a file of that name, write ./%d)",
+				 pid, pid);
+	}
+	if (scan_field(status, "Tgid:", &field) && span_number(field, &leader) &&
+	    leader != (uint64_t)pid)
+		return error_set(error, "%d is a thread of process %d; compare whole processes",
+				 pid, (int)leader);
+	if (scan_field(status, "State:", &field) && scan_prefix(&field, "Z") &&
+	    scan_field(status, "Threads:", &field) && span_number(field, &nr_threads) &&
+	    nr_threads == 1)
+		return error_set(error, "process %d has already exited", pid);
+	return 0;
+}
+
+int compare_check_pids(const int pids[NR_SIDES], struct error *error)
+{
+	int result;
+
+	if (kfile_is_foreign())
+		return error_set(error, "processes cannot be compared or pinned under --sysroot");
+	if (pids[SIDE_A] == pids[SIDE_B])
+		return error_set(error, "A and B are the same process, %d", pids[SIDE_A]);
+	privilege_raise(PRIVILEGE_SEE_TASKS);
+	result = check_pid(pids[SIDE_A], error) ? -1 : check_pid(pids[SIDE_B], error);
+	privilege_lower();
+	return result;
+}
+
+/* The clock goes by PID alone, so the start time is read after it, to show whose it was. */
+static enum fate read_totals(struct target *target, struct process_totals *totals)
+{
+	struct timespec time = { 0 };
+	const bool timed = !clock_gettime(target->clock, &time);
+	struct span text;
+
+	totals->cpu_ns = timespec_ns(time);
+	if (!kfile_poll(&target->stat_file, &text, "/proc/%d/stat", target->now.pid))
+		return errno == ESRCH || (errno == ENOENT && !timed) ? FATE_GONE : FATE_UNKNOWN;
+	if (!parse_task_stat(text, &totals->leader, &totals->stat) || !totals->stat.nr_threads)
+		return FATE_UNKNOWN;
+	if (target->start_ns && totals->leader.start_ticks != target->start.leader.start_ticks)
+		return FATE_GONE;
+	if (!timed)
+		return FATE_UNKNOWN;
+	/* A main thread that has exited is a zombie too, while the others carry on. */
+	return totals->leader.now.state == 'Z' && totals->stat.nr_threads == 1 ? FATE_ZOMBIE
+									       : FATE_ALIVE;
+}
+
+/* A count from /proc is never scaled. It is a lower bound if @seen_ns falls short of @cpu_ns. */
+static void set_count(struct compare_count *count, uint64_t events, uint64_t cpu_ns,
+		      uint64_t seen_ns)
+{
+	*count = (struct compare_count){ { events, cpu_ns, MIN(seen_ns, cpu_ns), REASON_NONE },
+					 events,
+					 cpu_ns };
+}
+
+static void set_thread_count(struct target *target, enum compare_counter counter, uint64_t events,
+			     bool supported)
+{
+	const struct compare_threads *threads = &target->threads;
+	const uint64_t cpu_ns = target->now.counts[COMPARE_TASK_CLOCK].scaled;
+	struct compare_count *count = &target->now.counts[counter];
+
+	set_count(count, events, cpu_ns, threads->timed ? threads->sums[THREAD_RUN_NS] : cpu_ns);
+	if (!supported)
+		*count = (struct compare_count){ .raw.why = REASON_UNSUPPORTED };
+}
+
+static void set_thread_counts(struct target *target)
+{
+	const struct compare_threads *threads = &target->threads;
+	const bool has_switches = threads->nr_counters > THREAD_FORCED;
+	const uint64_t *sums = threads->sums;
+
+	set_thread_count(target, COMPARE_WAIT, sums[THREAD_WAIT_NS], threads->timed);
+	set_thread_count(target, COMPARE_VOLUNTARY, sums[THREAD_VOLUNTARY], has_switches);
+	set_thread_count(target, COMPARE_FORCED, sums[THREAD_FORCED], has_switches);
+	/* perf is preferred for these two, as it keeps what exited threads did. */
+	if (target->events.why[COMPARE_SWITCHES])
+		set_thread_count(target, COMPARE_SWITCHES,
+				 sums[THREAD_VOLUNTARY] + sums[THREAD_FORCED], has_switches);
+	if (target->events.why[COMPARE_MIGRATIONS])
+		set_thread_count(target, COMPARE_MIGRATIONS, sums[THREAD_MIGRATIONS],
+				 threads->nr_counters > THREAD_MIGRATIONS);
+}
+
+static uint64_t count_faults(const struct process_totals *totals)
+{
+	return totals->stat.minor_faults + totals->stat.major_faults;
+}
+
+static void poll_present(struct target *target, const struct process_totals *totals, enum fate fate)
+{
+	struct compare_process *now = &target->now;
+	const uint64_t cpu_ns = rise(target->start.cpu_ns, totals->cpu_ns);
+	const uint64_t used_ns = rise(now->counts[COMPARE_TASK_CLOCK].scaled, cpu_ns);
+	const struct cpuset *allowed;
+
+	if (fate == FATE_ALIVE)
+		now->alive_ns = monotonic_ns() - target->start_ns;
+	else
+		now->tail_ns = used_ns;
+	/* Nothing that is counted can change unless the process runs. */
+	if (used_ns) {
+		compare_events_read(&target->events, now->counts, used_ns,
+				    now->nr_covered < now->nr_threads);
+		compare_threads_poll(&target->threads);
+	}
+	set_count(&now->counts[COMPARE_TASK_CLOCK], cpu_ns, 0, 0);
+	set_count(&now->counts[COMPARE_FAULTS],
+		  rise(count_faults(&target->start), count_faults(totals)), cpu_ns, cpu_ns);
+	TEXT_COPY(now->comm, totals->leader.comm);
+	if (!cpuset_empty(&target->threads.ran))
+		now->ran = cpuset_intern(&target->threads.ran);
+	if (fate != FATE_ALIVE)
+		return;
+	now->nr_threads = (int)target->threads.tids.count;
+	now->nr_covered = compare_events_covered(&target->events, &target->threads.tids);
+	allowed = compare_threads_allowed(&target->threads);
+	if (allowed)
+		now->allowed = allowed;
+}
+
+/* Its clock went with it, but its events can still be read, and they were timed. */
+static void poll_gone(struct target *target)
+{
+	struct compare_process *now = &target->now;
+	struct compare_count *clock = &now->counts[COMPARE_TASK_CLOCK];
+	struct compare_count *faults = &now->counts[COMPARE_FAULTS];
+
+	now->tail_ns = compare_events_read(&target->events, now->counts, 0, false);
+	now->tail_lost = !target->events.whole;
+	set_count(faults, faults->scaled, clock->scaled + now->tail_ns, clock->scaled);
+	set_count(clock, clock->scaled + now->tail_ns, 0, 0);
+}
+
+static void poll_target(struct target *target)
+{
+	struct process_totals totals;
+	const enum fate fate = read_totals(target, &totals);
+
+	if (fate == FATE_UNKNOWN)
+		return;
+	if (fate == FATE_GONE)
+		poll_gone(target);
+	else
+		poll_present(target, &totals, fate);
+	set_thread_counts(target);
+	target->now.exited = fate != FATE_ALIVE;
+	if (target->now.exited)
+		compare_events_close(&target->events);
+}
+
+/* Threads are read before the clock here and after it later, so only a real loss looks like one. */
+static int start_counting(struct target *target, struct error *error)
+{
+	struct compare_process *now = &target->now;
+
+	compare_threads_poll(&target->threads);
+	memset(target->threads.sums, 0, sizeof(target->threads.sums));
+	target->threads.ran = (struct cpuset){ 0 };
+	compare_events_read(&target->events, now->counts, 0, false);
+	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
+		now->counts[i] = (struct compare_count){ .raw.why = now->counts[i].raw.why };
+	now->user_only = target->events.user_only && !target->events.why[COMPARE_CYCLES];
+	if (clock_getcpuclockid(now->pid, &target->clock) ||
+	    read_totals(target, &target->start) != FATE_ALIVE)
+		return error_set(error, "process %d has already exited", now->pid);
+	target->start_ns = monotonic_ns();
+	poll_present(target, &target->start, FATE_ALIVE);
+	set_thread_counts(target);
+	return 0;
+}
+
+/* The one with fewer threads goes first, so that the other can have what it leaves. */
+static void attach_events(struct compare_probe *probe)
+{
+	struct id_list tids = { 0 };
+	size_t sizes[NR_SIDES];
+	struct pmu_plan plan;
+	int first;
+
+	pmu_plan(&plan);
+	for (int i = 0; i < NR_SIDES; i++) {
+		kfile_list(&tids, "", "/proc/%d/task", probe->targets[i].now.pid);
+		sizes[i] = tids.count;
+	}
+	free(tids.ids);
+	first = sizes[SIDE_B] < sizes[SIDE_A];
+	for (int i = 0; i < NR_SIDES; i++) {
+		struct target *target = &probe->targets[first ^ i];
+
+		compare_events_attach(&target->events, &plan, target->now.pid, !i);
+	}
+}
+
+struct compare_probe *compare_probe_open(const int pids[NR_SIDES], struct error *error)
+{
+	struct compare_probe *probe;
+	int result = 0;
+
+	if (compare_check_pids(pids, error))
+		return NULL;
+	probe = xcalloc(1, sizeof(*probe));
+	for (int i = 0; i < NR_SIDES; i++) {
+		probe->targets[i].now.pid = probe->targets[i].threads.pid = pids[i];
+		probe->targets[i].stat_file.one_record = true;
+	}
+	attach_events(probe);
+	privilege_raise(PRIVILEGE_SEE_TASKS);
+	for (int i = 0; i < NR_SIDES && !result; i++)
+		result = start_counting(&probe->targets[i], error);
+	privilege_lower();
+	if (!result)
+		return probe;
+	compare_probe_close(probe);
+	return NULL;
+}
+
+void compare_probe_read(struct compare_probe *probe, struct compare_sample *sample)
+{
+	privilege_raise(PRIVILEGE_SEE_TASKS);
+	for (int i = 0; i < NR_SIDES; i++) {
+		if (!probe->targets[i].now.exited)
+			poll_target(&probe->targets[i]);
+		sample->sides[i] = probe->targets[i].now;
+	}
+	privilege_lower();
+}
+
+void compare_probe_close(struct compare_probe *probe)
+{
+	if (!probe)
+		return;
+	for (int i = 0; i < NR_SIDES; i++) {
+		compare_events_close(&probe->targets[i].events);
+		compare_threads_free(&probe->targets[i].threads);
+		kfile_close(&probe->targets[i].stat_file);
+	}
+	free(probe);
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: MIT
+#include "collect/compare/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "collect/control/command.h"
+#include "collect/control/pin.h"
+#include "collect/perf/process_events.h"
+
+enum {
+	QUOTED_STDERR = 600
+};
+
+struct child {
+	pid_t pid;
+	int stderr_fd;
+	struct rusage before; /* what launching it cost */
+};
+
+static void set_exact(struct compare_count *count, uint64_t events)
+{
+	*count = (struct compare_count){ .raw.count = events, .scaled = events };
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static uint64_t cpu_ns(const struct rusage *usage)
+{
+	return timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
+}
+
+static void gather(struct compare_events *events, const struct rusage *from,
+		   const struct rusage *to, struct compare_process *run)
+{
+	struct compare_count *counts = run->counts;
+	const uint64_t waited_ns = rise(cpu_ns(from), cpu_ns(to));
+	const long faults = to->ru_minflt + to->ru_majflt - from->ru_minflt - from->ru_majflt;
+	const long voluntary = to->ru_nvcsw - from->ru_nvcsw,
+		   forced = to->ru_nivcsw - from->ru_nivcsw;
+	const uint64_t seen_ns = compare_events_read(events, counts, waited_ns, false);
+	/*
+	 * Usage leaves out children that nobody waited for, and perf does not. But perf's time also
+	 * takes in what a hypervisor stole, so it is believed only when it is far ahead.
+	 */
+	const bool orphans = seen_ns > waited_ns + waited_ns / 2 + 10 * NS_PER_MS;
+
+	set_exact(&counts[COMPARE_TASK_CLOCK], orphans ? seen_ns : waited_ns);
+	set_exact(&counts[COMPARE_FAULTS], (uint64_t)faults);
+	set_exact(&counts[COMPARE_VOLUNTARY], (uint64_t)voluntary);
+	set_exact(&counts[COMPARE_FORCED], (uint64_t)forced);
+	set_exact(&counts[COMPARE_SWITCHES], (uint64_t)(voluntary + forced));
+	for (int i = COMPARE_FAULTS; orphans && i <= COMPARE_FORCED; i++) {
+		counts[i].raw.enabled_ns = counts[i].scaled_ns = seen_ns;
+		counts[i].raw.running_ns = waited_ns;
+	}
+	counts[COMPARE_MIGRATIONS].raw.why = events->why[COMPARE_MIGRATIONS];
+	/* The kernel keeps it for each thread, and hands none of it to a parent. */
+	counts[COMPARE_WAIT].raw.why = REASON_EXITED;
+	run->user_only = events->user_only && !events->why[COMPARE_CYCLES];
+}
+
+static int report_failure(int status, int stderr_fd, struct error *error)
+{
+	const off_t size = lseek(stderr_fd, 0, SEEK_END);
+	char said[QUOTED_STDERR];
+	const ssize_t got = pread(stderr_fd, said, sizeof(said), MAX(size - QUOTED_STDERR, 0));
+	const struct span tail = span_trim((struct span){ said, (size_t)MAX(got, 0) });
+
+	if (WIFSIGNALED(status))
+		error_set(error, "was killed by signal %d (%s)", WTERMSIG(status),
+			  strsignal(WTERMSIG(status)));
+	else
+		error_set(error, "failed with status %d", WEXITSTATUS(status));
+	if (tail.length)
+		TEXT_APPEND(error->message, ": %s%.*s", size > QUOTED_STDERR ? "..." : "",
+			    (int)tail.length, tail.start);
+	return -1;
+}
+
+static int wait_for(pid_t pid, int options, int *status, struct rusage *usage, struct error *error)
+{
+	if (TEMP_FAILURE_RETRY(wait4(pid, status, options, usage)) < 0)
+		return error_errno(error, "cannot be waited for");
+	return 0;
+}
+
+/*
+ * Leaves a shell stopped, just before it executes the one that runs the command. Root's first exec
+ * gains back the capabilities that we gave up, and the kernel strips such a task of its events.
+ */
+static int launch(struct child *child, const char *text, const int stdio[3], struct error *error)
+{
+	char usual[] = "/bin/sh", on_path[] = "sh", option[] = "-c";
+	char script[] = "kill -STOP $$; exec \"$0\" -c \"$1\"";
+	char *const shell = access(usual, X_OK) ? on_path : usual;
+	char *const copy = xstrdup(text);
+	char *const argv[] = { shell, option, script, shell, copy, NULL };
+	struct command command;
+	int result = command_prepare(&command, argv, stdio, error), status;
+
+	free(copy);
+	if (result)
+		return -1;
+	*child = (struct child){ .pid = command.pid, .stderr_fd = stdio[STDERR_FILENO] };
+	result = command_start(&command, error);
+	if (wait_for(child->pid, WUNTRACED, &status, &child->before, error) || result)
+		return -1;
+	return WIFSTOPPED(status) ? 0 : report_failure(status, child->stderr_fd, error);
+}
+
+static int measure(const struct child *child, const struct pmu_plan *plan,
+		   struct compare_process *run, struct error *error)
+{
+	struct compare_events events;
+	struct rusage usage;
+	uint64_t start_ns;
+	int result, status;
+
+	compare_events_follow(&events, plan, child->pid);
+	start_ns = monotonic_ns();
+	kill(child->pid, SIGCONT);
+	result = wait_for(child->pid, 0, &status, &usage, error);
+	run->alive_ns = monotonic_ns() - start_ns;
+	if (!result && status)
+		result = report_failure(status, child->stderr_fd, error);
+	if (!result)
+		gather(&events, &child->before, &usage, run);
+	compare_events_close(&events);
+	return result;
+}
+
+static int place(pid_t pid, const struct cpuset *cpus, struct compare_process *run,
+		 struct error *error)
+{
+	struct cpuset allowed;
+
+	if (cpus && pin_task(pid, cpus, error)) {
+		kill(pid, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+		return error_prefix(error, "was not run");
+	}
+	if (pin_get_affinity(pid, &allowed))
+		run->allowed = cpuset_intern(&allowed);
+	return 0;
+}
+
+int compare_command(const char *text, const struct cpuset *cpus, const struct pmu_plan *plan,
+		    struct compare_process *run, struct error *error)
+{
+	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	/* A file, since a pipe would have us running beside the command to drain it. */
+	const int stdio[3] = { null, null, memfd_create("stderr", MFD_CLOEXEC) };
+	struct child child;
+	int result = -1;
+
+	*run = (struct compare_process){ 0 };
+	if (null < 0 || stdio[STDERR_FILENO] < 0)
+		error_errno(error, "was not run");
+	else if (!launch(&child, text, stdio, error) && !place(child.pid, cpus, run, error))
+		result = measure(&child, plan, run, error);
+	if (null >= 0)
+		close(null);
+	if (stdio[STDERR_FILENO] >= 0)
+		close(stdio[STDERR_FILENO]);
+	return result;
+}

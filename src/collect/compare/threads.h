@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What /proc counts only thread by thread, summed over one process. The sums are of changes, so
+ * they do not fall when a thread exits; what it did since the last poll is lost.
+ */
+#ifndef SCHEDTOP_COLLECT_COMPARE_THREADS_H
+#define SCHEDTOP_COLLECT_COMPARE_THREADS_H
+
+#include "collect/kfile.h"
+#include "model/sample/thread.h"
+
+/* Zero-initialise all but the pid. */
+struct compare_threads {
+	int pid;
+	struct id_list tids;
+	struct watched_thread *threads; /* one for each of those */
+	uint64_t sums[THREAD_MIGRATIONS + 1];
+	uint8_t nr_counters; /* how far down the sums this kernel goes */
+	bool timed;	     /* whether it gives run time and wait */
+	struct cpuset ran;
+};
+
+void compare_threads_poll(struct compare_threads *threads);
+/* Interned; NULL if no thread is left to ask. */
+const struct cpuset *compare_threads_allowed(const struct compare_threads *threads);
+void compare_threads_free(struct compare_threads *threads);
+
+#endif

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+#include "collect/control/command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "collect/descriptors.h"
+
+enum {
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128
+};
+
+static bool once_ignored[NSIG];
+
+void command_keep_ignoring(int signal)
+{
+	once_ignored[signal] = true;
+}
+
+static void restore_signals(void)
+{
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++)
+		if (once_ignored[number])
+			signal(number, SIG_IGN);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* Capabilities need no care here: execve() works them out afresh from the user and the file. */
+static _Noreturn void execute(int gate, char *const argv[], const int stdio[3])
+{
+	int failure;
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+		_exit(STATUS_CANNOT_RUN);
+	for (int fd = 0; fd < 3; fd++)
+		if (stdio[fd] >= 0)
+			dup2(stdio[fd], fd);
+	descriptors_restore_limit();
+	restore_signals();
+	execvp(argv[0], argv);
+	failure = errno;
+	send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);
+	_exit(failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+int command_prepare(struct command *command, char *const argv[], const int stdio[3],
+		    struct error *error)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_errno(error, "cannot run %s", argv[0]);
+	*command = (struct command){ fork(), ends[0], argv[0] };
+	if (!command->pid) {
+		close(ends[0]);
+		execute(ends[1], argv, stdio);
+	}
+	close(ends[1]);
+	if (command->pid > 0)
+		return 0;
+	close(ends[0]);
+	return error_errno(error, "cannot run %s", argv[0]);
+}
+
+int command_start(struct command *command, struct error *error)
+{
+	int failure = 0;
+	ssize_t got;
+
+	send(command->gate, "", 1, MSG_NOSIGNAL);
+	got = TEMP_FAILURE_RETRY(read(command->gate, &failure, sizeof(failure)));
+	close(command->gate);
+	if (got <= 0)
+		return 0;
+	errno = failure;
+	return error_errno(error, "cannot run %s", command->name);
+}
+
+int command_exit_status(int wait_status)
+{
+	if (WIFSIGNALED(wait_status))
+		return STATUS_SIGNAL_BASE + WTERMSIG(wait_status);
+	return WEXITSTATUS(wait_status);
+}

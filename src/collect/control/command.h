@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Launching a command as it would have run without us: our limits and signals are not its own. */
+#ifndef SCHEDTOP_COLLECT_CONTROL_COMMAND_H
+#define SCHEDTOP_COLLECT_CONTROL_COMMAND_H
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct command {
+	pid_t pid;
+	int gate; /* the child waits on this before it executes, and answers on it if it cannot */
+	const char *name;
+};
+
+/* Tells of a signal that we were started ignoring and now catch, which execve() would reset. */
+void command_keep_ignoring(int signal);
+
+/*
+ * Forks, but holds the child back so that counters can be attached to it. @stdio gives its
+ * standard input, output and error; -1 leaves one as ours.
+ */
+int command_prepare(struct command *command, char *const argv[], const int stdio[3],
+		    struct error *error);
+/* Lets it go. If it cannot be executed, it exits as in a shell: 127 if not found, else 126. */
+int command_start(struct command *command, struct error *error);
+
+/* A status from wait(2) as a shell would report it. */
+int command_exit_status(int wait_status);
+
+#endif

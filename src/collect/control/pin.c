@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: MIT
+#include "collect/control/pin.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collect/compare/probe.h"
+#include "collect/control/guardian.h"
+#include "collect/control/privilege.h"
+#include "collect/kfile.h"
+#include "parse/task_files.h"
+
+enum {
+	/* A thread born during one pass may have its creator's old mask, and takes another. */
+	MOST_PASSES = 16,
+	MOST_GENERATIONS = 32
+};
+
+struct saved_mask {
+	int tid;
+	uint64_t start_ticks;
+	const struct cpuset *cpus;
+};
+
+struct pinned_process {
+	int pid;
+	struct cpuset cpus;
+	struct saved_mask leader; /* whose mask goes to those born while it is pinned */
+	struct saved_mask *masks; /* by tid */
+	size_t nr_masks;
+	uint64_t since_ticks;
+};
+
+struct pin {
+	struct pinned_process processes[NR_SIDES];
+};
+
+bool pin_get_affinity(int tid, struct cpuset *cpus)
+{
+	return !sched_getaffinity(tid, sizeof(cpus->words), (cpu_set_t *)cpus->words);
+}
+
+static int set_affinity(int tid, const struct cpuset *cpus)
+{
+	int result;
+
+	privilege_raise(PRIVILEGE_AFFINITY);
+	result = sched_setaffinity(tid, sizeof(cpus->words), (const cpu_set_t *)cpus->words);
+	privilege_lower();
+	return result;
+}
+
+static bool has_affinity(int tid, const struct cpuset *cpus)
+{
+	struct cpuset actual;
+
+	return pin_get_affinity(tid, &actual) && cpuset_equal(&actual, cpus);
+}
+
+/* A task that has just exited needs no pinning, and so is no failure. */
+int pin_task(int tid, const struct cpuset *cpus, struct error *error)
+{
+	const int failure = set_affinity(tid, cpus) ? errno : 0;
+	struct cpuset actual;
+
+	if (failure == ESRCH || !pin_get_affinity(tid, &actual))
+		return 0;
+	if (failure == EPERM)
+		return error_set(error, "cannot pin task %d, which is not this user's; use sudo",
+				 tid);
+	/* The kernel quietly leaves out the CPUs that it cannot give, unless that is all. */
+	if (failure || !cpuset_equal(&actual, cpus))
+		return error_set(
+			error,
+			"cannot pin task %d to CPU %s: a CPU is absent, offline or outside its cpuset, or the kernel keeps the task where it is",
+			tid, cpuset_label(cpus).text);
+	return 0;
+}
+
+static bool read_start(int pid, int tid, uint64_t *start_ticks)
+{
+	struct process_stat process;
+	struct thread thread;
+	struct span text;
+
+	if (!kfile_read(&text, "/proc/%d/task/%d/stat", pid, tid) ||
+	    !parse_task_stat(text, &thread, &process))
+		return false;
+	*start_ticks = thread.start_ticks;
+	return true;
+}
+
+/* sched_getaffinity() leaves out the CPUs that are offline, which the task would lose for good. */
+static bool read_whole_mask(int pid, int tid, struct cpuset *cpus)
+{
+	struct span text, list;
+
+	return kfile_read(&text, "/proc/%d/task/%d/status", pid, tid) &&
+	       scan_field(text, "Cpus_allowed_list:", &list) &&
+	       cpuset_parse_list(cpus, list.start, list.length);
+}
+
+static bool save_mask(int pid, int tid, struct saved_mask *mask)
+{
+	struct cpuset cpus;
+
+	if (!read_start(pid, tid, &mask->start_ticks) || !read_whole_mask(pid, tid, &cpus))
+		return false;
+	mask->tid = tid;
+	mask->cpus = cpuset_intern(&cpus);
+	return true;
+}
+
+static int save_process(struct pinned_process *process, struct error *error)
+{
+	struct id_list tids = { 0 };
+	struct saved_mask mask;
+
+	if (!save_mask(process->pid, process->pid, &process->leader) ||
+	    !kfile_list(&tids, "", "/proc/%d/task", process->pid))
+		return error_errno(error, "cannot read the affinity of process %d", process->pid);
+	for (size_t i = 0; i < tids.count; i++)
+		if (save_mask(process->pid, tids.ids[i], &mask))
+			*ARRAY_APPEND(process->masks, process->nr_masks) = mask;
+	process->since_ticks = ticks_since_boot();
+	free(tids.ids);
+	return 0;
+}
+
+static int pin_process(const struct pinned_process *process, struct error *error)
+{
+	struct id_list tids = { 0 };
+	bool changed = true;
+	int result = 0;
+
+	for (int pass = 0; pass < MOST_PASSES && changed && !result; pass++) {
+		changed = false;
+		kfile_list(&tids, "", "/proc/%d/task", process->pid);
+		for (size_t i = 0; i < tids.count && !result; i++) {
+			if (has_affinity(tids.ids[i], &process->cpus))
+				continue;
+			result = pin_task(tids.ids[i], &process->cpus, error);
+			changed = true;
+		}
+	}
+	free(tids.ids);
+	return result;
+}
+
+static int by_tid(const void *tid, const void *mask)
+{
+	return ORDER(*(const int *)tid, ((const struct saved_mask *)mask)->tid);
+}
+
+static bool is_same_thread(int pid, const struct saved_mask *mask)
+{
+	uint64_t start_ticks;
+
+	return mask && read_start(pid, mask->tid, &start_ticks) && start_ticks == mask->start_ticks;
+}
+
+static void list_children(int pid, int tid, struct id_list *children)
+{
+	struct span text;
+	uint64_t child;
+
+	if (kfile_read(&text, "/proc/%d/task/%d/children", pid, tid))
+		while (scan_number(&text, &child))
+			*ARRAY_APPEND(children->ids, children->count) = (int)child;
+}
+
+/* Frees the threads and descendants of @pid that inherited the pin. Says if there were any. */
+static bool release_heirs(const struct pinned_process *process, int pid, int generation)
+{
+	struct id_list tids = { 0 }, children = { 0 };
+	bool changed = false;
+	uint64_t start_ticks;
+
+	kfile_list(&tids, "", "/proc/%d/task", pid);
+	for (size_t i = 0; i < tids.count; i++) {
+		const int tid = tids.ids[i];
+
+		if (has_affinity(tid, &process->cpus) &&
+		    !is_same_thread(pid,
+				    ARRAY_FIND(&tid, process->masks, process->nr_masks, by_tid)))
+			changed |= !set_affinity(tid, process->leader.cpus);
+		list_children(pid, tid, &children);
+	}
+	for (size_t i = 0; i < children.count && generation < MOST_GENERATIONS; i++)
+		if (read_start(children.ids[i], children.ids[i], &start_ticks) &&
+		    start_ticks >= process->since_ticks)
+			changed |= release_heirs(process, children.ids[i], generation + 1);
+	free(children.ids);
+	free(tids.ids);
+	return changed;
+}
+
+static void restore_process(const struct pinned_process *process)
+{
+	if (!is_same_thread(process->pid, &process->leader))
+		return;
+	for (size_t i = 0; i < process->nr_masks; i++) {
+		const struct saved_mask *mask = &process->masks[i];
+
+		if (is_same_thread(process->pid, mask) && !has_affinity(mask->tid, mask->cpus))
+			set_affinity(mask->tid, mask->cpus);
+	}
+	if (cpuset_equal(process->leader.cpus, &process->cpus))
+		return;
+	for (int pass = 0; pass < MOST_PASSES; pass++)
+		if (!release_heirs(process, process->pid, 0))
+			break;
+}
+
+static void restore_both(void *context)
+{
+	const struct pin *pin = context;
+
+	for (int i = 0; i < NR_SIDES; i++)
+		restore_process(&pin->processes[i]);
+}
+
+struct pin *pin_apply(const int pids[2], const struct cpuset cpus[2], struct error *error)
+{
+	struct pin *pin;
+
+	if (compare_check_pids(pids, error))
+		return NULL;
+	pin = xcalloc(1, sizeof(*pin));
+	for (int i = 0; i < NR_SIDES; i++) {
+		pin->processes[i] = (struct pinned_process){ .pid = pids[i], .cpus = cpus[i] };
+		if (save_process(&pin->processes[i], error))
+			goto fail;
+	}
+	if (guardian_add(restore_both, pin, error))
+		goto fail;
+	for (int i = 0; i < NR_SIDES; i++)
+		if (pin_process(&pin->processes[i], error))
+			goto fail;
+	return pin;
+fail:
+	pin_restore(pin);
+	return NULL;
+}
+
+void pin_restore(struct pin *pin)
+{
+	if (!pin)
+		return;
+	guardian_undo(restore_both, pin);
+	for (int i = 0; i < NR_SIDES; i++)
+		free(pin->processes[i].masks);
+	free(pin);
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+#include "collect/control/privilege.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <sys/auxv.h>
+#include <sys/capability.h>
+#include <unistd.h>
+
+#include "base/util.h"
+
+#define FOR(purpose) (1U << (purpose))
+/* Under sudo we write into the user's folders, and signal a command that has given root up. */
+#define THROUGHOUT FOR(NR_PRIVILEGES)
+#define ROOT_ONLY (THROUGHOUT | FOR(PRIVILEGE_SEE_TASKS))
+
+static const struct {
+	cap_value_t capability;
+	unsigned int purposes;
+} allowed[] = {
+	{ CAP_PERFMON, FOR(PRIVILEGE_PERF) },
+	/* Debian's perf_event_paranoid=3 and kernels before 5.8 know no CAP_PERFMON. */
+	{ CAP_SYS_ADMIN, FOR(PRIVILEGE_PERF) | FOR(PRIVILEGE_SYSCTL) },
+	{ CAP_SYS_PTRACE, FOR(PRIVILEGE_PERF) | FOR(PRIVILEGE_SEE_TASKS) },
+	{ CAP_SYS_NICE, FOR(PRIVILEGE_AFFINITY) },
+	{ CAP_DAC_OVERRIDE, THROUGHOUT },
+	{ CAP_DAC_READ_SEARCH, THROUGHOUT },
+	{ CAP_FOWNER, THROUGHOUT },
+	{ CAP_KILL, THROUGHOUT },
+};
+
+static bool held[ARRAY_SIZE(allowed)];
+static unsigned int usable_purposes;
+
+static void apply(unsigned int purposes)
+{
+	cap_t wanted = cap_init();
+
+	for (size_t i = 0; i < ARRAY_SIZE(allowed); i++) {
+		if (!held[i])
+			continue;
+		cap_set_flag(wanted, CAP_PERMITTED, 1, &allowed[i].capability, CAP_SET);
+		if (allowed[i].purposes & usable_purposes & (purposes | THROUGHOUT))
+			cap_set_flag(wanted, CAP_EFFECTIVE, 1, &allowed[i].capability, CAP_SET);
+	}
+	/* A subset of what is permitted, so only a sandbox can refuse it. */
+	cap_set_proc(wanted);
+	cap_free(wanted);
+}
+
+void privilege_init(bool measuring)
+{
+	cap_t given = cap_get_proc();
+
+	usable_purposes = measuring ? ~0U : THROUGHOUT;
+	if (getuid() != 0)
+		usable_purposes &= ~ROOT_ONLY;
+	for (size_t i = 0; i < ARRAY_SIZE(allowed); i++) {
+		cap_flag_value_t permitted = CAP_CLEAR;
+
+		cap_get_flag(given, allowed[i].capability, CAP_PERMITTED, &permitted);
+		held[i] = permitted == CAP_SET && (allowed[i].purposes & usable_purposes);
+	}
+	cap_free(given);
+	apply(0);
+}
+
+void privilege_raise(enum privilege purpose)
+{
+	if (usable_purposes)
+		apply(FOR(purpose));
+}
+
+void privilege_lower(void)
+{
+	const int saved = errno;
+
+	if (usable_purposes)
+		apply(0);
+	errno = saved;
+}
+
+bool privilege_is_elevated(void)
+{
+	return getauxval(AT_SECURE);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Capabilities. At start all are given up but the few that schedtop can use, and each of those is
+ * effective only around the call that needs it. Having none of them is the normal case.
+ */
+#ifndef SCHEDTOP_COLLECT_CONTROL_PRIVILEGE_H
+#define SCHEDTOP_COLLECT_CONTROL_PRIVILEGE_H
+
+#include <stdbool.h>
+
+enum privilege {
+	PRIVILEGE_PERF,	     /* opening counters */
+	PRIVILEGE_SYSCTL,    /* kernel.sched_schedstats */
+	PRIVILEGE_AFFINITY,  /* pinning another user's threads */
+	PRIVILEGE_SEE_TASKS, /* root under hidepid */
+	NR_PRIVILEGES
+};
+
+/* With @measuring false, as for files that came from elsewhere, all of the above go for good. */
+void privilege_init(bool measuring);
+
+/* Makes effective whatever we hold for the purpose. privilege_lower() keeps errno. */
+void privilege_raise(enum privilege purpose);
+void privilege_lower(void);
+
+/* Whether we were given capabilities that whoever ran us does not have. */
+bool privilege_is_elevated(void);
+
+#endif

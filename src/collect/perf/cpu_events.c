@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf/cpu_events.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "collect/perf/perf.h"
+#include "collect/perf/pmu.h"
+
+enum {
+	LARGEST_GROUP = 2
+};
+
+/* Cycles and instructions are scheduled together, so that their ratio is sound. */
+static const struct layout {
+	int first_event;
+	int size;
+} layouts[] = { { EVENT_SWITCHES, 1 }, { EVENT_MIGRATIONS, 1 }, { EVENT_CYCLES, 2 } };
+
+#define GROUPS_PER_CPU ARRAY_SIZE(layouts)
+
+struct event_group {
+	bool tried;
+	enum reason why;
+	int fds[LARGEST_GROUP];
+	int nr_open;
+	uint64_t enabled_ns;
+};
+
+static const struct {
+	uint32_t type;
+	uint64_t config;
+} kinds[NR_CPU_EVENTS] = {
+	[EVENT_SWITCHES] = { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
+	[EVENT_MIGRATIONS] = { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS },
+	[EVENT_CYCLES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+	[EVENT_INSTRUCTIONS] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
+};
+
+static int open_event(int event, int cpu, int leader, enum reason *why)
+{
+	struct perf_event_attr attr = { .type = kinds[event].type,
+					.config = kinds[event].config,
+					.read_format = PERF_READ_TIMES | PERF_FORMAT_GROUP };
+
+	if (attr.type == PERF_TYPE_HARDWARE)
+		attr.config = pmu_hardware_config(cpu, attr.config);
+	return perf_open(&attr, -1, cpu, leader, why);
+}
+
+static void close_members(struct event_group *group)
+{
+	while (group->nr_open)
+		close(group->fds[--group->nr_open]);
+}
+
+static void open_group(struct event_group *group, const struct layout *layout, int cpu)
+{
+	*group = (struct event_group){ .tried = true };
+	for (int i = 0; i < layout->size && !group->why; i++) {
+		group->fds[i] = open_event(layout->first_event + i, cpu, i ? group->fds[0] : -1,
+					   &group->why);
+		group->nr_open += !group->why;
+	}
+	if (group->why)
+		close_members(group);
+}
+
+static void close_group(struct event_group *group)
+{
+	close_members(group);
+	group->tried = false;
+}
+
+/* Taking a CPU offline stops its counters for good, even if it is back by the next poll. */
+static bool read_group(struct event_group *group, struct reading *readings)
+{
+	struct {
+		uint64_t count, enabled_ns, running_ns, values[LARGEST_GROUP];
+	} data;
+
+	if (read(group->fds[0], &data, sizeof(data)) <= 0 || data.enabled_ns == group->enabled_ns)
+		return false;
+	group->enabled_ns = data.enabled_ns;
+	for (int i = 0; i < group->nr_open; i++)
+		readings[i] = (struct reading){ data.values[i], data.enabled_ns, data.running_ns,
+						REASON_NONE };
+	return true;
+}
+
+/* @why is why the group is not wanted, if it is not. */
+static void poll_group(struct event_group *group, const struct layout *layout,
+		       struct cpu_sample *cpu, enum reason why)
+{
+	struct reading *readings = &cpu->events[layout->first_event];
+
+	if (why)
+		close_group(group);
+	else if (!group->tried)
+		open_group(group, layout, cpu->id);
+	why = why ? why : group->why;
+	if (!why && !read_group(group, readings)) {
+		close_group(group);
+		why = REASON_HOTPLUG;
+	}
+	for (int i = 0; why && i < layout->size; i++)
+		readings[i] = (struct reading){ .why = why };
+}
+
+static bool is_set_apart(const struct sample *sample, const struct cpu_sample *cpu)
+{
+	return cpuset_has(&sample->topology->isolated, cpu->id) ||
+	       cpuset_has(&sample->topology->tickless, cpu->id) ||
+	       (cpu->has_sched && !cpu->nr_domains && sample->nr_cpus > 1);
+}
+
+static enum reason why_unwanted(const struct cpu_events *events, const struct sample *sample,
+				const struct cpu_sample *cpu, const struct layout *layout)
+{
+	if (layout->first_event == EVENT_SWITCHES && !events->count_switches)
+		return REASON_NOT_EXACT;
+	if (is_set_apart(sample, cpu) &&
+	    !(events->asked_for && cpuset_has(events->asked_for, cpu->id)))
+		return REASON_ISOLATED;
+	return REASON_NONE;
+}
+
+void cpu_events_read(struct cpu_events *events, struct sample *sample)
+{
+	for (struct cpu_sample *cpu = sample->cpus; cpu < sample->cpus + sample->nr_cpus; cpu++) {
+		const size_t first = (size_t)cpu->id * GROUPS_PER_CPU;
+
+		while (events->nr_groups < first + GROUPS_PER_CPU)
+			(void)ARRAY_APPEND(events->groups, events->nr_groups);
+		for (size_t i = 0; i < GROUPS_PER_CPU; i++)
+			poll_group(&events->groups[first + i], &layouts[i], cpu,
+				   why_unwanted(events, sample, cpu, &layouts[i]));
+	}
+}
+
+void cpu_events_close(struct cpu_events *events)
+{
+	for (size_t i = 0; i < events->nr_groups; i++)
+		close_group(&events->groups[i]);
+	free(events->groups);
+}

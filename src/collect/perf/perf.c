@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf/perf.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collect/control/privilege.h"
+#include "collect/descriptors.h"
+
+static enum reason reason_for(int number, const struct perf_event_attr *attr)
+{
+	switch (number) {
+	case EACCES:
+		return REASON_DENIED;
+	case EPERM:
+		return REASON_FILTERED;
+	case EMFILE:
+	case ENFILE:
+		return REASON_NO_DESCRIPTORS;
+	case ESRCH:
+		return REASON_EXITED;
+	case ENOENT:
+		/* Every PMU counts cycles, so without them there is none. */
+		if (attr->type == PERF_TYPE_HARDWARE &&
+		    (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES)
+			return REASON_NO_PMU;
+		return REASON_UNSUPPORTED;
+	default:
+		return REASON_UNSUPPORTED;
+	}
+}
+
+int perf_open(struct perf_event_attr *attr, int tid, int cpu, int group, enum reason *why)
+{
+	int fd;
+
+	attr->size = sizeof(*attr);
+	privilege_raise(PRIVILEGE_PERF);
+	fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+	privilege_lower();
+	if (fd >= 0 && !descriptor_may_keep(fd)) {
+		close(fd);
+		fd = -1;
+		errno = EMFILE;
+	}
+	*why = fd < 0 ? reason_for(errno, attr) : REASON_NONE;
+	return fd;
+}
+
+struct reading perf_read(int fd)
+{
+	uint64_t words[3];
+
+	if (read(fd, words, sizeof(words)) != sizeof(words))
+		return (struct reading){ .why = REASON_NOT_COUNTED };
+	return (struct reading){ words[0], words[1], words[2], REASON_NONE };
+}

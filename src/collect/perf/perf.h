@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* perf_event_open(2), with its many errors turned into reasons. */
+#ifndef SCHEDTOP_COLLECT_PERF_PERF_H
+#define SCHEDTOP_COLLECT_PERF_PERF_H
+
+#include <linux/perf_event.h>
+
+#include "model/sample/perf_count.h"
+
+/* Returns a descriptor, or -1 with errno and *@why set. The size of @attr is filled in here. */
+int perf_open(struct perf_event_attr *attr, int tid, int cpu, int group, enum reason *why);
+
+/* For events opened with this read_format and no other. */
+#define PERF_READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+struct reading perf_read(int fd);
+
+#endif

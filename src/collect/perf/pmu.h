@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The CPUs' performance monitoring units, and which event counts what on each. */
+#ifndef SCHEDTOP_COLLECT_PERF_PMU_H
+#define SCHEDTOP_COLLECT_PERF_PMU_H
+
+#include "model/sample/compare_sample.h"
+
+enum {
+	/* One for each type of core. */
+	MAX_PMUS = 4
+};
+
+struct pmu_event {
+	bool exists;
+	bool in_slots_group; /* the kernel accepts it only in a group that COMPARE_SLOTS leads */
+	uint32_t type;
+	uint64_t config;
+	uint32_t scale; /* what one count is worth */
+};
+
+struct pmu_plan {
+	size_t nr_pmus; /* at least 1: only opening an event shows that a machine has none */
+	struct pmu_event events[NR_COMPARE_COUNTERS][MAX_PMUS];
+};
+
+/* Plans the hardware counters, and leaves the others empty. */
+void pmu_plan(struct pmu_plan *plan);
+/* Whether every type of core counts it. */
+bool pmu_plan_is_even(const struct pmu_plan *plan, enum compare_counter counter);
+
+/* The PERF_TYPE_HARDWARE config that counts on @cpu. It reads sysfs, so it is not for each poll. */
+uint64_t pmu_hardware_config(int cpu, uint64_t generic_event);
+
+#endif

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+#include "collect/proc/process_scan.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+/* A thread that was active within this many polls is read first, and its files stay open. */
+enum {
+	RECENT_POLLS = 16
+};
+
+/* What clock_getcpuclockid() gives, without the system call by which it checks the PID. */
+static bool read_clock(int pid, uint64_t *ns)
+{
+	const unsigned int scheduler_clock = 2;
+	struct timespec time;
+
+	if (clock_gettime((clockid_t)(~(unsigned int)pid << 3 | scheduler_clock), &time))
+		return false;
+	*ns = timespec_ns(time);
+	return true;
+}
+
+bool process_has_clock(int pid)
+{
+	uint64_t ns;
+
+	return read_clock(pid, &ns);
+}
+
+static bool is_recent(const struct known_thread *thread, uint64_t poll)
+{
+	return thread->active_at && poll <= thread->active_at + RECENT_POLLS;
+}
+
+/* Returns false if the thread has gone. */
+static bool visit(struct known_thread *known, struct scan *scan, uint64_t *nr_siblings)
+{
+	const uint64_t poll = scan->query.poll;
+	enum thread_news news;
+	struct thread thread;
+
+	if (known->active_at == poll)
+		return true;
+	news = thread_read(known, &scan->query, &thread, nr_siblings);
+	known->read_at = poll;
+	if (news == THREAD_ACTIVE) {
+		*ARRAY_APPEND(scan->sample->threads, scan->sample->nr_threads) = thread;
+		known->active_at = poll;
+	}
+	if (news == THREAD_GONE || !is_recent(known, poll))
+		thread_close_files(known);
+	return news != THREAD_GONE;
+}
+
+enum visitees {
+	RECENT_THREADS,
+	UNREAD_THREADS, /* in this poll */
+	ALL_THREADS
+};
+
+static bool is_among(const struct known_thread *thread, enum visitees which, uint64_t poll)
+{
+	if (which == RECENT_THREADS)
+		return is_recent(thread, poll);
+	return which == ALL_THREADS || thread->read_at != poll;
+}
+
+/* Returns the number of threads that the kernel says there are, or 0 if none said. */
+static uint64_t visit_threads(struct known_process *process, struct scan *scan, enum visitees which)
+{
+	uint64_t nr_siblings = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < process->nr_threads; i++) {
+		struct known_thread *thread = &process->threads[i];
+
+		if (!is_among(thread, which, scan->query.poll) || visit(thread, scan, &nr_siblings))
+			process->threads[kept++] = *thread;
+	}
+	scan->exits += process->nr_threads - kept;
+	process->nr_threads = kept;
+	return nr_siblings;
+}
+
+const struct known_thread *process_thread(const struct known_process *process, int tid)
+{
+	return ARRAY_FIND(&tid, process->threads, process->nr_threads, order_by_int);
+}
+
+static void admit_new_threads(struct known_process *process, struct scan *scan)
+{
+	struct id_list *tids = &scan->tids;
+	size_t nr_new = 0;
+
+	kfile_list(tids, "", "/proc/%d/task", process->pid);
+	for (size_t i = 0; i < tids->count; i++)
+		if (!process_thread(process, tids->ids[i]))
+			tids->ids[nr_new++] = tids->ids[i];
+	if (!nr_new)
+		return;
+	process->threads = xreallocarray(process->threads, process->nr_threads + nr_new,
+					 sizeof(*process->threads));
+	for (size_t i = 0; i < nr_new; i++)
+		process->threads[process->nr_threads++] =
+			(struct known_thread){ .tid = tids->ids[i] };
+	ARRAY_SORT(process->threads, process->nr_threads, order_by_int);
+}
+
+static uint64_t living_ns(const struct known_process *process)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < process->nr_threads; i++)
+		sum += process->threads[i].state.counters[THREAD_RUN_NS];
+	return sum;
+}
+
+/* Most processes turn out to have one thread, and then there is no need to list them. */
+static void visit_all(struct known_process *process, struct scan *scan)
+{
+	if (!process->threads) {
+		process->threads = xmemdup(&(struct known_thread){ .tid = process->pid }, 1,
+					   sizeof(*process->threads));
+		process->nr_threads = 1;
+	}
+	/* The known ones first: a reused ID must be seen to go before it can be seen to be new. */
+	if (visit_threads(process, scan, UNREAD_THREADS) == 1 && process->nr_threads == 1)
+		return;
+	admit_new_threads(process, scan);
+	visit_threads(process, scan, UNREAD_THREADS);
+}
+
+static bool recent_threads_explain_clock(struct known_process *process, struct scan *scan)
+{
+	const size_t nr_known = process->nr_threads;
+	const uint64_t nr_siblings = visit_threads(process, scan, RECENT_THREADS);
+
+	if (!nr_siblings || nr_siblings != nr_known || process->nr_threads != nr_known)
+		return false;
+	return nr_known == 1 || process->clock_ns == process->dead_ns + living_ns(process);
+}
+
+/*
+ * A thread that runs between the reading of the clock and its own makes dead_ns too small. That
+ * costs one more visit to all at the next poll, and can hide nothing.
+ */
+static void follow_clock(struct known_process *process, struct scan *scan, uint64_t clock_ns)
+{
+	process->clock_ns = clock_ns;
+	if (recent_threads_explain_clock(process, scan))
+		return;
+	visit_all(process, scan);
+	process->dead_ns = rise(living_ns(process), clock_ns);
+}
+
+bool process_scan(struct known_process *process, struct scan *scan, enum thread_curiosity curiosity)
+{
+	uint64_t clock_ns = 0;
+
+	/* Its PID may be some other process's thread by now, which /proc would show all the same.
+	 */
+	if (scan->trust_clocks && !read_clock(process->pid, &clock_ns)) {
+		scan->exits += process->nr_threads;
+		return false;
+	}
+	if (curiosity == IF_IT_RAN && clock_ns == process->clock_ns && process->nr_threads &&
+	    !process->has_runnable)
+		return true;
+	scan->query.pid = process->pid;
+	scan->query.curiosity = curiosity;
+	if (curiosity == IF_IT_RAN)
+		follow_clock(process, scan, clock_ns);
+	else if (curiosity == IF_RUNNABLE)
+		visit_threads(process, scan, ALL_THREADS);
+	else
+		visit_all(process, scan);
+	process->has_runnable = false;
+	for (size_t i = 0; i < process->nr_threads; i++)
+		process->has_runnable |= process->threads[i].state.state == 'R';
+	return process->nr_threads > 0;
+}
+
+void process_add_thread(struct known_process *process, struct scan *scan, int tid)
+{
+	struct known_thread *thread =
+		ARRAY_FIND(&tid, process->threads, process->nr_threads, order_by_int);
+	uint64_t nr_siblings;
+
+	scan->query.pid = process->pid;
+	scan->query.curiosity = IN_ANY_CASE;
+	if (thread && visit(thread, scan, &nr_siblings))
+		process->has_runnable |= thread->state.state == 'R';
+}
+
+void process_close_idle_files(struct known_process *process, uint64_t poll)
+{
+	for (size_t i = 0; i < process->nr_threads; i++)
+		if (!is_recent(&process->threads[i], poll))
+			thread_close_files(&process->threads[i]);
+}
+
+void process_forget(struct known_process *process)
+{
+	process_close_idle_files(process, UINT64_MAX);
+	free(process->threads);
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+#include "collect/proc/sweep.h"
+
+enum {
+	/* A sweep that finds nothing is not repeated until it has cost this many reads a poll. */
+	READS_PER_POLL = 100,
+	LEAST_POLLS_BETWEEN = 4,
+	/* The more a sweep would cost, the longer the suspicion has to last. */
+	READS_PER_SUSPICIOUS_POLL = 2000
+};
+/* A real-time thread that sleeps more often than this is not holding its CPU. */
+#define HOG_RUN_NS (20 * NS_PER_MS)
+
+static bool is_realtime_hog(const struct thread *thread)
+{
+	const uint64_t *before = thread->before.counters, *now = thread->now.counters;
+
+	return thread->now.state == 'R' && policy_is_realtime(thread->policy) &&
+	       rise(before[THREAD_RUN_NS], now[THREAD_RUN_NS]) / HOG_RUN_NS >
+		       rise(before[THREAD_VOLUNTARY], now[THREAD_VOLUNTARY]);
+}
+
+static bool has_realtime_hog(const struct sample *sample)
+{
+	for (size_t i = 0; i < sample->nr_threads; i++)
+		if (is_realtime_hog(&sample->threads[i]))
+			return true;
+	return false;
+}
+
+static bool some_cpu_never_idled(const struct sample *from, const struct sample *to)
+{
+	for (const struct cpu_sample *now = to->cpus; now < to->cpus + to->nr_cpus; now++) {
+		const struct cpu_sample *before = sample_cpu(from, now->id);
+
+		if (before && before->ticks[TICKS_IDLE] == now->ticks[TICKS_IDLE] &&
+		    before->ticks[TICKS_IOWAIT] == now->ticks[TICKS_IOWAIT])
+			return true;
+	}
+	return false;
+}
+
+/* Strangers must stay while some CPU has no idle time, unless a real-time task makes it likely. */
+bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evidence)
+{
+	const bool hog = has_realtime_hog(evidence->sample);
+
+	if (!policy->polls_of_tolerance || !--policy->polls_of_tolerance ||
+	    (hog && !has_realtime_hog(evidence->previous)))
+		policy->tolerated_strangers = 0;
+	if (evidence->strangers <= policy->tolerated_strangers) {
+		policy->suspicious_polls = 0;
+		return false;
+	}
+	if (!some_cpu_never_idled(evidence->previous, evidence->sample))
+		policy->suspicious_polls = 0;
+	return hog || policy->suspicious_polls++ > evidence->nr_threads / READS_PER_SUSPICIOUS_POLL;
+}
+
+/* A hog may have more victims to come, so those that were found raise no tolerance. */
+void sweep_note_result(struct sweep_policy *policy, const struct sweep_evidence *evidence,
+		       uint64_t strangers_left)
+{
+	*policy = (struct sweep_policy){
+		.tolerated_strangers =
+			has_realtime_hog(evidence->sample) ? strangers_left : evidence->strangers,
+		.polls_of_tolerance =
+			MAX(evidence->nr_threads / READS_PER_POLL, LEAST_POLLS_BETWEEN),
+	};
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: MIT
+#include "collect/proc/tasks.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collect/control/privilege.h"
+#include "parse/system_files.h"
+#include "parse/task_files.h"
+
+enum {
+	/* Now and then, list /proc without a fork: hidepid can reveal a process at any time. */
+	HOUSEKEEPING_POLLS = 32,
+	/* Listing a process in /proc costs as much as asking for several PIDs' clocks. */
+	PROBES_PER_LISTED_PROCESS = 4
+};
+
+static struct known_process *find_process(const struct task_reader *reader, int pid)
+{
+	return ARRAY_FIND(&pid, reader->processes, reader->nr_processes, order_by_int);
+}
+
+const char *tasks_name_of(const void *reader, struct task_id id)
+{
+	const struct known_process *process = find_process(reader, id.pid);
+	const struct known_thread *thread = process ? process_thread(process, id.tid) : NULL;
+
+	return thread ? thread->comm : NULL;
+}
+
+static bool read_loadavg(struct task_reader *reader, struct loadavg *loadavg)
+{
+	struct span text;
+
+	return kfile_poll(&reader->loadavg, &text, "/proc/loadavg") && parse_loadavg(text, loadavg);
+}
+
+/*
+ * PIDs are handed out in turn, so the new processes are among those handed out since the last look.
+ * Go one look further back, for a fork that had its PID by then and was not done. Fails if there
+ * were more forks than that, as when PIDs wrap, or if listing /proc would be quicker.
+ */
+static bool probe_latest_pids(struct task_reader *reader, uint64_t forks)
+{
+	const uint64_t since = reader->last_pids[1];
+	struct loadavg now;
+
+	if (!read_loadavg(reader, &now) || now.last_pid > INT_MAX)
+		return false;
+	reader->last_pids[1] = reader->last_pids[0];
+	reader->last_pids[0] = now.last_pid;
+	if (!since || forks > rise(since, now.last_pid) || reader->last_pids[1] < since ||
+	    now.last_pid < reader->last_pids[1] ||
+	    now.last_pid - since > reader->nr_processes * PROBES_PER_LISTED_PROCESS)
+		return false;
+	for (int pid = (int)now.last_pid; pid > (int)since; pid--)
+		if (process_has_clock(pid))
+			*ARRAY_APPEND(reader->pids.ids, reader->pids.count) = pid;
+	return true;
+}
+
+/* Leaves in reader->pids every process that is new, and maybe others. */
+static void find_new_processes(struct task_reader *reader, const struct sample *sample,
+			       bool thorough)
+{
+	const struct optional before = reader->previous->forks, now = sample->forks;
+
+	reader->pids.count = 0;
+	if (thorough || !before.present || !now.present ||
+	    (now.value != before.value && !probe_latest_pids(reader, now.value - before.value)))
+		kfile_list(&reader->pids, "", "/proc");
+}
+
+static void admit_new_processes(struct task_reader *reader)
+{
+	struct id_list *pids = &reader->pids;
+	size_t nr_new = 0;
+
+	for (size_t i = 0; i < pids->count; i++)
+		if (!find_process(reader, pids->ids[i]))
+			pids->ids[nr_new++] = pids->ids[i];
+	if (!nr_new)
+		return;
+	reader->processes = xreallocarray(reader->processes, reader->nr_processes + nr_new,
+					  sizeof(*reader->processes));
+	for (size_t i = 0; i < nr_new; i++)
+		reader->processes[reader->nr_processes++] =
+			(struct known_process){ .pid = pids->ids[i] };
+	ARRAY_SORT(reader->processes, reader->nr_processes, order_by_int);
+}
+
+static void scan_processes(struct task_reader *reader, enum thread_curiosity curiosity)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < reader->nr_processes; i++) {
+		struct known_process *process = &reader->processes[i];
+		const bool named =
+			reader->always && selection_names_pid(reader->always, process->pid);
+
+		if (process_scan(process, &reader->scan, named ? IN_ANY_CASE : curiosity))
+			reader->processes[kept++] = *process;
+		else
+			process_forget(process);
+	}
+	reader->nr_processes = kept;
+}
+
+/* Runnable tasks that the kernel counts, both before and after the scan, and we did not find. */
+static uint64_t count_strangers(struct task_reader *reader, const struct sample *sample)
+{
+	uint64_t known = 0;
+	struct loadavg now;
+
+	for (size_t i = 0; i < sample->nr_threads; i++)
+		known += sample->threads[i].now.state == 'R';
+	if (sample->runnable.value <= known)
+		return 0;
+	if (read_loadavg(reader, &now))
+		return rise(known, MIN(now.runnable, sample->runnable.value));
+	return sample->runnable.value - known;
+}
+
+static size_t count_threads(const struct task_reader *reader)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < reader->nr_processes; i++)
+		count += reader->processes[i].nr_threads;
+	return count;
+}
+
+static void sweep_for_starved(struct task_reader *reader, struct sample *sample)
+{
+	const struct sweep_evidence evidence = { reader->previous, sample,
+						 count_strangers(reader, sample),
+						 count_threads(reader) };
+
+	if (!sweep_is_due(&reader->sweeps, &evidence))
+		return;
+	scan_processes(reader, IF_RUNNABLE);
+	sweep_note_result(&reader->sweeps, &evidence, count_strangers(reader, sample));
+}
+
+static void poll_tasks(struct task_reader *reader, struct sample *sample)
+{
+	struct scan *scan = &reader->scan;
+	const bool housekeeping = ++scan->query.poll % HOUSEKEEPING_POLLS == 0;
+	const uint64_t now_ticks = kfile_is_foreign() ? 0 : ticks_since_boot();
+
+	scan->sample = sample;
+	find_new_processes(reader, sample, housekeeping || !scan->trust_clocks);
+	admit_new_processes(reader);
+	scan_processes(reader, scan->trust_clocks ? IF_IT_RAN : IF_EITHER);
+	if (scan->trust_clocks)
+		sweep_for_starved(reader, sample);
+	for (size_t i = 0; housekeeping && i < reader->nr_processes; i++)
+		process_close_idle_files(&reader->processes[i], scan->query.poll);
+	/* One that was born as the last poll passed it by is still new at the next. */
+	scan->query.newborn_ticks = MIN(reader->last_poll_ticks, now_ticks);
+	reader->last_poll_ticks = now_ticks;
+}
+
+/* A PID namespace and hidepid both hide kthreadd, which is always number 2. */
+static bool sees_kernel_threads(void)
+{
+	struct process_stat process;
+	struct thread thread;
+	struct span text;
+
+	return kfile_read(&text, "/proc/2/stat") && parse_task_stat(text, &thread, &process) &&
+	       thread.kernel;
+}
+
+void tasks_read(struct task_reader *reader, struct sample *sample)
+{
+	if (reader->hidden) {
+		privilege_raise(PRIVILEGE_SEE_TASKS);
+		sample->threads_hidden = !sees_kernel_threads();
+	}
+	poll_tasks(reader, sample);
+	if (reader->hidden)
+		privilege_lower();
+	sample_sort_threads(sample);
+	sample->exits = reader->scan.exits;
+	if (!reader->nr_processes)
+		sample->no_threads = reader->pids.count ? REASON_UNSUPPORTED : REASON_HIDDEN;
+	sample_release(reader->previous);
+	reader->previous = sample_hold(sample);
+}
+
+void tasks_add_recorded(struct task_reader *reader, struct sample *sample)
+{
+	const struct switch_log *log = sample->switch_log;
+
+	if (reader->hidden)
+		privilege_raise(PRIVILEGE_SEE_TASKS);
+	for (size_t i = 0; log && i < log->nr_stays; i++) {
+		struct known_process *process = find_process(reader, log->stays[i].pid);
+
+		if (process)
+			process_add_thread(process, &reader->scan, log->stays[i].tid);
+	}
+	if (reader->hidden)
+		privilege_lower();
+	sample_sort_threads(sample);
+}
+
+void tasks_open(struct task_reader *reader, const struct selection *always)
+{
+	struct sample *baseline = sample_new(NULL);
+	struct span text;
+	uint64_t self;
+
+	*reader = (struct task_reader){ .always = always,
+					.previous = sample_new(NULL),
+					.last_poll_ticks = UINT64_MAX,
+					.hidden = !sees_kernel_threads(),
+					.loadavg.one_record = true };
+	/* /proc may be that of another PID namespace, where our own number is not ours. */
+	reader->scan.query.own_ids = reader->scan.trust_clocks =
+		!kfile_is_foreign() && kfile_read(&text, "/proc/self/stat") &&
+		scan_number(&text, &self) && self == (uint64_t)getpid() &&
+		process_has_clock(getpid());
+	reader->scan.query.newborn_ticks = UINT64_MAX;
+	tasks_read(reader, baseline);
+	sample_release(baseline);
+}
+
+bool tasks_has_process(const struct task_reader *reader, int pid)
+{
+	return find_process(reader, pid);
+}
+
+void tasks_close(struct task_reader *reader)
+{
+	for (size_t i = 0; i < reader->nr_processes; i++)
+		process_forget(&reader->processes[i]);
+	sample_release(reader->previous);
+	kfile_close(&reader->loadavg);
+	free(reader->processes);
+	free(reader->pids.ids);
+	free(reader->scan.tids.ids);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* Every thread on the machine, of which each poll gives those that ran or are runnable. */
+#ifndef SCHEDTOP_COLLECT_PROC_TASKS_H
+#define SCHEDTOP_COLLECT_PROC_TASKS_H
+
+#include "collect/proc/process_scan.h"
+#include "collect/proc/sweep.h"
+#include "collect/switches/switch_tracker.h"
+#include "model/interval/selection.h"
+
+struct task_reader {
+	const struct selection *always; /* processes to give even while they sleep; may be NULL */
+	struct scan scan;
+	struct known_process *processes; /* by pid */
+	size_t nr_processes;
+	struct id_list pids;
+	uint64_t last_pids[2]; /* the latest PID handed out, at the last look and the one before */
+	struct sample *previous;
+	struct kfile loadavg;
+	uint64_t last_poll_ticks;
+	bool hidden;
+	struct sweep_policy sweeps;
+};
+
+/* Reads every thread once, so that the first poll has something to subtract. */
+void tasks_open(struct task_reader *reader, const struct selection *always);
+/* The sample's machine-wide counters must be in. */
+void tasks_read(struct task_reader *reader, struct sample *sample);
+/*
+ * Adds the living threads that the sample's switch log has and its poll lacks, lest they pass for
+ * dead. The poll before has counted a thread that ran just after that sample's time.
+ */
+void tasks_add_recorded(struct task_reader *reader, struct sample *sample);
+void tasks_close(struct task_reader *reader);
+
+bool tasks_has_process(const struct task_reader *reader, int pid);
+/* A task_name_fn, whose context is the reader. */
+const char *tasks_name_of(const void *reader, struct task_id id);
+
+#endif

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+#include "collect/proc/thread_files.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <string.h>
+
+#include "base/intern.h"
+#include "base/text.h"
+#include "collect/control/pin.h"
+#include "parse/task_files.h"
+
+#define TASK_FILE(name) "/proc/%d/task/%d/" name
+
+/* Tasks seldom change cgroup. It matters at once only for one that waits, as if throttled. */
+enum {
+	CGROUP_STALE_POLLS = 30
+};
+#define NOTABLE_WAIT_NS (5 * NS_PER_MS)
+
+void thread_close_files(struct known_thread *known)
+{
+	kfile_close(&known->schedstat);
+	kfile_close(&known->stat);
+	kfile_close(&known->sched);
+}
+
+static void read_switches(struct known_thread *known, int pid, struct thread_state *state)
+{
+	struct span text;
+
+	if (kfile_poll(&known->sched, &text, TASK_FILE("sched"), pid, known->tid) &&
+	    parse_task_sched(text, state))
+		return;
+	state->nr_counters = THREAD_VOLUNTARY;
+	if (kfile_read(&text, TASK_FILE("status"), pid, known->tid))
+		parse_task_status(text, state);
+}
+
+static const struct cpuset *read_affinity(const struct thread_query *query, int tid)
+{
+	struct cpuset allowed;
+	struct span text, list;
+
+	if (query->own_ids ? pin_get_affinity(tid, &allowed)
+			   : kfile_read(&text, TASK_FILE("status"), query->pid, tid) &&
+				     scan_field(text, "Cpus_allowed_list:", &list) &&
+				     cpuset_parse_list(&allowed, list.start, list.length))
+		return cpuset_intern(&allowed);
+	return NULL;
+}
+
+static bool has_run(const struct thread_state *from, const struct thread_state *to)
+{
+	return memcmp(from->counters, to->counters, THREAD_VOLUNTARY * sizeof(*to->counters)) != 0;
+}
+
+static void refresh_cgroup(struct known_thread *known, const struct thread_query *query,
+			   const struct thread *thread)
+{
+	const uint64_t waited =
+		rise(thread->before.counters[THREAD_WAIT_NS], thread->now.counters[THREAD_WAIT_NS]);
+	const bool held_back =
+		waited >= NOTABLE_WAIT_NS ||
+		(thread->now.state == 'R' && !has_run(&thread->before, &thread->now));
+	const bool stale =
+		!known->cgroup_read_at || query->poll >= known->cgroup_read_at + CGROUP_STALE_POLLS;
+	char path[PATH_MAX];
+	struct span text, found;
+
+	/* A zombie has been moved to the root group. */
+	if ((!held_back && !stale) || thread->now.state == 'Z')
+		return;
+	known->cgroup_read_at = query->poll;
+	if (!kfile_read(&text, TASK_FILE("cgroup"), query->pid, known->tid) ||
+	    !parse_task_cgroup(text, &found))
+		return;
+	span_copy(path, sizeof(path), found);
+	known->cgroup = intern_text(path);
+}
+
+static struct thread_state state_before(const struct known_thread *known,
+					const struct thread_query *query,
+					const struct thread *thread)
+{
+	if (known->seen)
+		return known->state;
+	if (thread->start_ticks < query->newborn_ticks)
+		return thread->now;
+	return (struct thread_state){ .nr_counters = thread->now.nr_counters,
+				      .cpu = thread->now.cpu };
+}
+
+static void remember(struct known_thread *known, const struct thread_query *query,
+		     struct thread *thread)
+{
+	if (known->start_ticks != thread->start_ticks) {
+		known->seen = false;
+		known->cgroup_read_at = 0;
+		known->cgroup = NULL;
+	}
+	thread->before = state_before(known, query, thread);
+	known->seen = true;
+	known->start_ticks = thread->start_ticks;
+	known->state = thread->now;
+	TEXT_COPY(known->comm, thread->comm);
+}
+
+static bool read_times(struct known_thread *known, struct thread *thread)
+{
+	struct span text;
+
+	return kfile_poll(&known->schedstat, &text, TASK_FILE("schedstat"), thread->pid,
+			  thread->tid) &&
+	       parse_task_schedstat(text, &thread->now);
+}
+
+static bool read_stat(struct known_thread *known, struct thread *thread,
+		      struct process_stat *process)
+{
+	struct span text;
+
+	return kfile_poll(&known->stat, &text, TASK_FILE("stat"), thread->pid, thread->tid) &&
+	       parse_task_stat(text, thread, process);
+}
+
+enum thread_news thread_read(struct known_thread *known, const struct thread_query *query,
+			     struct thread *thread, uint64_t *nr_siblings)
+{
+	struct process_stat process;
+	bool changed;
+
+	*thread = (struct thread){ .pid = query->pid, .tid = known->tid };
+	known->schedstat.one_record = known->stat.one_record = known->sched.one_record = true;
+	if (query->curiosity == IF_RUNNABLE && read_stat(known, thread, &process) &&
+	    thread->now.state != 'R')
+		return THREAD_QUIET;
+	if (!read_times(known, thread))
+		return THREAD_GONE;
+	changed = !known->seen || known->state.state == 'R' ||
+		  has_run(&known->state, &thread->now) || query->curiosity == IN_ANY_CASE;
+	if (!changed && query->curiosity == IF_IT_RAN)
+		return THREAD_QUIET;
+	if (!read_stat(known, thread, &process))
+		return THREAD_GONE;
+	if (!changed && thread->now.state != 'R')
+		return THREAD_QUIET;
+	read_switches(known, query->pid, &thread->now);
+	remember(known, query, thread);
+	*nr_siblings = process.nr_threads;
+	if (query->curiosity != IN_ANY_CASE && thread->now.state != 'R' &&
+	    thread->before.state != 'R' && !has_run(&thread->before, &thread->now))
+		return THREAD_QUIET;
+	refresh_cgroup(known, query, thread);
+	thread->cgroup = known->cgroup;
+	thread->affinity = read_affinity(query, known->tid);
+	return THREAD_ACTIVE;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* One thread as it was last read, and reading it again. */
+#ifndef SCHEDTOP_COLLECT_PROC_THREAD_FILES_H
+#define SCHEDTOP_COLLECT_PROC_THREAD_FILES_H
+
+#include "collect/kfile.h"
+#include "model/sample/thread.h"
+
+struct known_thread {
+	int tid;
+	bool seen; /* it has been read at least once */
+	uint64_t start_ticks;
+	uint64_t read_at; /* these three are numbers of polls */
+	uint64_t active_at;
+	uint64_t cgroup_read_at;
+	char comm[16];
+	const char *cgroup;
+	struct thread_state state;
+	struct kfile schedstat;
+	struct kfile stat;
+	struct kfile sched;
+};
+
+enum thread_news {
+	THREAD_GONE,
+	THREAD_QUIET,
+	THREAD_ACTIVE
+};
+
+enum thread_curiosity {
+	IF_IT_RAN,   /* or was runnable when last seen */
+	IF_RUNNABLE, /* and not otherwise: it may have woken without getting to run */
+	IF_EITHER,
+	IN_ANY_CASE
+};
+
+struct thread_query {
+	int pid;
+	uint64_t poll;
+	enum thread_curiosity curiosity;
+	bool own_ids; /* /proc numbers tasks as our system calls do */
+	/* A thread first seen that started before this was missed, not newly born. */
+	uint64_t newborn_ticks;
+};
+
+/* For an active thread, fills @thread and says how many threads its process has. */
+enum thread_news thread_read(struct known_thread *known, const struct thread_query *query,
+			     struct thread *thread, uint64_t *nr_siblings);
+void thread_close_files(struct known_thread *known);
+
+#endif

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+#include "collect/proc/tunables.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "collect/kfile.h"
+
+/* kfile_read() reads at an offset, which debugfs refuses for its numbers. */
+static bool read_tunable(struct tunable *tunable, const char *folder, int cpu, int level)
+{
+	const int fd =
+		kfile_open(O_RDONLY, "%s/cpu%d/domain%d/%s", folder, cpu, level, tunable->name);
+	char text[sizeof(tunable->value)];
+	ssize_t got;
+
+	if (fd < 0)
+		return false;
+	got = read(fd, text, sizeof(text));
+	close(fd);
+	if (got <= 0)
+		return false;
+	span_copy(tunable->value, sizeof(tunable->value),
+		  span_trim((struct span){ text, (size_t)got }));
+	return true;
+}
+
+size_t tunables_read(int cpu, int level, struct tunable tunables[MAX_TUNABLES])
+{
+	static const char *const names[MAX_TUNABLES] = {
+		"name",		 "min_interval",     "max_interval",	    "busy_factor",
+		"imbalance_pct", "cache_nice_tries", "max_newidle_lb_cost", "flags",
+	};
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct tunable *tunable = &tunables[count];
+
+		tunable->name = names[i];
+		count += read_tunable(tunable, "/sys/kernel/debug/sched/domains", cpu, level) ||
+			 read_tunable(tunable, "/proc/sys/kernel/sched_domain", cpu, level);
+	}
+	return count;
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: MIT
+#include "collect/switches/switch_rings.h"
+
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collect/switches/switch_ring.h"
+
+enum {
+	MOST_CPUS_WITH_LARGE_RINGS = 16
+};
+
+struct switch_rings {
+	int epoll;
+	struct ring *rings;
+	size_t nr_rings;
+	bool large;
+	bool whole; /* the log in hand began at a poll, and no ring has come or gone since */
+	struct switch_tracker tracker;
+};
+
+static int open_ring(struct switch_rings *rings, int cpu, struct error *error)
+{
+	struct ring ring;
+
+	if (ring_open(&ring, cpu, rings->large, error))
+		return -1;
+	epoll_ctl(rings->epoll, EPOLL_CTL_ADD, ring.fd, &(struct epoll_event){ .events = EPOLLIN });
+	*ARRAY_APPEND(rings->rings, rings->nr_rings) = ring;
+	switch_tracker_watch(&rings->tracker, cpu, monotonic_ns());
+	rings->whole = false;
+	return 0;
+}
+
+static void close_ring(struct switch_rings *rings, struct ring *ring)
+{
+	switch_tracker_unwatch(&rings->tracker, ring->cpu);
+	ring_close(ring);
+	*ring = rings->rings[--rings->nr_rings];
+	rings->whole = false;
+}
+
+static void close_all_rings(struct switch_rings *rings)
+{
+	while (rings->nr_rings)
+		close_ring(rings, rings->rings);
+}
+
+static int open_missing_rings(struct switch_rings *rings, const struct sample *sample,
+			      struct error *error)
+{
+	struct cpuset watched = { 0 };
+
+	for (size_t i = 0; i < rings->nr_rings; i++)
+		cpuset_add(&watched, rings->rings[i].cpu);
+	for (size_t i = 0; i < sample->nr_cpus; i++)
+		if (!cpuset_has(&watched, sample->cpus[i].id) &&
+		    open_ring(rings, sample->cpus[i].id, error))
+			return -1;
+	return 0;
+}
+
+/* The rings share one allowance of locked memory, so a few large ones could leave none for the
+ * rest. */
+static int open_all_rings(struct switch_rings *rings, const struct sample *sample,
+			  struct error *error)
+{
+	rings->large = sample->nr_cpus <= MOST_CPUS_WITH_LARGE_RINGS;
+	if (rings->large && !open_missing_rings(rings, sample, error))
+		return 0;
+	close_all_rings(rings);
+	rings->large = false;
+	return open_missing_rings(rings, sample, error);
+}
+
+struct switch_rings *switch_rings_open(const struct sample *latest, task_name_fn name_of,
+				       const void *context, struct error *error)
+{
+	struct switch_rings *rings = xcalloc(1, sizeof(*rings));
+
+	rings->tracker = (struct switch_tracker){ .name_of = name_of, .context = context };
+	rings->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (rings->epoll < 0)
+		error_errno(error, "cannot wait for perf's rings");
+	else if (!open_all_rings(rings, latest, error))
+		return rings;
+	switch_rings_close(rings);
+	return NULL;
+}
+
+void switch_rings_close(struct switch_rings *rings)
+{
+	if (!rings)
+		return;
+	close_all_rings(rings);
+	if (rings->epoll >= 0)
+		close(rings->epoll);
+	switch_tracker_free(&rings->tracker);
+	free(rings->rings);
+	free(rings);
+}
+
+int switch_rings_fd(const struct switch_rings *rings)
+{
+	return rings->epoll;
+}
+
+/* In a heap of rings, the one with the earliest record is on top. */
+static void sift_down(struct ring **heap, size_t count, size_t at)
+{
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		struct ring *parent = heap[at];
+
+		child += child + 1 < count &&
+			 heap[child + 1]->record.time_ns < heap[child]->record.time_ns;
+		if (parent->record.time_ns <= heap[child]->record.time_ns)
+			return;
+		heap[at] = heap[child];
+		heap[child] = parent;
+	}
+}
+
+/* In order of time, so that a task is seen to leave one CPU before it reaches another. */
+void switch_rings_drain(struct switch_rings *rings, uint64_t until_ns)
+{
+	struct ring **heap = xcalloc(rings->nr_rings, sizeof(struct ring *));
+	size_t count = 0;
+
+	for (struct ring *ring = rings->rings; ring < rings->rings + rings->nr_rings; ring++) {
+		ring_begin(ring);
+		if (ring_next(ring, until_ns))
+			heap[count++] = ring;
+	}
+	for (size_t at = count / 2; at--;)
+		sift_down(heap, count, at);
+	while (count) {
+		switch_tracker_feed(&rings->tracker, &heap[0]->record);
+		if (!ring_next(heap[0], until_ns))
+			heap[0] = heap[--count];
+		sift_down(heap, count, 0);
+	}
+	free(heap);
+}
+
+static void close_dead_rings(struct switch_rings *rings, const struct sample *sample)
+{
+	for (size_t i = rings->nr_rings; i--;)
+		if (!ring_is_alive(&rings->rings[i]) || !sample_cpu(sample, rings->rings[i].cpu))
+			close_ring(rings, &rings->rings[i]);
+}
+
+/* A log that does not cover the whole interval on every CPU is dropped in favour of polling. */
+void switch_rings_read(struct switch_rings *rings, struct sample *sample)
+{
+	struct error ignored;
+
+	/* A ring that was full has had the room to say how much it lost. */
+	switch_rings_drain(rings, sample->monotonic_ns);
+	close_dead_rings(rings, sample);
+	switch_tracker_close_log(&rings->tracker, sample);
+	if (!rings->whole || rings->nr_rings != sample->nr_cpus) {
+		switch_log_free(sample->switch_log);
+		sample->switch_log = NULL;
+	}
+	rings->whole = true;
+	open_missing_rings(rings, sample, &ignored);
+}

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: MIT
+#include "collect/switches/switch_tracker.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+/* An exit record comes a little before the task's last switch, which may fall in the next poll. */
+enum {
+	POLLS_TO_REMEMBER_EXITED = 2
+};
+
+struct followed_cpu {
+	bool watched;
+	bool known; /* a record has said who is on it */
+	struct task_id current;
+	struct task_id last_exit;
+	uint64_t since_ns;
+};
+
+struct followed_task {
+	int tid;
+	int last_cpu;	       /* -1 until it has been seen to run */
+	uint64_t preempted_ns; /* 0 unless it is waiting to get back on */
+	int polls_since_exit;  /* 0 while it lives */
+	char comm[16];
+};
+
+void switch_tracker_watch(struct switch_tracker *tracker, int cpu, uint64_t now_ns)
+{
+	while (tracker->nr_cpus <= (size_t)cpu)
+		(void)ARRAY_APPEND(tracker->cpus, tracker->nr_cpus);
+	tracker->cpus[cpu] = (struct followed_cpu){ .watched = true, .since_ns = now_ns };
+}
+
+void switch_tracker_unwatch(struct switch_tracker *tracker, int cpu)
+{
+	tracker->cpus[cpu].watched = false;
+}
+
+/* The pointer is good until the next call. */
+static struct followed_task *follow(struct switch_tracker *tracker, struct task_id id)
+{
+	struct followed_task *task;
+	const char *name;
+	size_t at;
+
+	if (map_get(&tracker->tasks_by_tid, (uint64_t)id.tid, &at))
+		return &tracker->tasks[at];
+	name = id.tid ? tracker->name_of(tracker->context, id) : "idle";
+	map_set(&tracker->tasks_by_tid, (uint64_t)id.tid, tracker->nr_tasks);
+	task = ARRAY_APPEND(tracker->tasks, tracker->nr_tasks);
+	*task = (struct followed_task){ .tid = id.tid, .last_cpu = -1 };
+	TEXT_COPY(task->comm, name ? name : "?");
+	return task;
+}
+
+static struct stay *stay_of(struct switch_tracker *tracker, struct task_id id, int cpu)
+{
+	struct switch_log *log = &tracker->log;
+	size_t at;
+
+	if (!map_get(&tracker->stays_by_tid_and_cpu, map_pair(id.tid, cpu), &at)) {
+		at = log->nr_stays;
+		map_set(&tracker->stays_by_tid_and_cpu, map_pair(id.tid, cpu), at);
+		*ARRAY_APPEND(log->stays, log->nr_stays) =
+			(struct stay){ .pid = id.pid, .tid = id.tid, .cpu = cpu };
+	}
+	return &log->stays[at];
+}
+
+static void count_move(struct switch_tracker *tracker, int from, int to)
+{
+	struct switch_log *log = &tracker->log;
+	size_t at;
+
+	if (!map_get(&tracker->moves_by_pair, map_pair(from, to), &at)) {
+		at = log->nr_moves;
+		map_set(&tracker->moves_by_pair, map_pair(from, to), at);
+		*ARRAY_APPEND(log->moves, log->nr_moves) = (struct move){ from, to, 0 };
+	}
+	log->moves[at].count++;
+}
+
+static void count_wait(struct switch_log *log, uint64_t wait_ns)
+{
+	const uint64_t us = wait_ns / NS_PER_US;
+	const int bucket = us ? 64 - __builtin_clzll(us) : 0;
+
+	log->waits[MIN(bucket, NR_WAIT_BUCKETS - 1)]++;
+}
+
+static void credit(struct switch_tracker *tracker, struct task_id id, int cpu, uint64_t until_ns)
+{
+	struct followed_cpu *followed = &tracker->cpus[cpu];
+
+	stay_of(tracker, id, cpu)->run_ns += rise(followed->since_ns, until_ns);
+	followed->since_ns = MAX(followed->since_ns, until_ns);
+}
+
+static struct task_id identify(const struct switch_tracker *tracker, int cpu, struct task_id id)
+{
+	if (id.tid != EXITING_ID && id.pid != EXITING_ID)
+		return id;
+	return tracker->cpus[cpu].last_exit.tid ? tracker->cpus[cpu].last_exit : tracker->last_exit;
+}
+
+static void arrive(struct switch_tracker *tracker, struct task_id id, int cpu, uint64_t time_ns)
+{
+	struct followed_task *task = follow(tracker, id);
+
+	stay_of(tracker, id, cpu)->timeslices++;
+	if (!id.tid)
+		return;
+	if (task->last_cpu >= 0 && task->last_cpu != cpu)
+		count_move(tracker, task->last_cpu, cpu);
+	if (task->preempted_ns)
+		count_wait(&tracker->log, rise(task->preempted_ns, time_ns));
+	task->last_cpu = cpu;
+	task->preempted_ns = 0;
+}
+
+/* Each switch is told twice, going out and coming in; the second finds its work done. */
+static void feed_switch(struct switch_tracker *tracker, const struct switch_record *record)
+{
+	struct followed_cpu *cpu = &tracker->cpus[record->cpu];
+	const struct task_id next = identify(tracker, record->cpu, record->other);
+	const struct task_id previous =
+		cpu->known ? cpu->current : identify(tracker, record->cpu, record->task);
+	struct followed_task *leaving;
+
+	if (cpu->known && next.tid == previous.tid)
+		return;
+	credit(tracker, previous, record->cpu, record->time_ns);
+	leaving = follow(tracker, previous);
+	leaving->last_cpu = record->cpu;
+	leaving->preempted_ns = record->preempted ? record->time_ns : 0;
+	arrive(tracker, next, record->cpu, record->time_ns);
+	cpu->current = next;
+	cpu->known = true;
+}
+
+static void feed_fork(struct switch_tracker *tracker, const struct switch_record *record)
+{
+	struct followed_task child = { .tid = record->task.tid, .last_cpu = -1 };
+
+	TEXT_COPY(child.comm, follow(tracker, record->other)->comm);
+	*follow(tracker, record->task) = child;
+}
+
+/* Nobody's whereabouts can be trusted across a hole in the records. */
+static void feed_loss(struct switch_tracker *tracker, const struct switch_record *record)
+{
+	tracker->log.lost += record->lost;
+	switch_tracker_watch(tracker, record->cpu, record->time_ns);
+	for (size_t i = 0; i < tracker->nr_tasks; i++) {
+		tracker->tasks[i].last_cpu = -1;
+		tracker->tasks[i].preempted_ns = 0;
+	}
+}
+
+void switch_tracker_feed(struct switch_tracker *tracker, const struct switch_record *record)
+{
+	switch (record->kind) {
+	case RECORD_SWITCH:
+		feed_switch(tracker, record);
+		break;
+	case RECORD_FORK:
+		feed_fork(tracker, record);
+		break;
+	case RECORD_NAME:
+		TEXT_COPY(follow(tracker, record->task)->comm, record->comm);
+		break;
+	case RECORD_EXIT:
+		follow(tracker, record->task)->polls_since_exit = 1;
+		tracker->last_exit = tracker->cpus[record->cpu].last_exit = record->task;
+		break;
+	case RECORD_LOST:
+		feed_loss(tracker, record);
+		break;
+	}
+}
+
+/* A CPU that has never switched is idle, or has had one task all along: /proc says which. */
+static void seed_silent_cpus(struct switch_tracker *tracker, const struct sample *sample)
+{
+	uint64_t *longest = xcalloc(tracker->nr_cpus, sizeof(*longest));
+
+	for (size_t cpu = 0; cpu < tracker->nr_cpus; cpu++)
+		if (!tracker->cpus[cpu].known)
+			tracker->cpus[cpu].current = (struct task_id){ 0, 0 };
+	for (size_t i = 0; i < sample->nr_threads; i++) {
+		const struct thread *thread = &sample->threads[i];
+		const size_t cpu = (size_t)thread->now.cpu;
+		const uint64_t ran = rise(thread->before.counters[THREAD_RUN_NS],
+					  thread->now.counters[THREAD_RUN_NS]);
+
+		if (cpu >= tracker->nr_cpus || tracker->cpus[cpu].known ||
+		    thread->now.state != 'R' || ran <= longest[cpu])
+			continue;
+		longest[cpu] = ran;
+		tracker->cpus[cpu].current = (struct task_id){ thread->pid, thread->tid };
+	}
+	free(longest);
+}
+
+static void forget_exited(struct switch_tracker *tracker)
+{
+	size_t kept = 0;
+
+	map_free(&tracker->tasks_by_tid);
+	for (size_t i = 0; i < tracker->nr_tasks; i++) {
+		struct followed_task task = tracker->tasks[i];
+
+		if (task.polls_since_exit && task.polls_since_exit++ == POLLS_TO_REMEMBER_EXITED)
+			continue;
+		map_set(&tracker->tasks_by_tid, (uint64_t)task.tid, kept);
+		tracker->tasks[kept++] = task;
+	}
+	tracker->nr_tasks = kept;
+}
+
+void switch_tracker_close_log(struct switch_tracker *tracker, struct sample *sample)
+{
+	struct switch_log *log = &tracker->log;
+
+	seed_silent_cpus(tracker, sample);
+	for (int cpu = 0; (size_t)cpu < tracker->nr_cpus; cpu++) {
+		if (!tracker->cpus[cpu].watched)
+			continue;
+		stay_of(tracker, (struct task_id){ 0, 0 }, cpu);
+		credit(tracker, tracker->cpus[cpu].current, cpu, sample->monotonic_ns);
+	}
+	for (struct stay *stay = log->stays; stay < log->stays + log->nr_stays; stay++)
+		TEXT_COPY(stay->comm,
+			  follow(tracker, (struct task_id){ stay->pid, stay->tid })->comm);
+	sample->switch_log = xmemdup(log, 1, sizeof(*log));
+	*log = (struct switch_log){ 0 };
+	map_free(&tracker->stays_by_tid_and_cpu);
+	map_free(&tracker->moves_by_pair);
+	forget_exited(tracker);
+}
+
+void switch_tracker_free(struct switch_tracker *tracker)
+{
+	map_free(&tracker->tasks_by_tid);
+	map_free(&tracker->stays_by_tid_and_cpu);
+	map_free(&tracker->moves_by_pair);
+	free(tracker->log.stays);
+	free(tracker->log.moves);
+	free(tracker->cpus);
+	free(tracker->tasks);
+}

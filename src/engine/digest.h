@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* The little that sparklines and the timeline strip need to know of an interval. */
+#ifndef SCHEDTOP_ENGINE_DIGEST_H
+#define SCHEDTOP_ENGINE_DIGEST_H
+
+#include "model/compare/comparison.h"
+#include "model/findings/findings.h"
+
+/* Figures are NAN where they were not measured. */
+struct digest {
+	float busy_pct;
+	float queue;
+	unsigned int suggested; /* a bit for each finding_id that this interval alone suggests */
+	struct side_digest {
+		float cpus_utilized;
+		float ipc;
+	} sides[NR_SIDES];
+	size_t nr_cpus; /* 0 if the machine has too many to draw a history for each */
+	struct cpu_digest {
+		int id;
+		float busy_pct;
+		float queue;
+	} cpus[];
+};
+
+/* The caller frees it. */
+struct digest *digest_make(const struct interval *interval, const struct findings *suggestions);
+size_t digest_bytes(const struct digest *digest);
+/* NULL if it has none. */
+const struct cpu_digest *digest_cpu(const struct digest *digest, int id);
+
+/*
+ * Adds the interval to a comparison, or to a new one if that is NULL. If the two samples do not
+ * compare the same processes, it frees the comparison and gives NULL.
+ */
+struct comparison *comparison_extend(struct comparison *comparison, const struct sample *from,
+				     const struct sample *to);
+
+#endif

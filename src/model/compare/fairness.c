@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+#include "model/compare/fairness.h"
+
+#include "base/text.h"
+
+/* Each check gives one warning at most, or one a side, and there is room for them all. */
+#define WARN(verdict, ...)                                                                       \
+	text_append((verdict)->warnings[(verdict)->nr_warnings++], sizeof(*(verdict)->warnings), \
+		    __VA_ARGS__)
+
+/* Two that may use the same several CPUs are not pinned, even if a cpuset confines both. */
+static bool is_loose(const struct cpuset *own, const struct cpuset *other,
+		     const struct topology *topology)
+{
+	const size_t count = (size_t)cpuset_count(own);
+
+	if (count < 2)
+		return false;
+	return cpuset_equal(own, other) ||
+	       (topology && topology->nr_cpus && count >= topology->nr_cpus);
+}
+
+static struct cpuset with_siblings(const struct cpuset *cpus, const struct topology *topology)
+{
+	struct cpuset cores = *cpus;
+
+	cpuset_for_each(id, cpus) {
+		const struct topology_cpu *cpu = topology ? topology_cpu(topology, id) : NULL;
+
+		if (cpu && cpu->shares[TOPOLOGY_CORE])
+			cpuset_or(&cores, cpu->shares[TOPOLOGY_CORE]);
+	}
+	return cores;
+}
+
+static void check_placement(const struct cpuset *a, const struct cpuset *b,
+			    const struct topology *topology, struct verdict *verdict)
+{
+	const bool loose_a = is_loose(a, b, topology), loose_b = is_loose(b, a, topology);
+	const struct cpuset cores = with_siblings(a, topology);
+	struct cpuset shared = *a;
+
+	cpuset_and(&shared, b);
+	if (loose_a || loose_b)
+		WARN(verdict,
+		     "%s not pinned, so the two may move and meet; --pin keeps them apart.",
+		     loose_a && loose_b ? "A and B are"
+		     : loose_a		? "A is"
+					: "B is");
+	else if (!cpuset_empty(&shared))
+		WARN(verdict, "A and B share CPU %s, so each makes the other wait.",
+		     cpuset_label(&shared).text);
+	else if (cpuset_intersects(&cores, b))
+		WARN(verdict, "A and B share an SMT core, so each slows the other.");
+}
+
+static void check_core_types(const struct compare_side *sides, const struct topology *topology,
+			     struct verdict *verdict)
+{
+	int capacity = 0;
+
+	for (int i = 0; i < NR_SIDES; i++) {
+		const struct cpuset *cpus = sides[i].ran ? sides[i].ran : sides[i].allowed;
+
+		if (!cpus)
+			return;
+		cpuset_for_each(id, cpus) {
+			const struct topology_cpu *cpu = topology_cpu(topology, id);
+
+			if (!cpu || !cpu->capacity)
+				continue;
+			if (capacity && cpu->capacity != capacity) {
+				WARN(verdict,
+				     "A and B are on different core types, which differ in speed; --pin both to one type.");
+				return;
+			}
+			capacity = cpu->capacity;
+		}
+	}
+}
+
+static void check_counting(const struct compare_side *sides, struct verdict *verdict)
+{
+	for (int i = 0; i < NR_SIDES; i++) {
+		if (!value_known(sides[i].counters[COMPARE_CYCLES]))
+			continue;
+		if (sides[i].nr_covered < sides[i].nr_threads)
+			WARN(verdict,
+			     "Counters cover %d of %c's %d threads, and are scaled up to stand for all.",
+			     sides[i].nr_covered, 'A' + i, sides[i].nr_threads);
+		if (sides[i].user_only && !sides[!i].user_only &&
+		    value_known(sides[!i].counters[COMPARE_CYCLES]))
+			WARN(verdict,
+			     "%c's hardware counters leave out the kernel, and %c's do not.",
+			     'A' + i, 'A' + !i);
+	}
+}
+
+void compare_check_fairness(const struct comparison *comparison, const struct topology *topology,
+			    struct verdict *verdict)
+{
+	const struct compare_side *sides = comparison->sides;
+
+	/* Commands take turns, so they cannot get in each other's way. */
+	if (comparison->kind == COMPARISON_LIVE && sides[SIDE_A].allowed && sides[SIDE_B].allowed)
+		check_placement(sides[SIDE_A].allowed, sides[SIDE_B].allowed, topology, verdict);
+	if (topology)
+		check_core_types(sides, topology, verdict);
+	check_counting(sides, verdict);
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * An interval is what happened between two samples. Wrap, reset, hotplug, reboot and the reuse of
+ * IDs are dealt with in making one, and nowhere else. A longer window is a sum of intervals, in
+ * the same structure, since a 32-bit counter can wrap twice between distant samples.
+ */
+#ifndef SCHEDTOP_MODEL_INTERVAL_INTERVAL_H
+#define SCHEDTOP_MODEL_INTERVAL_INTERVAL_H
+
+#include "model/interval/tally.h"
+#include "model/interval/task_table.h"
+#include "model/sample/machine.h"
+#include "model/sample/sample.h"
+
+struct domain_interval {
+	const char *name; /* interned */
+	int rank;	  /* 1 for a CPU's second domain of that name, as with NUMA */
+	bool inferred;
+	bool split_imbalance;
+	bool retired; /* the kernel dropped this level during the window */
+	const struct cpuset *span;
+	struct coverage coverage;
+	uint64_t counters[NR_DOMAIN_FIELDS];
+};
+
+enum cpu_tally {
+	/* The first are enum cpu_field. */
+	TALLY_TICKS = NR_CPU_FIELDS, /* enum tick_kind, as nanoseconds of the interval */
+	TALLY_EVENTS = TALLY_TICKS + NR_TICK_KINDS, /* enum cpu_event */
+	TALLY_SOFTIRQS = TALLY_EVENTS + NR_CPU_EVENTS,
+	TALLY_BUSY_NS, /* the best figure, from the next two */
+	TALLY_TICK_BUSY_NS,
+	TALLY_ACCOUNTED_NS,
+	TALLY_ALIASED_NS,      /* time during which those two really disagreed */
+	TALLY_UNATTRIBUTED_NS, /* busy time of no task that was seen */
+	TALLY_WAIT_NS, /* in the interval when it happened, not the one when it was booked */
+	TALLY_TIMESLICES,
+	NR_CPU_TALLIES
+};
+
+/* One CPU, or several added up. */
+struct cpu_interval {
+	int id;
+	struct tally tallies[NR_CPU_TALLIES];
+	struct domain_interval *domains; /* from the smallest up, then any that are retired */
+	size_t nr_domains;
+};
+
+enum system_tally {
+	TALLY_SWITCHES,
+	TALLY_FORKS,
+	TALLY_PRESSURE_NS,
+	/* With --exact. */
+	TALLY_RECORDED_SWITCHES,
+	TALLY_LOST_RECORDS,
+	NR_SYSTEM_TALLIES
+};
+
+struct interval {
+	const struct machine *machine;
+	/* The samples at its two ends; NULL for the empty window. */
+	struct sample *first;
+	struct sample *last;
+	uint64_t elapsed_ns;
+	uint64_t jiffies;
+	uint32_t nr_polls;
+	enum reason gap; /* why some of the time could not be measured at all */
+
+	struct cpu_interval *cpus; /* by id */
+	size_t nr_cpus;
+	struct tally tallies[NR_SYSTEM_TALLIES];
+
+	enum reason no_tasks;
+	struct task_table tasks;
+	struct quota *quotas; /* with the changes of their counters */
+	size_t nr_quotas;
+
+	uint64_t waits[NR_WAIT_BUCKETS];
+	struct move *moves;
+	size_t nr_moves;
+	struct map moves_by_pair;
+};
+
+void interval_make(struct interval *interval, const struct machine *machine, struct sample *from,
+		   struct sample *to);
+/* Extends @window, which may be all zeros, by the interval that follows it. */
+void interval_add(struct interval *window, const struct interval *next);
+/* Leaves the empty window. */
+void interval_free(struct interval *interval);
+
+static inline struct value interval_elapsed_s(const struct interval *interval)
+{
+	if (interval->gap && !interval->elapsed_ns)
+		return value_missing(interval->gap);
+	return value_of(seconds(interval->elapsed_ns));
+}
+
+/* Raw dumps have no clock but jiffies. 0 across a reboot. */
+uint64_t interval_between_dumps_ns(const struct sample *from, const struct sample *to, int hz);
+
+/* Both give NULL if there is none. */
+struct cpu_interval *interval_cpu(const struct interval *interval, int id);
+struct quota *interval_quota(const struct interval *interval, const char *path);
+
+void interval_add_move(struct interval *interval, const struct move *move);
+/* The tallies alone, not the domains. */
+void cpu_interval_add(struct cpu_interval *total, const struct cpu_interval *part, enum axis axis);
+void domain_interval_add(struct domain_interval *total, const struct domain_interval *part,
+			 enum axis axis);
+
+static inline bool domains_same_level(const struct domain_interval *a,
+				      const struct domain_interval *b)
+{
+	return a->name == b->name && a->rank == b->rank;
+}
+
+/* Whether the kernel lists any domain. Some schedulers have none, and balance all the same. */
+bool interval_has_domains(const struct interval *interval);
+/* The CPUs that load is balanced among, for this one; NULL if it is left out. */
+const struct cpuset *cpu_partition(const struct cpu_interval *cpu);
+
+#endif

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+/* Each CPU's waiting, switches and migrations, from the best source that the machine has. */
+#include "model/interval/steps.h"
+
+/* Even a CPU that looks full has the switches of tasks that no poll saw. */
+#define LEAST_IDLE_SHARE 0.05
+
+static bool was_online(const struct cpu_interval *cpu)
+{
+	return cpu->tallies[TALLY_BUSY_NS].coverage.why != REASON_HOTPLUG;
+}
+
+static void make_wait(const struct interval *interval, struct cpu_interval *cpu,
+		      const struct cpu_witness *witness, bool incomplete)
+{
+	struct tally *wait = &cpu->tallies[TALLY_WAIT_NS];
+	struct tally *timeslices = &cpu->tallies[TALLY_TIMESLICES];
+	const bool rebooked = witness->wait_unbooked_ns || witness->wait_overdue_ns;
+
+	*wait = cpu->tallies[CPU_RUN_DELAY];
+	*timeslices = cpu->tallies[CPU_PCOUNT];
+	if (tally_known(wait)) {
+		wait->sum = rise(witness->wait_overdue_ns, wait->sum) + witness->wait_unbooked_ns;
+		wait->coverage.estimate |= rebooked;
+	} else if (!interval->no_tasks) {
+		const bool estimate = incomplete || witness->guessed;
+
+		*wait = tally_of(witness->wait_ns, interval->elapsed_ns, estimate || rebooked);
+		*timeslices = tally_of(witness->timeslices, interval->elapsed_ns, estimate);
+	}
+}
+
+/* In proportion to a CPU's switches to its idle task, which are not timeslices. */
+static double idling_weight(const struct cpu_interval *cpu)
+{
+	const double busy = value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0);
+
+	if (tally_known(&cpu->tallies[CPU_SCHED_GOIDLE]))
+		return (double)cpu->tallies[CPU_SCHED_GOIDLE].sum;
+	return (double)cpu->tallies[TALLY_TIMESLICES].sum * MAX(1 - busy, LEAST_IDLE_SHARE);
+}
+
+/* The machine's count of switches is exact. Each CPU has its timeslices, and shares the rest. */
+static void make_switches(struct interval *interval, const struct witnesses *witnesses)
+{
+	const struct tally *all = &interval->tallies[TALLY_SWITCHES];
+	double timeslices = 0, idling = 0;
+
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		timeslices += (double)interval->cpus[i].tallies[TALLY_TIMESLICES].sum;
+		idling += idling_weight(&interval->cpus[i]);
+	}
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		struct cpu_interval *cpu = &interval->cpus[i];
+		struct tally *switches = &cpu->tallies[TALLY_EVENTS + EVENT_SWITCHES];
+		const double own = (double)cpu->tallies[TALLY_TIMESLICES].sum;
+		const double rest = (double)all->sum - timeslices;
+
+		if (tally_known(switches) || !was_online(cpu))
+			continue;
+		if (witnesses->cpus[i].recorded)
+			*switches = tally_of(witnesses->cpus[i].recorded_switches,
+					     interval->elapsed_ns, false);
+		else if (tally_known(all) && timeslices > 0)
+			*switches =
+				tally_of(whole(own + rest * (rest > 0 && idling > 0
+								     ? idling_weight(cpu) / idling
+								     : own / timeslices)),
+					 interval->elapsed_ns, true);
+	}
+}
+
+static bool threads_count_migrations(const struct interval *interval)
+{
+	for (size_t i = 0; i < interval->tasks.nr_tasks; i++)
+		if (interval->tasks.tasks[i].nr_counters > THREAD_MIGRATIONS)
+			return true;
+	return false;
+}
+
+static void make_migrations(struct interval *interval, const struct witnesses *witnesses)
+{
+	if (!threads_count_migrations(interval))
+		return;
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		struct tally *migrations =
+			&interval->cpus[i].tallies[TALLY_EVENTS + EVENT_MIGRATIONS];
+
+		if (!tally_known(migrations) && was_online(&interval->cpus[i]))
+			*migrations =
+				tally_of(witnesses->cpus[i].migrations, interval->elapsed_ns, true);
+	}
+}
+
+/* Positive if the CPU was busier with tasks than the ones that were seen can explain. */
+static double shortfall(const struct interval *interval, const struct cpu_interval *cpu,
+			const struct cpu_witness *witness)
+{
+	const struct tally *tallies = cpu->tallies;
+	const struct tally *accounted = &tallies[TALLY_ACCOUNTED_NS];
+	const uint64_t interrupts =
+		tallies[TALLY_TICKS + TICKS_IRQ].sum + tallies[TALLY_TICKS + TICKS_SOFTIRQ].sum;
+	const uint64_t in_tasks = tally_known(accounted) && !accounted->coverage.estimate
+					  ? accounted->sum
+					  : rise(interrupts, tallies[TALLY_BUSY_NS].sum);
+	/* If the first scan was the slower, the threads were watched for that much less. */
+	const uint64_t unwatched_ns =
+		rise(interval->last->scan_ns.value, interval->first->scan_ns.value);
+
+	if (witness->recorded)
+		return (double)in_tasks - (double)witness->recorded_ns;
+	return (double)in_tasks * (double)rise(unwatched_ns, interval->elapsed_ns) /
+		       (double)MAX(interval->elapsed_ns, 1) -
+	       (double)witness->polled_ns;
+}
+
+/* A thread that moved leaves one CPU short and another over, so only the total is sound. */
+static void make_unattributed(struct interval *interval, const struct witnesses *witnesses,
+			      bool incomplete)
+{
+	double net = 0, gross = 0;
+
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		const double missing = shortfall(interval, &interval->cpus[i], &witnesses->cpus[i]);
+
+		net += missing;
+		gross += MAX(missing, 0);
+	}
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		struct cpu_interval *cpu = &interval->cpus[i];
+		const double missing = MAX(shortfall(interval, cpu, &witnesses->cpus[i]), 0);
+		const uint64_t ns = incomplete && net > 0 ? whole(missing * net / gross) : 0;
+
+		if (tally_known(&cpu->tallies[TALLY_BUSY_NS]))
+			cpu->tallies[TALLY_UNATTRIBUTED_NS] =
+				tally_of(ns, interval->elapsed_ns, incomplete);
+	}
+}
+
+void interval_make_load(struct interval *interval, const struct witnesses *witnesses)
+{
+	const bool hidden = interval->last->threads_hidden;
+	const struct tally *lost = &interval->tallies[TALLY_LOST_RECORDS];
+	const bool all_recorded = tally_known(lost) && !lost->sum;
+
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		if (was_online(&interval->cpus[i]))
+			make_wait(interval, &interval->cpus[i], &witnesses->cpus[i],
+				  hidden || witnesses->turnover);
+	make_switches(interval, witnesses);
+	make_migrations(interval, witnesses);
+	if (!interval->no_tasks)
+		make_unattributed(interval, witnesses,
+				  hidden || (witnesses->turnover && !all_recorded));
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A count, together with the time that it was counted over. Tallies add up over time and over
+ * CPUs, and a rate is always taken over the time that was really covered, so a gap lowers no
+ * rate. A sum that has a gap in it is marked as an estimate. Zeros are the empty tally.
+ */
+#ifndef SCHEDTOP_MODEL_INTERVAL_TALLY_H
+#define SCHEDTOP_MODEL_INTERVAL_TALLY_H
+
+#include <stdint.h>
+
+#include "base/format.h"
+
+struct coverage {
+	uint64_t span_ns; /* summed over the CPUs */
+	uint32_t nr_cpus; /* 0 if nothing was measured */
+	enum reason why;  /* ... and then why not */
+	bool estimate;
+};
+
+enum axis {
+	OVER_TIME,
+	OVER_CPUS
+};
+
+struct coverage coverage_of(uint64_t span_ns, enum reason why);
+void coverage_add(struct coverage *total, const struct coverage *part, enum axis axis);
+
+struct value coverage_total(const struct coverage *coverage, double sum);
+/* Events a second, on all the CPUs together. */
+struct value coverage_rate(const struct coverage *coverage, double sum);
+
+struct tally {
+	uint64_t sum;
+	struct coverage coverage;
+};
+
+struct tally tally_of(uint64_t sum, uint64_t span_ns, bool estimate);
+struct tally tally_missing(enum reason why);
+void tally_add(struct tally *total, const struct tally *part, enum axis axis);
+
+static inline bool tally_known(const struct tally *tally)
+{
+	return tally->coverage.nr_cpus > 0;
+}
+
+struct value tally_total(const struct tally *tally);
+struct value tally_rate(const struct tally *tally);
+/* For a tally of nanoseconds: the mean fraction of a CPU's time. */
+struct value tally_share(const struct tally *tally);
+
+/* With every digit, where a double would round. */
+struct figure format_tally(const struct tally *tally);
+
+#endif

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+#include "model/interval/task_table.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+void task_add_counts(struct task *total, const struct task *part)
+{
+	/* A thread's last moments have only a run time, so the other counts fall a little short. */
+	if (total->fleeting != part->fleeting) {
+		total->nr_counters = MAX(total->nr_counters, part->nr_counters);
+		total->wait_estimate = true;
+	} else {
+		total->nr_counters = MIN(total->nr_counters, part->nr_counters);
+	}
+	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
+		total->counters[i] += part->counters[i];
+	total->runnable_polls += part->runnable_polls;
+	total->run_estimate |= part->run_estimate;
+	total->wait_estimate |= part->wait_estimate;
+}
+
+static bool same_thread(const struct task *a, const struct task *b)
+{
+	return a->pid == b->pid && (a->fleeting || b->fleeting || a->start_ticks == b->start_ticks);
+}
+
+size_t task_table_add(struct task_table *table, const struct task *task)
+{
+	size_t at;
+
+	if (!table->tasks || !map_get(&table->by_tid, (uint64_t)task->tid, &at) ||
+	    !same_thread(&table->tasks[at], task)) {
+		at = table->nr_tasks;
+		map_set(&table->by_tid, (uint64_t)task->tid, at);
+		*ARRAY_APPEND(table->tasks, table->nr_tasks) = *task;
+	} else if (task->fleeting && !table->tasks[at].fleeting) {
+		task_add_counts(&table->tasks[at], task);
+	} else {
+		struct task latest = *task;
+
+		task_add_counts(&latest, &table->tasks[at]);
+		table->tasks[at] = latest;
+	}
+	return at;
+}
+
+void task_table_place(struct task_table *table, const struct placement *placement)
+{
+	const uint64_t key = map_pair((int)placement->task, placement->cpu);
+	size_t at;
+
+	if (table->placements && map_get(&table->by_task_and_cpu, key, &at)) {
+		table->placements[at].run_ns += placement->run_ns;
+		table->placements[at].estimate |= placement->estimate;
+	} else if (placement->run_ns) {
+		map_set(&table->by_task_and_cpu, key, table->nr_placements);
+		*ARRAY_APPEND(table->placements, table->nr_placements) = *placement;
+	}
+}
+
+void task_table_merge(struct task_table *table, const struct task_table *part, task_filter keep,
+		      const void *context)
+{
+	size_t *positions = xcalloc(part->nr_tasks, sizeof(*positions));
+
+	for (size_t i = 0; i < part->nr_tasks; i++) {
+		const struct task *task = &part->tasks[i];
+
+		positions[i] =
+			!keep || keep(task, context) ? task_table_add(table, task) : SIZE_MAX;
+	}
+	for (size_t i = 0; i < part->nr_placements; i++) {
+		struct placement placement = part->placements[i];
+
+		placement.task = positions[placement.task];
+		if (placement.task != SIZE_MAX)
+			task_table_place(table, &placement);
+	}
+	free(positions);
+}
+
+void task_table_filter(struct task_table *table, task_filter keep, const void *context)
+{
+	struct task_table kept = { 0 };
+
+	task_table_merge(&kept, table, keep, context);
+	task_table_free(table);
+	*table = kept;
+}
+
+void task_table_free(struct task_table *table)
+{
+	free(table->tasks);
+	free(table->placements);
+	map_free(&table->by_tid);
+	map_free(&table->by_task_and_cpu);
+	*table = (struct task_table){ 0 };
+}

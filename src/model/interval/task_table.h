@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The threads that ran or wanted to over some time, and the CPUs that they ran on. A placement is
+ * one thread's time on one CPU. Both arrays only grow, so positions in them stay good.
+ */
+#ifndef SCHEDTOP_MODEL_INTERVAL_TASK_TABLE_H
+#define SCHEDTOP_MODEL_INTERVAL_TASK_TABLE_H
+
+#include "base/map.h"
+#include "model/sample/thread.h"
+
+struct task {
+	int pid;
+	int tid;
+	uint64_t start_ticks;
+	char comm[COMM_SIZE];
+	/* Gone before a poll saw it. Only its name, run time and timeslices are known. */
+	bool fleeting;
+
+	/* As last seen. */
+	char state;
+	int cpu;
+	int policy;
+	int priority;
+	bool kernel;
+	const struct cpuset *affinity;
+	const char *cgroup;
+
+	uint64_t counters[NR_THREAD_COUNTERS];
+	uint8_t nr_counters;
+	uint32_t runnable_polls;
+	bool run_estimate;
+	bool wait_estimate;
+};
+
+struct placement {
+	size_t task;
+	int cpu;
+	uint64_t run_ns;
+	bool estimate; /* the thread moved, and polling cannot say when */
+};
+
+struct task_table {
+	struct task *tasks;
+	size_t nr_tasks;
+	struct placement *placements;
+	size_t nr_placements;
+	struct map by_tid;
+	struct map by_task_and_cpu;
+};
+
+/* Adds to the thread's counts, or starts them; a reused ID starts afresh. Gives its position. */
+size_t task_table_add(struct task_table *table, const struct task *task);
+void task_table_place(struct task_table *table, const struct placement *placement);
+
+/* Adds the tasks of @part that pass @keep, which may be NULL, with their placements. */
+typedef bool (*task_filter)(const struct task *task, const void *context);
+void task_table_merge(struct task_table *table, const struct task_table *part, task_filter keep,
+		      const void *context);
+void task_table_filter(struct task_table *table, task_filter keep, const void *context);
+void task_table_free(struct task_table *table);
+
+/* Adds up counts alone, whether of one thread over time or of a process's threads. */
+void task_add_counts(struct task *total, const struct task *part);
+
+#endif

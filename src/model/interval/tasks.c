@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: MIT
+/* Who ran where and who waited, from two polls of each thread or from the switch records. */
+#include "base/text.h"
+#include "model/interval/steps.h"
+#include "model/metrics/task_rows.h"
+
+/* A wait that overruns the interval by less than this just straddled a poll. */
+#define OVERDUE_MARGIN_NS (50 * NS_PER_MS)
+/* After a scan as slow as this, a thread's two readings may be far from an interval apart. */
+#define SLOW_SCANS_IN_AN_INTERVAL 10
+
+struct polled {
+	struct task task;
+	const struct thread_state *from;
+	bool moved;
+	bool throttled; /* so it may have been runnable on a CPU that idled */
+	uint64_t unbooked_ns;
+	uint64_t overdue_ns;
+};
+
+/* Tasks can name a CPU that has since gone offline; what they say of it is dropped. */
+static struct cpu_witness *witness_of(const struct interval *interval, struct witnesses *witnesses,
+				      int id, struct cpu_witness *nowhere)
+{
+	const struct cpu_interval *cpu = interval_cpu(interval, id);
+
+	return cpu ? &witnesses->cpus[cpu - interval->cpus] : nowhere;
+}
+
+static struct task describe(const struct thread *thread)
+{
+	struct task task = {
+		.pid = thread->pid,
+		.tid = thread->tid,
+		.start_ticks = thread->start_ticks,
+		.state = thread->now.state,
+		.cpu = thread->now.cpu,
+		.policy = thread->policy,
+		.priority = thread->priority,
+		.kernel = thread->kernel,
+		.affinity = thread->affinity,
+		.cgroup = thread->cgroup,
+		.runnable_polls = thread->now.state == 'R',
+	};
+
+	TEXT_COPY(task.comm, thread->comm);
+	return task;
+}
+
+static bool was_runnable_throughout(const struct polled *polled)
+{
+	const struct task *task = &polled->task;
+
+	return polled->from->state == 'R' && task->state == 'R' &&
+	       !task->counters[task->nr_counters > THREAD_VOLUNTARY ? THREAD_VOLUNTARY
+								    : THREAD_TIMESLICES];
+}
+
+/* Run time advances with the tick, so without one a running thread would look frozen too. */
+static bool is_frozen(const struct interval *interval, const struct thread_state *from,
+		      const struct thread_state *to)
+{
+	const uint64_t tick_ns = NS_PER_S / (uint64_t)interval->machine->hz;
+
+	return from->state == 'R' && to->state == 'R' &&
+	       from->counters[THREAD_RUN_NS] == to->counters[THREAD_RUN_NS] &&
+	       from->counters[THREAD_TIMESLICES] == to->counters[THREAD_TIMESLICES] &&
+	       interval->elapsed_ns > 2 * tick_ns &&
+	       !cpuset_has(&interval->last->topology->tickless, to->cpu);
+}
+
+/*
+ * The kernel books a wait only when it ends: a starved thread shows nothing for seconds, and then
+ * all of it at once. Move that time back to the intervals in which it passed.
+ *
+ * If it was frozen up to the poll before, that interval has had its part of the wait. Its length
+ * is not known here: take it as this one's, unless too little was booked for that.
+ */
+static void rebook_wait(const struct interval *interval, struct polled *polled, bool frozen,
+			bool was_frozen)
+{
+	uint64_t *counters = polled->task.counters;
+	const uint64_t booked = counters[THREAD_WAIT_NS];
+	const uint64_t most = rise(counters[THREAD_RUN_NS], interval->elapsed_ns);
+	const bool partly_shown = was_frozen && booked >= interval->elapsed_ns;
+
+	if (partly_shown && !was_runnable_throughout(polled))
+		counters[THREAD_WAIT_NS] = MIN(booked - interval->elapsed_ns, most);
+	else if (frozen || partly_shown || booked > most + OVERDUE_MARGIN_NS)
+		counters[THREAD_WAIT_NS] = most;
+	polled->unbooked_ns = rise(booked, counters[THREAD_WAIT_NS]);
+	polled->overdue_ns = rise(counters[THREAD_WAIT_NS], booked);
+	polled->task.wait_estimate |= counters[THREAD_WAIT_NS] != booked;
+}
+
+/*
+ * Polling cannot say when a thread moved. One that was asleep mostly moves as it wakes, and any of
+ * its timeslices is as likely as the next to be the first in the new place.
+ */
+static double share_before_moving(const struct polled *polled)
+{
+	const uint64_t timeslices = polled->task.counters[THREAD_TIMESLICES];
+
+	if (!polled->moved)
+		return 0;
+	if (polled->from->state == 'R' || !timeslices)
+		return 0.5;
+	return 0.5 - 0.5 / (double)timeslices;
+}
+
+static struct polled subtract_thread(const struct interval *interval, const struct sample *from,
+				     const struct thread *thread)
+{
+	const struct thread *earlier = sample_thread(from, thread->tid);
+	const bool seen = earlier && earlier->start_ticks == thread->start_ticks;
+	struct polled polled = { .task = describe(thread),
+				 .from = seen ? &earlier->now : &thread->before };
+	struct task *task = &polled.task;
+	const struct quota *quota = quota_over(interval, thread->cgroup);
+
+	task->nr_counters = MIN(polled.from->nr_counters, thread->now.nr_counters);
+	for (int i = 0; i < task->nr_counters; i++)
+		task->counters[i] = rise(polled.from->counters[i], thread->now.counters[i]);
+	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
+	task->run_estimate = !seen && interval->last->sequence != from->sequence + 1;
+	task->run_estimate |= MAX(from->scan_ns.value, interval->last->scan_ns.value) >
+			      interval->elapsed_ns / SLOW_SCANS_IN_AN_INTERVAL;
+	task->wait_estimate = task->run_estimate;
+	/* A thread that calls execve() takes over its leader's ID, but keeps its own counts. */
+	if (task->counters[THREAD_RUN_NS] > interval->elapsed_ns + NS_PER_S) {
+		task->counters[THREAD_RUN_NS] = interval->elapsed_ns;
+		task->run_estimate = true;
+	}
+	polled.throttled = quota && quota->counters[THROTTLE_NS];
+	polled.moved = polled.from->cpu != task->cpu || task->counters[THREAD_MIGRATIONS] > 0;
+	rebook_wait(interval, &polled, is_frozen(interval, polled.from, &thread->now),
+		    seen && is_frozen(interval, &earlier->before, &earlier->now));
+	return polled;
+}
+
+static uint64_t part_of(uint64_t total, const struct polled *polled, bool at_end)
+{
+	const uint64_t at_start = MIN(whole((double)total * share_before_moving(polled)), total);
+
+	return at_end ? total - at_start : at_start;
+}
+
+static void testify(struct cpu_witness *witness, const struct polled *polled, bool at_end)
+{
+	const uint64_t *counters = polled->task.counters;
+
+	witness->polled_ns += part_of(counters[THREAD_RUN_NS], polled, at_end);
+	witness->wait_ns += part_of(counters[THREAD_WAIT_NS], polled, at_end);
+	witness->timeslices += part_of(counters[THREAD_TIMESLICES], polled, at_end);
+	witness->migrations += part_of(counters[THREAD_MIGRATIONS], polled, at_end);
+	witness->guessed |= polled->moved;
+	if (!at_end) {
+		witness->runnable_at_start |= polled->from->state == 'R';
+		witness->wait_overdue_ns += polled->overdue_ns;
+		return;
+	}
+	witness->wait_unbooked_ns += polled->unbooked_ns;
+	if (polled->task.state == 'R')
+		witness->pending_ns += counters[THREAD_RUN_NS];
+	if (!polled->moved) {
+		witness->stayed_ns += counters[THREAD_RUN_NS];
+		witness->never_idle |= was_runnable_throughout(polled) && !polled->throttled;
+	}
+}
+
+static void add_polled(struct interval *interval, struct witnesses *witnesses,
+		       struct polled *polled, bool recorded)
+{
+	const uint64_t run_ns = polled->task.counters[THREAD_RUN_NS];
+	const int ends[] = { polled->from->cpu, polled->task.cpu };
+	struct cpu_witness nowhere = { 0 };
+	size_t task;
+
+	for (int end = 0; end < 2; end++)
+		testify(witness_of(interval, witnesses, ends[end], &nowhere), polled, end);
+	witnesses->moved_ns += polled->moved ? run_ns : 0;
+	if (recorded)
+		polled->task.counters[THREAD_RUN_NS] = 0;
+	task = task_table_add(&interval->tasks, &polled->task);
+	for (int end = 0; end < 2 && !recorded; end++)
+		task_table_place(&interval->tasks,
+				 &(struct placement){ task, ends[end], part_of(run_ns, polled, end),
+						      polled->moved || polled->task.run_estimate });
+}
+
+static size_t task_of_stay(struct task_table *table, const struct stay *stay)
+{
+	struct task task = {
+		.pid = stay->pid, .tid = stay->tid, .fleeting = true, .state = 'X', .cpu = stay->cpu
+	};
+	size_t at;
+
+	if (map_get(&table->by_tid, (uint64_t)stay->tid, &at))
+		return at;
+	TEXT_COPY(task.comm, stay->comm);
+	return task_table_add(table, &task);
+}
+
+/* Once records are lost, polling knows better of every task that it saw. */
+static void add_stay(struct interval *interval, struct cpu_witness *witness,
+		     const struct stay *stay, bool lossy)
+{
+	const size_t at = task_of_stay(&interval->tasks, stay);
+	struct task *task = &interval->tasks.tasks[at];
+
+	if (lossy && !task->fleeting)
+		return;
+	*(lossy ? &witness->polled_ns : &witness->recorded_ns) += stay->run_ns;
+	task->counters[THREAD_RUN_NS] += stay->run_ns;
+	task->run_estimate = lossy;
+	if (task->fleeting)
+		task->counters[THREAD_TIMESLICES] += stay->timeslices;
+	task_table_place(&interval->tasks,
+			 &(struct placement){ at, stay->cpu, stay->run_ns, lossy });
+}
+
+static void add_switch_log(struct interval *interval, struct witnesses *witnesses,
+			   const struct switch_log *log)
+{
+	struct cpu_witness nowhere = { 0 };
+	uint64_t switches = 0;
+
+	for (size_t i = 0; i < log->nr_stays; i++) {
+		const struct stay *stay = &log->stays[i];
+		struct cpu_witness *witness = witness_of(interval, witnesses, stay->cpu, &nowhere);
+
+		witness->recorded = !log->lost;
+		witness->recorded_switches += stay->timeslices;
+		switches += stay->timeslices;
+		if (stay->tid)
+			add_stay(interval, witness, stay, log->lost > 0);
+	}
+	for (size_t i = 0; i < log->nr_moves; i++)
+		interval_add_move(interval, &log->moves[i]);
+	for (int i = 0; i < NR_WAIT_BUCKETS; i++)
+		interval->waits[i] = log->waits[i];
+	interval->tallies[TALLY_RECORDED_SWITCHES] =
+		tally_of(switches, interval->elapsed_ns, log->lost > 0);
+	interval->tallies[TALLY_LOST_RECORDS] = tally_of(log->lost, interval->elapsed_ns, false);
+}
+
+void interval_make_tasks(struct interval *interval, const struct sample *from,
+			 struct witnesses *witnesses)
+{
+	const struct sample *to = interval->last;
+	const bool adjacent = to->sequence == from->sequence + 1;
+	const bool recorded = to->switch_log && adjacent;
+
+	interval->no_tasks = to->no_threads ? to->no_threads : from->no_threads;
+	if (interval->no_tasks)
+		return;
+	witnesses->turnover = !adjacent || to->exits != from->exits ||
+			      value_or(tally_total(&interval->tallies[TALLY_FORKS]), 1) > 0;
+	for (size_t i = 0; i < to->nr_threads; i++) {
+		struct polled polled = subtract_thread(interval, from, &to->threads[i]);
+
+		add_polled(interval, witnesses, &polled, recorded && !to->switch_log->lost);
+	}
+	if (recorded)
+		add_switch_log(interval, witnesses, to->switch_log);
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/* Adding intervals up. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/interval/interval.h"
+
+/* A window over a fork storm must not grow for ever. Past this, its lightest threads are let go. */
+enum {
+	MOST_TASKS = 32768
+};
+
+struct cpu_interval *interval_cpu(const struct interval *interval, int id)
+{
+	return ARRAY_FIND(&id, interval->cpus, interval->nr_cpus, order_by_int);
+}
+
+struct quota *interval_quota(const struct interval *interval, const char *path)
+{
+	for (size_t i = 0; i < interval->nr_quotas; i++)
+		if (interval->quotas[i].path == path)
+			return &interval->quotas[i];
+	return NULL;
+}
+
+void interval_add_move(struct interval *interval, const struct move *move)
+{
+	const uint64_t key = map_pair(move->from, move->to);
+	size_t at;
+
+	if (map_get(&interval->moves_by_pair, key, &at)) {
+		interval->moves[at].count += move->count;
+		return;
+	}
+	map_set(&interval->moves_by_pair, key, interval->nr_moves);
+	*ARRAY_APPEND(interval->moves, interval->nr_moves) = *move;
+}
+
+void cpu_interval_add(struct cpu_interval *total, const struct cpu_interval *part, enum axis axis)
+{
+	for (int i = 0; i < NR_CPU_TALLIES; i++)
+		tally_add(&total->tallies[i], &part->tallies[i], axis);
+}
+
+void domain_interval_add(struct domain_interval *total, const struct domain_interval *part,
+			 enum axis axis)
+{
+	if (!total->name) {
+		*total = *part;
+		return;
+	}
+	coverage_add(&total->coverage, &part->coverage, axis);
+	for (int field = 0; field < NR_DOMAIN_FIELDS; field++)
+		total->counters[field] += part->counters[field];
+}
+
+/* The latest shape wins. A level that has gone keeps its counts, after the others. */
+static void add_domains(struct cpu_interval *total, const struct cpu_interval *part)
+{
+	struct domain_interval *domains =
+		xreallocarray(xmemdup(part->domains, part->nr_domains, sizeof(*domains)),
+			      part->nr_domains + total->nr_domains, sizeof(*domains));
+	size_t count = part->nr_domains;
+
+	for (size_t i = 0; i < total->nr_domains; i++) {
+		const struct domain_interval *earlier = &total->domains[i];
+		size_t at = 0;
+
+		while (at < part->nr_domains && !domains_same_level(&domains[at], earlier))
+			at++;
+		if (at < part->nr_domains) {
+			domain_interval_add(&domains[at], earlier, OVER_TIME);
+		} else if (earlier->coverage.nr_cpus) {
+			domains[count] = *earlier;
+			domains[count++].retired = true;
+		}
+	}
+	free(total->domains);
+	total->domains = domains;
+	total->nr_domains = count;
+}
+
+static void admit_new_cpus(struct interval *window, const struct interval *next)
+{
+	size_t count = window->nr_cpus;
+
+	for (size_t i = 0; i < next->nr_cpus; i++)
+		count += !interval_cpu(window, next->cpus[i].id);
+	if (count == window->nr_cpus)
+		return;
+	window->cpus = xreallocarray(window->cpus, count, sizeof(*window->cpus));
+	count = window->nr_cpus;
+	for (size_t i = 0; i < next->nr_cpus; i++)
+		if (!interval_cpu(window, next->cpus[i].id))
+			window->cpus[count++] = (struct cpu_interval){ .id = next->cpus[i].id };
+	window->nr_cpus = count;
+	ARRAY_SORT(window->cpus, window->nr_cpus, order_by_int);
+}
+
+static void add_cpus(struct interval *window, const struct interval *next)
+{
+	struct cpu_interval offline = { 0 };
+
+	for (int i = 0; i < NR_CPU_TALLIES; i++)
+		offline.tallies[i] = tally_missing(REASON_HOTPLUG);
+	admit_new_cpus(window, next);
+	for (size_t i = 0; i < window->nr_cpus; i++) {
+		const struct cpu_interval *part = interval_cpu(next, window->cpus[i].id);
+
+		cpu_interval_add(&window->cpus[i], part ? part : &offline, OVER_TIME);
+		add_domains(&window->cpus[i], part ? part : &offline);
+	}
+}
+
+static void add_quotas(struct interval *window, const struct interval *next)
+{
+	for (size_t i = 0; i < next->nr_quotas; i++) {
+		struct quota sum = next->quotas[i];
+		struct quota *quota = interval_quota(window, sum.path);
+
+		if (!quota)
+			quota = ARRAY_APPEND(window->quotas, window->nr_quotas);
+		for (int k = 0; k < NR_THROTTLE_COUNTERS; k++)
+			sum.counters[k] += quota->counters[k];
+		*quota = sum;
+	}
+}
+
+static uint64_t weight(const struct task *task)
+{
+	return task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+	return ORDER(*(const uint64_t *)b, *(const uint64_t *)a);
+}
+
+static bool is_heavier(const struct task *task, const void *threshold)
+{
+	return weight(task) > *(const uint64_t *)threshold;
+}
+
+/* Their time is not lost: it joins that of the tasks that no poll saw. */
+static void shed_light_tasks(struct interval *window)
+{
+	struct task_table *table = &window->tasks;
+	uint64_t *weights = xcalloc(table->nr_tasks, sizeof(*weights));
+	uint64_t threshold;
+
+	for (size_t i = 0; i < table->nr_tasks; i++)
+		weights[i] = weight(&table->tasks[i]);
+	ARRAY_SORT(weights, table->nr_tasks, heaviest_first);
+	threshold = weights[MOST_TASKS / 2];
+	free(weights);
+	for (size_t i = 0; i < table->nr_placements; i++) {
+		const struct placement *placement = &table->placements[i];
+		struct cpu_interval *cpu = interval_cpu(window, placement->cpu);
+
+		if (cpu && !is_heavier(&table->tasks[placement->task], &threshold))
+			cpu->tallies[TALLY_UNATTRIBUTED_NS].sum += placement->run_ns;
+	}
+	task_table_filter(table, is_heavier, &threshold);
+}
+
+void interval_add(struct interval *window, const struct interval *next)
+{
+	if (!window->last || window->no_tasks)
+		window->no_tasks = next->no_tasks;
+	if (!window->first)
+		window->first = sample_hold(next->first);
+	if (next->gap)
+		window->gap = next->gap;
+	sample_hold(next->last);
+	sample_release(window->last);
+	window->last = next->last;
+	window->machine = next->machine;
+	window->elapsed_ns += next->elapsed_ns;
+	window->jiffies += next->jiffies;
+	window->nr_polls += next->nr_polls;
+	for (int i = 0; i < NR_SYSTEM_TALLIES; i++)
+		tally_add(&window->tallies[i], &next->tallies[i], OVER_TIME);
+	for (int i = 0; i < NR_WAIT_BUCKETS; i++)
+		window->waits[i] += next->waits[i];
+	for (size_t i = 0; i < next->nr_moves; i++)
+		interval_add_move(window, &next->moves[i]);
+	add_cpus(window, next);
+	add_quotas(window, next);
+	task_table_merge(&window->tasks, &next->tasks, NULL, NULL);
+	if (window->tasks.nr_tasks > MOST_TASKS + next->tasks.nr_tasks)
+		shed_light_tasks(window);
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+#include "model/metrics/gaps.h"
+
+#include "model/metrics/cpu_metrics.h"
+
+enum reason gap_in_domains(const struct interval *interval, const struct summary *summary)
+{
+	enum reason why = interval->last->no_schedstat;
+
+	for (size_t i = 0; i < summary->nr_levels; i++) {
+		if (summary->levels[i].domain.coverage.nr_cpus)
+			return REASON_NONE;
+		why = summary->levels[i].domain.coverage.why;
+	}
+	return why;
+}
+
+static void add(struct gaps *gaps, const char *key, const char *what, enum reason why)
+{
+	if (why && gaps->count < ARRAY_SIZE(gaps->items))
+		gaps->items[gaps->count++] = (struct gap){ key, what, why };
+}
+
+struct gaps gaps_find(const struct interval *interval, const struct summary *summary)
+{
+	const struct tally *tallies = summary->cpus.tallies;
+	struct gaps gaps = { 0 };
+
+	if (interval->gap && !interval->elapsed_ns) {
+		add(&gaps, "elapsed_s", "this interval", interval->gap);
+		return gaps;
+	}
+	add(&gaps, "some_intervals", "part of the time", interval->gap);
+	add(&gaps, "domains", "load balancing", gap_in_domains(interval, summary));
+	add(&gaps, "tasks", "tasks", interval->no_tasks);
+	if (interval->last->threads_hidden)
+		add(&gaps, "other_tasks", "some tasks", REASON_HIDDEN);
+	add(&gaps, "cycles", "cycles", tally_total(&tallies[TALLY_EVENTS + EVENT_CYCLES]).why);
+	return gaps;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A metric is one figure about one kind of subject. Each kind has one table of them, which drives
+ * the columns, the sorting, the help and every export.
+ */
+#ifndef SCHEDTOP_MODEL_METRICS_METRIC_H
+#define SCHEDTOP_MODEL_METRICS_METRIC_H
+
+#include <stddef.h>
+
+#include "base/format.h"
+#include "base/value.h"
+
+struct metric {
+	const char *name;    /* in JSON and CSV; never changes */
+	const char *heading; /* over a column */
+	enum unit unit;
+	struct value (*formula)(const void *subject, int argument);
+	int argument; /* which counter, where one formula serves several */
+	const char *help;
+};
+
+static inline struct value metric_value(const struct metric *metric, const void *subject)
+{
+	return metric->formula(subject, metric->argument);
+}
+
+static inline struct figure metric_format(const struct metric *metric, const void *subject)
+{
+	return format_value(metric_value(metric, subject), metric->unit);
+}
+
+#endif

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+#include "model/metrics/task_metrics.h"
+
+#include <math.h>
+
+static enum reason why_uncounted(const struct task_row *row, int counter)
+{
+	const enum reason no_schedstat = row->interval->last->no_schedstat;
+
+	if (row->task.fleeting)
+		return REASON_EXITED;
+	if (counter < THREAD_WAKEUPS)
+		return REASON_UNSUPPORTED;
+	return no_schedstat ? no_schedstat : REASON_OFF;
+}
+
+static struct value total(const void *subject, int counter)
+{
+	const struct task_row *row = subject;
+	const struct task *task = &row->task;
+	const bool in_switch_records = counter == THREAD_RUN_NS || counter == THREAD_TIMESLICES;
+
+	if (counter >= task->nr_counters && !in_switch_records)
+		return value_missing(why_uncounted(row, counter));
+	return value_estimate((double)task->counters[counter],
+			      (counter == THREAD_RUN_NS && task->run_estimate) ||
+				      (counter == THREAD_WAIT_NS && task->wait_estimate));
+}
+
+static struct value time_s(const void *row, int counter)
+{
+	return value_scale(total(row, counter), seconds(1));
+}
+
+static struct value rate(const void *subject, int counter)
+{
+	const struct task_row *row = subject;
+
+	return value_ratio(total(row, counter), value_of(seconds(row->interval->elapsed_ns)));
+}
+
+/* A thread's times are booked a little late, which must not take it past one whole CPU. */
+static struct value percent(const void *subject, int counter)
+{
+	const struct task_row *row = subject;
+	struct value share = value_scale(rate(row, counter), 100 * seconds(1));
+
+	share.number = MIN(share.number, 100.0 * row->nr_threads);
+	return share;
+}
+
+static struct value mean_wait(const void *row, int counter)
+{
+	return value_ratio(time_s(row, counter), total(row, THREAD_TIMESLICES));
+}
+
+static struct value runnable(const void *subject, int unused)
+{
+	const struct task_row *row = subject;
+
+	(void)unused;
+	if (row->task.fleeting)
+		return value_missing(REASON_EXITED);
+	return value_of(100.0 * row->task.runnable_polls / row->interval->nr_polls);
+}
+
+static struct value throttled(const void *subject, int metric)
+{
+	const struct task_row *row = subject;
+	const struct quota *quota = quota_over(row->interval, row->task.cgroup);
+
+	return quota ? metric_value(&quota_metrics[metric], quota) : value_missing(REASON_NO_QUOTA);
+}
+
+const struct metric task_metrics[NR_TASK_METRICS] = {
+	[TASK_CPU] = { "cpu_pct", "CPU", UNIT_PERCENT, percent, THREAD_RUN_NS,
+		       "time on a CPU / elapsed; 100% is one CPU" },
+	[TASK_WAITING] = { "wait_pct", "queued", UNIT_PERCENT, percent, THREAD_WAIT_NS,
+			   "time runnable but not running / elapsed" },
+	[TASK_MEAN_WAIT] = { "mean_wait_s", "wait", UNIT_SECONDS, mean_wait, THREAD_WAIT_NS,
+			     "mean wait for a CPU: wait time / timeslices" },
+	[TASK_RUNNABLE] = { "runnable_pct", "seen R", UNIT_PERCENT, runnable, 0,
+			    "polls that found it runnable, summed over threads" },
+	[TASK_VOLUNTARY] = { "voluntary_per_s", "vol/s", UNIT_RATE, rate, THREAD_VOLUNTARY,
+			     "switches because it slept" },
+	[TASK_FORCED] = { "forced_per_s", "forc/s", UNIT_RATE, rate, THREAD_FORCED,
+			  "switches because it was preempted" },
+	[TASK_MIGRATIONS] = { "migrations_per_s", "mig/s", UNIT_RATE, rate, THREAD_MIGRATIONS,
+			      "moves to another CPU" },
+	[TASK_THROTTLED] = { "throttled_pct", "thrott", UNIT_PERCENT, throttled, QUOTA_THROTTLED,
+			     "periods in which a quota over it ran out" },
+	[TASK_RUN_TIME] = { "run_s", "ran", UNIT_SECONDS, time_s, THREAD_RUN_NS, "time on a CPU" },
+	[TASK_WAIT_TIME] = { "wait_s", "waited", UNIT_SECONDS, time_s, THREAD_WAIT_NS,
+			     "time runnable but not running, throttling included" },
+};
+
+#define COUNTER(counter, name, help)                         \
+	{                                                    \
+		name, name, UNIT_COUNT, total, counter, help \
+	}
+
+const struct metric task_counters[NR_TASK_COUNTERS] = {
+	COUNTER(THREAD_TIMESLICES, "timeslices", "times that it got a CPU"),
+	COUNTER(THREAD_VOLUNTARY, "nr_voluntary_switches", "times that it slept"),
+	COUNTER(THREAD_FORCED, "nr_involuntary_switches", "times that it was preempted"),
+	COUNTER(THREAD_MIGRATIONS, "nr_migrations", "moves to another CPU"),
+	COUNTER(THREAD_WAKEUPS, "nr_wakeups", "times that it was woken"),
+	COUNTER(THREAD_WAKEUPS_SYNC, "nr_wakeups_sync", "by a waker about to sleep"),
+	COUNTER(THREAD_WAKEUPS_MIGRATE, "nr_wakeups_migrate", "onto another CPU than its last"),
+	COUNTER(THREAD_WAKEUPS_LOCAL, "nr_wakeups_local", "onto the waker's CPU"),
+	COUNTER(THREAD_WAKEUPS_REMOTE, "nr_wakeups_remote", "onto another CPU than the waker's"),
+	COUNTER(THREAD_WAKEUPS_AFFINE, "nr_wakeups_affine", "with the waker's CPU preferred"),
+	COUNTER(THREAD_FAILED_AFFINE, "nr_failed_migrations_affine",
+		"not pulled: its affinity forbade it"),
+	COUNTER(THREAD_FAILED_RUNNING, "nr_failed_migrations_running",
+		"not pulled: it was running"),
+	COUNTER(THREAD_FAILED_HOT, "nr_failed_migrations_hot", "not pulled: it was cache-hot"),
+};
+
+static struct value limit(const void *subject, int unused)
+{
+	const struct quota *quota = subject;
+
+	(void)unused;
+	return value_ratio(value_of((double)quota->quota_us), value_of((double)quota->period_us));
+}
+
+static struct value share_of_periods(const void *subject, int counter)
+{
+	const struct quota *quota = subject;
+	const uint64_t periods = quota->counters[THROTTLE_PERIODS];
+
+	return value_ratio(value_of(100 * (double)MIN(quota->counters[counter], periods)),
+			   value_of((double)periods));
+}
+
+static struct value quota_time_s(const void *quota, int counter)
+{
+	return value_of(seconds(((const struct quota *)quota)->counters[counter]));
+}
+
+const struct metric quota_metrics[NR_QUOTA_METRICS] = {
+	[QUOTA_LIMIT] = { "limit_cpus", "limit", UNIT_RATIO, limit, 0, "quota / period, in CPUs" },
+	[QUOTA_THROTTLED] = { "throttled_pct", "thrott", UNIT_PERCENT, share_of_periods,
+			      THROTTLE_THROTTLED_PERIODS, "periods in which the quota ran out" },
+	[QUOTA_THROTTLED_TIME] = { "throttled_s", "held", UNIT_SECONDS, quota_time_s, THROTTLE_NS,
+				   "time held back, summed over CPUs" },
+};
+
+struct value unattributed_s(const struct interval *interval)
+{
+	struct tally sum = { 0 };
+
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		tally_add(&sum, &interval->cpus[i].tallies[TALLY_UNATTRIBUTED_NS], OVER_CPUS);
+	return value_scale(tally_total(&sum), seconds(1));
+}
+
+const char *unattributed_name(const struct interval *interval)
+{
+	return interval->last->threads_hidden ? "(hidden or gone)" : "(came and went)";
+}
+
+double wait_bucket_start_s(int bucket)
+{
+	return bucket ? ldexp(1e-6, bucket - 1) : 0;
+}

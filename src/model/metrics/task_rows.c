@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+#include "model/metrics/task_rows.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct task *a = &((const struct task_row *)left)->task;
+	const struct task *b = &((const struct task_row *)right)->task;
+	const int order = ORDER(b->counters[THREAD_RUN_NS], a->counters[THREAD_RUN_NS]);
+
+	return order ? order : ORDER(a->tid, b->tid);
+}
+
+struct task_rows task_rows_by_thread(const struct interval *interval)
+{
+	struct task_rows list = { xcalloc(interval->tasks.nr_tasks, sizeof(*list.rows)),
+				  interval->tasks.nr_tasks };
+
+	for (size_t i = 0; i < list.count; i++)
+		list.rows[i] = (struct task_row){ interval->tasks.tasks[i], interval, 1 };
+	ARRAY_SORT(list.rows, list.count, longest_first);
+	return list;
+}
+
+static int process_order(const struct task *a, const struct task *b)
+{
+	if (a->fleeting != b->fleeting)
+		return ORDER(a->fleeting, b->fleeting);
+	return a->fleeting ? strcmp(a->comm, b->comm) : ORDER(a->pid, b->pid);
+}
+
+bool task_row_includes(const struct task_row *process, const struct task *thread)
+{
+	return !process_order(&process->task, thread);
+}
+
+static int by_process(const void *left, const void *right)
+{
+	const int order = process_order(&((const struct task_row *)left)->task,
+					&((const struct task_row *)right)->task);
+
+	return order ? order : longest_first(left, right);
+}
+
+/* The busiest thread speaks for the process, but for the name, which is the leader's if it ran. */
+static void absorb(struct task_row *process, const struct task *thread)
+{
+	task_add_counts(&process->task, thread);
+	process->nr_threads++;
+	if (thread->tid == thread->pid)
+		TEXT_COPY(process->task.comm, thread->comm);
+	if (thread->state == 'R')
+		process->task.state = 'R';
+}
+
+struct task_rows task_rows_by_process(const struct interval *interval)
+{
+	struct task_rows list = task_rows_by_thread(interval);
+	size_t count = 0;
+
+	ARRAY_SORT(list.rows, list.count, by_process);
+	for (size_t i = 0; i < list.count; i++) {
+		if (count && task_row_includes(&list.rows[count - 1], &list.rows[i].task))
+			absorb(&list.rows[count - 1], &list.rows[i].task);
+		else
+			list.rows[count++] = list.rows[i];
+	}
+	list.count = count;
+	ARRAY_SORT(list.rows, list.count, longest_first);
+	return list;
+}
+
+static int by_cpu_then_longest(const void *left, const void *right)
+{
+	const struct placement *a = left, *b = right;
+
+	if (a->cpu != b->cpu)
+		return ORDER(a->cpu, b->cpu);
+	return a->run_ns != b->run_ns ? ORDER(b->run_ns, a->run_ns) : ORDER(a->task, b->task);
+}
+
+struct runners runners_make(const struct interval *interval)
+{
+	const struct task_table *table = &interval->tasks;
+	const struct runners all = { xmemdup(table->placements, table->nr_placements,
+					     sizeof(*table->placements)),
+				     table->nr_placements };
+
+	ARRAY_SORT(all.placements, all.count, by_cpu_then_longest);
+	return all;
+}
+
+static size_t first_on_or_after(struct runners all, int cpu)
+{
+	size_t low = 0, high = all.count;
+
+	while (low < high) {
+		const size_t middle = (low + high) / 2;
+
+		if (all.placements[middle].cpu < cpu)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct runners runners_on(struct runners all, int cpu)
+{
+	const size_t first = first_on_or_after(all, cpu);
+
+	return (struct runners){ all.placements + first, first_on_or_after(all, cpu + 1) - first };
+}
+
+struct value runner_share(const struct interval *interval, const struct placement *placement)
+{
+	/* Run time lags by up to a tick at each poll, which can take a spinner just past the whole.
+	 */
+	const double run_ns = (double)MIN(placement->run_ns, interval->elapsed_ns);
+
+	return value_ratio(value_estimate(100 * run_ns, placement->estimate),
+			   value_of((double)interval->elapsed_ns));
+}
+
+bool quota_applies(const struct quota *quota, const char *cgroup)
+{
+	const size_t length = strlen(quota->path);
+
+	return cgroup && !strncmp(cgroup, quota->path, length) &&
+	       (length == 1 || !cgroup[length] || cgroup[length] == '/');
+}
+
+const struct quota *quota_over(const struct interval *interval, const char *cgroup)
+{
+	const struct quota *worst = NULL;
+
+	for (size_t i = 0; i < interval->nr_quotas; i++) {
+		const struct quota *quota = &interval->quotas[i];
+
+		if (quota_applies(quota, cgroup) &&
+		    (!worst || quota->counters[THROTTLE_NS] > worst->counters[THROTTLE_NS]))
+			worst = quota;
+	}
+	return worst;
+}

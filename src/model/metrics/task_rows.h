@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* An interval's tasks as people read them: by thread, by process, and CPU by CPU. */
+#ifndef SCHEDTOP_MODEL_METRICS_TASK_ROWS_H
+#define SCHEDTOP_MODEL_METRICS_TASK_ROWS_H
+
+#include "model/interval/interval.h"
+
+/* One thread, or the threads of a process added up. */
+struct task_row {
+	struct task task;
+	const struct interval *interval;
+	uint32_t nr_threads;
+};
+
+struct task_rows {
+	struct task_row *rows;
+	size_t count;
+};
+
+/* Both put the longest runner first. Processes that no poll saw are gathered by name. */
+struct task_rows task_rows_by_thread(const struct interval *interval);
+struct task_rows task_rows_by_process(const struct interval *interval);
+/* Whether a row of the second kind takes in this thread. */
+bool task_row_includes(const struct task_row *process, const struct task *thread);
+
+/* The placements in order of CPU, and on each the longest runner first. */
+struct runners {
+	struct placement *placements;
+	size_t count;
+};
+
+struct runners runners_make(const struct interval *interval);
+/* The part that belongs to one CPU. It is not freed. */
+struct runners runners_on(struct runners all, int cpu);
+/* Time on that CPU over the elapsed time, in percent. */
+struct value runner_share(const struct interval *interval, const struct placement *placement);
+
+/* Of the quotas on a cgroup and its ancestors, the one that throttled most; or NULL. */
+const struct quota *quota_over(const struct interval *interval, const char *cgroup);
+bool quota_applies(const struct quota *quota, const char *cgroup);
+
+#endif

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The domain tree, flattened into the order in which it is drawn, with the CPUs as leaves.
+ *
+ * Every CPU has its own copy of each domain above it. A node is the sum of the copies that have
+ * the same name and span, and its load is that of those same CPUs. NUMA spans can overlap without
+ * nesting, but a CPU has one domain at each level, so nothing is counted twice.
+ *
+ * Without /proc/schedstat, the topology gives the shape, and there are no counters.
+ */
+#ifndef SCHEDTOP_MODEL_METRICS_TREE_H
+#define SCHEDTOP_MODEL_METRICS_TREE_H
+
+#include "model/interval/interval.h"
+
+enum node_kind {
+	NODE_DOMAIN,
+	NODE_UNBALANCED, /* gathers the CPUs that have no domains */
+	NODE_CPU
+};
+
+struct node {
+	enum node_kind kind;
+	int depth;
+	size_t nr_descendants;
+	/* For a CPU, its own copy of its parent. */
+	struct domain_interval domain;
+	/* Its id is that of the first CPU. */
+	struct cpu_interval load;
+	/* With --exact: migrations onto these CPUs that this node is the smallest to contain. */
+	struct tally moves;
+};
+
+struct tree {
+	struct node *nodes;
+	size_t nr_nodes;
+};
+
+void tree_make(struct tree *tree, const struct interval *interval);
+void tree_free(struct tree *tree);
+
+/* The same from one interval to the next, so that folds survive. */
+uint64_t node_key(const struct node *node);
+
+/* With --exact: migrations by the name of the smallest level that joins the two CPUs. */
+struct level_moves {
+	struct domain_interval level;
+	struct tally moves;
+};
+
+/* From the smallest level up. The caller frees the array. */
+struct level_moves *tree_moves_by_level(const struct tree *tree, size_t *count);
+
+#endif

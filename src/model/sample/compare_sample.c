@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+#include "model/sample/compare_sample.h"
+
+#include "base/util.h"
+
+/* A count's times are read microseconds apart, so they need not agree exactly. */
+#define FULL_COVERAGE_PCT 99.9
+/* Any less of the time is no sample to scale up. */
+#define LEAST_SAMPLED 0.01
+
+void compare_count_add(struct compare_count *count, const struct reading *from,
+		       const struct reading *to, size_t nr_pmus)
+{
+	uint64_t events = 0, enabled = 0, running = 0;
+
+	/* Scaling each PMU by itself would count the time on the other cores twice. */
+	for (size_t i = 0; i < nr_pmus; i++) {
+		events += rise(from[i].count, to[i].count);
+		running += rise(from[i].running_ns, to[i].running_ns);
+		enabled = MAX(enabled, rise(from[i].enabled_ns, to[i].enabled_ns));
+	}
+	running = MIN(running, enabled);
+	count->raw.count += events;
+	count->raw.enabled_ns += enabled;
+	count->raw.running_ns += running;
+	if (running && running < enabled)
+		events = (uint64_t)((double)events * (double)enabled / (double)running);
+	count->scaled += events;
+	count->scaled_ns += running ? enabled : 0;
+}
+
+struct value compare_count_coverage(const struct compare_count *count)
+{
+	if (count->raw.why)
+		return value_missing(count->raw.why);
+	if (count->raw.running_ns >= count->raw.enabled_ns)
+		return value_of(100);
+	return value_of(100 * (double)count->raw.running_ns / (double)count->raw.enabled_ns);
+}
+
+struct value compare_count_value(const struct compare_count *count)
+{
+	const struct value coverage = compare_count_coverage(count);
+	const struct value scaled =
+		value_estimate((double)count->scaled, coverage.number < FULL_COVERAGE_PCT);
+
+	if (!value_known(coverage))
+		return coverage;
+	if (count->scaled_ns >= count->raw.enabled_ns)
+		return scaled;
+	if ((double)count->scaled_ns < LEAST_SAMPLED * (double)count->raw.enabled_ns)
+		return value_missing(REASON_NOT_COUNTED);
+	/* Time that no counter saw at all is taken to have been like the rest. */
+	return value_scale(scaled, (double)count->raw.enabled_ns / (double)count->scaled_ns);
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+#include "model/sample/domain_names.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/intern.h"
+#include "base/map.h"
+
+#define UNKNOWN_PREFIX "domain"
+
+bool domain_name_is_known(const char *name)
+{
+	return strncmp(name, UNKNOWN_PREFIX, strlen(UNKNOWN_PREFIX)) != 0;
+}
+
+static bool package_has_several_nodes(const struct topology_cpu *cpu)
+{
+	const struct cpuset *node = cpu->shares[TOPOLOGY_NODE];
+	const struct cpuset *package = cpu->shares[TOPOLOGY_PACKAGE];
+
+	return node && package && cpuset_count(package) > cpuset_count(node);
+}
+
+const char *domain_name_of_level(const struct topology_cpu *cpu, enum topology_level level)
+{
+	static const char *const names[NR_TOPOLOGY_LEVELS] = {
+		[TOPOLOGY_CORE] = "SMT",    [TOPOLOGY_CLUSTER] = "CLS",	  [TOPOLOGY_CACHE] = "MC",
+		[TOPOLOGY_BOOK] = "BOOK",   [TOPOLOGY_DRAWER] = "DRAWER", [TOPOLOGY_NODE] = "PKG",
+		[TOPOLOGY_PACKAGE] = "PKG",
+	};
+
+	/* sysfs has clusters even where the scheduler has no level for them. */
+	if (level == TOPOLOGY_CLUSTER && cpu->shares[level] == cpu->shares[TOPOLOGY_CACHE])
+		level = TOPOLOGY_CACHE;
+	if (level >= TOPOLOGY_NODE && package_has_several_nodes(cpu))
+		return level == TOPOLOGY_NODE ? "NODE" : "NUMA";
+	return names[level];
+}
+
+/* Domains are clipped to their partition, which is the span of the CPU's topmost one. */
+static const char *name_from_topology(const struct topology_cpu *cpu, const struct cpuset *span,
+				      const struct cpuset *partition)
+{
+	struct cpuset other_nodes = *span;
+
+	for (int level = 0; level < NR_TOPOLOGY_LEVELS; level++) {
+		struct cpuset clipped;
+
+		if (!cpu->shares[level])
+			continue;
+		clipped = *cpu->shares[level];
+		cpuset_and(&clipped, partition);
+		if (cpuset_equal(&clipped, span))
+			return domain_name_of_level(cpu, (enum topology_level)level);
+	}
+	if (!cpu->shares[TOPOLOGY_NODE])
+		return NULL;
+	cpuset_remove(&other_nodes, cpu->shares[TOPOLOGY_NODE]);
+	return cpuset_empty(&other_nodes) ? NULL : "NUMA";
+}
+
+/* A CPU that lacks a level numbers the rest lower, so a span goes by its highest number. */
+static void number_spans(const struct sample *sample, struct map *numbers)
+{
+	for (size_t i = 0; i < sample->nr_cpus; i++) {
+		for (size_t level = 0; level < sample->cpus[i].nr_domains; level++) {
+			const uintptr_t span = (uintptr_t)sample->cpus[i].domains[level].span;
+			size_t highest;
+
+			if (!map_get(numbers, span, &highest) || highest < level)
+				map_set(numbers, span, level);
+		}
+	}
+}
+
+static void name_domain(const struct sample *sample, const struct cpu_sample *cpu,
+			struct domain_sample *domain, struct map *numbers)
+{
+	const struct topology_cpu *place = topology_cpu(sample->topology, cpu->id);
+	const struct cpuset *partition = cpu->domains[cpu->nr_domains - 1].span;
+	const char *name = place ? name_from_topology(place, domain->span, partition) : NULL;
+	char numbered[32];
+	size_t number = 0;
+
+	domain->inferred = name != NULL;
+	if (!name) {
+		if (!numbers->count)
+			number_spans(sample, numbers);
+		map_get(numbers, (uintptr_t)domain->span, &number);
+		snprintf(numbered, sizeof(numbered), UNKNOWN_PREFIX "%zu", number);
+		name = numbered;
+	}
+	domain->name = intern_text(name);
+}
+
+void domain_names_infer(struct sample *sample)
+{
+	struct map numbers = { 0 };
+
+	for (struct cpu_sample *cpu = sample->cpus; cpu < sample->cpus + sample->nr_cpus; cpu++)
+		for (size_t level = 0; level < cpu->nr_domains; level++)
+			if (!cpu->domains[level].name)
+				name_domain(sample, cpu, &cpu->domains[level], &numbers);
+	map_free(&numbers);
+}

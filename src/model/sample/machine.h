@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* What holds for every sample of a run. A replay uses these, never the viewer's own. */
+#ifndef SCHEDTOP_MODEL_SAMPLE_MACHINE_H
+#define SCHEDTOP_MODEL_SAMPLE_MACHINE_H
+
+#include <stdbool.h>
+
+enum {
+	MAX_HZ = 100000
+};
+
+struct machine {
+	char kernel[80];
+	char note[120]; /* shown with every view of the recording */
+	int hz;
+	int user_hz;	       /* the unit of /proc/stat */
+	int schedstat_version; /* 0 if there is none */
+
+	/* Copies of /proc/schedstat and nothing else, whose only clock is jiffies. */
+	bool raw_dumps;
+	bool hz_assumed;
+	bool since_boot; /* one dump, set against zeros */
+};
+
+#endif

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: MIT
+#include "model/sample/perf_count.h"
+
+#include "base/util.h"
+
+struct value reading_change(const struct reading *from, const struct reading *to)
+{
+	const uint64_t enabled = rise(from->enabled_ns, to->enabled_ns);
+	const uint64_t running = rise(from->running_ns, to->running_ns);
+	const double count = (double)rise(from->count, to->count);
+
+	if (to->why || from->why)
+		return value_missing(to->why ? to->why : from->why);
+	if (to->count < from->count || to->enabled_ns < from->enabled_ns)
+		return value_missing(REASON_RESET);
+	/* Also a task that slept throughout, whose times stand still. */
+	if (running >= enabled)
+		return value_of(count);
+	if (!running)
+		return value_missing(REASON_NOT_COUNTED);
+	return value_estimate(count * (double)enabled / (double)running, true);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* A perf counter as the kernel reports it: the count so far, and how long it has been counting. */
+#ifndef SCHEDTOP_MODEL_SAMPLE_PERF_COUNT_H
+#define SCHEDTOP_MODEL_SAMPLE_PERF_COUNT_H
+
+#include <stdint.h>
+
+#include "base/value.h"
+
+struct reading {
+	uint64_t count;
+	uint64_t enabled_ns;
+	uint64_t running_ns; /* less than enabled_ns if the hardware was shared */
+	enum reason why;
+};
+
+/* The events between two readings, scaled up, as an estimate, if only part was counted. */
+struct value reading_change(const struct reading *from, const struct reading *to);
+
+/* A counter that some machines lack. */
+struct optional {
+	uint64_t value;
+	bool present;
+};
+
+#endif

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+#include "model/sample/sample.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "model/sample/compare_sample.h"
+
+struct sample *sample_new(struct topology *topology)
+{
+	struct sample *sample = xcalloc(1, sizeof(*sample));
+
+	sample->topology = topology ? topology_hold(topology) : topology_new();
+	return sample_hold(sample);
+}
+
+struct sample *sample_hold(struct sample *sample)
+{
+	sample->references++;
+	return sample;
+}
+
+void sample_release(struct sample *sample)
+{
+	if (!sample || --sample->references)
+		return;
+	for (size_t i = 0; i < sample->nr_cpus; i++)
+		free(sample->cpus[i].domains);
+	switch_log_free(sample->switch_log);
+	topology_release(sample->topology);
+	free(sample->cpus);
+	free(sample->threads);
+	free(sample->quotas);
+	free(sample->compare);
+	free(sample);
+}
+
+static int cpu_by_id(const void *id, const void *cpu)
+{
+	return ORDER(*(const int *)id, ((const struct cpu_sample *)cpu)->id);
+}
+
+struct cpu_sample *sample_cpu(const struct sample *sample, int id)
+{
+	return ARRAY_FIND(&id, sample->cpus, sample->nr_cpus, cpu_by_id);
+}
+
+struct cpu_sample *sample_add_cpu(struct sample *sample, int id)
+{
+	struct cpu_sample *cpu = sample_cpu(sample, id);
+
+	if (cpu)
+		return cpu;
+	for (cpu = ARRAY_APPEND(sample->cpus, sample->nr_cpus);
+	     cpu > sample->cpus && cpu[-1].id > id; cpu--)
+		cpu[0] = cpu[-1];
+	*cpu = (struct cpu_sample){ .id = id };
+	for (int event = 0; event < NR_CPU_EVENTS; event++)
+		cpu->events[event].why = REASON_NOT_RECORDED;
+	return cpu;
+}
+
+struct cpuset sample_online(const struct sample *sample)
+{
+	struct cpuset online = { 0 };
+
+	for (size_t i = 0; i < sample->nr_cpus; i++)
+		cpuset_add(&online, sample->cpus[i].id);
+	return online;
+}
+
+static int thread_by_tid(const void *a, const void *b)
+{
+	return ORDER(((const struct thread *)a)->tid, ((const struct thread *)b)->tid);
+}
+
+void sample_sort_threads(struct sample *sample)
+{
+	ARRAY_SORT(sample->threads, sample->nr_threads, thread_by_tid);
+}
+
+const struct thread *sample_thread(const struct sample *sample, int tid)
+{
+	const struct thread key = { .tid = tid };
+
+	return ARRAY_FIND(&key, sample->threads, sample->nr_threads, thread_by_tid);
+}
+
+/* Arrays grow by doubling, so each is counted at the most that it could have taken. */
+static size_t array_bytes(size_t count, size_t size)
+{
+	size_t capacity = count ? 4 : 0;
+
+	while (capacity < count)
+		capacity *= 2;
+	return capacity * size;
+}
+
+size_t sample_bytes(const struct sample *sample)
+{
+	const struct switch_log *log = sample->switch_log;
+	size_t bytes = sizeof(*sample) + array_bytes(sample->nr_cpus, sizeof(*sample->cpus)) +
+		       array_bytes(sample->nr_threads, sizeof(*sample->threads)) +
+		       array_bytes(sample->nr_quotas, sizeof(*sample->quotas));
+
+	for (size_t i = 0; i < sample->nr_cpus; i++)
+		bytes += array_bytes(sample->cpus[i].nr_domains, sizeof(struct domain_sample));
+	if (log)
+		bytes += sizeof(*log) + array_bytes(log->nr_stays, sizeof(*log->stays)) +
+			 array_bytes(log->nr_moves, sizeof(*log->moves));
+	return bytes + (sample->compare ? sizeof(*sample->compare) : 0);
+}

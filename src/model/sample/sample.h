@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A sample is the raw counters of one poll. It does not change once it is complete, and is shared
+ * by counting references. Nothing in it is a rate: those are for intervals.
+ */
+#ifndef SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
+#define SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
+
+#include "model/sample/perf_count.h"
+#include "model/sample/schedstat.h"
+#include "model/sample/switch_log.h"
+#include "model/sample/thread.h"
+#include "model/sample/topology.h"
+
+enum {
+	MAX_DOMAIN_LEVELS = 16,
+	DOMAIN_NAME_SIZE = 16
+};
+
+/* The columns of /proc/stat that add up to the whole: guest time is inside user and nice. */
+enum tick_kind {
+	TICKS_USER,
+	TICKS_NICE,
+	TICKS_SYSTEM,
+	TICKS_IDLE,
+	TICKS_IOWAIT,
+	TICKS_IRQ,
+	TICKS_SOFTIRQ,
+	TICKS_STEAL,
+	NR_TICK_KINDS
+};
+
+enum cpu_event {
+	EVENT_SWITCHES,
+	EVENT_MIGRATIONS,
+	EVENT_CYCLES,
+	EVENT_INSTRUCTIONS,
+	NR_CPU_EVENTS
+};
+
+struct domain_sample {
+	const char *name;	   /* interned */
+	bool inferred;		   /* the name is not the kernel's own word */
+	const struct cpuset *span; /* interned */
+	uint32_t counters[NR_DOMAIN_FIELDS];
+};
+
+struct cpu_sample {
+	int id;
+	bool has_ticks;
+	bool has_sched;
+	uint64_t ticks[NR_TICK_KINDS];
+	uint64_t sched[NR_CPU_FIELDS];
+	struct optional softirqs; /* of the SCHED kind */
+	struct optional usage_ns; /* all tasks' run time, from the root of cpuacct */
+	struct reading events[NR_CPU_EVENTS];
+	struct domain_sample *domains; /* from the smallest up */
+	size_t nr_domains;
+};
+
+enum throttle_counter {
+	THROTTLE_PERIODS,
+	THROTTLE_THROTTLED_PERIODS,
+	THROTTLE_NS,
+	NR_THROTTLE_COUNTERS
+};
+
+/* A cgroup that has a CPU quota. */
+struct quota {
+	const char *path; /* interned */
+	uint64_t quota_us;
+	uint64_t period_us;
+	uint64_t counters[NR_THROTTLE_COUNTERS];
+};
+
+enum switch_state {
+	SWITCH_UNKNOWN,
+	SWITCH_OFF,
+	SWITCH_ON
+};
+
+struct sample {
+	unsigned int references;
+	uint64_t sequence; /* counts the polls of a run */
+	uint64_t monotonic_ns;
+	uint64_t realtime_ns; /* 0 if unknown */
+	char boot_id[40];
+	struct topology *topology;
+
+	enum reason no_schedstat;
+	enum switch_state schedstats; /* kernel.sched_schedstats */
+	bool split_imbalance;
+	uint64_t jiffies;
+
+	struct cpu_sample *cpus; /* the online ones, by id */
+	size_t nr_cpus;
+	struct optional switches;
+	struct optional forks;
+	struct optional runnable;
+	struct optional pressure_us;
+
+	enum reason no_threads;
+	struct optional scan_ns; /* the threads were read within this long of monotonic_ns */
+	bool threads_hidden;	 /* as in a container: there are others that /proc does not show */
+	uint64_t exits;		 /* threads that have been seen to go */
+	struct thread *threads;	 /* those that ran since the poll before or are runnable, by tid */
+	size_t nr_threads;
+	struct quota *quotas; /* of those threads' cgroups, and of their ancestors */
+	size_t nr_quotas;
+
+	struct switch_log *switch_log;	/* NULL without --exact */
+	struct compare_sample *compare; /* NULL without --compare */
+};
+
+/* Holds @topology; NULL stands for an unknown one. */
+struct sample *sample_new(struct topology *topology);
+struct sample *sample_hold(struct sample *sample);
+void sample_release(struct sample *sample);
+
+/* Finds the CPU, or adds it in its place with nothing measured. Earlier pointers go stale. */
+struct cpu_sample *sample_add_cpu(struct sample *sample, int id);
+void sample_sort_threads(struct sample *sample);
+
+/* NULL if the sample has none. */
+struct cpu_sample *sample_cpu(const struct sample *sample, int id);
+const struct thread *sample_thread(const struct sample *sample, int tid);
+
+struct cpuset sample_online(const struct sample *sample);
+size_t sample_bytes(const struct sample *sample);
+
+#endif

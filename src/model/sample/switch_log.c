@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: MIT
+#include "model/sample/switch_log.h"
+
+#include <stdlib.h>
+
+void switch_log_free(struct switch_log *log)
+{
+	if (!log)
+		return;
+	free(log->stays);
+	free(log->moves);
+	free(log);
+}

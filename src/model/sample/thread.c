@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: MIT
+#include "model/sample/thread.h"
+
+/* The kernel's numbers, which a recording carries to machines whose headers may lack them. */
+enum policy {
+	POLICY_OTHER,
+	POLICY_FIFO,
+	POLICY_RR,
+	POLICY_BATCH,
+	POLICY_IDLE = 5,
+	POLICY_DEADLINE,
+	POLICY_EXT,
+	NR_POLICIES
+};
+
+const char *policy_name(int policy)
+{
+	static const char *const names[NR_POLICIES] = {
+		[POLICY_OTHER] = "other", [POLICY_FIFO] = "fifo", [POLICY_RR] = "rr",
+		[POLICY_BATCH] = "batch", [POLICY_IDLE] = "idle", [POLICY_DEADLINE] = "deadline",
+		[POLICY_EXT] = "ext",
+	};
+
+	return policy >= 0 && policy < NR_POLICIES && names[policy] ? names[policy] : "unknown";
+}
+
+bool policy_is_realtime(int policy)
+{
+	return policy == POLICY_FIFO || policy == POLICY_RR || policy == POLICY_DEADLINE;
+}

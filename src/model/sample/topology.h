@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Which CPUs share a core, a cache or a node. Samples share one until a CPU comes or goes. */
+#ifndef SCHEDTOP_MODEL_SAMPLE_TOPOLOGY_H
+#define SCHEDTOP_MODEL_SAMPLE_TOPOLOGY_H
+
+#include "base/cpumask.h"
+
+/* From the nearest neighbours outwards. */
+enum topology_level {
+	TOPOLOGY_CORE,
+	TOPOLOGY_CLUSTER,
+	TOPOLOGY_CACHE, /* the last level of cache */
+	TOPOLOGY_BOOK,
+	TOPOLOGY_DRAWER,
+	TOPOLOGY_NODE,
+	TOPOLOGY_PACKAGE,
+	NR_TOPOLOGY_LEVELS
+};
+
+struct topology_cpu {
+	int id;
+	int node;     /* -1 if unknown */
+	int capacity; /* tells core types apart, and means nothing more; 0 if unknown */
+	const struct cpuset *shares[NR_TOPOLOGY_LEVELS]; /* interned; NULL if unknown */
+};
+
+struct topology {
+	unsigned int references;
+	struct topology_cpu *cpus; /* by id */
+	size_t nr_cpus;
+	struct cpuset isolated; /* isolcpus: left out of load balancing */
+	struct cpuset tickless; /* nohz_full */
+};
+
+struct topology *topology_new(void);
+struct topology *topology_hold(struct topology *topology);
+void topology_release(struct topology *topology);
+
+/* NULL for a CPU that sysfs did not describe. */
+const struct topology_cpu *topology_cpu(const struct topology *topology, int id);
+/* 0 if unknown. */
+int topology_count_nodes(const struct topology *topology);
+
+#endif

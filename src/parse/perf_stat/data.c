@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+/* The two forms that perf stat writes for programs: separated values (-x) and JSON lines (-j). */
+#include <string.h>
+
+#include "parse/perf_stat/table.h"
+
+enum {
+	MOST_FIELDS = 16,
+	/* Value, unit, event, run time, share, metric and its unit. */
+	USUAL_FIELDS = 7
+};
+
+struct fields {
+	struct span at[MOST_FIELDS];
+	size_t count;
+};
+
+static struct span unwrap(struct span text)
+{
+	text = span_trim(text);
+	if (text.length >= 2 && text.start[0] == '"' && text.start[text.length - 1] == '"')
+		return span_trim((struct span){ text.start + 1, text.length - 2 });
+	return text;
+}
+
+static struct fields split(struct span line, char separator)
+{
+	const bool ends_empty = line.length && line.start[line.length - 1] == separator;
+	struct fields fields = { 0 };
+	struct span field;
+
+	while (fields.count < MOST_FIELDS - 1 && scan_until(&line, separator, &field))
+		fields.at[fields.count++] = unwrap(field);
+	fields.count += ends_empty;
+	return fields;
+}
+
+static struct span field_at(const struct fields *fields, size_t position)
+{
+	return position < fields->count ? fields->at[position] : span_of("");
+}
+
+static bool is_value(struct span field)
+{
+	return perf_stat_starts_number(field) || scan_prefix(&field, "<not ");
+}
+
+/* The event's position, or 0. The numbers around it tell a row from a command line. */
+static size_t find_event(const struct fields *fields, struct stat_event *event)
+{
+	for (size_t i = 1; i < fields->count; i++)
+		if (stat_event_parse(fields->at[i], event) &&
+		    (is_value(fields->at[i < 2 ? 0 : i - 2]) || is_value(field_at(fields, i + 1))))
+			return i;
+	return 0;
+}
+
+char stat_csv_separator(struct span line)
+{
+	struct stat_event event;
+
+	for (const char *separator = ";\t|,:"; *separator; separator++) {
+		const struct fields fields = split(line, *separator);
+
+		if (find_event(&fields, &event))
+			return *separator;
+	}
+	return 0;
+}
+
+static int refuse_decimal_comma(const char *form, struct error *error)
+{
+	return error_set(
+		error,
+		"perf wrote a decimal comma, which makes this %s; save the output with LC_ALL=C",
+		form);
+}
+
+/* Fields before the value say which interval or part of the machine it is for. */
+static int read_prefix(struct stat_table *table, const struct fields *fields, char separator,
+		       struct error *error)
+{
+	const struct span first = fields->at[0];
+	uint64_t whole;
+
+	if (perf_stat_is_timestamp(first)) {
+		table->has_intervals = true;
+		return 0;
+	}
+	if (separator == ',' && span_number(first, &whole))
+		return refuse_decimal_comma("row ambiguous", error);
+	return stat_refuse_breakdown(error);
+}
+
+/* After the event come the noise, with -r, and then the run time and the share. */
+static int read_suffix(struct stat_table *table, const struct fields *fields, size_t at,
+		       struct stat_row *row, struct error *error)
+{
+	const struct span next = field_at(fields, at);
+
+	if (next.length && !perf_stat_starts_number(next))
+		return stat_refuse_breakdown(error);
+	if (span_contains(next, "%")) {
+		row->noise_pct = perf_stat_plain(next, 0);
+		table->nr_runs = 0;
+		at++;
+	} else if (span_contains(field_at(fields, at + 1), "%")) {
+		return refuse_decimal_comma("row ambiguous", error);
+	}
+	row->share_pct = perf_stat_plain(field_at(fields, at + 1), 100);
+	return stat_table_add(table, row, error);
+}
+
+int stat_read_csv(struct stat_table *table, struct span line, char separator, bool unended,
+		  struct error *error)
+{
+	const struct fields fields = split(line, separator);
+	const size_t start = span_is(field_at(&fields, 0), "summary");
+	struct stat_row row = { .lone_mark = MARK_IS_POINT };
+	const size_t at = find_event(&fields, &row.event);
+
+	if (unended && perf_stat_starts_number(line) && fields.count < table->nr_fields)
+		return error_set(error, "the file is cut short in the middle of a row");
+	if (at > start + 2)
+		return read_prefix(table, &fields, separator, error);
+	for (size_t i = 1; i < fields.count && !perf_stat_is_timestamp(fields.at[0]); i++)
+		stat_table_add_metric(table, fields.at[i - 1], fields.at[i]);
+	if (!at)
+		return 0;
+	/* Trimming a line takes its empty fields with it, if tabs separate them. */
+	if (!table->nr_fields)
+		table->nr_fields =
+			MIN(fields.count, separator == '\t' ? USUAL_FIELDS - 2 : USUAL_FIELDS);
+	row.value = fields.at[start];
+	if (at == start + 2)
+		row.unit = fields.at[at - 1];
+	if (perf_stat_starts_number(row.unit))
+		return refuse_decimal_comma("row ambiguous", error);
+	return read_suffix(table, &fields, at + 1, &row, error);
+}
+
+/* perf's objects are flat and escape nothing. The text from a member's value on, or nothing. */
+static struct span from_member(struct span object, const char *quoted_key)
+{
+	const char *end = object.start + object.length;
+	const char *key = memmem(object.start, object.length, quoted_key, strlen(quoted_key));
+	struct span rest;
+
+	if (!key)
+		return span_of("");
+	key += strlen(quoted_key);
+	rest = span_trim((struct span){ key, (size_t)(end - key) });
+	return scan_prefix(&rest, ":") ? span_trim(rest) : span_of("");
+}
+
+static struct span member(struct span object, const char *quoted_key)
+{
+	struct span rest = from_member(object, quoted_key), value = span_of(""), bare;
+
+	if (scan_prefix(&rest, "\""))
+		scan_until(&rest, '"', &value);
+	else if (scan_until(&rest, ',', &bare))
+		scan_until(&bare, '}', &value);
+	return span_trim(value);
+}
+
+static bool is_broken_down(struct span object)
+{
+	static const char *const keys[] = { "\"cpu\"",	   "\"core\"",	 "\"cache\"",
+					    "\"cluster\"", "\"die\"",	 "\"socket\"",
+					    "\"node\"",	   "\"thread\"", "\"cgroup\"" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (from_member(object, keys[i]).length)
+			return true;
+	return false;
+}
+
+int stat_read_json(struct stat_table *table, struct span line, struct error *error)
+{
+	struct stat_row row = {
+		.value = member(line, "\"counter-value\""),
+		.unit = member(line, "\"unit\""),
+		.lone_mark = MARK_IS_POINT,
+		.share_pct = perf_stat_plain(member(line, "\"pcnt-running\""), 100),
+		.noise_pct = perf_stat_plain(member(line, "\"variance\""), 0),
+	};
+
+	if (!scan_prefix(&line, "{") && !row.value.length)
+		return 0;
+	if (span_contains(row.value, ","))
+		return refuse_decimal_comma("invalid JSON", error);
+	if (!line.length || line.start[line.length - 1] != '}')
+		return error_set(
+			error,
+			"the JSON object does not end on its line: the file is cut short, wrapped or reformatted");
+	if (member(line, "\"interval\"").length) {
+		table->has_intervals = true;
+		return 0;
+	}
+	if (is_broken_down(line))
+		return stat_refuse_breakdown(error);
+	if (member(line, "\"variance\"").length)
+		table->nr_runs = 0;
+	stat_table_add_metric(table, member(line, "\"metric-value\""),
+			      member(line, "\"metric-unit\""));
+	if (!stat_event_parse(member(line, "\"event\""), &row.event))
+		return 0;
+	return stat_table_add(table, &row, error);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Where each sample lies in a snapshot or recording, found without parsing any of them, so that a
+ * long file opens at the speed of reading it. The text is fed in pieces of any size.
+ *
+ * The first object is followed bracket by bracket, since a snapshot keeps its samples inside it.
+ * After that it goes line by line, so that damage cannot spread: a sample is one line, or, once
+ * jq has indented it, runs from a lone "{" to a line that starts with "}".
+ */
+#ifndef SCHEDTOP_PARSE_RECORD_INDEX_H
+#define SCHEDTOP_PARSE_RECORD_INDEX_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "parse/scan.h"
+
+#define RECORD_LIMIT (32 * MIB)
+enum {
+	MAX_RECORDS = 1 << 22,
+	MAX_NESTING = 32
+};
+
+struct record {
+	uint64_t offset;
+	uint64_t length;
+	size_t line;
+};
+
+/* To begin, zero all but the offset and the line of the first "{". */
+struct outline {
+	uint64_t offset; /* of the next byte */
+	size_t line;
+
+	struct buffer header; /* the first object, with a 0 in place of each sample */
+	bool header_done;
+	bool is_snapshot;
+	struct record *records;
+	size_t nr_records;
+
+	/* The rest is working state. */
+	struct record open;
+	bool in_record;
+	int depth;
+	bool in_string, escaped, in_samples;
+	size_t key_start, key_end; /* the last string of the header */
+	uint64_t line_start;
+	char line_head[16];
+};
+
+/* Errors begin with the number of the line. */
+int outline_feed(struct outline *outline, struct span piece, struct error *error);
+int outline_finish(struct outline *outline, struct error *error);
+void outline_free(struct outline *outline);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of the text report that have a file to themselves. */
+#ifndef SCHEDTOP_REPORT_TEXT_PARTS_H
+#define SCHEDTOP_REPORT_TEXT_PARTS_H
+
+#include "model/metrics/summary.h"
+#include "report/report.h"
+
+void text_comparison(FILE *out, const struct report *report);
+void text_diff(FILE *out, const struct report *report);
+/* Every field of every CPU and domain, and of their sums. */
+void text_fields(FILE *out, const struct interval *window, const struct summary *summary);
+/* What --exact adds: the wait histogram and the migrations. */
+void text_switches(FILE *out, const struct interval *window, bool full);
+
+#endif

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: MIT
+#include "report/text/sheet.h"
+
+#include "base/text.h"
+#include "model/metrics/cpu_metrics.h"
+#include "model/metrics/domain_metrics.h"
+#include "model/metrics/gaps.h"
+#include "model/metrics/task_metrics.h"
+#include "report/phrases.h"
+#include "report/prose.h"
+#include "report/text/parts.h"
+
+enum {
+	LABEL_WIDTH = 5,
+	LEVEL_WIDTH = 12,
+	PID_WIDTH = 7,
+	RUNNER_WIDTH = 16
+};
+
+static void print_title(const struct sheet *sheet)
+{
+	const struct interval *window = sheet->window;
+	const struct machine *machine = window->machine;
+	const struct cpuset *chosen = sheet->report->selection->cpus;
+	struct sentence title = { "" };
+
+	if (sheet->report->continues) {
+		prose_paragraph(sheet->out, "schedtop: ", "%s from %s", phrase_elapsed(window).text,
+				format_clock(sheet->report->start_s).text);
+		return;
+	}
+	TEXT_APPEND(title.text, "%s, %s, %s", phrase_elapsed(window).text,
+		    phrase_machine(window).text, phrase_hz(machine).text);
+	if (chosen)
+		TEXT_APPEND(title.text, "; CPU%s %s only", plural(cpuset_count(chosen)),
+			    cpuset_label(chosen).text);
+	prose_paragraph(sheet->out, "schedtop: ", "%s", title.text);
+	prose_paragraph(sheet->out, "          ", "%s", machine->note);
+}
+
+static void print_findings(const struct sheet *sheet)
+{
+	const struct finding_log *log = sheet->report->findings;
+
+	for (size_t i = 0; i < sheet->findings_shown; i++) {
+		const struct finding *finding = &log->entries[i].finding;
+
+		prose_paragraph(sheet->out, "! ", "%s, %s: %s", finding_kinds[finding->id].name,
+				phrase_episodes(&log->entries[i]).text, finding->summary);
+		if (sheet->report->full)
+			prose_paragraph(sheet->out, "  Why: ", "%s", finding->evidence);
+		if (sheet->report->full || (sheet->with_advice && !i))
+			prose_paragraph(sheet->out, "  Try: ", "%s", finding->advice);
+	}
+	if (log && sheet->findings_shown < log->count)
+		fprintf(sheet->out, "! and %zu more: see --full\n",
+			log->count - sheet->findings_shown);
+}
+
+static struct columns cpu_columns(const struct sheet *sheet)
+{
+	static const enum cpu_metric wanted[] = { CPU_BUSY,	   CPU_QUEUE,	   CPU_MEAN_WAIT,
+						  CPU_SWITCHES,	   CPU_MIGRATIONS, CPU_WAKEUPS,
+						  CPU_IPC,	   CPU_SOFTIRQS,   CPU_LOCAL_SHARE,
+						  CPU_GOIDLE_SHARE };
+	const size_t room =
+		(PROSE_WIDTH - LABEL_WIDTH - (sheet->runners.count ? RUNNER_WIDTH + 2 : 0)) /
+		CELL_WIDTH;
+	struct columns columns = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(wanted) && columns.count < room; i++)
+		if (wanted[i] <= CPU_QUEUE ||
+		    value_known(cpu_value(&sheet->summary.cpus, wanted[i])))
+			columns.metrics[columns.count++] = &cpu_metrics[wanted[i]];
+	return columns;
+}
+
+static void print_runner(const struct sheet *sheet, const struct placement *placement, int width)
+{
+	fprintf(sheet->out, " %6s ",
+		format_value(runner_share(sheet->window, placement), UNIT_PERCENT).text);
+	prose_name(sheet->out, sheet->window->tasks.tasks[placement->task].comm, width, false);
+}
+
+static void print_cpus(const struct sheet *sheet)
+{
+	const struct columns columns = cpu_columns(sheet);
+	const size_t hidden = sheet->window->nr_cpus - sheet->cpus_shown;
+
+	fprintf(sheet->out, "\n%-*s", LABEL_WIDTH, "CPU");
+	prose_headings(sheet->out, &columns);
+	fputs(sheet->runners.count ? "   longest runner\n" : "\n", sheet->out);
+	if (sheet->window->nr_cpus > 1) {
+		fprintf(sheet->out, "%-*s", LABEL_WIDTH, "all");
+		prose_cells(sheet->out, &columns, &sheet->summary.cpus);
+		fputc('\n', sheet->out);
+	}
+	for (size_t i = 0; i < sheet->cpus_shown; i++) {
+		const struct runners runners = runners_on(sheet->runners, sheet->cpus[i]->id);
+
+		fprintf(sheet->out, "%-*d", LABEL_WIDTH, sheet->cpus[i]->id);
+		prose_cells(sheet->out, &columns, sheet->cpus[i]);
+		if (runners.count)
+			print_runner(sheet, runners.placements,
+				     PROSE_WIDTH - LABEL_WIDTH - (int)columns.count * CELL_WIDTH -
+					     8);
+		fputc('\n', sheet->out);
+	}
+	if (hidden)
+		fprintf(sheet->out, "and %zu more with shorter queues: see --full\n", hidden);
+}
+
+static void print_unbalanced(const struct sheet *sheet)
+{
+	struct cpuset cpus = { 0 };
+
+	for (size_t i = 0; i < sheet->window->nr_cpus; i++)
+		if (!sheet->window->cpus[i].nr_domains)
+			cpuset_add(&cpus, sheet->window->cpus[i].id);
+	if (!cpuset_empty(&cpus))
+		fprintf(sheet->out, "not balanced: CPU%s %s\n", plural(cpuset_count(&cpus)),
+			cpuset_label(&cpus).text);
+}
+
+static void print_levels(const struct sheet *sheet)
+{
+	static const enum balance_kind kinds[] = { BALANCE_IDLE, BALANCE_BUSY, BALANCE_NEWIDLE };
+	struct columns columns = { 0 };
+
+	if (!sheet->summary.nr_levels || gap_in_domains(sheet->window, &sheet->summary))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		columns.metrics[columns.count++] =
+			&domain_metrics[BALANCE_RATE(kinds[i], RATE_ATTEMPTS)];
+		columns.metrics[columns.count++] =
+			&domain_metrics[BALANCE_RATE(kinds[i], RATE_PULLED)];
+	}
+	columns.metrics[columns.count++] = &domain_metrics[DOMAIN_PUSHED];
+	columns.metrics[columns.count++] = &domain_metrics[DOMAIN_WAKEUPS];
+	fprintf(sheet->out, "\n%*s%s\n%-*s", LEVEL_WIDTH, "",
+		"  --- idle ---  --- busy ---  - newidle -- active remote", LEVEL_WIDTH, "LEVEL");
+	prose_headings(sheet->out, &columns);
+	fputc('\n', sheet->out);
+	for (size_t i = 0; i < sheet->summary.nr_levels; i++) {
+		const struct domain_interval *level = &sheet->summary.levels[i].domain;
+
+		prose_name(sheet->out, domain_marked_label(level).text, LEVEL_WIDTH, true);
+		prose_cells(sheet->out, &columns, level);
+		fputc('\n', sheet->out);
+	}
+	print_unbalanced(sheet);
+}
+
+static void print_tasks(const struct sheet *sheet)
+{
+	const struct columns columns = {
+		{ &task_metrics[TASK_CPU], &task_metrics[TASK_WAITING],
+		  &task_metrics[TASK_MEAN_WAIT], &task_metrics[TASK_VOLUNTARY],
+		  &task_metrics[TASK_FORCED], &task_metrics[TASK_MIGRATIONS] },
+		6
+	};
+	const struct value unseen = value_ratio(value_scale(unattributed_s(sheet->window), 100),
+						value_of(seconds(sheet->window->elapsed_ns)));
+
+	if (!sheet->tasks_shown)
+		return;
+	fprintf(sheet->out, "\n%-*s", PID_WIDTH, sheet->report->full ? "TID" : "PID");
+	prose_headings(sheet->out, &columns);
+	fputs("  task\n", sheet->out);
+	for (const struct task_row *row = sheet->tasks.rows;
+	     row < sheet->tasks.rows + sheet->tasks_shown; row++) {
+		struct sentence name = { "" };
+
+		TEXT_COPY(name.text, row->task.comm);
+		if (row->nr_threads > 1)
+			TEXT_APPEND(name.text, " x%u", row->nr_threads);
+		fprintf(sheet->out, "%-*d", PID_WIDTH,
+			sheet->report->full ? row->task.tid : row->task.pid);
+		prose_cells(sheet->out, &columns, row);
+		fputs("  ", sheet->out);
+		prose_name(sheet->out, name.text,
+			   PROSE_WIDTH - PID_WIDTH - (int)columns.count * CELL_WIDTH - 2, false);
+		fputc('\n', sheet->out);
+	}
+	if (value_or(unseen, 0) > 0 && !sheet->report->selection->nr_pids)
+		fprintf(sheet->out, "%*s%*s  %s\n", PID_WIDTH + CELL_WIDTH,
+			format_value(unseen, UNIT_PERCENT).text,
+			((int)columns.count - 1) * CELL_WIDTH, "",
+			unattributed_name(sheet->window));
+}
+
+static void print_runners(const struct sheet *sheet)
+{
+	if (sheet->runners.count)
+		fprintf(sheet->out, "\n%-5s%9s%10s  share task\n", "CPU", "TID", "ran");
+	for (const struct placement *on = sheet->runners.placements;
+	     on < sheet->runners.placements + sheet->runners.count; on++) {
+		if (!interval_cpu(sheet->window, on->cpu))
+			continue;
+		fprintf(sheet->out, "%-5d%9d%10s", on->cpu,
+			sheet->window->tasks.tasks[on->task].tid,
+			format_value(value_estimate(seconds(on->run_ns), on->estimate),
+				     UNIT_SECONDS)
+				.text);
+		print_runner(sheet, on, 40);
+		fputc('\n', sheet->out);
+	}
+}
+
+void sheet_print(const struct sheet *sheet)
+{
+	print_title(sheet);
+	if (!value_known(interval_elapsed_s(sheet->window)))
+		return;
+	print_findings(sheet);
+	print_cpus(sheet);
+	print_levels(sheet);
+	print_tasks(sheet);
+	if (sheet->report->full)
+		print_runners(sheet);
+	text_switches(sheet->out, sheet->window, sheet->report->full);
+}

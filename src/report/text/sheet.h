@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* The text report's page of tables. How much goes on it is for the caller to say. */
+#ifndef SCHEDTOP_REPORT_TEXT_SHEET_H
+#define SCHEDTOP_REPORT_TEXT_SHEET_H
+
+#include "model/metrics/summary.h"
+#include "model/metrics/task_rows.h"
+#include "report/report.h"
+
+struct sheet {
+	FILE *out;
+	const struct report *report;
+	const struct interval *window;
+	struct summary summary;
+	struct runners runners;
+	struct task_rows tasks;
+	const struct cpu_interval **cpus; /* the worst first, unless all are shown */
+
+	size_t cpus_shown;
+	size_t tasks_shown;
+	size_t findings_shown;
+	bool with_advice;
+};
+
+void sheet_print(const struct sheet *sheet);
+
+#endif

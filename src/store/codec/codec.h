@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The vocabulary of the recording format, for both directions.
+ *
+ * Counters are stored as rows: strings of decimal numbers. Tools such as jq pass JSON numbers
+ * through a double, which would round a nanosecond counter after 104 days.
+ */
+#ifndef SCHEDTOP_STORE_CODEC_CODEC_H
+#define SCHEDTOP_STORE_CODEC_CODEC_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "base/cpumask.h"
+#include "base/error.h"
+#include "model/sample/perf_count.h"
+
+enum {
+	LONGEST_ROW = 64
+};
+
+json_t *encode_row(const uint64_t *numbers, size_t count);
+json_t *encode_counter(uint64_t number);
+/* Any bytes; what is not UTF-8 becomes U+FFFD. */
+json_t *encode_text(const char *text);
+/* A CPU list, or null for NULL. */
+json_t *encode_cpus(const struct cpuset *cpus);
+json_t *encode_reason(enum reason why);
+/* A row of count, enabled and running; or the key of its reason. */
+json_t *encode_reading(const struct reading *reading);
+
+/* These add a member to @object, unless it would be false, absent, REASON_NONE or empty. */
+void encode_flag(json_t *object, const char *key, bool flag);
+void encode_optional(json_t *object, const char *key, struct optional counter);
+void encode_reason_if_any(json_t *object, const char *key, enum reason why);
+void encode_array_if_any(json_t *object, const char *key, json_t *array);
+
+/*
+ * Decoders take one member of an object. They give zeros once anything has gone wrong and keep
+ * the first complaint, so a caller reads straight through and looks at @failed once.
+ */
+struct decoder {
+	struct error *error;
+	bool failed;
+};
+
+void decode_fail(struct decoder *decoder, const char *key, const char *expected);
+/* Whether the member is there, and not null. */
+bool decode_has(const json_t *object, const char *key);
+
+/* Returns the row's length, which must be from @least to @most. */
+size_t decode_row(struct decoder *decoder, const json_t *object, const char *key, uint64_t *numbers,
+		  size_t least, size_t most);
+/* The same for a row that is an element of the array named @key. */
+size_t decode_element(struct decoder *decoder, const json_t *row, const char *key,
+		      uint64_t *numbers, size_t least, size_t most);
+uint64_t decode_counter(struct decoder *decoder, const json_t *object, const char *key);
+int decode_int(struct decoder *decoder, const json_t *object, const char *key, int least, int most);
+/* Never NULL. */
+const char *decode_text(struct decoder *decoder, const json_t *object, const char *key);
+/* The reason that stands in place of a row, if one does. A later schedtop's is "not recorded". */
+enum reason decode_reason_instead(const json_t *object, const char *key);
+struct reading decode_reading(struct decoder *decoder, const json_t *object, const char *key);
+
+/* These members may be absent. That gives nothing present, false, NULL, REASON_NONE or NULL. */
+struct optional decode_optional(struct decoder *decoder, const json_t *object, const char *key);
+bool decode_flag(struct decoder *decoder, const json_t *object, const char *key);
+const struct cpuset *decode_cpus(struct decoder *decoder, const json_t *object, const char *key);
+enum reason decode_reason(struct decoder *decoder, const json_t *object, const char *key);
+const json_t *decode_array(struct decoder *decoder, const json_t *object, const char *key,
+			   size_t most);
+
+#endif

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+#include "store/codec/compare_codec.h"
+
+#include <limits.h>
+
+#include "base/text.h"
+#include "model/compare/side.h"
+
+/* A count's row stops early if the rest follows from what came before. */
+enum count_column {
+	COLUMN_COUNT,
+	COLUMN_ENABLED,
+	COLUMN_RUNNING,
+	COLUMN_SCALED,
+	COLUMN_SCALED_NS,
+	NR_COLUMNS
+};
+
+static const char *const side_keys[NR_SIDES] = { "a", "b" };
+
+static json_t *encode_count(const struct compare_count *count)
+{
+	const struct reading *raw = &count->raw;
+	const uint64_t row[NR_COLUMNS] = { raw->count, raw->enabled_ns, raw->running_ns,
+					   count->scaled, count->scaled_ns };
+
+	if (raw->why)
+		return encode_reason(raw->why);
+	if (count->scaled != raw->count || count->scaled_ns != raw->enabled_ns)
+		return encode_row(row, NR_COLUMNS);
+	return encode_row(row, raw->enabled_ns || raw->running_ns ? COLUMN_SCALED : COLUMN_ENABLED);
+}
+
+static json_t *encode_process(const struct compare_process *process)
+{
+	/* No machine has every event, and those that it lacks mostly share a reason. */
+	const enum reason usual = process->counts[COMPARE_RECOVERY_SLOTS].raw.why;
+	json_t *object = json_object(), *counts = json_object();
+
+	json_object_set_new(object, "pid", json_integer(process->pid));
+	json_object_set_new(object, "comm", encode_text(process->comm));
+	json_object_set_new(object, "threads", json_integer(process->nr_threads));
+	json_object_set_new(object, "covered", json_integer(process->nr_covered));
+	encode_flag(object, "user_only", process->user_only);
+	encode_flag(object, "exited", process->exited);
+	encode_flag(object, "tail_lost", process->tail_lost);
+	json_object_set_new(object, "alive_ns", encode_counter(process->alive_ns));
+	if (process->tail_ns)
+		json_object_set_new(object, "tail_ns", encode_counter(process->tail_ns));
+	json_object_set_new(object, "allowed", encode_cpus(process->allowed));
+	json_object_set_new(object, "ran", encode_cpus(process->ran));
+	if (usual)
+		json_object_set_new(object, "other_hardware", encode_reason(usual));
+	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
+		if (!usual || !compare_counter_is_hardware(i) ||
+		    process->counts[i].raw.why != usual)
+			json_object_set_new(counts, compare_counters[i].name,
+					    encode_count(&process->counts[i]));
+	json_object_set_new(object, "counts", counts);
+	return object;
+}
+
+json_t *compare_encode(const struct compare_sample *sample)
+{
+	json_t *object = json_object();
+
+	for (int i = 0; i < NR_SIDES; i++)
+		json_object_set_new(object, side_keys[i], encode_process(&sample->sides[i]));
+	return object;
+}
+
+static struct compare_count decode_count(struct decoder *decoder, const json_t *counts,
+					 const char *key, enum reason if_absent)
+{
+	uint64_t row[NR_COLUMNS] = { 0 };
+	const enum reason why = decode_reason_instead(counts, key);
+	size_t length;
+
+	if (!decode_has(counts, key))
+		return (struct compare_count){ .raw.why = if_absent };
+	if (why)
+		return (struct compare_count){ .raw.why = why };
+	length = decode_row(decoder, counts, key, row, 1, NR_COLUMNS);
+	if (length % 2 == 0)
+		decode_fail(decoder, key, "a string of one, three or five counters");
+	if (length < NR_COLUMNS) {
+		row[COLUMN_SCALED] = row[COLUMN_COUNT];
+		row[COLUMN_SCALED_NS] = row[COLUMN_ENABLED];
+	}
+	return (struct compare_count){
+		{ row[COLUMN_COUNT], row[COLUMN_ENABLED], row[COLUMN_RUNNING], REASON_NONE },
+		row[COLUMN_SCALED],
+		row[COLUMN_SCALED_NS],
+	};
+}
+
+static const json_t *member_object(struct decoder *decoder, const json_t *object, const char *key)
+{
+	const json_t *member = json_object_get(object, key);
+
+	if (!json_is_object(member))
+		decode_fail(decoder, key, "an object");
+	return member;
+}
+
+static void decode_process(struct decoder *decoder, const json_t *object,
+			   struct compare_process *process)
+{
+	const json_t *counts = member_object(decoder, object, "counts");
+	const enum reason usual = decode_reason(decoder, object, "other_hardware");
+
+	process->pid = decode_int(decoder, object, "pid", 1, INT_MAX);
+	TEXT_COPY(process->comm, decode_text(decoder, object, "comm"));
+	process->nr_threads = decode_int(decoder, object, "threads", 0, INT_MAX);
+	process->nr_covered = decode_int(decoder, object, "covered", 0, INT_MAX);
+	process->user_only = decode_flag(decoder, object, "user_only");
+	process->exited = decode_flag(decoder, object, "exited");
+	process->tail_lost = decode_flag(decoder, object, "tail_lost");
+	process->alive_ns = decode_counter(decoder, object, "alive_ns");
+	if (decode_has(object, "tail_ns"))
+		process->tail_ns = decode_counter(decoder, object, "tail_ns");
+	process->allowed = decode_cpus(decoder, object, "allowed");
+	process->ran = decode_cpus(decoder, object, "ran");
+	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
+		process->counts[i] = decode_count(
+			decoder, counts, compare_counters[i].name,
+			usual && compare_counter_is_hardware(i) ? usual : REASON_NOT_RECORDED);
+}
+
+void compare_decode(struct decoder *decoder, const json_t *object, struct compare_sample *sample)
+{
+	*sample = (struct compare_sample){ 0 };
+	for (int i = 0; i < NR_SIDES; i++)
+		decode_process(decoder, member_object(decoder, object, side_keys[i]),
+			       &sample->sides[i]);
+}

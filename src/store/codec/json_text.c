@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+#include "store/codec/json_text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* A few bytes of JSON can ask for a hundred of memory, so the size of the text is no bound. */
+#define PARSE_BUDGET (256 * MIB)
+#define MALLOC_OVERHEAD 16
+/* Enough digits for the date in milliseconds, and too few for the noise of binary fractions. */
+#define STYLE (JSON_COMPACT | JSON_REAL_PRECISION(13))
+
+static size_t spent;
+
+static int append(const char *bytes, size_t count, void *text)
+{
+	buffer_append(text, bytes, count);
+	return 0;
+}
+
+void json_text_append(struct buffer *text, json_t *value)
+{
+	json_dump_callback(value, append, text, STYLE);
+	json_decref(value);
+}
+
+void json_text_print(FILE *out, json_t *value)
+{
+	json_dumpf(value, out, STYLE);
+	json_decref(value);
+	fputc('\n', out);
+}
+
+static void *malloc_counted(size_t size)
+{
+	spent += size + MALLOC_OVERHEAD;
+	return xreallocarray(NULL, size, 1);
+}
+
+/* jansson does not survive every failed allocation, so it is the text that runs out instead. */
+static size_t feed_within_budget(void *piece, size_t size, void *text)
+{
+	struct span *rest = text;
+
+	if (spent > PARSE_BUDGET)
+		return (size_t)-1;
+	size = MIN(size, rest->length);
+	memcpy(piece, rest->start, size);
+	*rest = (struct span){ rest->start + size, rest->length - size };
+	return size;
+}
+
+json_t *json_text_parse(struct span text, size_t first_line, struct error *error)
+{
+	json_error_t fault;
+	json_t *value;
+
+	spent = 0;
+	json_set_alloc_funcs(malloc_counted, free);
+	value = json_load_callback(feed_within_budget, &text, JSON_REJECT_DUPLICATES, &fault);
+	json_set_alloc_funcs(malloc, free);
+	if (value)
+		return value;
+	if (spent > PARSE_BUDGET)
+		error_set(error, "line %zu: the object takes too much memory to read", first_line);
+	else
+		error_set(error, "line %zu: bad JSON: %s",
+			  first_line + (size_t)MAX(fault.line - 1, 0), fault.text);
+	return NULL;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Between JSON values and their text. */
+#ifndef SCHEDTOP_STORE_CODEC_JSON_TEXT_H
+#define SCHEDTOP_STORE_CODEC_JSON_TEXT_H
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "parse/scan.h"
+
+/* Appends the value on one line, with no newline, and lets go of it. */
+void json_text_append(struct buffer *text, json_t *value);
+/* The same to a stream, with the newline. */
+void json_text_print(FILE *out, json_t *value);
+/* An error begins with the number of the line, counted on from @first_line. */
+json_t *json_text_parse(struct span text, size_t first_line, struct error *error);
+
+#endif

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+#include "store/codec/task_codec.h"
+
+#include <limits.h>
+
+#include "base/intern.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+enum {
+	MOST_ITEMS = 1 << 20,
+	MOST_QUOTAS = 1 << 14
+};
+
+static json_t *encode_state(const struct thread_state *state)
+{
+	const char letter[] = { state->state, '\0' };
+
+	return json_pack("{so si so}", "state", encode_text(letter), "cpu", state->cpu, "counters",
+			 encode_row(state->counters, state->nr_counters));
+}
+
+static json_t *encode_thread(const struct thread *thread)
+{
+	json_t *item = json_pack("{si si so so si si}", "pid", thread->pid, "tid", thread->tid,
+				 "start_ticks", encode_counter(thread->start_ticks), "comm",
+				 encode_text(thread->comm), "policy", thread->policy, "priority",
+				 thread->priority);
+
+	encode_flag(item, "kernel", thread->kernel);
+	if (thread->affinity)
+		json_object_set_new(item, "affinity", encode_cpus(thread->affinity));
+	if (thread->cgroup)
+		json_object_set_new(item, "cgroup", encode_text(thread->cgroup));
+	json_object_set_new(item, "before", encode_state(&thread->before));
+	json_object_set_new(item, "now", encode_state(&thread->now));
+	return item;
+}
+
+static json_t *encode_quota(const struct quota *quota)
+{
+	return json_pack("{so so so so}", "cgroup", encode_text(quota->path), "quota_us",
+			 encode_counter(quota->quota_us), "period_us",
+			 encode_counter(quota->period_us), "counters",
+			 encode_row(quota->counters, NR_THROTTLE_COUNTERS));
+}
+
+static json_t *encode_stay(const struct stay *stay)
+{
+	return json_pack("{si si si so so}", "pid", stay->pid, "tid", stay->tid, "cpu", stay->cpu,
+			 "comm", encode_text(stay->comm), "counters",
+			 encode_row((const uint64_t[]){ stay->run_ns, stay->timeslices }, 2));
+}
+
+static json_t *encode_switch_log(const struct switch_log *log)
+{
+	json_t *stays = json_array(), *moves = json_array();
+
+	for (size_t i = 0; i < log->nr_stays; i++)
+		json_array_append_new(stays, encode_stay(&log->stays[i]));
+	for (size_t i = 0; i < log->nr_moves; i++) {
+		const struct move *move = &log->moves[i];
+		const uint64_t row[] = { (uint64_t)move->from, (uint64_t)move->to, move->count };
+
+		json_array_append_new(moves, encode_row(row, ARRAY_SIZE(row)));
+	}
+	return json_pack("{so so so so}", "lost", encode_counter(log->lost), "waits",
+			 encode_row(log->waits, NR_WAIT_BUCKETS), "stays", stays, "moves", moves);
+}
+
+void tasks_encode(json_t *object, const struct sample *sample)
+{
+	json_t *threads = json_array(), *quotas = json_array();
+
+	for (size_t i = 0; i < sample->nr_threads; i++)
+		json_array_append_new(threads, encode_thread(&sample->threads[i]));
+	for (size_t i = 0; i < sample->nr_quotas; i++)
+		json_array_append_new(quotas, encode_quota(&sample->quotas[i]));
+	encode_reason_if_any(object, "no_threads", sample->no_threads);
+	encode_flag(object, "threads_hidden", sample->threads_hidden);
+	json_object_set_new(object, "exits", encode_counter(sample->exits));
+	json_object_set_new(object, "threads", threads);
+	encode_array_if_any(object, "quotas", quotas);
+	if (sample->switch_log)
+		json_object_set_new(object, "exact", encode_switch_log(sample->switch_log));
+}
+
+static void decode_state(struct decoder *decoder, const json_t *object, struct thread_state *state)
+{
+	state->state = decode_text(decoder, object, "state")[0];
+	state->cpu = decode_int(decoder, object, "cpu", 0, MAX_CPUS - 1);
+	state->nr_counters = (uint8_t)decode_row(decoder, object, "counters", state->counters, 0,
+						 NR_THREAD_COUNTERS);
+}
+
+static const char *decode_cgroup(struct decoder *decoder, const json_t *object)
+{
+	char path[PATH_MAX];
+
+	TEXT_COPY(path, decode_text(decoder, object, "cgroup"));
+	return intern_text(path);
+}
+
+static void decode_thread(struct decoder *decoder, const json_t *item, int least_tid,
+			  struct thread *thread)
+{
+	thread->pid = decode_int(decoder, item, "pid", 1, INT_MAX - 1);
+	thread->tid = decode_int(decoder, item, "tid", least_tid, INT_MAX - 1);
+	thread->start_ticks = decode_counter(decoder, item, "start_ticks");
+	TEXT_COPY(thread->comm, decode_text(decoder, item, "comm"));
+	thread->policy = decode_int(decoder, item, "policy", INT_MIN, INT_MAX);
+	thread->priority = decode_int(decoder, item, "priority", INT_MIN, INT_MAX);
+	thread->kernel = decode_flag(decoder, item, "kernel");
+	thread->affinity = decode_cpus(decoder, item, "affinity");
+	thread->cgroup = decode_has(item, "cgroup") ? decode_cgroup(decoder, item) : NULL;
+	decode_state(decoder, json_object_get(item, "before"), &thread->before);
+	decode_state(decoder, json_object_get(item, "now"), &thread->now);
+}
+
+static void decode_quota(struct decoder *decoder, const json_t *item, struct quota *quota)
+{
+	quota->path = decode_cgroup(decoder, item);
+	quota->quota_us = decode_counter(decoder, item, "quota_us");
+	quota->period_us = decode_counter(decoder, item, "period_us");
+	decode_row(decoder, item, "counters", quota->counters, NR_THROTTLE_COUNTERS,
+		   NR_THROTTLE_COUNTERS);
+}
+
+static void decode_stay(struct decoder *decoder, const json_t *item, struct stay *stay)
+{
+	uint64_t row[2];
+
+	stay->pid = decode_int(decoder, item, "pid", -1, INT_MAX);
+	stay->tid = decode_int(decoder, item, "tid", -1, INT_MAX);
+	stay->cpu = decode_int(decoder, item, "cpu", 0, MAX_CPUS - 1);
+	TEXT_COPY(stay->comm, decode_text(decoder, item, "comm"));
+	decode_row(decoder, item, "counters", row, ARRAY_SIZE(row), ARRAY_SIZE(row));
+	stay->run_ns = row[0];
+	stay->timeslices = row[1];
+}
+
+static void decode_move(struct decoder *decoder, const json_t *item, struct move *move)
+{
+	uint64_t row[3];
+
+	decode_element(decoder, item, "moves", row, ARRAY_SIZE(row), ARRAY_SIZE(row));
+	if (row[0] >= MAX_CPUS || row[1] >= MAX_CPUS)
+		decode_fail(decoder, "moves", "rows that begin with two CPUs");
+	else
+		*move = (struct move){ (int)row[0], (int)row[1], row[2] };
+}
+
+static struct switch_log *decode_switch_log(struct decoder *decoder, const json_t *object)
+{
+	const json_t *stays = decode_array(decoder, object, "stays", MOST_ITEMS);
+	const json_t *moves = decode_array(decoder, object, "moves", MOST_ITEMS);
+	struct switch_log *log = xcalloc(1, sizeof(*log));
+
+	log->lost = decode_counter(decoder, object, "lost");
+	decode_row(decoder, object, "waits", log->waits, NR_WAIT_BUCKETS, NR_WAIT_BUCKETS);
+	for (size_t i = 0; i < json_array_size(stays) && !decoder->failed; i++)
+		decode_stay(decoder, json_array_get(stays, i),
+			    ARRAY_APPEND(log->stays, log->nr_stays));
+	for (size_t i = 0; i < json_array_size(moves) && !decoder->failed; i++)
+		decode_move(decoder, json_array_get(moves, i),
+			    ARRAY_APPEND(log->moves, log->nr_moves));
+	return log;
+}
+
+void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *sample)
+{
+	const json_t *threads = decode_array(decoder, object, "threads", MOST_ITEMS);
+	const json_t *quotas = decode_array(decoder, object, "quotas", MOST_QUOTAS);
+
+	if (!threads)
+		decode_fail(decoder, "threads", "an array");
+	sample->no_threads = decode_reason(decoder, object, "no_threads");
+	sample->threads_hidden = decode_flag(decoder, object, "threads_hidden");
+	sample->exits = decode_counter(decoder, object, "exits");
+	for (size_t i = 0; i < json_array_size(threads) && !decoder->failed; i++) {
+		const int least_tid = i ? sample->threads[i - 1].tid : 1;
+
+		decode_thread(decoder, json_array_get(threads, i), least_tid,
+			      ARRAY_APPEND(sample->threads, sample->nr_threads));
+	}
+	for (size_t i = 0; i < json_array_size(quotas) && !decoder->failed; i++)
+		decode_quota(decoder, json_array_get(quotas, i),
+			     ARRAY_APPEND(sample->quotas, sample->nr_quotas));
+	if (decode_has(object, "exact"))
+		sample->switch_log = decode_switch_log(decoder, json_object_get(object, "exact"));
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+#include "ui/player/player.h"
+
+#include "base/clock.h"
+#include "engine/loop.h"
+#include "ui/player/backfill.h"
+#include "ui/status.h"
+
+/* Keys wait for no longer than this. */
+#define SLICE_NS (40 * NS_PER_MS)
+/* Playing keeps the recording's pace within these bounds, and skips intervals to go faster. */
+#define SHORTEST_STEP_S 0.05
+#define LONGEST_STEP_S 2.0
+#define SLOWEST 0.125
+#define FASTEST 1024.0
+
+void player_init(struct player *player, struct source *source, const struct selection *selection,
+		 enum player_mode mode)
+{
+	const struct frame frame = { .timeline = &source->timeline, .selection = selection };
+
+	*player = (struct player){ .source = source,
+				   .mode = mode,
+				   .speed = 1,
+				   .head = frame,
+				   .cursor = frame,
+				   .mark.adder = frame };
+}
+
+void player_free(struct player *player)
+{
+	frame_free(&player->head);
+	frame_free(&player->cursor);
+	mark_free(&player->mark);
+}
+
+const struct frame *player_frame(const struct player *player)
+{
+	return player->mode == PLAYER_FOLLOWING ? &player->head : &player->cursor;
+}
+
+static bool has_live_end(const struct player *player)
+{
+	return player->source->live || source_is_streaming(player->source);
+}
+
+static void follow_end(struct player *player)
+{
+	const struct source *source = player->source;
+
+	if (source->live)
+		while (frame_step(&player->head))
+			continue;
+	else if (player->mode == PLAYER_FOLLOWING)
+		frame_seek(&player->head, source->timeline.end - 1);
+	if (player->mode == PLAYER_FOLLOWING && !has_live_end(player))
+		player_seek(player, player->head.position);
+}
+
+static void play(struct player *player)
+{
+	const size_t from = player->cursor.position;
+	const double step_s = CLAMP(seconds(player->cursor.interval.elapsed_ns), SHORTEST_DELAY_S,
+				    LONGEST_STEP_S) /
+			      player->speed;
+
+	if (monotonic_ns() < player->step_due_ns)
+		return;
+	frame_seek(&player->cursor, from + MAX(whole(SHORTEST_STEP_S / step_s), 1));
+	if (player->cursor.position == from && has_live_end(player))
+		player->mode = PLAYER_FOLLOWING;
+	else if (player->cursor.position == from && player->source->ended)
+		player->mode = PLAYER_PAUSED;
+	player->step_due_ns =
+		monotonic_ns() + whole(MAX(step_s, SHORTEST_STEP_S) * (double)NS_PER_S);
+}
+
+static void find_ends(struct player *player)
+{
+	struct timeline *timeline = &player->source->timeline;
+	size_t last = timeline->end;
+
+	if (player->seen_end == timeline->end)
+		return;
+	player->seen_end = timeline->end;
+	if (timeline->begin)
+		player->first_s =
+			timeline_time_s(timeline, timeline_sample(timeline, timeline->begin));
+	if (timeline_previous(timeline, &last))
+		player->last_s = timeline_time_s(timeline, timeline_sample(timeline, last));
+}
+
+void player_update(struct player *player)
+{
+	const struct source *source = player->source;
+	uint64_t until_ns;
+
+	if (player->mode != PLAYER_FOLLOWING && !player->cursor.position)
+		frame_step(&player->cursor);
+	else if (player->mode == PLAYER_PLAYING && player->step_due_ns)
+		play(player);
+	if (player->mode == PLAYER_PLAYING && !player->step_due_ns)
+		player->step_due_ns = monotonic_ns() + NS_PER_S / 2;
+	follow_end(player);
+	find_ends(player);
+	until_ns = monotonic_ns() + SLICE_NS;
+	player->has_work = mark_add_up(&player->mark, player_frame(player)->position, until_ns);
+	/* Live intervals are digested as they come, and a file is first read to its end. */
+	if (!player->has_work && !source->live && (source->ended || source_is_streaming(source)))
+		player->has_work = backfill_digests(&player->source->timeline,
+						    player_frame(player)->position, until_ns);
+}
+
+uint64_t player_due_ns(const struct player *player)
+{
+	const bool ending = player->mode == PLAYER_FOLLOWING && !has_live_end(player);
+
+	if (player->has_work || ending || player->seen_end != player->source->timeline.end)
+		return 0;
+	return player->mode == PLAYER_PLAYING ? player->step_due_ns : NEVER;
+}
+
+void player_seek(struct player *player, size_t position)
+{
+	const struct frame *head = &player->head;
+	struct frame *cursor = &player->cursor;
+
+	if (!player_frame(player)->position || !frame_seek(cursor, position))
+		return;
+	player->mode = PLAYER_PAUSED;
+	/* The head's comparison may reach back further than the history does. */
+	if (cursor->position == head->position && cursor->comparison && head->comparison)
+		*cursor->comparison = *head->comparison;
+}
+
+void player_move(struct player *player, int64_t intervals)
+{
+	player_seek(player, (size_t)MAX((int64_t)player_frame(player)->position + intervals, 0));
+}
+
+static void start_playing(struct player *player)
+{
+	if (!has_live_end(player) && player->cursor.position + 1 >= player->source->timeline.end)
+		player_seek(player, 0);
+	player->mode = PLAYER_PLAYING;
+	player->step_due_ns = 0;
+}
+
+void player_toggle_pause(struct player *player)
+{
+	if (player->mode != PLAYER_PAUSED)
+		player_move(player, 0);
+	else if (has_live_end(player))
+		player->mode = PLAYER_FOLLOWING;
+	else
+		start_playing(player);
+}
+
+void player_change_speed(struct player *player, double factor)
+{
+	player->speed = CLAMP(player->speed * factor, SLOWEST, FASTEST);
+	if (player->mode == PLAYER_PAUSED)
+		start_playing(player);
+}
+
+void player_set_mark(struct player *player, bool marked)
+{
+	if (marked && player_frame(player)->position <= player->source->timeline.begin &&
+	    player->mode != PLAYER_FOLLOWING) {
+		status_complain("The history has moved on meanwhile; this is its oldest interval");
+		player_seek(player, 0);
+	}
+	mark_set(&player->mark, marked ? player_frame(player)->position : 0);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Where on the timeline the user is, and how that moves. Live is a frame that follows the end, and
+ * keeps doing so while the user looks elsewhere, so that a comparison outlasts the history.
+ */
+#ifndef SCHEDTOP_UI_PLAYER_PLAYER_H
+#define SCHEDTOP_UI_PLAYER_PLAYER_H
+
+#include "engine/source.h"
+#include "ui/player/mark.h"
+
+enum player_mode {
+	PLAYER_FOLLOWING,
+	PLAYER_PLAYING,
+	PLAYER_PAUSED
+};
+
+struct player {
+	struct source *source;
+	enum player_mode mode;
+	double speed;
+	uint64_t step_due_ns;
+	struct frame head;
+	struct frame cursor;
+
+	struct mark mark;
+
+	size_t seen_end; /* of the timeline, when the next two were found */
+	double first_s, last_s;
+	bool has_work;
+};
+
+/* A replay must already hold an interval. */
+void player_init(struct player *player, struct source *source, const struct selection *selection,
+		 enum player_mode mode);
+void player_free(struct player *player);
+
+/* Catches up with the source and the clock, and does a slice of the work that is pending. */
+void player_update(struct player *player);
+/* When that is next worth calling, on the monotonic clock. */
+uint64_t player_due_ns(const struct player *player);
+/* Its position is 0 until there is an interval. */
+const struct frame *player_frame(const struct player *player);
+
+void player_toggle_pause(struct player *player);
+void player_seek(struct player *player, size_t position);
+void player_move(struct player *player, int64_t intervals);
+void player_change_speed(struct player *player, double factor);
+void player_set_mark(struct player *player, bool marked);
+
+#endif

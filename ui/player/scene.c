@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+#include "ui/player/scene.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+void scene_complete(struct scene *scene)
+{
+	if (!scene->interval)
+		return;
+	summary_make(&scene->summary, scene->interval);
+	scene->runners = runners_make(scene->interval);
+}
+
+void scene_free(struct scene *scene)
+{
+	summary_free(&scene->summary);
+	free(scene->runners.placements);
+	*scene = (struct scene){ 0 };
+}
+
+size_t scene_nr_findings(const struct scene *scene)
+{
+	return scene->log ? scene->log->count : scene->findings ? scene->findings->count : 0;
+}
+
+const struct finding *scene_finding(const struct scene *scene, size_t index)
+{
+	return scene->log ? &scene->log->entries[index].finding : &scene->findings->items[index];
+}
+
+struct figure scene_format(const struct scene *scene, struct value value, enum unit unit)
+{
+	if (scene->totals && unit == UNIT_RATE)
+		return format_value(value_scale(value, seconds(scene->interval->elapsed_ns)),
+				    UNIT_COUNT);
+	return format_value(value, unit);
+}
+
+struct figure scene_heading(const struct scene *scene, const struct metric *metric)
+{
+	struct figure heading;
+
+	TEXT_COPY(heading.text, metric->heading);
+	if (scene->totals && metric->unit == UNIT_RATE)
+		heading.text[strcspn(heading.text, "/")] = '\0';
+	return heading;
+}
+
+enum style style_of_cpus(const struct cpu_interval *cpus)
+{
+	return style_of_queue(value_or(tally_share(&cpus->tallies[TALLY_WAIT_NS]), 0));
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+/* All that a view may draw from. Views load nothing themselves, so live and replay look the same.
+ */
+#ifndef SCHEDTOP_UI_PLAYER_SCENE_H
+#define SCHEDTOP_UI_PLAYER_SCENE_H
+
+#include "engine/live.h"
+#include "engine/timeline.h"
+#include "model/compare/comparison.h"
+#include "model/compare/diff.h"
+#include "model/findings/finding_log.h"
+#include "model/metrics/summary.h"
+#include "model/metrics/task_rows.h"
+#include "ui/widgets/pen.h"
+
+/* Any of the pointers may be NULL. */
+struct scene {
+	const struct interval *interval; /* the cursor's, or the marked range */
+	struct summary summary;
+	struct runners runners;
+	const struct findings *findings; /* those that hold at the cursor */
+	const struct finding_log *log;	 /* those of the marked range */
+	const struct comparison *comparison;
+	const struct diff *diff;
+	const struct selection *selection;
+
+	const struct timeline *timeline; /* for histories, which end at the position */
+	size_t position;
+	bool totals; /* rates are shown as counts over the interval */
+	struct live *live;
+};
+
+/* Works out what several views need of the interval. */
+void scene_complete(struct scene *scene);
+void scene_free(struct scene *scene);
+
+/* Whether there is, or will be, more than one interval. */
+static inline bool scene_has_time(const struct scene *scene)
+{
+	return scene->live || (scene->timeline && scene->timeline->end > 2);
+}
+
+size_t scene_nr_findings(const struct scene *scene);
+/* The most pressing first. */
+const struct finding *scene_finding(const struct scene *scene, size_t index);
+
+/* These two turn a rate into a total when the user has asked for that. */
+struct figure scene_format(const struct scene *scene, struct value value, enum unit unit);
+struct figure scene_heading(const struct scene *scene, const struct metric *metric);
+
+/* By the queue that each of them has, on average. */
+enum style style_of_cpus(const struct cpu_interval *cpus);
+
+/* What is missing or zero steps back, so that the eye finds the rest. */
+static inline enum style style_of_value(struct value value)
+{
+	return value_or(value, 0) == 0 ? STYLE_FAINT : STYLE_PLAIN;
+}
+
+/* Whether a figure deserves its place. A reason that passes by itself must not make it come and go.
+ */
+static inline bool value_expected(struct value value)
+{
+	return value_known(value) || value.why == REASON_NO_EVENTS || value.why == REASON_TOO_SHORT;
+}
+
+#endif

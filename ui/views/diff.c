@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+/* Two runs, field by field, with the largest real change first. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "report/phrases.h"
+#include "ui/status.h"
+#include "ui/views/view.h"
+#include "ui/widgets/charts.h"
+#include "ui/widgets/list.h"
+#include "ui/widgets/page.h"
+
+enum {
+	SCOPE_WIDTH = 8,
+	NAME_WIDTH = 28,
+	FIGURE_WIDTH = 9,
+	VERDICT_WIDTH = 14,
+	BAR_WIDTH = 16
+};
+
+static struct list list;
+static char wanted[ANSWER_SIZE];
+
+static uint64_t key_of(const void *rows, int index)
+{
+	return ((const struct diff_row *)rows)[index].serial;
+}
+
+static void draw_row(const void *rows, int index, struct pen pen)
+{
+	const struct diff_row *row = (const struct diff_row *)rows + index;
+	const bool matters = row->verdict <= DIFF_UNTESTED;
+	const enum style style = matters ? STYLE_PLAIN : STYLE_FAINT;
+	const double old = value_or(row->old_per_s, NAN), new = value_or(row->new_per_s, NAN);
+
+	pen_label(&pen, style, SCOPE_WIDTH, row->scope.text);
+	pen_label(&pen, style, NAME_WIDTH, row->name);
+	pen_figure(&pen, style, FIGURE_WIDTH, format_value(row->old_per_s, UNIT_RATE).text);
+	pen_figure(&pen, style, FIGURE_WIDTH, format_value(row->new_per_s, UNIT_RATE).text);
+	pen_figure(&pen,
+		   !matters    ? style
+		   : new > old ? STYLE_SECOND
+			       : STYLE_ACCENT,
+		   FIGURE_WIDTH, diff_row_change(row).text);
+	pen_take(&pen, 2);
+	pen_label(&pen, STYLE_FAINT, VERDICT_WIDTH, diff_verdict_names[row->verdict]);
+	if (pen.room < 2 * BAR_WIDTH + 2)
+		return;
+	chart_bar(&pen, matters ? STYLE_ACCENT : style, BAR_WIDTH, old / fmax(old, new));
+	pen_take(&pen, 1);
+	chart_bar(&pen, matters ? STYLE_SECOND : style, BAR_WIDTH, new / fmax(old, new));
+	pen_printf(&pen, STYLE_FAINT, "  %s", row->help);
+}
+
+static void draw_preamble(const struct diff *diff, struct area *area)
+{
+	struct page page = { 0 };
+	struct pen pen;
+
+	page_begin(&page, *area);
+	page_paragraph(&page, STYLE_PLAIN, "old  ", "%s", phrase_profile(diff->old).text);
+	page_paragraph(&page, STYLE_PLAIN, "new  ", "%s", phrase_profile(diff->new).text);
+	page_paragraph(&page, STYLE_FAINT, "", "%s", phrase_diff_caveats(diff).text);
+	pen = page_heading(&page, "%-*s%-*s%*s%*s%*s", SCOPE_WIDTH, "SCOPE", NAME_WIDTH, "FIELD",
+			   FIGURE_WIDTH, "old/s", FIGURE_WIDTH, "new/s", FIGURE_WIDTH, "change");
+	pen_printf(&pen, STYLE_ACCENT, "  %s", wanted);
+	area_take_top(area, page.nr_lines);
+}
+
+static void draw(const struct scene *scene, struct area area)
+{
+	const struct diff *diff = scene->diff;
+	struct diff_row *rows = xcalloc(diff->nr_rows, sizeof(*rows));
+	struct pen meaning;
+	size_t count = 0;
+
+	for (const struct diff_row *row = diff->rows; row < diff->rows + diff->nr_rows; row++)
+		if (strcasestr(row->name, wanted) || !strcasecmp(row->scope.text, wanted))
+			rows[count++] = *row;
+	if (area.height > 10)
+		draw_preamble(diff, &area);
+	meaning = area.height > 3 ? pen_bottom(&area) : (struct pen){ 0 };
+	list_update(&list, area, rows, count, key_of);
+	list_draw(&list, draw_row, rows);
+	if (count)
+		pen_printf(&meaning, STYLE_FAINT, "%s: %s", rows[list.index].name,
+			   rows[list.index].help);
+	free(rows);
+}
+
+static bool applies(const struct scene *scene)
+{
+	return scene->diff;
+}
+
+static void set_filter(void *context, const char *text)
+{
+	(void)context;
+	TEXT_COPY(wanted, text);
+}
+
+static bool act(const struct scene *scene, struct request request)
+{
+	(void)scene;
+	if (request.action == ACTION_FILTER)
+		question_ask((struct question){ "Field or level", set_filter, NULL, true });
+	else if (request.action == ACTION_BACK)
+		set_filter(NULL, "");
+	else
+		return list_act(&list, &request);
+	return true;
+}
+
+const struct view diff_view = { "Diff", applies, draw,
+				act,	NULL,	 { ACTION_FILTER, ACTION_NEXT_VIEW } };

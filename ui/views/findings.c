@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/* The findings that hold, or held in the marked range, with the cursor's one spelled out below. */
+#include "report/phrases.h"
+#include "ui/views/cpus/parts.h"
+#include "ui/views/view.h"
+#include "ui/widgets/list.h"
+
+enum {
+	NAME_WIDTH = 20
+};
+
+static struct list list;
+
+static uint64_t key_of(const void *scene, int index)
+{
+	const struct finding *finding = scene_finding(scene, (size_t)index);
+
+	return map_pair((int)finding->id, cpuset_next(&finding->cpus, 0)) +
+	       (uintptr_t)finding->cgroup;
+}
+
+static void draw_row(const void *scene, int index, struct pen pen)
+{
+	const struct finding *finding = scene_finding(scene, (size_t)index);
+
+	pen_label(&pen, STYLE_ALARM, NAME_WIDTH, finding_kinds[finding->id].name);
+	pen_text(&pen, STYLE_PLAIN, finding->summary);
+}
+
+static void draw_all_clear(const struct scene *scene, struct page *page)
+{
+	page_heading(page, "No finding %s", scene->log ? "held in the marked range" : "holds");
+	if (scene->interval->no_tasks)
+		page_paragraph(page, STYLE_WARNING, "", "Most need tasks, and there are none: %s.",
+			       reasons[scene->interval->no_tasks].sentence);
+	page_line(page);
+	page_paragraph(
+		page, STYLE_FAINT, "",
+		"One is named when most of the last %d intervals show that:", FINDING_VOTERS);
+	for (int id = 0; id < NR_FINDING_IDS; id++) {
+		struct pen pen = page_line(page);
+
+		pen_label(&pen, STYLE_FAINT, NAME_WIDTH, finding_kinds[id].name);
+		pen_text(&pen, STYLE_FAINT, finding_kinds[id].meaning);
+	}
+}
+
+static void draw(const struct scene *scene, struct area area)
+{
+	const size_t count = scene_nr_findings(scene);
+	struct page page = { 0 };
+
+	list_update(&list, area_take_top(&area, MIN((int)count, MAX(area.height / 2, 1))), scene,
+		    count, key_of);
+	list_draw(&list, draw_row, scene);
+	page_begin(&page, area);
+	if (!count) {
+		draw_all_clear(scene, &page);
+		return;
+	}
+	page_line(&page);
+	page_finding(&page, scene_finding(scene, (size_t)list.index));
+	if (scene->log)
+		page_paragraph(&page, STYLE_PLAIN, "Held ", "%s",
+			       phrase_episodes(&scene->log->entries[list.index]).text);
+}
+
+static bool applies(const struct scene *scene)
+{
+	return scene->findings;
+}
+
+static bool act(const struct scene *scene, struct request request)
+{
+	if (list_act(&list, &request))
+		return true;
+	if (request.action != ACTION_OPEN || !list.count)
+		return false;
+	finding_detail_open(scene_finding(scene, (size_t)list.index));
+	return true;
+}
+
+const struct view findings_view = { "Findings", applies, draw, act, NULL, { ACTION_OPEN } };

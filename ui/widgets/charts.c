@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+#include "ui/widgets/charts.h"
+
+#include <math.h>
+
+enum {
+	EIGHTHS = 8
+};
+
+/* Squares, since full blocks on neighbouring lines would run together. */
+void chart_bar(struct pen *pen, enum style style, int width, double fraction)
+{
+	struct pen bar = pen_take(pen, width);
+
+	if (isnan(fraction))
+		return;
+	pen_repeat(&bar, style, L'■', (int)whole(MIN(fraction, 1) * bar.room));
+	pen_repeat(&bar, STYLE_FAINT, L'·', bar.room);
+}
+
+/* A measured zero is a baseline, so that it differs from a gap. */
+wchar_t chart_column_glyph(double fraction, int row, int height)
+{
+	const int eighths = (int)whole(MIN(fraction, 1) * height * EIGHTHS);
+	const int level = isnan(fraction) ? 0 : MAX(eighths, 1) - row * EIGHTHS;
+
+	return L" ▁▂▃▄▅▆▇█"[CLAMP(level, 0, EIGHTHS)];
+}
+
+static const struct digest *digest_ago(const struct scene *scene, int ago)
+{
+	if (!scene->timeline || (size_t)ago > scene->position)
+		return NULL;
+	return timeline_digest(scene->timeline, scene->position - (size_t)ago);
+}
+
+static double figure_of(const struct digest *digest, struct history history)
+{
+	const struct cpu_digest *cpu;
+
+	if (!digest)
+		return NAN;
+	if (history.kind == HISTORY_CPUS_USED)
+		return digest->sides[history.subject].cpus_utilized;
+	if (history.kind == HISTORY_IPC)
+		return digest->sides[history.subject].ipc;
+	cpu = digest_cpu(digest, history.subject);
+	return !cpu ? NAN : history.kind == HISTORY_BUSY ? cpu->busy_pct : cpu->queue;
+}
+
+static enum style style_of(const struct digest *digest, struct history history)
+{
+	if (history.kind >= HISTORY_CPUS_USED)
+		return history.subject == SIDE_A ? STYLE_ACCENT : STYLE_SECOND;
+	if (history.kind == HISTORY_BUSY)
+		return STYLE_ACCENT;
+	return style_of_queue(figure_of(digest, history));
+}
+
+double history_peak(const struct scene *scene, struct history history, int count)
+{
+	double peak = 0;
+
+	for (int ago = 0; ago < count; ago++)
+		peak = fmax(peak, figure_of(digest_ago(scene, ago), history));
+	return peak;
+}
+
+void chart_history(const struct scene *scene, struct area area, struct history history)
+{
+	for (int ago = 0; ago < area.width; ago++) {
+		const struct digest *digest = digest_ago(scene, ago);
+		const double fraction = figure_of(digest, history) / history.full;
+
+		for (int row = 0; row < area.height && !isnan(fraction); row++) {
+			struct pen cell = { area.x + area.width - 1 - ago,
+					    area.y + area.height - 1 - row, 1 };
+
+			pen_repeat(&cell, style_of(digest, history),
+				   chart_column_glyph(fraction, row, area.height), 1);
+		}
+	}
+}
+
+void chart_spark(const struct scene *scene, struct pen pen, struct history history)
+{
+	chart_history(scene, (struct area){ pen.x, pen.y, pen.room, 1 }, history);
+}

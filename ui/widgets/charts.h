@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Bars and histories. A fraction runs from 0 to 1, and is NAN where nothing was measured. */
+#ifndef SCHEDTOP_UI_WIDGETS_CHARTS_H
+#define SCHEDTOP_UI_WIDGETS_CHARTS_H
+
+#include "ui/player/scene.h"
+
+void chart_bar(struct pen *pen, enum style style, int width, double fraction);
+/* The glyph for one cell of a column that is @height cells tall; @row counts from the bottom. */
+wchar_t chart_column_glyph(double fraction, int row, int height);
+
+enum history_kind {
+	HISTORY_BUSY,
+	HISTORY_QUEUE,
+	HISTORY_CPUS_USED,
+	HISTORY_IPC
+};
+
+struct history {
+	enum history_kind kind;
+	int subject; /* a CPU's id, or a side of the comparison */
+	double full; /* what fills the height */
+};
+
+/* The highest figure of the last @count intervals, or 0. */
+double history_peak(const struct scene *scene, struct history history, int count);
+/* One column an interval, ending with the one that is shown. */
+void chart_history(const struct scene *scene, struct area area, struct history history);
+void chart_spark(const struct scene *scene, struct pen pen, struct history history);
+
+#endif

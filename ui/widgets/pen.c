@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+#include "ui/widgets/pen.h"
+
+#include <stdarg.h>
+
+#include "base/text.h"
+
+enum {
+	MOST_CHARACTERS = 1024
+};
+
+struct area area_take_top(struct area *area, int height)
+{
+	const struct area part = { area->x, area->y, area->width, CLAMP(height, 0, area->height) };
+
+	area->y += part.height;
+	area->height -= part.height;
+	return part;
+}
+
+struct area area_take_bottom(struct area *area, int height)
+{
+	height = CLAMP(height, 0, area->height);
+	area->height -= height;
+	return (struct area){ area->x, area->y + area->height, area->width, height };
+}
+
+struct area area_inset(struct area area, int columns, int rows)
+{
+	return (struct area){ area.x + columns, area.y + rows, MAX(area.width - 2 * columns, 0),
+			      MAX(area.height - 2 * rows, 0) };
+}
+
+struct pen pen_on_row(struct area area, int row)
+{
+	return (struct pen){ area.x, area.y + row, row >= 0 && row < area.height ? area.width : 0 };
+}
+
+struct pen pen_top(struct area *area)
+{
+	return pen_on_row(area_take_top(area, 1), 0);
+}
+
+struct pen pen_bottom(struct area *area)
+{
+	return pen_on_row(area_take_bottom(area, 1), 0);
+}
+
+struct pen pen_take(struct pen *pen, int width)
+{
+	const struct pen part = { pen->x, pen->y, CLAMP(width, 0, pen->room) };
+
+	pen->x += part.room;
+	pen->room -= part.room;
+	return part;
+}
+
+struct pen pen_take_right(struct pen *pen, int width)
+{
+	width = CLAMP(width, 0, pen->room);
+	pen->room -= width;
+	return (struct pen){ pen->x + pen->room, pen->y, width };
+}
+
+/* Text as the terminal will get it. */
+struct glyphs {
+	wchar_t items[MOST_CHARACTERS];
+	int count;
+	int width;
+};
+
+static void shape(struct glyphs *glyphs, const char *text)
+{
+	char printable[MOST_CHARACTERS];
+
+	glyphs->count = glyphs->width = 0;
+	for (text = text_printable(printable, sizeof(printable), text); *text;) {
+		const wchar_t glyph = theme_glyph(text_next(&text));
+
+		/* An accent with nothing before it would settle on the neighbouring cell. */
+		if (!glyphs->count && !wcwidth(glyph))
+			continue;
+		glyphs->items[glyphs->count++] = glyph;
+		glyphs->width += wcwidth(glyph);
+	}
+}
+
+static void shorten(struct glyphs *glyphs, int width)
+{
+	while (glyphs->count && glyphs->width >= width)
+		glyphs->width -= wcwidth(glyphs->items[--glyphs->count]);
+	glyphs->items[glyphs->count++] = theme_glyph(L'…');
+	glyphs->width++;
+}
+
+int text_width(const char *text)
+{
+	struct glyphs glyphs;
+
+	shape(&glyphs, text);
+	return glyphs.width;
+}
+
+void pen_text(struct pen *pen, enum style style, const char *text)
+{
+	struct glyphs glyphs;
+
+	if (!pen->room)
+		return;
+	shape(&glyphs, text);
+	if (glyphs.width > pen->room)
+		shorten(&glyphs, pen->room);
+	attrset((int)theme_attributes(style));
+	mvaddnwstr(pen->y, pen->x, glyphs.items, glyphs.count);
+	pen_take(pen, glyphs.width);
+}
+
+void pen_printf(struct pen *pen, enum style style, const char *format, ...)
+{
+	char text[MOST_CHARACTERS];
+	va_list arguments;
+
+	if (!pen->room)
+		return;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	pen_text(pen, style, text);
+}
+
+void pen_label(struct pen *pen, enum style style, int width, const char *text)
+{
+	struct pen cell = pen_take(pen, width);
+
+	pen_text(&cell, style, text);
+}
+
+void pen_figure(struct pen *pen, enum style style, int width, const char *text)
+{
+	struct pen cell = pen_take(pen, width);
+	const int padding = cell.room ? cell.room - text_width(text) : -1;
+
+	if (padding < 0)
+		return;
+	pen_take(&cell, padding);
+	pen_text(&cell, style, text);
+}
+
+void pen_repeat(struct pen *pen, enum style style, wchar_t glyph, int count)
+{
+	const struct pen stretch = pen_take(pen, count);
+	const wchar_t text[] = { theme_glyph(glyph), 0 };
+	cchar_t cell;
+
+	if (!stretch.room)
+		return;
+	attrset((int)theme_attributes(style));
+	setcchar(&cell, text, A_NORMAL, 0, NULL);
+	mvhline_set(stretch.y, stretch.x, &cell, stretch.room);
+}
+
+void pen_select(struct pen pen)
+{
+	if (pen.room)
+		mvchgat(pen.y, pen.x, pen.room, theme_attributes(STYLE_SELECTED) & ~A_COLOR, 0,
+			NULL);
+}

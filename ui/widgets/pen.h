@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * All drawing goes through a pen: a stretch of one line, which is used up from the left. Nothing
+ * lands outside it and any text is made safe, so views need no care for small screens or odd names.
+ */
+#ifndef SCHEDTOP_UI_WIDGETS_PEN_H
+#define SCHEDTOP_UI_WIDGETS_PEN_H
+
+#include "base/util.h"
+#include "ui/widgets/theme.h"
+
+struct area {
+	int x, y;
+	int width, height;
+};
+
+struct pen {
+	int x, y;
+	int room; /* 0 for a line that is off the screen */
+};
+
+/* These cut a part off the area, as much of it as there is. */
+struct area area_take_top(struct area *area, int height);
+struct area area_take_bottom(struct area *area, int height);
+struct area area_inset(struct area area, int columns, int rows);
+
+struct pen pen_on_row(struct area area, int row);
+struct pen pen_top(struct area *area);
+struct pen pen_bottom(struct area *area);
+/* These cut a part off the pen. */
+struct pen pen_take(struct pen *pen, int width);
+struct pen pen_take_right(struct pen *pen, int width);
+
+/* Text that does not fit ends in an ellipsis. */
+void pen_text(struct pen *pen, enum style style, const char *text);
+void pen_printf(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+/* In a cell of that width. A figure is right-aligned, and is left out rather than cut. */
+void pen_label(struct pen *pen, enum style style, int width, const char *text);
+void pen_figure(struct pen *pen, enum style style, int width, const char *text);
+void pen_repeat(struct pen *pen, enum style style, wchar_t glyph, int count);
+/* Marks what has been drawn there as the cursor. */
+void pen_select(struct pen pen);
+
+int text_width(const char *text);
+
+#endif
