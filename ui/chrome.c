@@ -31,10 +31,10 @@ static void put_right(struct pen *pen, enum style style, const char *text)
 	pen_figure(&cell, style, width, text);
 }
 
-static struct figure time_of_day(const struct sample *sample)
+static struct short_string time_of_day(const struct sample *sample)
 {
 	const time_t when = (time_t)(sample->realtime_ns / NS_PER_S);
-	struct figure figure = { "" };
+	struct short_string figure = { "" };
 	struct tm local;
 
 	if (when && localtime_r(&when, &local))
@@ -45,7 +45,7 @@ static struct figure time_of_day(const struct sample *sample)
 /* What stretch of time the figures are about. */
 static struct sentence describe_window(const struct scene *scene, const struct player *player)
 {
-	const struct figure length =
+	const struct short_string length =
 		format_value(interval_elapsed_s(scene->interval), UNIT_SECONDS);
 	const struct live *live = scene->live;
 	struct sentence text = { "" };
@@ -70,7 +70,7 @@ static struct sentence describe_window(const struct scene *scene, const struct p
 
 static void draw_clock(const struct scene *scene, const struct player *player, struct pen *pen)
 {
-	struct figure mode = { "PLAYING" };
+	struct short_string mode = { "PLAYING" };
 
 	if (player->mode != PLAYER_PLAYING)
 		TEXT_COPY(mode.text, player->mode == PLAYER_PAUSED ? "PAUSED"
@@ -89,7 +89,7 @@ static void draw_clock(const struct scene *scene, const struct player *player, s
 static void draw_selection(const struct selection *selection, struct pen *pen)
 {
 	if (selection->cpus)
-		pen_printf(pen, STYLE_WARNING, "  -C %s", cpuset_label(selection->cpus).text);
+		pen_printf(pen, STYLE_WARNING, "  -C %s", cpumask_label(selection->cpus).text);
 	if (selection->nr_pids)
 		pen_printf(pen, STYLE_WARNING, "  -p %d%s", selection->pids[0],
 			   selection->nr_pids > 1 ? ",…" : "");
@@ -124,8 +124,8 @@ static void draw_total(const struct scene *scene, struct pen *pen, const struct 
 		       const void *subject)
 {
 	const struct value value = metric_value(metric, subject);
-	const struct figure heading = scene_heading(scene, metric),
-			    figure = scene_format(scene, value, metric->unit);
+	const struct short_string heading = scene_heading(scene, metric),
+				  figure = scene_format(scene, value, metric->unit);
 
 	if (!value_known(value) ||
 	    pen->room < text_width(heading.text) + text_width(figure.text) + 2)

@@ -84,9 +84,9 @@ void footer_draw_notes(const struct scene *scene, struct pen pen)
 		draw_gaps(scene, &gaps, pen);
 }
 
-static struct figure hint_label(enum action action)
+static struct short_string hint_label(enum action action)
 {
-	struct figure label;
+	struct short_string label;
 
 	TEXT_COPY(label.text, bindings[action].label);
 	label.text[strcspn(label.text, " ")] = '\0';

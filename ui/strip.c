@@ -90,8 +90,8 @@ static void draw_column(const struct player *player, struct slot slot, struct pe
 
 void strip_draw(const struct player *player, struct area area)
 {
-	const struct figure first = format_clock(player->first_s),
-			    last = format_clock(player->last_s);
+	const struct short_string first = format_clock(player->first_s),
+				  last = format_clock(player->last_s);
 	const int left = text_width(first.text) + 1, right = text_width(last.text) + 1;
 	struct pen chart = pen_on_row(area, 0), notes = pen_on_row(area, 1);
 	struct pen end = pen_take_right(&notes, right);

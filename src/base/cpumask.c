@@ -8,59 +8,59 @@
 #include "base/intern.h"
 #include "base/text.h"
 
-int cpuset_next(const struct cpuset *set, int from)
+int cpumask_next(const struct cpumask *set, int from)
 {
 	uint64_t wanted = ~UINT64_C(0) << (from % 64);
 
-	for (int word = from / 64; word < CPUSET_WORDS; word++, wanted = ~UINT64_C(0))
+	for (int word = from / 64; word < CPUMASK_WORDS; word++, wanted = ~UINT64_C(0))
 		if (set->words[word] & wanted)
 			return word * 64 + __builtin_ctzll(set->words[word] & wanted);
 	return -1;
 }
 
-int cpuset_count(const struct cpuset *set)
+int cpumask_count(const struct cpumask *set)
 {
 	int count = 0;
 
-	for (int i = 0; i < CPUSET_WORDS; i++)
+	for (int i = 0; i < CPUMASK_WORDS; i++)
 		if (set->words[i])
 			count += __builtin_popcountll(set->words[i]);
 	return count;
 }
 
-bool cpuset_empty(const struct cpuset *set)
+bool cpumask_empty(const struct cpumask *set)
 {
-	return cpuset_next(set, 0) < 0;
+	return cpumask_next(set, 0) < 0;
 }
 
-bool cpuset_equal(const struct cpuset *a, const struct cpuset *b)
+bool cpumask_equal(const struct cpumask *a, const struct cpumask *b)
 {
 	return !memcmp(a, b, sizeof(*a));
 }
 
-bool cpuset_intersects(const struct cpuset *a, const struct cpuset *b)
+bool cpumask_intersects(const struct cpumask *a, const struct cpumask *b)
 {
-	for (int i = 0; i < CPUSET_WORDS; i++)
+	for (int i = 0; i < CPUMASK_WORDS; i++)
 		if (a->words[i] & b->words[i])
 			return true;
 	return false;
 }
 
-void cpuset_or(struct cpuset *set, const struct cpuset *other)
+void cpumask_or(struct cpumask *set, const struct cpumask *other)
 {
-	for (int i = 0; i < CPUSET_WORDS; i++)
+	for (int i = 0; i < CPUMASK_WORDS; i++)
 		set->words[i] |= other->words[i];
 }
 
-void cpuset_and(struct cpuset *set, const struct cpuset *other)
+void cpumask_and(struct cpumask *set, const struct cpumask *other)
 {
-	for (int i = 0; i < CPUSET_WORDS; i++)
+	for (int i = 0; i < CPUMASK_WORDS; i++)
 		set->words[i] &= other->words[i];
 }
 
-void cpuset_remove(struct cpuset *set, const struct cpuset *other)
+void cpumask_remove(struct cpumask *set, const struct cpumask *other)
 {
-	for (int i = 0; i < CPUSET_WORDS; i++)
+	for (int i = 0; i < CPUMASK_WORDS; i++)
 		set->words[i] &= ~other->words[i];
 }
 
@@ -74,7 +74,7 @@ static int take_cpu(const char **text, const char *end)
 	return *text > start && cpu < MAX_CPUS ? cpu : -1;
 }
 
-static void add_range(struct cpuset *set, int first, int last)
+static void add_range(struct cpumask *set, int first, int last)
 {
 	for (int word = first / 64; word <= last / 64; word++) {
 		const int low = MAX(first - 64 * word, 0), high = MIN(last - 64 * word, 63);
@@ -83,11 +83,11 @@ static void add_range(struct cpuset *set, int first, int last)
 	}
 }
 
-bool cpuset_parse_list(struct cpuset *set, const char *text, size_t length)
+bool cpumask_parse_list(struct cpumask *set, const char *text, size_t length)
 {
 	const char *end = text + length;
 
-	*set = (struct cpuset){ 0 };
+	*set = (struct cpumask){ 0 };
 	while (text < end) {
 		const int first = take_cpu(&text, end);
 		int last = first;
@@ -111,11 +111,11 @@ static int hex_digit(char c)
 }
 
 /* Read from the right: every group but the first has eight digits. */
-bool cpuset_parse_mask(struct cpuset *set, const char *text, size_t length)
+bool cpumask_parse_mask(struct cpumask *set, const char *text, size_t length)
 {
 	size_t bit = 0;
 
-	*set = (struct cpuset){ 0 };
+	*set = (struct cpumask){ 0 };
 	for (size_t place = 1; place <= length; place++) {
 		const char c = text[length - place];
 		const int digit = hex_digit(c);
@@ -135,36 +135,36 @@ bool cpuset_parse_mask(struct cpuset *set, const char *text, size_t length)
 }
 
 /* Spells the run of CPUs that starts at *@cpu, and moves on to the start of the next run. */
-static struct cpuset_label take_range(const struct cpuset *set, int *cpu)
+static struct cpumask_label take_range(const struct cpumask *set, int *cpu)
 {
-	struct cpuset_label range;
+	struct cpumask_label range;
 	int last = *cpu;
 
-	while (cpuset_has(set, last + 1))
+	while (cpumask_has(set, last + 1))
 		last += last % 64 == 63 && set->words[last / 64 + 1] == UINT64_MAX ? 64 : 1;
 	if (last > *cpu)
 		snprintf(range.text, sizeof(range.text), "%d-%d", *cpu, last);
 	else
 		snprintf(range.text, sizeof(range.text), "%d", last);
-	*cpu = cpuset_next(set, last + 1);
+	*cpu = cpumask_next(set, last + 1);
 	return range;
 }
 
-const char *cpuset_list(const struct cpuset *set, struct buffer *buffer)
+const char *cpumask_list(const struct cpumask *set, struct buffer *buffer)
 {
 	buffer_clear(buffer);
-	for (int cpu = cpuset_next(set, 0); cpu >= 0;)
+	for (int cpu = cpumask_next(set, 0); cpu >= 0;)
 		buffer_printf(buffer, "%s%s", buffer->length ? "," : "",
 			      take_range(set, &cpu).text);
 	return buffer->data;
 }
 
-struct cpuset_label cpuset_label(const struct cpuset *set)
+struct cpumask_label cpumask_label(const struct cpumask *set)
 {
-	struct cpuset_label label = { "" };
+	struct cpumask_label label = { "" };
 
-	for (int cpu = cpuset_next(set, 0); cpu >= 0;) {
-		const struct cpuset_label range = take_range(set, &cpu);
+	for (int cpu = cpumask_next(set, 0); cpu >= 0;) {
+		const struct cpumask_label range = take_range(set, &cpu);
 
 		if (strlen(label.text) + strlen(range.text) + sizeof(",...") > sizeof(label.text)) {
 			TEXT_APPEND(label.text, "...");
@@ -175,7 +175,7 @@ struct cpuset_label cpuset_label(const struct cpuset *set)
 	return label;
 }
 
-const struct cpuset *cpuset_intern(const struct cpuset *set)
+const struct cpumask *cpumask_intern(const struct cpumask *set)
 {
 	return intern(set, sizeof(*set));
 }

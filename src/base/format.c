@@ -8,9 +8,9 @@
 
 #include "base/text.h"
 
-PRINTF_LIKE(1, 2) static struct figure figure(const char *format, ...)
+PRINTF_LIKE(1, 2) static struct short_string figure(const char *format, ...)
 {
-	struct figure result;
+	struct short_string result;
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -19,14 +19,14 @@ PRINTF_LIKE(1, 2) static struct figure figure(const char *format, ...)
 	return result;
 }
 
-static struct figure three_digits(double number, const char *suffix)
+static struct short_string three_digits(double number, const char *suffix)
 {
 	const double size = fabs(number);
 
 	return figure("%.*f%s", size < 9.995 ? 2 : size < 99.95, number, suffix);
 }
 
-static struct figure with_prefix(double number)
+static struct short_string with_prefix(double number)
 {
 	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
 	size_t step = 0;
@@ -37,14 +37,14 @@ static struct figure with_prefix(double number)
 }
 
 /* Something that happened never reads as 0. */
-static struct figure two_digits(double number, const char *suffix)
+static struct short_string two_digits(double number, const char *suffix)
 {
 	if (number > 0 && number < 0.05)
 		return figure("<0.1%s", suffix);
 	return figure("%.*f%s", number != 0 && fabs(number) < 9.95, number, suffix);
 }
 
-static struct figure duration(double s)
+static struct short_string duration(double s)
 {
 	if (s == 0)
 		return figure("0");
@@ -59,7 +59,7 @@ static struct figure duration(double s)
 	return s < 3600 * 999.5 ? three_digits(s / 3600, "h") : three_digits(s / 86400, "d");
 }
 
-struct figure format_number(double number, enum unit unit)
+struct short_string format_number(double number, enum unit unit)
 {
 	const bool large = fabs(number) >= 999.5;
 
@@ -81,7 +81,7 @@ struct figure format_number(double number, enum unit unit)
 	return with_prefix(number);
 }
 
-struct figure format_value(struct value value, enum unit unit)
+struct short_string format_value(struct value value, enum unit unit)
 {
 	if (!value_known(value))
 		return figure("%s", reasons[value.why].word);
@@ -90,7 +90,7 @@ struct figure format_value(struct value value, enum unit unit)
 	return format_number(value.number, unit);
 }
 
-struct figure format_precise(struct value value, enum unit unit)
+struct short_string format_precise(struct value value, enum unit unit)
 {
 	static const struct {
 		int decimals;
@@ -108,7 +108,7 @@ struct figure format_precise(struct value value, enum unit unit)
 		      styles[unit].suffix);
 }
 
-struct figure format_clock(double elapsed_s)
+struct short_string format_clock(double elapsed_s)
 {
 	const long long s = (long long)(elapsed_s + 0.5);
 

@@ -16,16 +16,16 @@ enum unit {
 };
 
 /* Returned by value, so format_number(...).text can be an argument. */
-struct figure {
+struct short_string {
 	char text[32];
 };
 
-struct figure format_number(double number, enum unit unit);
+struct short_string format_number(double number, enum unit unit);
 /* An estimate starts with "~"; what is missing is its reason's word. */
-struct figure format_value(struct value value, enum unit unit);
+struct short_string format_value(struct value value, enum unit unit);
 /* The same with the digits that perf prints, for where there is room. */
-struct figure format_precise(struct value value, enum unit unit);
+struct short_string format_precise(struct value value, enum unit unit);
 /* "0:07", "12:34", "1:02:03" */
-struct figure format_clock(double elapsed_s);
+struct short_string format_clock(double elapsed_s);
 
 #endif

@@ -27,13 +27,13 @@ static inline double seconds(uint64_t ns)
 }
 
 /* The nearest count, whatever a damaged file has made of the number. */
-static inline uint64_t whole(double number)
+static inline uint64_t round_to_u64(double number)
 {
 	return number > 0 ? (uint64_t)MIN(number + 0.5, 0x1p63) : 0;
 }
 
 /* How far a counter that should only rise has risen. */
-static inline uint64_t rise(uint64_t from, uint64_t to)
+static inline uint64_t clamped_delta(uint64_t from, uint64_t to)
 {
 	return to > from ? to - from : 0;
 }

@@ -70,7 +70,7 @@ static int run_source(const struct options *options, int *command_status, struct
 static int measure_comparison(const struct options *options, struct comparison *comparison,
 			      struct error *error)
 {
-	const struct cpuset *pins = options->plan.pins;
+	const struct cpumask *pins = options->plan.pins;
 	const struct compare_run_plan plan = { { options->operands[SIDE_A],
 						 options->operands[SIDE_B] },
 					       options->runs,

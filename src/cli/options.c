@@ -239,9 +239,9 @@ int options_parse_delay(const char *text, double *delay_s, struct error *error)
 	return 0;
 }
 
-static bool parse_cpus(struct span text, struct cpuset *cpus)
+static bool parse_cpus(struct span text, struct cpumask *cpus)
 {
-	return cpuset_parse_list(cpus, text.start, text.length) && !cpuset_empty(cpus);
+	return cpumask_parse_list(cpus, text.start, text.length) && !cpumask_empty(cpus);
 }
 
 static bool parse_pids(struct span rest, struct selection *selection)
@@ -257,7 +257,7 @@ static bool parse_pids(struct span rest, struct selection *selection)
 /* Gives NULL, or else what the argument should have been. */
 static const char *take_argument(struct options *options, enum option_id id, struct span text)
 {
-	struct cpuset cpus;
+	struct cpumask cpus;
 	struct span first;
 
 	switch (id) {
@@ -275,7 +275,7 @@ static const char *take_argument(struct options *options, enum option_id id, str
 		return parse_pids(text, &options->selection) ? NULL
 							     : "PIDs with commas between them";
 	case OPT_CPU:
-		options->selection.cpus = parse_cpus(text, &cpus) ? cpuset_intern(&cpus) : NULL;
+		options->selection.cpus = parse_cpus(text, &cpus) ? cpumask_intern(&cpus) : NULL;
 		return options->selection.cpus ? NULL : "a list of CPUs below 8192, such as 0-3,8";
 	case OPT_PIN:
 		options->plan.pins = options->pins;

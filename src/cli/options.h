@@ -45,7 +45,7 @@ struct options {
 
 	struct live_plan plan;
 	struct selection selection;
-	struct cpuset pins[NR_SIDES];
+	struct cpumask pins[NR_SIDES];
 	uint64_t iterations; /* 0 for no end */
 	int runs;
 	int hz;

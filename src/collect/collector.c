@@ -19,9 +19,9 @@ void collector_open(struct collector *collector, const struct selection *selecti
 
 static void follow_hotplug(struct collector *collector, struct sample *sample)
 {
-	const struct cpuset online = sample_online(sample);
+	const struct cpumask online = sample_online(sample);
 
-	if (cpuset_equal(&online, &collector->online))
+	if (cpumask_equal(&online, &collector->online))
 		return;
 	collector->online = online;
 	topology_release(collector->topology);

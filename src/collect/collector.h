@@ -12,7 +12,7 @@
 struct collector {
 	uint64_t sequence;
 	struct topology *topology;
-	struct cpuset online; /* when the topology was read */
+	struct cpumask online; /* when the topology was read */
 	struct system_reader system;
 	struct cpu_events events;
 	struct task_reader tasks;

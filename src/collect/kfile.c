@@ -114,7 +114,7 @@ bool kfile_read_number(uint64_t *number, const char *format, ...)
 	return ok && scan_number(&text, number);
 }
 
-bool kfile_read_cpus(struct cpuset *cpus, const char *format, ...)
+bool kfile_read_cpus(struct cpumask *cpus, const char *format, ...)
 {
 	struct span text;
 	va_list arguments;
@@ -126,7 +126,7 @@ bool kfile_read_cpus(struct cpuset *cpus, const char *format, ...)
 	if (!ok)
 		return false;
 	text = span_trim(text);
-	return cpuset_parse_list(cpus, text.start, text.length);
+	return cpumask_parse_list(cpus, text.start, text.length);
 }
 
 bool kfile_poll(struct kfile *file, struct span *text, const char *format, ...)

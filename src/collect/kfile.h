@@ -22,7 +22,7 @@ bool kfile_is_foreign(void);
 int kfile_open(int flags, const char *format, ...) PRINTF_LIKE(2, 3);
 bool kfile_read(struct span *text, const char *format, ...) PRINTF_LIKE(2, 3);
 bool kfile_read_number(uint64_t *number, const char *format, ...) PRINTF_LIKE(2, 3);
-bool kfile_read_cpus(struct cpuset *cpus, const char *format, ...) PRINTF_LIKE(2, 3);
+bool kfile_read_cpus(struct cpumask *cpus, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /*
  * A file that is read at every poll stays open while descriptors are plentiful: opening it costs

@@ -12,8 +12,8 @@ enum {
 
 struct compare_run_plan {
 	const char *commands[NR_SIDES];
-	int runs;			     /* of each, after one more to warm up; at least 1 */
-	const struct cpuset *cpus[NR_SIDES]; /* NULL leaves a command unpinned */
+	int runs;			      /* of each, after one more to warm up; at least 1 */
+	const struct cpumask *cpus[NR_SIDES]; /* NULL leaves a command unpinned */
 };
 
 /* Blocks until the last run. A failure's message ends with what the command said on stderr. */

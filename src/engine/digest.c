@@ -37,7 +37,7 @@ struct comparison *comparison_extend(struct comparison *comparison, const struct
 	if (!comparison)
 		comparison = xcalloc(1, sizeof(*comparison));
 	comparison_add_interval(comparison, from->compare, to->compare,
-				rise(from->monotonic_ns, to->monotonic_ns));
+				clamped_delta(from->monotonic_ns, to->monotonic_ns));
 	return comparison;
 }
 

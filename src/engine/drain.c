@@ -58,10 +58,10 @@ int drain_samples(struct source *source, const char *label, sample_fn each, void
 
 static int refuse_selection(const struct frame *frame, struct error *error)
 {
-	const struct cpuset online = sample_online(frame->interval.last);
+	const struct cpumask online = sample_online(frame->interval.last);
 
 	return error_set(error, "-C names none of the CPUs that are online, which are %s",
-			 cpuset_label(&online).text);
+			 cpumask_label(&online).text);
 }
 
 int drain_frames(struct source *source, struct frame *frame, const char *label, frame_fn each,

@@ -19,9 +19,9 @@
 /* Half the delay either way: less does not break step with a periodic workload. */
 static uint64_t next_period_ns(struct live *live)
 {
-	const double factor = live->plan.jitter ? 0.5 + erand48(live->dice) : 1;
+	const double factor = live->plan.jitter ? 0.5 + erand48(live->random_state) : 1;
 
-	return whole(live->plan.delay_s * factor * (double)NS_PER_S);
+	return round_to_u64(live->plan.delay_s * factor * (double)NS_PER_S);
 }
 
 /* Polls keep to their grid, but one that came late, as after Ctrl-Z, starts a new one. */
@@ -144,8 +144,8 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	const bool refused = plan->enable_schedstats && schedstats_enable(error);
 
 	*live = (struct live){ .plan = *plan };
-	if (getrandom(live->dice, sizeof(live->dice), GRND_NONBLOCK) < 0)
-		live->dice[1] = (unsigned short)getpid();
+	if (getrandom(live->random_state, sizeof(live->random_state), GRND_NONBLOCK) < 0)
+		live->random_state[1] = (unsigned short)getpid();
 	collector_open(&live->collector, plan->selection);
 	if (refused || (plan->compare_pids[SIDE_A] && begin_comparison(live, error)) ||
 	    (plan->command && prepare_command(live, error)) || take_first_sample(live, error))
@@ -153,8 +153,9 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	warn_of_gaps(live);
 	live_set_delay(live, plan->delay_s);
 	if (plan->quick_start)
-		live->due_ns = MIN(live->due_ns, live->latest->monotonic_ns +
-							 whole(QUICK_START_S * (double)NS_PER_S));
+		live->due_ns =
+			MIN(live->due_ns, live->latest->monotonic_ns +
+						  round_to_u64(QUICK_START_S * (double)NS_PER_S));
 	return 0;
 }
 

@@ -18,7 +18,7 @@ struct live_plan {
 	bool exact;
 	bool enable_schedstats;
 	int compare_pids[NR_SIDES]; /* 0 for none */
-	const struct cpuset *pins;  /* NULL, or one for each side */
+	const struct cpumask *pins; /* NULL, or one for each side */
 	char *const *command;	    /* NULL for none */
 	bool command_to_stderr;
 };
@@ -29,7 +29,7 @@ struct live {
 	struct pin *pin;
 	struct sample *latest;
 	uint64_t due_ns;
-	unsigned short dice[3];
+	unsigned short random_state[3];
 
 	struct command command;
 	bool command_running; /* it has been forked, and has not ended */

@@ -92,7 +92,7 @@ int loop_take_relayable_signal(void)
 /* Signals are held back between looking for one and sleeping, or one could be slept through. */
 void loop_wait(struct pollfd *fds, nfds_t count, uint64_t until_ns)
 {
-	const uint64_t wait_ns = rise(monotonic_ns(), until_ns);
+	const uint64_t wait_ns = clamped_delta(monotonic_ns(), until_ns);
 	struct timespec timeout = { (time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S) };
 	sigset_t all, usual;
 

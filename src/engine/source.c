@@ -39,7 +39,7 @@ static void admit_records(struct source *source)
 {
 	const struct recording *recording = source->archive.recording;
 
-	while (source->timeline.end < recording->outline.nr_records && !is_full(source))
+	while (source->timeline.end < recording->record_index.nr_records && !is_full(source))
 		append(source, NULL);
 	source->ended |= recording->complete;
 }
@@ -166,9 +166,10 @@ double source_progress(const struct source *source, size_t position)
 {
 	const struct recording *recording = source->archive.recording;
 
-	if (!recording || position >= recording->outline.nr_records)
+	if (!recording || position >= recording->record_index.nr_records)
 		return (double)position / (double)MAX(source->timeline.end, 1);
-	return (double)recording->outline.records[position].offset / (double)recording->input.size;
+	return (double)recording->record_index.records[position].offset /
+	       (double)recording->input.size;
 }
 
 int source_explain_emptiness(const struct source *source, struct error *error)
@@ -180,5 +181,5 @@ int source_explain_emptiness(const struct source *source, struct error *error)
 	return error_set(
 		error,
 		"%s: line %zu: the file ends without two sound samples, so it holds no interval",
-		recording->input.name, recording->outline.line);
+		recording->input.name, recording->record_index.line);
 }

@@ -5,38 +5,38 @@
 
 #include "base/memory.h"
 
-struct moment {
+struct slot {
 	struct sample *sample;
 	struct digest *digest;
 	bool damaged;
 	bool ends_nothing; /* no sound sample comes before it */
 };
 
-static struct moment *moment_at(const struct timeline *timeline, size_t position)
+static struct slot *slot_at(const struct timeline *timeline, size_t position)
 {
 	if (position < timeline->begin || position >= timeline->end)
 		return NULL;
-	return &timeline->moments[position & (timeline->capacity - 1)];
+	return &timeline->slots[position & (timeline->capacity - 1)];
 }
 
 static void grow(struct timeline *timeline)
 {
 	const size_t capacity = MAX(2 * timeline->capacity, 16);
-	struct moment *moments = xcalloc(capacity, sizeof(*moments));
+	struct slot *slots = xcalloc(capacity, sizeof(*slots));
 
 	for (size_t position = timeline->begin; position < timeline->end; position++)
-		moments[position & (capacity - 1)] = *moment_at(timeline, position);
-	free(timeline->moments);
-	timeline->moments = moments;
+		slots[position & (capacity - 1)] = *slot_at(timeline, position);
+	free(timeline->slots);
+	timeline->slots = slots;
 	timeline->capacity = capacity;
 }
 
-static void set_sample(struct timeline *timeline, struct moment *moment, struct sample *sample)
+static void set_sample(struct timeline *timeline, struct slot *slot, struct sample *sample)
 {
-	if (moment->sample)
-		timeline->bytes -= sample_bytes(moment->sample);
-	sample_release(moment->sample);
-	moment->sample = sample;
+	if (slot->sample)
+		timeline->bytes -= sample_bytes(slot->sample);
+	sample_release(slot->sample);
+	slot->sample = sample;
 	if (!sample)
 		return;
 	timeline->bytes += sample_bytes(sample);
@@ -50,15 +50,15 @@ void timeline_append(struct timeline *timeline, struct sample *sample)
 {
 	if (timeline->end - timeline->begin == timeline->capacity)
 		grow(timeline);
-	timeline->moments[timeline->end++ & (timeline->capacity - 1)] = (struct moment){ 0 };
+	timeline->slots[timeline->end++ & (timeline->capacity - 1)] = (struct slot){ 0 };
 	if (sample)
-		set_sample(timeline, moment_at(timeline, timeline->end - 1), sample_hold(sample));
+		set_sample(timeline, slot_at(timeline, timeline->end - 1), sample_hold(sample));
 }
 
 void timeline_forget_before(struct timeline *timeline, size_t position)
 {
 	for (; timeline->begin < MIN(position, timeline->end); timeline->begin++) {
-		set_sample(timeline, moment_at(timeline, timeline->begin), NULL);
+		set_sample(timeline, slot_at(timeline, timeline->begin), NULL);
 		timeline_keep_digest(timeline, timeline->begin, NULL);
 	}
 }
@@ -73,29 +73,29 @@ void timeline_trim(struct timeline *timeline, size_t budget_bytes)
 void timeline_free(struct timeline *timeline)
 {
 	timeline_forget_before(timeline, timeline->end);
-	free(timeline->moments);
+	free(timeline->slots);
 }
 
-static void decode(struct timeline *timeline, size_t position, struct moment *moment)
+static void decode(struct timeline *timeline, size_t position, struct slot *slot)
 {
-	size_t *slot = &timeline->decoded[timeline->nr_decodes++ % DECODED_SAMPLES];
-	struct moment *evicted =
-		timeline->nr_decodes > DECODED_SAMPLES ? moment_at(timeline, *slot) : NULL;
+	size_t *oldest = &timeline->decoded[timeline->nr_decodes++ % DECODED_SAMPLES];
+	struct slot *evicted =
+		timeline->nr_decodes > DECODED_SAMPLES ? slot_at(timeline, *oldest) : NULL;
 
 	if (evicted)
 		set_sample(timeline, evicted, NULL);
-	*slot = position;
-	set_sample(timeline, moment, recording_sample(timeline->recording, position));
-	moment->damaged = !moment->sample;
+	*oldest = position;
+	set_sample(timeline, slot, recording_sample(timeline->recording, position));
+	slot->damaged = !slot->sample;
 }
 
 struct sample *timeline_sample(struct timeline *timeline, size_t position)
 {
-	struct moment *moment = moment_at(timeline, position);
+	struct slot *slot = slot_at(timeline, position);
 
-	if (moment && !moment->sample && !moment->damaged)
-		decode(timeline, position, moment);
-	return moment ? moment->sample : NULL;
+	if (slot && !slot->sample && !slot->damaged)
+		decode(timeline, position, slot);
+	return slot ? slot->sample : NULL;
 }
 
 bool timeline_next(struct timeline *timeline, size_t *position)
@@ -142,7 +142,7 @@ double timeline_time_s(const struct timeline *timeline, const struct sample *sam
 	const double scale =
 		recording ? (double)recording->header.machine.hz / timeline->machine->hz : 1;
 
-	return scale * seconds(rise(timeline->origin_ns, sample->monotonic_ns));
+	return scale * seconds(clamped_delta(timeline->origin_ns, sample->monotonic_ns));
 }
 
 /*
@@ -162,7 +162,7 @@ size_t timeline_find_time(struct timeline *timeline, double time_s)
 	for (int guesses = 1; high > low + 1 && low_s < time_s && time_s < high_s; guesses++) {
 		const double part = guesses % 3 ? (time_s - low_s) / (high_s - low_s) : 0.5;
 		const size_t guess =
-			CLAMP(low + whole(part * (double)(high - low)), low + 1, high - 1);
+			CLAMP(low + round_to_u64(part * (double)(high - low)), low + 1, high - 1);
 		const struct sample *sample = timeline_sample(timeline, guess);
 
 		if (sample && timeline_time_s(timeline, sample) >= time_s) {
@@ -178,25 +178,25 @@ size_t timeline_find_time(struct timeline *timeline, double time_s)
 
 const struct digest *timeline_digest(const struct timeline *timeline, size_t position)
 {
-	const struct moment *moment = moment_at(timeline, position);
+	const struct slot *slot = slot_at(timeline, position);
 
-	return moment ? moment->digest : NULL;
+	return slot ? slot->digest : NULL;
 }
 
 void timeline_keep_digest(struct timeline *timeline, size_t position, struct digest *digest)
 {
-	struct moment *moment = moment_at(timeline, position);
+	struct slot *slot = slot_at(timeline, position);
 
-	timeline->bytes += digest_bytes(digest) - digest_bytes(moment->digest);
-	free(moment->digest);
-	moment->digest = digest;
+	timeline->bytes += digest_bytes(digest) - digest_bytes(slot->digest);
+	free(slot->digest);
+	slot->digest = digest;
 }
 
 bool timeline_lacks_digest(const struct timeline *timeline, size_t position)
 {
-	const struct moment *moment = moment_at(timeline, position);
+	const struct slot *slot = slot_at(timeline, position);
 
-	return moment && !moment->digest && !moment->damaged && !moment->ends_nothing;
+	return slot && !slot->digest && !slot->damaged && !slot->ends_nothing;
 }
 
 void timeline_make_digest(struct timeline *timeline, size_t position)
@@ -205,7 +205,7 @@ void timeline_make_digest(struct timeline *timeline, size_t position)
 	struct findings suggestions;
 
 	if (!timeline_interval(timeline, position, &interval)) {
-		moment_at(timeline, position)->ends_nothing = true;
+		slot_at(timeline, position)->ends_nothing = true;
 		return;
 	}
 	suggestions = findings_examine(&interval);

@@ -20,7 +20,7 @@ struct timeline {
 	size_t begin;		     /* the oldest position that is left */
 	size_t end;		     /* one past the newest */
 
-	struct moment *moments; /* a ring, whose size is a power of two */
+	struct slot *slots; /* a ring, whose size is a power of two */
 	size_t capacity;
 	size_t bytes;
 	uint64_t origin_ns;

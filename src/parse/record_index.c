@@ -11,150 +11,152 @@ enum {
 	SAMPLES_DEPTH
 };
 
-static void open_record(struct outline *outline, uint64_t offset)
+static void open_record(struct record_index *record_index, uint64_t offset)
 {
-	outline->open = (struct record){ .offset = offset, .line = outline->line };
-	outline->in_record = true;
+	record_index->open = (struct record){ .offset = offset, .line = record_index->line };
+	record_index->in_record = true;
 }
 
-static void close_record(struct outline *outline, uint64_t end)
+static void close_record(struct record_index *record_index, uint64_t end)
 {
-	outline->open.length = end - outline->open.offset;
-	*ARRAY_APPEND(outline->records, outline->nr_records) = outline->open;
-	outline->in_record = false;
+	record_index->open.length = end - record_index->open.offset;
+	*ARRAY_APPEND(record_index->records, record_index->nr_records) = record_index->open;
+	record_index->in_record = false;
 }
 
-static bool follows_samples_key(const struct outline *outline)
+static bool follows_samples_key(const struct record_index *record_index)
 {
-	return span_is((struct span){ outline->header.data + outline->key_start,
-				      outline->key_end - outline->key_start },
+	return span_is((struct span){ record_index->header.data + record_index->key_start,
+				      record_index->key_end - record_index->key_start },
 		       "\"samples\"");
 }
 
-static void follow_string(struct outline *outline, char byte)
+static void follow_string(struct record_index *record_index, char byte)
 {
-	outline->in_string = outline->escaped || byte != '"';
-	outline->escaped = !outline->escaped && byte == '\\';
-	if (!outline->in_record)
-		outline->key_end = outline->header.length + 1;
+	record_index->in_string = record_index->escaped || byte != '"';
+	record_index->escaped = !record_index->escaped && byte == '\\';
+	if (!record_index->in_record)
+		record_index->key_end = record_index->header.length + 1;
 }
 
-static void enter_bracket(struct outline *outline)
+static void enter_bracket(struct record_index *record_index)
 {
-	if (outline->depth == HEADER_DEPTH)
-		outline->in_samples = follows_samples_key(outline);
-	outline->is_snapshot |= outline->in_samples;
-	if (outline->depth++ == SAMPLES_DEPTH && outline->in_samples) {
-		open_record(outline, outline->offset);
-		buffer_append(&outline->header, "0", 1);
+	if (record_index->depth == HEADER_DEPTH)
+		record_index->in_samples = follows_samples_key(record_index);
+	record_index->is_snapshot |= record_index->in_samples;
+	if (record_index->depth++ == SAMPLES_DEPTH && record_index->in_samples) {
+		open_record(record_index, record_index->offset);
+		buffer_append(&record_index->header, "0", 1);
 	}
 }
 
-static void follow_header(struct outline *outline, char byte)
+static void follow_header(struct record_index *record_index, char byte)
 {
-	const bool was_in_record = outline->in_record;
+	const bool was_in_record = record_index->in_record;
 
-	if (outline->in_string) {
-		follow_string(outline, byte);
+	if (record_index->in_string) {
+		follow_string(record_index, byte);
 	} else if (byte == '"') {
-		outline->in_string = true;
-		if (!outline->in_record)
-			outline->key_start = outline->key_end = outline->header.length;
+		record_index->in_string = true;
+		if (!record_index->in_record)
+			record_index->key_start = record_index->key_end =
+				record_index->header.length;
 	} else if (byte == '{' || byte == '[') {
-		enter_bracket(outline);
-	} else if ((byte == '}' || byte == ']') && --outline->depth == SAMPLES_DEPTH &&
-		   outline->in_record) {
-		close_record(outline, outline->offset + 1);
+		enter_bracket(record_index);
+	} else if ((byte == '}' || byte == ']') && --record_index->depth == SAMPLES_DEPTH &&
+		   record_index->in_record) {
+		close_record(record_index, record_index->offset + 1);
 	}
 	/* Newlines stay, so that a fault in the header is reported on its own line. */
-	if (byte == '\n' || !(was_in_record || outline->in_record))
-		buffer_append(&outline->header, &byte, 1);
-	outline->line += byte == '\n';
-	outline->line_start = ++outline->offset;
-	outline->header_done = !outline->depth;
+	if (byte == '\n' || !(was_in_record || record_index->in_record))
+		buffer_append(&record_index->header, &byte, 1);
+	record_index->line += byte == '\n';
+	record_index->line_start = ++record_index->offset;
+	record_index->header_done = !record_index->depth;
 }
 
-static void end_line(struct outline *outline)
+static void end_line(struct record_index *record_index)
 {
-	const size_t length =
-		(size_t)MIN(outline->offset - outline->line_start, sizeof(outline->line_head));
-	const struct span head = span_unquote((struct span){ outline->line_head, length });
-	const int first = length ? outline->line_head[0] : 0;
+	const size_t length = (size_t)MIN(record_index->offset - record_index->line_start,
+					  sizeof(record_index->line_head));
+	const struct span head = span_unquote((struct span){ record_index->line_head, length });
+	const int first = length ? record_index->line_head[0] : 0;
 
-	if (outline->in_record && first == '{')
-		close_record(outline, outline->line_start);
-	if (!outline->in_record && (head.length || length == sizeof(outline->line_head))) {
-		open_record(outline, outline->line_start);
+	if (record_index->in_record && first == '{')
+		close_record(record_index, record_index->line_start);
+	if (!record_index->in_record &&
+	    (head.length || length == sizeof(record_index->line_head))) {
+		open_record(record_index, record_index->line_start);
 		if (!span_is(head, "{"))
-			close_record(outline, outline->offset);
-	} else if (outline->in_record && first == '}') {
-		close_record(outline, outline->offset);
+			close_record(record_index, record_index->offset);
+	} else if (record_index->in_record && first == '}') {
+		close_record(record_index, record_index->offset);
 	}
 }
 
-static size_t follow_line(struct outline *outline, struct span piece)
+static size_t follow_line(struct record_index *record_index, struct span piece)
 {
 	const char *newline = memchr(piece.start, '\n', piece.length);
 	const size_t length = newline ? (size_t)(newline - piece.start) : piece.length;
-	const uint64_t column = outline->offset - outline->line_start;
+	const uint64_t column = record_index->offset - record_index->line_start;
 
-	if (column < sizeof(outline->line_head))
-		memcpy(outline->line_head + column, piece.start,
-		       MIN(length, sizeof(outline->line_head) - (size_t)column));
-	outline->offset += length;
+	if (column < sizeof(record_index->line_head))
+		memcpy(record_index->line_head + column, piece.start,
+		       MIN(length, sizeof(record_index->line_head) - (size_t)column));
+	record_index->offset += length;
 	if (!newline)
 		return length;
-	end_line(outline);
-	outline->line++;
-	outline->line_start = ++outline->offset;
+	end_line(record_index);
+	record_index->line++;
+	record_index->line_start = ++record_index->offset;
 	return length + 1;
 }
 
-static int check_limits(const struct outline *outline, struct error *error)
+static int check_limits(const struct record_index *record_index, struct error *error)
 {
-	if (outline->depth > MAX_NESTING)
+	if (record_index->depth > MAX_NESTING)
 		return error_set(error, "line %zu: JSON nested more than %d deep is no snapshot",
-				 outline->line, MAX_NESTING);
-	if (outline->header.length > RECORD_LIMIT)
+				 record_index->line, MAX_NESTING);
+	if (record_index->header.length > RECORD_LIMIT)
 		return error_set(error, "line %zu: the first object is over the limit of %zu MiB",
-				 outline->line, RECORD_LIMIT / MIB);
-	if (outline->nr_records > MAX_RECORDS)
-		return error_set(error, "line %zu: over the limit of %d samples", outline->line,
-				 MAX_RECORDS);
+				 record_index->line, RECORD_LIMIT / MIB);
+	if (record_index->nr_records > MAX_RECORDS)
+		return error_set(error, "line %zu: over the limit of %d samples",
+				 record_index->line, MAX_RECORDS);
 	return 0;
 }
 
-int outline_feed(struct outline *outline, struct span piece, struct error *error)
+int record_index_feed(struct record_index *record_index, struct span piece, struct error *error)
 {
 	while (piece.length) {
 		size_t taken = 1;
 
-		if (outline->header_done)
-			taken = follow_line(outline, piece);
+		if (record_index->header_done)
+			taken = follow_line(record_index, piece);
 		else
-			follow_header(outline, *piece.start);
+			follow_header(record_index, *piece.start);
 		piece = (struct span){ piece.start + taken, piece.length - taken };
-		if (check_limits(outline, error))
+		if (check_limits(record_index, error))
 			return -1;
 	}
 	return 0;
 }
 
-int outline_finish(struct outline *outline, struct error *error)
+int record_index_finish(struct record_index *record_index, struct error *error)
 {
-	if (!outline->header_done)
+	if (!record_index->header_done)
 		return error_set(
 			error,
 			"line %zu: the file ends in the middle of its first object; it is cut short or damaged",
-			outline->line);
-	end_line(outline);
-	if (outline->in_record)
-		close_record(outline, outline->offset);
+			record_index->line);
+	end_line(record_index);
+	if (record_index->in_record)
+		close_record(record_index, record_index->offset);
 	return 0;
 }
 
-void outline_free(struct outline *outline)
+void record_index_free(struct record_index *record_index)
 {
-	buffer_free(&outline->header);
-	free(outline->records);
+	buffer_free(&record_index->header);
+	free(record_index->records);
 }

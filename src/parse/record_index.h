@@ -27,7 +27,7 @@ struct record {
 };
 
 /* To begin, zero all but the offset and the line of the first "{". */
-struct outline {
+struct record_index {
 	uint64_t offset; /* of the next byte */
 	size_t line;
 
@@ -48,8 +48,8 @@ struct outline {
 };
 
 /* Errors begin with the number of the line. */
-int outline_feed(struct outline *outline, struct span piece, struct error *error);
-int outline_finish(struct outline *outline, struct error *error);
-void outline_free(struct outline *outline);
+int record_index_feed(struct record_index *record_index, struct span piece, struct error *error);
+int record_index_finish(struct record_index *record_index, struct error *error);
+void record_index_free(struct record_index *record_index);
 
 #endif

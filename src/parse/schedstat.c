@@ -28,7 +28,7 @@ struct dump {
 	/* Neighbouring CPUs mostly repeat each other's masks, which are long on large machines. */
 	struct {
 		struct span text;
-		const struct cpuset *span;
+		const struct cpumask *span;
 	} last_masks[MAX_DOMAIN_LEVELS];
 };
 
@@ -103,16 +103,16 @@ static void choose_layout(struct dump *dump, size_t nr_columns)
 	dump->layout = domain_layout(dump->sample->split_imbalance, idle_first);
 }
 
-static const struct cpuset *read_mask(struct dump *dump, size_t level, struct span text)
+static const struct cpumask *read_mask(struct dump *dump, size_t level, struct span text)
 {
 	struct span last = dump->last_masks[level].text;
-	struct cpuset span;
+	struct cpumask span;
 
 	if (last.length != text.length || memcmp(last.start, text.start, text.length) != 0) {
-		if (!cpuset_parse_mask(&span, text.start, text.length))
+		if (!cpumask_parse_mask(&span, text.start, text.length))
 			return NULL;
 		dump->last_masks[level].text = text;
-		dump->last_masks[level].span = cpuset_intern(&span);
+		dump->last_masks[level].span = cpumask_intern(&span);
 	}
 	return dump->last_masks[level].span;
 }
@@ -134,7 +134,7 @@ static int read_heading(struct dump *dump, struct domain_sample *domain, struct 
 	if (!domain->span)
 		return error_set(error, "\"%.*s\" is not a mask of CPUs below %d", SPAN_QUOTE(word),
 				 MAX_CPUS);
-	if (!cpuset_has(domain->span, dump->cpu->id))
+	if (!cpumask_has(domain->span, dump->cpu->id))
 		return error_set(error, "the domain does not span its own CPU, %d", dump->cpu->id);
 	return 0;
 }

@@ -67,7 +67,7 @@ static void check_switch(const struct patient *patient, struct check *check)
 {
 	if (patient->sample->no_schedstat) {
 		state(check, false, "they are in /proc/schedstat");
-	} else if (patient->sample->schedstats == SWITCH_OFF) {
+	} else if (patient->sample->schedstats == SCHEDSTATS_OFF) {
 		state(check, false, "%s", reasons[REASON_OFF].sentence);
 		remedy(check,
 		       "sudo schedtop --enable-schedstats turns them on for one run. Until the next boot:",

@@ -23,10 +23,10 @@ struct sentence phrase_machine(const struct interval *interval)
 	return phrase;
 }
 
-struct figure phrase_elapsed(const struct interval *interval)
+struct short_string phrase_elapsed(const struct interval *interval)
 {
 	const struct value elapsed_s = interval_elapsed_s(interval);
-	struct figure phrase = { "" };
+	struct short_string phrase = { "" };
 
 	if (!value_known(elapsed_s))
 		TEXT_COPY(phrase.text, "no interval");
@@ -72,19 +72,20 @@ struct sentence phrase_side(const struct compare_side *side)
 		TEXT_APPEND(phrase.text, ", %d threads", side->nr_threads);
 	if (side->allowed)
 		TEXT_APPEND(phrase.text, ", allowed on CPU%s %s",
-			    plural(cpuset_count(side->allowed)), cpuset_label(side->allowed).text);
-	if (side->ran && !cpuset_empty(side->ran))
-		TEXT_APPEND(phrase.text, ", ran on %s", cpuset_label(side->ran).text);
+			    plural(cpumask_count(side->allowed)),
+			    cpumask_label(side->allowed).text);
+	if (side->ran && !cpumask_empty(side->ran))
+		TEXT_APPEND(phrase.text, ", ran on %s", cpumask_label(side->ran).text);
 	if (side->user_only)
 		TEXT_APPEND(phrase.text, ", user space only");
 	return phrase;
 }
 
-struct figure phrase_change(const struct change *change, const char *plus_minus)
+struct short_string phrase_change(const struct change *change, const char *plus_minus)
 {
 	const double pct = 100 * (change->ratio.number - 1);
 	const double margin = 100 * (change->ci95[1] - change->ci95[0]) / 2;
-	struct figure phrase = { "" };
+	struct short_string phrase = { "" };
 
 	if (change->finding == CHANGE_UNKNOWN)
 		return phrase;
@@ -108,37 +109,37 @@ struct figure phrase_change(const struct change *change, const char *plus_minus)
 	return phrase;
 }
 
-struct figure phrase_policy(const struct task *task)
+struct short_string phrase_policy(const struct task *task)
 {
-	struct figure phrase = { "" };
+	struct short_string phrase = { "" };
 
-	if (task->fleeting)
+	if (task->short_lived)
 		TEXT_COPY(phrase.text, reasons[REASON_EXITED].word);
 	else
 		TEXT_APPEND(phrase.text, "%s %d", policy_name(task->policy), task->priority);
 	return phrase;
 }
 
-struct figure phrase_affinity(const struct task_row *row)
+struct short_string phrase_affinity(const struct task_row *row)
 {
 	const struct sample *sample = row->interval->last;
-	const struct cpuset *affinity = row->task.affinity;
-	struct figure phrase = { "any" };
+	const struct cpumask *affinity = row->task.affinity;
+	struct short_string phrase = { "any" };
 
 	if (!affinity)
 		TEXT_COPY(phrase.text, reasons[REASON_UNSUPPORTED].word);
 	for (size_t i = 0; affinity && i < sample->nr_cpus; i++) {
-		if (!cpuset_has(affinity, sample->cpus[i].id)) {
-			TEXT_COPY(phrase.text, cpuset_label(affinity).text);
+		if (!cpumask_has(affinity, sample->cpus[i].id)) {
+			TEXT_COPY(phrase.text, cpumask_label(affinity).text);
 			break;
 		}
 	}
 	return phrase;
 }
 
-struct figure phrase_wait_bucket(int bucket)
+struct short_string phrase_wait_bucket(int bucket)
 {
-	struct figure phrase = { "" };
+	struct short_string phrase = { "" };
 
 	if (bucket + 1 == NR_WAIT_BUCKETS)
 		TEXT_APPEND(phrase.text, "over %s",

@@ -15,7 +15,7 @@ struct sentence {
 /* "Linux 6.14, 8 CPUs, 2 nodes" */
 struct sentence phrase_machine(const struct interval *interval);
 /* "4.49 s", "17.2h since boot" */
-struct figure phrase_elapsed(const struct interval *interval);
+struct short_string phrase_elapsed(const struct interval *interval);
 /* "HZ 250 (assumed; --hz sets it)" */
 struct sentence phrase_hz(const struct machine *machine);
 /* "0:03-0:09, 0:20-0:21" */
@@ -23,13 +23,13 @@ struct sentence phrase_episodes(const struct logged_finding *entry);
 /* "gzip 4121, allowed on 2, ran on 2" */
 struct sentence phrase_side(const struct compare_side *side);
 /* "+51% +-2%", "+166% (+37..+415)", "no clear difference"; @plus_minus is the "+-". */
-struct figure phrase_change(const struct change *change, const char *plus_minus);
+struct short_string phrase_change(const struct change *change, const char *plus_minus);
 /* "OTHER 0", "FIFO 50" */
-struct figure phrase_policy(const struct task *task);
+struct short_string phrase_policy(const struct task *task);
 /* "any", if it allows every CPU that is online. */
-struct figure phrase_affinity(const struct task_row *row);
+struct short_string phrase_affinity(const struct task_row *row);
 /* "under 2.0us" */
-struct figure phrase_wait_bucket(int bucket);
+struct short_string phrase_wait_bucket(int bucket);
 
 /* "old.json: 4.49 s, Linux 6.14, 8 CPUs" */
 struct sentence phrase_profile(const struct profile *profile);

@@ -36,7 +36,7 @@ struct walk {
 	figure_fn visit;
 	void *context;
 	struct flat_figure figure;
-	struct figure numbers[NR_LABELS];
+	struct short_string numbers[NR_LABELS];
 };
 
 static void begin(struct walk *walk, enum subject_kind kind)
@@ -153,7 +153,7 @@ static void walk_findings(struct walk *walk, const struct finding_log *log)
 	begin(walk, SUBJECT_FINDING);
 	for (const struct logged_finding *entry = log->entries; entry < log->entries + log->count;
 	     entry++) {
-		walk->figure.labels[LABEL_CPU] = cpuset_list(&entry->finding.cpus, &cpus);
+		walk->figure.labels[LABEL_CPU] = cpumask_list(&entry->finding.cpus, &cpus);
 		walk->figure.labels[LABEL_SCOPE] = finding_kinds[entry->finding.id].name;
 		walk->figure.labels[LABEL_NAME] = entry->finding.cgroup;
 		walk->figure.text = entry->finding.summary;

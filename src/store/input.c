@@ -96,7 +96,7 @@ int input_await(struct input *input, uint64_t offset, struct error *error)
 int input_read(const struct input *input, uint64_t offset, size_t most, struct buffer *buffer,
 	       struct error *error)
 {
-	const size_t wanted = (size_t)MIN(rise(offset, input->size), most);
+	const size_t wanted = (size_t)MIN(clamped_delta(offset, input->size), most);
 	ssize_t count;
 
 	buffer_clear(buffer);

@@ -48,13 +48,13 @@ static void parse_as_task_file(struct span text)
 static void parse_as_cpus(struct span text)
 {
 	struct buffer list = { 0 };
-	struct cpuset set, again;
+	struct cpumask set, again;
 
-	if (!cpuset_parse_list(&set, text.start, text.length) &&
-	    !cpuset_parse_mask(&set, text.start, text.length))
+	if (!cpumask_parse_list(&set, text.start, text.length) &&
+	    !cpumask_parse_mask(&set, text.start, text.length))
 		return;
-	cpuset_list(&set, &list);
-	if (!cpuset_parse_list(&again, list.data, list.length) || !cpuset_equal(&set, &again))
+	cpumask_list(&set, &list);
+	if (!cpumask_parse_list(&again, list.data, list.length) || !cpumask_equal(&set, &again))
 		abort();
 	buffer_free(&list);
 }

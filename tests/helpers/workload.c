@@ -40,7 +40,7 @@ static void require(bool done, const char *what)
 
 static uint64_t ms_to_ns(double ms)
 {
-	return whole(ms * (double)NS_PER_MS);
+	return round_to_u64(ms * (double)NS_PER_MS);
 }
 
 static double timeval_s(struct timeval time)
@@ -209,10 +209,10 @@ static void follow_ticks(double start, double length)
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	period_ns = timespec_ns(tick);
-	start_ns = whole(start * (double)period_ns);
+	start_ns = round_to_u64(start * (double)period_ns);
 	for (; goes_on(); rounds++)
 		spin_until(sleep_until_multiple_of(period_ns, start_ns) +
-			   whole(length * (double)period_ns));
+			   round_to_u64(length * (double)period_ns));
 }
 
 static void run_between_ticks(const double *unused)

@@ -11,11 +11,11 @@
 
 static const struct machine plain_machine = { .hz = 250, .user_hz = 100, .schedstat_version = 17 };
 
-static inline const struct cpuset *cpus_of(const char *list)
+static inline const struct cpumask *cpus_of(const char *list)
 {
-	struct cpuset cpus;
+	struct cpumask cpus;
 
-	return cpuset_parse_list(&cpus, list, strlen(list)) ? cpuset_intern(&cpus) : NULL;
+	return cpumask_parse_list(&cpus, list, strlen(list)) ? cpumask_intern(&cpus) : NULL;
 }
 
 static inline struct sample *sample_at(uint64_t second, const char *online)
@@ -25,10 +25,10 @@ static inline struct sample *sample_at(uint64_t second, const char *online)
 	sample->sequence = second;
 	sample->monotonic_ns = second * NS_PER_S;
 	sample->jiffies = second * (uint64_t)plain_machine.hz;
-	sample->schedstats = SWITCH_ON;
+	sample->schedstats = SCHEDSTATS_ON;
 	sample->split_imbalance = true;
 	sample->no_threads = REASON_NOT_RECORDED;
-	cpuset_for_each(id, cpus_of(online))
+	cpumask_for_each(id, cpus_of(online))
 		sample_add_cpu(sample, id)->has_sched = true;
 	return sample;
 }
@@ -37,7 +37,7 @@ static inline struct sample *sample_at(uint64_t second, const char *online)
 static inline void add_domain(struct sample *sample, const char *owners, const char *name,
 			      const char *span, uint32_t attempts)
 {
-	cpuset_for_each(id, cpus_of(owners)) {
+	cpumask_for_each(id, cpus_of(owners)) {
 		struct cpu_sample *cpu = sample_cpu(sample, id);
 		struct domain_sample *domain = ARRAY_APPEND(cpu->domains, cpu->nr_domains);
 

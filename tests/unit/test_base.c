@@ -9,9 +9,9 @@
 #include "base/text.h"
 #include "tests/unit/dice.h"
 
-static bool parse_list(struct cpuset *set, const char *text)
+static bool parse_list(struct cpumask *set, const char *text)
 {
-	return cpuset_parse_list(set, text, strlen(text));
+	return cpumask_parse_list(set, text, strlen(text));
 }
 
 TEST(any_set_survives_as_a_list_and_as_a_mask)
@@ -19,21 +19,21 @@ TEST(any_set_survives_as_a_list_and_as_a_mask)
 	struct buffer text = { 0 };
 
 	for (int round = 0; round < 300; round++) {
-		struct cpuset set = { 0 }, back;
+		struct cpumask set = { 0 }, back;
 		int count = 0;
 
 		for (int cpu = roll(200); cpu < MAX_CPUS; cpu += 1 + roll(900))
 			for (int run = roll(200); run && cpu < MAX_CPUS; run--, count++)
-				cpuset_add(&set, cpu++);
-		assert_int_equal(cpuset_count(&set), count);
-		assert_true(parse_list(&back, cpuset_list(&set, &text)));
+				cpumask_add(&set, cpu++);
+		assert_int_equal(cpumask_count(&set), count);
+		assert_true(parse_list(&back, cpumask_list(&set, &text)));
 		assert_memory_equal(&set, &back, sizeof(set));
 		buffer_clear(&text);
 		for (int group = MAX_CPUS / 32; group--;)
 			buffer_printf(&text, "%08x%s",
 				      (uint32_t)(set.words[group / 2] >> group % 2 * 32),
 				      group ? "," : "");
-		assert_true(cpuset_parse_mask(&back, text.data, text.length));
+		assert_true(cpumask_parse_mask(&back, text.data, text.length));
 		assert_memory_equal(&set, &back, sizeof(set));
 	}
 	buffer_free(&text);
@@ -44,20 +44,20 @@ TEST(bad_lists_and_masks_are_refused)
 	static const char *const lists[] = { "8192", "3-1", "1,",  ",1",
 					     "-1",   "1-",  "1 2", "99999999999" };
 	static const char *const masks[] = { "", "0x3", "F", "1,1", ",00000001", "100000000" };
-	struct cpuset set;
+	struct cpumask set;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		assert_false(parse_list(&set, lists[i]));
 	for (size_t i = 0; i < ARRAY_SIZE(masks); i++)
-		assert_false(cpuset_parse_mask(&set, masks[i], strlen(masks[i])));
+		assert_false(cpumask_parse_mask(&set, masks[i], strlen(masks[i])));
 }
 
 TEST(a_long_label_is_cut_between_cpus)
 {
-	struct cpuset set;
+	struct cpumask set;
 
 	assert_true(parse_list(&set, "1000-1003,2000,3000-3001,4000,5000"));
-	assert_string_equal(cpuset_label(&set).text, "1000-1003,2000,3000-3001...");
+	assert_string_equal(cpumask_label(&set).text, "1000-1003,2000,3000-3001...");
 }
 
 TEST(numbers_round_into_the_next_unit_and_never_to_zero)

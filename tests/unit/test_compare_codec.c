@@ -25,7 +25,7 @@ TEST(a_sample_comes_back_as_it_went)
 {
 	static struct compare_sample sample, copy;
 	struct compare_process *a = &sample.sides[SIDE_A], *b = &sample.sides[SIDE_B];
-	const struct cpuset one = { { 1 } }, two = { { 6 } };
+	const struct cpumask one = { { 1 } }, two = { { 6 } };
 	struct decoder decoder = { .error = &error };
 	json_t *object;
 
@@ -37,8 +37,8 @@ TEST(a_sample_comes_back_as_it_went)
 	a->user_only = a->exited = a->tail_lost = true;
 	a->alive_ns = UINT64_MAX;
 	a->tail_ns = 3;
-	a->allowed = cpuset_intern(&two);
-	a->ran = cpuset_intern(&one);
+	a->allowed = cpumask_intern(&two);
+	a->ran = cpumask_intern(&one);
 	for (uint64_t i = 0; i < NR_COMPARE_COUNTERS; i++) {
 		a->counts[i].raw.count = UINT64_MAX - i;
 		a->counts[i].scaled = UINT64_MAX - i - i % 2;
@@ -59,7 +59,7 @@ TEST(a_sample_comes_back_as_it_went)
 		assert_true(was->allowed == is->allowed && was->ran == is->ran);
 		for (int c = 0; c < NR_COMPARE_COUNTERS; c++) {
 			assert_memory_equal(&was->counts[c], &is->counts[c],
-					    offsetof(struct reading, why) + sizeof(enum reason));
+					    offsetof(struct perf_count, why) + sizeof(enum reason));
 			assert_true(was->counts[c].scaled == is->counts[c].scaled);
 			assert_true(was->counts[c].scaled_ns == is->counts[c].scaled_ns);
 		}

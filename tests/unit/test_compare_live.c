@@ -45,7 +45,7 @@ static void *burn(void *until_ns)
 	return NULL;
 }
 
-static void *stay(void *unused)
+static void *run(void *unused)
 {
 	struct pollfd hangup = { STDIN_FILENO, 0, 0 };
 
@@ -81,11 +81,11 @@ static _Noreturn void obey(int fd)
 		if (order == ORDER_WORK)
 			work();
 		else if (order == ORDER_THREAD)
-			pthread_create(&thread, NULL, stay, NULL);
+			pthread_create(&thread, NULL, run, NULL);
 		else if (order == ORDER_EXEC)
 			execlp("sh", "sh", "-c", "echo 1234567; read line", NULL);
 		else if (!fork())
-			_exit(stay(burn(&child_ns)) != NULL);
+			_exit(run(burn(&child_ns)) != NULL);
 	}
 	_exit(EXIT_SUCCESS);
 }
@@ -261,25 +261,25 @@ TEST(running_out_of_descriptors_gives_partial_coverage)
 	assert_int_equal(status, 0);
 }
 
-static struct cpuset all, pinned[NR_SIDES];
+static struct cpumask all, pinned[NR_SIDES];
 
 static void choose_cpus(void)
 {
 	assert_true(pin_get_affinity(0, &all));
-	if (cpuset_count(&all) < 2) {
+	if (cpumask_count(&all) < 2) {
 		print_message("pinning takes two CPUs\n");
 		skip();
 	}
 	memset(pinned, 0, sizeof(pinned));
-	cpuset_add(&pinned[SIDE_A], cpuset_next(&all, 0));
-	cpuset_add(&pinned[SIDE_B], cpuset_next(&all, cpuset_next(&all, 0) + 1));
+	cpumask_add(&pinned[SIDE_A], cpumask_next(&all, 0));
+	cpumask_add(&pinned[SIDE_B], cpumask_next(&all, cpumask_next(&all, 0) + 1));
 }
 
-static bool has_mask(int tid, const struct cpuset *expected)
+static bool has_mask(int tid, const struct cpumask *expected)
 {
-	struct cpuset actual;
+	struct cpumask actual;
 
-	return pin_get_affinity(tid, &actual) && cpuset_equal(&actual, expected);
+	return pin_get_affinity(tid, &actual) && cpumask_equal(&actual, expected);
 }
 
 TEST(each_thread_gets_its_own_mask_back)
@@ -299,8 +299,8 @@ TEST(each_thread_gets_its_own_mask_back)
 	attach();
 	tell(SIDE_B, ORDER_WORK);
 	poll_once();
-	assert_true(cpuset_equal(comparison.sides[SIDE_B].allowed, &pinned[SIDE_B]));
-	assert_true(cpuset_equal(comparison.sides[SIDE_B].ran, &pinned[SIDE_B]));
+	assert_true(cpumask_equal(comparison.sides[SIDE_B].allowed, &pinned[SIDE_B]));
+	assert_true(cpumask_equal(comparison.sides[SIDE_B].ran, &pinned[SIDE_B]));
 	pin_restore(pin);
 	assert_true(has_mask(special, &pinned[SIDE_B]));
 	assert_true(has_mask(pids[SIDE_A], &all) && has_mask(pids[SIDE_B], &all));
@@ -312,7 +312,7 @@ TEST(each_thread_gets_its_own_mask_back)
 TEST(a_pin_that_fails_changes_nothing)
 {
 	choose_cpus();
-	cpuset_add(&pinned[SIDE_B], MAX_CPUS - 1);
+	cpumask_add(&pinned[SIDE_B], MAX_CPUS - 1);
 	assert_null(pin_apply(pids, pinned, &error));
 	assert_contains(error.message, "absent, offline");
 	assert_true(has_mask(pids[SIDE_A], &all) && has_mask(pids[SIDE_B], &all));

@@ -75,14 +75,14 @@ TEST(a_failure_shows_what_the_command_said)
 
 TEST(commands_are_pinned)
 {
-	struct cpuset all, one = { 0 }, absent = { 0 };
+	struct cpumask all, one = { 0 }, absent = { 0 };
 	struct compare_run_plan plan = { { "[ $(nproc) = 1 ]", "true" }, 1, { &one, NULL } };
 
 	assert_true(pin_get_affinity(0, &all));
-	cpuset_add(&one, cpuset_next(&all, 0));
+	cpumask_add(&one, cpumask_next(&all, 0));
 	assert_int_equal(compare_run(&plan, &comparison, &error), 0);
-	assert_true(cpuset_equal(comparison.sides[SIDE_B].allowed, &all));
-	cpuset_add(&absent, MAX_CPUS - 1);
+	assert_true(cpumask_equal(comparison.sides[SIDE_B].allowed, &all));
+	cpumask_add(&absent, MAX_CPUS - 1);
 	plan.cpus[SIDE_B] = &absent;
 	assert_int_equal(compare_run(&plan, &comparison, &error), -1);
 	assert_contains(error.message, "was not run: cannot pin");

@@ -11,12 +11,12 @@ static struct comparison comparison;
 static struct compare_sample sample;
 static struct verdict verdict;
 
-static const struct cpuset *cpus(const char *list)
+static const struct cpumask *cpus(const char *list)
 {
-	struct cpuset set;
+	struct cpumask set;
 
-	assert_true(cpuset_parse_list(&set, list, strlen(list)));
-	return cpuset_intern(&set);
+	assert_true(cpumask_parse_list(&set, list, strlen(list)));
+	return cpumask_intern(&set);
 }
 
 static void start(void)
@@ -235,8 +235,10 @@ TEST(an_exit_keeps_the_totals_and_does_not_dilute_the_rate)
 
 TEST(multiplexing_is_scaled_interval_by_interval)
 {
-	const struct reading readings[] = { { 0 }, { 100, 1000, 100, 0 }, { 190, 2000, 1000, 0 } };
-	const struct reading never = { 0, 2000, 0, 0 };
+	const struct perf_count readings[] = { { 0 },
+					       { 100, 1000, 100, 0 },
+					       { 190, 2000, 1000, 0 } };
+	const struct perf_count never = { 0, 2000, 0, 0 };
 	struct compare_count count = { 0 };
 
 	/* Scaling the totals would give 380. */
@@ -255,8 +257,8 @@ TEST(multiplexing_is_scaled_interval_by_interval)
 
 TEST(hybrid_cores_are_added_before_they_are_scaled)
 {
-	const struct reading from[2] = { 0 },
-			     to[] = { { 10, 1000, 10, 0 }, { 2970, 1000, 990, 0 } };
+	const struct perf_count from[2] = { 0 },
+				to[] = { { 10, 1000, 10, 0 }, { 2970, 1000, 990, 0 } };
 	struct compare_count count = { 0 };
 
 	compare_count_add(&count, from, to, 2);

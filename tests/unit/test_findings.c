@@ -44,17 +44,17 @@ struct scene {
 
 static const struct machine machine = { .hz = 250, .user_hz = 100, .schedstat_version = 17 };
 
-static const struct cpuset *cpus_of(const char *list)
+static const struct cpumask *cpus_of(const char *list)
 {
-	struct cpuset set;
+	struct cpumask set;
 
-	assert_true(cpuset_parse_list(&set, list, strlen(list)));
-	return cpuset_intern(&set);
+	assert_true(cpumask_parse_list(&set, list, strlen(list)));
+	return cpumask_intern(&set);
 }
 
 static uint64_t ns_of(double share)
 {
-	return whole(share * (double)NS_PER_S);
+	return round_to_u64(share * (double)NS_PER_S);
 }
 
 static void add_cpu(struct sample *sample, const struct scene *scene, int id, uint32_t second)
@@ -62,7 +62,7 @@ static void add_cpu(struct sample *sample, const struct scene *scene, int id, ui
 	struct cpu_sample *cpu = sample_add_cpu(sample, id);
 
 	cpu->has_ticks = cpu->has_sched = true;
-	cpu->ticks[TICKS_STEAL] = second * whole(100 * scene->steal[id]);
+	cpu->ticks[TICKS_STEAL] = second * round_to_u64(100 * scene->steal[id]);
 	cpu->ticks[TICKS_IDLE] = second * UINT64_C(100) - cpu->ticks[TICKS_STEAL];
 	cpu->sched[CPU_TTWU_COUNT] = (uint64_t)second * scene->wakeups;
 	cpu->nr_domains = 2;
@@ -81,7 +81,7 @@ static void add_actor(struct sample *sample, const struct actor *actor, int tid,
 {
 	struct thread *thread = ARRAY_APPEND(sample->threads, sample->nr_threads);
 	struct cpu_sample *cpu = sample_cpu(sample, actor->cpu);
-	const uint64_t ticks = MIN(second * whole(100 * actor->run), cpu->ticks[TICKS_IDLE]);
+	const uint64_t ticks = MIN(second * round_to_u64(100 * actor->run), cpu->ticks[TICKS_IDLE]);
 
 	*thread = (struct thread){
 		.pid = tid,
@@ -90,7 +90,7 @@ static void add_actor(struct sample *sample, const struct actor *actor, int tid,
 		.kernel = actor->kernel,
 		.affinity = cpus_of(actor->affinity),
 		.now = { .counters = { second * ns_of(actor->run), second * ns_of(actor->wait),
-				       second * whole(100 * actor->run) },
+				       second * round_to_u64(100 * actor->run) },
 			 .nr_counters = THREAD_MIGRATIONS + 1,
 			 .state = 'R',
 			 .cpu = actor->cpu },
@@ -111,7 +111,7 @@ static struct sample *sample_at(const struct scene *scene, uint32_t second)
 	sample->monotonic_ns = second * NS_PER_S;
 	sample->switches = (struct optional){ (uint64_t)second * scene->switches, true };
 	sample->split_imbalance = true;
-	sample->schedstats = scene->schedstats_off ? SWITCH_OFF : SWITCH_ON;
+	sample->schedstats = scene->schedstats_off ? SCHEDSTATS_OFF : SCHEDSTATS_ON;
 	for (int id = 0; id < NR_CPUS; id++)
 		add_cpu(sample, scene, id, second);
 	for (int i = 0; scene->actors[i].comm; i++)
@@ -152,7 +152,7 @@ static struct finding expect(const struct scene *scene, const char *expected)
 	for (size_t i = 0; i < findings.count; i++)
 		TEXT_APPEND(found, "%s%s %s", i ? ", " : "",
 			    finding_kinds[findings.items[i].id].name,
-			    cpuset_label(&findings.items[i].cpus).text);
+			    cpumask_label(&findings.items[i].cpus).text);
 	findings_free(&findings);
 	assert_string_equal(found, expected);
 	return first;

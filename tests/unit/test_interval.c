@@ -194,7 +194,7 @@ TEST(schedstats_must_be_on_at_both_ends)
 	struct sample *from = sample_at(1, "0"), *to = sample_at(2, "0");
 	struct interval interval;
 
-	from->schedstats = SWITCH_OFF;
+	from->schedstats = SCHEDSTATS_OFF;
 	to->cpus->sched[CPU_TTWU_COUNT] = 9;
 	to->cpus->sched[CPU_RUN_DELAY] = NS_PER_S / 2;
 	interval = interval_of(from, to);

@@ -31,11 +31,11 @@ static void roll_counters(uint64_t *counters, size_t count)
 static void roll_domain(struct cpu_sample *cpu, bool split_imbalance)
 {
 	struct domain_sample *domain = ARRAY_APPEND(cpu->domains, cpu->nr_domains);
-	struct cpuset span = { 0 };
+	struct cpumask span = { 0 };
 
-	cpuset_add(&span, cpu->id);
-	cpuset_add(&span, roll(MOST_CPUS));
-	domain->span = cpuset_intern(&span);
+	cpumask_add(&span, cpu->id);
+	cpumask_add(&span, roll(MOST_CPUS));
+	domain->span = cpumask_intern(&span);
 	domain->name = intern_text(names[roll(ARRAY_SIZE(names))]);
 	for (int field = 0; field < NR_DOMAIN_FIELDS; field++)
 		if (field_exists(field, split_imbalance))
@@ -174,7 +174,7 @@ static struct sample *roll_sample(void)
 	sample->monotonic_ns = roll_counter();
 	sample->realtime_ns = roll_counter();
 	sample->exits = roll_counter();
-	sample->schedstats = (enum switch_state)roll(3);
+	sample->schedstats = (enum schedstats_state)roll(3);
 	sample->no_threads = (enum reason)roll(NR_REASONS);
 	sample->threads_hidden = roll(2);
 	sample->pressure_us = roll_optional();
@@ -243,37 +243,38 @@ TEST(a_recorded_sample)
 	buffer_free(&text);
 }
 
-static void assert_outline(const char *text)
+static void assert_indexed(const char *text)
 {
 	static const char *const expected[] = { "{\"comm\":\"}\\\"\\\\\"}",
 						"{\n \"a\": [{\n }]\n}" };
-	struct outline outline = { .line = 1 };
+	struct record_index record_index = { .line = 1 };
 	struct error error;
 
 	for (struct span rest = span_of(text); rest.length;) {
 		const size_t length = 1 + (size_t)roll((int)rest.length);
 
-		assert_false(outline_feed(&outline, (struct span){ rest.start, length }, &error));
+		assert_false(record_index_feed(&record_index, (struct span){ rest.start, length },
+					       &error));
 		rest = (struct span){ rest.start + length, rest.length - length };
 	}
-	assert_false(outline_finish(&outline, &error));
-	assert_int_equal(outline.nr_records, ARRAY_SIZE(expected));
+	assert_false(record_index_finish(&record_index, &error));
+	assert_int_equal(record_index.nr_records, ARRAY_SIZE(expected));
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
-		const struct record *record = &outline.records[i];
+		const struct record *record = &record_index.records[i];
 
 		assert_true(span_is((struct span){ text + record->offset, (size_t)record->length },
 				    expected[i]));
 		assert_int_equal(record->line, 2 + i);
 	}
-	outline_free(&outline);
+	record_index_free(&record_index);
 }
 
 TEST(samples_are_found_however_the_text_arrives)
 {
 	for (int round = 0; round < ROUNDS; round++) {
-		assert_outline(
+		assert_indexed(
 			"{\"note\":\"samples\",\"x\":[{}]}\n{\"comm\":\"}\\\"\\\\\"}\n{\n \"a\": [{\n }]\n}\n");
-		assert_outline(
+		assert_indexed(
 			"{\"samples\":[\n{\"comm\":\"}\\\"\\\\\"},\n{\n \"a\": [{\n }]\n}],\"x\":[{}]}");
 	}
 }

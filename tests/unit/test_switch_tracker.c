@@ -60,17 +60,17 @@ static const struct switch_log *poll_at(uint64_t us)
 	return sample->switch_log;
 }
 
-static struct stay stay_of(int tid, int cpu)
+static struct run_total run_total_of(int tid, int cpu)
 {
 	const struct switch_log *log = sample->switch_log;
 
-	for (size_t i = 0; i < log->nr_stays; i++)
-		if (log->stays[i].tid == tid && log->stays[i].cpu == cpu)
-			return log->stays[i];
-	return (struct stay){ 0 };
+	for (size_t i = 0; i < log->nr_runs; i++)
+		if (log->runs[i].tid == tid && log->runs[i].cpu == cpu)
+			return log->runs[i];
+	return (struct run_total){ 0 };
 }
 
-#define assert_ran(tid, cpu, us) assert_int_equal(stay_of(tid, cpu).run_ns, (us)*NS_PER_US)
+#define assert_ran(tid, cpu, us) assert_int_equal(run_total_of(tid, cpu).run_ns, (us)*NS_PER_US)
 
 TEST(time_goes_to_the_cpu_where_it_was_spent)
 {
@@ -85,7 +85,7 @@ TEST(time_goes_to_the_cpu_where_it_was_spent)
 	assert_ran(5, 2, 1000);
 	assert_ran(IDLE, 0, 8000);
 	assert_ran(IDLE, 2, 9000);
-	assert_int_equal(stay_of(5, 0).timeslices, 1);
+	assert_int_equal(run_total_of(5, 0).timeslices, 1);
 	assert_int_equal(log->nr_moves, 1);
 	assert_memory_equal(log->moves, &((struct move){ 0, 2, 1 }), sizeof(*log->moves));
 }
@@ -98,7 +98,7 @@ TEST(a_run_is_credited_at_both_ends_of_the_window)
 	assert_ran(5, 0, 600);
 	poll_at(2500);
 	assert_ran(5, 0, 1500);
-	assert_int_equal(stay_of(5, 0).timeslices, 0);
+	assert_int_equal(run_total_of(5, 0).timeslices, 0);
 }
 
 TEST(a_silent_cpu_belongs_to_whoever_the_poll_found_running_there)
@@ -145,9 +145,9 @@ TEST(names_come_from_the_poll_the_parent_and_exec)
 	switch_to(0, 200, 8, 9, false);
 	feed((struct switch_record){ .kind = RECORD_NAME, .comm = "grep" }, 250, 9, 0);
 	poll_at(1000);
-	assert_string_equal(stay_of(OLD_TASK, 0).comm, "elder");
-	assert_string_equal(stay_of(8, 0).comm, "elder");
-	assert_string_equal(stay_of(9, 0).comm, "grep");
+	assert_string_equal(run_total_of(OLD_TASK, 0).comm, "elder");
+	assert_string_equal(run_total_of(8, 0).comm, "elder");
+	assert_string_equal(run_total_of(9, 0).comm, "grep");
 }
 
 TEST(a_task_that_has_lost_its_id_keeps_its_time)

@@ -29,8 +29,8 @@ static void record(int tid, int cpu, uint64_t run_ms)
 {
 	if (!later->switch_log)
 		later->switch_log = xcalloc(1, sizeof(*later->switch_log));
-	*ARRAY_APPEND(later->switch_log->stays, later->switch_log->nr_stays) =
-		(struct stay){ tid, tid, cpu, "recorded", run_ms * NS_PER_MS, 1 };
+	*ARRAY_APPEND(later->switch_log->runs, later->switch_log->nr_runs) =
+		(struct run_total){ tid, tid, cpu, "recorded", run_ms * NS_PER_MS, 1 };
 }
 
 TEST(a_sleeper_that_wakes_elsewhere_ran_only_there)
@@ -158,8 +158,8 @@ TEST(records_replace_the_guess_and_name_the_fleeting)
 	end_second();
 	assert_near(placed_ms(5, 0, false), 200, 0.1);
 	assert_near(placed_ms(5, 1, false), 100, 0.1);
-	assert_false(interval.tasks.tasks[0].fleeting);
-	assert_true(interval.tasks.tasks[1].fleeting);
+	assert_false(interval.tasks.tasks[0].short_lived);
+	assert_true(interval.tasks.tasks[1].short_lived);
 	assert_string_equal(interval.tasks.tasks[1].comm, "recorded");
 	assert_value(tally_ms(1, TALLY_BUSY_NS), 140, 0.1);
 }

@@ -251,7 +251,7 @@ static size_t count_reads(int pid)
 TEST(only_threads_that_ran_lately_are_read_but_a_cold_one_is_not_missed)
 {
 	/* Other tasks of a busy machine must not start a sweep. */
-	fast.sweeps = (struct sweep_policy){ .tolerated_strangers = UINT64_MAX,
+	fast.sweeps = (struct sweep_policy){ .tolerated_unfound = UINT64_MAX,
 					     .polls_of_tolerance = SIZE_MAX };
 	for (int poll = 0; poll < LONG_ENOUGH_TO_GO_COLD; poll++) {
 		pull(&puppets[0], 0, TWITCH);

@@ -7,7 +7,7 @@
 #include "collect/proc/sweep.h"
 
 struct situation {
-	uint64_t strangers;
+	uint64_t unfound;
 	size_t nr_threads;
 	bool idles;
 	uint64_t realtime_sleeps; /* a second, of a real-time thread; 0 for no such thread */
@@ -19,7 +19,7 @@ static int count_sweeps(struct sweep_policy *policy, int polls, struct situation
 	int sweeps = 0;
 
 	while (polls--) {
-		struct sweep_evidence evidence = { .strangers = now.strangers,
+		struct sweep_evidence evidence = { .unfound = now.unfound,
 						   .nr_threads = now.nr_threads };
 
 		if (now.realtime_sleeps)
@@ -31,7 +31,7 @@ static int count_sweeps(struct sweep_policy *policy, int polls, struct situation
 		evidence.previous = interval.first;
 		evidence.sample = interval.last;
 		if (sweep_is_due(policy, &evidence)) {
-			sweep_note_result(policy, &evidence, now.strangers);
+			sweep_note_result(policy, &evidence, now.unfound);
 			sweeps++;
 		}
 	}
@@ -48,7 +48,7 @@ TEST(nobody_starves_without_a_stranger_or_where_every_cpu_idles)
 
 TEST(a_stranger_on_a_full_cpu_is_sought_at_its_second_sighting)
 {
-	const struct situation situation = { .strangers = 1, .nr_threads = 100 };
+	const struct situation situation = { .unfound = 1, .nr_threads = 100 };
 	struct sweep_policy policy = { 0 };
 
 	assert_int_equal(count_sweeps(&policy, 1, situation), 0);
@@ -57,7 +57,7 @@ TEST(a_stranger_on_a_full_cpu_is_sought_at_its_second_sighting)
 
 TEST(fruitless_sweeps_are_rationed_until_a_realtime_hog_appears)
 {
-	struct situation situation = { .strangers = 1, .nr_threads = 10000 };
+	struct situation situation = { .unfound = 1, .nr_threads = 10000 };
 	struct sweep_policy policy = { 0 };
 
 	assert_int_equal(count_sweeps(&policy, 250, situation), 3);

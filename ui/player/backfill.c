@@ -12,7 +12,8 @@ enum {
 /* Goes forwards, so that each sample is decoded once. False if the time ran out. */
 static bool fill_up_to(struct timeline *timeline, size_t last, size_t count, uint64_t until_ns)
 {
-	for (size_t position = (size_t)rise(count, last + 1); position <= last; position++) {
+	for (size_t position = (size_t)clamped_delta(count, last + 1); position <= last;
+	     position++) {
 		if (!timeline_lacks_digest(timeline, position))
 			continue;
 		timeline_make_digest(timeline, position);

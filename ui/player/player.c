@@ -66,13 +66,13 @@ static void play(struct player *player)
 
 	if (monotonic_ns() < player->step_due_ns)
 		return;
-	frame_seek(&player->cursor, from + MAX(whole(SHORTEST_STEP_S / step_s), 1));
+	frame_seek(&player->cursor, from + MAX(round_to_u64(SHORTEST_STEP_S / step_s), 1));
 	if (player->cursor.position == from && has_live_end(player))
 		player->mode = PLAYER_FOLLOWING;
 	else if (player->cursor.position == from && player->source->ended)
 		player->mode = PLAYER_PAUSED;
 	player->step_due_ns =
-		monotonic_ns() + whole(MAX(step_s, SHORTEST_STEP_S) * (double)NS_PER_S);
+		monotonic_ns() + round_to_u64(MAX(step_s, SHORTEST_STEP_S) * (double)NS_PER_S);
 }
 
 static void find_ends(struct player *player)

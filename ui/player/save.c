@@ -37,7 +37,7 @@ static bool gather(struct snapshot *snapshot, struct timeline *timeline, size_t 
 	uint64_t due_ns = monotonic_ns() + PROGRESS_EVERY_NS;
 
 	for (size_t at = last + 1; at > first && timeline_previous(timeline, &at);) {
-		struct figure progress = { "" };
+		struct short_string progress = { "" };
 
 		if (!snapshot_add(snapshot, timeline_sample(timeline, at), at))
 			return false;

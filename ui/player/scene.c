@@ -31,7 +31,7 @@ const struct finding *scene_finding(const struct scene *scene, size_t index)
 	return scene->log ? &scene->log->entries[index].finding : &scene->findings->items[index];
 }
 
-struct figure scene_format(const struct scene *scene, struct value value, enum unit unit)
+struct short_string scene_format(const struct scene *scene, struct value value, enum unit unit)
 {
 	if (scene->totals && unit == UNIT_RATE)
 		return format_value(value_scale(value, seconds(scene->interval->elapsed_ns)),
@@ -39,9 +39,9 @@ struct figure scene_format(const struct scene *scene, struct value value, enum u
 	return format_value(value, unit);
 }
 
-struct figure scene_heading(const struct scene *scene, const struct metric *metric)
+struct short_string scene_heading(const struct scene *scene, const struct metric *metric)
 {
-	struct figure heading;
+	struct short_string heading;
 
 	TEXT_COPY(heading.text, metric->heading);
 	if (scene->totals && metric->unit == UNIT_RATE)

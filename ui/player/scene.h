@@ -45,8 +45,8 @@ size_t scene_nr_findings(const struct scene *scene);
 const struct finding *scene_finding(const struct scene *scene, size_t index);
 
 /* These two turn a rate into a total when the user has asked for that. */
-struct figure scene_format(const struct scene *scene, struct value value, enum unit unit);
-struct figure scene_heading(const struct scene *scene, const struct metric *metric);
+struct short_string scene_format(const struct scene *scene, struct value value, enum unit unit);
+struct short_string scene_heading(const struct scene *scene, const struct metric *metric);
 
 /* By the queue that each of them has, on average. */
 enum style style_of_cpus(const struct cpu_interval *cpus);

@@ -103,9 +103,9 @@ const char *domain_columns_name(enum domain_columns set)
 	return sets[set].name;
 }
 
-struct figure node_label(const struct node *node)
+struct short_string node_label(const struct node *node)
 {
-	struct figure label = { "" };
+	struct short_string label = { "" };
 
 	if (node->kind == NODE_CPU)
 		TEXT_APPEND(label.text, "CPU %d", node->load.id);
@@ -113,7 +113,7 @@ struct figure node_label(const struct node *node)
 		TEXT_COPY(label.text, node->domain.name);
 	else
 		TEXT_APPEND(label.text, "%s %s", domain_marked_label(&node->domain).text,
-			    cpuset_label(node->domain.span).text);
+			    cpumask_label(node->domain.span).text);
 	return label;
 }
 

@@ -20,7 +20,7 @@ void domain_columns_choose(struct table *table, enum domain_columns set, const s
 const char *domain_columns_name(enum domain_columns set);
 
 /* "MC 0-3", "CPU 2", "not balanced" */
-struct figure node_label(const struct node *node);
+struct short_string node_label(const struct node *node);
 
 /* A table of the CPU's own domains, if it has any with counters. */
 void page_cpu_domains(struct page *page, const struct scene *scene, const struct cpu_interval *cpu);

@@ -55,7 +55,7 @@ static void draw_cpus(const struct scene *scene)
 	const struct cpu_interval *first = NULL;
 	int count = 0;
 
-	cpuset_for_each(id, &shown.cpus) {
+	cpumask_for_each(id, &shown.cpus) {
 		const struct cpu_interval *cpu = interval_cpu(scene->interval, id);
 
 		if (!cpu || count++ >= MOST_CPUS)

@@ -15,7 +15,7 @@ static uint64_t key_of(const void *scene, int index)
 {
 	const struct finding *finding = scene_finding(scene, (size_t)index);
 
-	return map_pair((int)finding->id, cpuset_next(&finding->cpus, 0)) +
+	return map_pair((int)finding->id, cpumask_next(&finding->cpus, 0)) +
 	       (uintptr_t)finding->cgroup;
 }
 

@@ -21,7 +21,7 @@ enum {
 
 static struct page page;
 
-static void draw_bar(const char *label, struct figure figure, double fraction)
+static void draw_bar(const char *label, struct short_string figure, double fraction)
 {
 	struct pen pen = page_line(&page);
 

@@ -26,7 +26,7 @@ static void draw_constraints(const struct task_row *row)
 	const struct task *task = &row->task;
 	struct buffer list = { 0 };
 
-	if (task->fleeting) {
+	if (task->short_lived) {
 		page_paragraph(&page, STYLE_FAINT, "",
 			       "No poll saw it run, so only its time is known.");
 		return;
@@ -39,7 +39,7 @@ static void draw_constraints(const struct task_row *row)
 		       task->state ? task->state : '?', task->cpu);
 	page_paragraph(&page, STYLE_PLAIN, "policy   ", "%s", phrase_policy(task).text);
 	page_paragraph(&page, STYLE_PLAIN, "allowed  ", "%s",
-		       task->affinity ? cpuset_list(task->affinity, &list)
+		       task->affinity ? cpumask_list(task->affinity, &list)
 				      : phrase_affinity(row).text);
 	page_paragraph(&page, STYLE_PLAIN, "cgroup   ", "%s",
 		       task->cgroup ? task->cgroup : "unknown");

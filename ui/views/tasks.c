@@ -82,7 +82,7 @@ static void draw_headings(const struct scene *scene, struct pen pen)
 static void draw_name(const struct task_line *line, struct pen pen)
 {
 	const struct task *task = &line->row->task;
-	struct figure count = { "" };
+	struct short_string count = { "" };
 	struct pen end;
 
 	if (line->is_process && task->pid == marked_pid)
@@ -95,9 +95,9 @@ static void draw_name(const struct task_line *line, struct pen pen)
 		TEXT_APPEND(count.text, " ×%u", line->row->nr_threads);
 	end = pen_take_right(&pen, text_width(count.text));
 	pen_text(&pen,
-		 task->kernel || task->fleeting ? STYLE_FAINT
-		 : task->state == 'R'		? STYLE_STRONG
-						: STYLE_PLAIN,
+		 task->kernel || task->short_lived ? STYLE_FAINT
+		 : task->state == 'R'		   ? STYLE_STRONG
+						   : STYLE_PLAIN,
 		 task->comm);
 	pen.room += end.room;
 	pen_text(&pen, STYLE_FAINT, count.text);
@@ -107,12 +107,12 @@ static void draw_line(const void *scene, int index, struct pen pen)
 {
 	const struct task_line *line = &tasks.lines[index];
 	const struct task *task = &line->row->task;
-	struct figure id = { "" }, cpu = { "" };
+	struct short_string id = { "" }, cpu = { "" };
 
 	TEXT_APPEND(id.text, "%d", line->is_process ? task->pid : task->tid);
 	TEXT_APPEND(cpu.text, "%d", task->cpu);
 	pen_figure(&pen, line->is_process || tasks.threads_only ? STYLE_PLAIN : STYLE_FAINT,
-		   ID_WIDTH - 1, task->fleeting && line->row->nr_threads > 1 ? "-" : id.text);
+		   ID_WIDTH - 1, task->short_lived && line->row->nr_threads > 1 ? "-" : id.text);
 	draw_name(line, pen_take(&pen, widths.name + 1));
 	table_draw_row(&table, scene, &pen, line->row);
 	draw_constraints(pen, STYLE_PLAIN,

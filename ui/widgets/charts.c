@@ -14,14 +14,14 @@ void chart_bar(struct pen *pen, enum style style, int width, double fraction)
 
 	if (isnan(fraction))
 		return;
-	pen_repeat(&bar, style, L'■', (int)whole(MIN(fraction, 1) * bar.room));
+	pen_repeat(&bar, style, L'■', (int)round_to_u64(MIN(fraction, 1) * bar.room));
 	pen_repeat(&bar, STYLE_FAINT, L'·', bar.room);
 }
 
 /* A measured zero is a baseline, so that it differs from a gap. */
 wchar_t chart_column_glyph(double fraction, int row, int height)
 {
-	const int eighths = (int)whole(MIN(fraction, 1) * height * EIGHTHS);
+	const int eighths = (int)round_to_u64(MIN(fraction, 1) * height * EIGHTHS);
 	const int level = isnan(fraction) ? 0 : MAX(eighths, 1) - row * EIGHTHS;
 
 	return L" ▁▂▃▄▅▆▇█"[CLAMP(level, 0, EIGHTHS)];

@@ -83,7 +83,7 @@ void table_draw_groups(const struct table *table, struct pen pen)
 void table_draw_headings(const struct table *table, const struct scene *scene, struct pen *pen)
 {
 	for (size_t i = 0; i < table->count; i++) {
-		const struct figure heading = scene_heading(scene, table->columns[i].metric);
+		const struct short_string heading = scene_heading(scene, table->columns[i].metric);
 		const bool sorted = table->columns[i].metric == table->sort.metric;
 		struct pen cell = pen_take(pen, COLUMN_WIDTH);
 

@@ -149,9 +149,9 @@ static uint64_t count_faults(const struct process_totals *totals)
 static void poll_present(struct target *target, const struct process_totals *totals, enum fate fate)
 {
 	struct compare_process *now = &target->now;
-	const uint64_t cpu_ns = rise(target->start.cpu_ns, totals->cpu_ns);
-	const uint64_t used_ns = rise(now->counts[COMPARE_TASK_CLOCK].scaled, cpu_ns);
-	const struct cpuset *allowed;
+	const uint64_t cpu_ns = clamped_delta(target->start.cpu_ns, totals->cpu_ns);
+	const uint64_t used_ns = clamped_delta(now->counts[COMPARE_TASK_CLOCK].scaled, cpu_ns);
+	const struct cpumask *allowed;
 
 	if (fate == FATE_ALIVE)
 		now->alive_ns = monotonic_ns() - target->start_ns;
@@ -165,10 +165,11 @@ static void poll_present(struct target *target, const struct process_totals *tot
 	}
 	set_count(&now->counts[COMPARE_TASK_CLOCK], cpu_ns, 0, 0);
 	set_count(&now->counts[COMPARE_FAULTS],
-		  rise(count_faults(&target->start), count_faults(totals)), cpu_ns, cpu_ns);
+		  clamped_delta(count_faults(&target->start), count_faults(totals)), cpu_ns,
+		  cpu_ns);
 	TEXT_COPY(now->comm, totals->leader.comm);
-	if (!cpuset_empty(&target->threads.ran))
-		now->ran = cpuset_intern(&target->threads.ran);
+	if (!cpumask_empty(&target->threads.ran))
+		now->ran = cpumask_intern(&target->threads.ran);
 	if (fate != FATE_ALIVE)
 		return;
 	now->nr_threads = (int)target->threads.tids.count;
@@ -215,7 +216,7 @@ static int start_counting(struct target *target, struct error *error)
 
 	compare_threads_poll(&target->threads);
 	memset(target->threads.sums, 0, sizeof(target->threads.sums));
-	target->threads.ran = (struct cpuset){ 0 };
+	target->threads.ran = (struct cpumask){ 0 };
 	compare_events_read(&target->events, now->counts, 0, false);
 	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
 		now->counts[i] = (struct compare_count){ .raw.why = now->counts[i].raw.why };

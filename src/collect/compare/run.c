@@ -47,7 +47,7 @@ static void gather(struct compare_events *events, const struct rusage *from,
 		   const struct rusage *to, struct compare_process *run)
 {
 	struct compare_count *counts = run->counts;
-	const uint64_t waited_ns = rise(cpu_ns(from), cpu_ns(to));
+	const uint64_t waited_ns = clamped_delta(cpu_ns(from), cpu_ns(to));
 	const long faults = to->ru_minflt + to->ru_majflt - from->ru_minflt - from->ru_majflt;
 	const long voluntary = to->ru_nvcsw - from->ru_nvcsw,
 		   forced = to->ru_nivcsw - from->ru_nivcsw;
@@ -143,10 +143,10 @@ static int measure(const struct child *child, const struct pmu_plan *plan,
 	return result;
 }
 
-static int place(pid_t pid, const struct cpuset *cpus, struct compare_process *run,
+static int place(pid_t pid, const struct cpumask *cpus, struct compare_process *run,
 		 struct error *error)
 {
-	struct cpuset allowed;
+	struct cpumask allowed;
 
 	if (cpus && pin_task(pid, cpus, error)) {
 		kill(pid, SIGKILL);
@@ -154,11 +154,11 @@ static int place(pid_t pid, const struct cpuset *cpus, struct compare_process *r
 		return error_prefix(error, "was not run");
 	}
 	if (pin_get_affinity(pid, &allowed))
-		run->allowed = cpuset_intern(&allowed);
+		run->allowed = cpumask_intern(&allowed);
 	return 0;
 }
 
-int compare_command(const char *text, const struct cpuset *cpus, const struct pmu_plan *plan,
+int compare_command(const char *text, const struct cpumask *cpus, const struct pmu_plan *plan,
 		    struct compare_process *run, struct error *error)
 {
 	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);

@@ -7,7 +7,7 @@
 #include "collect/perf/pmu.h"
 
 /* It reads nothing and its output is dropped. @cpus may be NULL. Any status but 0 is a failure. */
-int compare_command(const char *text, const struct cpuset *cpus, const struct pmu_plan *plan,
+int compare_command(const char *text, const struct cpumask *cpus, const struct pmu_plan *plan,
 		    struct compare_process *run, struct error *error);
 
 #endif

@@ -31,7 +31,7 @@ static void note_cpu(struct compare_threads *threads, int tid)
 
 	if (kfile_read(&text, TASK "stat", threads->pid, tid) &&
 	    parse_task_stat(text, &thread, &process))
-		cpuset_add(&threads->ran, thread.now.cpu);
+		cpumask_add(&threads->ran, thread.now.cpu);
 }
 
 static void poll_thread(struct compare_threads *threads, struct watched_thread *thread)
@@ -52,7 +52,7 @@ static void poll_thread(struct compare_threads *threads, struct watched_thread *
 		return;
 	reused = now.counters[THREAD_RUN_NS] < before[THREAD_RUN_NS];
 	for (size_t i = 0; i < ARRAY_SIZE(threads->sums); i++)
-		threads->sums[i] += rise(reused ? 0 : before[i], now.counters[i]);
+		threads->sums[i] += clamped_delta(reused ? 0 : before[i], now.counters[i]);
 	threads->nr_counters = now.nr_counters;
 	thread->state = now;
 	note_cpu(threads, thread->tid);
@@ -88,14 +88,14 @@ void compare_threads_poll(struct compare_threads *threads)
 	free(old);
 }
 
-const struct cpuset *compare_threads_allowed(const struct compare_threads *threads)
+const struct cpumask *compare_threads_allowed(const struct compare_threads *threads)
 {
-	struct cpuset any = { 0 }, own;
+	struct cpumask any = { 0 }, own;
 
 	for (size_t i = 0; i < threads->tids.count; i++)
 		if (pin_get_affinity(threads->tids.ids[i], &own))
-			cpuset_or(&any, &own);
-	return cpuset_empty(&any) ? NULL : cpuset_intern(&any);
+			cpumask_or(&any, &own);
+	return cpumask_empty(&any) ? NULL : cpumask_intern(&any);
 }
 
 void compare_threads_free(struct compare_threads *threads)

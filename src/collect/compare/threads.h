@@ -17,12 +17,12 @@ struct compare_threads {
 	uint64_t sums[THREAD_MIGRATIONS + 1];
 	uint8_t nr_counters; /* how far down the sums this kernel goes */
 	bool timed;	     /* whether it gives run time and wait */
-	struct cpuset ran;
+	struct cpumask ran;
 };
 
 void compare_threads_poll(struct compare_threads *threads);
 /* Interned; NULL if no thread is left to ask. */
-const struct cpuset *compare_threads_allowed(const struct compare_threads *threads);
+const struct cpumask *compare_threads_allowed(const struct compare_threads *threads);
 void compare_threads_free(struct compare_threads *threads);
 
 #endif

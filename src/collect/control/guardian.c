@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-	MAX_DUTIES = 4
+	MAX_UNDO_STEPS = 4
 };
 
 struct guardian {
@@ -19,11 +19,11 @@ struct guardian {
 	int fd;
 };
 
-static struct duty {
+static struct undo_step {
 	undo_fn undo;
 	void *context;
-} duties[MAX_DUTIES];
-static size_t nr_duties;
+} undo_steps[MAX_UNDO_STEPS];
+static size_t nr_undo_steps;
 static struct guardian on_watch;
 
 static _Noreturn void watch(int fd)
@@ -41,8 +41,8 @@ static _Noreturn void watch(int fd)
 	closefrom(STDIN_FILENO + 1);
 	send(STDIN_FILENO, &word, 1, MSG_NOSIGNAL);
 	if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &word, 1)) != 1)
-		while (nr_duties--)
-			duties[nr_duties].undo(duties[nr_duties].context);
+		while (nr_undo_steps--)
+			undo_steps[nr_undo_steps].undo(undo_steps[nr_undo_steps].context);
 	_exit(EXIT_SUCCESS);
 }
 
@@ -78,7 +78,7 @@ static int change_guard(void)
 {
 	struct guardian next = { 0 };
 
-	if (nr_duties && start(&next))
+	if (nr_undo_steps && start(&next))
 		return -1;
 	dismiss(&on_watch);
 	on_watch = next;
@@ -87,36 +87,36 @@ static int change_guard(void)
 
 int guardian_add(undo_fn undo, void *context, struct error *error)
 {
-	if (nr_duties == MAX_DUTIES)
+	if (nr_undo_steps == MAX_UNDO_STEPS)
 		return error_set(error, "too many changes to keep track of");
-	duties[nr_duties++] = (struct duty){ undo, context };
+	undo_steps[nr_undo_steps++] = (struct undo_step){ undo, context };
 	if (!change_guard())
 		return 0;
-	nr_duties--;
+	nr_undo_steps--;
 	return error_errno(error, "cannot start the process that would undo the change");
 }
 
-static struct duty *find_duty(undo_fn undo, const void *context)
+static struct undo_step *find_undo_step(undo_fn undo, const void *context)
 {
-	for (size_t i = 0; i < nr_duties; i++)
-		if (duties[i].undo == undo && duties[i].context == context)
-			return &duties[i];
+	for (size_t i = 0; i < nr_undo_steps; i++)
+		if (undo_steps[i].undo == undo && undo_steps[i].context == context)
+			return &undo_steps[i];
 	return NULL;
 }
 
 void guardian_cancel(undo_fn undo, const void *context)
 {
-	struct duty *duty = find_duty(undo, context);
+	struct undo_step *undo_step = find_undo_step(undo, context);
 
-	if (!duty)
+	if (!undo_step)
 		return;
-	*duty = duties[--nr_duties];
+	*undo_step = undo_steps[--nr_undo_steps];
 	change_guard();
 }
 
 void guardian_undo(undo_fn undo, void *context)
 {
-	if (find_duty(undo, context))
+	if (find_undo_step(undo, context))
 		undo(context);
 	guardian_cancel(undo, context);
 }

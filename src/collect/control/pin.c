@@ -22,12 +22,12 @@ enum {
 struct saved_mask {
 	int tid;
 	uint64_t start_ticks;
-	const struct cpuset *cpus;
+	const struct cpumask *cpus;
 };
 
 struct pinned_process {
 	int pid;
-	struct cpuset cpus;
+	struct cpumask cpus;
 	struct saved_mask leader; /* whose mask goes to those born while it is pinned */
 	struct saved_mask *masks; /* by tid */
 	size_t nr_masks;
@@ -38,12 +38,12 @@ struct pin {
 	struct pinned_process processes[NR_SIDES];
 };
 
-bool pin_get_affinity(int tid, struct cpuset *cpus)
+bool pin_get_affinity(int tid, struct cpumask *cpus)
 {
 	return !sched_getaffinity(tid, sizeof(cpus->words), (cpu_set_t *)cpus->words);
 }
 
-static int set_affinity(int tid, const struct cpuset *cpus)
+static int set_affinity(int tid, const struct cpumask *cpus)
 {
 	int result;
 
@@ -53,18 +53,18 @@ static int set_affinity(int tid, const struct cpuset *cpus)
 	return result;
 }
 
-static bool has_affinity(int tid, const struct cpuset *cpus)
+static bool has_affinity(int tid, const struct cpumask *cpus)
 {
-	struct cpuset actual;
+	struct cpumask actual;
 
-	return pin_get_affinity(tid, &actual) && cpuset_equal(&actual, cpus);
+	return pin_get_affinity(tid, &actual) && cpumask_equal(&actual, cpus);
 }
 
 /* A task that has just exited needs no pinning, and so is no failure. */
-int pin_task(int tid, const struct cpuset *cpus, struct error *error)
+int pin_task(int tid, const struct cpumask *cpus, struct error *error)
 {
 	const int failure = set_affinity(tid, cpus) ? errno : 0;
-	struct cpuset actual;
+	struct cpumask actual;
 
 	if (failure == ESRCH || !pin_get_affinity(tid, &actual))
 		return 0;
@@ -72,11 +72,11 @@ int pin_task(int tid, const struct cpuset *cpus, struct error *error)
 		return error_set(error, "cannot pin task %d, which is not this user's; use sudo",
 				 tid);
 	/* The kernel quietly leaves out the CPUs that it cannot give, unless that is all. */
-	if (failure || !cpuset_equal(&actual, cpus))
+	if (failure || !cpumask_equal(&actual, cpus))
 		return error_set(
 			error,
 			"cannot pin task %d to CPU %s: a CPU is absent, offline or outside its cpuset, or the kernel keeps the task where it is",
-			tid, cpuset_label(cpus).text);
+			tid, cpumask_label(cpus).text);
 	return 0;
 }
 
@@ -94,23 +94,23 @@ static bool read_start(int pid, int tid, uint64_t *start_ticks)
 }
 
 /* sched_getaffinity() leaves out the CPUs that are offline, which the task would lose for good. */
-static bool read_whole_mask(int pid, int tid, struct cpuset *cpus)
+static bool read_whole_mask(int pid, int tid, struct cpumask *cpus)
 {
 	struct span text, list;
 
 	return kfile_read(&text, "/proc/%d/task/%d/status", pid, tid) &&
 	       scan_field(text, "Cpus_allowed_list:", &list) &&
-	       cpuset_parse_list(cpus, list.start, list.length);
+	       cpumask_parse_list(cpus, list.start, list.length);
 }
 
 static bool save_mask(int pid, int tid, struct saved_mask *mask)
 {
-	struct cpuset cpus;
+	struct cpumask cpus;
 
 	if (!read_start(pid, tid, &mask->start_ticks) || !read_whole_mask(pid, tid, &cpus))
 		return false;
 	mask->tid = tid;
-	mask->cpus = cpuset_intern(&cpus);
+	mask->cpus = cpumask_intern(&cpus);
 	return true;
 }
 
@@ -173,7 +173,7 @@ static void list_children(int pid, int tid, struct id_list *children)
 }
 
 /* Frees the threads and descendants of @pid that inherited the pin. Says if there were any. */
-static bool release_heirs(const struct pinned_process *process, int pid, int generation)
+static bool unpin_descendants(const struct pinned_process *process, int pid, int generation)
 {
 	struct id_list tids = { 0 }, children = { 0 };
 	bool changed = false;
@@ -192,7 +192,7 @@ static bool release_heirs(const struct pinned_process *process, int pid, int gen
 	for (size_t i = 0; i < children.count && generation < MOST_GENERATIONS; i++)
 		if (read_start(children.ids[i], children.ids[i], &start_ticks) &&
 		    start_ticks >= process->since_ticks)
-			changed |= release_heirs(process, children.ids[i], generation + 1);
+			changed |= unpin_descendants(process, children.ids[i], generation + 1);
 	free(children.ids);
 	free(tids.ids);
 	return changed;
@@ -208,10 +208,10 @@ static void restore_process(const struct pinned_process *process)
 		if (is_same_thread(process->pid, mask) && !has_affinity(mask->tid, mask->cpus))
 			set_affinity(mask->tid, mask->cpus);
 	}
-	if (cpuset_equal(process->leader.cpus, &process->cpus))
+	if (cpumask_equal(process->leader.cpus, &process->cpus))
 		return;
 	for (int pass = 0; pass < MOST_PASSES; pass++)
-		if (!release_heirs(process, process->pid, 0))
+		if (!unpin_descendants(process, process->pid, 0))
 			break;
 }
 
@@ -223,7 +223,7 @@ static void restore_both(void *context)
 		restore_process(&pin->processes[i]);
 }
 
-struct pin *pin_apply(const int pids[2], const struct cpuset cpus[2], struct error *error)
+struct pin *pin_apply(const int pids[2], const struct cpumask cpus[2], struct error *error)
 {
 	struct pin *pin;
 

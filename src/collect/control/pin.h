@@ -9,12 +9,12 @@
 struct pin;
 
 /* If it fails, it has changed nothing. */
-struct pin *pin_apply(const int pids[2], const struct cpuset cpus[2], struct error *error);
+struct pin *pin_apply(const int pids[2], const struct cpumask cpus[2], struct error *error);
 /* Gives each thread its own mask back, and frees @pin, which may be NULL. */
 void pin_restore(struct pin *pin);
 
 /* For a task of our own, which needs nothing put back. Fails unless it gets all of @cpus. */
-int pin_task(int tid, const struct cpuset *cpus, struct error *error);
-bool pin_get_affinity(int tid, struct cpuset *cpus);
+int pin_task(int tid, const struct cpumask *cpus, struct error *error);
+bool pin_get_affinity(int tid, struct cpumask *cpus);
 
 #endif

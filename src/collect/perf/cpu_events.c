@@ -74,7 +74,7 @@ static void close_group(struct event_group *group)
 }
 
 /* Taking a CPU offline stops its counters for good, even if it is back by the next poll. */
-static bool read_group(struct event_group *group, struct reading *readings)
+static bool read_group(struct event_group *group, struct perf_count *readings)
 {
 	struct {
 		uint64_t count, enabled_ns, running_ns, values[LARGEST_GROUP];
@@ -84,8 +84,8 @@ static bool read_group(struct event_group *group, struct reading *readings)
 		return false;
 	group->enabled_ns = data.enabled_ns;
 	for (int i = 0; i < group->nr_open; i++)
-		readings[i] = (struct reading){ data.values[i], data.enabled_ns, data.running_ns,
-						REASON_NONE };
+		readings[i] = (struct perf_count){ data.values[i], data.enabled_ns, data.running_ns,
+						   REASON_NONE };
 	return true;
 }
 
@@ -93,7 +93,7 @@ static bool read_group(struct event_group *group, struct reading *readings)
 static void poll_group(struct event_group *group, const struct layout *layout,
 		       struct cpu_sample *cpu, enum reason why)
 {
-	struct reading *readings = &cpu->events[layout->first_event];
+	struct perf_count *readings = &cpu->events[layout->first_event];
 
 	if (why)
 		close_group(group);
@@ -105,13 +105,13 @@ static void poll_group(struct event_group *group, const struct layout *layout,
 		why = REASON_HOTPLUG;
 	}
 	for (int i = 0; why && i < layout->size; i++)
-		readings[i] = (struct reading){ .why = why };
+		readings[i] = (struct perf_count){ .why = why };
 }
 
 static bool is_set_apart(const struct sample *sample, const struct cpu_sample *cpu)
 {
-	return cpuset_has(&sample->topology->isolated, cpu->id) ||
-	       cpuset_has(&sample->topology->tickless, cpu->id) ||
+	return cpumask_has(&sample->topology->isolated, cpu->id) ||
+	       cpumask_has(&sample->topology->tickless, cpu->id) ||
 	       (cpu->has_sched && !cpu->nr_domains && sample->nr_cpus > 1);
 }
 
@@ -121,7 +121,7 @@ static enum reason why_unwanted(const struct cpu_events *events, const struct sa
 	if (layout->first_event == EVENT_SWITCHES && !events->count_switches)
 		return REASON_NOT_EXACT;
 	if (is_set_apart(sample, cpu) &&
-	    !(events->asked_for && cpuset_has(events->asked_for, cpu->id)))
+	    !(events->asked_for && cpumask_has(events->asked_for, cpu->id)))
 		return REASON_ISOLATED;
 	return REASON_NONE;
 }

@@ -9,7 +9,7 @@
 #include "model/sample/sample.h"
 
 struct cpu_events {
-	const struct cpuset *asked_for; /* may be NULL */
+	const struct cpumask *asked_for; /* may be NULL */
 	/* Counting adds to the cost of every switch, so it goes with --exact. */
 	bool count_switches;
 	struct event_group *groups; /* a few for each CPU, indexed by id */

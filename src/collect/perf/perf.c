@@ -48,11 +48,11 @@ int perf_open(struct perf_event_attr *attr, int tid, int cpu, int group, enum re
 	return fd;
 }
 
-struct reading perf_read(int fd)
+struct perf_count perf_read(int fd)
 {
 	uint64_t words[3];
 
 	if (read(fd, words, sizeof(words)) != sizeof(words))
-		return (struct reading){ .why = REASON_NOT_COUNTED };
-	return (struct reading){ words[0], words[1], words[2], REASON_NONE };
+		return (struct perf_count){ .why = REASON_NOT_COUNTED };
+	return (struct perf_count){ words[0], words[1], words[2], REASON_NONE };
 }

@@ -12,6 +12,6 @@ int perf_open(struct perf_event_attr *attr, int tid, int cpu, int group, enum re
 
 /* For events opened with this read_format and no other. */
 #define PERF_READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-struct reading perf_read(int fd);
+struct perf_count perf_read(int fd);
 
 #endif

@@ -72,7 +72,7 @@ uint64_t pmu_hardware_config(int cpu, uint64_t generic_event)
 	const size_t count = pmu_list(pmus);
 
 	for (size_t i = 0; i < count; i++)
-		if (cpuset_has(&pmus[i].cpus, cpu))
+		if (cpumask_has(&pmus[i].cpus, cpu))
 			return generic_config(&pmus[i], count, generic_event);
 	return generic_event;
 }

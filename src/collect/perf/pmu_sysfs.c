@@ -27,7 +27,7 @@ static bool read_pmu(const char *name, struct pmu *pmu)
 	if (!kfile_read_cpus(&pmu->cpus, DEVICES "/%s/cpus", name) && strcmp(name, "cpu"))
 		return false;
 	/* A type of core may be disabled, or all offline. */
-	if (cpuset_empty(&pmu->cpus) && strcmp(name, "cpu"))
+	if (cpumask_empty(&pmu->cpus) && strcmp(name, "cpu"))
 		return false;
 	if (!kfile_read_number(&type, DEVICES "/%s/type", name))
 		return false;
@@ -65,17 +65,17 @@ size_t pmu_list(struct pmu *pmus)
 /* A field's bits are listed as CPUs are, and may be apart: "config:0-7,32-35". */
 static bool place_field(const struct pmu *pmu, const char *field, uint64_t value, uint64_t *config)
 {
-	struct cpuset bits;
+	struct cpumask bits;
 	struct span format;
 
 	if (!kfile_read(&format, DEVICES "/%s/format/%s", pmu->name, field))
 		return false;
 	format = span_trim(format);
 	if (!scan_prefix(&format, "config:") ||
-	    !cpuset_parse_list(&bits, format.start, format.length) ||
-	    cpuset_next(&bits, CONFIG_BITS) >= 0)
+	    !cpumask_parse_list(&bits, format.start, format.length) ||
+	    cpumask_next(&bits, CONFIG_BITS) >= 0)
 		return false;
-	cpuset_for_each(bit, &bits) {
+	cpumask_for_each(bit, &bits) {
 		*config |= (value & 1) << bit;
 		value >>= 1;
 	}

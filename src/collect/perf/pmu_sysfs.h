@@ -9,7 +9,7 @@
 struct pmu {
 	char name[64];
 	uint32_t type;
-	struct cpuset cpus; /* empty if it serves them all */
+	struct cpumask cpus; /* empty if it serves them all */
 };
 
 /* Fills up to MAX_PMUS, in order of type, and says how many. */

@@ -21,7 +21,7 @@ enum {
 struct event_set {
 	int tid;
 	int fds[NR_COMPARE_COUNTERS][MAX_PMUS];
-	struct reading last[NR_COMPARE_COUNTERS][MAX_PMUS];
+	struct perf_count last[NR_COMPARE_COUNTERS][MAX_PMUS];
 };
 
 static void close_counter(struct event_set *set, int counter)
@@ -261,7 +261,7 @@ int compare_events_covered(const struct compare_events *events, const struct id_
 static void read_counter(const struct compare_events *events, struct event_set *set, int counter,
 			 struct compare_count *count)
 {
-	struct reading now[MAX_PMUS] = { 0 };
+	struct perf_count now[MAX_PMUS] = { 0 };
 
 	for (int i = 0; i < MAX_PMUS; i++) {
 		if (set->fds[counter][i] < 0)
@@ -308,7 +308,7 @@ uint64_t compare_events_read(struct compare_events *events, struct compare_count
 		if (compare_counter_is_hardware(i))
 			counts[i].raw.why = events->why[i];
 		if (partial && is_ours(events, i))
-			counts[i].raw.enabled_ns += rise(seen_ns, cpu_ns);
+			counts[i].raw.enabled_ns += clamped_delta(seen_ns, cpu_ns);
 	}
 	return seen_ns;
 }

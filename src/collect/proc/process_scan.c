@@ -153,10 +153,10 @@ static void follow_clock(struct known_process *process, struct scan *scan, uint6
 	if (recent_threads_explain_clock(process, scan))
 		return;
 	visit_all(process, scan);
-	process->dead_ns = rise(living_ns(process), clock_ns);
+	process->dead_ns = clamped_delta(living_ns(process), clock_ns);
 }
 
-bool process_scan(struct known_process *process, struct scan *scan, enum thread_curiosity curiosity)
+bool process_scan(struct known_process *process, struct scan *scan, enum read_condition condition)
 {
 	uint64_t clock_ns = 0;
 
@@ -166,14 +166,14 @@ bool process_scan(struct known_process *process, struct scan *scan, enum thread_
 		scan->exits += process->nr_threads;
 		return false;
 	}
-	if (curiosity == IF_IT_RAN && clock_ns == process->clock_ns && process->nr_threads &&
+	if (condition == IF_IT_RAN && clock_ns == process->clock_ns && process->nr_threads &&
 	    !process->has_runnable)
 		return true;
 	scan->query.pid = process->pid;
-	scan->query.curiosity = curiosity;
-	if (curiosity == IF_IT_RAN)
+	scan->query.condition = condition;
+	if (condition == IF_IT_RAN)
 		follow_clock(process, scan, clock_ns);
-	else if (curiosity == IF_RUNNABLE)
+	else if (condition == IF_RUNNABLE)
 		visit_threads(process, scan, ALL_THREADS);
 	else
 		visit_all(process, scan);
@@ -190,7 +190,7 @@ void process_add_thread(struct known_process *process, struct scan *scan, int ti
 	uint64_t nr_siblings;
 
 	scan->query.pid = process->pid;
-	scan->query.curiosity = IN_ANY_CASE;
+	scan->query.condition = IN_ANY_CASE;
 	if (thread && visit(thread, scan, &nr_siblings))
 		process->has_runnable |= thread->state.state == 'R';
 }

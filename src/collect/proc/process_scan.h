@@ -36,8 +36,7 @@ struct scan {
 bool process_has_clock(int pid);
 
 /* Returns false once the process has no threads left. IF_IT_RAN needs clocks that are trusted. */
-bool process_scan(struct known_process *process, struct scan *scan,
-		  enum thread_curiosity curiosity);
+bool process_scan(struct known_process *process, struct scan *scan, enum read_condition condition);
 /* After the scan, gives one more of its threads, whether or not that has run. */
 void process_add_thread(struct known_process *process, struct scan *scan, int tid);
 /* Closes the files of threads that have been quiet for a while. */

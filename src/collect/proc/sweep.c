@@ -16,8 +16,8 @@ static bool is_realtime_hog(const struct thread *thread)
 	const uint64_t *before = thread->before.counters, *now = thread->now.counters;
 
 	return thread->now.state == 'R' && policy_is_realtime(thread->policy) &&
-	       rise(before[THREAD_RUN_NS], now[THREAD_RUN_NS]) / HOG_RUN_NS >
-		       rise(before[THREAD_VOLUNTARY], now[THREAD_VOLUNTARY]);
+	       clamped_delta(before[THREAD_RUN_NS], now[THREAD_RUN_NS]) / HOG_RUN_NS >
+		       clamped_delta(before[THREAD_VOLUNTARY], now[THREAD_VOLUNTARY]);
 }
 
 static bool has_realtime_hog(const struct sample *sample)
@@ -47,8 +47,8 @@ bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evid
 
 	if (!policy->polls_of_tolerance || !--policy->polls_of_tolerance ||
 	    (hog && !has_realtime_hog(evidence->previous)))
-		policy->tolerated_strangers = 0;
-	if (evidence->strangers <= policy->tolerated_strangers) {
+		policy->tolerated_unfound = 0;
+	if (evidence->unfound <= policy->tolerated_unfound) {
 		policy->suspicious_polls = 0;
 		return false;
 	}
@@ -59,11 +59,11 @@ bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evid
 
 /* A hog may have more victims to come, so those that were found raise no tolerance. */
 void sweep_note_result(struct sweep_policy *policy, const struct sweep_evidence *evidence,
-		       uint64_t strangers_left)
+		       uint64_t still_unfound)
 {
 	*policy = (struct sweep_policy){
-		.tolerated_strangers =
-			has_realtime_hog(evidence->sample) ? strangers_left : evidence->strangers,
+		.tolerated_unfound =
+			has_realtime_hog(evidence->sample) ? still_unfound : evidence->unfound,
 		.polls_of_tolerance =
 			MAX(evidence->nr_threads / READS_PER_POLL, LEAST_POLLS_BETWEEN),
 	};

@@ -12,21 +12,21 @@
 struct sweep_evidence {
 	const struct sample *previous;
 	const struct sample *sample;
-	uint64_t strangers; /* runnable tasks that the kernel counts and the poll did not find */
+	uint64_t unfound; /* runnable tasks that the kernel counts and the poll did not find */
 	size_t nr_threads;
 };
 
 /* Zero-initialise one. */
 struct sweep_policy {
 	size_t suspicious_polls;
-	uint64_t tolerated_strangers;
+	uint64_t tolerated_unfound;
 	size_t polls_of_tolerance;
 };
 
 /* To be asked once a poll. */
 bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evidence);
-/* @strangers_left is their number after the sweep. */
+/* @still_unfound is their number after the sweep. */
 void sweep_note_result(struct sweep_policy *policy, const struct sweep_evidence *evidence,
-		       uint64_t strangers_left);
+		       uint64_t still_unfound);
 
 #endif

@@ -13,13 +13,13 @@ enum {
 };
 
 /* A container may show all of the host in /sys and only some of it in /proc, so clip. */
-static const struct cpuset *clipped(struct cpuset *cpus, const struct cpuset *online, int id)
+static const struct cpumask *clipped(struct cpumask *cpus, const struct cpumask *online, int id)
 {
-	cpuset_and(cpus, online);
-	return cpuset_has(cpus, id) ? cpuset_intern(cpus) : NULL;
+	cpumask_and(cpus, online);
+	return cpumask_has(cpus, id) ? cpumask_intern(cpus) : NULL;
 }
 
-static void read_siblings(struct topology_cpu *cpu, const struct cpuset *online)
+static void read_siblings(struct topology_cpu *cpu, const struct cpumask *online)
 {
 	static const char *const files[NR_TOPOLOGY_LEVELS] = {
 		[TOPOLOGY_CORE] = "thread_siblings_list",
@@ -28,7 +28,7 @@ static void read_siblings(struct topology_cpu *cpu, const struct cpuset *online)
 		[TOPOLOGY_DRAWER] = "drawer_siblings_list",
 		[TOPOLOGY_PACKAGE] = "core_siblings_list",
 	};
-	struct cpuset cpus;
+	struct cpumask cpus;
 
 	for (int level = 0; level < NR_TOPOLOGY_LEVELS; level++)
 		if (files[level] && kfile_read_cpus(&cpus, CPU_DIRECTORY "/cpu%d/topology/%s",
@@ -37,10 +37,10 @@ static void read_siblings(struct topology_cpu *cpu, const struct cpuset *online)
 }
 
 /* Caches are numbered from the nearest outwards. */
-static void read_last_cache(struct topology_cpu *cpu, const struct cpuset *online,
+static void read_last_cache(struct topology_cpu *cpu, const struct cpumask *online,
 			    struct id_list *caches)
 {
-	struct cpuset cpus;
+	struct cpumask cpus;
 
 	if (kfile_list(caches, "index", CPU_DIRECTORY "/cpu%d/cache", cpu->id) && caches->count &&
 	    kfile_read_cpus(&cpus, CPU_DIRECTORY "/cpu%d/cache/index%d/shared_cpu_list", cpu->id,
@@ -48,12 +48,12 @@ static void read_last_cache(struct topology_cpu *cpu, const struct cpuset *onlin
 		cpu->shares[TOPOLOGY_CACHE] = clipped(&cpus, online, cpu->id);
 }
 
-static void read_nodes(struct topology *topology, const struct cpuset *online,
+static void read_nodes(struct topology *topology, const struct cpumask *online,
 		       struct id_list *nodes)
 {
 	kfile_list(nodes, "node", "/sys/devices/system/node");
 	for (size_t i = 0; i < nodes->count && nodes->ids[i] < MAX_CPUS; i++) {
-		struct cpuset cpus;
+		struct cpumask cpus;
 
 		if (!kfile_read_cpus(&cpus, "/sys/devices/system/node/node%d/cpulist",
 				     nodes->ids[i]))
@@ -61,7 +61,7 @@ static void read_nodes(struct topology *topology, const struct cpuset *online,
 		for (size_t k = 0; k < topology->nr_cpus; k++) {
 			struct topology_cpu *cpu = &topology->cpus[k];
 
-			if (!cpuset_has(&cpus, cpu->id))
+			if (!cpumask_has(&cpus, cpu->id))
 				continue;
 			cpu->node = nodes->ids[i];
 			cpu->shares[TOPOLOGY_NODE] = clipped(&cpus, online, cpu->id);
@@ -75,28 +75,28 @@ static void read_core_types(struct topology *topology)
 	static const char *const pmus[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
 
 	for (size_t type = 0; type < ARRAY_SIZE(pmus); type++) {
-		struct cpuset cpus;
+		struct cpumask cpus;
 
 		if (!kfile_read_cpus(&cpus, "/sys/bus/event_source/devices/%s/cpus", pmus[type]))
 			continue;
 		for (size_t i = 0; i < topology->nr_cpus; i++)
-			if (cpuset_has(&cpus, topology->cpus[i].id))
+			if (cpumask_has(&cpus, topology->cpus[i].id))
 				topology->cpus[i].capacity = FULL_CAPACITY >> type;
 	}
 }
 
-static void read_set(struct cpuset *cpus, const char *name)
+static void read_set(struct cpumask *cpus, const char *name)
 {
 	if (!kfile_read_cpus(cpus, CPU_DIRECTORY "/%s", name))
-		*cpus = (struct cpuset){ 0 };
+		*cpus = (struct cpumask){ 0 };
 }
 
-struct topology *sysfs_read_topology(const struct cpuset *online)
+struct topology *sysfs_read_topology(const struct cpumask *online)
 {
 	struct topology *topology = topology_new();
 	struct id_list scratch = { 0 };
 
-	cpuset_for_each(id, online) {
+	cpumask_for_each(id, online) {
 		struct topology_cpu *cpu = ARRAY_APPEND(topology->cpus, topology->nr_cpus);
 		uint64_t capacity;
 

@@ -5,6 +5,6 @@
 
 #include "model/sample/topology.h"
 
-struct topology *sysfs_read_topology(const struct cpuset *online);
+struct topology *sysfs_read_topology(const struct cpumask *online);
 
 #endif

@@ -67,7 +67,7 @@ static void read_schedstat(struct system_reader *reader, struct sample *sample)
 		discard_schedstat(sample, REASON_BAD_SCHEDSTAT);
 	reader->schedstat_version = parser.version;
 	if (kfile_poll(&reader->sysctl, &text, SCHEDSTATS_SYSCTL))
-		sample->schedstats = span_is(span_trim(text), "0") ? SWITCH_OFF : SWITCH_ON;
+		sample->schedstats = span_is(span_trim(text), "0") ? SCHEDSTATS_OFF : SCHEDSTATS_ON;
 }
 
 int system_read(struct system_reader *reader, struct sample *sample, struct error *error)
@@ -113,7 +113,7 @@ void system_describe(const struct system_reader *reader, struct machine *machine
 	/* The coarse clock steps once a jiffy. */
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	*machine = (struct machine){
-		.hz = (int)CLAMP(whole(1 / seconds(timespec_ns(tick))), 1, MAX_HZ),
+		.hz = (int)CLAMP(round_to_u64(1 / seconds(timespec_ns(tick))), 1, MAX_HZ),
 		.hz_assumed = kfile_is_foreign(),
 		.user_hz = (int)sysconf(_SC_CLK_TCK),
 		.schedstat_version = reader->schedstat_version,

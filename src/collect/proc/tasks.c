@@ -52,7 +52,7 @@ static bool probe_latest_pids(struct task_reader *reader, uint64_t forks)
 		return false;
 	reader->last_pids[1] = reader->last_pids[0];
 	reader->last_pids[0] = now.last_pid;
-	if (!since || forks > rise(since, now.last_pid) || reader->last_pids[1] < since ||
+	if (!since || forks > clamped_delta(since, now.last_pid) || reader->last_pids[1] < since ||
 	    now.last_pid < reader->last_pids[1] ||
 	    now.last_pid - since > reader->nr_processes * PROBES_PER_LISTED_PROCESS)
 		return false;
@@ -92,7 +92,7 @@ static void admit_new_processes(struct task_reader *reader)
 	ARRAY_SORT(reader->processes, reader->nr_processes, order_by_int);
 }
 
-static void scan_processes(struct task_reader *reader, enum thread_curiosity curiosity)
+static void scan_processes(struct task_reader *reader, enum read_condition condition)
 {
 	size_t kept = 0;
 
@@ -101,7 +101,7 @@ static void scan_processes(struct task_reader *reader, enum thread_curiosity cur
 		const bool named =
 			reader->always && selection_names_pid(reader->always, process->pid);
 
-		if (process_scan(process, &reader->scan, named ? IN_ANY_CASE : curiosity))
+		if (process_scan(process, &reader->scan, named ? IN_ANY_CASE : condition))
 			reader->processes[kept++] = *process;
 		else
 			process_forget(process);
@@ -110,7 +110,7 @@ static void scan_processes(struct task_reader *reader, enum thread_curiosity cur
 }
 
 /* Runnable tasks that the kernel counts, both before and after the scan, and we did not find. */
-static uint64_t count_strangers(struct task_reader *reader, const struct sample *sample)
+static uint64_t count_unfound(struct task_reader *reader, const struct sample *sample)
 {
 	uint64_t known = 0;
 	struct loadavg now;
@@ -120,7 +120,7 @@ static uint64_t count_strangers(struct task_reader *reader, const struct sample 
 	if (sample->runnable.value <= known)
 		return 0;
 	if (read_loadavg(reader, &now))
-		return rise(known, MIN(now.runnable, sample->runnable.value));
+		return clamped_delta(known, MIN(now.runnable, sample->runnable.value));
 	return sample->runnable.value - known;
 }
 
@@ -136,13 +136,13 @@ static size_t count_threads(const struct task_reader *reader)
 static void sweep_for_starved(struct task_reader *reader, struct sample *sample)
 {
 	const struct sweep_evidence evidence = { reader->previous, sample,
-						 count_strangers(reader, sample),
+						 count_unfound(reader, sample),
 						 count_threads(reader) };
 
 	if (!sweep_is_due(&reader->sweeps, &evidence))
 		return;
 	scan_processes(reader, IF_RUNNABLE);
-	sweep_note_result(&reader->sweeps, &evidence, count_strangers(reader, sample));
+	sweep_note_result(&reader->sweeps, &evidence, count_unfound(reader, sample));
 }
 
 static void poll_tasks(struct task_reader *reader, struct sample *sample)
@@ -198,11 +198,11 @@ void tasks_add_recorded(struct task_reader *reader, struct sample *sample)
 
 	if (reader->hidden)
 		privilege_raise(PRIVILEGE_SEE_TASKS);
-	for (size_t i = 0; log && i < log->nr_stays; i++) {
-		struct known_process *process = find_process(reader, log->stays[i].pid);
+	for (size_t i = 0; log && i < log->nr_runs; i++) {
+		struct known_process *process = find_process(reader, log->runs[i].pid);
 
 		if (process)
-			process_add_thread(process, &reader->scan, log->stays[i].tid);
+			process_add_thread(process, &reader->scan, log->runs[i].tid);
 	}
 	if (reader->hidden)
 		privilege_lower();

@@ -37,16 +37,16 @@ static void read_switches(struct known_thread *known, int pid, struct thread_sta
 		parse_task_status(text, state);
 }
 
-static const struct cpuset *read_affinity(const struct thread_query *query, int tid)
+static const struct cpumask *read_affinity(const struct thread_query *query, int tid)
 {
-	struct cpuset allowed;
+	struct cpumask allowed;
 	struct span text, list;
 
 	if (query->own_ids ? pin_get_affinity(tid, &allowed)
 			   : kfile_read(&text, TASK_FILE("status"), query->pid, tid) &&
 				     scan_field(text, "Cpus_allowed_list:", &list) &&
-				     cpuset_parse_list(&allowed, list.start, list.length))
-		return cpuset_intern(&allowed);
+				     cpumask_parse_list(&allowed, list.start, list.length))
+		return cpumask_intern(&allowed);
 	return NULL;
 }
 
@@ -58,8 +58,8 @@ static bool has_run(const struct thread_state *from, const struct thread_state *
 static void refresh_cgroup(struct known_thread *known, const struct thread_query *query,
 			   const struct thread *thread)
 {
-	const uint64_t waited =
-		rise(thread->before.counters[THREAD_WAIT_NS], thread->now.counters[THREAD_WAIT_NS]);
+	const uint64_t waited = clamped_delta(thread->before.counters[THREAD_WAIT_NS],
+					      thread->now.counters[THREAD_WAIT_NS]);
 	const bool held_back =
 		waited >= NOTABLE_WAIT_NS ||
 		(thread->now.state == 'R' && !has_run(&thread->before, &thread->now));
@@ -132,14 +132,14 @@ enum thread_news thread_read(struct known_thread *known, const struct thread_que
 
 	*thread = (struct thread){ .pid = query->pid, .tid = known->tid };
 	known->schedstat.one_record = known->stat.one_record = known->sched.one_record = true;
-	if (query->curiosity == IF_RUNNABLE && read_stat(known, thread, &process) &&
+	if (query->condition == IF_RUNNABLE && read_stat(known, thread, &process) &&
 	    thread->now.state != 'R')
 		return THREAD_QUIET;
 	if (!read_times(known, thread))
 		return THREAD_GONE;
 	changed = !known->seen || known->state.state == 'R' ||
-		  has_run(&known->state, &thread->now) || query->curiosity == IN_ANY_CASE;
-	if (!changed && query->curiosity == IF_IT_RAN)
+		  has_run(&known->state, &thread->now) || query->condition == IN_ANY_CASE;
+	if (!changed && query->condition == IF_IT_RAN)
 		return THREAD_QUIET;
 	if (!read_stat(known, thread, &process))
 		return THREAD_GONE;
@@ -148,7 +148,7 @@ enum thread_news thread_read(struct known_thread *known, const struct thread_que
 	read_switches(known, query->pid, &thread->now);
 	remember(known, query, thread);
 	*nr_siblings = process.nr_threads;
-	if (query->curiosity != IN_ANY_CASE && thread->now.state != 'R' &&
+	if (query->condition != IN_ANY_CASE && thread->now.state != 'R' &&
 	    thread->before.state != 'R' && !has_run(&thread->before, &thread->now))
 		return THREAD_QUIET;
 	refresh_cgroup(known, query, thread);

@@ -27,7 +27,7 @@ enum thread_news {
 	THREAD_ACTIVE
 };
 
-enum thread_curiosity {
+enum read_condition {
 	IF_IT_RAN,   /* or was runnable when last seen */
 	IF_RUNNABLE, /* and not otherwise: it may have woken without getting to run */
 	IF_EITHER,
@@ -37,7 +37,7 @@ enum thread_curiosity {
 struct thread_query {
 	int pid;
 	uint64_t poll;
-	enum thread_curiosity curiosity;
+	enum read_condition condition;
 	bool own_ids; /* /proc numbers tasks as our system calls do */
 	/* A thread first seen that started before this was missed, not newly born. */
 	uint64_t newborn_ticks;

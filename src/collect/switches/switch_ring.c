@@ -171,7 +171,7 @@ bool ring_next(struct ring *ring, uint64_t until_ns)
 
 	if (take_record(ring, until_ns)) {
 		if (record->kind == RECORD_LOST) {
-			record->lost = rise(ring->losses_told, record->lost);
+			record->lost = clamped_delta(ring->losses_told, record->lost);
 			ring->losses_told = 0;
 		}
 		return true;

@@ -52,12 +52,12 @@ static void close_all_rings(struct switch_rings *rings)
 static int open_missing_rings(struct switch_rings *rings, const struct sample *sample,
 			      struct error *error)
 {
-	struct cpuset watched = { 0 };
+	struct cpumask watched = { 0 };
 
 	for (size_t i = 0; i < rings->nr_rings; i++)
-		cpuset_add(&watched, rings->rings[i].cpu);
+		cpumask_add(&watched, rings->rings[i].cpu);
 	for (size_t i = 0; i < sample->nr_cpus; i++)
-		if (!cpuset_has(&watched, sample->cpus[i].id) &&
+		if (!cpumask_has(&watched, sample->cpus[i].id) &&
 		    open_ring(rings, sample->cpus[i].id, error))
 			return -1;
 	return 0;

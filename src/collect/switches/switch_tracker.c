@@ -56,18 +56,18 @@ static struct followed_task *follow(struct switch_tracker *tracker, struct task_
 	return task;
 }
 
-static struct stay *stay_of(struct switch_tracker *tracker, struct task_id id, int cpu)
+static struct run_total *run_total_of(struct switch_tracker *tracker, struct task_id id, int cpu)
 {
 	struct switch_log *log = &tracker->log;
 	size_t at;
 
-	if (!map_get(&tracker->stays_by_tid_and_cpu, map_pair(id.tid, cpu), &at)) {
-		at = log->nr_stays;
-		map_set(&tracker->stays_by_tid_and_cpu, map_pair(id.tid, cpu), at);
-		*ARRAY_APPEND(log->stays, log->nr_stays) =
-			(struct stay){ .pid = id.pid, .tid = id.tid, .cpu = cpu };
+	if (!map_get(&tracker->runs_by_tid_and_cpu, map_pair(id.tid, cpu), &at)) {
+		at = log->nr_runs;
+		map_set(&tracker->runs_by_tid_and_cpu, map_pair(id.tid, cpu), at);
+		*ARRAY_APPEND(log->runs, log->nr_runs) =
+			(struct run_total){ .pid = id.pid, .tid = id.tid, .cpu = cpu };
 	}
-	return &log->stays[at];
+	return &log->runs[at];
 }
 
 static void count_move(struct switch_tracker *tracker, int from, int to)
@@ -95,7 +95,7 @@ static void credit(struct switch_tracker *tracker, struct task_id id, int cpu, u
 {
 	struct followed_cpu *followed = &tracker->cpus[cpu];
 
-	stay_of(tracker, id, cpu)->run_ns += rise(followed->since_ns, until_ns);
+	run_total_of(tracker, id, cpu)->run_ns += clamped_delta(followed->since_ns, until_ns);
 	followed->since_ns = MAX(followed->since_ns, until_ns);
 }
 
@@ -110,13 +110,13 @@ static void arrive(struct switch_tracker *tracker, struct task_id id, int cpu, u
 {
 	struct followed_task *task = follow(tracker, id);
 
-	stay_of(tracker, id, cpu)->timeslices++;
+	run_total_of(tracker, id, cpu)->timeslices++;
 	if (!id.tid)
 		return;
 	if (task->last_cpu >= 0 && task->last_cpu != cpu)
 		count_move(tracker, task->last_cpu, cpu);
 	if (task->preempted_ns)
-		count_wait(&tracker->log, rise(task->preempted_ns, time_ns));
+		count_wait(&tracker->log, clamped_delta(task->preempted_ns, time_ns));
 	task->last_cpu = cpu;
 	task->preempted_ns = 0;
 }
@@ -193,8 +193,8 @@ static void seed_silent_cpus(struct switch_tracker *tracker, const struct sample
 	for (size_t i = 0; i < sample->nr_threads; i++) {
 		const struct thread *thread = &sample->threads[i];
 		const size_t cpu = (size_t)thread->now.cpu;
-		const uint64_t ran = rise(thread->before.counters[THREAD_RUN_NS],
-					  thread->now.counters[THREAD_RUN_NS]);
+		const uint64_t ran = clamped_delta(thread->before.counters[THREAD_RUN_NS],
+						   thread->now.counters[THREAD_RUN_NS]);
 
 		if (cpu >= tracker->nr_cpus || tracker->cpus[cpu].known ||
 		    thread->now.state != 'R' || ran <= longest[cpu])
@@ -229,15 +229,14 @@ void switch_tracker_close_log(struct switch_tracker *tracker, struct sample *sam
 	for (int cpu = 0; (size_t)cpu < tracker->nr_cpus; cpu++) {
 		if (!tracker->cpus[cpu].watched)
 			continue;
-		stay_of(tracker, (struct task_id){ 0, 0 }, cpu);
+		run_total_of(tracker, (struct task_id){ 0, 0 }, cpu);
 		credit(tracker, tracker->cpus[cpu].current, cpu, sample->monotonic_ns);
 	}
-	for (struct stay *stay = log->stays; stay < log->stays + log->nr_stays; stay++)
-		TEXT_COPY(stay->comm,
-			  follow(tracker, (struct task_id){ stay->pid, stay->tid })->comm);
+	for (struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++)
+		TEXT_COPY(run->comm, follow(tracker, (struct task_id){ run->pid, run->tid })->comm);
 	sample->switch_log = xmemdup(log, 1, sizeof(*log));
 	*log = (struct switch_log){ 0 };
-	map_free(&tracker->stays_by_tid_and_cpu);
+	map_free(&tracker->runs_by_tid_and_cpu);
 	map_free(&tracker->moves_by_pair);
 	forget_exited(tracker);
 }
@@ -245,9 +244,9 @@ void switch_tracker_close_log(struct switch_tracker *tracker, struct sample *sam
 void switch_tracker_free(struct switch_tracker *tracker)
 {
 	map_free(&tracker->tasks_by_tid);
-	map_free(&tracker->stays_by_tid_and_cpu);
+	map_free(&tracker->runs_by_tid_and_cpu);
 	map_free(&tracker->moves_by_pair);
-	free(tracker->log.stays);
+	free(tracker->log.runs);
 	free(tracker->log.moves);
 	free(tracker->cpus);
 	free(tracker->tasks);

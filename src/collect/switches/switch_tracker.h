@@ -53,7 +53,7 @@ struct switch_tracker {
 	struct task_id last_exit;
 
 	struct switch_log log;
-	struct map stays_by_tid_and_cpu;
+	struct map runs_by_tid_and_cpu;
 	struct map moves_by_pair;
 };
 

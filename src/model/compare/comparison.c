@@ -12,12 +12,12 @@ static struct compare_count count_between(const struct compare_count *from,
 					  const struct compare_count *to)
 {
 	return (struct compare_count){
-		.raw = { rise(from->raw.count, to->raw.count),
-			 rise(from->raw.enabled_ns, to->raw.enabled_ns),
-			 rise(from->raw.running_ns, to->raw.running_ns),
+		.raw = { clamped_delta(from->raw.count, to->raw.count),
+			 clamped_delta(from->raw.enabled_ns, to->raw.enabled_ns),
+			 clamped_delta(from->raw.running_ns, to->raw.running_ns),
 			 to->raw.why ? to->raw.why : from->raw.why },
-		.scaled = rise(from->scaled, to->scaled),
-		.scaled_ns = rise(from->scaled_ns, to->scaled_ns),
+		.scaled = clamped_delta(from->scaled, to->scaled),
+		.scaled_ns = clamped_delta(from->scaled_ns, to->scaled_ns),
 	};
 }
 
@@ -109,10 +109,10 @@ void comparison_add_interval(struct comparison *comparison, const struct compare
 		if (both_alive)
 			add_terms(history, counts, elapsed_ns, false);
 		add_sums(history, counts,
-			 now->exited ? rise(before->alive_ns, now->alive_ns) : elapsed_ns);
+			 now->exited ? clamped_delta(before->alive_ns, now->alive_ns) : elapsed_ns);
 		describe(side, now);
 		set_figures(side, history->sums, history->elapsed_ns, 1);
-		side->tail_ms += 1000 * seconds(rise(before->tail_ns, now->tail_ns));
+		side->tail_ms += 1000 * seconds(clamped_delta(before->tail_ns, now->tail_ns));
 		side->counters[COMPARE_TASK_CLOCK].estimate |= now->tail_lost;
 		if (now->exited && !history->elapsed_ns)
 			side->elapsed_s = value_missing(REASON_EXITED);

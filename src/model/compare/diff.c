@@ -178,7 +178,8 @@ static struct side level_side(const struct profile *profile, const struct level 
 	side.estimate = series_estimate(&find_series(profile, &level->domain)->series[counter]);
 	side.events = value_or(metric_value(&domain_counters[counter], &level->domain), 0);
 	if (field_is_amount(field))
-		side.events = MIN(side.events, (double)rise(block[LB_BALANCED], block[LB_COUNT]));
+		side.events = MIN(side.events,
+				  (double)clamped_delta(block[LB_BALANCED], block[LB_COUNT]));
 	return side;
 }
 
@@ -219,7 +220,7 @@ static bool levels_match(const struct summary *old, size_t i, const struct summa
 		return !strcmp(modern_name(a), modern_name(b)) && a->rank == b->rank;
 	if (old->nr_levels == new->nr_levels)
 		return i == k;
-	return cpuset_count(a->span) == cpuset_count(b->span);
+	return cpumask_count(a->span) == cpumask_count(b->span);
 }
 
 static void add_levels(struct diff *diff, const struct summary *old, const struct summary *new)
@@ -275,10 +276,10 @@ bool diff_row_is_new(const struct diff_row *row)
 	return value_or(row->old_per_s, 1) == 0 && value_or(row->new_per_s, 0) > 0;
 }
 
-struct figure diff_row_change(const struct diff_row *row)
+struct short_string diff_row_change(const struct diff_row *row)
 {
 	const double pct = row->change_pct.number;
-	struct figure change = { "" };
+	struct short_string change = { "" };
 
 	if (diff_row_is_new(row))
 		TEXT_COPY(change.text, "new");

@@ -42,7 +42,7 @@ enum diff_verdict {
 extern const char *const diff_verdict_names[NR_DIFF_VERDICTS];
 
 struct diff_row {
-	struct figure scope; /* "all" for the CPUs' own counters, or a level */
+	struct short_string scope; /* "all" for the CPUs' own counters, or a level */
 	const char *name;
 	const char *help;
 	struct value old_per_s;
@@ -71,6 +71,6 @@ static inline enum reason diff_row_why(const struct diff_row *row)
 
 bool diff_row_is_new(const struct diff_row *row);
 /* "+80%", "new", "gone", "x12" */
-struct figure diff_row_change(const struct diff_row *row);
+struct short_string diff_row_change(const struct diff_row *row);
 
 #endif

@@ -9,48 +9,48 @@
 		    __VA_ARGS__)
 
 /* Two that may use the same several CPUs are not pinned, even if a cpuset confines both. */
-static bool is_loose(const struct cpuset *own, const struct cpuset *other,
+static bool is_loose(const struct cpumask *own, const struct cpumask *other,
 		     const struct topology *topology)
 {
-	const size_t count = (size_t)cpuset_count(own);
+	const size_t count = (size_t)cpumask_count(own);
 
 	if (count < 2)
 		return false;
-	return cpuset_equal(own, other) ||
+	return cpumask_equal(own, other) ||
 	       (topology && topology->nr_cpus && count >= topology->nr_cpus);
 }
 
-static struct cpuset with_siblings(const struct cpuset *cpus, const struct topology *topology)
+static struct cpumask with_siblings(const struct cpumask *cpus, const struct topology *topology)
 {
-	struct cpuset cores = *cpus;
+	struct cpumask cores = *cpus;
 
-	cpuset_for_each(id, cpus) {
+	cpumask_for_each(id, cpus) {
 		const struct topology_cpu *cpu = topology ? topology_cpu(topology, id) : NULL;
 
 		if (cpu && cpu->shares[TOPOLOGY_CORE])
-			cpuset_or(&cores, cpu->shares[TOPOLOGY_CORE]);
+			cpumask_or(&cores, cpu->shares[TOPOLOGY_CORE]);
 	}
 	return cores;
 }
 
-static void check_placement(const struct cpuset *a, const struct cpuset *b,
+static void check_placement(const struct cpumask *a, const struct cpumask *b,
 			    const struct topology *topology, struct verdict *verdict)
 {
 	const bool loose_a = is_loose(a, b, topology), loose_b = is_loose(b, a, topology);
-	const struct cpuset cores = with_siblings(a, topology);
-	struct cpuset shared = *a;
+	const struct cpumask cores = with_siblings(a, topology);
+	struct cpumask shared = *a;
 
-	cpuset_and(&shared, b);
+	cpumask_and(&shared, b);
 	if (loose_a || loose_b)
 		WARN(verdict,
 		     "%s not pinned, so the two may move and meet; --pin keeps them apart.",
 		     loose_a && loose_b ? "A and B are"
 		     : loose_a		? "A is"
 					: "B is");
-	else if (!cpuset_empty(&shared))
+	else if (!cpumask_empty(&shared))
 		WARN(verdict, "A and B share CPU %s, so each makes the other wait.",
-		     cpuset_label(&shared).text);
-	else if (cpuset_intersects(&cores, b))
+		     cpumask_label(&shared).text);
+	else if (cpumask_intersects(&cores, b))
 		WARN(verdict, "A and B share an SMT core, so each slows the other.");
 }
 
@@ -60,11 +60,11 @@ static void check_core_types(const struct compare_side *sides, const struct topo
 	int capacity = 0;
 
 	for (int i = 0; i < NR_SIDES; i++) {
-		const struct cpuset *cpus = sides[i].ran ? sides[i].ran : sides[i].allowed;
+		const struct cpumask *cpus = sides[i].ran ? sides[i].ran : sides[i].allowed;
 
 		if (!cpus)
 			return;
-		cpuset_for_each(id, cpus) {
+		cpumask_for_each(id, cpus) {
 			const struct topology_cpu *cpu = topology_cpu(topology, id);
 
 			if (!cpu || !cpu->capacity)

@@ -42,9 +42,9 @@ struct compare_side {
 	int nr_covered;
 	bool exited;
 	bool user_only;
-	int nr_runs;		      /* that the figures are the mean of; 0 if live or unknown */
-	const struct cpuset *allowed; /* interned; NULL if unknown */
-	const struct cpuset *ran;
+	int nr_runs;		       /* that the figures are the mean of; 0 if live or unknown */
+	const struct cpumask *allowed; /* interned; NULL if unknown */
+	const struct cpumask *ran;
 	struct value elapsed_s; /* live, it stops at the last poll before an exit */
 	double tail_ms;		/* the part of task-clock that came after elapsed_s stopped */
 	/* Live, totals; otherwise, for one run. The two clocks are in milliseconds. */

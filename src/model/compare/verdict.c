@@ -20,7 +20,7 @@ static double cpus_filled(const struct compare_side *side)
 
 	if (fabs(used - whole) > BOUND_TOLERANCE * whole)
 		return 0;
-	return whole == 1 || (side->allowed && whole == cpuset_count(side->allowed)) ? whole : 0;
+	return whole == 1 || (side->allowed && whole == cpumask_count(side->allowed)) ? whole : 0;
 }
 
 static bool is_a_difference(const struct change *change)
@@ -29,9 +29,10 @@ static bool is_a_difference(const struct change *change)
 }
 
 /* "23.3% more", "2.50 times as much" */
-static struct figure how_much(double ratio, const char *more, const char *less, const char *times)
+static struct short_string how_much(double ratio, const char *more, const char *less,
+				    const char *times)
 {
-	struct figure words = { "" };
+	struct short_string words = { "" };
 
 	if (ratio >= 2)
 		TEXT_APPEND(words.text, "%.3g times %s", ratio, times);

@@ -14,10 +14,10 @@
 typedef double (*gauge)(const struct interval *interval, const struct cpu_interval *cpu);
 
 /* Opens a finding on the CPUs that have the problem, and gives the worst of them. */
-static struct finding *flag_cpus(struct inquiry *inquiry, enum finding_id id, gauge severity,
+static struct finding *flag_cpus(struct rule_context *context, enum finding_id id, gauge severity,
 				 const struct cpu_interval **worst)
 {
-	const struct interval *interval = inquiry->interval;
+	const struct interval *interval = context->interval;
 	struct finding *finding = NULL;
 	double highest = 0;
 
@@ -27,8 +27,8 @@ static struct finding *flag_cpus(struct inquiry *inquiry, enum finding_id id, ga
 		if (figure <= 0)
 			continue;
 		if (!finding)
-			finding = inquiry_open(inquiry, id);
-		cpuset_add(&finding->cpus, interval->cpus[i].id);
+			finding = finding_new(context, id);
+		cpumask_add(&finding->cpus, interval->cpus[i].id);
 		if (figure > highest) {
 			highest = figure;
 			*worst = &interval->cpus[i];
@@ -42,7 +42,7 @@ static double cpu_number(const struct cpu_interval *cpu, enum cpu_metric metric)
 	return value_or(cpu_value(cpu, metric), 0);
 }
 
-static struct figure cpu_figure(const struct cpu_interval *cpu, enum cpu_metric metric)
+static struct short_string cpu_figure(const struct cpu_interval *cpu, enum cpu_metric metric)
 {
 	return metric_format(&cpu_metrics[metric], cpu);
 }
@@ -53,10 +53,10 @@ static double stolen_pct(const struct interval *interval, const struct cpu_inter
 	return cpu_number(cpu, CPU_STEAL) >= STEAL_PCT ? cpu_number(cpu, CPU_STEAL) : 0;
 }
 
-void examine_steal(struct inquiry *inquiry)
+void examine_steal(struct rule_context *context)
 {
 	const struct cpu_interval *worst = NULL;
-	struct finding *finding = flag_cpus(inquiry, FINDING_STEAL, stolen_pct, &worst);
+	struct finding *finding = flag_cpus(context, FINDING_STEAL, stolen_pct, &worst);
 
 	if (!finding || !worst)
 		return;
@@ -94,14 +94,14 @@ static double aliasing_error(const struct interval *interval, const struct cpu_i
 	return cpu_number(cpu, CPU_ALIASED) > 0 && possible ? error : 0;
 }
 
-void examine_ticks(struct inquiry *inquiry)
+void examine_ticks(struct rule_context *context)
 {
 	const struct cpu_interval *worst = NULL;
-	struct finding *finding = flag_cpus(inquiry, FINDING_TICK_ALIASING, aliasing_error, &worst);
+	struct finding *finding = flag_cpus(context, FINDING_TICK_ALIASING, aliasing_error, &worst);
 
 	if (!finding || !worst)
 		return;
-	add_longest_runner(finding, inquiry->interval, worst->id);
+	add_longest_runner(finding, context->interval, worst->id);
 	TEXT_APPEND(finding->summary,
 		    "top, mpstat and sar are wrong about %s: ticks say %s busy, but it is %s",
 		    phrase_cpus(&finding->cpus).text, cpu_figure(worst, CPU_TICK_BUSY).text,
@@ -109,7 +109,7 @@ void examine_ticks(struct inquiry *inquiry)
 	TEXT_APPEND(
 		finding->evidence,
 		"/proc/stat looks at CPU %d only at each tick, %d times a second, and the work there keeps step with the tick. Nanosecond accounting gives %s.",
-		worst->id, inquiry->interval->machine->hz,
+		worst->id, context->interval->machine->hz,
 		cpu_figure(worst, CPU_ACCOUNTED_BUSY).text);
 	TEXT_COPY(
 		finding->advice,
@@ -137,9 +137,9 @@ static double cross_node_rate(const struct cpu_interval *cpu)
 	return rate;
 }
 
-void examine_wakeups(struct inquiry *inquiry)
+void examine_wakeups(struct rule_context *context)
 {
-	const struct interval *interval = inquiry->interval;
+	const struct interval *interval = context->interval;
 	double crossing = 0, all = 0;
 	struct finding *finding;
 
@@ -150,11 +150,11 @@ void examine_wakeups(struct inquiry *inquiry)
 	all = MAX(all, crossing);
 	if (crossing < CROSS_NODE_PER_S || 100 * crossing < CROSS_NODE_PCT * all)
 		return;
-	finding = inquiry_open(inquiry, FINDING_CROSS_NODE);
+	finding = finding_new(context, FINDING_CROSS_NODE);
 	/* Those that do at least half of an even share of the waking. */
 	for (size_t i = 0; i < interval->nr_cpus; i++)
 		if (cross_node_rate(&interval->cpus[i]) >= crossing / (double)interval->nr_cpus / 2)
-			cpuset_add(&finding->cpus, interval->cpus[i].id);
+			cpumask_add(&finding->cpus, interval->cpus[i].id);
 	add_wakees(finding, interval, crossing * seconds(interval->elapsed_ns));
 	TEXT_APPEND(finding->summary, "%s wakeups a second cross NUMA nodes, %.0f%% of all wakeups",
 		    format_number(crossing, UNIT_RATE).text, 100 * crossing / all);

@@ -26,21 +26,21 @@ const struct finding_kind finding_kinds[NR_FINDING_IDS] = {
 };
 
 /* Throttled and starved tasks queue too, so their waits are explained before queues are read. */
-static void (*const examiners[])(struct inquiry *) = {
+static void (*const examiners[])(struct rule_context *) = {
 	examine_quotas, examine_starvation, examine_queues,
 	examine_steal,	examine_wakeups,    examine_ticks,
 };
 
-struct finding *inquiry_open(struct inquiry *inquiry, enum finding_id id)
+struct finding *finding_new(struct rule_context *context, enum finding_id id)
 {
 	struct finding *finding;
 	size_t alike = 0;
 
-	for (size_t i = 0; i < inquiry->found.count; i++)
-		alike += inquiry->found.items[i].id == id;
+	for (size_t i = 0; i < context->found.count; i++)
+		alike += context->found.items[i].id == id;
 	if (alike == MOST_OF_A_KIND)
 		return NULL;
-	finding = ARRAY_APPEND(inquiry->found.items, inquiry->found.count);
+	finding = ARRAY_APPEND(context->found.items, context->found.count);
 	finding->id = id;
 	return finding;
 }
@@ -66,19 +66,19 @@ void finding_add_task(struct finding *finding, const struct task *task)
 }
 
 /* Two ranks only: in order of their waits, equal tasks would take turns at being named. */
-void finding_add_waiter(struct finding *finding, const struct inquiry *inquiry,
+void finding_add_waiter(struct finding *finding, const struct rule_context *context,
 			const struct task *task)
 {
 	insert_task(finding, task,
 		    task->kernel ||
-			    task_share(inquiry, task, THREAD_WAIT_NS) < PRINCIPAL_WAIT_SHARE);
+			    task_share(context, task, THREAD_WAIT_NS) < PRINCIPAL_WAIT_SHARE);
 }
 
-struct phrase phrase_cpus(const struct cpuset *cpus)
+struct phrase phrase_cpus(const struct cpumask *cpus)
 {
 	struct phrase phrase = { "" };
 
-	TEXT_APPEND(phrase.text, "CPU%s %s", plural(cpuset_count(cpus)), cpuset_label(cpus).text);
+	TEXT_APPEND(phrase.text, "CPU%s %s", plural(cpumask_count(cpus)), cpumask_label(cpus).text);
 	return phrase;
 }
 
@@ -92,30 +92,30 @@ struct phrase phrase_tasks(const struct finding *finding, size_t count)
 	return phrase;
 }
 
-double task_share(const struct inquiry *inquiry, const struct task *task,
+double task_share(const struct rule_context *context, const struct task *task,
 		  enum thread_counter counter)
 {
-	return (double)task->counters[counter] / (double)inquiry->interval->elapsed_ns;
+	return (double)task->counters[counter] / (double)context->interval->elapsed_ns;
 }
 
 struct findings findings_examine(const struct interval *interval)
 {
-	struct inquiry inquiry = { .interval = interval };
+	struct rule_context context = { .interval = interval };
 
 	if (seconds(interval->elapsed_ns) < LEAST_EXAMINED_S || interval->machine->since_boot)
-		return inquiry.found;
-	inquiry.explained = xcalloc(interval->tasks.nr_tasks, sizeof(*inquiry.explained));
+		return context.found;
+	context.explained = xcalloc(interval->tasks.nr_tasks, sizeof(*context.explained));
 	for (size_t i = 0; i < ARRAY_SIZE(examiners); i++)
-		examiners[i](&inquiry);
-	free(inquiry.explained);
-	return inquiry.found;
+		examiners[i](&context);
+	free(context.explained);
+	return context.found;
 }
 
 bool findings_match(const struct finding *a, const struct finding *b)
 {
 	if (a->id != b->id || a->cgroup != b->cgroup)
 		return false;
-	return a->cgroup || cpuset_intersects(&a->cpus, &b->cpus);
+	return a->cgroup || cpumask_intersects(&a->cpus, &b->cpus);
 }
 
 bool findings_carry(size_t votes, size_t voters)
@@ -137,7 +137,7 @@ static int most_pressing_first(const void *left, const void *right)
 
 	if (a->id != b->id)
 		return ORDER(a->id, b->id);
-	return ORDER(cpuset_next(&a->cpus, 0), cpuset_next(&b->cpus, 0));
+	return ORDER(cpumask_next(&a->cpus, 0), cpumask_next(&b->cpus, 0));
 }
 
 struct findings findings_settle(const struct findings *const suggestions[], size_t count)

@@ -39,7 +39,7 @@ extern const struct finding_kind finding_kinds[NR_FINDING_IDS];
 
 struct finding {
 	enum finding_id id;
-	struct cpuset cpus;
+	struct cpumask cpus;
 	const char *cgroup; /* interned; NULL unless it is about one */
 	struct culprit {
 		int pid;

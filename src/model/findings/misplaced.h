@@ -5,15 +5,15 @@
 
 #include "model/findings/rule_context.h"
 
-struct crowd {
+struct misplaced {
 	struct finding finding; /* all but its words */
-	struct cpuset spare;
-	struct cpuset allowed;
+	struct cpumask spare;
+	struct cpumask allowed;
 	double waiting;
 	size_t nr_tasks;
 };
 
 /* Puts the crowd into words, and adds it to what was found. */
-void crowd_report(const struct crowd *crowd, struct inquiry *inquiry);
+void misplaced_report(const struct misplaced *misplaced, struct rule_context *context);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "model/findings/findings.h"
 
-struct inquiry {
+struct rule_context {
 	const struct interval *interval;
 	struct findings found;
 	/* In step with the tasks: whose wait has a cause already, and must not get a second. */
@@ -13,10 +13,10 @@ struct inquiry {
 };
 
 /* NULL once there are more findings than anyone would read. */
-struct finding *inquiry_open(struct inquiry *inquiry, enum finding_id id);
+struct finding *finding_new(struct rule_context *context, enum finding_id id);
 void finding_add_task(struct finding *finding, const struct task *task);
 /* Puts kernel threads and those that hardly wait after the tasks that the finding is about. */
-void finding_add_waiter(struct finding *finding, const struct inquiry *inquiry,
+void finding_add_waiter(struct finding *finding, const struct rule_context *context,
 			const struct task *task);
 
 struct phrase {
@@ -24,19 +24,19 @@ struct phrase {
 };
 
 /* "CPU 1", "CPUs 0-3" */
-struct phrase phrase_cpus(const struct cpuset *cpus);
+struct phrase phrase_cpus(const struct cpumask *cpus);
 /* "ffmpeg 4121 and 3 more", for a finding that involves @count tasks in all. */
 struct phrase phrase_tasks(const struct finding *finding, size_t count);
 
 /* A task's run or wait time as a fraction of the interval. */
-double task_share(const struct inquiry *inquiry, const struct task *task,
+double task_share(const struct rule_context *context, const struct task *task,
 		  enum thread_counter counter);
 
-void examine_quotas(struct inquiry *inquiry);
-void examine_starvation(struct inquiry *inquiry);
-void examine_queues(struct inquiry *inquiry);
-void examine_steal(struct inquiry *inquiry);
-void examine_wakeups(struct inquiry *inquiry);
-void examine_ticks(struct inquiry *inquiry);
+void examine_quotas(struct rule_context *context);
+void examine_starvation(struct rule_context *context);
+void examine_queues(struct rule_context *context);
+void examine_steal(struct rule_context *context);
+void examine_wakeups(struct rule_context *context);
+void examine_ticks(struct rule_context *context);
 
 #endif

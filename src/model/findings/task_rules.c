@@ -8,18 +8,18 @@
 #include "model/findings/thresholds.h"
 #include "model/metrics/task_metrics.h"
 
-static bool quota_bites(const struct inquiry *inquiry, const struct quota *quota)
+static bool quota_bites(const struct rule_context *context, const struct quota *quota)
 {
 	return value_or(metric_value(&quota_metrics[QUOTA_THROTTLED], quota), 0) >=
 		       THROTTLED_PERIODS_PCT &&
 	       (double)quota->counters[THROTTLE_NS] >=
-		       THROTTLED_TIME_SHARE * (double)inquiry->interval->elapsed_ns;
+		       THROTTLED_TIME_SHARE * (double)context->interval->elapsed_ns;
 }
 
 static void describe_quota(struct finding *finding, const struct quota *quota, size_t nr_tasks,
 			   double waiting)
 {
-	const struct figure limit = metric_format(&quota_metrics[QUOTA_LIMIT], quota);
+	const struct short_string limit = metric_format(&quota_metrics[QUOTA_LIMIT], quota);
 
 	finding->cgroup = quota->path;
 	TEXT_APPEND(finding->summary, "cgroup %s is throttled by its quota of %s CPUs", quota->path,
@@ -38,10 +38,10 @@ static void describe_quota(struct finding *finding, const struct quota *quota, s
 		"Raise the group's cpu.max (cpu.cfs_quota_us in cgroup v1, CPUQuota= in systemd, the CPU limit in Kubernetes), or run fewer threads in it.");
 }
 
-static void report_quota(struct inquiry *inquiry, const struct quota *quota)
+static void report_quota(struct rule_context *context, const struct quota *quota)
 {
-	const struct task_table *table = &inquiry->interval->tasks;
-	struct finding *finding = inquiry_open(inquiry, FINDING_THROTTLED);
+	const struct task_table *table = &context->interval->tasks;
+	struct finding *finding = finding_new(context, FINDING_THROTTLED);
 	size_t nr_tasks = 0;
 	double waiting = 0;
 
@@ -50,24 +50,24 @@ static void report_quota(struct inquiry *inquiry, const struct quota *quota)
 
 		if (!quota_applies(quota, task->cgroup))
 			continue;
-		inquiry->explained[i] = true;
+		context->explained[i] = true;
 		if (!finding ||
-		    task_share(inquiry, task, THREAD_WAIT_NS) < THROTTLED_TIME_SHARE / 10)
+		    task_share(context, task, THREAD_WAIT_NS) < THROTTLED_TIME_SHARE / 10)
 			continue;
 		nr_tasks++;
-		waiting += task_share(inquiry, task, THREAD_WAIT_NS);
-		cpuset_add(&finding->cpus, task->cpu);
-		finding_add_waiter(finding, inquiry, task);
+		waiting += task_share(context, task, THREAD_WAIT_NS);
+		cpumask_add(&finding->cpus, task->cpu);
+		finding_add_waiter(finding, context, task);
 	}
 	if (finding)
 		describe_quota(finding, quota, nr_tasks, waiting);
 }
 
-void examine_quotas(struct inquiry *inquiry)
+void examine_quotas(struct rule_context *context)
 {
-	for (size_t i = 0; i < inquiry->interval->nr_quotas; i++)
-		if (quota_bites(inquiry, &inquiry->interval->quotas[i]))
-			report_quota(inquiry, &inquiry->interval->quotas[i]);
+	for (size_t i = 0; i < context->interval->nr_quotas; i++)
+		if (quota_bites(context, &context->interval->quotas[i]))
+			report_quota(context, &context->interval->quotas[i]);
 }
 
 /* The real-time tasks of one CPU. */
@@ -76,9 +76,9 @@ struct hold {
 	double share;
 };
 
-static struct hold *find_holds(const struct inquiry *inquiry)
+static struct hold *find_holds(const struct rule_context *context)
 {
-	const struct interval *interval = inquiry->interval;
+	const struct interval *interval = context->interval;
 	struct hold *holds = xcalloc(interval->nr_cpus, sizeof(*holds));
 
 	for (size_t i = 0; i < interval->tasks.nr_placements; i++) {
@@ -98,13 +98,13 @@ static struct hold *find_holds(const struct inquiry *inquiry)
 	return holds;
 }
 
-static bool is_starved(const struct inquiry *inquiry, const struct task *task)
+static bool is_starved(const struct rule_context *context, const struct task *task)
 {
-	return task_share(inquiry, task, THREAD_RUN_NS) < STARVED_RUN_SHARE &&
-	       task_share(inquiry, task, THREAD_WAIT_NS) >= STARVED_WAIT_SHARE;
+	return task_share(context, task, THREAD_RUN_NS) < STARVED_RUN_SHARE &&
+	       task_share(context, task, THREAD_WAIT_NS) >= STARVED_WAIT_SHARE;
 }
 
-static void describe_starvation(struct finding *finding, const struct inquiry *inquiry,
+static void describe_starvation(struct finding *finding, const struct rule_context *context,
 				const struct task *victim, const struct hold *hold)
 {
 	const struct task *holder = hold->longest;
@@ -114,8 +114,8 @@ static void describe_starvation(struct finding *finding, const struct inquiry *i
 	TEXT_APPEND(
 		finding->evidence,
 		"It waited %.0f%% of the time and ran %.1f%%. Real-time tasks took %.0f%% of the CPU; %s has policy %s and priority %d.",
-		100 * MIN(task_share(inquiry, victim, THREAD_WAIT_NS), 1),
-		100 * task_share(inquiry, victim, THREAD_RUN_NS), 100 * MIN(hold->share, 1),
+		100 * MIN(task_share(context, victim, THREAD_WAIT_NS), 1),
+		100 * task_share(context, victim, THREAD_RUN_NS), 100 * MIN(hold->share, 1),
 		holder->comm, policy_name(holder->policy), holder->priority);
 	TEXT_APPEND(finding->advice,
 		    "%s the real-time task sleep, or take its policy away (chrt -o -p 0 %d).",
@@ -124,15 +124,15 @@ static void describe_starvation(struct finding *finding, const struct inquiry *i
 }
 
 /* Kernel threads starve beside the real victim, which is the one to name. */
-static const struct task *find_victim(const struct inquiry *inquiry, int cpu)
+static const struct task *find_victim(const struct rule_context *context, int cpu)
 {
-	const struct task_table *table = &inquiry->interval->tasks;
+	const struct task_table *table = &context->interval->tasks;
 	const struct task *victim = NULL;
 
 	for (size_t i = 0; i < table->nr_tasks; i++) {
 		const struct task *task = &table->tasks[i];
 
-		if (task->cpu != cpu || inquiry->explained[i] || !is_starved(inquiry, task))
+		if (task->cpu != cpu || context->explained[i] || !is_starved(context, task))
 			continue;
 		if (!victim || (victim->kernel && !task->kernel))
 			victim = task;
@@ -140,31 +140,31 @@ static const struct task *find_victim(const struct inquiry *inquiry, int cpu)
 	return victim;
 }
 
-static void report_starvation(struct inquiry *inquiry, int cpu, const struct hold *hold)
+static void report_starvation(struct rule_context *context, int cpu, const struct hold *hold)
 {
-	const struct task_table *table = &inquiry->interval->tasks;
-	const struct task *victim = find_victim(inquiry, cpu);
+	const struct task_table *table = &context->interval->tasks;
+	const struct task *victim = find_victim(context, cpu);
 	struct finding *finding;
 
 	if (!victim)
 		return;
 	for (size_t i = 0; i < table->nr_tasks; i++)
-		inquiry->explained[i] |= table->tasks[i].cpu == cpu;
-	finding = inquiry_open(inquiry, FINDING_STARVED);
+		context->explained[i] |= table->tasks[i].cpu == cpu;
+	finding = finding_new(context, FINDING_STARVED);
 	if (!finding)
 		return;
-	cpuset_add(&finding->cpus, cpu);
+	cpumask_add(&finding->cpus, cpu);
 	finding_add_task(finding, victim);
 	finding_add_task(finding, hold->longest);
-	describe_starvation(finding, inquiry, victim, hold);
+	describe_starvation(finding, context, victim, hold);
 }
 
-void examine_starvation(struct inquiry *inquiry)
+void examine_starvation(struct rule_context *context)
 {
-	struct hold *holds = find_holds(inquiry);
+	struct hold *holds = find_holds(context);
 
-	for (size_t i = 0; i < inquiry->interval->nr_cpus; i++)
+	for (size_t i = 0; i < context->interval->nr_cpus; i++)
 		if (holds[i].longest && holds[i].share >= REALTIME_HOLD_SHARE)
-			report_starvation(inquiry, inquiry->interval->cpus[i].id, &holds[i]);
+			report_starvation(context, context->interval->cpus[i].id, &holds[i]);
 	free(holds);
 }

@@ -36,27 +36,28 @@ static struct bounds exactly(double share)
 
 static struct bounds bounds_from_threads(const struct interval *interval,
 					 const struct cpu_interval *cpu,
-					 const struct witnesses *witnesses)
+					 const struct task_sums *all_sums)
 {
-	const struct cpu_witness *witness = &witnesses->cpus[cpu - interval->cpus];
+	const struct cpu_sums *sums = &all_sums->cpus[cpu - interval->cpus];
 	const double elapsed = (double)interval->elapsed_ns;
 	const double booked = share_of(cpu, CPU_RQ_CPU_TIME);
 	/* A slow scan reads threads late, so their window may start and end after ours. */
 	const double missed = (double)interval->first->scan_ns.value / elapsed;
-	struct bounds bounds = { (double)rise(interval->last->scan_ns.value, witness->stayed_ns) /
-					 elapsed,
-				 1, (double)witness->polled_ns / elapsed, true };
+	struct bounds bounds = {
+		(double)clamped_delta(interval->last->scan_ns.value, sums->stayed_ns) / elapsed, 1,
+		(double)sums->polled_ns / elapsed, true
+	};
 
 	if (interval->last->threads_hidden)
 		return bounds;
-	if (!witnesses->turnover)
-		bounds.high = (double)(witness->stayed_ns + witnesses->moved_ns) / elapsed + missed;
+	if (!all_sums->turnover)
+		bounds.high = (double)(sums->stayed_ns + all_sums->moved_ns) / elapsed + missed;
 	if (!tally_known(&cpu->tallies[CPU_RQ_CPU_TIME]))
 		return bounds;
-	bounds.high = MIN(bounds.high, booked + (double)witness->pending_ns / elapsed + missed);
-	if (!witness->runnable_at_start)
+	bounds.high = MIN(bounds.high, booked + (double)sums->pending_ns / elapsed + missed);
+	if (!sums->runnable_at_start)
 		bounds.low = MAX(bounds.low, booked);
-	if (witnesses->turnover || witness->guessed)
+	if (all_sums->turnover || sums->guessed)
 		bounds.likely = booked;
 	return bounds;
 }
@@ -64,20 +65,20 @@ static struct bounds bounds_from_threads(const struct interval *interval,
 static struct bounds bounds_from_accounting(const struct interval *interval,
 					    const struct cpu_interval *cpu,
 					    const struct sample *from,
-					    const struct witnesses *witnesses)
+					    const struct task_sums *all_sums)
 {
-	const struct cpu_witness *witness = &witnesses->cpus[cpu - interval->cpus];
+	const struct cpu_sums *sums = &all_sums->cpus[cpu - interval->cpus];
 	const struct optional before = sample_cpu(from, cpu->id)->usage_ns;
 	const struct optional now = sample_cpu(interval->last, cpu->id)->usage_ns;
 	const double elapsed = (double)interval->elapsed_ns;
 
 	/* The records give tasks of other PID namespaces the idle task's ID. */
-	if (witness->recorded && !interval->last->threads_hidden)
-		return exactly((double)witness->recorded_ns / elapsed);
+	if (sums->recorded && !interval->last->threads_hidden)
+		return exactly((double)sums->recorded_ns / elapsed);
 	if (before.present && now.present && now.value >= before.value)
 		return exactly((double)(now.value - before.value) / elapsed);
 	if (!interval->no_tasks)
-		return bounds_from_threads(interval, cpu, witnesses);
+		return bounds_from_threads(interval, cpu, all_sums);
 	return (struct bounds){ .high = 1 };
 }
 
@@ -114,7 +115,7 @@ static double tick_busy(const struct cpu_interval *cpu)
 static void set_share(const struct interval *interval, struct cpu_interval *cpu, int tally,
 		      double share, bool estimate)
 {
-	cpu->tallies[tally] = tally_of(whole(share * (double)interval->elapsed_ns),
+	cpu->tallies[tally] = tally_of(round_to_u64(share * (double)interval->elapsed_ns),
 				       interval->elapsed_ns, estimate);
 }
 
@@ -142,13 +143,13 @@ static void reconcile(const struct interval *interval, struct cpu_interval *cpu,
 }
 
 static void make_busy(const struct interval *interval, struct cpu_interval *cpu,
-		      const struct sample *from, const struct witnesses *witnesses)
+		      const struct sample *from, const struct task_sums *all_sums)
 {
-	struct bounds bounds = bounds_from_accounting(interval, cpu, from, witnesses);
+	struct bounds bounds = bounds_from_accounting(interval, cpu, from, all_sums);
 	const bool firm = bounds.high - bounds.low < ALIASING_MARGIN;
 	/* The time of a thread that never stops is only as fresh as its CPU's last tick. */
-	const bool may_lag = witnesses->cpus[cpu - interval->cpus].never_idle ||
-			     cpuset_has(&interval->last->topology->tickless, cpu->id);
+	const bool may_lag = all_sums->cpus[cpu - interval->cpus].never_idle ||
+			     cpumask_has(&interval->last->topology->tickless, cpu->id);
 
 	if (bounds.known)
 		set_share(interval, cpu, TALLY_ACCOUNTED_NS, MIN(bounds.likely, 1), !firm);
@@ -165,28 +166,28 @@ static void make_busy(const struct interval *interval, struct cpu_interval *cpu,
 }
 
 /* The share of one CPU that threads are known to have used, beyond all the CPUs' busy time. */
-static double shortfall(const struct interval *interval, const struct witnesses *witnesses)
+static double shortfall(const struct interval *interval, const struct task_sums *all_sums)
 {
 	double missing = 0;
 
 	for (size_t i = 0; i < interval->nr_cpus; i++)
-		missing += (double)witnesses->cpus[i].polled_ns / (double)interval->elapsed_ns -
+		missing += (double)all_sums->cpus[i].polled_ns / (double)interval->elapsed_ns -
 			   share_of(&interval->cpus[i], TALLY_BUSY_NS) -
 			   share_of(&interval->cpus[i], TALLY_TICKS + TICKS_STEAL);
 	return missing;
 }
 
 /* A thread that moved bounds no one CPU, but ticks that miss it everywhere are wrong somewhere. */
-static void find_missed_movers(struct interval *interval, const struct witnesses *witnesses)
+static void find_missed_movers(struct interval *interval, const struct task_sums *all_sums)
 {
-	if (shortfall(interval, witnesses) <=
+	if (shortfall(interval, all_sums) <=
 	    tick_tolerance(interval) * sqrt((double)interval->nr_cpus))
 		return;
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		struct cpu_interval *cpu = &interval->cpus[i];
 		const double accounted = share_of(cpu, TALLY_ACCOUNTED_NS);
 
-		if (witnesses->cpus[i].guessed && accounted > share_of(cpu, TALLY_BUSY_NS)) {
+		if (all_sums->cpus[i].guessed && accounted > share_of(cpu, TALLY_BUSY_NS)) {
 			set_share(interval, cpu, TALLY_BUSY_NS, accounted, true);
 			mark_tick_kinds(cpu, true);
 		}
@@ -194,17 +195,17 @@ static void find_missed_movers(struct interval *interval, const struct witnesses
 }
 
 void interval_make_busy(struct interval *interval, const struct sample *from,
-			const struct witnesses *witnesses)
+			const struct task_sums *all_sums)
 {
 	for (struct cpu_interval *cpu = interval->cpus; cpu < interval->cpus + interval->nr_cpus;
 	     cpu++) {
 		if (!sample_cpu(from, cpu->id))
 			continue;
 		if (interval->elapsed_ns)
-			make_busy(interval, cpu, from, witnesses);
+			make_busy(interval, cpu, from, all_sums);
 		else
 			cpu->tallies[TALLY_BUSY_NS] = tally_missing(REASON_TOO_SHORT);
 	}
 	if (interval->elapsed_ns)
-		find_missed_movers(interval, witnesses);
+		find_missed_movers(interval, all_sums);
 }

@@ -63,7 +63,7 @@ static void discard_domains(struct cpu_interval *cpu, enum reason why)
 
 void interval_make_domains(struct interval *interval, const struct sample *from, enum reason why)
 {
-	struct cpuset rebuilt = { 0 };
+	struct cpumask rebuilt = { 0 };
 
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		const struct cpu_sample *now = &interval->last->cpus[i];
@@ -72,16 +72,16 @@ void interval_make_domains(struct interval *interval, const struct sample *from,
 		describe_domains(interval, cpu, now);
 		if (!why && cpu->nr_domains &&
 		    !subtract_domains(cpu, sample_cpu(from, cpu->id), now, interval->elapsed_ns)) {
-			cpuset_add(&rebuilt, cpu->id);
-			cpuset_or(&rebuilt, cpu_partition(cpu));
+			cpumask_add(&rebuilt, cpu->id);
+			cpumask_or(&rebuilt, cpu_partition(cpu));
 		}
 	}
 	for (size_t i = 0; i < interval->nr_cpus; i++)
-		if (why || cpuset_has(&rebuilt, interval->cpus[i].id))
+		if (why || cpumask_has(&rebuilt, interval->cpus[i].id))
 			discard_domains(&interval->cpus[i], why ? why : REASON_RESET);
 }
 
-const struct cpuset *cpu_partition(const struct cpu_interval *cpu)
+const struct cpumask *cpu_partition(const struct cpu_interval *cpu)
 {
 	for (size_t level = cpu->nr_domains; level--;)
 		if (!cpu->domains[level].retired)

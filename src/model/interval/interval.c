@@ -108,9 +108,9 @@ static bool counters_stand_still(const struct sample *from, const struct sample 
 
 static bool schedstats_were_off(const struct sample *from, const struct sample *to)
 {
-	if (from->schedstats == SWITCH_UNKNOWN || to->schedstats == SWITCH_UNKNOWN)
+	if (from->schedstats == SCHEDSTATS_UNKNOWN || to->schedstats == SCHEDSTATS_UNKNOWN)
 		return counters_stand_still(from, to);
-	return from->schedstats == SWITCH_OFF || to->schedstats == SWITCH_OFF;
+	return from->schedstats == SCHEDSTATS_OFF || to->schedstats == SCHEDSTATS_OFF;
 }
 
 static void mark_missing(struct tally *tallies, int count, enum reason why)
@@ -144,17 +144,19 @@ static void subtract_ticks(struct tally *tallies, const struct cpu_sample *from,
 	double changes[NR_TICK_KINDS], total = 0;
 
 	for (int kind = 0; kind < NR_TICK_KINDS; kind++)
-		changes[kind] = (double)rise(from->ticks[kind], to->ticks[kind]);
+		changes[kind] = (double)clamped_delta(from->ticks[kind], to->ticks[kind]);
 	/* The kernel may take back iowait time and call it idle. */
-	changes[TICKS_IDLE] -= MIN(changes[TICKS_IDLE], (double)rise(to->ticks[TICKS_IOWAIT],
-								     from->ticks[TICKS_IOWAIT]));
+	changes[TICKS_IDLE] -=
+		MIN(changes[TICKS_IDLE],
+		    (double)clamped_delta(to->ticks[TICKS_IOWAIT], from->ticks[TICKS_IOWAIT]));
 	for (int kind = 0; kind < NR_TICK_KINDS; kind++)
 		total += changes[kind];
 	for (int kind = 0; kind < NR_TICK_KINDS; kind++)
 		tallies[kind] =
-			total > 0 ? tally_of(whole(changes[kind] / total * (double)elapsed_ns),
-					     elapsed_ns, false)
-				  : tally_missing(REASON_TOO_SHORT);
+			total > 0
+				? tally_of(round_to_u64(changes[kind] / total * (double)elapsed_ns),
+					   elapsed_ns, false)
+				: tally_missing(REASON_TOO_SHORT);
 }
 
 static void subtract_events(struct tally *tallies, const struct cpu_sample *from,
@@ -162,10 +164,10 @@ static void subtract_events(struct tally *tallies, const struct cpu_sample *from
 {
 	for (int event = 0; event < NR_CPU_EVENTS; event++) {
 		const struct value change =
-			reading_change(&from->events[event], &to->events[event]);
+			perf_count_delta(&from->events[event], &to->events[event]);
 
-		tallies[event] = value_known(change) ? tally_of(whole(change.number), elapsed_ns,
-								change.estimate)
+		tallies[event] = value_known(change) ? tally_of(round_to_u64(change.number),
+								elapsed_ns, change.estimate)
 						     : tally_missing(change.why);
 	}
 }
@@ -258,7 +260,8 @@ static void make_quotas(struct interval *interval, const struct sample *from)
 		if (!map_get(&earlier, (uintptr_t)change.path, &at))
 			continue;
 		for (int k = 0; k < NR_THROTTLE_COUNTERS; k++)
-			change.counters[k] = rise(from->quotas[at].counters[k], change.counters[k]);
+			change.counters[k] =
+				clamped_delta(from->quotas[at].counters[k], change.counters[k]);
 		*ARRAY_APPEND(interval->quotas, interval->nr_quotas) = change;
 	}
 	map_free(&earlier);
@@ -267,7 +270,7 @@ static void make_quotas(struct interval *interval, const struct sample *from)
 void interval_make(struct interval *interval, const struct machine *machine, struct sample *from,
 		   struct sample *to)
 {
-	struct witnesses witnesses = { 0 };
+	struct task_sums all_sums = { 0 };
 
 	*interval = (struct interval){ .machine = machine,
 				       .first = sample_hold(from),
@@ -284,12 +287,12 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 	make_cpus(interval, from);
 	make_system(interval, from);
 	make_quotas(interval, from);
-	witnesses.cpus = xcalloc(interval->nr_cpus, sizeof(*witnesses.cpus));
-	interval_make_tasks(interval, from, &witnesses);
-	interval_make_busy(interval, from, &witnesses);
+	all_sums.cpus = xcalloc(interval->nr_cpus, sizeof(*all_sums.cpus));
+	interval_make_tasks(interval, from, &all_sums);
+	interval_make_busy(interval, from, &all_sums);
 	interval_fit_placements(interval);
-	interval_make_load(interval, &witnesses);
-	free(witnesses.cpus);
+	interval_make_load(interval, &all_sums);
+	free(all_sums.cpus);
 }
 
 void interval_free(struct interval *interval)

@@ -18,7 +18,7 @@ struct domain_interval {
 	bool inferred;
 	bool split_imbalance;
 	bool retired; /* the kernel dropped this level during the window */
-	const struct cpuset *span;
+	const struct cpumask *span;
 	struct coverage coverage;
 	uint64_t counters[NR_DOMAIN_FIELDS];
 };
@@ -117,6 +117,6 @@ static inline bool domains_same_level(const struct domain_interval *a,
 /* Whether the kernel lists any domain. Some schedulers have none, and balance all the same. */
 bool interval_has_domains(const struct interval *interval);
 /* The CPUs that load is balanced among, for this one; NULL if it is left out. */
-const struct cpuset *cpu_partition(const struct cpu_interval *cpu);
+const struct cpumask *cpu_partition(const struct cpu_interval *cpu);
 
 #endif

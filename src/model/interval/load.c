@@ -11,22 +11,23 @@ static bool was_online(const struct cpu_interval *cpu)
 }
 
 static void make_wait(const struct interval *interval, struct cpu_interval *cpu,
-		      const struct cpu_witness *witness, bool incomplete)
+		      const struct cpu_sums *sums, bool incomplete)
 {
 	struct tally *wait = &cpu->tallies[TALLY_WAIT_NS];
 	struct tally *timeslices = &cpu->tallies[TALLY_TIMESLICES];
-	const bool rebooked = witness->wait_unbooked_ns || witness->wait_overdue_ns;
+	const bool rebooked = sums->wait_unbooked_ns || sums->wait_overdue_ns;
 
 	*wait = cpu->tallies[CPU_RUN_DELAY];
 	*timeslices = cpu->tallies[CPU_PCOUNT];
 	if (tally_known(wait)) {
-		wait->sum = rise(witness->wait_overdue_ns, wait->sum) + witness->wait_unbooked_ns;
+		wait->sum =
+			clamped_delta(sums->wait_overdue_ns, wait->sum) + sums->wait_unbooked_ns;
 		wait->coverage.estimate |= rebooked;
 	} else if (!interval->no_tasks) {
-		const bool estimate = incomplete || witness->guessed;
+		const bool estimate = incomplete || sums->guessed;
 
-		*wait = tally_of(witness->wait_ns, interval->elapsed_ns, estimate || rebooked);
-		*timeslices = tally_of(witness->timeslices, interval->elapsed_ns, estimate);
+		*wait = tally_of(sums->wait_ns, interval->elapsed_ns, estimate || rebooked);
+		*timeslices = tally_of(sums->timeslices, interval->elapsed_ns, estimate);
 	}
 }
 
@@ -41,7 +42,7 @@ static double idling_weight(const struct cpu_interval *cpu)
 }
 
 /* The machine's count of switches is exact. Each CPU has its timeslices, and shares the rest. */
-static void make_switches(struct interval *interval, const struct witnesses *witnesses)
+static void make_switches(struct interval *interval, const struct task_sums *all_sums)
 {
 	const struct tally *all = &interval->tallies[TALLY_SWITCHES];
 	double timeslices = 0, idling = 0;
@@ -58,15 +59,15 @@ static void make_switches(struct interval *interval, const struct witnesses *wit
 
 		if (tally_known(switches) || !was_online(cpu))
 			continue;
-		if (witnesses->cpus[i].recorded)
-			*switches = tally_of(witnesses->cpus[i].recorded_switches,
+		if (all_sums->cpus[i].recorded)
+			*switches = tally_of(all_sums->cpus[i].recorded_switches,
 					     interval->elapsed_ns, false);
 		else if (tally_known(all) && timeslices > 0)
-			*switches =
-				tally_of(whole(own + rest * (rest > 0 && idling > 0
-								     ? idling_weight(cpu) / idling
-								     : own / timeslices)),
-					 interval->elapsed_ns, true);
+			*switches = tally_of(
+				round_to_u64(own + rest * (rest > 0 && idling > 0
+								   ? idling_weight(cpu) / idling
+								   : own / timeslices)),
+				interval->elapsed_ns, true);
 	}
 }
 
@@ -78,7 +79,7 @@ static bool threads_count_migrations(const struct interval *interval)
 	return false;
 }
 
-static void make_migrations(struct interval *interval, const struct witnesses *witnesses)
+static void make_migrations(struct interval *interval, const struct task_sums *all_sums)
 {
 	if (!threads_count_migrations(interval))
 		return;
@@ -88,13 +89,13 @@ static void make_migrations(struct interval *interval, const struct witnesses *w
 
 		if (!tally_known(migrations) && was_online(&interval->cpus[i]))
 			*migrations =
-				tally_of(witnesses->cpus[i].migrations, interval->elapsed_ns, true);
+				tally_of(all_sums->cpus[i].migrations, interval->elapsed_ns, true);
 	}
 }
 
 /* Positive if the CPU was busier with tasks than the ones that were seen can explain. */
 static double shortfall(const struct interval *interval, const struct cpu_interval *cpu,
-			const struct cpu_witness *witness)
+			const struct cpu_sums *sums)
 {
 	const struct tally *tallies = cpu->tallies;
 	const struct tally *accounted = &tallies[TALLY_ACCOUNTED_NS];
@@ -102,34 +103,34 @@ static double shortfall(const struct interval *interval, const struct cpu_interv
 		tallies[TALLY_TICKS + TICKS_IRQ].sum + tallies[TALLY_TICKS + TICKS_SOFTIRQ].sum;
 	const uint64_t in_tasks = tally_known(accounted) && !accounted->coverage.estimate
 					  ? accounted->sum
-					  : rise(interrupts, tallies[TALLY_BUSY_NS].sum);
+					  : clamped_delta(interrupts, tallies[TALLY_BUSY_NS].sum);
 	/* If the first scan was the slower, the threads were watched for that much less. */
 	const uint64_t unwatched_ns =
-		rise(interval->last->scan_ns.value, interval->first->scan_ns.value);
+		clamped_delta(interval->last->scan_ns.value, interval->first->scan_ns.value);
 
-	if (witness->recorded)
-		return (double)in_tasks - (double)witness->recorded_ns;
-	return (double)in_tasks * (double)rise(unwatched_ns, interval->elapsed_ns) /
+	if (sums->recorded)
+		return (double)in_tasks - (double)sums->recorded_ns;
+	return (double)in_tasks * (double)clamped_delta(unwatched_ns, interval->elapsed_ns) /
 		       (double)MAX(interval->elapsed_ns, 1) -
-	       (double)witness->polled_ns;
+	       (double)sums->polled_ns;
 }
 
 /* A thread that moved leaves one CPU short and another over, so only the total is sound. */
-static void make_unattributed(struct interval *interval, const struct witnesses *witnesses,
+static void make_unattributed(struct interval *interval, const struct task_sums *all_sums,
 			      bool incomplete)
 {
 	double net = 0, gross = 0;
 
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
-		const double missing = shortfall(interval, &interval->cpus[i], &witnesses->cpus[i]);
+		const double missing = shortfall(interval, &interval->cpus[i], &all_sums->cpus[i]);
 
 		net += missing;
 		gross += MAX(missing, 0);
 	}
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		struct cpu_interval *cpu = &interval->cpus[i];
-		const double missing = MAX(shortfall(interval, cpu, &witnesses->cpus[i]), 0);
-		const uint64_t ns = incomplete && net > 0 ? whole(missing * net / gross) : 0;
+		const double missing = MAX(shortfall(interval, cpu, &all_sums->cpus[i]), 0);
+		const uint64_t ns = incomplete && net > 0 ? round_to_u64(missing * net / gross) : 0;
 
 		if (tally_known(&cpu->tallies[TALLY_BUSY_NS]))
 			cpu->tallies[TALLY_UNATTRIBUTED_NS] =
@@ -137,7 +138,7 @@ static void make_unattributed(struct interval *interval, const struct witnesses 
 	}
 }
 
-void interval_make_load(struct interval *interval, const struct witnesses *witnesses)
+void interval_make_load(struct interval *interval, const struct task_sums *all_sums)
 {
 	const bool hidden = interval->last->threads_hidden;
 	const struct tally *lost = &interval->tallies[TALLY_LOST_RECORDS];
@@ -145,11 +146,11 @@ void interval_make_load(struct interval *interval, const struct witnesses *witne
 
 	for (size_t i = 0; i < interval->nr_cpus; i++)
 		if (was_online(&interval->cpus[i]))
-			make_wait(interval, &interval->cpus[i], &witnesses->cpus[i],
-				  hidden || witnesses->turnover);
-	make_switches(interval, witnesses);
-	make_migrations(interval, witnesses);
+			make_wait(interval, &interval->cpus[i], &all_sums->cpus[i],
+				  hidden || all_sums->turnover);
+	make_switches(interval, all_sums);
+	make_migrations(interval, all_sums);
 	if (!interval->no_tasks)
-		make_unattributed(interval, witnesses,
-				  hidden || (witnesses->turnover && !all_recorded));
+		make_unattributed(interval, all_sums,
+				  hidden || (all_sums->turnover && !all_recorded));
 }

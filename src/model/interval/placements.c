@@ -43,7 +43,7 @@ static struct account *open_accounts(const struct interval *interval)
 		if (account && placement->estimate)
 			account->guessed_ns += placement->run_ns;
 		else if (account)
-			account->room_ns = rise(placement->run_ns, account->room_ns);
+			account->room_ns = clamped_delta(placement->run_ns, account->room_ns);
 	}
 	return accounts;
 }
@@ -74,11 +74,11 @@ void interval_fit_placements(struct interval *interval)
 
 		if (!placement->estimate || !here || here->guessed_ns <= here->room_ns)
 			continue;
-		fitting_ns = whole((double)placement->run_ns * (double)here->room_ns /
-				   (double)here->guessed_ns);
+		fitting_ns = round_to_u64((double)placement->run_ns * (double)here->room_ns /
+					  (double)here->guessed_ns);
 		if (there) {
-			handed_ns = MIN(rise(fitting_ns, placement->run_ns),
-					rise(there->guessed_ns, there->room_ns));
+			handed_ns = MIN(clamped_delta(fitting_ns, placement->run_ns),
+					clamped_delta(there->guessed_ns, there->room_ns));
 			other->run_ns += handed_ns;
 			there->guessed_ns += handed_ns;
 		}

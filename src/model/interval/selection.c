@@ -26,7 +26,7 @@ static bool is_chosen(const struct task *task, const void *context)
 
 	if (selection->nr_pids && !selection_names_pid(selection, task->pid))
 		return false;
-	return !selection->cpus || cpuset_has(selection->cpus, task->cpu) ||
+	return !selection->cpus || cpumask_has(selection->cpus, task->cpu) ||
 	       chosen->ran_here[task - chosen->first];
 }
 
@@ -35,18 +35,18 @@ static void select_tasks(const struct selection *selection, struct task_table *t
 	bool *ran_here = xcalloc(table->nr_tasks, sizeof(*ran_here));
 
 	for (size_t i = 0; selection->cpus && i < table->nr_placements; i++)
-		if (cpuset_has(selection->cpus, table->placements[i].cpu))
+		if (cpumask_has(selection->cpus, table->placements[i].cpu))
 			ran_here[table->placements[i].task] = true;
 	task_table_filter(table, is_chosen, &(struct chosen){ selection, table->tasks, ran_here });
 	free(ran_here);
 }
 
-static void select_cpus(const struct cpuset *cpus, struct interval *interval)
+static void select_cpus(const struct cpumask *cpus, struct interval *interval)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
-		if (cpuset_has(cpus, interval->cpus[i].id))
+		if (cpumask_has(cpus, interval->cpus[i].id))
 			interval->cpus[kept++] = interval->cpus[i];
 		else
 			free(interval->cpus[i].domains);

@@ -6,8 +6,8 @@
 #include "model/interval/interval.h"
 
 struct selection {
-	const struct cpuset *cpus; /* NULL for all */
-	int *pids;		   /* none for all */
+	const struct cpumask *cpus; /* NULL for all */
+	int *pids;		    /* none for all */
 	size_t nr_pids;
 };
 

@@ -12,7 +12,7 @@ bool counter32_change(uint32_t from, uint32_t to, uint64_t elapsed_ns, uint64_t 
 void interval_make_domains(struct interval *interval, const struct sample *from, enum reason why);
 
 /* What the tasks have to say about one CPU. */
-struct cpu_witness {
+struct cpu_sums {
 	uint64_t stayed_ns;  /* run time of threads that did not move */
 	uint64_t polled_ns;  /* ... and a share of the time of those that did */
 	uint64_t pending_ns; /* run time of threads that may still be on it, and so unbooked */
@@ -31,17 +31,17 @@ struct cpu_witness {
 	uint64_t recorded_switches;
 };
 
-struct witnesses {
-	struct cpu_witness *cpus; /* in step with the interval's */
-	uint64_t moved_ns;	  /* run time of threads that moved, which may belong to any CPU */
-	bool turnover;		  /* tasks were born or died, so polling may have missed some */
+struct task_sums {
+	struct cpu_sums *cpus; /* in step with the interval's */
+	uint64_t moved_ns;     /* run time of threads that moved, which may belong to any CPU */
+	bool turnover;	       /* tasks were born or died, so polling may have missed some */
 };
 
 void interval_make_tasks(struct interval *interval, const struct sample *from,
-			 struct witnesses *witnesses);
+			 struct task_sums *all_sums);
 void interval_make_busy(struct interval *interval, const struct sample *from,
-			const struct witnesses *witnesses);
+			const struct task_sums *all_sums);
 void interval_fit_placements(struct interval *interval);
-void interval_make_load(struct interval *interval, const struct witnesses *witnesses);
+void interval_make_load(struct interval *interval, const struct task_sums *all_sums);
 
 #endif

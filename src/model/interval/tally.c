@@ -79,9 +79,9 @@ struct value tally_share(const struct tally *tally)
 			   value_of(tally->coverage.nr_cpus));
 }
 
-struct figure format_tally(const struct tally *tally)
+struct short_string format_tally(const struct tally *tally)
 {
-	struct figure figure = { "" };
+	struct short_string figure = { "" };
 
 	if (!tally_known(tally))
 		return format_value(tally_total(tally), UNIT_COUNT);

@@ -50,6 +50,6 @@ struct value tally_rate(const struct tally *tally);
 struct value tally_share(const struct tally *tally);
 
 /* With every digit, where a double would round. */
-struct figure format_tally(const struct tally *tally);
+struct short_string format_tally(const struct tally *tally);
 
 #endif

@@ -8,7 +8,7 @@
 void task_add_counts(struct task *total, const struct task *part)
 {
 	/* A thread's last moments have only a run time, so the other counts fall a little short. */
-	if (total->fleeting != part->fleeting) {
+	if (total->short_lived != part->short_lived) {
 		total->nr_counters = MAX(total->nr_counters, part->nr_counters);
 		total->wait_estimate = true;
 	} else {
@@ -23,7 +23,8 @@ void task_add_counts(struct task *total, const struct task *part)
 
 static bool same_thread(const struct task *a, const struct task *b)
 {
-	return a->pid == b->pid && (a->fleeting || b->fleeting || a->start_ticks == b->start_ticks);
+	return a->pid == b->pid &&
+	       (a->short_lived || b->short_lived || a->start_ticks == b->start_ticks);
 }
 
 size_t task_table_add(struct task_table *table, const struct task *task)
@@ -35,7 +36,7 @@ size_t task_table_add(struct task_table *table, const struct task *task)
 		at = table->nr_tasks;
 		map_set(&table->by_tid, (uint64_t)task->tid, at);
 		*ARRAY_APPEND(table->tasks, table->nr_tasks) = *task;
-	} else if (task->fleeting && !table->tasks[at].fleeting) {
+	} else if (task->short_lived && !table->tasks[at].short_lived) {
 		task_add_counts(&table->tasks[at], task);
 	} else {
 		struct task latest = *task;

@@ -15,7 +15,7 @@ struct task {
 	uint64_t start_ticks;
 	char comm[COMM_SIZE];
 	/* Gone before a poll saw it. Only its name, run time and timeslices are known. */
-	bool fleeting;
+	bool short_lived;
 
 	/* As last seen. */
 	char state;
@@ -23,7 +23,7 @@ struct task {
 	int policy;
 	int priority;
 	bool kernel;
-	const struct cpuset *affinity;
+	const struct cpumask *affinity;
 	const char *cgroup;
 
 	uint64_t counters[NR_THREAD_COUNTERS];

@@ -19,12 +19,12 @@ struct polled {
 };
 
 /* Tasks can name a CPU that has since gone offline; what they say of it is dropped. */
-static struct cpu_witness *witness_of(const struct interval *interval, struct witnesses *witnesses,
-				      int id, struct cpu_witness *nowhere)
+static struct cpu_sums *sums_of(const struct interval *interval, struct task_sums *all_sums, int id,
+				struct cpu_sums *nowhere)
 {
 	const struct cpu_interval *cpu = interval_cpu(interval, id);
 
-	return cpu ? &witnesses->cpus[cpu - interval->cpus] : nowhere;
+	return cpu ? &all_sums->cpus[cpu - interval->cpus] : nowhere;
 }
 
 static struct task describe(const struct thread *thread)
@@ -66,7 +66,7 @@ static bool is_frozen(const struct interval *interval, const struct thread_state
 	       from->counters[THREAD_RUN_NS] == to->counters[THREAD_RUN_NS] &&
 	       from->counters[THREAD_TIMESLICES] == to->counters[THREAD_TIMESLICES] &&
 	       interval->elapsed_ns > 2 * tick_ns &&
-	       !cpuset_has(&interval->last->topology->tickless, to->cpu);
+	       !cpumask_has(&interval->last->topology->tickless, to->cpu);
 }
 
 /*
@@ -81,15 +81,15 @@ static void rebook_wait(const struct interval *interval, struct polled *polled, 
 {
 	uint64_t *counters = polled->task.counters;
 	const uint64_t booked = counters[THREAD_WAIT_NS];
-	const uint64_t most = rise(counters[THREAD_RUN_NS], interval->elapsed_ns);
+	const uint64_t most = clamped_delta(counters[THREAD_RUN_NS], interval->elapsed_ns);
 	const bool partly_shown = was_frozen && booked >= interval->elapsed_ns;
 
 	if (partly_shown && !was_runnable_throughout(polled))
 		counters[THREAD_WAIT_NS] = MIN(booked - interval->elapsed_ns, most);
 	else if (frozen || partly_shown || booked > most + OVERDUE_MARGIN_NS)
 		counters[THREAD_WAIT_NS] = most;
-	polled->unbooked_ns = rise(booked, counters[THREAD_WAIT_NS]);
-	polled->overdue_ns = rise(counters[THREAD_WAIT_NS], booked);
+	polled->unbooked_ns = clamped_delta(booked, counters[THREAD_WAIT_NS]);
+	polled->overdue_ns = clamped_delta(counters[THREAD_WAIT_NS], booked);
 	polled->task.wait_estimate |= counters[THREAD_WAIT_NS] != booked;
 }
 
@@ -120,7 +120,8 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 
 	task->nr_counters = MIN(polled.from->nr_counters, thread->now.nr_counters);
 	for (int i = 0; i < task->nr_counters; i++)
-		task->counters[i] = rise(polled.from->counters[i], thread->now.counters[i]);
+		task->counters[i] =
+			clamped_delta(polled.from->counters[i], thread->now.counters[i]);
 	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
 	task->run_estimate = !seen && interval->last->sequence != from->sequence + 1;
 	task->run_estimate |= MAX(from->scan_ns.value, interval->last->scan_ns.value) >
@@ -140,45 +141,46 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 
 static uint64_t part_of(uint64_t total, const struct polled *polled, bool at_end)
 {
-	const uint64_t at_start = MIN(whole((double)total * share_before_moving(polled)), total);
+	const uint64_t at_start =
+		MIN(round_to_u64((double)total * share_before_moving(polled)), total);
 
 	return at_end ? total - at_start : at_start;
 }
 
-static void testify(struct cpu_witness *witness, const struct polled *polled, bool at_end)
+static void add_to_sums(struct cpu_sums *sums, const struct polled *polled, bool at_end)
 {
 	const uint64_t *counters = polled->task.counters;
 
-	witness->polled_ns += part_of(counters[THREAD_RUN_NS], polled, at_end);
-	witness->wait_ns += part_of(counters[THREAD_WAIT_NS], polled, at_end);
-	witness->timeslices += part_of(counters[THREAD_TIMESLICES], polled, at_end);
-	witness->migrations += part_of(counters[THREAD_MIGRATIONS], polled, at_end);
-	witness->guessed |= polled->moved;
+	sums->polled_ns += part_of(counters[THREAD_RUN_NS], polled, at_end);
+	sums->wait_ns += part_of(counters[THREAD_WAIT_NS], polled, at_end);
+	sums->timeslices += part_of(counters[THREAD_TIMESLICES], polled, at_end);
+	sums->migrations += part_of(counters[THREAD_MIGRATIONS], polled, at_end);
+	sums->guessed |= polled->moved;
 	if (!at_end) {
-		witness->runnable_at_start |= polled->from->state == 'R';
-		witness->wait_overdue_ns += polled->overdue_ns;
+		sums->runnable_at_start |= polled->from->state == 'R';
+		sums->wait_overdue_ns += polled->overdue_ns;
 		return;
 	}
-	witness->wait_unbooked_ns += polled->unbooked_ns;
+	sums->wait_unbooked_ns += polled->unbooked_ns;
 	if (polled->task.state == 'R')
-		witness->pending_ns += counters[THREAD_RUN_NS];
+		sums->pending_ns += counters[THREAD_RUN_NS];
 	if (!polled->moved) {
-		witness->stayed_ns += counters[THREAD_RUN_NS];
-		witness->never_idle |= was_runnable_throughout(polled) && !polled->throttled;
+		sums->stayed_ns += counters[THREAD_RUN_NS];
+		sums->never_idle |= was_runnable_throughout(polled) && !polled->throttled;
 	}
 }
 
-static void add_polled(struct interval *interval, struct witnesses *witnesses,
-		       struct polled *polled, bool recorded)
+static void add_polled(struct interval *interval, struct task_sums *all_sums, struct polled *polled,
+		       bool recorded)
 {
 	const uint64_t run_ns = polled->task.counters[THREAD_RUN_NS];
 	const int ends[] = { polled->from->cpu, polled->task.cpu };
-	struct cpu_witness nowhere = { 0 };
+	struct cpu_sums nowhere = { 0 };
 	size_t task;
 
 	for (int end = 0; end < 2; end++)
-		testify(witness_of(interval, witnesses, ends[end], &nowhere), polled, end);
-	witnesses->moved_ns += polled->moved ? run_ns : 0;
+		add_to_sums(sums_of(interval, all_sums, ends[end], &nowhere), polled, end);
+	all_sums->moved_ns += polled->moved ? run_ns : 0;
 	if (recorded)
 		polled->task.counters[THREAD_RUN_NS] = 0;
 	task = task_table_add(&interval->tasks, &polled->task);
@@ -188,52 +190,51 @@ static void add_polled(struct interval *interval, struct witnesses *witnesses,
 						      polled->moved || polled->task.run_estimate });
 }
 
-static size_t task_of_stay(struct task_table *table, const struct stay *stay)
+static size_t task_of_run(struct task_table *table, const struct run_total *run)
 {
 	struct task task = {
-		.pid = stay->pid, .tid = stay->tid, .fleeting = true, .state = 'X', .cpu = stay->cpu
+		.pid = run->pid, .tid = run->tid, .short_lived = true, .state = 'X', .cpu = run->cpu
 	};
 	size_t at;
 
-	if (map_get(&table->by_tid, (uint64_t)stay->tid, &at))
+	if (map_get(&table->by_tid, (uint64_t)run->tid, &at))
 		return at;
-	TEXT_COPY(task.comm, stay->comm);
+	TEXT_COPY(task.comm, run->comm);
 	return task_table_add(table, &task);
 }
 
 /* Once records are lost, polling knows better of every task that it saw. */
-static void add_stay(struct interval *interval, struct cpu_witness *witness,
-		     const struct stay *stay, bool lossy)
+static void add_run(struct interval *interval, struct cpu_sums *sums, const struct run_total *run,
+		    bool lossy)
 {
-	const size_t at = task_of_stay(&interval->tasks, stay);
+	const size_t at = task_of_run(&interval->tasks, run);
 	struct task *task = &interval->tasks.tasks[at];
 
-	if (lossy && !task->fleeting)
+	if (lossy && !task->short_lived)
 		return;
-	*(lossy ? &witness->polled_ns : &witness->recorded_ns) += stay->run_ns;
-	task->counters[THREAD_RUN_NS] += stay->run_ns;
+	*(lossy ? &sums->polled_ns : &sums->recorded_ns) += run->run_ns;
+	task->counters[THREAD_RUN_NS] += run->run_ns;
 	task->run_estimate = lossy;
-	if (task->fleeting)
-		task->counters[THREAD_TIMESLICES] += stay->timeslices;
-	task_table_place(&interval->tasks,
-			 &(struct placement){ at, stay->cpu, stay->run_ns, lossy });
+	if (task->short_lived)
+		task->counters[THREAD_TIMESLICES] += run->timeslices;
+	task_table_place(&interval->tasks, &(struct placement){ at, run->cpu, run->run_ns, lossy });
 }
 
-static void add_switch_log(struct interval *interval, struct witnesses *witnesses,
+static void add_switch_log(struct interval *interval, struct task_sums *all_sums,
 			   const struct switch_log *log)
 {
-	struct cpu_witness nowhere = { 0 };
+	struct cpu_sums nowhere = { 0 };
 	uint64_t switches = 0;
 
-	for (size_t i = 0; i < log->nr_stays; i++) {
-		const struct stay *stay = &log->stays[i];
-		struct cpu_witness *witness = witness_of(interval, witnesses, stay->cpu, &nowhere);
+	for (size_t i = 0; i < log->nr_runs; i++) {
+		const struct run_total *run = &log->runs[i];
+		struct cpu_sums *sums = sums_of(interval, all_sums, run->cpu, &nowhere);
 
-		witness->recorded = !log->lost;
-		witness->recorded_switches += stay->timeslices;
-		switches += stay->timeslices;
-		if (stay->tid)
-			add_stay(interval, witness, stay, log->lost > 0);
+		sums->recorded = !log->lost;
+		sums->recorded_switches += run->timeslices;
+		switches += run->timeslices;
+		if (run->tid)
+			add_run(interval, sums, run, log->lost > 0);
 	}
 	for (size_t i = 0; i < log->nr_moves; i++)
 		interval_add_move(interval, &log->moves[i]);
@@ -245,7 +246,7 @@ static void add_switch_log(struct interval *interval, struct witnesses *witnesse
 }
 
 void interval_make_tasks(struct interval *interval, const struct sample *from,
-			 struct witnesses *witnesses)
+			 struct task_sums *all_sums)
 {
 	const struct sample *to = interval->last;
 	const bool adjacent = to->sequence == from->sequence + 1;
@@ -254,13 +255,13 @@ void interval_make_tasks(struct interval *interval, const struct sample *from,
 	interval->no_tasks = to->no_threads ? to->no_threads : from->no_threads;
 	if (interval->no_tasks)
 		return;
-	witnesses->turnover = !adjacent || to->exits != from->exits ||
-			      value_or(tally_total(&interval->tallies[TALLY_FORKS]), 1) > 0;
+	all_sums->turnover = !adjacent || to->exits != from->exits ||
+			     value_or(tally_total(&interval->tallies[TALLY_FORKS]), 1) > 0;
 	for (size_t i = 0; i < to->nr_threads; i++) {
 		struct polled polled = subtract_thread(interval, from, &to->threads[i]);
 
-		add_polled(interval, witnesses, &polled, recorded && !to->switch_log->lost);
+		add_polled(interval, all_sums, &polled, recorded && !to->switch_log->lost);
 	}
 	if (recorded)
-		add_switch_log(interval, witnesses, to->switch_log);
+		add_switch_log(interval, all_sums, to->switch_log);
 }

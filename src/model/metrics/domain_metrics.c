@@ -141,9 +141,9 @@ struct value domain_period_jiffies(const struct domain_interval *domain,
 			   value_of(seconds(interval->elapsed_ns)));
 }
 
-struct figure domain_label(const struct domain_interval *domain)
+struct short_string domain_label(const struct domain_interval *domain)
 {
-	struct figure label;
+	struct short_string label;
 
 	TEXT_COPY(label.text, domain->name);
 	if (domain->rank)
@@ -156,9 +156,9 @@ bool domain_name_is_guessed(const struct domain_interval *domain)
 	return domain->inferred && domain_name_is_known(domain->name);
 }
 
-struct figure domain_marked_label(const struct domain_interval *domain)
+struct short_string domain_marked_label(const struct domain_interval *domain)
 {
-	struct figure label = domain_label(domain);
+	struct short_string label = domain_label(domain);
 
 	if (domain_name_is_guessed(domain))
 		TEXT_APPEND(label.text, "?");

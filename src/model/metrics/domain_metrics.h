@@ -49,11 +49,11 @@ struct value domain_period_jiffies(const struct domain_interval *domain,
 				   const struct metric *counter, const struct interval *interval);
 
 /* "MC", or "NUMA2" for a second level of that name. */
-struct figure domain_label(const struct domain_interval *domain);
+struct short_string domain_label(const struct domain_interval *domain);
 
 /* Whether the name is our inference from the topology, and not the kernel's word. */
 bool domain_name_is_guessed(const struct domain_interval *domain);
 /* The label for people, with a "?" after such a name. */
-struct figure domain_marked_label(const struct domain_interval *domain);
+struct short_string domain_marked_label(const struct domain_interval *domain);
 
 #endif

@@ -25,7 +25,7 @@ static inline struct value metric_value(const struct metric *metric, const void 
 	return metric->formula(subject, metric->argument);
 }
 
-static inline struct figure metric_format(const struct metric *metric, const void *subject)
+static inline struct short_string metric_format(const struct metric *metric, const void *subject)
 {
 	return format_value(metric_value(metric, subject), metric->unit);
 }

@@ -19,7 +19,7 @@ static int smallest_first(const void *left, const void *right)
 
 	if (a->height != b->height)
 		return ORDER(a->height, b->height);
-	return ORDER(cpuset_count(a->domain.span), cpuset_count(b->domain.span));
+	return ORDER(cpumask_count(a->domain.span), cpumask_count(b->domain.span));
 }
 
 /* Matched by name, not position: a CPU whose sibling is offline or isolated has no SMT level. */

@@ -7,7 +7,7 @@ static enum reason why_uncounted(const struct task_row *row, int counter)
 {
 	const enum reason no_schedstat = row->interval->last->no_schedstat;
 
-	if (row->task.fleeting)
+	if (row->task.short_lived)
 		return REASON_EXITED;
 	if (counter < THREAD_WAKEUPS)
 		return REASON_UNSUPPORTED;
@@ -59,7 +59,7 @@ static struct value runnable(const void *subject, int unused)
 	const struct task_row *row = subject;
 
 	(void)unused;
-	if (row->task.fleeting)
+	if (row->task.short_lived)
 		return value_missing(REASON_EXITED);
 	return value_of(100.0 * row->task.runnable_polls / row->interval->nr_polls);
 }

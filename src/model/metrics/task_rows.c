@@ -28,9 +28,9 @@ struct task_rows task_rows_by_thread(const struct interval *interval)
 
 static int process_order(const struct task *a, const struct task *b)
 {
-	if (a->fleeting != b->fleeting)
-		return ORDER(a->fleeting, b->fleeting);
-	return a->fleeting ? strcmp(a->comm, b->comm) : ORDER(a->pid, b->pid);
+	if (a->short_lived != b->short_lived)
+		return ORDER(a->short_lived, b->short_lived);
+	return a->short_lived ? strcmp(a->comm, b->comm) : ORDER(a->pid, b->pid);
 }
 
 bool task_row_includes(const struct task_row *process, const struct task *thread)

@@ -54,7 +54,7 @@ static size_t join(struct builder *builder, size_t parent, enum node_kind kind,
 
 /* As the kernel would: a level that adds no CPU is left out, and the lower name stays. */
 static size_t domains_from_topology(const struct interval *interval, int id,
-				    const struct cpuset *all, struct domain_interval *domains)
+				    const struct cpumask *all, struct domain_interval *domains)
 {
 	const struct topology_cpu *cpu = topology_cpu(interval->last->topology, id);
 	size_t count = 0;
@@ -62,12 +62,12 @@ static size_t domains_from_topology(const struct interval *interval, int id,
 
 	for (int level = 0; level <= NR_TOPOLOGY_LEVELS; level++) {
 		const bool top = level == NR_TOPOLOGY_LEVELS;
-		const struct cpuset *span = top ? all : cpu ? cpu->shares[level] : NULL;
+		const struct cpumask *span = top ? all : cpu ? cpu->shares[level] : NULL;
 		const char *name = "machine";
 
-		if (!span || (cpuset_count(span) <= size && (count || !top)))
+		if (!span || (cpumask_count(span) <= size && (count || !top)))
 			continue;
-		size = cpuset_count(span);
+		size = cpumask_count(span);
 		if (!top)
 			name = domain_name_of_level(cpu, (enum topology_level)level);
 		else if (cpu && cpu->shares[TOPOLOGY_NODE] && size > 1)
@@ -102,14 +102,14 @@ static void add_cpus(struct builder *builder)
 {
 	const struct interval *interval = builder->interval;
 	const bool listed = !interval->last->no_schedstat;
-	const struct cpuset online = sample_online(interval->last);
-	const struct cpuset *all = cpuset_intern(&online);
+	const struct cpumask online = sample_online(interval->last);
+	const struct cpumask *all = cpumask_intern(&online);
 
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		const struct cpu_interval *cpu = &interval->cpus[i];
 		struct domain_interval inferred[NR_TOPOLOGY_LEVELS + 1];
 
-		if (listed || cpuset_has(&interval->last->topology->isolated, cpu->id))
+		if (listed || cpumask_has(&interval->last->topology->isolated, cpu->id))
 			builder->leaves[i] =
 				add_branch(builder, cpu, cpu->domains, cpu->nr_domains);
 		else
@@ -131,7 +131,7 @@ static void add_move(struct builder *builder, const struct move *move)
 	draft->node.moves.sum += move->count;
 	do
 		draft = &builder->drafts[draft->parent];
-	while (draft->parent != NO_NODE && !cpuset_has(draft->node.domain.span, move->from));
+	while (draft->parent != NO_NODE && !cpumask_has(draft->node.domain.span, move->from));
 	draft->node.moves.sum += move->count;
 }
 
@@ -179,7 +179,7 @@ void tree_free(struct tree *tree)
 
 static int span_size(const struct level_moves *level)
 {
-	return level->level.span ? cpuset_count(level->level.span) : MAX_CPUS;
+	return level->level.span ? cpumask_count(level->level.span) : MAX_CPUS;
 }
 
 static int smallest_first(const void *a, const void *b)

@@ -8,16 +8,16 @@
 /* Any less of the time is no sample to scale up. */
 #define LEAST_SAMPLED 0.01
 
-void compare_count_add(struct compare_count *count, const struct reading *from,
-		       const struct reading *to, size_t nr_pmus)
+void compare_count_add(struct compare_count *count, const struct perf_count *from,
+		       const struct perf_count *to, size_t nr_pmus)
 {
 	uint64_t events = 0, enabled = 0, running = 0;
 
 	/* Scaling each PMU by itself would count the time on the other cores twice. */
 	for (size_t i = 0; i < nr_pmus; i++) {
-		events += rise(from[i].count, to[i].count);
-		running += rise(from[i].running_ns, to[i].running_ns);
-		enabled = MAX(enabled, rise(from[i].enabled_ns, to[i].enabled_ns));
+		events += clamped_delta(from[i].count, to[i].count);
+		running += clamped_delta(from[i].running_ns, to[i].running_ns);
+		enabled = MAX(enabled, clamped_delta(from[i].enabled_ns, to[i].enabled_ns));
 	}
 	running = MIN(running, enabled);
 	count->raw.count += events;

@@ -55,7 +55,7 @@ static inline bool compare_counter_is_hardware(enum compare_counter counter)
  * time that should have been counted, and raw.running_ns the part that was.
  */
 struct compare_count {
-	struct reading raw;
+	struct perf_count raw;
 	uint64_t scaled;    /* the sum of each descriptor's changes, each scaled by its own times */
 	uint64_t scaled_ns; /* the part of raw.enabled_ns that @scaled stands for */
 };
@@ -64,14 +64,14 @@ struct compare_process {
 	int pid;
 	char comm[COMM_SIZE];
 	int nr_threads;
-	int nr_covered;		      /* threads that perf counts; 0 if it counts none */
-	bool user_only;		      /* the hardware counters leave out the kernel */
-	bool exited;		      /* from then on, nothing here changes */
-	bool tail_lost;		      /* it was gone before its last CPU time could be read */
-	uint64_t alive_ns;	      /* from attaching to the last poll that found it alive */
-	uint64_t tail_ns;	      /* the part of its task-clock that came after that poll */
-	const struct cpuset *allowed; /* to any of its threads; interned, NULL if unknown */
-	const struct cpuset *ran;     /* where polls have found it so far; likewise */
+	int nr_covered;		       /* threads that perf counts; 0 if it counts none */
+	bool user_only;		       /* the hardware counters leave out the kernel */
+	bool exited;		       /* from then on, nothing here changes */
+	bool tail_lost;		       /* it was gone before its last CPU time could be read */
+	uint64_t alive_ns;	       /* from attaching to the last poll that found it alive */
+	uint64_t tail_ns;	       /* the part of its task-clock that came after that poll */
+	const struct cpumask *allowed; /* to any of its threads; interned, NULL if unknown */
+	const struct cpumask *ran;     /* where polls have found it so far; likewise */
 	struct compare_count counts[NR_COMPARE_COUNTERS];
 };
 
@@ -83,8 +83,8 @@ struct compare_sample {
  * Adds one thread's change in one event. A hybrid machine has a reading for each type of core,
  * which runs only while the thread is on that type.
  */
-void compare_count_add(struct compare_count *count, const struct reading *from,
-		       const struct reading *to, size_t nr_pmus);
+void compare_count_add(struct compare_count *count, const struct perf_count *from,
+		       const struct perf_count *to, size_t nr_pmus);
 /* What it comes to, in the counter's raw unit; and the percentage that was really counted. */
 struct value compare_count_value(const struct compare_count *count);
 struct value compare_count_coverage(const struct compare_count *count);

@@ -16,10 +16,10 @@ bool domain_name_is_known(const char *name)
 
 static bool package_has_several_nodes(const struct topology_cpu *cpu)
 {
-	const struct cpuset *node = cpu->shares[TOPOLOGY_NODE];
-	const struct cpuset *package = cpu->shares[TOPOLOGY_PACKAGE];
+	const struct cpumask *node = cpu->shares[TOPOLOGY_NODE];
+	const struct cpumask *package = cpu->shares[TOPOLOGY_PACKAGE];
 
-	return node && package && cpuset_count(package) > cpuset_count(node);
+	return node && package && cpumask_count(package) > cpumask_count(node);
 }
 
 const char *domain_name_of_level(const struct topology_cpu *cpu, enum topology_level level)
@@ -39,25 +39,25 @@ const char *domain_name_of_level(const struct topology_cpu *cpu, enum topology_l
 }
 
 /* Domains are clipped to their partition, which is the span of the CPU's topmost one. */
-static const char *name_from_topology(const struct topology_cpu *cpu, const struct cpuset *span,
-				      const struct cpuset *partition)
+static const char *name_from_topology(const struct topology_cpu *cpu, const struct cpumask *span,
+				      const struct cpumask *partition)
 {
-	struct cpuset other_nodes = *span;
+	struct cpumask other_nodes = *span;
 
 	for (int level = 0; level < NR_TOPOLOGY_LEVELS; level++) {
-		struct cpuset clipped;
+		struct cpumask clipped;
 
 		if (!cpu->shares[level])
 			continue;
 		clipped = *cpu->shares[level];
-		cpuset_and(&clipped, partition);
-		if (cpuset_equal(&clipped, span))
+		cpumask_and(&clipped, partition);
+		if (cpumask_equal(&clipped, span))
 			return domain_name_of_level(cpu, (enum topology_level)level);
 	}
 	if (!cpu->shares[TOPOLOGY_NODE])
 		return NULL;
-	cpuset_remove(&other_nodes, cpu->shares[TOPOLOGY_NODE]);
-	return cpuset_empty(&other_nodes) ? NULL : "NUMA";
+	cpumask_remove(&other_nodes, cpu->shares[TOPOLOGY_NODE]);
+	return cpumask_empty(&other_nodes) ? NULL : "NUMA";
 }
 
 /* A CPU that lacks a level numbers the rest lower, so a span goes by its highest number. */
@@ -78,7 +78,7 @@ static void name_domain(const struct sample *sample, const struct cpu_sample *cp
 			struct domain_sample *domain, struct map *numbers)
 {
 	const struct topology_cpu *place = topology_cpu(sample->topology, cpu->id);
-	const struct cpuset *partition = cpu->domains[cpu->nr_domains - 1].span;
+	const struct cpumask *partition = cpu->domains[cpu->nr_domains - 1].span;
 	const char *name = place ? name_from_topology(place, domain->span, partition) : NULL;
 	char numbered[32];
 	size_t number = 0;

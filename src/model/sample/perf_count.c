@@ -3,11 +3,11 @@
 
 #include "base/util.h"
 
-struct value reading_change(const struct reading *from, const struct reading *to)
+struct value perf_count_delta(const struct perf_count *from, const struct perf_count *to)
 {
-	const uint64_t enabled = rise(from->enabled_ns, to->enabled_ns);
-	const uint64_t running = rise(from->running_ns, to->running_ns);
-	const double count = (double)rise(from->count, to->count);
+	const uint64_t enabled = clamped_delta(from->enabled_ns, to->enabled_ns);
+	const uint64_t running = clamped_delta(from->running_ns, to->running_ns);
+	const double count = (double)clamped_delta(from->count, to->count);
 
 	if (to->why || from->why)
 		return value_missing(to->why ? to->why : from->why);

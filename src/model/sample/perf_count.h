@@ -7,7 +7,7 @@
 
 #include "base/value.h"
 
-struct reading {
+struct perf_count {
 	uint64_t count;
 	uint64_t enabled_ns;
 	uint64_t running_ns; /* less than enabled_ns if the hardware was shared */
@@ -15,7 +15,7 @@ struct reading {
 };
 
 /* The events between two readings, scaled up, as an estimate, if only part was counted. */
-struct value reading_change(const struct reading *from, const struct reading *to);
+struct value perf_count_delta(const struct perf_count *from, const struct perf_count *to);
 
 /* A counter that some machines lack. */
 struct optional {

@@ -61,12 +61,12 @@ struct cpu_sample *sample_add_cpu(struct sample *sample, int id)
 	return cpu;
 }
 
-struct cpuset sample_online(const struct sample *sample)
+struct cpumask sample_online(const struct sample *sample)
 {
-	struct cpuset online = { 0 };
+	struct cpumask online = { 0 };
 
 	for (size_t i = 0; i < sample->nr_cpus; i++)
-		cpuset_add(&online, sample->cpus[i].id);
+		cpumask_add(&online, sample->cpus[i].id);
 	return online;
 }
 
@@ -107,7 +107,7 @@ size_t sample_bytes(const struct sample *sample)
 	for (size_t i = 0; i < sample->nr_cpus; i++)
 		bytes += array_bytes(sample->cpus[i].nr_domains, sizeof(struct domain_sample));
 	if (log)
-		bytes += sizeof(*log) + array_bytes(log->nr_stays, sizeof(*log->stays)) +
+		bytes += sizeof(*log) + array_bytes(log->nr_runs, sizeof(*log->runs)) +
 			 array_bytes(log->nr_moves, sizeof(*log->moves));
 	return bytes + (sample->compare ? sizeof(*sample->compare) : 0);
 }

@@ -39,9 +39,9 @@ enum cpu_event {
 };
 
 struct domain_sample {
-	const char *name;	   /* interned */
-	bool inferred;		   /* the name is not the kernel's own word */
-	const struct cpuset *span; /* interned */
+	const char *name;	    /* interned */
+	bool inferred;		    /* the name is not the kernel's own word */
+	const struct cpumask *span; /* interned */
 	uint32_t counters[NR_DOMAIN_FIELDS];
 };
 
@@ -53,7 +53,7 @@ struct cpu_sample {
 	uint64_t sched[NR_CPU_FIELDS];
 	struct optional softirqs; /* of the SCHED kind */
 	struct optional usage_ns; /* all tasks' run time, from the root of cpuacct */
-	struct reading events[NR_CPU_EVENTS];
+	struct perf_count events[NR_CPU_EVENTS];
 	struct domain_sample *domains; /* from the smallest up */
 	size_t nr_domains;
 };
@@ -73,10 +73,10 @@ struct quota {
 	uint64_t counters[NR_THROTTLE_COUNTERS];
 };
 
-enum switch_state {
-	SWITCH_UNKNOWN,
-	SWITCH_OFF,
-	SWITCH_ON
+enum schedstats_state {
+	SCHEDSTATS_UNKNOWN,
+	SCHEDSTATS_OFF,
+	SCHEDSTATS_ON
 };
 
 struct sample {
@@ -88,7 +88,7 @@ struct sample {
 	struct topology *topology;
 
 	enum reason no_schedstat;
-	enum switch_state schedstats; /* kernel.sched_schedstats */
+	enum schedstats_state schedstats; /* kernel.sched_schedstats */
 	bool split_imbalance;
 	uint64_t jiffies;
 
@@ -125,7 +125,7 @@ void sample_sort_threads(struct sample *sample);
 struct cpu_sample *sample_cpu(const struct sample *sample, int id);
 const struct thread *sample_thread(const struct sample *sample, int tid);
 
-struct cpuset sample_online(const struct sample *sample);
+struct cpumask sample_online(const struct sample *sample);
 size_t sample_bytes(const struct sample *sample);
 
 #endif

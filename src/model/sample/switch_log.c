@@ -7,7 +7,7 @@ void switch_log_free(struct switch_log *log)
 {
 	if (!log)
 		return;
-	free(log->stays);
+	free(log->runs);
 	free(log->moves);
 	free(log);
 }

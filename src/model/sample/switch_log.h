@@ -12,7 +12,7 @@ enum {
 };
 
 /* One thread's time on one CPU. Every CPU that was watched has one for its idle task, tid 0. */
-struct stay {
+struct run_total {
 	int pid;
 	int tid;
 	int cpu;
@@ -30,8 +30,8 @@ struct move {
 struct switch_log {
 	uint64_t lost;			 /* records that did not fit the ring */
 	uint64_t waits[NR_WAIT_BUCKETS]; /* from being preempted to running again */
-	struct stay *stays;
-	size_t nr_stays;
+	struct run_total *runs;
+	size_t nr_runs;
 	struct move *moves;
 	size_t nr_moves;
 };

@@ -50,8 +50,8 @@ struct thread {
 	int policy;   /* SCHED_OTHER and so on */
 	int priority; /* the real-time priority, or else the nice value */
 	bool kernel;
-	const struct cpuset *affinity; /* interned; NULL if unknown */
-	const char *cgroup;	       /* interned; NULL if unknown */
+	const struct cpumask *affinity; /* interned; NULL if unknown */
+	const char *cgroup;		/* interned; NULL if unknown */
 	struct thread_state now;
 	/* At the poll before, whose sample leaves out the threads that were asleep. */
 	struct thread_state before;

@@ -36,10 +36,10 @@ const struct topology_cpu *topology_cpu(const struct topology *topology, int id)
 
 int topology_count_nodes(const struct topology *topology)
 {
-	struct cpuset nodes = { 0 };
+	struct cpumask nodes = { 0 };
 
 	for (size_t i = 0; i < topology->nr_cpus; i++)
 		if (topology->cpus[i].node >= 0)
-			cpuset_add(&nodes, topology->cpus[i].node);
-	return cpuset_count(&nodes);
+			cpumask_add(&nodes, topology->cpus[i].node);
+	return cpumask_count(&nodes);
 }

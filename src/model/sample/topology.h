@@ -21,15 +21,15 @@ struct topology_cpu {
 	int id;
 	int node;     /* -1 if unknown */
 	int capacity; /* tells core types apart, and means nothing more; 0 if unknown */
-	const struct cpuset *shares[NR_TOPOLOGY_LEVELS]; /* interned; NULL if unknown */
+	const struct cpumask *shares[NR_TOPOLOGY_LEVELS]; /* interned; NULL if unknown */
 };
 
 struct topology {
 	unsigned int references;
 	struct topology_cpu *cpus; /* by id */
 	size_t nr_cpus;
-	struct cpuset isolated; /* isolcpus: left out of load balancing */
-	struct cpuset tickless; /* nohz_full */
+	struct cpumask isolated; /* isolcpus: left out of load balancing */
+	struct cpumask tickless; /* nohz_full */
 };
 
 struct topology *topology_new(void);

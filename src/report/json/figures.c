@@ -30,7 +30,7 @@ void json_add_figure(struct json_target to, const char *name, struct value value
 	json_t *number = NULL;
 
 	if (value_known(value))
-		number = unit == UNIT_COUNT ? json_count(whole(value.number))
+		number = unit == UNIT_COUNT ? json_count(round_to_u64(value.number))
 					    : json_real(value.number);
 	else
 		json_note_missing(to.unavailable, name, value.why);

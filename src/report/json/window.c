@@ -129,12 +129,13 @@ static json_t *task_of(json_t *unavailable, const struct task_row *row)
 	json_object_set_new(item, "last_cpu", json_integer(task->cpu));
 	json_object_set_new(item, "affinity", encode_cpus(task->affinity));
 	json_object_set_new(item, "cgroup", task->cgroup ? encode_text(task->cgroup) : json_null());
-	json_object_set_new(item, "state", task->fleeting ? json_null() : encode_text(state));
+	json_object_set_new(item, "state", task->short_lived ? json_null() : encode_text(state));
 	json_object_set_new(item, "policy",
-			    task->fleeting ? json_null() : json_string(policy_name(task->policy)));
+			    task->short_lived ? json_null()
+					      : json_string(policy_name(task->policy)));
 	json_object_set_new(item, "priority",
-			    task->fleeting ? json_null() : json_integer(task->priority));
-	encode_flag(item, "fleeting", task->fleeting);
+			    task->short_lived ? json_null() : json_integer(task->priority));
+	encode_flag(item, "fleeting", task->short_lived);
 	return item;
 }
 

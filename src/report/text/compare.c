@@ -12,7 +12,7 @@ static void print_table(FILE *out, const struct compare_rows *rows, bool full)
 {
 	fprintf(out, "\n%-18s %16s %16s %19s\n", "", "A", "B", "B against A");
 	for (const struct compare_row *row = rows->rows; row < rows->rows + rows->count; row++) {
-		const struct figure change = phrase_change(&row->change, "+-");
+		const struct short_string change = phrase_change(&row->change, "+-");
 
 		fprintf(out, "%-18s %16s %16s", row->heading,
 			format_precise(row->values[SIDE_A], row->unit).text,

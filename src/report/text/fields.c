@@ -57,7 +57,7 @@ static void print_domain(FILE *out, const struct interval *window, const char *o
 	char title[128] = "";
 
 	TEXT_APPEND(title, "%s, %s %s", owner, domain_marked_label(domain).text,
-		    one_cpu ? cpuset_label(domain->span).text : "");
+		    one_cpu ? cpumask_label(domain->span).text : "");
 	fputc('\n', out);
 	prose_name(out, title, 44, true);
 	fprintf(out, " %5s %9s %11s\n", "count", "/s", "avg jiffies");

@@ -21,7 +21,7 @@ static void print_title(const struct sheet *sheet)
 {
 	const struct interval *window = sheet->window;
 	const struct machine *machine = window->machine;
-	const struct cpuset *chosen = sheet->report->selection->cpus;
+	const struct cpumask *chosen = sheet->report->selection->cpus;
 	struct sentence title = { "" };
 
 	if (sheet->report->continues) {
@@ -32,8 +32,8 @@ static void print_title(const struct sheet *sheet)
 	TEXT_APPEND(title.text, "%s, %s, %s", phrase_elapsed(window).text,
 		    phrase_machine(window).text, phrase_hz(machine).text);
 	if (chosen)
-		TEXT_APPEND(title.text, "; CPU%s %s only", plural(cpuset_count(chosen)),
-			    cpuset_label(chosen).text);
+		TEXT_APPEND(title.text, "; CPU%s %s only", plural(cpumask_count(chosen)),
+			    cpumask_label(chosen).text);
 	prose_paragraph(sheet->out, "schedtop: ", "%s", title.text);
 	prose_paragraph(sheet->out, "          ", "%s", machine->note);
 }
@@ -112,14 +112,14 @@ static void print_cpus(const struct sheet *sheet)
 
 static void print_unbalanced(const struct sheet *sheet)
 {
-	struct cpuset cpus = { 0 };
+	struct cpumask cpus = { 0 };
 
 	for (size_t i = 0; i < sheet->window->nr_cpus; i++)
 		if (!sheet->window->cpus[i].nr_domains)
-			cpuset_add(&cpus, sheet->window->cpus[i].id);
-	if (!cpuset_empty(&cpus))
-		fprintf(sheet->out, "not balanced: CPU%s %s\n", plural(cpuset_count(&cpus)),
-			cpuset_label(&cpus).text);
+			cpumask_add(&cpus, sheet->window->cpus[i].id);
+	if (!cpumask_empty(&cpus))
+		fprintf(sheet->out, "not balanced: CPU%s %s\n", plural(cpumask_count(&cpus)),
+			cpumask_label(&cpus).text);
 }
 
 static void print_levels(const struct sheet *sheet)

@@ -38,11 +38,11 @@ json_t *encode_text(const char *text)
 	return json_string(text_valid(valid, sizeof(valid), text));
 }
 
-json_t *encode_cpus(const struct cpuset *cpus)
+json_t *encode_cpus(const struct cpumask *cpus)
 {
 	static struct buffer list;
 
-	return cpus ? json_string_nocheck(cpuset_list(cpus, &list)) : json_null();
+	return cpus ? json_string_nocheck(cpumask_list(cpus, &list)) : json_null();
 }
 
 json_t *encode_reason(enum reason why)
@@ -50,7 +50,7 @@ json_t *encode_reason(enum reason why)
 	return json_string_nocheck(reasons[why].key);
 }
 
-json_t *encode_reading(const struct reading *reading)
+json_t *encode_reading(const struct perf_count *reading)
 {
 	const uint64_t row[] = { reading->count, reading->enabled_ns, reading->running_ns };
 
@@ -155,15 +155,15 @@ enum reason decode_reason_instead(const json_t *object, const char *key)
 	return reason_from_key(text, &why) ? why : REASON_NOT_RECORDED;
 }
 
-struct reading decode_reading(struct decoder *decoder, const json_t *object, const char *key)
+struct perf_count decode_reading(struct decoder *decoder, const json_t *object, const char *key)
 {
 	const enum reason why = decode_reason_instead(object, key);
 	uint64_t row[3];
 
 	if (why)
-		return (struct reading){ .why = why };
+		return (struct perf_count){ .why = why };
 	decode_row(decoder, object, key, row, ARRAY_SIZE(row), ARRAY_SIZE(row));
-	return (struct reading){ row[0], row[1], row[2], REASON_NONE };
+	return (struct perf_count){ row[0], row[1], row[2], REASON_NONE };
 }
 
 struct optional decode_optional(struct decoder *decoder, const json_t *object, const char *key)
@@ -182,16 +182,16 @@ bool decode_flag(struct decoder *decoder, const json_t *object, const char *key)
 	return json_is_true(member);
 }
 
-const struct cpuset *decode_cpus(struct decoder *decoder, const json_t *object, const char *key)
+const struct cpumask *decode_cpus(struct decoder *decoder, const json_t *object, const char *key)
 {
-	struct cpuset cpus;
+	struct cpumask cpus;
 	const char *list;
 
 	if (!decode_has(object, key))
 		return NULL;
 	list = decode_text(decoder, object, key);
-	if (cpuset_parse_list(&cpus, list, strlen(list)))
-		return cpuset_intern(&cpus);
+	if (cpumask_parse_list(&cpus, list, strlen(list)))
+		return cpumask_intern(&cpus);
 	decode_fail(decoder, key, "a list of CPUs below 8192");
 	return NULL;
 }

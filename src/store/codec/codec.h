@@ -24,10 +24,10 @@ json_t *encode_counter(uint64_t number);
 /* Any bytes; what is not UTF-8 becomes U+FFFD. */
 json_t *encode_text(const char *text);
 /* A CPU list, or null for NULL. */
-json_t *encode_cpus(const struct cpuset *cpus);
+json_t *encode_cpus(const struct cpumask *cpus);
 json_t *encode_reason(enum reason why);
 /* A row of count, enabled and running; or the key of its reason. */
-json_t *encode_reading(const struct reading *reading);
+json_t *encode_reading(const struct perf_count *reading);
 
 /* These add a member to @object, unless it would be false, absent, REASON_NONE or empty. */
 void encode_flag(json_t *object, const char *key, bool flag);
@@ -60,12 +60,12 @@ int decode_int(struct decoder *decoder, const json_t *object, const char *key, i
 const char *decode_text(struct decoder *decoder, const json_t *object, const char *key);
 /* The reason that stands in place of a row, if one does. A later schedtop's is "not recorded". */
 enum reason decode_reason_instead(const json_t *object, const char *key);
-struct reading decode_reading(struct decoder *decoder, const json_t *object, const char *key);
+struct perf_count decode_reading(struct decoder *decoder, const json_t *object, const char *key);
 
 /* These members may be absent. That gives nothing present, false, NULL, REASON_NONE or NULL. */
 struct optional decode_optional(struct decoder *decoder, const json_t *object, const char *key);
 bool decode_flag(struct decoder *decoder, const json_t *object, const char *key);
-const struct cpuset *decode_cpus(struct decoder *decoder, const json_t *object, const char *key);
+const struct cpumask *decode_cpus(struct decoder *decoder, const json_t *object, const char *key);
 enum reason decode_reason(struct decoder *decoder, const json_t *object, const char *key);
 const json_t *decode_array(struct decoder *decoder, const json_t *object, const char *key,
 			   size_t most);

@@ -20,7 +20,7 @@ static const char *const side_keys[NR_SIDES] = { "a", "b" };
 
 static json_t *encode_count(const struct compare_count *count)
 {
-	const struct reading *raw = &count->raw;
+	const struct perf_count *raw = &count->raw;
 	const uint64_t row[NR_COLUMNS] = { raw->count, raw->enabled_ns, raw->running_ns,
 					   count->scaled, count->scaled_ns };
 

@@ -52,9 +52,9 @@ json_t *header_encode(const struct header *header)
 }
 
 static void decode_set(struct decoder *decoder, const json_t *object, const char *key,
-		       struct cpuset *set)
+		       struct cpumask *set)
 {
-	const struct cpuset *cpus = decode_cpus(decoder, object, key);
+	const struct cpumask *cpus = decode_cpus(decoder, object, key);
 
 	if (cpus)
 		*set = *cpus;

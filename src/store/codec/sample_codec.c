@@ -10,9 +10,9 @@
 static void encode_system(json_t *object, const struct sample *sample)
 {
 	encode_reason_if_any(object, "no_schedstat", sample->no_schedstat);
-	if (sample->schedstats != SWITCH_UNKNOWN)
+	if (sample->schedstats != SCHEDSTATS_UNKNOWN)
 		json_object_set_new(object, "schedstats",
-				    json_boolean(sample->schedstats == SWITCH_ON));
+				    json_boolean(sample->schedstats == SCHEDSTATS_ON));
 	encode_flag(object, "split_imbalance", sample->split_imbalance);
 	json_object_set_new(object, "jiffies", encode_counter(sample->jiffies));
 	encode_optional(object, "switches", sample->switches);
@@ -44,7 +44,7 @@ static void decode_system(struct decoder *decoder, const json_t *object, struct 
 	sample->no_schedstat = decode_reason(decoder, object, "no_schedstat");
 	if (decode_has(object, "schedstats"))
 		sample->schedstats =
-			decode_flag(decoder, object, "schedstats") ? SWITCH_ON : SWITCH_OFF;
+			decode_flag(decoder, object, "schedstats") ? SCHEDSTATS_ON : SCHEDSTATS_OFF;
 	sample->split_imbalance = decode_flag(decoder, object, "split_imbalance");
 	sample->jiffies = decode_counter(decoder, object, "jiffies");
 	sample->switches = decode_optional(decoder, object, "switches");

@@ -45,19 +45,19 @@ static json_t *encode_quota(const struct quota *quota)
 			 encode_row(quota->counters, NR_THROTTLE_COUNTERS));
 }
 
-static json_t *encode_stay(const struct stay *stay)
+static json_t *encode_run(const struct run_total *run)
 {
-	return json_pack("{si si si so so}", "pid", stay->pid, "tid", stay->tid, "cpu", stay->cpu,
-			 "comm", encode_text(stay->comm), "counters",
-			 encode_row((const uint64_t[]){ stay->run_ns, stay->timeslices }, 2));
+	return json_pack("{si si si so so}", "pid", run->pid, "tid", run->tid, "cpu", run->cpu,
+			 "comm", encode_text(run->comm), "counters",
+			 encode_row((const uint64_t[]){ run->run_ns, run->timeslices }, 2));
 }
 
 static json_t *encode_switch_log(const struct switch_log *log)
 {
-	json_t *stays = json_array(), *moves = json_array();
+	json_t *runs = json_array(), *moves = json_array();
 
-	for (size_t i = 0; i < log->nr_stays; i++)
-		json_array_append_new(stays, encode_stay(&log->stays[i]));
+	for (size_t i = 0; i < log->nr_runs; i++)
+		json_array_append_new(runs, encode_run(&log->runs[i]));
 	for (size_t i = 0; i < log->nr_moves; i++) {
 		const struct move *move = &log->moves[i];
 		const uint64_t row[] = { (uint64_t)move->from, (uint64_t)move->to, move->count };
@@ -65,7 +65,7 @@ static json_t *encode_switch_log(const struct switch_log *log)
 		json_array_append_new(moves, encode_row(row, ARRAY_SIZE(row)));
 	}
 	return json_pack("{so so so so}", "lost", encode_counter(log->lost), "waits",
-			 encode_row(log->waits, NR_WAIT_BUCKETS), "stays", stays, "moves", moves);
+			 encode_row(log->waits, NR_WAIT_BUCKETS), "stays", runs, "moves", moves);
 }
 
 void tasks_encode(json_t *object, const struct sample *sample)
@@ -126,17 +126,17 @@ static void decode_quota(struct decoder *decoder, const json_t *item, struct quo
 		   NR_THROTTLE_COUNTERS);
 }
 
-static void decode_stay(struct decoder *decoder, const json_t *item, struct stay *stay)
+static void decode_run(struct decoder *decoder, const json_t *item, struct run_total *run)
 {
 	uint64_t row[2];
 
-	stay->pid = decode_int(decoder, item, "pid", -1, INT_MAX);
-	stay->tid = decode_int(decoder, item, "tid", -1, INT_MAX);
-	stay->cpu = decode_int(decoder, item, "cpu", 0, MAX_CPUS - 1);
-	TEXT_COPY(stay->comm, decode_text(decoder, item, "comm"));
+	run->pid = decode_int(decoder, item, "pid", -1, INT_MAX);
+	run->tid = decode_int(decoder, item, "tid", -1, INT_MAX);
+	run->cpu = decode_int(decoder, item, "cpu", 0, MAX_CPUS - 1);
+	TEXT_COPY(run->comm, decode_text(decoder, item, "comm"));
 	decode_row(decoder, item, "counters", row, ARRAY_SIZE(row), ARRAY_SIZE(row));
-	stay->run_ns = row[0];
-	stay->timeslices = row[1];
+	run->run_ns = row[0];
+	run->timeslices = row[1];
 }
 
 static void decode_move(struct decoder *decoder, const json_t *item, struct move *move)
@@ -152,15 +152,14 @@ static void decode_move(struct decoder *decoder, const json_t *item, struct move
 
 static struct switch_log *decode_switch_log(struct decoder *decoder, const json_t *object)
 {
-	const json_t *stays = decode_array(decoder, object, "stays", MOST_ITEMS);
+	const json_t *runs = decode_array(decoder, object, "stays", MOST_ITEMS);
 	const json_t *moves = decode_array(decoder, object, "moves", MOST_ITEMS);
 	struct switch_log *log = xcalloc(1, sizeof(*log));
 
 	log->lost = decode_counter(decoder, object, "lost");
 	decode_row(decoder, object, "waits", log->waits, NR_WAIT_BUCKETS, NR_WAIT_BUCKETS);
-	for (size_t i = 0; i < json_array_size(stays) && !decoder->failed; i++)
-		decode_stay(decoder, json_array_get(stays, i),
-			    ARRAY_APPEND(log->stays, log->nr_stays));
+	for (size_t i = 0; i < json_array_size(runs) && !decoder->failed; i++)
+		decode_run(decoder, json_array_get(runs, i), ARRAY_APPEND(log->runs, log->nr_runs));
 	for (size_t i = 0; i < json_array_size(moves) && !decoder->failed; i++)
 		decode_move(decoder, json_array_get(moves, i),
 			    ARRAY_APPEND(log->moves, log->nr_moves));

@@ -39,7 +39,7 @@ static int load(struct dumps *dumps, struct input *input, struct buffer *text, s
 	return input_read(input, 0, (size_t)input->size, text, error);
 }
 
-static const struct cpuset *widest_span(const struct cpu_sample *cpu)
+static const struct cpumask *widest_span(const struct cpu_sample *cpu)
 {
 	return cpu->nr_domains ? cpu->domains[cpu->nr_domains - 1].span : NULL;
 }
@@ -49,25 +49,25 @@ static int check_whole(struct dumps *dumps, const struct sample *sample, const c
 		       size_t line, struct error *error)
 {
 	const struct cpu_sample *last = &sample->cpus[sample->nr_cpus - 1];
-	const struct cpuset listed = sample_online(sample);
-	struct cpuset absent = { 0 };
+	const struct cpumask listed = sample_online(sample);
+	struct cpumask absent = { 0 };
 
 	for (const struct cpu_sample *cpu = sample->cpus; cpu <= last; cpu++) {
-		const struct cpuset *span = widest_span(cpu);
+		const struct cpumask *span = widest_span(cpu);
 
-		if (span && cpuset_has(span, last->id) &&
-		    !(widest_span(last) && cpuset_has(widest_span(last), cpu->id)))
+		if (span && cpumask_has(span, last->id) &&
+		    !(widest_span(last) && cpumask_has(widest_span(last), cpu->id)))
 			return error_set(
 				error,
 				"line %zu: the dump is cut short: cpu%d lacks the domain that joins it to cpu%d",
 				line, last->id, cpu->id);
 		if (span)
-			cpuset_or(&absent, span);
+			cpumask_or(&absent, span);
 	}
-	cpuset_remove(&absent, &listed);
-	if (!cpuset_empty(&absent) && !cpuset_equal(&absent, &dumps->last_absent))
+	cpumask_remove(&absent, &listed);
+	if (!cpumask_empty(&absent) && !cpumask_equal(&absent, &dumps->last_absent))
 		warning("%s: line %zu: the dump is cut short or an excerpt: it has no lines for CPUs %s",
-			name, line, cpuset_label(&absent).text);
+			name, line, cpumask_label(&absent).text);
 	dumps->last_absent = absent;
 	return 0;
 }

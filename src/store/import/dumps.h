@@ -22,7 +22,7 @@ struct dumps {
 	size_t count;
 	uint64_t text_bytes;
 	size_t sample_bytes;
-	struct cpuset last_absent; /* so that a series of excerpts is warned of once */
+	struct cpumask last_absent; /* so that a series of excerpts is warned of once */
 };
 
 /* With an @hz of 0, it is assumed. */

@@ -27,16 +27,16 @@ static void draw_identity(const struct scene *scene)
 	const struct topology_cpu *cpu = topology_cpu(topology, cpu_id);
 	struct pen pen = page_heading(&page, "CPU %d", cpu_id);
 
-	if (cpuset_has(&topology->isolated, cpu_id))
+	if (cpumask_has(&topology->isolated, cpu_id))
 		pen_text(&pen, STYLE_WARNING, "  isolated");
-	if (cpuset_has(&topology->tickless, cpu_id))
+	if (cpumask_has(&topology->tickless, cpu_id))
 		pen_text(&pen, STYLE_WARNING, "  nohz_full");
 	if (cpu && cpu->node >= 0)
 		pen_printf(&pen, STYLE_FAINT, "  node %d", cpu->node);
 	for (int level = 0; cpu && level < NR_TOPOLOGY_LEVELS; level++)
 		if (names[level] && cpu->shares[level])
 			pen_printf(&pen, STYLE_FAINT, "  %s %s", names[level],
-				   cpuset_label(cpu->shares[level]).text);
+				   cpumask_label(cpu->shares[level]).text);
 }
 
 static void draw_history(const struct scene *scene, const struct cpu_interval *cpu,
@@ -70,7 +70,7 @@ static void draw_findings(const struct scene *scene)
 	for (size_t i = 0; i < scene_nr_findings(scene); i++) {
 		const struct finding *finding = scene_finding(scene, i);
 
-		if (!cpuset_has(&finding->cpus, cpu_id))
+		if (!cpumask_has(&finding->cpus, cpu_id))
 			continue;
 		page_heading(&page, "Finding: %s", finding_kinds[finding->id].name);
 		page_finding(&page, finding);
@@ -79,7 +79,7 @@ static void draw_findings(const struct scene *scene)
 
 static void draw_counters(const struct scene *scene, const struct cpu_interval *cpu)
 {
-	const struct figure length =
+	const struct short_string length =
 		format_value(interval_elapsed_s(scene->interval), UNIT_SECONDS);
 
 	page_heading(&page, "Figures");

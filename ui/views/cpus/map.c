@@ -42,17 +42,18 @@ static int leader(const struct grouping *grouping, const struct cell *cell,
 	const struct domain_interval *domain = stand_in(cell->cpu, level);
 
 	if (!cpu)
-		return domain ? cpuset_next(domain->span, 0) : -1;
-	return level < NR_TOPOLOGY_LEVELS && cpu->shares[level] ? cpuset_next(cpu->shares[level], 0)
-								: -1;
+		return domain ? cpumask_next(domain->span, 0) : -1;
+	return level < NR_TOPOLOGY_LEVELS && cpu->shares[level]
+		       ? cpumask_next(cpu->shares[level], 0)
+		       : -1;
 }
 
 static struct grouping grouping_of(const struct scene *scene)
 {
 	const struct topology *topology = scene->interval->last->topology;
-	const struct cpuset *cache =
+	const struct cpumask *cache =
 		topology->nr_cpus ? topology->cpus->shares[TOPOLOGY_CACHE] : NULL;
-	const size_t sharers = cache ? (size_t)cpuset_count(cache) : 0;
+	const size_t sharers = cache ? (size_t)cpumask_count(cache) : 0;
 
 	if (topology_count_nodes(topology) > 1 ||
 	    (!topology->nr_cpus && scene->summary.nr_levels > 2))
@@ -149,7 +150,7 @@ static wchar_t mark_of(double busy, double queue)
 {
 	if (style_of_queue(queue) != STYLE_ALARM)
 		return isnan(busy) ? L'?' : 0;
-	return L"0123456789+"[MIN(whole(queue), 10)];
+	return L"0123456789+"[MIN(round_to_u64(queue), 10)];
 }
 
 static void draw_cell(struct pen pen, const struct cpu_interval *cpu, bool selected)

@@ -64,7 +64,7 @@ static void draw_place(const struct scene *scene, struct pen pen, int id)
 	const struct topology_cpu *cpu = topology_cpu(topology, id);
 	char place[32] = "";
 
-	if (cpuset_has(&topology->isolated, id))
+	if (cpumask_has(&topology->isolated, id))
 		snprintf(place, sizeof(place), " isolated ");
 	else if (cpu && cpu->node >= 0 && topology_count_nodes(topology) > 1)
 		snprintf(place, sizeof(place), " node %d ", cpu->node);
@@ -128,8 +128,8 @@ static void draw_figures(const struct scene *scene, struct area *area,
 	for (size_t i = 0; i < ARRAY_SIZE(figures) && count < per_line * most_lines; i++) {
 		const struct metric *metric = &cpu_metrics[figures[i]];
 		const struct value value = metric_value(metric, cpu);
-		const struct figure figure = scene_format(scene, value, metric->unit);
-		const struct figure heading = scene_heading(scene, metric);
+		const struct short_string figure = scene_format(scene, value, metric->unit);
+		const struct short_string heading = scene_heading(scene, metric);
 		struct pen cell;
 
 		if (!value_expected(metric_value(metric, &scene->summary.cpus)))

@@ -20,7 +20,7 @@ void draw_top_runner(const struct scene *scene, struct pen *pen, int cpu)
 	const struct runners runners = runners_on(scene->runners, cpu);
 	const struct task *tasks = scene->interval->tasks.tasks;
 	struct placement all = { .cpu = cpu };
-	struct figure tail = { "" };
+	struct short_string tail = { "" };
 	struct pen name;
 	int count = 0;
 
@@ -60,7 +60,7 @@ void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct c
 static void draw_runner(const struct scene *scene, struct pen pen, const struct placement *on)
 {
 	const struct task_row row = { scene->interval->tasks.tasks[on->task], scene->interval, 1 };
-	struct figure tid = { "" };
+	struct short_string tid = { "" };
 
 	TEXT_APPEND(tid.text, "%d", row.task.tid);
 	pen_figure(&pen, STYLE_PLAIN, 8, tid.text);
