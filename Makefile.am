@@ -85,6 +85,7 @@ include src/collect/perf/Makemodule.am
 include src/collect/proc/Makemodule.am
 include src/collect/switches/Makemodule.am
 include src/engine/Makemodule.am
+include src/model/Makemodule.am
 include src/model/compare/Makemodule.am
 include src/model/findings/Makemodule.am
 include src/model/interval/Makemodule.am

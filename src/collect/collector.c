@@ -42,12 +42,12 @@ struct sample *collector_poll(struct collector *collector, struct error *error)
 	}
 	follow_hotplug(collector, sample);
 	collector->events.count_switches = collector->rings;
-	if (!kfile_is_foreign())
-		cpu_events_read(&collector->events, sample);
 	if (collector->probe) {
 		sample->compare = xcalloc(1, sizeof(*sample->compare));
 		compare_probe_read(collector->probe, sample->compare);
 	}
+	if (!kfile_is_foreign())
+		cpu_events_read(&collector->events, sample);
 	/* Before the scan, which forgets the names of tasks that have gone. */
 	if (collector->rings)
 		switch_rings_drain(collector->rings, sample->monotonic_ns);

@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "collect/compare/run.h"
-#include "engine/progress.h"
 
 struct runner {
 	const struct compare_run_plan *plan;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "engine/drain.h"
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "engine/loop.h"
-#include "engine/progress.h"
 
 static bool both_have_exited(const struct live *live)
 {

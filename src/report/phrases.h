@@ -3,8 +3,6 @@
 #ifndef SCHEDTOP_REPORT_PHRASES_H
 #define SCHEDTOP_REPORT_PHRASES_H
 
-#include "model/compare/diff.h"
-#include "model/compare/verdict.h"
 #include "model/findings/finding_log.h"
 #include "model/metrics/task_rows.h"
 
@@ -20,20 +18,11 @@ struct short_string phrase_elapsed(const struct interval *interval);
 struct sentence phrase_hz(const struct machine *machine);
 /* "0:03-0:09, 0:20-0:21" */
 struct sentence phrase_episodes(const struct logged_finding *entry);
-/* "gzip 4121, allowed on 2, ran on 2" */
-struct sentence phrase_side(const struct compare_side *side);
-/* "+51% +-2%", "+166% (+37..+415)", "no clear difference"; @plus_minus is the "+-". */
-struct short_string phrase_change(const struct change *change, const char *plus_minus);
 /* "OTHER 0", "FIFO 50" */
 struct short_string phrase_policy(const struct task *task);
 /* "any", if it allows every CPU that is online. */
 struct short_string phrase_affinity(const struct task_row *row);
 /* "under 2.0us" */
 struct short_string phrase_wait_bucket(int bucket);
-
-/* "old.json: 4.49 s, Linux 6.14, 8 CPUs" */
-struct sentence phrase_profile(const struct profile *profile);
-/* What a reader must know to trust a diff's figures. */
-struct sentence phrase_diff_caveats(const struct diff *diff);
 
 #endif

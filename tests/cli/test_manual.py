@@ -52,6 +52,6 @@ class Manual(unittest.TestCase):
                 self.assertEqual(entries(section), metrics[section])
 
     def test_reasons(self):
-        table = (ROOT / "src/base/value.c").read_text()
+        table = (ROOT / "src/model/value.c").read_text()
         self.assertEqual(entries("MISSING FIGURES"),
                          set(re.findall(r'\[REASON_\w+\] = \{\s*"([^"]+)"', table)))

@@ -3,10 +3,10 @@
 
 #include "base/cpumask.h"
 #include "base/error.h"
-#include "base/format.h"
 #include "base/intern.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "model/format.h"
 #include "tests/unit/dice.h"
 
 static bool parse_list(struct cpumask *set, const char *text)

@@ -12,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/value.h"
+#include "model/value.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/compare_phrases.h"
 #include "report/compare_rows.h"
-#include "report/phrases.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
 #include "ui/widgets/page.h"

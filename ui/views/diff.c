@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/phrases.h"
+#include "report/compare_phrases.h"
 #include "ui/status.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"

@@ -6,9 +6,9 @@
 #ifndef SCHEDTOP_MODEL_COMPARE_DIFF_H
 #define SCHEDTOP_MODEL_COMPARE_DIFF_H
 
-#include "base/format.h"
 #include "model/compare/series.h"
 #include "model/findings/finding_log.h"
+#include "model/format.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 

@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-#include "base/format.h"
+#include "model/format.h"
 
 struct coverage {
 	uint64_t span_ns; /* summed over the CPUs */

@@ -8,8 +8,8 @@
 
 #include <stddef.h>
 
-#include "base/format.h"
-#include "base/value.h"
+#include "model/format.h"
+#include "model/value.h"
 
 struct metric {
 	const char *name;    /* in JSON and CSV; never changes */

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "base/value.h"
+#include "model/value.h"
 
 struct perf_count {
 	uint64_t count;

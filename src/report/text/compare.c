@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A comparison as text: the answer first, then the figures behind it. */
 #include "base/text.h"
+#include "report/compare_phrases.h"
 #include "report/compare_rows.h"
-#include "report/phrases.h"
 #include "report/prose.h"
 #include "report/text/parts.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A diff as text: the largest real changes, or with --full every row. */
-#include "report/phrases.h"
+#include "report/compare_phrases.h"
 #include "report/prose.h"
 #include "report/text/parts.h"
 

@@ -8,7 +8,7 @@
 
 #include "base/intern.h"
 #include "base/memory.h"
-#include "engine/progress.h"
+#include "base/progress.h"
 #include "model/interval/interval.h"
 #include "model/sample/domain_names.h"
 #include "parse/schedstat.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "base/value.h"
+#include "model/value.h"
 
 #include <string.h>
 
@@ -39,6 +39,11 @@ const struct reason_text reasons[NR_REASONS] = {
 	[REASON_TOO_SHORT] = { "too-short", "-", "too little time passed to measure it" },
 	[REASON_NO_QUOTA] = { "no-quota", "-", "no CPU quota was seen over the task" },
 	[REASON_NO_LEVEL] = { "no-level", "n/a", "that machine has no such level of domain" },
+	[REASON_NEVER_COUNTS] = { "never-counts", "n/a",
+				  "the event opens, but this CPU never counts it" },
+	[REASON_YIELDED] = { "yielded", "n/a", "the hardware counters are left to the comparison" },
+	[REASON_LOWER_BOUND] = { "lower-bound", "n/a",
+				 "threads that came and went were missed, so only a lower bound is known" },
 };
 
 bool reason_from_key(const char *key, enum reason *reason)

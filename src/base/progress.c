@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "engine/progress.h"
+#include "base/progress.h"
 
 #include <stdio.h>
 #include <unistd.h>

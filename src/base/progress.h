@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A progress bar on standard error, if that is a terminal. Zero-initialise all but the label. */
-#ifndef SCHEDTOP_ENGINE_PROGRESS_H
-#define SCHEDTOP_ENGINE_PROGRESS_H
+#ifndef SCHEDTOP_BASE_PROGRESS_H
+#define SCHEDTOP_BASE_PROGRESS_H
 
 #include <stdbool.h>
 #include <stdint.h>

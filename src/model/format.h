@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Numbers for people: three significant digits, in ASCII, the same in every locale. */
-#ifndef SCHEDTOP_BASE_FORMAT_H
-#define SCHEDTOP_BASE_FORMAT_H
+#ifndef SCHEDTOP_MODEL_FORMAT_H
+#define SCHEDTOP_MODEL_FORMAT_H
 
-#include "base/value.h"
+#include "model/value.h"
 
 enum unit {
 	UNIT_COUNT,	   /* 0, 12, 1.20k */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "base/format.h"
+#include "model/format.h"
 
 #include <math.h>
 #include <stdarg.h>

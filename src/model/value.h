@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A figure is a number or the reason why there is none. Nothing unmeasured ever becomes 0. */
-#ifndef SCHEDTOP_BASE_VALUE_H
-#define SCHEDTOP_BASE_VALUE_H
+#ifndef SCHEDTOP_MODEL_VALUE_H
+#define SCHEDTOP_MODEL_VALUE_H
 
 #include <stdbool.h>
 
@@ -32,6 +32,9 @@ enum reason {
 	REASON_TOO_SHORT,
 	REASON_NO_QUOTA,
 	REASON_NO_LEVEL,
+	REASON_NEVER_COUNTS,
+	REASON_YIELDED,
+	REASON_LOWER_BOUND,
 	NR_REASONS
 };
 

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+#include "report/compare_phrases.h"
+
+#include "base/text.h"
+
+/* A ratio's interval that is this wide is too lopsided to give as plus or minus. */
+#define LOPSIDED_INTERVAL 1.5
+
+struct sentence phrase_side(const struct compare_side *side)
+{
+	struct sentence phrase = { "" };
+
+	TEXT_COPY(phrase.text, side->name);
+	if (side->pid)
+		TEXT_APPEND(phrase.text, " %d", side->pid);
+	if (side->exited)
+		TEXT_APPEND(phrase.text, ", exited");
+	else if (side->nr_threads > 1)
+		TEXT_APPEND(phrase.text, ", %d threads", side->nr_threads);
+	if (side->allowed)
+		TEXT_APPEND(phrase.text, ", allowed on CPU%s %s",
+			    plural(cpumask_count(side->allowed)),
+			    cpumask_label(side->allowed).text);
+	if (side->ran && !cpumask_empty(side->ran))
+		TEXT_APPEND(phrase.text, ", ran on %s", cpumask_label(side->ran).text);
+	if (side->user_only)
+		TEXT_APPEND(phrase.text, ", user space only");
+	return phrase;
+}
+
+struct short_string phrase_change(const struct change *change, const char *plus_minus)
+{
+	const double pct = 100 * (change->ratio.number - 1);
+	const double margin = 100 * (change->ci95[1] - change->ci95[0]) / 2;
+	struct short_string phrase = { "" };
+
+	if (change->finding == CHANGE_UNKNOWN)
+		return phrase;
+	if (change->finding == CHANGE_TOO_EARLY)
+		TEXT_COPY(phrase.text, "too early");
+	else if (change->finding == CHANGE_UNCLEAR)
+		TEXT_COPY(phrase.text, "no clear difference");
+	else if (!value_known(change->ratio))
+		TEXT_COPY(phrase.text, "only in B");
+	else if (pct >= 900)
+		TEXT_APPEND(phrase.text, "x%s",
+			    format_number(change->ratio.number, UNIT_RATE).text);
+	else if (change->has_ci95 && change->ci95[1] > LOPSIDED_INTERVAL * change->ci95[0])
+		TEXT_APPEND(phrase.text, "%+.0f%% (%+.0f..%+.0f)", pct, 100 * (change->ci95[0] - 1),
+			    100 * (change->ci95[1] - 1));
+	else if (change->has_ci95)
+		TEXT_APPEND(phrase.text, "%+.1f%% %s%s", pct, plus_minus,
+			    format_number(margin, UNIT_PERCENT).text);
+	else
+		TEXT_APPEND(phrase.text, "%+.1f%%", pct);
+	return phrase;
+}
+
+struct sentence phrase_profile(const struct profile *profile)
+{
+	const struct interval *window = &profile->window;
+	struct sentence phrase = { "" };
+
+	TEXT_APPEND(phrase.text, "%s: %s, %s", profile->name, phrase_elapsed(window).text,
+		    phrase_machine(window).text);
+	if (profile->machine.hz_assumed)
+		TEXT_APPEND(phrase.text, ", %s", phrase_hz(&profile->machine).text);
+	return phrase;
+}
+
+struct sentence phrase_diff_caveats(const struct diff *diff)
+{
+	struct sentence phrase = { "Rates are summed over the CPUs" };
+	enum reason why = REASON_NONE;
+	bool untested = false;
+
+	for (const struct diff_row *row = diff->rows; row < diff->rows + diff->nr_rows; row++) {
+		untested |= row->verdict == DIFF_UNTESTED;
+		if (!why)
+			why = diff_row_why(row);
+	}
+	TEXT_APPEND(phrase.text, diff->old->window.nr_cpus == diff->new->window.nr_cpus
+					 ? "."
+					 : ", and their number differs.");
+	if (untested)
+		TEXT_APPEND(phrase.text,
+			    " With under %d intervals in a run, noise cannot be told from change.",
+			    SERIES_LEAST_TERMS);
+	else if (diff->rows->verdict <= DIFF_NOISE)
+		TEXT_APPEND(
+			phrase.text,
+			" Noise is each run's own variation over time. One steady row in 20 passes for real.");
+	if (why)
+		TEXT_APPEND(phrase.text, " Some rows are unavailable: %s.", reasons[why].sentence);
+	return phrase;
+}
