@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/outputs.h"
+#include "collect/control/priority.h"
 #include "collect/control/privilege.h"
 #include "engine/drain.h"
 #include "engine/loop.h"
@@ -158,6 +159,8 @@ static int run(const struct options *options)
 	privilege_init(measures && !options->sysroot);
 	if (options->sysroot)
 		kfile_set_root(options->sysroot);
+	else if (source <= SOURCE_PIDS && !options->keep_priority)
+		priority_raise();
 	if (has_timeline && options->output < OUTPUT_HELP)
 		return run_source(options, &status, &error) && !status ? EXIT_FAILURE : status;
 	if (!run_other(options, &error))
@@ -185,6 +188,7 @@ int main(int argc, char **argv)
 	mallopt(M_MXFAST, 0);
 	/* For the terminal's sake alone: numbers and messages are the same everywhere. */
 	setlocale(LC_CTYPE, "");
+	command_save_signals();
 	loop_catch_write_faults();
 	/* If it came ignored, no child could be waited for. */
 	loop_watch_signal(SIGCHLD);

@@ -43,6 +43,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 				    "turn schedstats on for this run; needs root" },
 	[OPT_EXACT] = { "exact", 0, NULL, LIVE, "follow every context switch, at some cost" },
 	[OPT_JITTER] = { "jitter", 0, NULL, LIVE, "draw each period at random around the delay" },
+	[OPT_KEEP_PRIORITY] = { "keep-priority", 0, NULL, LIVE,
+				"do not go to nice -20 to stay on time" },
 	[OPT_HZ] = { "hz", 0, "N", WITH(REPLAY) | WITH(DIFF),
 		     "the HZ of the kernel that raw dumps came from (250)" },
 	[OPT_SYSROOT] = { "sysroot", 0, "DIR", WITH(LIVE) | WITH(COMMAND),

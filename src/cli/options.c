@@ -304,6 +304,7 @@ static int settle_settings(struct options *options, const struct call *call, str
 	}
 	options->full = call->given[OPT_FULL];
 	options->ascii = call->given[OPT_ASCII];
+	options->keep_priority = call->given[OPT_KEEP_PRIORITY];
 	options->destination.force = call->given[OPT_FORCE];
 	options->sysroot = call->arguments[OPT_SYSROOT];
 	options->plan.exact = call->given[OPT_EXACT];

@@ -42,6 +42,7 @@ struct options {
 	struct destination destination;
 	bool full;
 	bool ascii;
+	bool keep_priority;
 
 	struct live_plan plan;
 	struct selection selection;

@@ -6,7 +6,6 @@
 #include <sys/time.h>
 
 #include "base/clock.h"
-#include "collect/control/command.h"
 
 static volatile sig_atomic_t arrived[NSIG], stopping, relayable, unseen;
 
@@ -40,8 +39,6 @@ static void catch_signal(int signal, int flags)
 {
 	const struct sigaction action = { .sa_sigaction = note, .sa_flags = SA_SIGINFO | flags };
 
-	if (is_ignored(signal))
-		command_keep_ignoring(signal);
 	sigaction(signal, &action, NULL);
 }
 

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "base/text.h"
+#include "collect/control/priority.h"
 #include "report/phrases.h"
 #include "report/prose.h"
 #include "store/codec/codec.h"
@@ -191,6 +192,24 @@ static void check_pressure(const struct patient *patient, struct check *check)
 	       NULL);
 }
 
+static void check_priority(const struct patient *patient, struct check *check)
+{
+	(void)patient;
+	if (priority_state() == PRIORITY_RAISED) {
+		state(check, true,
+		      "schedtop runs at nice %d, to stay on time under overload; a launched command does not",
+		      priority_nice());
+		return;
+	}
+	state(check, false, "schedtop stays at nice %d, so overload can delay its polls",
+	      priority_nice());
+	if (priority_state() == PRIORITY_DENIED)
+		remedy(check, "Run schedtop with sudo, or give it CAP_SYS_NICE:",
+		       "sudo setcap cap_sys_nice+p \"$(command -v schedtop)\"");
+	else
+		remedy(check, "Run it without --keep-priority and --sysroot.", NULL);
+}
+
 static void check_tunables(const struct patient *patient, struct check *check)
 {
 	if (patient->survey.has_tunables) {
@@ -216,6 +235,7 @@ static const struct {
 	{ "cgroups", "throttling", check_cgroups },
 	{ "pressure", "pressure", check_pressure },
 	{ "tunables", "domain tunables", check_tunables },
+	{ "priority", "priority", check_priority },
 };
 
 static void print_text(FILE *out, const struct patient *patient, const struct check *checks)

@@ -59,11 +59,36 @@ class Streams(LiveCase):
             resource.setrlimit(resource.RLIMIT_NOFILE, (200, hard))
             for name in ("HUP", "INT", "PIPE", "ALRM", "TERM", "CHLD"):
                 signal.signal(signal.Signals["SIG" + name], signal.SIG_IGN)
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1, signal.SIGCHLD})
+            os.nice(3)
 
-        for probe in (("ls", "/proc/self/fd"), ("cat", "/proc/self/limits"),
+        for probe in (("ls", "/proc/self/fd"), ("cat", "/proc/self/limits"), ("nice",),
                       ("grep", "^Sig[BI]", "/proc/self/status")):
             alone = subprocess.check_output(probe, text=True, preexec_fn=set_up)
             self.assertEqual(output("--record", os.devnull, "--", *probe, preexec_fn=set_up), alone)
+
+
+class Priority(LiveCase):
+    def nice_values(self, *options, under=()):
+        """Of schedtop, and of the command that it launches."""
+        script = "cut -d' ' -f19 /proc/$PPID/stat /proc/$$/stat"
+        process = self.schedtop(*options, "--record", os.devnull, "--", "sh", "-c", script,
+                                under=under)
+        return [int(word) for word in self.finish(process).split()]
+
+    def test_schedtop_alone_is_raised_unless_told_not_to(self):
+        if subprocess.check_output(("nice", "-n", "-40", "nice"), stderr=subprocess.DEVNULL) \
+                != b"-20\n":
+            self.skipTest("it takes CAP_SYS_NICE")
+        self.assertEqual(self.nice_values(), [-20, os.nice(0)])
+        self.assertEqual(self.nice_values("--keep-priority"), [os.nice(0)] * 2)
+        self.assertRegex(output("--doctor"), "yes priority +schedtop runs at nice -20")
+
+    def test_without_the_capability_it_runs_as_it_is_and_the_doctor_says_so(self):
+        user = ("prlimit", "--nice=0", *self.ordinary_user(), "nice")
+        self.assertEqual(self.nice_values(under=user), [min(os.nice(0) + 10, 19)] * 2)
+        self.assertRegex(self.finish(self.schedtop("--doctor", under=user)),
+                         r"(?s)NO  priority .*cap_sys_nice")
 
 
 class Signals(LiveCase):

@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collect/control/priority.h"
 #include "collect/descriptors.h"
 
 enum {
@@ -16,37 +16,45 @@ enum {
 	STATUS_SIGNAL_BASE = 128
 };
 
-static bool once_ignored[NSIG];
+static sigset_t ignored_at_start, blocked_at_start;
 
-void command_keep_ignoring(int signal)
+void command_save_signals(void)
 {
-	once_ignored[signal] = true;
+	struct sigaction action;
+	sigset_t none;
+
+	sigemptyset(&ignored_at_start);
+	for (int number = 1; number < NSIG; number++)
+		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
+			sigaddset(&ignored_at_start, number);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, &blocked_at_start);
 }
 
 static void restore_signals(void)
 {
-	sigset_t none;
-
 	for (int number = 1; number < NSIG; number++)
-		if (once_ignored[number])
-			signal(number, SIG_IGN);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+		signal(number, sigismember(&ignored_at_start, number) == 1 ? SIG_IGN : SIG_DFL);
+	sigprocmask(SIG_SETMASK, &blocked_at_start, NULL);
 }
 
-/* Capabilities need no care here: execve() works them out afresh from the user and the file. */
+/*
+ * privilege_init() emptied the inheritable and ambient sets, so execve() passes on none of our
+ * capabilities. It works the command's out afresh, from the user and the file.
+ */
 static _Noreturn void execute(int gate, char *const argv[], const int stdio[3])
 {
 	int failure;
 	char go;
 
+	priority_restore();
+	restore_signals();
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
 		_exit(STATUS_CANNOT_RUN);
 	for (int fd = 0; fd < 3; fd++)
 		if (stdio[fd] >= 0)
 			dup2(stdio[fd], fd);
 	descriptors_restore_limit();
-	restore_signals();
 	execvp(argv[0], argv);
 	failure = errno;
 	send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Launching a command as it would have run without us: our limits and signals are not its own. */
+/* Launching a command with the priority, limits and signals that we were started with. */
 #ifndef SCHEDTOP_COLLECT_CONTROL_COMMAND_H
 #define SCHEDTOP_COLLECT_CONTROL_COMMAND_H
 
@@ -13,8 +13,11 @@ struct command {
 	const char *name;
 };
 
-/* Tells of a signal that we were started ignoring and now catch, which execve() would reset. */
-void command_keep_ignoring(int signal);
+/*
+ * Notes which signals came ignored or blocked, for the command to inherit, and unblocks them for
+ * us. Call it before any handler is installed.
+ */
+void command_save_signals(void);
 
 /*
  * Forks, but holds the child back so that counters can be attached to it. @stdio gives its

@@ -47,7 +47,7 @@ static int set_affinity(int tid, const struct cpumask *cpus)
 {
 	int result;
 
-	privilege_raise(PRIVILEGE_AFFINITY);
+	privilege_raise(PRIVILEGE_SCHEDULE);
 	result = sched_setaffinity(tid, sizeof(cpus->words), (const cpu_set_t *)cpus->words);
 	privilege_lower();
 	return result;

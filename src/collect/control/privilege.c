@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "collect/control/privilege.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stddef.h>
 #include <sys/auxv.h>
@@ -14,15 +15,21 @@
 #define THROUGHOUT FOR(NR_PRIVILEGES)
 #define ROOT_ONLY (THROUGHOUT | FOR(PRIVILEGE_SEE_TASKS))
 
+enum {
+	MAX_NESTING = 8
+};
+
 static const struct {
 	cap_value_t capability;
 	unsigned int purposes;
 } allowed[] = {
-	{ CAP_PERFMON, FOR(PRIVILEGE_PERF) },
+	{ CAP_PERFMON, FOR(PRIVILEGE_PERF) | FOR(PRIVILEGE_BPF) },
 	/* Debian's perf_event_paranoid=3 and kernels before 5.8 know no CAP_PERFMON. */
-	{ CAP_SYS_ADMIN, FOR(PRIVILEGE_PERF) | FOR(PRIVILEGE_SYSCTL) },
+	{ CAP_SYS_ADMIN, FOR(PRIVILEGE_PERF) | FOR(PRIVILEGE_BPF) | FOR(PRIVILEGE_SYSCTL) },
 	{ CAP_SYS_PTRACE, FOR(PRIVILEGE_PERF) | FOR(PRIVILEGE_SEE_TASKS) },
-	{ CAP_SYS_NICE, FOR(PRIVILEGE_AFFINITY) },
+	{ CAP_SYS_NICE, FOR(PRIVILEGE_SCHEDULE) },
+	{ CAP_IPC_LOCK, FOR(PRIVILEGE_LOCK_MEMORY) },
+	{ CAP_BPF, FOR(PRIVILEGE_BPF) },
 	{ CAP_DAC_OVERRIDE, THROUGHOUT },
 	{ CAP_DAC_READ_SEARCH, THROUGHOUT },
 	{ CAP_FOWNER, THROUGHOUT },
@@ -31,6 +38,9 @@ static const struct {
 
 static bool held[ARRAY_SIZE(allowed)];
 static unsigned int usable_purposes;
+/* The purposes in effect at each depth of privilege_raise(); none at depth 0. */
+static unsigned int raised[MAX_NESTING + 1];
+static size_t depth;
 
 static void apply(unsigned int purposes)
 {
@@ -67,16 +77,21 @@ void privilege_init(bool measuring)
 
 void privilege_raise(enum privilege purpose)
 {
-	if (usable_purposes)
-		apply(FOR(purpose));
+	assert(depth < MAX_NESTING);
+	raised[depth + 1] = raised[depth] | FOR(purpose);
+	depth++;
+	if (usable_purposes && raised[depth] != raised[depth - 1])
+		apply(raised[depth]);
 }
 
 void privilege_lower(void)
 {
 	const int saved = errno;
 
-	if (usable_purposes)
-		apply(0);
+	assert(depth > 0);
+	depth--;
+	if (usable_purposes && raised[depth] != raised[depth + 1])
+		apply(raised[depth]);
 	errno = saved;
 }
 

@@ -9,17 +9,22 @@
 #include <stdbool.h>
 
 enum privilege {
-	PRIVILEGE_PERF,	     /* opening counters */
-	PRIVILEGE_SYSCTL,    /* kernel.sched_schedstats */
-	PRIVILEGE_AFFINITY,  /* pinning another user's threads */
-	PRIVILEGE_SEE_TASKS, /* root under hidepid */
+	PRIVILEGE_PERF,	       /* opening counters */
+	PRIVILEGE_SYSCTL,      /* kernel.sched_schedstats */
+	PRIVILEGE_SCHEDULE,    /* our own nice value; pinning another user's threads */
+	PRIVILEGE_LOCK_MEMORY, /* mapping perf's rings beyond kernel.perf_event_mlock_kb */
+	PRIVILEGE_BPF,	       /* loading and attaching BPF programs */
+	PRIVILEGE_SEE_TASKS,   /* root under hidepid */
 	NR_PRIVILEGES
 };
 
 /* With @measuring false, as for files that came from elsewhere, all of the above go for good. */
 void privilege_init(bool measuring);
 
-/* Makes effective whatever we hold for the purpose. privilege_lower() keeps errno. */
+/*
+ * Makes effective whatever we hold for the purpose, until the matching privilege_lower(), which
+ * keeps errno. Pairs may nest.
+ */
 void privilege_raise(enum privilege purpose);
 void privilege_lower(void);
 
