@@ -6,12 +6,16 @@
 
 TEST(student_t_matches_the_tables)
 {
-	assert_near(student_t95(1), 12.706, 0.001);
-	assert_near(student_t95(4), 2.776, 0.001);
-	assert_near(student_t95(5), 2.571, 0.001);
-	assert_near(student_t95(10), 2.228, 0.001);
-	assert_near(student_t95(30), 2.042, 0.001);
-	assert_near(student_t95(1e9), 1.960, 0.001);
+	assert_near(student_t95(1, 1), 12.706, 0.001);
+	assert_near(student_t95(4, 1), 2.776, 0.001);
+	assert_near(student_t95(5, 1), 2.571, 0.001);
+	assert_near(student_t95(10, 1), 2.228, 0.001);
+	assert_near(student_t95(30, 1), 2.042, 0.001);
+	assert_near(student_t95(1e9, 1), 1.960, 0.001);
+	/* Five comparisons take the 99% quantile, and fifty the 99.9%. */
+	assert_near(student_t95(1, 5), 63.657, 0.001);
+	assert_near(student_t95(9, 5), 3.250, 0.001);
+	assert_near(student_t95(120, 50), 3.373, 0.001);
 }
 
 TEST(too_few_terms_give_a_mean_and_no_error)
@@ -62,23 +66,28 @@ TEST(what_both_sides_feel_cancels_in_their_ratio)
 	assert_near(series_ratio(&a, &b).standard_error, 0, 1e-9);
 }
 
+static bool differ(struct estimate a, struct estimate b)
+{
+	return significance_test(a, b, estimates_ratio(a, b), 1).differs;
+}
+
 /* Equal errors of 1, with 5 degrees each, give 10 degrees and a threshold of 2.228 * sqrt(2). */
 TEST(welch_draws_the_line_where_the_tables_do)
 {
-	const struct estimate a = { 10, 1, 5, true };
+	const struct estimate a = { 1000, 1, 5, true };
 
-	assert_false(estimates_differ(a, (struct estimate){ 13.14, 1, 5, true }));
-	assert_true(estimates_differ(a, (struct estimate){ 13.16, 1, 5, true }));
-	assert_true(estimates_differ(a, (struct estimate){ 6.84, 1, 5, true }));
-	assert_false(estimates_differ(a, (struct estimate){ .mean = 100 }));
+	assert_false(differ(a, (struct estimate){ 1003.14, 1, 5, true }));
+	assert_true(differ(a, (struct estimate){ 1003.16, 1, 5, true }));
+	assert_true(differ(a, (struct estimate){ 996.84, 1, 5, true }));
+	assert_false(differ(a, (struct estimate){ .mean = 100 }));
 }
 
 TEST(steady_series_differ_only_if_their_means_do)
 {
 	const struct estimate a = { 0.3, 0, 4, true };
 
-	assert_false(estimates_differ(a, (struct estimate){ 0.1 + 0.2, 0, 4, true }));
-	assert_true(estimates_differ(a, (struct estimate){ 0.4, 0, 4, true }));
+	assert_false(differ(a, (struct estimate){ 0.1 + 0.2, 0, 4, true }));
+	assert_true(differ(a, (struct estimate){ 0.4, 0, 4, true }));
 }
 
 int main(void)

@@ -142,7 +142,7 @@ struct evidence {
 	struct estimate a, b, ratio;
 };
 
-static enum change_finding weigh(const struct evidence *evidence, const struct change *change,
+static enum change_finding weigh(const struct evidence *evidence, bool differs,
 				 enum comparison_kind kind)
 {
 	const double a = evidence->a.mean, b = evidence->b.mean;
@@ -154,9 +154,7 @@ static enum change_finding weigh(const struct evidence *evidence, const struct c
 		return CHANGE_UNCLEAR;
 	if (!tested)
 		return CHANGE_UNTESTED;
-	if (change->has_ci95)
-		return change->ci95[0] > 1 || change->ci95[1] < 1 ? CHANGE_CLEAR : CHANGE_UNCLEAR;
-	return estimates_differ(evidence->a, evidence->b) ? CHANGE_CLEAR : CHANGE_UNCLEAR;
+	return differs ? CHANGE_CLEAR : CHANGE_UNCLEAR;
 }
 
 static struct change judge(const struct comparison *comparison, const struct metric *metric,
@@ -165,6 +163,7 @@ static struct change judge(const struct comparison *comparison, const struct met
 	const struct value a = metric_value(metric, &comparison->sides[SIDE_A]);
 	const struct value b = metric_value(metric, &comparison->sides[SIDE_B]);
 	const struct estimate ratio = evidence.ratio;
+	const struct significance test = significance_test(evidence.a, evidence.b, ratio, 1);
 	struct change change = { .ratio = value_ratio(b, a) };
 
 	if (!value_known(a) || !value_known(b)) {
@@ -177,16 +176,10 @@ static struct change judge(const struct comparison *comparison, const struct met
 		change.ratio = value_estimate(ratio.mean, a.estimate || b.estimate);
 	else if (evidence.a.known)
 		change.ratio = value_missing(REASON_NO_EVENTS);
-	/* Symmetric in the logarithm, so that swapping A and B cannot change the finding. */
-	if (ratio.known && ratio.mean > 0) {
-		const double factor = exp(student_t95(ratio.degrees_of_freedom) *
-					  ratio.standard_error / ratio.mean);
-
-		change.has_ci95 = isfinite(ratio.mean * factor);
-		change.ci95[0] = ratio.mean / factor;
-		change.ci95[1] = ratio.mean * factor;
-	}
-	change.finding = weigh(&evidence, &change, comparison->kind);
+	change.has_ci95 = test.has_ci95;
+	change.ci95[0] = test.ci95[0];
+	change.ci95[1] = test.ci95[1];
+	change.finding = weigh(&evidence, test.differs, comparison->kind);
 	return change;
 }
 

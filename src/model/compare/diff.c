@@ -104,7 +104,11 @@ static enum diff_verdict judge(const struct side *old, const struct side *new)
 		return DIFF_FEW;
 	if (!old->estimate.known || !new->estimate.known)
 		return DIFF_UNTESTED;
-	return estimates_differ(old->estimate, new->estimate) ? DIFF_REAL : DIFF_NOISE;
+	return significance_test(old->estimate, new->estimate,
+				 estimates_ratio(old->estimate, new->estimate), 1)
+			       .differs
+		       ? DIFF_REAL
+		       : DIFF_NOISE;
 }
 
 static struct diff_row *add_row(struct diff *diff, const struct metric *metric,
