@@ -14,6 +14,7 @@
 #include "cli/outputs.h"
 #include "collect/control/priority.h"
 #include "collect/control/privilege.h"
+#include "collect/kfile.h"
 #include "engine/drain.h"
 #include "engine/loop.h"
 #include "store/demo.h"

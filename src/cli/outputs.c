@@ -139,7 +139,7 @@ int output_source(const struct options *options, struct source *source, struct e
 	case OUTPUT_SNAPSHOT:
 		return write_snapshot(options, source, error);
 	case OUTPUT_DOCTOR:
-		report_doctor(stdout, options->format, &source->machine, &source->live->collector,
+		report_doctor(stdout, options->format, &source->machine, &source->live->collection,
 			      source->live->latest);
 		return flush_output(error);
 	default:

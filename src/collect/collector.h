@@ -1,30 +1,40 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes samples of this machine, or of the one under --sysroot. */
+/*
+ * A collector fills one part of each sample from one kernel interface. All of them are listed in
+ * collection.c, which calls each hook in the order of that list. Any hook may be NULL.
+ */
 #ifndef SCHEDTOP_COLLECT_COLLECTOR_H
 #define SCHEDTOP_COLLECT_COLLECTOR_H
 
-#include "collect/perf/cpu_events.h"
-#include "collect/proc/cgroups.h"
-#include "collect/proc/system.h"
-#include "collect/proc/tasks.h"
-#include "collect/switches/switch_rings.h"
+#include "collect/check.h"
+#include "model/interval/selection.h"
 
-struct collector {
-	uint64_t sequence;
-	struct topology *topology;
-	struct cpumask online; /* when the topology was read */
-	struct system_reader system;
-	struct cpu_events events;
-	struct task_reader tasks;
-	struct cgroup_reader cgroups;
-	/* Each of these is collected from while it is set, and closed with the collector. */
+/* What the collectors of one run share. */
+struct collection {
+	const struct selection
+		*selection;	/* isolated CPUs and sleeping processes that were named */
+	uint64_t scan_limit_ns; /* how long a poll may spend on threads; 0 for no limit */
+	struct system_reader *system;
+	struct task_reader *tasks;
+	/* Each of these is collected from while it is set, and closed with the collection. */
 	struct switch_rings *rings;
 	struct compare_probe *probe;
+	void **states; /* in step with the list of collectors */
 };
 
-/* @selection says which isolated CPUs and sleeping processes were asked for. */
-void collector_open(struct collector *collector, const struct selection *selection);
-struct sample *collector_poll(struct collector *collector, struct error *error);
-void collector_close(struct collector *collector);
+struct collector {
+	/* Gives the state that the other hooks get. Without it, they get the collection. */
+	void *(*open)(struct collection *collection);
+	/* For what is quick to read, and so lies closest to the sample's time. */
+	void (*poll)(void *state, struct sample *sample);
+	/* After every poll(): for what is slow, or needs the sample's threads. */
+	void (*scan)(void *state, struct sample *sample);
+	/* A descriptor that becomes readable when drain() cannot wait for the next poll; or -1. */
+	int (*fd)(const void *state);
+	void (*drain)(void *state);
+	void (*close)(void *state);
+	/* Adds its lines of --doctor. */
+	void (*check)(void *state, const struct sample *sample, struct checks *checks);
+};
 
 #endif

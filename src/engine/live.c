@@ -12,6 +12,9 @@
 #include "collect/compare/probe.h"
 #include "collect/control/pin.h"
 #include "collect/control/sysctl.h"
+#include "collect/proc/system.h"
+#include "collect/proc/tasks.h"
+#include "collect/switches/switch_rings.h"
 #include "engine/loop.h"
 
 #define QUICK_START_S 0.4
@@ -42,7 +45,7 @@ void live_set_delay(struct live *live, double delay_s)
 
 int live_poll(struct live *live, struct error *error)
 {
-	struct sample *sample = collector_poll(&live->collector, error);
+	struct sample *sample = collection_poll(&live->collection, error);
 
 	if (!sample)
 		return -1;
@@ -60,14 +63,14 @@ static int refuse_foreign(const char *what, struct error *error)
 
 int live_set_exact(struct live *live, bool exact, struct error *error)
 {
-	struct collector *collector = &live->collector;
+	struct collection *collection = &live->collection;
 
-	switch_rings_close(collector->rings);
-	collector->rings = NULL;
+	switch_rings_close(collection->rings);
+	collection->rings = NULL;
 	if (exact && !refuse_foreign("--exact", error))
-		collector->rings =
-			switch_rings_open(live->latest, tasks_name_of, &collector->tasks, error);
-	live->plan.exact = collector->rings;
+		collection->rings =
+			switch_rings_open(live->latest, tasks_name_of, collection->tasks, error);
+	live->plan.exact = collection->rings;
 	return live->plan.exact == exact ? 0 : -1;
 }
 
@@ -78,12 +81,12 @@ int live_compare(struct live *live, const int pids[NR_SIDES], struct error *erro
 
 	if (!probe)
 		return -1;
-	if (live->collector.probe) {
+	if (live->collection.probe) {
 		pin_restore(live->pin);
 		live->pin = NULL;
 	}
-	compare_probe_close(live->collector.probe);
-	live->collector.probe = probe;
+	compare_probe_close(live->collection.probe);
+	live->collection.probe = probe;
 	return 0;
 }
 
@@ -132,9 +135,9 @@ static void warn_of_gaps(const struct live *live)
 
 	if (live->latest->no_schedstat == REASON_BAD_SCHEDSTAT)
 		warning("%s/proc/schedstat: %s", kfile_root(),
-			live->collector.system.schedstat_error.message);
+			live->collection.system->schedstat_error.message);
 	for (size_t i = 0; i < selection->nr_pids; i++)
-		if (!tasks_has_process(&live->collector.tasks, selection->pids[i]))
+		if (!tasks_has_process(live->collection.tasks, selection->pids[i]))
 			warning("-p: there is no process %d", selection->pids[i]);
 }
 
@@ -143,10 +146,10 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	/* First, since threads have more counters with them on, and each needs its baseline. */
 	const bool refused = plan->enable_schedstats && schedstats_enable(error);
 
-	*live = (struct live){ .plan = *plan };
+	*live = (struct live){ .plan = *plan, .collection.selection = plan->selection };
 	if (getrandom(live->random_state, sizeof(live->random_state), GRND_NONBLOCK) < 0)
 		live->random_state[1] = (unsigned short)getpid();
-	collector_open(&live->collector, plan->selection);
+	collection_open(&live->collection);
 	if (refused || (plan->compare_pids[SIDE_A] && begin_comparison(live, error)) ||
 	    (plan->command && prepare_command(live, error)) || take_first_sample(live, error))
 		return -1;
@@ -194,7 +197,7 @@ static int await_command(struct live *live)
 
 int live_close(struct live *live)
 {
-	collector_close(&live->collector);
+	collection_close(&live->collection);
 	pin_restore(live->pin);
 	schedstats_restore();
 	sample_release(live->latest);

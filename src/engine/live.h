@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_ENGINE_LIVE_H
 #define SCHEDTOP_ENGINE_LIVE_H
 
-#include "collect/collector.h"
+#include "collect/collection.h"
 #include "collect/control/command.h"
 #include "model/sample/compare_sample.h"
 
@@ -25,7 +25,7 @@ struct live_plan {
 
 struct live {
 	struct live_plan plan;
-	struct collector collector;
+	struct collection collection;
 	struct pin *pin;
 	struct sample *latest;
 	uint64_t due_ns;

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/proc/system.h"
 #include "engine/loop.h"
 
 /* History, for rewinding: a few minutes of any machine. */
@@ -30,7 +31,7 @@ int source_open_live(struct source *source, const struct live_plan *plan, struct
 	source->timeline.machine = &source->machine;
 	if (live_open(source->live, plan, error))
 		return -1;
-	system_describe(&source->live->collector.system, &source->machine);
+	system_describe(source->live->collection.system, &source->machine);
 	append(source, source->live->latest);
 	return 0;
 }
@@ -106,7 +107,7 @@ int source_finish(struct source *source, struct error *error)
 	return result;
 }
 
-static int do_live_work(struct source *source, bool rings_filling, struct error *error)
+static int do_live_work(struct source *source, const struct pollfd *fds, struct error *error)
 {
 	struct live *live = source->live;
 
@@ -114,8 +115,7 @@ static int do_live_work(struct source *source, bool rings_filling, struct error 
 		return source_finish(source, error);
 	if (monotonic_ns() >= live->due_ns)
 		return take_sample(source, error);
-	if (rings_filling)
-		switch_rings_drain(live->collector.rings, monotonic_ns());
+	collection_drain(&live->collection, fds);
 	return 0;
 }
 
@@ -133,25 +133,28 @@ static int do_replay_work(struct source *source, bool pipe_ready, struct error *
 
 int source_wait(struct source *source, struct pollfd *also, uint64_t until_ns, struct error *error)
 {
-	struct pollfd fds[] = { { .fd = -1, .events = POLLIN },
-				also ? *also : (struct pollfd){ .fd = -1 } };
+	struct pollfd fds[1 + MOST_COLLECTORS] = { also ? *also : (struct pollfd){ .fd = -1 } };
+	struct pollfd *own = fds + 1;
+	size_t nr_own = 0;
 	const struct live *live = source->live;
 	int result;
 
 	if (!source->ended && live) {
-		fds[0].fd = live->collector.rings ? switch_rings_fd(live->collector.rings) : -1;
+		collection_fds(&live->collection, own);
+		nr_own = MOST_COLLECTORS;
 		until_ns = MIN(until_ns, live->due_ns);
 	} else if (!source->ended) {
-		fds[0].fd = recording_waits_on(source->archive.recording);
-		until_ns = fds[0].fd < 0 ? 0 : until_ns;
+		own[nr_own++] =
+			(struct pollfd){ recording_waits_on(source->archive.recording), POLLIN, 0 };
+		until_ns = own->fd < 0 ? 0 : until_ns;
 	}
-	loop_wait(fds, ARRAY_SIZE(fds), until_ns);
+	loop_wait(fds, 1 + nr_own, until_ns);
 	if (also)
-		*also = fds[1];
+		*also = fds[0];
 	if (source->ended)
 		return 0;
-	result = live ? do_live_work(source, fds[0].revents, error)
-		      : do_replay_work(source, fds[0].revents, error);
+	result = live ? do_live_work(source, own, error)
+		      : do_replay_work(source, own->revents, error);
 	source->ended |= result != 0;
 	return result;
 }

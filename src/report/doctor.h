@@ -3,11 +3,11 @@
 #ifndef SCHEDTOP_REPORT_DOCTOR_H
 #define SCHEDTOP_REPORT_DOCTOR_H
 
-#include "collect/survey.h"
+#include "collect/collection.h"
 #include "report/report.h"
 
 /* As text or JSON. */
 void report_doctor(FILE *out, enum format format, const struct machine *machine,
-		   const struct collector *collector, struct sample *sample);
+		   const struct collection *collection, struct sample *sample);
 
 #endif

@@ -142,7 +142,7 @@ static void draw_comparison(const struct scene *scene)
 
 static void draw_invitation(const struct scene *scene)
 {
-	if (scene->live->collector.probe) {
+	if (scene->live->collection.probe) {
 		page_paragraph(&page, STYLE_FAINT, "",
 			       "The comparison starts with the next whole interval.");
 		return;

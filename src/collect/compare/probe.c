@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "collect/collector.h"
 #include "collect/compare/threads.h"
 #include "collect/control/privilege.h"
 #include "collect/perf/process_events.h"
@@ -297,3 +298,20 @@ void compare_probe_close(struct compare_probe *probe)
 	}
 	free(probe);
 }
+
+static void poll_sides(void *state, struct sample *sample)
+{
+	const struct collection *collection = state;
+
+	if (!collection->probe)
+		return;
+	sample->compare = xcalloc(1, sizeof(*sample->compare));
+	compare_probe_read(collection->probe, sample->compare);
+}
+
+static void close_sides(void *state)
+{
+	compare_probe_close(((struct collection *)state)->probe);
+}
+
+const struct collector compare_collector = { .poll = poll_sides, .close = close_sides };

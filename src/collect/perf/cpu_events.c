@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "collect/collector.h"
+#include "collect/kfile.h"
+#include "collect/perf/checks.h"
 #include "collect/perf/perf.h"
 #include "collect/perf/pmu.h"
 
@@ -145,3 +148,44 @@ void cpu_events_close(struct cpu_events *events)
 		close_group(&events->groups[i]);
 	free(events->groups);
 }
+
+static void *open_events(struct collection *collection)
+{
+	struct cpu_events *events = xcalloc(1, sizeof(*events));
+
+	events->collection = collection;
+	events->asked_for = collection->selection->cpus;
+	return events;
+}
+
+static void poll_events(void *state, struct sample *sample)
+{
+	struct cpu_events *events = state;
+
+	events->count_switches = events->collection->rings;
+	if (!kfile_is_foreign())
+		cpu_events_read(events, sample);
+}
+
+static void close_events(void *events)
+{
+	cpu_events_close(events);
+	free(events);
+}
+
+static void check_events(void *state, const struct sample *sample, struct checks *checks)
+{
+	struct check *check = check_add(checks, "cpu-events", "CPU counters");
+
+	(void)state;
+	if (!perf_check_cpus_refused(sample, check))
+		check_state(check, true,
+			    "migrations are counted on each CPU, and with --exact switches");
+}
+
+const struct collector cpu_events_collector = {
+	.open = open_events,
+	.poll = poll_events,
+	.close = close_events,
+	.check = check_events,
+};

@@ -9,6 +9,7 @@
 #include "model/sample/sample.h"
 
 struct cpu_events {
+	const struct collection *collection;
 	const struct cpumask *asked_for; /* may be NULL */
 	/* Counting adds to the cost of every switch, so it goes with --exact. */
 	bool count_switches;

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
-#include "collect/proc/cgroups.h"
-
+/* The CPU quotas of the active threads' cgroups and of their ancestors, version 1 or 2. */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/intern.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "collect/collector.h"
+#include "collect/kfile.h"
 #include "parse/system_files.h"
 
 /* A group with a quota is followed through quiet spells, so that its next burst has a baseline. */
@@ -23,7 +25,16 @@ struct known_cgroup {
 	struct kfile stat;
 };
 
-void cgroups_open(struct cgroup_reader *reader)
+struct cgroup_reader {
+	int version; /* 0 if no hierarchy is mounted */
+	char mount_point[256];
+	char mount_root[256];
+	struct known_cgroup *groups;
+	size_t nr_groups;
+	struct map by_path;
+};
+
+static void find_mount(struct cgroup_reader *reader)
 {
 	struct cgroup_mount mount;
 	struct span text;
@@ -114,8 +125,9 @@ static void forget_stale(struct cgroup_reader *reader, uint64_t now)
 	reader->nr_groups = kept;
 }
 
-void cgroups_read(struct cgroup_reader *reader, struct sample *sample)
+static void cgroups_scan(void *state, struct sample *sample)
 {
+	struct cgroup_reader *reader = state;
 	const uint64_t now = sample->sequence + 1;
 
 	if (!reader->version)
@@ -136,8 +148,41 @@ void cgroups_read(struct cgroup_reader *reader, struct sample *sample)
 		forget_stale(reader, now);
 }
 
-void cgroups_close(struct cgroup_reader *reader)
+static void cgroups_close(void *state)
 {
+	struct cgroup_reader *reader = state;
+
 	forget_stale(reader, UINT64_MAX);
 	free(reader->groups);
+	free(reader);
 }
+
+static void *cgroups_open(struct collection *collection)
+{
+	struct cgroup_reader *reader = xcalloc(1, sizeof(*reader));
+
+	(void)collection;
+	find_mount(reader);
+	return reader;
+}
+
+static void cgroups_check(void *state, const struct sample *sample, struct checks *checks)
+{
+	const struct cgroup_reader *reader = state;
+	struct check *check = check_add(checks, "cgroups", "throttling");
+
+	(void)sample;
+	if (reader->version) {
+		check_state(check, true, "cgroup v%d", reader->version);
+		return;
+	}
+	check_state(check, false, "no cgroup hierarchy is mounted");
+	check_remedy(check, "Mount it:", "sudo mount -t cgroup2 none /sys/fs/cgroup");
+}
+
+const struct collector cgroups_collector = {
+	.open = cgroups_open,
+	.scan = cgroups_scan,
+	.close = cgroups_close,
+	.check = cgroups_check,
+};

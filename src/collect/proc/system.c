@@ -7,8 +7,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/text.h"
+#include "collect/collector.h"
 #include "collect/control/sysctl.h"
+#include "collect/proc/sysfs_topology.h"
+#include "model/sample/domain_names.h"
 #include "parse/schedstat.h"
 #include "parse/system_files.h"
 
@@ -35,11 +39,15 @@ static void read_word(char *word, size_t size, const char *path)
 	span_copy(word, size, span_trim(text));
 }
 
-void system_open(struct system_reader *reader)
+static void *system_open(struct collection *collection)
 {
+	struct system_reader *reader = xcalloc(1, sizeof(*reader));
+
 	reader->stat.one_record = reader->sysctl.one_record = reader->softirqs.one_record =
-		reader->pressure.one_record = reader->cpuacct.one_record = true;
+		reader->cpuacct.one_record = true;
 	find_cpuacct(reader);
+	collection->system = reader;
+	return reader;
 }
 
 static void discard_schedstat(struct sample *sample, enum reason why)
@@ -70,7 +78,20 @@ static void read_schedstat(struct system_reader *reader, struct sample *sample)
 		sample->schedstats = span_is(span_trim(text), "0") ? SCHEDSTATS_OFF : SCHEDSTATS_ON;
 }
 
-int system_read(struct system_reader *reader, struct sample *sample, struct error *error)
+static void follow_hotplug(struct system_reader *reader, struct sample *sample)
+{
+	const struct cpumask online = sample_online(sample);
+
+	if (cpumask_equal(&online, &reader->online))
+		return;
+	reader->online = online;
+	topology_release(reader->topology);
+	topology_release(sample->topology);
+	reader->topology = sysfs_read_topology(&online);
+	sample->topology = topology_hold(reader->topology);
+}
+
+static int read_cpus(struct system_reader *reader, struct sample *sample, struct error *error)
 {
 	struct span text;
 
@@ -90,20 +111,34 @@ int system_read(struct system_reader *reader, struct sample *sample, struct erro
 		parse_cpuacct_usage(text, sample);
 	if (kfile_poll(&reader->softirqs, &text, "/proc/softirqs"))
 		parse_softirqs(text, sample);
-	if (!reader->lacks_pressure && kfile_poll(&reader->pressure, &text, "/proc/pressure/cpu"))
-		parse_pressure(text, sample);
-	reader->lacks_pressure = !sample->pressure_us.present;
 	return 0;
 }
 
-void system_close(struct system_reader *reader)
+struct sample *system_begin_sample(struct system_reader *reader, struct error *error)
 {
+	struct sample *sample = sample_new(reader->topology);
+
+	sample->sequence = reader->sequence++;
+	if (read_cpus(reader, sample, error)) {
+		sample_release(sample);
+		return NULL;
+	}
+	follow_hotplug(reader, sample);
+	domain_names_infer(sample);
+	return sample;
+}
+
+static void system_close(void *state)
+{
+	struct system_reader *reader = state;
+
 	kfile_close(&reader->stat);
 	kfile_close(&reader->schedstat);
 	kfile_close(&reader->sysctl);
 	kfile_close(&reader->softirqs);
-	kfile_close(&reader->pressure);
 	kfile_close(&reader->cpuacct);
+	topology_release(reader->topology);
+	free(reader);
 }
 
 void system_describe(const struct system_reader *reader, struct machine *machine)
@@ -120,3 +155,52 @@ void system_describe(const struct system_reader *reader, struct machine *machine
 	};
 	read_word(machine->kernel, sizeof(machine->kernel), "/proc/sys/kernel/osrelease");
 }
+
+static void check_schedstat(const struct system_reader *reader, const struct sample *sample,
+			    struct check *check)
+{
+	if (sample->no_schedstat == REASON_BAD_SCHEDSTAT) {
+		check_state(check, false, "/proc/schedstat: %s", reader->schedstat_error.message);
+		check_remedy(check, "A newer schedtop may know this layout.", NULL);
+	} else if (sample->no_schedstat) {
+		check_state(
+			check, false,
+			"this kernel has no /proc/schedstat; queues and waits come from each thread's accounting instead");
+		check_remedy(
+			check,
+			"Boot a kernel built with CONFIG_SCHEDSTATS=y, as Debian's are. To see what it would show:",
+			"schedtop --demo");
+	} else {
+		check_state(check, true, "/proc/schedstat version %d%s", reader->schedstat_version,
+			    sample->cpus[0].nr_domains && sample->cpus[0].domains[0].inferred
+				    ? "; names are inferred from the topology"
+				    : "");
+	}
+}
+
+static void check_sysctl(const struct sample *sample, struct check *check)
+{
+	if (sample->no_schedstat) {
+		check_state(check, false, "they are in /proc/schedstat");
+	} else if (sample->schedstats == SCHEDSTATS_OFF) {
+		check_state(check, false, "%s", reasons[REASON_OFF].sentence);
+		check_remedy(
+			check,
+			"sudo schedtop --enable-schedstats turns them on for one run. Until the next boot:",
+			"sudo sysctl kernel.sched_schedstats=1");
+	} else {
+		check_state(check, true, "schedstats are on");
+	}
+}
+
+static void system_check(void *reader, const struct sample *sample, struct checks *checks)
+{
+	check_schedstat(reader, sample, check_add(checks, "schedstat", "domains"));
+	check_sysctl(sample, check_add(checks, "schedstats", "balance rates"));
+}
+
+const struct collector system_collector = {
+	.open = system_open,
+	.close = system_close,
+	.check = system_check,
+};

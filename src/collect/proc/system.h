@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The machine-wide counters of /proc. Zero-initialise the reader. */
+/* The machine-wide counters of /proc. */
 #ifndef SCHEDTOP_COLLECT_PROC_SYSTEM_H
 #define SCHEDTOP_COLLECT_PROC_SYSTEM_H
 
@@ -8,23 +8,23 @@
 #include "model/sample/sample.h"
 
 struct system_reader {
+	uint64_t sequence;
+	struct topology *topology;
+	struct cpumask online; /* when the topology was read */
 	struct kfile stat;
 	struct kfile schedstat;
 	struct kfile sysctl;
 	struct kfile softirqs;
-	struct kfile pressure;
 	struct kfile cpuacct;
 	char cpuacct_path[256]; /* empty if there is none */
 	char boot_id[40];
 	bool lacks_schedstat;
-	bool lacks_pressure;
 	int schedstat_version;
 	struct error schedstat_error; /* behind REASON_BAD_SCHEDSTAT */
 };
 
-void system_open(struct system_reader *reader);
-int system_read(struct system_reader *reader, struct sample *sample, struct error *error);
-void system_close(struct system_reader *reader);
+/* A new sample with its time, its CPUs and their counters, for the other collectors to add to. */
+struct sample *system_begin_sample(struct system_reader *reader, struct error *error);
 
 /* After the first read. */
 void system_describe(const struct system_reader *reader, struct machine *machine);

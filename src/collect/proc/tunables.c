@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "collect/collector.h"
 #include "collect/kfile.h"
 
 /* kfile_read() reads at an offset, which debugfs refuses for its numbers. */
@@ -42,3 +43,21 @@ size_t tunables_read(int cpu, int level, struct tunable tunables[MAX_TUNABLES])
 	}
 	return count;
 }
+
+static void tunables_check(void *state, const struct sample *sample, struct checks *checks)
+{
+	struct check *check = check_add(checks, "tunables", "domain tunables");
+	struct tunable tunables[MAX_TUNABLES];
+
+	(void)state;
+	if (tunables_read(sample->cpus[0].id, 0, tunables) > 0) {
+		check_state(check, true, "from debugfs");
+		return;
+	}
+	check_state(check, false, "debugfs does not show them");
+	check_remedy(check, "Run schedtop with sudo, with debugfs mounted, after:",
+		     "echo Y | sudo tee /sys/kernel/debug/sched/verbose");
+}
+
+/* They are in no sample: the dashboard reads those of the domain on screen. */
+const struct collector tunables_collector = { .check = tunables_check };
