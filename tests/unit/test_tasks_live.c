@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The scan that trusts CPU clocks, against one that reads every thread. They watch puppets:
+ * The scan that trusts CPU clocks, against one that reads every thread. They watch child
  * processes whose threads run only when told to, and are all asleep whenever there is a poll.
  */
 #include "unit.h"
@@ -19,42 +19,43 @@
 #include "parse/system_files.h"
 
 enum {
-	NR_PUPPETS = 4,
-	NR_LIMBS = 6,
+	NR_CHILDREN = 4,
+	NR_WORKERS = 6,
 	NR_POLLS = 300,
 	LONG_ENOUGH_TO_GO_COLD = 20
 };
 
-struct puppet {
+struct child {
 	int pid;
-	int strings[NR_LIMBS]; /* a socket to each of its threads */
+	int sockets[NR_WORKERS]; /* a socket to each of its threads */
 };
 
 enum order {
-	TWITCH,
-	FLASH,	/* start a thread that ends at once */
-	REGROW, /* hand the string to a new thread, and end */
+	JUST_ANSWER,
+	SHORT_THREAD,	/* start a thread that ends at once */
+	REPLACE_THREAD, /* hand the socket to a new thread, and end */
 	NR_ORDERS
 };
 
 static struct task_reader fast, full;
-static struct puppet puppets[NR_PUPPETS];
+static struct child children[NR_CHILDREN];
 
 static void *do_nothing(void *unused)
 {
 	return unused;
 }
 
-static void *obey(void *string)
+static void *serve_orders(void *channel)
 {
-	const int fd = *(int *)string;
+	const int fd = *(int *)channel;
 	pthread_t other;
 	char order;
 
 	while (write(fd, "", 1) == 1 && read(fd, &order, 1) == 1) {
-		if (order == FLASH && !pthread_create(&other, NULL, do_nothing, NULL))
+		if (order == SHORT_THREAD && !pthread_create(&other, NULL, do_nothing, NULL))
 			pthread_join(other, NULL);
-		if (order == REGROW && !pthread_create(&other, NULL, obey, string)) {
+		if (order == REPLACE_THREAD &&
+		    !pthread_create(&other, NULL, serve_orders, channel)) {
 			pthread_detach(pthread_self());
 			break;
 		}
@@ -62,39 +63,46 @@ static void *obey(void *string)
 	return NULL;
 }
 
-static void await_answer(int string)
+static _Noreturn void sleep_for_ever(void)
+{
+	int ends[2];
+	char byte;
+
+	_exit(pipe(ends) || read(ends[0], &byte, 1));
+}
+
+static void await_answer(int channel)
 {
 	char answer;
 
-	assert_int_equal(read(string, &answer, 1), 1);
+	assert_int_equal(read(channel, &answer, 1), 1);
 }
 
-static struct puppet make_puppet(void)
+static struct child make_child(void)
 {
-	struct puppet puppet;
-	int far_ends[NR_LIMBS];
-	pthread_t limb;
+	struct child child;
+	int far_ends[NR_WORKERS];
+	pthread_t worker;
 
-	for (int i = 0; i < NR_LIMBS; i++) {
+	for (int i = 0; i < NR_WORKERS; i++) {
 		int ends[2];
 
 		assert_return_code(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-		puppet.strings[i] = ends[0];
+		child.sockets[i] = ends[0];
 		far_ends[i] = ends[1];
 	}
-	puppet.pid = fork();
-	if (!puppet.pid) {
+	child.pid = fork();
+	if (!child.pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		for (int i = 0; i < NR_LIMBS; i++)
-			pthread_create(&limb, NULL, obey, &far_ends[i]);
-		pause();
-		_exit(EXIT_FAILURE);
+		for (int i = 0; i < NR_WORKERS; i++)
+			pthread_create(&worker, NULL, serve_orders, &far_ends[i]);
+		sleep_for_ever();
 	}
-	for (int i = 0; i < NR_LIMBS; i++) {
+	for (int i = 0; i < NR_WORKERS; i++) {
 		close(far_ends[i]);
-		await_answer(puppet.strings[i]);
+		await_answer(child.sockets[i]);
 	}
-	return puppet;
+	return child;
 }
 
 static void end_process(int pid)
@@ -103,31 +111,46 @@ static void end_process(int pid)
 	waitpid(pid, NULL, 0);
 }
 
-static void end_puppet(const struct puppet *puppet)
+static void end_child(const struct child *child)
 {
-	end_process(puppet->pid);
-	for (int i = 0; i < NR_LIMBS; i++)
-		close(puppet->strings[i]);
+	end_process(child->pid);
+	for (int i = 0; i < NR_WORKERS; i++)
+		close(child->sockets[i]);
 }
 
-static void pull(const struct puppet *puppet, long limb, long order)
+static void send_order(const struct child *child, long worker, long order)
 {
-	assert_int_equal(write(puppet->strings[limb], &(char){ (char)order }, 1), 1);
-	await_answer(puppet->strings[limb]);
+	assert_int_equal(write(child->sockets[worker], &(char){ (char)order }, 1), 1);
+	await_answer(child->sockets[worker]);
 }
 
-/* The kernel answers through "syscall" only once a thread is off its CPU. */
+/*
+ * The "syscall" file waits until a thread is off its CPU, so that its counters are final. But it
+ * also names the call of a thread in TASK_WAKING, which is about to run; "stat" shows that as R.
+ */
+static bool sleeps_in_read(int pid, int tid)
+{
+	struct span text;
+	uint64_t call;
+
+	if (!kfile_read(&text, "/proc/%d/task/%d/stat", pid, tid) ||
+	    !memmem(text.start, text.length, ") S ", 4))
+		return false;
+	if (!kfile_read(&text, "/proc/%d/task/%d/syscall", pid, tid)) {
+		if (tid == pid)
+			skip();
+		return false;
+	}
+	return scan_number(&text, &call) && call == SYS_read;
+}
+
 static bool is_at_rest(int pid, size_t nr_threads)
 {
 	struct id_list tids = { 0 };
 	bool resting = kfile_list(&tids, "", "/proc/%d/task", pid) && tids.count == nr_threads;
-	struct span text;
 
-	for (size_t i = 0; resting && i < tids.count; i++) {
-		if (!kfile_read(&text, "/proc/%d/task/%d/syscall", pid, tids.ids[i]) && i == 0)
-			skip();
-		resting = !scan_prefix(&text, "running");
-	}
+	for (size_t i = 0; resting && i < tids.count; i++)
+		resting = sleeps_in_read(pid, tids.ids[i]);
 	free(tids.ids);
 	return resting;
 }
@@ -148,15 +171,15 @@ static struct sample *poll_with(struct task_reader *reader)
 	return sample;
 }
 
-static bool is_puppet(int pid)
+static bool is_child(int pid)
 {
-	for (int i = 0; i < NR_PUPPETS; i++)
-		if (puppets[i].pid == pid)
+	for (int i = 0; i < NR_CHILDREN; i++)
+		if (children[i].pid == pid)
 			return true;
 	return false;
 }
 
-/* Gives the number of the puppets' threads in @sample. */
+/* Gives the number of the children's threads in @sample. */
 static size_t assert_included(const struct sample *sample, const struct sample *other)
 {
 	size_t count = 0;
@@ -165,7 +188,7 @@ static size_t assert_included(const struct sample *sample, const struct sample *
 	     a++) {
 		const struct thread *b = sample_thread(other, a->tid);
 
-		if (!is_puppet(a->pid))
+		if (!is_child(a->pid))
 			continue;
 		assert_non_null(b);
 		assert_int_equal(a->pid, b->pid);
@@ -182,8 +205,8 @@ static size_t poll_both(void)
 	struct sample *quick, *thorough;
 	size_t count;
 
-	for (int i = 0; i < NR_PUPPETS; i++)
-		await_rest(puppets[i].pid, NR_LIMBS + 1);
+	for (int i = 0; i < NR_CHILDREN; i++)
+		await_rest(children[i].pid, NR_WORKERS + 1);
 	quick = poll_with(&fast);
 	thorough = poll_with(&full);
 	count = assert_included(thorough, quick);
@@ -199,16 +222,16 @@ static int set_up(void **state)
 	tasks_open(&fast, NULL);
 	tasks_open(&full, NULL);
 	full.scan.trust_clocks = false;
-	for (int i = 0; i < NR_PUPPETS; i++)
-		puppets[i] = make_puppet();
+	for (int i = 0; i < NR_CHILDREN; i++)
+		children[i] = make_child();
 	return 0;
 }
 
 static int tear_down(void **state)
 {
 	(void)state;
-	for (int i = 0; i < NR_PUPPETS; i++)
-		end_puppet(&puppets[i]);
+	for (int i = 0; i < NR_CHILDREN; i++)
+		end_child(&children[i]);
 	tasks_close(&fast);
 	tasks_close(&full);
 	return 0;
@@ -221,15 +244,16 @@ TEST(the_fast_path_agrees_with_a_full_scan)
 	assert_true(fast.scan.trust_clocks);
 	srand48(1);
 	for (int poll = 0; poll < NR_POLLS; poll++) {
-		for (long deeds = lrand48() % 4; deeds--;) {
-			struct puppet *puppet = &puppets[lrand48() % NR_PUPPETS];
-			const long limb = lrand48() % NR_LIMBS;
+		for (long nr_orders = lrand48() % 4; nr_orders--;) {
+			struct child *child = &children[lrand48() % NR_CHILDREN];
+			const long worker = lrand48() % NR_WORKERS;
 
 			if (lrand48() % 20) {
-				pull(puppet, limb, lrand48() % 2 ? TWITCH : lrand48() % NR_ORDERS);
+				send_order(child, worker,
+					   lrand48() % 2 ? JUST_ANSWER : lrand48() % NR_ORDERS);
 			} else {
-				end_puppet(puppet);
-				*puppet = make_puppet();
+				end_child(child);
+				*child = make_child();
 			}
 		}
 		compared += poll_both();
@@ -254,13 +278,13 @@ TEST(only_threads_that_ran_lately_are_read_but_a_cold_one_is_not_missed)
 	fast.sweeps = (struct sweep_policy){ .tolerated_unfound = UINT64_MAX,
 					     .polls_of_tolerance = SIZE_MAX };
 	for (int poll = 0; poll < LONG_ENOUGH_TO_GO_COLD; poll++) {
-		pull(&puppets[0], 0, TWITCH);
+		send_order(&children[0], 0, JUST_ANSWER);
 		poll_both();
 	}
-	assert_int_equal(count_reads(puppets[0].pid), 1);
-	assert_int_equal(count_reads(puppets[1].pid), 0);
-	pull(&puppets[0], 0, TWITCH);
-	pull(&puppets[0], 1, TWITCH);
+	assert_int_equal(count_reads(children[0].pid), 1);
+	assert_int_equal(count_reads(children[1].pid), 0);
+	send_order(&children[0], 0, JUST_ANSWER);
+	send_order(&children[0], 1, JUST_ANSWER);
 	assert_int_equal(poll_both(), 2);
 }
 
@@ -270,47 +294,46 @@ static int fork_as(int pid)
 	struct clone_args arguments = { .exit_signal = SIGCHLD,
 					.set_tid = (uintptr_t)&pid,
 					.set_tid_size = 1 };
-	const long child = syscall(SYS_clone3, &arguments, sizeof(arguments));
+	const long forked = syscall(SYS_clone3, &arguments, sizeof(arguments));
 
-	if (!child) {
+	if (!forked) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		prctl(PR_SET_NAME, "heir");
-		pause();
-		_exit(EXIT_FAILURE);
+		prctl(PR_SET_NAME, "successor");
+		sleep_for_ever();
 	}
-	return (int)child;
+	return (int)forked;
 }
 
-static void assert_heir_starts_afresh(int quiet_polls)
+static void assert_reused_pid_starts_afresh(int quiet_polls)
 {
-	const int pid = puppets[0].pid;
-	const struct thread *heir;
+	const int pid = children[0].pid;
+	const struct thread *successor;
 	struct sample *sample;
 
 	for (int poll = 0; poll < quiet_polls; poll++)
 		poll_both();
 	/* Start times are in hundredths of a second. */
 	usleep(20000);
-	end_puppet(&puppets[0]);
-	puppets[0] = make_puppet();
+	end_child(&children[0]);
+	children[0] = make_child();
 	if (fork_as(pid) < 0)
 		skip();
-	await_rest(puppets[0].pid, NR_LIMBS + 1);
+	await_rest(children[0].pid, NR_WORKERS + 1);
 	await_rest(pid, 1);
 	sample = poll_with(&fast);
 	end_process(pid);
 	sample_release(poll_with(&full));
-	heir = sample_thread(sample, pid);
-	assert_non_null(heir);
-	assert_string_equal(heir->comm, "heir");
-	assert_int_equal(heir->before.counters[THREAD_RUN_NS], 0);
+	successor = sample_thread(sample, pid);
+	assert_non_null(successor);
+	assert_string_equal(successor->comm, "successor");
+	assert_int_equal(successor->before.counters[THREAD_RUN_NS], 0);
 	sample_release(sample);
 }
 
 TEST(a_reused_pid_starts_afresh_whether_or_not_its_files_were_open)
 {
-	assert_heir_starts_afresh(1);
-	assert_heir_starts_afresh(2 * LONG_ENOUGH_TO_GO_COLD);
+	assert_reused_pid_starts_afresh(1);
+	assert_reused_pid_starts_afresh(2 * LONG_ENOUGH_TO_GO_COLD);
 }
 
 TEST(a_pid_that_has_become_a_threads_is_not_a_second_copy_of_its_process)
@@ -318,21 +341,21 @@ TEST(a_pid_that_has_become_a_threads_is_not_a_second_copy_of_its_process)
 	struct id_list tids = { 0 };
 	struct known_process stale = { 0 };
 
-	kfile_list(&tids, "", "/proc/%d/task", puppets[0].pid);
-	stale.pid = tids.ids[tids.ids[0] == puppets[0].pid];
+	kfile_list(&tids, "", "/proc/%d/task", children[0].pid);
+	stale.pid = tids.ids[tids.ids[0] == children[0].pid];
 	free(tids.ids);
 	assert_false(process_scan(&stale, &fast.scan, IF_IT_RAN));
 }
 
-#define WITH_PUPPETS(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+#define WITH_CHILDREN(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		WITH_PUPPETS(the_fast_path_agrees_with_a_full_scan),
-		WITH_PUPPETS(only_threads_that_ran_lately_are_read_but_a_cold_one_is_not_missed),
-		WITH_PUPPETS(a_reused_pid_starts_afresh_whether_or_not_its_files_were_open),
-		WITH_PUPPETS(a_pid_that_has_become_a_threads_is_not_a_second_copy_of_its_process),
+		WITH_CHILDREN(the_fast_path_agrees_with_a_full_scan),
+		WITH_CHILDREN(only_threads_that_ran_lately_are_read_but_a_cold_one_is_not_missed),
+		WITH_CHILDREN(a_reused_pid_starts_afresh_whether_or_not_its_files_were_open),
+		WITH_CHILDREN(a_pid_that_has_become_a_threads_is_not_a_second_copy_of_its_process),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
