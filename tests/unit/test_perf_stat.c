@@ -117,9 +117,46 @@ TEST(what_was_not_counted_is_not_zero)
 	assert_missing(side.counters[COMPARE_CYCLES], REASON_UNSUPPORTED);
 	assert_missing(side.counters[COMPARE_BRANCHES], REASON_NOT_COUNTED);
 	assert_true(side.user_only);
+	parse("0,,cycles,0,100.00,,\n0,,page-faults,900,100.00,,\n");
+	assert_missing(side.counters[COMPARE_CYCLES], REASON_NOT_COUNTED);
+	assert_value(side.counters[COMPARE_FAULTS], 0, 0);
+	parse("{\"counter-value\" : \"0.0\", \"event\" : \"cycles\", \"event-runtime\" : 0}\n");
+	assert_missing(side.counters[COMPARE_CYCLES], REASON_NOT_COUNTED);
 	parse(TEXT("7 cycles:u\n3 cycles:k\n900 arm_dsu_0/cycles/\n"));
 	assert_value(side.counters[COMPARE_CYCLES], 10, 0);
 	assert_false(side.user_only);
+}
+
+TEST(a_zero_that_no_cpu_could_give_is_unavailable)
+{
+	parse(TEXT("50,000,000 cycles\n0 stalled-cycles-backend\n9 branches\n0 branch-misses\n"
+		   "0 cache-references\n70 topdown-retiring\n0 topdown-bad-spec\n"));
+	assert_missing(side.counters[COMPARE_BACKEND_STALLS], REASON_NEVER_COUNTS);
+	assert_value(side.counters[COMPARE_BRANCH_MISSES], 0, 0);
+	assert_value(side.counters[COMPARE_CACHE_REFERENCES], 0, 0);
+	assert_value(side.counters[COMPARE_BAD_SPEC_SLOTS], 0, 0);
+	parse(TEXT("900 cycles\n0 stalled-cycles-backend\n"));
+	assert_value(side.counters[COMPARE_BACKEND_STALLS], 0, 0);
+	parse(TEXT("500.00 msec task-clock\n0 cycles\n0 instructions\n"));
+	assert_missing(side.counters[COMPARE_CYCLES], REASON_NEVER_COUNTS);
+	assert_missing(side.counters[COMPARE_INSTRUCTIONS], REASON_NEVER_COUNTS);
+	/* One long system call takes no cycles in user space. */
+	parse(TEXT("500.00 msec task-clock\n0 cycles:u\n"));
+	assert_value(side.counters[COMPARE_CYCLES], 0, 0);
+}
+
+TEST(top_down_tables)
+{
+	parse(TEXT("retiring  bad speculation  frontend bound  backend bound\n"
+		   "30.0%  5.0%  15.0%  50.0%\n"));
+	assert_value(side.stated_slots_pct[1], 5, 0);
+	assert_value(side.stated_slots_pct[3], 50, 0);
+	parse(TEXT("% tma_fetch_latency % tma_backend_bound % tma_retiring\n\n9.0 50.0 30.0\n"));
+	assert_value(side.stated_slots_pct[0], 30, 0);
+	assert_missing(side.stated_slots_pct[2], REASON_NOT_RECORDED);
+	/* With a cell empty, the others cannot be placed. */
+	parse(TEXT("% tma_frontend_bound % tma_backend_bound % tma_retiring\n50.0 30.0\n"));
+	assert_missing(side.stated_slots_pct[2], REASON_NOT_RECORDED);
 }
 
 TEST(hybrid_rows_are_weighted_by_their_shares)
@@ -130,7 +167,7 @@ TEST(hybrid_rows_are_weighted_by_their_shares)
 	assert_value(side.counters[COMPARE_CYCLES], 2800, 1e-9);
 	assert_missing(side.stated_slots_pct[3], REASON_NOT_RECORDED);
 	parse(TEXT("1,000 cpu_atom/cycles/ (60.00%)\n3,000 cpu_core/cycles/ (60.00%)\n"));
-	assert_value(side.counters[COMPARE_CYCLES], 2000, 1e-9);
+	assert_value(side.counters[COMPARE_CYCLES], 2400, 1e-9);
 }
 
 TEST(repeats_and_top_down)
@@ -188,7 +225,7 @@ TEST(ambiguity_and_damage_are_refused)
 	refuse(TEXT("1.500 task-clock # 0.750 CPUs utilized\n"), "contradict");
 	refuse("1500,25,msec,task-clock,1,100,00,0,750,CPUs utilized\n", "decimal comma");
 	refuse("{\"counter-value\" : \"1,500000\", \"unit\" :\n", "invalid JSON");
-	refuse(HEADER "5 cycles\n", "line 3: the file is cut short");
+	refuse(HEADER "5 cyc", "line 3: the file is cut short");
 	refuse("5,,cycles,1,100.00,,\n7,,instr", "line 2: the file is cut short");
 	refuse("{\"counter-value\" : \"5.0\", \"event\" : \"cyc", "cut short");
 }
@@ -200,6 +237,8 @@ int main(void)
 		cmocka_unit_test(digits_of_any_locale),
 		cmocka_unit_test(clocks_of_any_age),
 		cmocka_unit_test(what_was_not_counted_is_not_zero),
+		cmocka_unit_test(a_zero_that_no_cpu_could_give_is_unavailable),
+		cmocka_unit_test(top_down_tables),
 		cmocka_unit_test(hybrid_rows_are_weighted_by_their_shares),
 		cmocka_unit_test(repeats_and_top_down),
 		cmocka_unit_test(intervals_are_not_added_to_their_summary),

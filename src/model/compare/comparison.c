@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "model/compare/dead_counters.h"
 
 /* Less than this is no difference to act on, however steady it is. */
 #define LEAST_CHANGE 0.01
@@ -45,6 +46,7 @@ static void set_figures(struct compare_side *side, const struct compare_count *c
 	for (int i = 0; i < NR_SLOT_KINDS; i++)
 		side->stated_slots_pct[i] = value_missing(REASON_NOT_RECORDED);
 	side->elapsed_s = value_of(seconds(elapsed_ns) / runs);
+	compare_side_drop_dead_counters(side);
 }
 
 /* A term that was not measured still takes its place, to keep the two sides in step. */

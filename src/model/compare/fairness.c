@@ -82,6 +82,10 @@ static void check_core_types(const struct compare_side *sides, const struct topo
 static void check_counting(const struct compare_side *sides, struct verdict *verdict)
 {
 	for (int i = 0; i < NR_SIDES; i++) {
+		if (sides[i].cut_short)
+			WARN(verdict,
+			     "%c's file lacks \"seconds time elapsed\", so it may be cut short.",
+			     'A' + i);
 		if (!value_known(sides[i].counters[COMPARE_CYCLES]))
 			continue;
 		if (sides[i].nr_covered < sides[i].nr_threads)

@@ -42,6 +42,7 @@ struct compare_side {
 	int nr_covered;
 	bool exited;
 	bool user_only;
+	bool cut_short;		       /* a file of perf stat's text that lacks its last lines */
 	int nr_runs;		       /* that the figures are the mean of; 0 if live or unknown */
 	const struct cpumask *allowed; /* interned; NULL if unknown */
 	const struct cpumask *ran;

@@ -107,6 +107,7 @@ static int read_suffix(struct stat_table *table, const struct fields *fields, si
 	} else if (span_contains(field_at(fields, at + 1), "%")) {
 		return refuse_decimal_comma("row ambiguous", error);
 	}
+	row->never_ran = span_is(field_at(fields, at), "0");
 	row->share_pct = perf_stat_plain(field_at(fields, at + 1), 100);
 	return stat_table_add(table, row, error);
 }
@@ -184,6 +185,7 @@ int stat_read_json(struct stat_table *table, struct span line, struct error *err
 		.lone_mark = MARK_IS_POINT,
 		.share_pct = perf_stat_plain(member(line, "\"pcnt-running\""), 100),
 		.noise_pct = perf_stat_plain(member(line, "\"variance\""), 0),
+		.never_ran = span_is(member(line, "\"event-runtime\""), "0"),
 	};
 
 	if (!scan_prefix(&line, "{") && !row.value.length)

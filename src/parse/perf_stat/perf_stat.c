@@ -58,9 +58,8 @@ static int check_complete(const struct stat_table *table, size_t lines, struct e
 		return error_set(
 			error,
 			"the file is not perf stat output, or has no event that schedtop compares; perf stat writes to standard error or to -o FILE, and recordings are for --diff");
-	if (!table->unframed && !table->has_footer)
-		return error_set(error,
-				 "line %zu: the file is cut short before \"seconds time elapsed\"",
+	if (!table->first)
+		return error_set(error, "line %zu: the file is cut short before its first count",
 				 lines);
 	return 0;
 }

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/compare/dead_counters.h"
+
 /* A misread unit is out by a thousand or more; perf's own rounding is never near this. */
 #define GROSS_MISMATCH 100
 
@@ -95,6 +97,8 @@ int stat_table_add(struct stat_table *table, const struct stat_row *row, struct 
 		return error_set(error, "more than %d types of core", STAT_PMUS - 1);
 	if (parse_value(row, &fresh.value, error))
 		return -1;
+	if (value_or(fresh.value, 1) == 0 && (row->never_ran || row->share_pct == 0))
+		fresh.value = value_missing(REASON_NOT_COUNTED);
 	cell = &table->cells[row->event.id][scope][pmu];
 	if (table->unframed && cell == table->first)
 		return stat_refuse_second_run(error);
@@ -105,6 +109,8 @@ int stat_table_add(struct stat_table *table, const struct stat_row *row, struct 
 		*cell = fresh;
 		table->latest = cell;
 	}
+	if (pmu && value_known(fresh.value))
+		table->pmus_that_ran |= 1U << pmu;
 	if (!table->first)
 		table->first = cell;
 	return 0;
@@ -112,30 +118,21 @@ int stat_table_add(struct stat_table *table, const struct stat_row *row, struct 
 
 void stat_table_add_metric(struct stat_table *table, struct span number, struct span label)
 {
-	static const char *const kinds[NR_SLOT_KINDS] = { "retiring", "bad_speculation",
-							  "frontend_bound", "backend_bound" };
-	const double pct = perf_stat_plain(number, -1);
 	struct span name;
 
 	if (scan_prefix(&label, "CPUs")) {
 		if (!perf_stat_number(number, MARK_IS_POINT, &table->cpus_utilized))
 			table->cpus_utilized = (struct perf_stat_number){ 0 };
-		return;
-	}
-	if (pct < 0 || !scan_prefix(&label, "%") || !scan_word(&label, &name))
-		return;
-	scan_prefix(&name, "tma_");
-	for (int i = 0; i < NR_SLOT_KINDS; i++) {
-		if (span_is(name, kinds[i])) {
-			table->slots_pct[i] = pct;
-			table->slots_stated[i]++;
-		}
+	} else if ((scan_prefix(&label, "%") || scan_prefix(&label, "percent of slots")) &&
+		   scan_word(&label, &name)) {
+		topdown_add(&table->topdown, name, number);
 	}
 }
 
 /*
  * perf scales each type of core up as if the task had run nowhere else, so their sum overstates
- * it. Undo that, add, and scale once. Counts of whole CPUs do not overlap, and are simply added.
+ * it. Undo that, add, and scale up once. With many threads the shares can add to over 100%, which
+ * never scales a count down. Counts of whole CPUs do not overlap, and are simply added.
  */
 static struct stat_cell across_pmus(const struct stat_cell *cells, bool whole_cpus)
 {
@@ -160,7 +157,7 @@ static struct stat_cell across_pmus(const struct stat_cell *cells, bool whole_cp
 		return sum;
 	if (whole_cpus || least == 100)
 		return (struct stat_cell){ true, value_of(plain), least, 0 };
-	sum.value = value_ratio(value_estimate(raw, true), value_of(shares));
+	sum.value = value_ratio(value_estimate(raw, true), value_of(MIN(shares, 100)));
 	return (struct stat_cell){ true, sum.value, MIN(shares, 100), 0 };
 }
 
@@ -237,8 +234,9 @@ static int set_elapsed(const struct stat_table *table, struct compare_side *side
 	double mismatch;
 
 	side->elapsed_s = value_scale(clock_cell(table, STAT_ELAPSED).value, 1e-3);
+	/* No run takes no time: perf did not measure this duration_time. */
 	if (value_or(side->elapsed_s, 1) == 0)
-		side->elapsed_s = value_missing(REASON_TOO_SHORT);
+		side->elapsed_s = value_missing(REASON_NOT_RECORDED);
 	if (table->cpus_utilized.significant_digits < 2 || value_or(implied, 0) == 0)
 		return 0;
 	if (!value_known(side->elapsed_s))
@@ -258,10 +256,10 @@ int stat_table_finish(const struct stat_table *table, struct compare_side *side,
 	side->nr_runs = table->nr_runs;
 	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
 		set_counter(table, i, side);
-	/* A hybrid machine states each share once a type of core, without the means to weigh them.
-	 */
-	for (int i = 0; i < NR_SLOT_KINDS; i++)
-		if (table->slots_stated[i] == 1 && !table->pmus[2].length)
-			side->stated_slots_pct[i] = value_estimate(table->slots_pct[i], true);
+	/* Each type of core states its own shares of slots, without the means to weigh them. */
+	if (!(table->pmus_that_ran & (table->pmus_that_ran - 1)))
+		topdown_finish(&table->topdown, side);
+	compare_side_drop_dead_counters(side);
+	side->cut_short = !table->unframed && !table->has_footer;
 	return set_elapsed(table, side, error);
 }

@@ -8,6 +8,7 @@
 
 #include "model/compare/side.h"
 #include "parse/perf_stat/number.h"
+#include "parse/perf_stat/topdown.h"
 
 /* Events that stand in for a missing line, numbered on from the counters. */
 enum {
@@ -43,6 +44,7 @@ struct stat_row {
 	enum lone_mark lone_mark; /* for a value that has a unit */
 	double share_pct;
 	double noise_pct;
+	bool never_ran; /* -x and -j give a running time, and it is 0 */
 };
 
 struct stat_cell {
@@ -57,11 +59,11 @@ struct stat_table {
 	struct span pmus[STAT_PMUS];
 	struct stat_cell *first, *latest;
 	struct perf_stat_number cpus_utilized; /* 0 if not stated */
-	double slots_pct[NR_SLOT_KINDS];
-	int slots_stated[NR_SLOT_KINDS]; /* how many times */
-	int nr_runs;			 /* 0 if several, but not known */
-	bool unframed;			 /* nothing marks the start or the end of a run */
-	bool whole_cpus;		 /* the clocks include idle time */
+	struct topdown topdown;
+	unsigned int pmus_that_ran; /* a bit for each of @pmus that counted anything */
+	int nr_runs;		    /* 0 if several, but not known */
+	bool unframed;		    /* nothing marks the start or the end of a run */
+	bool whole_cpus;	    /* the clocks include idle time */
 	bool has_intervals;
 
 	/* Where the reader is. */

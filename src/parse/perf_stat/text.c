@@ -165,6 +165,7 @@ int stat_read_text(struct stat_table *table, struct span line, struct error *err
 	if (table->awaits_header || !scan_until(&comment, '#', &head))
 		return 0;
 	read_run_count(table, line);
+	topdown_read_table(&table->topdown, line);
 	if (scan_word(&comment, &number))
 		stat_table_add_metric(table, number, span_trim(comment));
 	/* An event with a second metric has its share on the second line. */
