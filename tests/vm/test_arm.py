@@ -67,6 +67,20 @@ class Counters(GuestCase):
     def test_multiplexed_processes_agree_with_perf(self):
         self.check(self.compare_live(f"{RIVAL} -p $a,$b --"), multiplexed=True)
 
+    def test_an_event_that_opens_and_never_counts_is_not_zero(self):
+        report = self.json(f"""start {JOBS["b"]}; a=$!; start {JOBS["b"]}
+                               {REPORT} --compare $a $!""")
+        self.assertIsNone(report["compare"]["a"]["metrics"]["backend_stall_pct"])
+        self.assertIn("never counts", report["unavailable"]["backend_stall_pct"])
+        states = {check["id"]: check["state"]
+                  for check in self.json("schedtop --doctor --format json")["checks"]}
+        self.assertEqual(states["pmu"], "the PMU counts cycles, instructions")
+
+    def test_a_comparison_has_the_counters_to_itself(self):
+        """Four events of ours and two of perf's fit the PMU; two more for the CPU would not."""
+        comparison = self.compare_live("perf stat -o /dev/null -e instructions,instructions -a --")
+        self.assertGreater(comparison["b"]["coverage_pct"]["instructions"], 99)
+
     def test_an_event_that_never_gets_a_counter_is_not_zero(self):
         """The kernel serves a CPU's events before a task's."""
         report = self.json(f"""start {JOBS["a"]}; a=$!; start {JOBS["b"]}

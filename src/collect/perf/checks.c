@@ -1,27 +1,43 @@
 // SPDX-License-Identifier: MIT
 #include "collect/perf/checks.h"
 
-#include <unistd.h>
-
+#include "base/clock.h"
+#include "base/text.h"
 #include "collect/collector.h"
 #include "collect/kfile.h"
-#include "collect/perf/perf.h"
+#include "collect/perf/process_events.h"
+#include "model/compare/dead_counters.h"
 
 #define PARANOID(level) "sudo sysctl kernel.perf_event_paranoid=" #level
 
-static enum reason try_event(uint32_t type, uint64_t config, bool user_only)
-{
-	struct perf_event_attr attr = {
-		.type = type, .config = config, .exclude_kernel = user_only, .exclude_hv = user_only
-	};
-	enum reason why;
-	int fd;
+/* Long enough for events that take turns on the PMU, a tick each, all to have one. */
+#define TRIAL_NS (40 * NS_PER_MS)
 
+/* Counts a loop of our own, exactly as --compare would count another process. */
+static enum reason try_counting(struct compare_side *side)
+{
+	struct compare_count counts[NR_COMPARE_COUNTERS] = { 0 };
+	struct compare_events events;
+	struct pmu_plan plan;
+	enum reason why;
+
+	compare_side_init(side, REASON_NOT_RECORDED);
 	if (kfile_is_foreign())
 		return REASON_NOT_RECORDED;
-	fd = perf_open(&attr, 0, -1, -1, &why);
-	if (fd >= 0)
-		close(fd);
+	pmu_plan(&plan);
+	compare_events_try(&events, &plan);
+	for (const uint64_t start_ns = monotonic_ns();
+	     !events.why[COMPARE_CYCLES] && monotonic_ns() - start_ns < TRIAL_NS;)
+		;
+	side->counters[COMPARE_TASK_CLOCK] =
+		value_of(1000 * seconds(compare_events_read(&events, counts, 0, false)));
+	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
+		if (compare_counter_is_hardware(i))
+			side->counters[i] = compare_count_value(&counts[i]);
+	side->user_only = events.user_only;
+	compare_side_drop_dead_counters(side);
+	why = events.nr_sets ? REASON_NONE : events.why[COMPARE_CYCLES];
+	compare_events_close(&events);
 	return why;
 }
 
@@ -82,11 +98,8 @@ bool perf_check_cpus_refused(const struct sample *sample, struct check *check)
 	return why;
 }
 
-static void check_own_events(struct check *check)
+static void check_own_events(struct check *check, enum reason why, bool user_only)
 {
-	const enum reason why = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, true);
-	const bool user_only = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, false);
-
 	if (why) {
 		explain_perf(check, why, PARANOID(2));
 		return;
@@ -97,22 +110,27 @@ static void check_own_events(struct check *check)
 		check_remedy(check, "To count their time in the kernel too:", PARANOID(1));
 }
 
-static void check_cycles(struct check *check)
+static void check_cycles(struct check *check, const struct value *counters)
 {
-	const enum reason why = try_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, true);
-
-	if (why)
-		explain_perf(check, why, PARANOID(2));
-	else
-		check_state(check, true, "the PMU counts cycles");
+	if (!value_known(counters[COMPARE_CYCLES])) {
+		explain_perf(check, counters[COMPARE_CYCLES].why, PARANOID(2));
+		return;
+	}
+	check_state(check, true, "the PMU counts cycles");
+	for (enum compare_counter i = COMPARE_CYCLES + 1; i < NR_COMPARE_COUNTERS; i++)
+		if (value_known(counters[i]))
+			TEXT_APPEND(check->state, ", %s", compare_counters[i].name);
 }
 
 static void pmu_check(void *state, const struct sample *sample, struct checks *checks)
 {
+	struct compare_side side;
+	const enum reason why = try_counting(&side);
+
 	(void)state;
 	(void)sample;
-	check_own_events(check_add(checks, "process-events", "--compare"));
-	check_cycles(check_add(checks, "pmu", "cycles, stalls"));
+	check_own_events(check_add(checks, "process-events", "--compare"), why, side.user_only);
+	check_cycles(check_add(checks, "pmu", "cycles, stalls"), side.counters);
 }
 
 const struct collector pmu_collector = { .check = pmu_check };

@@ -11,6 +11,9 @@
 #include "collect/perf/perf.h"
 #include "collect/perf/pmu.h"
 
+/* Even an idle CPU spends cycles on the interrupt that reads them. */
+#define SURE_TO_COUNT_NS (10 * NS_PER_MS)
+
 enum {
 	LARGEST_GROUP = 2
 };
@@ -47,8 +50,14 @@ static int open_event(int event, int cpu, int leader, enum reason *why)
 					.config = kinds[event].config,
 					.read_format = PERF_READ_TIMES | PERF_FORMAT_GROUP };
 
-	if (attr.type == PERF_TYPE_HARDWARE)
-		attr.config = pmu_hardware_config(cpu, attr.config);
+	if (attr.type == PERF_TYPE_HARDWARE) {
+		const struct pmu_event hardware = pmu_cpu_event(cpu, (enum perf_hw_id)attr.config);
+
+		attr.type = hardware.type;
+		attr.config = hardware.config;
+		/* KVM cannot give a new guest the PMU while any event includes guests. */
+		attr.exclude_guest = true;
+	}
 	return perf_open(&attr, -1, cpu, leader, why);
 }
 
@@ -109,6 +118,9 @@ static void poll_group(struct event_group *group, const struct layout *layout,
 	}
 	for (int i = 0; why && i < layout->size; i++)
 		readings[i] = (struct perf_count){ .why = why };
+	for (int i = 0; layout->first_event == EVENT_CYCLES && i < layout->size; i++)
+		if (!readings[i].count && readings[i].running_ns >= SURE_TO_COUNT_NS)
+			readings[i] = (struct perf_count){ .why = REASON_NEVER_COUNTS };
 }
 
 static bool is_set_apart(const struct sample *sample, const struct cpu_sample *cpu)
@@ -118,11 +130,22 @@ static bool is_set_apart(const struct sample *sample, const struct cpu_sample *c
 	       (cpu->has_sched && !cpu->nr_domains && sample->nr_cpus > 1);
 }
 
+/* The kernel schedules a CPU's events before a task's, so ours would displace a comparison's. */
+static bool comparison_needs_pmu(const struct compare_sample *compare)
+{
+	for (int i = 0; compare && i < NR_SIDES; i++)
+		if (!compare->sides[i].exited && !compare->sides[i].counts[COMPARE_CYCLES].raw.why)
+			return true;
+	return false;
+}
+
 static enum reason why_unwanted(const struct cpu_events *events, const struct sample *sample,
 				const struct cpu_sample *cpu, const struct layout *layout)
 {
 	if (layout->first_event == EVENT_SWITCHES && !events->count_switches)
 		return REASON_NOT_EXACT;
+	if (layout->first_event == EVENT_CYCLES && comparison_needs_pmu(sample->compare))
+		return REASON_YIELDED;
 	if (is_set_apart(sample, cpu) &&
 	    !(events->asked_for && cpumask_has(events->asked_for, cpu->id)))
 		return REASON_ISOLATED;

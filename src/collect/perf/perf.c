@@ -31,13 +31,31 @@ static enum reason reason_for(int number, const struct perf_event_attr *attr)
 	}
 }
 
+static int open_once(struct perf_event_attr *attr, int tid, int cpu, int group)
+{
+	return (int)syscall(SYS_perf_event_open, attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+}
+
+/*
+ * Apple's PMU, and any PMU that a running guest has been given, answer EOPNOTSUPP without
+ * exclude_guest. A PMU with PERF_PMU_CAP_NO_EXCLUDE answers EINVAL with it.
+ */
+static bool objects_to_exclude_guest(const struct perf_event_attr *attr)
+{
+	return !attr->exclude_host && errno == (attr->exclude_guest ? EINVAL : EOPNOTSUPP);
+}
+
 int perf_open(struct perf_event_attr *attr, int tid, int cpu, int group, enum reason *why)
 {
 	int fd;
 
 	attr->size = sizeof(*attr);
 	privilege_raise(PRIVILEGE_PERF);
-	fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+	fd = open_once(attr, tid, cpu, group);
+	if (fd < 0 && objects_to_exclude_guest(attr)) {
+		attr->exclude_guest = !attr->exclude_guest;
+		fd = open_once(attr, tid, cpu, group);
+	}
 	privilege_lower();
 	if (fd >= 0 && !descriptor_may_keep(fd)) {
 		close(fd);

@@ -7,7 +7,10 @@
 
 #include "model/sample/perf_count.h"
 
-/* Returns a descriptor, or -1 with errno and *@why set. The size of @attr is filled in here. */
+/*
+ * Returns a descriptor, or -1 with errno and *@why set. The size of @attr is filled in here, and
+ * its exclude_guest is reversed if the PMU insists.
+ */
 int perf_open(struct perf_event_attr *attr, int tid, int cpu, int group, enum reason *why);
 
 /* For events opened with this read_format and no other. */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "collect/perf/pmu.h"
 
-#include <linux/perf_event.h>
+#include <unistd.h>
 
 #include "collect/kfile.h"
+#include "collect/perf/perf.h"
 #include "collect/perf/pmu_sysfs.h"
 
 enum {
@@ -30,6 +31,19 @@ static const struct {
 	{ COMPARE_CACHE_MISSES, PERF_COUNT_HW_CACHE_MISSES },
 };
 
+/* What Arm's and Apple's PMUs call them in sysfs, in order of preference. */
+static const char *const generic_aliases[PERF_COUNT_HW_MAX][2] = {
+	[PERF_COUNT_HW_CPU_CYCLES] = { "cpu_cycles", "cycles" },
+	[PERF_COUNT_HW_INSTRUCTIONS] = { "inst_retired", "instructions" },
+	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = { "stall_frontend" },
+	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = { "stall_backend" },
+	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = { "br_retired", "pc_write_retired" },
+	[PERF_COUNT_HW_BRANCH_MISSES] = { "br_mis_pred" },
+	[PERF_COUNT_HW_CACHE_REFERENCES] = { "l1d_cache" },
+	[PERF_COUNT_HW_CACHE_MISSES] = { "l1d_cache_refill" },
+	[PERF_COUNT_HW_BUS_CYCLES] = { "bus_cycles" },
+};
+
 /* The names since Ice Lake and Tremont, and those of the cores before. */
 static const struct {
 	enum compare_counter counter;
@@ -44,37 +58,87 @@ static const struct {
 	{ COMPARE_RECOVERY_SLOTS, NULL, "topdown-recovery-bubbles" },
 };
 
-/* A raw code opens on any model and counts something else there, hence these two lists. */
-static const struct {
+/*
+ * A raw code opens on any model and counts something else there, hence these two lists. They
+ * follow bsp_init_amd() and tools/perf/pmu-events/arch/x86/mapfile.csv.
+ */
+static const struct zen_model {
 	uint64_t family, first_model, last_model;
-	uint32_t slots_a_cycle;
+	uint32_t slots_a_cycle; /* 0 if it cannot count slots */
 } zen_models[] = {
-	{ 0x19, 0x10, 0x1f, 6 }, { 0x19, 0x60, 0xaf, 6 },			   /* Zen 4 */
-	{ 0x1a, 0x00, 0x2f, 8 }, { 0x1a, 0x40, 0x4f, 8 }, { 0x1a, 0x60, 0x7f, 8 }, /* Zen 5 */
+	{ 0x17, 0x30, 0x4f, 0 }, { 0x17, 0x60, 0xaf, 0 }, /* Zen 2 */
+	{ 0x19, 0x00, 0x0f, 0 }, { 0x19, 0x20, 0x5f, 0 }, /* Zen 3 */
+	{ 0x19, 0x10, 0x1f, 6 }, { 0x19, 0x60, 0xaf, 6 }, /* Zen 4 */
+	{ 0x1a, 0x00, 0xaf, 8 }, { 0x1a, 0xc0, 0xef, 8 }, /* Zen 5 and Zen 6 */
 };
 
 static const uint8_t stalls_total_models[] = {
 	0x3c, 0x3f, 0x45, 0x46,			  /* Haswell */
+	0x3d, 0x47, 0x4f, 0x56,			  /* Broadwell */
 	0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6, /* Skylake to Comet Lake */
-	0x6a, 0x6c, 0x7d, 0x7e,			  /* Ice Lake */
-	0x8f,					  /* Sapphire Rapids */
+	0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7, /* Ice Lake, Tiger Lake and Rocket Lake */
+	0x8f, 0xcf, 0xad, 0xae,			  /* Sapphire, Emerald and Granite Rapids */
 };
 
-/* Without its PMU's type, a generic event counts on one type of core only, and says nothing. */
-static uint64_t generic_config(const struct pmu *pmu, size_t nr_pmus, uint64_t id)
+/* Opens it on this thread, in the way that takes the least privilege. */
+static int open_on_self(const struct pmu_event *event, int leader, enum reason *why)
 {
-	return nr_pmus > 1 ? (uint64_t)pmu->type << PMU_TYPE_SHIFT | id : id;
+	struct perf_event_attr attr = { .type = event->type,
+					.config = event->config,
+					.disabled = true,
+					.exclude_kernel = true,
+					.exclude_hv = true,
+					.exclude_guest = true };
+
+	return perf_open(&attr, 0, -1, leader, why);
 }
 
-uint64_t pmu_hardware_config(int cpu, uint64_t generic_event)
+/* Whether the kernel lacks @event, as opposed to denying it. It is tried in @leader's group. */
+static bool is_rejected(const struct pmu_event *event, const struct pmu_event *leader)
+{
+	enum reason why = REASON_NONE;
+	const int group = leader ? open_on_self(leader, -1, &why) : -1;
+	const int fd = why ? -1 : open_on_self(event, group, &why);
+
+	if (fd >= 0)
+		close(fd);
+	if (group >= 0)
+		close(group);
+	return why == REASON_UNSUPPORTED || why == REASON_NO_PMU;
+}
+
+/*
+ * Without its PMU's type in the upper half of the config, a generic event silently counts on one
+ * type of core only. Arm's driver lacks PERF_PMU_CAP_EXTENDED_HW_TYPE in Linux 6.1, so there we
+ * take the PMU's own event from sysfs.
+ */
+static struct pmu_event generic_event(const struct pmu *pmu, size_t nr_pmus, enum perf_hw_id id)
+{
+	struct pmu_event event = {
+		.exists = true, .type = PERF_TYPE_HARDWARE, .config = id, .scale = 1
+	};
+
+	if (nr_pmus < 2)
+		return event;
+	event.config |= (uint64_t)pmu->type << PMU_TYPE_SHIFT;
+	for (size_t i = 0; i < ARRAY_SIZE(*generic_aliases) && generic_aliases[id][i]; i++) {
+		const struct pmu_event own = pmu_named_event(pmu, generic_aliases[id][i]);
+
+		if (own.exists)
+			return is_rejected(&event, NULL) ? own : event;
+	}
+	return event;
+}
+
+struct pmu_event pmu_cpu_event(int cpu, enum perf_hw_id id)
 {
 	struct pmu pmus[MAX_PMUS];
 	const size_t count = pmu_list(pmus);
 
 	for (size_t i = 0; i < count; i++)
 		if (cpumask_has(&pmus[i].cpus, cpu))
-			return generic_config(&pmus[i], count, generic_event);
-	return generic_event;
+			return generic_event(&pmus[i], count, id);
+	return generic_event(NULL, 0, id);
 }
 
 static struct cpu_model read_cpu_model(void)
@@ -91,43 +155,58 @@ static struct cpu_model read_cpu_model(void)
 	return cpu;
 }
 
+/* A guest's sysfs can list top-down events that its hypervisor does not provide. */
 static void plan_topdown(struct pmu_plan *plan, const struct pmu *pmu, size_t column)
 {
 	/* The old events are of no use without their total. */
 	const bool old = pmu_named_event(pmu, "topdown-total-slots").exists;
-	const bool grouped = pmu_named_event(pmu, "slots").exists;
+	const struct pmu_event slots = pmu_named_event(pmu, "slots");
 
 	for (size_t i = 0; i < ARRAY_SIZE(topdown_events); i++) {
 		const enum compare_counter counter = topdown_events[i].counter;
 		const char *name = old ? topdown_events[i].old_name : topdown_events[i].name;
-		struct pmu_event *event = &plan->events[counter][column];
+		struct pmu_event event;
 
-		if (name)
-			*event = pmu_named_event(pmu, name);
-		event->in_slots_group = grouped && counter != COMPARE_SLOTS;
-	}
-}
-
-static void plan_zen(struct pmu_plan *plan, const struct pmu *pmu, const struct cpu_model *cpu)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(zen_models); i++) {
-		if (cpu->family != zen_models[i].family || cpu->model < zen_models[i].first_model ||
-		    cpu->model > zen_models[i].last_model)
+		if (!name)
 			continue;
-		plan->events[COMPARE_SLOTS][0] = plan->events[COMPARE_CYCLES][0];
-		plan->events[COMPARE_SLOTS][0].scale = zen_models[i].slots_a_cycle;
-		plan->events[COMPARE_FRONTEND_SLOTS][0] = pmu_encode(pmu, "event=0x1a0,umask=0x01");
-		plan->events[COMPARE_BACKEND_SLOTS][0] = pmu_encode(pmu, "event=0x1a0,umask=0x1e");
+		event = pmu_named_event(pmu, name);
+		event.in_slots_group = slots.exists && counter != COMPARE_SLOTS;
+		if (event.exists && !is_rejected(&event, event.in_slots_group ? &slots : NULL))
+			plan->events[counter][column] = event;
 	}
 }
 
-/* For CPUs whose top-down events are hidden from a guest, or count both threads of a core. */
+static const struct zen_model *find_zen(const struct cpu_model *cpu)
+{
+	for (const struct zen_model *zen = zen_models; zen < zen_models + ARRAY_SIZE(zen_models);
+	     zen++)
+		if (cpu->amd && cpu->family == zen->family && cpu->model >= zen->first_model &&
+		    cpu->model <= zen->last_model)
+			return zen;
+	return NULL;
+}
+
+/* Linux 6.1 maps both generic stall events to Zen 1's codes, which count stalls of fetching. */
+static void plan_zen(struct pmu_plan *plan, const struct pmu *pmu, const struct zen_model *zen)
+{
+	plan->events[COMPARE_FRONTEND_STALLS][0] = pmu_encode(pmu, "event=0xa9");
+	plan->events[COMPARE_BACKEND_STALLS][0].exists = false;
+	if (!zen->slots_a_cycle)
+		return;
+	plan->events[COMPARE_SLOTS][0] = plan->events[COMPARE_CYCLES][0];
+	plan->events[COMPARE_SLOTS][0].scale = zen->slots_a_cycle;
+	plan->events[COMPARE_FRONTEND_SLOTS][0] = pmu_encode(pmu, "event=0x1a0,umask=0x01");
+	plan->events[COMPARE_BACKEND_SLOTS][0] = pmu_encode(pmu, "event=0x1a0,umask=0x1e");
+}
+
+/* For CPUs whose top-down events are absent, or count both threads of a core. */
 static void plan_by_model(struct pmu_plan *plan, const struct pmu *pmu)
 {
 	const struct cpu_model cpu = read_cpu_model();
+	const struct zen_model *zen = find_zen(&cpu);
 
-	if (cpu.amd)
-		plan_zen(plan, pmu, &cpu);
+	if (zen)
+		plan_zen(plan, pmu, zen);
 	for (size_t i = 0; i < ARRAY_SIZE(stalls_total_models); i++)
 		if (cpu.intel && cpu.family == 6 && cpu.model == stalls_total_models[i])
 			plan->events[COMPARE_EXECUTION_STALLS][0] =
@@ -165,12 +244,8 @@ void pmu_plan(struct pmu_plan *plan)
 	*plan = (struct pmu_plan){ .nr_pmus = MAX(count, 1) };
 	for (size_t i = 0; i < plan->nr_pmus; i++)
 		for (size_t e = 0; e < ARRAY_SIZE(generic_events); e++)
-			plan->events[generic_events[e].counter][i] = (struct pmu_event){
-				.exists = true,
-				.type = PERF_TYPE_HARDWARE,
-				.config = generic_config(&pmus[i], count, generic_events[e].id),
-				.scale = 1,
-			};
+			plan->events[generic_events[e].counter][i] =
+				generic_event(&pmus[i], count, generic_events[e].id);
 	for (size_t i = 0; i < count; i++)
 		plan_topdown(plan, &pmus[i], i);
 	if (count == 1 && !plan->events[COMPARE_FRONTEND_SLOTS][0].exists)

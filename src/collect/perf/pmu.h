@@ -3,6 +3,8 @@
 #ifndef SCHEDTOP_COLLECT_PERF_PMU_H
 #define SCHEDTOP_COLLECT_PERF_PMU_H
 
+#include <linux/perf_event.h>
+
 #include "model/sample/compare_sample.h"
 
 enum {
@@ -23,12 +25,12 @@ struct pmu_plan {
 	struct pmu_event events[NR_COMPARE_COUNTERS][MAX_PMUS];
 };
 
-/* Plans the hardware counters, and leaves the others empty. */
+/* Plans the hardware counters, and leaves the others empty. It opens a few to choose among them. */
 void pmu_plan(struct pmu_plan *plan);
 /* Whether every type of core counts it. */
 bool pmu_plan_is_even(const struct pmu_plan *plan, enum compare_counter counter);
 
-/* The PERF_TYPE_HARDWARE config that counts on @cpu. It reads sysfs, so it is not for each poll. */
-uint64_t pmu_hardware_config(int cpu, uint64_t generic_event);
+/* A PERF_COUNT_HW_* event as @cpu counts it. This reads sysfs, so it is not for each poll. */
+struct pmu_event pmu_cpu_event(int cpu, enum perf_hw_id id);
 
 #endif

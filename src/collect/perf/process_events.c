@@ -163,6 +163,12 @@ void compare_events_follow(struct compare_events *events, const struct pmu_plan 
 	conclude(events, add_thread(events, pid));
 }
 
+void compare_events_try(struct compare_events *events, const struct pmu_plan *plan)
+{
+	begin(events, plan);
+	conclude(events, add_thread(events, 0));
+}
+
 struct ranked_thread {
 	int tid;
 	uint64_t run_ns;

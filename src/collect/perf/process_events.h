@@ -27,6 +27,8 @@ struct compare_events {
 void compare_events_attach(struct compare_events *events, const struct pmu_plan *plan, int pid,
 			   bool leave_half);
 void compare_events_follow(struct compare_events *events, const struct pmu_plan *plan, int pid);
+/* Counts the calling thread as it would a compared one, to learn what this machine allows. */
+void compare_events_try(struct compare_events *events, const struct pmu_plan *plan);
 void compare_events_close(struct compare_events *events);
 
 /* How many of these threads are counted. */
