@@ -219,7 +219,7 @@ static int await_interval(struct source *source, bool whole_file, struct error *
 static int run_source(struct dashboard *dashboard, struct source *source, struct error *error)
 {
 	const struct recording *recording = source->archive.recording;
-	const bool snapshot = recording && recording->record_index.is_snapshot;
+	const bool snapshot = recording && recording->index.is_snapshot;
 	const bool follows = source->live || snapshot || source_is_streaming(source);
 	struct player player;
 	int result;

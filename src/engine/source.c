@@ -40,7 +40,7 @@ static void admit_records(struct source *source)
 {
 	const struct recording *recording = source->archive.recording;
 
-	while (source->timeline.end < recording->record_index.nr_records && !is_full(source))
+	while (source->timeline.end < recording->index.nr_records && !is_full(source))
 		append(source, NULL);
 	source->ended |= recording->complete;
 }
@@ -169,10 +169,9 @@ double source_progress(const struct source *source, size_t position)
 {
 	const struct recording *recording = source->archive.recording;
 
-	if (!recording || position >= recording->record_index.nr_records)
+	if (!recording || position >= recording->index.nr_records)
 		return (double)position / (double)MAX(source->timeline.end, 1);
-	return (double)recording->record_index.records[position].offset /
-	       (double)recording->input.size;
+	return (double)recording->index.records[position].offset / (double)recording->input.size;
 }
 
 int source_explain_emptiness(const struct source *source, struct error *error)
@@ -184,5 +183,5 @@ int source_explain_emptiness(const struct source *source, struct error *error)
 	return error_set(
 		error,
 		"%s: line %zu: the file ends without two sound samples, so it holds no interval",
-		recording->input.name, recording->record_index.line);
+		recording->input.name, recording->index.line);
 }

@@ -48,8 +48,8 @@ struct record_index {
 };
 
 /* Errors begin with the number of the line. */
-int record_index_feed(struct record_index *record_index, struct span piece, struct error *error);
-int record_index_finish(struct record_index *record_index, struct error *error);
-void record_index_free(struct record_index *record_index);
+int record_index_feed(struct record_index *index, struct span piece, struct error *error);
+int record_index_finish(struct record_index *index, struct error *error);
+void record_index_free(struct record_index *index);
 
 #endif

@@ -15,22 +15,22 @@ enum {
 
 int recording_waits_on(const struct recording *recording)
 {
-	return recording->record_index.offset < recording->input.size ? -1 : recording->input.pipe;
+	return recording->index.offset < recording->input.size ? -1 : recording->input.pipe;
 }
 
 int recording_scan(struct recording *recording, struct error *error)
 {
 	struct input *input = &recording->input;
-	struct record_index *record_index = &recording->record_index;
+	struct record_index *index = &recording->index;
 
 	if (recording_waits_on(recording) >= 0 && input_receive(input, error))
 		return -1;
-	if (input_read(input, record_index->offset, PIECE_SIZE, &recording->text, error))
+	if (input_read(input, index->offset, PIECE_SIZE, &recording->text, error))
 		return -1;
 	recording->complete =
-		input->pipe < 0 && record_index->offset + recording->text.length == input->size;
-	if (record_index_feed(record_index, span_of_buffer(&recording->text), error) ||
-	    (recording->complete && record_index_finish(record_index, error)))
+		input->pipe < 0 && index->offset + recording->text.length == input->size;
+	if (record_index_feed(index, span_of_buffer(&recording->text), error) ||
+	    (recording->complete && record_index_finish(index, error)))
 		return error_prefix(error, "%s", input->name);
 	return 0;
 }
@@ -40,10 +40,10 @@ static int read_header(struct recording *recording, size_t line, struct error *e
 	json_t *object;
 	int result = -1;
 
-	while (!recording->record_index.header_done)
+	while (!recording->index.header_done)
 		if (recording_scan(recording, error))
 			return -1;
-	object = json_text_parse(span_of_buffer(&recording->record_index.header), line, error);
+	object = json_text_parse(span_of_buffer(&recording->index.header), line, error);
 	if (object && header_decode(object, &recording->header, error))
 		error_prefix(error, "line %zu", line);
 	else if (object)
@@ -57,8 +57,7 @@ struct recording *recording_open(struct input *input, struct record start, struc
 	struct recording *recording = xcalloc(1, sizeof(*recording));
 
 	recording->input = *input;
-	recording->record_index =
-		(struct record_index){ .offset = start.offset, .line = start.line };
+	recording->index = (struct record_index){ .offset = start.offset, .line = start.line };
 	input->fd = input->pipe = -1;
 	if (!read_header(recording, start.line, error))
 		return recording;
@@ -71,7 +70,7 @@ void recording_close(struct recording *recording)
 	if (!recording)
 		return;
 	input_close(&recording->input);
-	record_index_free(&recording->record_index);
+	record_index_free(&recording->index);
 	topology_release(recording->header.topology);
 	buffer_free(&recording->text);
 	free(recording);
@@ -113,7 +112,7 @@ static void complain(struct recording *recording, const struct record *record,
 
 struct sample *recording_sample(struct recording *recording, size_t position)
 {
-	const struct record *record = &recording->record_index.records[position];
+	const struct record *record = &recording->index.records[position];
 	struct sample *sample = NULL;
 	struct error error;
 

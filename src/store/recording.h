@@ -11,7 +11,7 @@
 struct recording {
 	struct input input;
 	struct header header;
-	struct record_index record_index;
+	struct record_index index;
 	struct buffer text;
 	bool complete; /* every sample has been found */
 	unsigned int nr_damaged;
