@@ -50,7 +50,9 @@ static struct sentence describe_window(const struct scene *scene, const struct p
 	const struct live *live = scene->live;
 	struct sentence text = { "" };
 
-	if (player->mark.position && player->mark.progress < 1)
+	if (player->jump.pending)
+		TEXT_COPY(text.text, "reading up to that time");
+	else if (player->mark.position && player->mark.progress < 1)
 		TEXT_APPEND(text.text, "adding up, %.0f%%", 100 * player->mark.progress);
 	else if (player->mark.position)
 		TEXT_APPEND(text.text, "%s of %s from %s", scene->totals ? "totals" : "mean",

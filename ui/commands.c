@@ -33,9 +33,7 @@ static void jump(void *context, const char *text)
 			"A time is seconds, minutes:seconds or a share, such as 90, 1:30 or 50%");
 		return;
 	}
-	if (strchr(text, '%'))
-		time_s = player->first_s + (player->last_s - player->first_s) * time_s / 100;
-	player_seek(player, timeline_find_time(&player->source->timeline, time_s));
+	player->jump = (struct jump){ true, strchr(text, '%'), time_s };
 }
 
 static void set_delay(void *live, const char *text)

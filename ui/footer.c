@@ -77,7 +77,8 @@ void footer_draw_notes(const struct scene *scene, struct pen pen)
 	if (machine->note[0])
 		pen_printf(&pen, STYLE_ACCENT, "[%s]  ", machine->note);
 	if (machine->hz_assumed)
-		pen_printf(&pen, STYLE_WARNING, "HZ %d assumed  ", machine->hz);
+		pen_printf(&pen, STYLE_WARNING, "HZ %d %s  ", machine->hz,
+			   machine->hz_inferred ? "inferred" : "assumed");
 	if (scene->live && schedstats_enabled_by_us())
 		pen_text(&pen, STYLE_ACCENT, "Schedstats are on until exit.  ");
 	if (gaps.count)

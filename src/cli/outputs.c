@@ -84,8 +84,10 @@ static int write_reports(const struct options *options, struct source *source, s
 static int record_sample(void *recorder, const struct sample *sample, size_t position,
 			 struct error *error)
 {
+	const int result = recorder_add(recorder, sample, error);
+
 	(void)position;
-	return recorder_add(recorder, sample, error);
+	return result == OUTPUT_CLOSED ? DRAIN_ENOUGH : result;
 }
 
 static int write_recording(const struct options *options, struct source *source,

@@ -6,11 +6,6 @@
 
 #include "base/memory.h"
 
-/* Error bars come from this many batches at most, so a seek need not read every sample. */
-enum {
-	COMPARISON_STRIDES = 2 * SERIES_BATCHES
-};
-
 static void push_suggestions(struct frame *frame, const struct interval *interval)
 {
 	findings_free(&frame->suggestions[FINDING_VOTERS - 1]);
@@ -83,31 +78,6 @@ static void recall_voters(struct frame *frame, size_t position)
 	}
 }
 
-static void recall_comparison(struct frame *frame, size_t position, const struct interval *last)
-{
-	struct timeline *timeline = frame->timeline;
-	const size_t stride = (position - timeline->begin) / COMPARISON_STRIDES + 1;
-	struct sample *from = NULL;
-
-	drop_comparison(frame);
-	if (!last->last->compare)
-		return;
-	for (size_t at = timeline->begin; at + 1 < position; at += stride) {
-		struct sample *to = timeline_sample(timeline, at);
-
-		if (!to)
-			continue;
-		if (from)
-			frame->comparison = comparison_extend(frame->comparison, from, to);
-		sample_release(from);
-		from = sample_hold(to);
-	}
-	if (from && from->sequence < last->first->sequence)
-		frame->comparison = comparison_extend(frame->comparison, from, last->first);
-	frame->comparison = comparison_extend(frame->comparison, last->first, last->last);
-	sample_release(from);
-}
-
 bool frame_seek(struct frame *frame, size_t position)
 {
 	struct timeline *timeline = frame->timeline;
@@ -124,7 +94,8 @@ bool frame_seek(struct frame *frame, size_t position)
 		if (!timeline_next(timeline, &position))
 			return false;
 	recall_voters(frame, position);
-	recall_comparison(frame, position, &interval);
+	drop_comparison(frame);
+	frame->comparison = timeline_comparison(timeline, position);
 	arrive(frame, position, &interval);
 	return true;
 }

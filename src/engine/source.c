@@ -12,6 +12,8 @@
 #define HISTORY_BASE (2 * MIB)
 #define HISTORY_PER_CPU (256 * KIB)
 #define HISTORY_LIMIT (48 * MIB)
+/* That of a pipe is kept in $TMPDIR. */
+#define PIPE_HISTORY (1024 * MIB)
 
 static bool is_full(const struct source *source)
 {
@@ -119,13 +121,26 @@ static int do_live_work(struct source *source, const struct pollfd *fds, struct 
 	return 0;
 }
 
+static void trim_pipe_history(struct source *source)
+{
+	struct timeline *timeline = &source->timeline;
+	const struct recording *recording = source->archive.recording;
+
+	while (recording->input.pipe >= 0 && timeline->begin + 1 < timeline->end &&
+	       record_index_at(&recording->index, timeline->begin)->offset + PIPE_HISTORY <
+		       recording->input.size)
+		timeline_forget_before(timeline, timeline->begin + 1);
+}
+
 static int do_replay_work(struct source *source, bool pipe_ready, struct error *error)
 {
 	struct recording *recording = source->archive.recording;
 
 	if (recording_waits_on(recording) >= 0 && !pipe_ready)
 		return 0;
-	if (recording_scan(recording, error))
+	trim_pipe_history(source);
+	if (recording_forget_before(recording, source->timeline.begin, error) ||
+	    recording_scan(recording, error))
 		return -1;
 	admit_records(source);
 	return 0;
@@ -165,13 +180,24 @@ bool source_is_streaming(const struct source *source)
 	       source->archive.recording->input.pipe >= 0;
 }
 
+bool source_is_behind(const struct source *source)
+{
+	struct pollfd pipe = { .events = POLLIN };
+
+	if (source->ended || !source->archive.recording)
+		return false;
+	pipe.fd = recording_waits_on(source->archive.recording);
+	return pipe.fd < 0 || poll(&pipe, 1, 0) > 0;
+}
+
 double source_progress(const struct source *source, size_t position)
 {
 	const struct recording *recording = source->archive.recording;
 
 	if (!recording || position >= recording->index.nr_records)
 		return (double)position / (double)MAX(source->timeline.end, 1);
-	return (double)recording->index.records[position].offset / (double)recording->input.size;
+	return (double)record_index_at(&recording->index, position)->offset /
+	       (double)recording->input.size;
 }
 
 int source_explain_emptiness(const struct source *source, struct error *error)

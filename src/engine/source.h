@@ -37,6 +37,8 @@ int source_finish(struct source *source, struct error *error);
 
 /* Whether it is a pipe that is still open. */
 bool source_is_streaming(const struct source *source);
+/* Whether there is input that could be read at once, and has not been yet. */
+bool source_is_behind(const struct source *source);
 /* How much of a file lies before @position, from 0 to 1. */
 double source_progress(const struct source *source, size_t position);
 /* Says why there is not one interval. Returns -1. */

@@ -66,13 +66,19 @@ void timeline_forget_before(struct timeline *timeline, size_t position)
 void timeline_trim(struct timeline *timeline, size_t budget_bytes)
 {
 	while (timeline->bytes > budget_bytes &&
-	       timeline->end - timeline->begin > FINDING_VOTERS + 1)
+	       timeline->end - timeline->begin > FINDING_VOTERS + 1) {
+		timeline->trimmed = comparison_extend(
+			timeline->trimmed, timeline_sample(timeline, timeline->begin),
+			timeline_sample(timeline, timeline->begin + 1));
 		timeline_forget_before(timeline, timeline->begin + 1);
+	}
 }
 
 void timeline_free(struct timeline *timeline)
 {
 	timeline_forget_before(timeline, timeline->end);
+	checkpoints_free(&timeline->checkpoints);
+	free(timeline->trimmed);
 	free(timeline->slots);
 }
 
@@ -133,6 +139,29 @@ bool timeline_interval(struct timeline *timeline, size_t position, struct interv
 		interval_make(interval, timeline->machine, from, to);
 	sample_release(from);
 	return to;
+}
+
+struct comparison *timeline_comparison(struct timeline *timeline, size_t position)
+{
+	struct sample *from = timeline_sample(timeline, position);
+	struct checkpoint at = { timeline->begin, timeline->trimmed };
+
+	if (!from || !from->compare)
+		return NULL;
+	at = checkpoints_find(&timeline->checkpoints, at, position);
+	for (from = NULL; at.position <= position; at.position++) {
+		struct sample *to = timeline_sample(timeline, at.position);
+
+		if (!to)
+			continue;
+		if (from)
+			at.comparison = comparison_extend(at.comparison, from, to);
+		sample_release(from);
+		from = sample_hold(to);
+		checkpoints_offer(&timeline->checkpoints, at);
+	}
+	sample_release(from);
+	return at.comparison;
 }
 
 /* A recording of raw dumps was timed by the HZ that was assumed then, which --hz can mend. */

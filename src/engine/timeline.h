@@ -7,6 +7,7 @@
 #ifndef SCHEDTOP_ENGINE_TIMELINE_H
 #define SCHEDTOP_ENGINE_TIMELINE_H
 
+#include "engine/checkpoints.h"
 #include "engine/digest.h"
 #include "store/recording.h"
 
@@ -27,6 +28,8 @@ struct timeline {
 	bool has_origin;
 	size_t decoded[DECODED_SAMPLES]; /* which of a recording's samples may be in memory */
 	size_t nr_decodes;
+	struct comparison *trimmed; /* of the intervals that timeline_trim() has forgotten */
+	struct checkpoints checkpoints;
 };
 
 /* Holds @sample. A recording's are added as NULL. */
@@ -43,6 +46,9 @@ bool timeline_next(struct timeline *timeline, size_t *position);
 bool timeline_previous(struct timeline *timeline, size_t *position);
 /* The interval that ends here, from the sound sample before. Fails if either is lacking. */
 bool timeline_interval(struct timeline *timeline, size_t position, struct interval *interval);
+
+/* The comparison from its start up to here, or NULL if there is none. The caller frees it. */
+struct comparison *timeline_comparison(struct timeline *timeline, size_t position);
 
 /* Seconds since the run's first sample. */
 double timeline_time_s(const struct timeline *timeline, const struct sample *sample);

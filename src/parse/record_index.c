@@ -11,6 +11,12 @@ enum {
 	SAMPLES_DEPTH
 };
 
+/* A record takes memory even if it is no sample, so a great many must be of a sample's length. */
+enum {
+	MANY_RECORDS = 1 << 22,
+	SHORTEST_SAMPLE = 100
+};
+
 static void open_record(struct record_index *index, uint64_t offset)
 {
 	index->open = (struct record){ .offset = offset, .line = index->line };
@@ -19,8 +25,10 @@ static void open_record(struct record_index *index, uint64_t offset)
 
 static void close_record(struct record_index *index, uint64_t end)
 {
+	size_t kept = index->nr_records++ - index->nr_forgotten;
+
 	index->open.length = end - index->open.offset;
-	*ARRAY_APPEND(index->records, index->nr_records) = index->open;
+	*ARRAY_APPEND(index->records, kept) = index->open;
 	index->in_record = false;
 }
 
@@ -118,9 +126,10 @@ static int check_limits(const struct record_index *index, struct error *error)
 	if (index->header.length > RECORD_LIMIT)
 		return error_set(error, "line %zu: the first object is over the limit of %zu MiB",
 				 index->line, RECORD_LIMIT / MIB);
-	if (index->nr_records > MAX_RECORDS)
-		return error_set(error, "line %zu: over the limit of %d samples", index->line,
-				 MAX_RECORDS);
+	if (index->nr_records > MAX(MANY_RECORDS, index->offset / SHORTEST_SAMPLE))
+		return error_set(error,
+				 "line %zu: over the limit of %d lines too short to be samples",
+				 index->line, MANY_RECORDS);
 	return 0;
 }
 
@@ -151,6 +160,16 @@ int record_index_finish(struct record_index *index, struct error *error)
 	if (index->in_record)
 		close_record(index, index->offset);
 	return 0;
+}
+
+void record_index_forget_before(struct record_index *index, size_t position)
+{
+	const size_t passed = position - index->nr_forgotten, left = index->nr_records - position;
+
+	if (passed <= left)
+		return;
+	memmove(index->records, index->records + passed, left * sizeof(*index->records));
+	index->nr_forgotten = position;
 }
 
 void record_index_free(struct record_index *index)

@@ -16,7 +16,6 @@
 
 #define RECORD_LIMIT (32 * MIB)
 enum {
-	MAX_RECORDS = 1 << 22,
 	MAX_NESTING = 32
 };
 
@@ -34,8 +33,9 @@ struct record_index {
 	struct buffer header; /* the first object, with a 0 in place of each sample */
 	bool header_done;
 	bool is_snapshot;
-	struct record *records;
 	size_t nr_records;
+	size_t nr_forgotten;
+	struct record *records; /* the rest */
 
 	/* The rest is working state. */
 	struct record open;
@@ -50,6 +50,14 @@ struct record_index {
 /* Errors begin with the number of the line. */
 int record_index_feed(struct record_index *index, struct span piece, struct error *error);
 int record_index_finish(struct record_index *index, struct error *error);
+/* Lets go of the records before @position, when there are enough to be worth moving the rest. */
+void record_index_forget_before(struct record_index *index, size_t position);
 void record_index_free(struct record_index *index);
+
+static inline const struct record *record_index_at(const struct record_index *index,
+						   size_t position)
+{
+	return &index->records[position - index->nr_forgotten];
+}
 
 #endif

@@ -39,7 +39,9 @@ struct sentence phrase_hz(const struct machine *machine)
 	struct sentence phrase = { "" };
 
 	TEXT_APPEND(phrase.text, "HZ %d%s", machine->hz,
-		    machine->hz_assumed ? " (assumed; --hz sets it)" : "");
+		    !machine->hz_assumed   ? ""
+		    : machine->hz_inferred ? " (inferred; --hz sets it)"
+					   : " (assumed; --hz sets it)");
 	return phrase;
 }
 

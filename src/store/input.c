@@ -100,11 +100,31 @@ int input_read(const struct input *input, uint64_t offset, size_t most, struct b
 	ssize_t count;
 
 	buffer_clear(buffer);
-	count = pread(input->fd, buffer_reserve(buffer, wanted), wanted, (off_t)offset);
+	count = pread(input->fd, buffer_reserve(buffer, wanted), wanted,
+		      (off_t)(offset - input->forgotten));
 	if (count < 0)
 		return error_errno(error, "cannot read %s", input->name);
 	if ((size_t)count < wanted)
 		return error_set(error, "%s shrank while it was being read", input->name);
 	buffer_commit(buffer, wanted);
+	return 0;
+}
+
+/* What is left moves to the start of the file, once it is the smaller part and so cannot overlap.
+ */
+int input_forget_before(struct input *input, uint64_t offset, struct error *error)
+{
+	const off_t left = (off_t)(input->size - offset);
+	off_t from = (off_t)(offset - input->forgotten), to = 0;
+
+	if (input->pipe < 0 || from < MAX(left, (off_t)MIB))
+		return 0;
+	while (to < left)
+		if (copy_file_range(input->fd, &from, input->fd, &to, (size_t)(left - to), 0) <= 0)
+			break;
+	input->forgotten = offset;
+	if (to < left || ftruncate(input->fd, left) || lseek(input->fd, left, SEEK_SET) < 0)
+		return error_errno(error, "cannot keep %s in a temporary file (TMPDIR)",
+				   input->name);
 	return 0;
 }

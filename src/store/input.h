@@ -14,20 +14,23 @@
 struct input {
 	char name[1024]; /* for messages */
 	int fd;
-	int pipe;      /* -1 unless more may come */
-	uint64_t size; /* so far */
+	int pipe;	    /* -1 unless more may come */
+	uint64_t size;	    /* so far */
+	uint64_t forgotten; /* bytes of a pipe that are no longer at the start of @fd */
 };
 
 /* "-" is standard input. */
 int input_open(struct input *input, const char *path, struct error *error);
 void input_close(struct input *input);
 
-/* Takes in one helping from the pipe, waiting for it if need be. */
+/* Reads from the pipe once, waiting if need be. */
 int input_receive(struct input *input, struct error *error);
 /* Receives until there is something at @offset, or the pipe ends. */
 int input_await(struct input *input, uint64_t offset, struct error *error);
 /* Replaces the buffer's contents with up to @most of the bytes that are there already. */
 int input_read(const struct input *input, uint64_t offset, size_t most, struct buffer *buffer,
 	       struct error *error);
+/* What a pipe brought before @offset will not be read again, and need not stay in $TMPDIR. */
+int input_forget_before(struct input *input, uint64_t offset, struct error *error);
 
 #endif

@@ -49,6 +49,15 @@ bool write_fully(int fd, const char *bytes, size_t count)
 	return true;
 }
 
+int output_write(const struct destination *to, int fd, const char *bytes, size_t count,
+		 struct error *error)
+{
+	if (write_fully(fd, bytes, count))
+		return 0;
+	return errno == EPIPE ? OUTPUT_CLOSED
+			      : error_errno(error, "cannot write %s", output_name(to));
+}
+
 int output_check(const struct destination *to, struct error *error)
 {
 	char folder[PATH_MAX];
@@ -122,7 +131,9 @@ int output_write_whole(const struct destination *to, const char *bytes, size_t c
 	fd = stream ? output_open(to, error) : open(draft, NEW_FILE, DEFFILEMODE);
 	if (fd < 0)
 		return stream ? -1 : error_errno(error, "cannot create %s", to->path);
-	if (!write_fully(fd, bytes, count) || (!stream && (fsync(fd) || publish(draft, to))))
+	if (output_write(to, fd, bytes, count, error) < 0)
+		result = -1;
+	else if (!stream && (fsync(fd) || publish(draft, to)))
 		result = error_errno(error, "cannot write %s", output_name(to));
 	close(fd);
 	if (!stream)

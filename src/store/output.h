@@ -13,10 +13,18 @@ struct destination {
 	bool force;
 };
 
+/* The reader of a pipe has gone, as head does. That ends the output, but is no failure. */
+enum {
+	OUTPUT_CLOSED = 1
+};
+
 /* Finds out now, and not at the end of a long run, whether the file could be made. */
 int output_check(const struct destination *to, struct error *error);
 /* Gives a descriptor for a file that is written bit by bit. */
 int output_open(const struct destination *to, struct error *error);
+/* Gives 0, -1 or OUTPUT_CLOSED. */
+int output_write(const struct destination *to, int fd, const char *bytes, size_t count,
+		 struct error *error);
 /* Takes back a file that output_open() made. */
 void output_remove(const struct destination *to);
 /* The file appears whole, or not at all. */

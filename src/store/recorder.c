@@ -20,19 +20,20 @@ static int write_line(struct recorder *recorder, json_t *value, struct error *er
 	buffer_clear(&recorder->line);
 	json_text_append(&recorder->line, value);
 	buffer_append(&recorder->line, "\n", 1);
-	if (!write_fully(recorder->fd, recorder->line.data, recorder->line.length))
-		return error_errno(error, "cannot write %s", output_name(&recorder->to));
-	return 0;
+	return output_write(&recorder->to, recorder->fd, recorder->line.data, recorder->line.length,
+			    error);
 }
 
 int recorder_add(struct recorder *recorder, const struct sample *sample, struct error *error)
 {
+	int result = 0;
+
 	if (!recorder->header.topology) {
 		recorder->header.topology = topology_hold(sample->topology);
-		if (write_line(recorder, header_encode(&recorder->header), error))
-			return -1;
+		result = write_line(recorder, header_encode(&recorder->header), error);
 	}
-	return write_line(recorder, sample_encode(sample, &recorder->header), error);
+	return result ? result
+		      : write_line(recorder, sample_encode(sample, &recorder->header), error);
 }
 
 int recorder_close(struct recorder *recorder, struct error *error)

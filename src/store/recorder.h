@@ -17,6 +17,7 @@ struct recorder {
 
 int recorder_open(struct recorder *recorder, const struct destination *to,
 		  const struct machine *machine, struct error *error);
+/* Gives what output_write() does. */
 int recorder_add(struct recorder *recorder, const struct sample *sample, struct error *error);
 /* A file system may hold back an error until now. */
 int recorder_close(struct recorder *recorder, struct error *error);

@@ -35,6 +35,20 @@ int recording_scan(struct recording *recording, struct error *error)
 	return 0;
 }
 
+int recording_forget_before(struct recording *recording, size_t position, struct error *error)
+{
+	struct record_index *index = &recording->index;
+
+	if (position >= index->nr_records) {
+		if (!index->nr_records)
+			return 0;
+		position = index->nr_records - 1;
+	}
+	record_index_forget_before(index, position);
+	return input_forget_before(&recording->input, record_index_at(index, position)->offset,
+				   error);
+}
+
 static int read_header(struct recording *recording, size_t line, struct error *error)
 {
 	json_t *object;
@@ -112,7 +126,7 @@ static void complain(struct recording *recording, const struct record *record,
 
 struct sample *recording_sample(struct recording *recording, size_t position)
 {
-	const struct record *record = &recording->index.records[position];
+	const struct record *record = record_index_at(&recording->index, position);
 	struct sample *sample = NULL;
 	struct error error;
 

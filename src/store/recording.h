@@ -26,6 +26,9 @@ int recording_scan(struct recording *recording, struct error *error);
 /* The descriptor that the next piece must come from, or -1 if it is at hand. */
 int recording_waits_on(const struct recording *recording);
 
+/* Frees the memory and the room in $TMPDIR of samples that will not be asked for again. */
+int recording_forget_before(struct recording *recording, size_t position, struct error *error);
+
 /* NULL, with a warning, if that one is damaged. */
 struct sample *recording_sample(struct recording *recording, size_t position);
 

@@ -42,10 +42,18 @@ class Sources(FileCase):
         self.assertEqual(result["cpus"][0]["counters"]["rq_cpu_time"], 700)
         self.assertIn("400s since boot", output("--replay", self.tmp / "input"))
 
-    def test_one_dump_from_before_the_assumed_boot_asks_for_hz(self):
-        early = dump(1).replace(str(2**32 + 250), str(2**32 - 290 * 1000))
-        self.assertRefused(early, "--hz")
-        self.assertEqual(self.replay(early, "--hz", 1000)["elapsed_s"], 10)
+    def test_one_dump_gives_its_hz_if_only_one_usual_rate_fits(self):
+        def lone(jiffies, busy_s):
+            return f"version 15\ntimestamp {jiffies}\ncpu0 0 0 0 0 0 0 {busy_s * 10**9} 0 9\n"
+
+        for hz, up_s in ((1000, 100), (100, 5000)):
+            result = self.replay(lone(2**32 + (up_s - 300) * hz, up_s * 9 // 10))
+            self.assertEqual((result["hz"], result["hz_assumed"], result["elapsed_s"],
+                              result["summary"]["busy_pct"]), (hz, True, up_s, 90))
+            self.assertIn(f"HZ {hz} (inferred", output("--replay", self.tmp / "input"))
+        at_300_or_1000 = lone(2**32 - 80000, 1)
+        self.assertRefused(at_300_or_1000, "--hz")
+        self.assertEqual(self.replay(at_300_or_1000, "--hz", 1000)["elapsed_s"], 220)
 
     def test_hz_is_assumed_until_it_is_given(self):
         results = self.replay(TWO), self.replay(TWO, "--hz", 1000)

@@ -4,11 +4,12 @@ import json
 import os
 import random
 import re
+import resource
 import subprocess
 
 import jsonschema
 
-from cli.files import BUSY, COMPARE, FileCase, json_lines, needs, objects, pair
+from cli.files import BUSY, COMPARE, MIB, FileCase, json_lines, needs, objects, pair
 from harness import DATA, ROOT, SCHEDTOP, output, report, run, wait_for
 
 
@@ -140,6 +141,30 @@ class Spellings(FileCase):
         result = report("--replay", "-", input=BUSY.read_text(), env={"TMPDIR": self.tmp})
         self.assertEqual((result["intervals"], list(self.tmp.iterdir())), (6, []))
         self.assertFails(["--replay", "-"], "TMPDIR", input="", env={"TMPDIR": self.tmp / "no"})
+
+    def test_a_long_pipe_takes_little_room_in_tmpdir(self):
+        header, *samples = BUSY.read_text().splitlines(keepends=True)
+        text = header + "".join(samples).replace("\n", " " * 100000 + "\n") * 20
+        result = report("--replay", "-", input=text, preexec_fn=lambda: resource.setrlimit(
+            resource.RLIMIT_FSIZE, (2 * MIB, 2 * MIB)))
+        self.assertEqual(result, self.replay(text))
+
+    def test_a_sample_of_80000_threads(self):
+        header, first, second, *_ = objects(BUSY)
+        state = {"state": "S", "cpu": 0, "counters": "0 0 0"}
+        second["threads"] = [{**second["threads"][0], "pid": 1, "tid": tid, "before": state,
+                              "now": {**state, "counters": "1000 0 1"}} for tid in range(1, 80001)]
+        result, warnings = self.replay_with_warnings(json_lines([header, first]) + json.dumps(
+            second, separators=(",", ":")))
+        self.assertEqual((result["intervals"], warnings), (1, []))
+
+    def test_a_reader_that_goes_away_is_no_failure(self):
+        for call in (["--record", "-", "-d", 0.01], ["--demo", "--record", "-"],
+                     ["--demo", "--snapshot", "-"]):
+            process = self.spawn(SCHEDTOP, *call, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            process.stdout.read(10)
+            process.stdout.close()
+            self.assertEqual((process.stderr.read(), process.wait()), (b"", 0))
 
 
 class Damage(FileCase):

@@ -1,5 +1,8 @@
 """Pausing, seeking, marking and saving."""
-from harness import output, report
+import os
+import re
+
+from harness import output, report, wait_for
 from screen.terminal import RECORDING, ScreenCase, command
 
 
@@ -26,6 +29,18 @@ class Replay(ScreenCase):
         screen.answer("b", "3").expect(r"at 0:0[34] ")
         screen.answer("b", "soon").expect("A time is seconds")
         screen.click("!!!").expect(r"at 0:[123]\d ")
+
+    def test_a_jump_waits_until_the_file_has_been_read_that_far(self):
+        lines = self.demo.read_text().splitlines(keepends=True)
+        with open(self.demo, "w") as file:
+            file.writelines(lines[:5])
+            file.seek(2 << 30)  # a hole, which is one damaged line and slow to get through
+            file.writelines(["\n", *lines[5:]])
+        pty, _ = self.on_pty("--replay", self.demo)
+        pty.expect(b"PAUSED")
+        os.write(pty.master, b"b0:35\r")
+        wait_for(lambda: os.write(pty.master, b"\f") and re.search(rb"at 0:3[56] ", pty.read()),
+                 "the jump")
 
     def test_playing_reaches_the_end_and_pauses(self):
         end_s = round(report("--replay", self.demo)["elapsed_s"])

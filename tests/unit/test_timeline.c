@@ -122,10 +122,76 @@ TEST(history_keeps_to_its_budget_and_its_numbering)
 	assert_int_equal(timeline.bytes, 0);
 }
 
+static struct sample *compared_at(uint64_t second, struct compare_sample *totals)
+{
+	struct sample *sample = sample_at(second, "0");
+
+	for (int side = 0; side <= SIDE_B; side++) {
+		struct compare_count *clock = &totals->sides[side].counts[COMPARE_TASK_CLOCK];
+
+		totals->sides[side].pid = 10 + side;
+		totals->sides[side].alive_ns = second * NS_PER_S;
+		clock->scaled = clock->raw.count += (uint64_t)roll(1000) * NS_PER_MS;
+	}
+	sample->compare = xmemdup(totals, 1, sizeof(*totals));
+	return sample;
+}
+
+/* Long enough to thin out the checkpoints, and with the start of the history forgotten. */
+TEST(a_seek_in_a_long_comparison_gives_the_same_error_bars)
+{
+	static struct change stepped[6000];
+	struct timeline timeline = { .machine = &plain_machine };
+	struct frame frame = { .timeline = &timeline, .selection = &everything };
+	struct compare_sample totals = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(stepped); i++) {
+		struct sample *sample = compared_at(i, &totals);
+
+		timeline_append(&timeline, sample);
+		sample_release(sample);
+		if (frame_step(&frame))
+			stepped[i] =
+				comparison_counter_change(frame.comparison, COMPARE_TASK_CLOCK);
+	}
+	timeline_trim(&timeline, timeline.bytes * 9 / 10);
+	for (int round = 0; round < 60; round++) {
+		struct change change;
+
+		assert_true(frame_seek(&frame, (size_t)roll(ARRAY_SIZE(stepped))));
+		change = comparison_counter_change(frame.comparison, COMPARE_TASK_CLOCK);
+		assert_true(change.has_ci95);
+		assert_memory_equal(change.ci95, stepped[frame.position].ci95, sizeof(change.ci95));
+	}
+	frame_free(&frame);
+	timeline_free(&timeline);
+}
+
+TEST(the_number_of_samples_has_no_limit)
+{
+	const struct span header = span_of("{}\n");
+	struct record_index index = { 0 };
+	struct buffer lines = { 0 };
+	struct error error;
+
+	for (int i = 0; i < 1000; i++)
+		buffer_printf(&lines, "{%0200d}\n", i);
+	assert_false(record_index_feed(&index, header, &error));
+	while (index.nr_records < 4500000) {
+		assert_false(record_index_feed(&index, span_of_buffer(&lines), &error));
+		record_index_forget_before(&index, index.nr_records - 1);
+	}
+	assert_int_equal(record_index_at(&index, 4499999)->line, 4500000);
+	record_index_free(&index);
+	buffer_free(&lines);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_seek_shows_what_stepping_did),
+		cmocka_unit_test(a_seek_in_a_long_comparison_gives_the_same_error_bars),
+		cmocka_unit_test(the_number_of_samples_has_no_limit),
 		cmocka_unit_test(a_time_is_found_among_uneven_samples),
 		cmocka_unit_test(history_keeps_to_its_budget_and_its_numbering),
 	};

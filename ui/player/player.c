@@ -78,16 +78,27 @@ static void play(struct player *player)
 static void find_ends(struct player *player)
 {
 	struct timeline *timeline = &player->source->timeline;
-	size_t last = timeline->end;
+	size_t first = 0, last = timeline->end;
 
 	if (player->seen_end == timeline->end)
 		return;
 	player->seen_end = timeline->end;
-	if (timeline->begin)
-		player->first_s =
-			timeline_time_s(timeline, timeline_sample(timeline, timeline->begin));
+	if (timeline->begin && timeline_next(timeline, &first))
+		player->first_s = timeline_time_s(timeline, timeline_sample(timeline, first));
 	if (timeline_previous(timeline, &last))
 		player->last_s = timeline_time_s(timeline, timeline_sample(timeline, last));
+}
+
+static void try_jump(struct player *player)
+{
+	const struct jump jump = player->jump;
+	const double time_s =
+		jump.is_percentage
+			? player->first_s + (player->last_s - player->first_s) * jump.target / 100
+			: jump.target;
+
+	if (!source_is_behind(player->source) || (!jump.is_percentage && time_s <= player->last_s))
+		player_seek(player, timeline_find_time(&player->source->timeline, time_s));
 }
 
 void player_update(struct player *player)
@@ -103,6 +114,8 @@ void player_update(struct player *player)
 		player->step_due_ns = monotonic_ns() + NS_PER_S / 2;
 	follow_end(player);
 	find_ends(player);
+	if (player->jump.pending)
+		try_jump(player);
 	until_ns = monotonic_ns() + SLICE_NS;
 	player->has_work = mark_add_up(&player->mark, player_frame(player)->position, until_ns);
 	/* Live intervals are digested as they come, and a file is first read to its end. */
@@ -115,22 +128,18 @@ uint64_t player_due_ns(const struct player *player)
 {
 	const bool ending = player->mode == PLAYER_FOLLOWING && !has_live_end(player);
 
-	if (player->has_work || ending || player->seen_end != player->source->timeline.end)
+	if (player->has_work || player->jump.pending || ending ||
+	    player->seen_end != player->source->timeline.end)
 		return 0;
 	return player->mode == PLAYER_PLAYING ? player->step_due_ns : NEVER;
 }
 
 void player_seek(struct player *player, size_t position)
 {
-	const struct frame *head = &player->head;
-	struct frame *cursor = &player->cursor;
-
-	if (!player_frame(player)->position || !frame_seek(cursor, position))
+	if (!player_frame(player)->position || !frame_seek(&player->cursor, position))
 		return;
 	player->mode = PLAYER_PAUSED;
-	/* The head's comparison may reach back further than the history does. */
-	if (cursor->position == head->position && cursor->comparison && head->comparison)
-		*cursor->comparison = *head->comparison;
+	player->jump.pending = false;
 }
 
 void player_move(struct player *player, int64_t intervals)

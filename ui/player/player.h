@@ -15,6 +15,13 @@ enum player_mode {
 	PLAYER_PAUSED
 };
 
+/* Where b asked to go. It waits until the file has been read that far. */
+struct jump {
+	bool pending;
+	bool is_percentage;
+	double target; /* or else seconds into the run */
+};
+
 struct player {
 	struct source *source;
 	enum player_mode mode;
@@ -24,6 +31,7 @@ struct player {
 	struct frame cursor;
 
 	struct mark mark;
+	struct jump jump;
 
 	size_t seen_end; /* of the timeline, when the next two were found */
 	double first_s, last_s;

@@ -19,7 +19,8 @@ struct machine {
 	/* Copies of /proc/schedstat and nothing else, whose only clock is jiffies. */
 	bool raw_dumps;
 	bool hz_assumed;
-	bool since_boot; /* one dump, set against zeros */
+	bool hz_inferred; /* assumed, but no other usual rate fits the dump */
+	bool since_boot;  /* one dump, set against zeros */
 };
 
 #endif

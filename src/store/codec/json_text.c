@@ -6,13 +6,17 @@
 
 #include "base/memory.h"
 
-/* A few bytes of JSON can ask for a hundred of memory, so the size of the text is no bound. */
-#define PARSE_BUDGET (256 * MIB)
+/*
+ * A few bytes of JSON can ask for a hundred of memory, so the length of the text is no bound. What
+ * we write takes up to 16 times its length.
+ */
+#define LEAST_BUDGET (256 * MIB)
+#define BUDGET_PER_BYTE 20
 #define MALLOC_OVERHEAD 16
 /* Enough digits for the date in milliseconds, and too few for the noise of binary fractions. */
 #define STYLE (JSON_COMPACT | JSON_REAL_PRECISION(13))
 
-static size_t spent;
+static size_t spent, budget;
 
 static int append(const char *bytes, size_t count, void *text)
 {
@@ -44,7 +48,7 @@ static size_t feed_within_budget(void *piece, size_t size, void *text)
 {
 	struct span *rest = text;
 
-	if (spent > PARSE_BUDGET)
+	if (spent > budget)
 		return (size_t)-1;
 	size = MIN(size, rest->length);
 	memcpy(piece, rest->start, size);
@@ -58,12 +62,13 @@ json_t *json_text_parse(struct span text, size_t first_line, struct error *error
 	json_t *value;
 
 	spent = 0;
+	budget = MAX(LEAST_BUDGET, BUDGET_PER_BYTE * text.length);
 	json_set_alloc_funcs(malloc_counted, free);
 	value = json_load_callback(feed_within_budget, &text, JSON_REJECT_DUPLICATES, &fault);
 	json_set_alloc_funcs(malloc, free);
 	if (value)
 		return value;
-	if (spent > PARSE_BUDGET)
+	if (spent > budget)
 		error_set(error, "line %zu: the object takes too much memory to read", first_line);
 	else
 		error_set(error, "line %zu: bad JSON: %s",

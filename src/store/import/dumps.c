@@ -16,6 +16,8 @@
 /* The kernel starts jiffies this long before they wrap, to shake out bugs. */
 #define JIFFIES_HEAD_START_S 300
 #define USUAL_USER_HZ 100
+/* The scheduler's clock starts a little before jiffies do, and drifts from them. */
+#define CLOCKS_DIFFER 1.05
 
 void dumps_init(struct dumps *dumps, int hz)
 {
@@ -177,11 +179,46 @@ int dumps_read_names(struct dumps *dumps, struct input *input, struct error *err
 	return result;
 }
 
+static uint64_t jiffies_at_boot(int hz)
+{
+	return (UINT64_C(1) << 32) - JIFFIES_HEAD_START_S * (uint64_t)hz;
+}
+
+/* Whether the timestamp then comes after boot, and leaves time for every CPU's rq_cpu_time. */
+static bool hz_fits(const struct sample *sample, int hz)
+{
+	const struct sample boot = { .jiffies = jiffies_at_boot(hz),
+				     .split_imbalance = sample->split_imbalance };
+	const uint64_t uptime_ns = interval_between_dumps_ns(&boot, sample, hz);
+
+	for (size_t i = 0; i < sample->nr_cpus; i++)
+		if ((double)sample->cpus[i].sched[CPU_RQ_CPU_TIME] >
+		    CLOCKS_DIFFER * (double)uptime_ns)
+			return false;
+	return uptime_ns;
+}
+
+static void infer_hz(struct machine *machine, const struct sample *sample)
+{
+	static const int usual[] = { 100, ASSUMED_HZ, 300, 1000 };
+	int nr_fitting = 0, fitting = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
+		if (hz_fits(sample, usual[i])) {
+			fitting = usual[i];
+			nr_fitting++;
+		}
+	}
+	machine->hz_inferred = nr_fitting == 1;
+	if (machine->hz_inferred)
+		machine->hz = fitting;
+}
+
 static struct sample *at_boot(const struct sample *later, int hz)
 {
 	struct sample *sample = sample_new(later->topology);
 
-	sample->jiffies = (UINT64_C(1) << 32) - JIFFIES_HEAD_START_S * (uint64_t)hz;
+	sample->jiffies = jiffies_at_boot(hz);
 	sample->split_imbalance = later->split_imbalance;
 	sample->no_threads = later->no_threads;
 	for (size_t i = 0; i < later->nr_cpus; i++) {
@@ -216,6 +253,8 @@ static int prepend_boot(struct dumps *dumps, struct error *error)
 
 int dumps_finish(struct dumps *dumps, struct error *error)
 {
+	if (dumps->count == 1 && dumps->machine.hz_assumed)
+		infer_hz(&dumps->machine, dumps->samples[0]);
 	if (dumps->count == 1 && prepend_boot(dumps, error))
 		return -1;
 	for (size_t i = 0; i < dumps->count; i++) {

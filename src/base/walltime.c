@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+#include "base/walltime.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "base/text.h"
+
+struct walltime_text walltime_format(uint64_t unix_ns, enum walltime_style style)
+{
+	const time_t when = (time_t)(unix_ns / NS_PER_S);
+	struct walltime_text result = { "" };
+	struct tm local;
+
+	if (when && localtime_r(&when, &local))
+		strftime(result.text, sizeof(result.text),
+			 style == WALLTIME_CLOCK   ? "%T"
+			 : style == WALLTIME_SHORT ? "%m-%d %R"
+			 : style == WALLTIME_DATE  ? "%F %T"
+						   : "%F %T %z",
+			 &local);
+	return result;
+}
+
+struct walltime_text walltime_format_span(uint64_t from_ns, uint64_t to_ns)
+{
+	struct walltime_text span = walltime_format(from_ns, WALLTIME_DATE);
+	const struct walltime_text end = walltime_format(to_ns, WALLTIME_DATE);
+	const size_t date_length = strlen("2026-12-24 ");
+
+	if (span.text[0] && end.text[0])
+		TEXT_APPEND(span.text, " to %s",
+			    end.text +
+				    (strncmp(span.text, end.text, date_length) ? 0 : date_length));
+	return span;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Wall-clock times for people, in the local zone. An unknown time is 0, and gives "". */
+#ifndef SCHEDTOP_BASE_WALLTIME_H
+#define SCHEDTOP_BASE_WALLTIME_H
+
+#include <stdint.h>
+
+enum walltime_style {
+	WALLTIME_CLOCK, /* 03:10:05 */
+	WALLTIME_SHORT, /* 12-24 03:10 */
+	WALLTIME_DATE,	/* 2026-12-24 03:10:05 */
+	WALLTIME_ZONE,	/* 2026-12-24 03:10:05 +0100 */
+};
+
+/* Returned by value, so walltime_format(...).text can be an argument. */
+struct walltime_text {
+	char text[64];
+};
+
+struct walltime_text walltime_format(uint64_t unix_ns, enum walltime_style style);
+/* "2026-12-24 03:10:05 to 03:12:00". The end has a date if that is another. */
+struct walltime_text walltime_format_span(uint64_t from_ns, uint64_t to_ns);
+
+#endif
