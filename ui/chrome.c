@@ -178,7 +178,11 @@ static void draw_top_finding(const struct scene *scene, struct area *area, int m
 	finding = scene_finding(scene, 0);
 	text_printable(summary, sizeof(summary), finding->summary);
 	hotspot_add(pen, ACTION_EVIDENCE, 0);
-	pen_printf(&pen, STYLE_ALARM, "! %s: ", finding_kinds[finding->id].name);
+	if (finding->age_s > 0)
+		pen_printf(&pen, STYLE_FAINT, "! %s, %s ago: ", finding_kinds[finding->id].name,
+			   format_number(finding->age_s, UNIT_SECONDS).text);
+	else
+		pen_printf(&pen, STYLE_ALARM, "! %s: ", finding_kinds[finding->id].name);
 	if (most_lines > 1 && pen.room && text_width(summary) > pen.room) {
 		const int length = (int)text_take_line(&rest, pen.room);
 

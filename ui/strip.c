@@ -26,24 +26,6 @@ static bool slot_has(struct slot slot, size_t position)
 	return slot.ends && position >= slot.first && position <= slot.last;
 }
 
-static bool finding_held(const struct timeline *timeline, size_t position)
-{
-	const size_t voters = MIN(position - timeline->begin, FINDING_VOTERS);
-
-	for (int id = 0; id < NR_FINDING_IDS; id++) {
-		size_t votes = 0;
-
-		for (size_t ago = 0; ago < voters; ago++) {
-			const struct digest *digest = timeline_digest(timeline, position - ago);
-
-			votes += digest && digest->suggested >> id & 1;
-		}
-		if (findings_carry(votes, voters))
-			return true;
-	}
-	return false;
-}
-
 /* The worst of the slot, so that a short burst is not averaged away. */
 struct load {
 	double busy_pct;
@@ -62,7 +44,7 @@ static struct load load_of(const struct timeline *timeline, struct slot slot, si
 			continue;
 		load.busy_pct = fmax(load.busy_pct, digest->busy_pct);
 		load.queue_per_cpu = fmax(load.queue_per_cpu, digest->queue / (double)nr_cpus);
-		load.finding = load.finding || finding_held(timeline, position);
+		load.finding = load.finding || timeline_finding_held(timeline, position);
 	}
 	return load;
 }

@@ -76,8 +76,10 @@ struct digest *digest_make(const struct interval *interval, const struct finding
 	}
 	digest->busy_pct = plain(cpu_value(&all, CPU_BUSY));
 	digest->queue = plain(cpu_value(&all, CPU_QUEUE));
-	for (size_t i = 0; i < suggestions->count; i++)
+	for (size_t i = 0; i < suggestions->count; i++) {
 		digest->suggested |= 1U << suggestions->items[i].id;
+		digest->conclusive |= suggestions->items[i].conclusive;
+	}
 	digest_sides(digest, interval);
 	return digest;
 }

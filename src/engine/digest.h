@@ -4,13 +4,14 @@
 #define SCHEDTOP_ENGINE_DIGEST_H
 
 #include "model/compare/comparison.h"
-#include "model/findings/findings.h"
+#include "model/findings/finding_history.h"
 
 /* Figures are NAN where they were not measured. */
 struct digest {
 	float busy_pct;
 	float queue;
-	unsigned int suggested; /* a bit for each finding_id that this interval alone suggests */
+	uint32_t suggested; /* a bit for each kind of finding that this interval alone shows */
+	bool conclusive;    /* one of them needs no other interval to confirm it */
 	struct side_digest {
 		float cpus_utilized;
 		float ipc;

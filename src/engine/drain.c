@@ -94,8 +94,7 @@ static int add_to_profile(void *context, const struct frame *frame, struct error
 
 	(void)error;
 	profile_add(profile, &frame->interval);
-	finding_log_add(&profile->findings, &frame->findings, from_s,
-			seconds(profile->window.elapsed_ns));
+	finding_log_add(&profile->findings, &frame->history, &frame->interval, from_s);
 	return 0;
 }
 

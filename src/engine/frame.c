@@ -2,28 +2,8 @@
 #include "engine/frame.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
-
-static void push_suggestions(struct frame *frame, const struct interval *interval)
-{
-	findings_free(&frame->suggestions[FINDING_VOTERS - 1]);
-	memmove(frame->suggestions + 1, frame->suggestions,
-		(FINDING_VOTERS - 1) * sizeof(*frame->suggestions));
-	frame->suggestions[0] = findings_examine(interval);
-	frame->nr_suggestions = MIN(frame->nr_suggestions + 1, FINDING_VOTERS);
-}
-
-static void settle(struct frame *frame)
-{
-	const struct findings *voters[FINDING_VOTERS];
-
-	for (size_t i = 0; i < FINDING_VOTERS; i++)
-		voters[i] = &frame->suggestions[i];
-	findings_free(&frame->findings);
-	frame->findings = findings_settle(voters, frame->nr_suggestions);
-}
 
 static void drop_comparison(struct frame *frame)
 {
@@ -37,11 +17,12 @@ static void arrive(struct frame *frame, size_t position, const struct interval *
 	interval_free(&frame->interval);
 	frame->interval = *interval;
 	frame->position = position;
-	push_suggestions(frame, interval);
-	settle(frame);
+	finding_history_push(&frame->history, interval);
+	findings_free(&frame->findings);
+	frame->findings = finding_history_recent(&frame->history);
 	if (!timeline_digest(frame->timeline, position))
 		timeline_keep_digest(frame->timeline, position,
-				     digest_make(interval, &frame->suggestions[0]));
+				     digest_make(interval, &frame->history.intervals[0].found));
 	selection_apply(frame->selection, &frame->interval);
 }
 
@@ -61,19 +42,19 @@ bool frame_step(struct frame *frame)
 	return true;
 }
 
-static void recall_voters(struct frame *frame, size_t position)
+static void recall_history(struct frame *frame, size_t position)
 {
-	size_t voters[FINDING_VOTERS - 1], count = 0;
+	size_t earlier[FINDING_HISTORY - 1], count = 0;
 
-	while (count < ARRAY_SIZE(voters) && timeline_previous(frame->timeline, &position))
-		voters[count++] = position;
-	frame->nr_suggestions = 0;
+	while (count < ARRAY_SIZE(earlier) && timeline_previous(frame->timeline, &position))
+		earlier[count++] = position;
+	finding_history_free(&frame->history);
 	while (count--) {
 		struct interval interval;
 
-		if (!timeline_interval(frame->timeline, voters[count], &interval))
+		if (!timeline_interval(frame->timeline, earlier[count], &interval))
 			continue;
-		push_suggestions(frame, &interval);
+		finding_history_push(&frame->history, &interval);
 		interval_free(&interval);
 	}
 }
@@ -93,7 +74,7 @@ bool frame_seek(struct frame *frame, size_t position)
 	while (!timeline_interval(timeline, position, &interval))
 		if (!timeline_next(timeline, &position))
 			return false;
-	recall_voters(frame, position);
+	recall_history(frame, position);
 	drop_comparison(frame);
 	frame->comparison = timeline_comparison(timeline, position);
 	arrive(frame, position, &interval);
@@ -102,8 +83,7 @@ bool frame_seek(struct frame *frame, size_t position)
 
 void frame_free(struct frame *frame)
 {
-	for (size_t i = 0; i < FINDING_VOTERS; i++)
-		findings_free(&frame->suggestions[i]);
+	finding_history_free(&frame->history);
 	findings_free(&frame->findings);
 	interval_free(&frame->interval);
 	drop_comparison(frame);

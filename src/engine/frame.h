@@ -7,6 +7,7 @@
 #define SCHEDTOP_ENGINE_FRAME_H
 
 #include "engine/timeline.h"
+#include "model/findings/finding_history.h"
 #include "model/interval/selection.h"
 
 /* Zero-initialise all but the first two. */
@@ -16,11 +17,9 @@ struct frame {
 
 	size_t position; /* 0 until there is an interval */
 	struct interval interval;
-	struct findings findings;
+	struct findings findings;      /* those that hold, then those that lately did */
 	struct comparison *comparison; /* from attaching up to here; NULL if there is none */
-
-	struct findings suggestions[FINDING_VOTERS]; /* the newest first */
-	size_t nr_suggestions;
+	struct finding_history history;
 };
 
 /* To the next interval. Fails, and stays, if there is none yet. */

@@ -9,8 +9,7 @@ void range_add(struct range *range, const struct frame *frame)
 		range->start_s = timeline_time_s(frame->timeline, frame->interval.first);
 	from_s = range->start_s + seconds(range->window.elapsed_ns);
 	interval_add(&range->window, &frame->interval);
-	finding_log_add(&range->findings, &frame->findings, from_s,
-			range->start_s + seconds(range->window.elapsed_ns));
+	finding_log_add(&range->findings, &frame->history, &frame->interval, from_s);
 }
 
 void range_free(struct range *range)

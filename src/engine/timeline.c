@@ -66,7 +66,7 @@ void timeline_forget_before(struct timeline *timeline, size_t position)
 void timeline_trim(struct timeline *timeline, size_t budget_bytes)
 {
 	while (timeline->bytes > budget_bytes &&
-	       timeline->end - timeline->begin > FINDING_VOTERS + 1) {
+	       timeline->end - timeline->begin > FINDING_HISTORY + 1) {
 		timeline->trimmed = comparison_extend(
 			timeline->trimmed, timeline_sample(timeline, timeline->begin),
 			timeline_sample(timeline, timeline->begin + 1));
@@ -226,6 +226,21 @@ bool timeline_lacks_digest(const struct timeline *timeline, size_t position)
 	const struct slot *slot = slot_at(timeline, position);
 
 	return slot && !slot->digest && !slot->damaged && !slot->ends_nothing;
+}
+
+bool timeline_finding_held(const struct timeline *timeline, size_t position)
+{
+	const struct digest *here = timeline_digest(timeline, position);
+
+	for (size_t apart = 1; here && apart < FINDING_VOTERS; apart++) {
+		const struct digest *before = timeline_digest(timeline, position - apart);
+		const struct digest *after = timeline_digest(timeline, position + apart);
+
+		if (here->suggested &
+		    ((before ? before->suggested : 0) | (after ? after->suggested : 0)))
+			return true;
+	}
+	return here && here->conclusive;
 }
 
 void timeline_make_digest(struct timeline *timeline, size_t position)

@@ -35,7 +35,7 @@ struct timeline {
 /* Holds @sample. A recording's are added as NULL. */
 void timeline_append(struct timeline *timeline, struct sample *sample);
 void timeline_forget_before(struct timeline *timeline, size_t position);
-/* Forgets the oldest, but never so many that findings would lack their voters. */
+/* Forgets the oldest, but never so many that findings would lack their history. */
 void timeline_trim(struct timeline *timeline, size_t budget_bytes);
 void timeline_free(struct timeline *timeline);
 
@@ -60,6 +60,8 @@ const struct digest *timeline_digest(const struct timeline *timeline, size_t pos
 void timeline_keep_digest(struct timeline *timeline, size_t position, struct digest *digest);
 /* Whether there is, as far as is known, an interval here that has no digest yet. */
 bool timeline_lacks_digest(const struct timeline *timeline, size_t position);
+/* Whether a finding held in the interval that ends here, as far as the digests tell. */
+bool timeline_finding_held(const struct timeline *timeline, size_t position);
 /* Works the digest out, or finds that there can be none. */
 void timeline_make_digest(struct timeline *timeline, size_t position);
 

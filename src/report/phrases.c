@@ -4,6 +4,10 @@
 #include "base/text.h"
 #include "model/metrics/task_metrics.h"
 
+enum {
+	EPISODES_NAMED = 4
+};
+
 struct sentence phrase_machine(const struct interval *interval)
 {
 	const size_t nr_cpus = interval->last->nr_cpus;
@@ -49,10 +53,13 @@ struct sentence phrase_episodes(const struct logged_finding *entry)
 {
 	struct sentence phrase = { "" };
 
-	for (size_t i = 0; i < entry->nr_episodes; i++)
+	for (size_t i = 0; i < MIN(entry->nr_episodes, EPISODES_NAMED); i++)
 		TEXT_APPEND(phrase.text, "%s%s-%s", i ? ", " : "",
 			    format_clock(entry->episodes[i].from_s).text,
 			    format_clock(entry->episodes[i].to_s).text);
+	if (entry->nr_episodes > EPISODES_NAMED)
+		TEXT_APPEND(phrase.text, " and %zu more to %s", entry->nr_episodes - EPISODES_NAMED,
+			    format_clock(entry->episodes[entry->nr_episodes - 1].to_s).text);
 	return phrase;
 }
 

@@ -157,7 +157,7 @@ static void walk_findings(struct walk *walk, const struct finding_log *log)
 		walk->figure.labels[LABEL_SCOPE] = finding_kinds[entry->finding.id].name;
 		walk->figure.labels[LABEL_NAME] = entry->finding.cgroup;
 		walk->figure.text = entry->finding.summary;
-		give(walk, &held, value_of(entry->held_s));
+		give(walk, &held, value_of(entry->finding.held_s));
 	}
 	buffer_free(&cpus);
 }

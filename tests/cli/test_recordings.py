@@ -34,7 +34,10 @@ class Format1(FileCase):
     def test_the_kept_files_give_their_reports(self):
         for path in (BUSY, COMPARE):
             expected = json.loads((DATA / f"format-1/{path.stem}-report.json").read_text())
-            self.assertEqual(cut_to(report("--replay", path), expected), expected)
+            result = report("--replay", path)
+            for findings in (result["findings"], expected.get("findings", [])):
+                findings.sort(key=lambda finding: finding["id"])
+            self.assertEqual(cut_to(result, expected), expected)
 
     def test_the_report_is_the_last_sample_less_the_first(self):
         _, first, *_, last = objects(BUSY)

@@ -129,7 +129,7 @@ class Text(FileCase):
 
     def test_findings_lead_and_full_gives_their_evidence(self):
         brief, full = output("--replay", BUSY), output("--replay", BUSY, "--full")
-        self.assertEqual(re.findall(r"^! (\w+),", brief, re.M), ["throttled", "pinned"])
+        self.assertEqual(re.findall(r"^! (\w+),", brief, re.M), ["pinned", "throttled"])
         self.assertEqual((brief.count("Why:"), full.count("Why:"), full.count("Try:")), (0, 2, 2))
 
     def test_a_reader_that_leaves_is_no_failure(self):

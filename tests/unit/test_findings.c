@@ -31,6 +31,7 @@ struct scene {
 	uint32_t wakeups;	      /* by each CPU */
 	uint32_t wakeups_across_nodes;
 	uint32_t switches;
+	double unseen_wait[NR_CPUS]; /* of tasks that ended between the polls */
 	bool ticks_see_nothing;
 	bool schedstats_off;
 	bool no_schedstat_file;
@@ -65,6 +66,7 @@ static void add_cpu(struct sample *sample, const struct scene *scene, int id, ui
 	cpu->ticks[TICKS_STEAL] = second * round_to_u64(100 * scene->steal[id]);
 	cpu->ticks[TICKS_IDLE] = second * UINT64_C(100) - cpu->ticks[TICKS_STEAL];
 	cpu->sched[CPU_TTWU_COUNT] = (uint64_t)second * scene->wakeups;
+	cpu->sched[CPU_RUN_DELAY] = second * ns_of(scene->unseen_wait[id]);
 	cpu->nr_domains = 2;
 	cpu->domains = xcalloc(2, sizeof(*cpu->domains));
 	cpu->domains[0].name = intern_text("MC");
@@ -128,17 +130,23 @@ static struct sample *sample_at(const struct scene *scene, uint32_t second)
 	return sample;
 }
 
-static struct findings examine(const struct scene *scene)
+static struct interval interval_of(const struct scene *scene)
 {
 	struct sample *from = sample_at(scene, 1), *to = sample_at(scene, 2);
 	struct interval interval;
-	struct findings findings;
 
 	interval_make(&interval, &machine, from, to);
-	findings = findings_examine(&interval);
-	interval_free(&interval);
 	sample_release(from);
 	sample_release(to);
+	return interval;
+}
+
+static struct findings examine(const struct scene *scene)
+{
+	struct interval interval = interval_of(scene);
+	const struct findings findings = findings_examine(&interval);
+
+	interval_free(&interval);
 	return findings;
 }
 
@@ -298,38 +306,96 @@ TEST(ticks_are_blamed_only_if_there_were_switches_enough_to_mislead_them)
 	expect(&scene, "");
 }
 
-/* @story has an x for each interval that suggests the finding; @shown, for each that shows it. */
-static void check_votes(const char *story, const char *shown, struct finding_log *log)
+TEST(tasks_that_ended_between_polls_count_in_the_queue)
 {
-	struct findings suggested = examine(&lopsided);
-	const struct findings nothing = { 0 };
+	const struct finding finding =
+		expect(&(struct scene){ .actors = { ACTOR("make", 1, "1", 0.9, 0.01),
+						    ACTOR("cc1", 1, "1", 0.05, 0.01) },
+					.unseen_wait = { 0, 5 } },
+		       "pinned 1");
 
-	for (size_t now = 0; story[now]; now++) {
-		const size_t count = MIN(now + 1, FINDING_VOTERS);
-		const struct findings *voters[FINDING_VOTERS];
-		struct findings settled;
-
-		for (size_t age = 0; age < count; age++)
-			voters[age] = story[now - age] == 'x' ? &suggested : &nothing;
-		settled = findings_settle(voters, count);
-		assert_int_equal(settled.count, shown[now] == 'x');
-		finding_log_add(log, &settled, (double)now, (double)now + 1);
-		findings_free(&settled);
-	}
-	findings_free(&suggested);
+	assert_contains(finding.summary, "5 tasks wait on CPU 1");
 }
 
-TEST(findings_do_not_flicker_and_the_log_says_when_they_held)
+TEST(a_name_with_braces_stays_as_it_is)
 {
-	struct finding_log log = { 0 };
+	const struct finding finding =
+		expect(&(struct scene){ .actors = { SPINNER("{cpus} {", 1, "1", 2),
+						    SPINNER("{cpus} {", 1, "1", 2) } },
+		       "pinned 1");
 
-	check_votes("..x...xxx.xx....xx...", ".......xxxxxx....xx..", &log);
+	assert_contains(finding.summary, "{cpus} { 100 and 1 more");
+}
+
+/*
+ * Each digit of @queues is a second in which that many tasks wait on CPU 1. @shown has an x where
+ * the dashboard says that the finding holds, and a dash where it says that it lately did.
+ */
+static struct finding_log play(const char *queues, const char *shown)
+{
+	struct finding_history history = { 0 };
+	struct finding_log log = { 0 };
+	char seen[64] = "";
+
+	for (size_t now = 0; queues[now]; now++) {
+		const int count = 1 + queues[now] - '0';
+		struct scene scene = { 0 };
+		struct interval interval;
+		struct findings recent;
+
+		for (int i = 0; i < count; i++)
+			scene.actors[i] = (struct actor)SPINNER("a", 1, "1", count);
+		interval = interval_of(&scene);
+		finding_history_push(&history, &interval);
+		finding_log_add(&log, &history, &interval, (double)now);
+		recent = finding_history_recent(&history);
+		TEXT_APPEND(seen, "%c",
+			    !recent.count		? '.'
+			    : recent.items[0].age_s > 0 ? '-'
+							: 'x');
+		findings_free(&recent);
+		interval_free(&interval);
+	}
+	finding_history_free(&history);
+	assert_string_equal(seen, shown);
+	return log;
+}
+
+TEST(a_report_gives_the_mean_and_the_peak_of_the_span)
+{
+	struct finding_log log = play("0199100300", "..xxx--x--");
+	const struct logged_finding *entry = log.entries;
+
 	assert_int_equal(log.count, 1);
-	assert_int_equal(log.entries[0].nr_episodes, 2);
-	assert_near(log.entries[0].episodes[0].from_s, 7, 0);
-	assert_near(log.entries[0].episodes[0].to_s, 13, 0);
-	assert_near(log.entries[0].held_s, 8, 0);
+	assert_int_equal(entry->nr_episodes, 2);
+	assert_near(entry->episodes[0].from_s, 1, 0);
+	assert_near(entry->episodes[0].to_s, 5, 0);
+	assert_near(entry->finding.held_s, 5, 0);
+	assert_near(entry->finding.cost_s, 23, 0.01);
+	assert_contains(entry->finding.summary, "5 tasks wait (peak 9.00) on CPU 1");
+	assert_contains(entry->finding.evidence, "On average 4.60 tasks");
 	finding_log_free(&log);
+}
+
+TEST(what_shows_once_is_named_only_if_there_is_no_other_interval)
+{
+	static const struct {
+		const char *queues, *shown;
+		size_t listed;
+	} runs[] = {
+		{ "1", "x", 1 },
+		{ "100", "x..", 0 },
+		{ "0010000100", "..........", 0 },
+		{ "0110000000", "..x------.", 1 },
+		{ "01000010000100", "..............", 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(runs); i++) {
+		struct finding_log log = play(runs[i].queues, runs[i].shown);
+
+		assert_int_equal(log.count, runs[i].listed);
+		finding_log_free(&log);
+	}
 }
 
 int main(void)
@@ -349,7 +415,10 @@ int main(void)
 		cmocka_unit_test(cross_node_wakeups_take_both_a_rate_and_a_share),
 		cmocka_unit_test(
 			ticks_are_blamed_only_if_there_were_switches_enough_to_mislead_them),
-		cmocka_unit_test(findings_do_not_flicker_and_the_log_says_when_they_held),
+		cmocka_unit_test(tasks_that_ended_between_polls_count_in_the_queue),
+		cmocka_unit_test(a_name_with_braces_stays_as_it_is),
+		cmocka_unit_test(a_report_gives_the_mean_and_the_peak_of_the_span),
+		cmocka_unit_test(what_shows_once_is_named_only_if_there_is_no_other_interval),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -81,7 +81,7 @@ class Situations:
     def test_starved_with_every_counter_frozen(self):
         self.change(*self.no_realtime_limit)
         finding, = self.check(STARVE, ("starved", "3"))
-        self.assertIn("waited 100% of the time and ran 0.0%", finding["evidence"])
+        self.assertIn("waited 100% of the time and ran 0%", finding["evidence"])
 
     def test_cross_node_wakeups(self):
         self.check("load workload -n player ping-pong 0 2", ("cross-node-wakeups", "0,2"),
@@ -126,7 +126,7 @@ class NewKernelWithCgroup2(Situations, FindingCase):
         self.assertEqual(names(finding), ["dodger"])
 
     def test_two_problems_at_once(self):
-        self.check(f"{PILE}\n{STARVE}", ("starved", "3"), ("pinned", "1"))
+        self.check(f"{PILE}\n{STARVE}", ("pinned", "1"), ("starved", "3"))
 
     def test_idle_machine(self):
         self.check_silence()

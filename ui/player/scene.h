@@ -18,7 +18,7 @@ struct scene {
 	const struct interval *interval; /* the cursor's, or the marked range */
 	struct summary summary;
 	struct runners runners;
-	const struct findings *findings; /* those that hold at the cursor */
+	const struct findings *findings; /* those that hold at the cursor, or lately did */
 	const struct finding_log *log;	 /* those of the marked range */
 	const struct comparison *comparison;
 	const struct diff *diff;
@@ -41,7 +41,7 @@ static inline bool scene_has_time(const struct scene *scene)
 }
 
 size_t scene_nr_findings(const struct scene *scene);
-/* The most pressing first. */
+/* The costliest first. */
 const struct finding *scene_finding(const struct scene *scene, size_t index);
 
 /* These two turn a rate into a total when the user has asked for that. */

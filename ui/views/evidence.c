@@ -14,7 +14,7 @@ enum {
 static struct page page;
 static struct finding shown; /* a copy, which stays when the problem goes */
 
-static void draw_culprit(const struct scene *scene, const struct culprit *culprit)
+static void draw_task(const struct scene *scene, const struct finding_task *task)
 {
 	static const enum task_metric metrics[] = { TASK_CPU, TASK_WAITING, TASK_MEAN_WAIT };
 	const struct task_table *table = &scene->interval->tasks;
@@ -22,9 +22,9 @@ static void draw_culprit(const struct scene *scene, const struct culprit *culpri
 	struct pen pen = page_line(&page);
 	size_t at;
 
-	pen_printf(&pen, STYLE_PLAIN, "%7d  ", culprit->tid);
-	pen_label(&pen, STYLE_PLAIN, 16, culprit->comm);
-	if (!map_get(&table->by_tid, (uint64_t)culprit->tid, &at)) {
+	pen_printf(&pen, STYLE_PLAIN, "%7d  ", task->tid);
+	pen_label(&pen, STYLE_PLAIN, 16, task->comm);
+	if (!map_get(&table->by_tid, (uint64_t)task->tid, &at)) {
 		pen_text(&pen, STYLE_FAINT, " not seen in this interval");
 		return;
 	}
@@ -47,7 +47,7 @@ static void draw_tasks(const struct scene *scene)
 	pen_printf(&pen, STYLE_FAINT, "%7s%7s%7s%4s  %-8s %-10s %s", "CPU", "queued", "wait", "on",
 		   "allowed", "policy", "cgroup");
 	for (size_t i = 0; i < shown.nr_tasks; i++)
-		draw_culprit(scene, &shown.tasks[i]);
+		draw_task(scene, &shown.tasks[i]);
 }
 
 static void draw_cpus(const struct scene *scene)
@@ -77,7 +77,7 @@ static bool refresh_finding(const struct scene *scene)
 	for (size_t i = 0; i < scene_nr_findings(scene); i++) {
 		if (findings_match(scene_finding(scene, i), &shown)) {
 			shown = *scene_finding(scene, i);
-			return true;
+			return shown.age_s == 0;
 		}
 	}
 	return false;

@@ -15,15 +15,20 @@ static uint64_t key_of(const void *scene, int index)
 {
 	const struct finding *finding = scene_finding(scene, (size_t)index);
 
-	return map_pair((int)finding->id, cpumask_next(&finding->cpus, 0)) +
-	       (uintptr_t)finding->cgroup;
+	if (finding->cgroup || finding->subject)
+		return map_pair(finding->id, 0) + (uintptr_t)finding->cgroup + finding->subject;
+	return map_pair(finding->id, cpumask_next(&finding->cpus, 0));
 }
 
 static void draw_row(const void *scene, int index, struct pen pen)
 {
 	const struct finding *finding = scene_finding(scene, (size_t)index);
 
-	pen_label(&pen, STYLE_ALARM, NAME_WIDTH, finding_kinds[finding->id].name);
+	pen_label(&pen, finding->age_s > 0 ? STYLE_FAINT : STYLE_ALARM, NAME_WIDTH,
+		  finding_kinds[finding->id].name);
+	if (finding->age_s > 0)
+		pen_printf(&pen, STYLE_FAINT,
+			   "%s ago: ", format_number(finding->age_s, UNIT_SECONDS).text);
 	pen_text(&pen, STYLE_PLAIN, finding->summary);
 }
 
@@ -34,15 +39,21 @@ static void draw_all_clear(const struct scene *scene, struct page *page)
 		page_paragraph(page, STYLE_WARNING, "", "Most need tasks, and there are none: %s.",
 			       reasons[scene->interval->no_tasks].sentence);
 	page_line(page);
-	page_paragraph(
-		page, STYLE_FAINT, "",
-		"One is named when most of the last %d intervals show that:", FINDING_VOTERS);
-	for (int id = 0; id < NR_FINDING_IDS; id++) {
+	page_paragraph(page, STYLE_FAINT, "", "These are looked for:");
+	for (int id = 0; id < nr_finding_kinds; id++) {
 		struct pen pen = page_line(page);
 
 		pen_label(&pen, STYLE_FAINT, NAME_WIDTH, finding_kinds[id].name);
 		pen_text(&pen, STYLE_FAINT, finding_kinds[id].meaning);
 	}
+}
+
+static void draw_cost(struct page *page, const struct scene *scene, const struct finding *finding)
+{
+	if (finding->cost_s > 0)
+		page_paragraph(page, STYLE_PLAIN, "Cost ", "%s, summed over tasks, in %s",
+			       format_number(finding->cost_s, UNIT_SECONDS).text,
+			       scene->log ? "the marked range" : "the last few intervals");
 }
 
 static void draw(const struct scene *scene, struct area area)
@@ -60,6 +71,7 @@ static void draw(const struct scene *scene, struct area area)
 	}
 	page_line(&page);
 	page_finding(&page, scene_finding(scene, (size_t)list.index));
+	draw_cost(&page, scene, scene_finding(scene, (size_t)list.index));
 	if (scene->log)
 		page_paragraph(&page, STYLE_PLAIN, "Held ", "%s",
 			       phrase_episodes(&scene->log->entries[list.index]).text);

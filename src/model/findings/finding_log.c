@@ -4,52 +4,101 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "model/findings/thresholds.h"
 
 /* One interval begins where the last ended, but for rounding. */
 #define SAME_MOMENT_S 1e-6
 
-static struct logged_finding *entry_for(struct finding_log *log, const struct finding *finding)
+enum {
+	MOST_ENTRIES = 256,
+	/* Past this the last episode takes in the gaps too. The figures and held_s never do. */
+	MOST_EPISODES = 4096
+};
+
+static struct logged_finding *add_finding(struct finding_log *log, const struct finding *finding)
 {
 	struct logged_finding *entry;
 
-	for (size_t i = 0; i < log->count; i++)
-		if (findings_match(&log->entries[i].finding, finding))
-			return &log->entries[i];
-	for (entry = ARRAY_APPEND(log->entries, log->count);
-	     entry > log->entries && entry[-1].finding.id > finding->id; entry--)
-		entry[0] = entry[-1];
-	*entry = (struct logged_finding){ .finding = *finding };
+	for (entry = log->entries; entry && entry < log->entries + log->nr_entries; entry++) {
+		if (findings_match(&entry->finding, finding)) {
+			finding_add(&entry->finding, finding);
+			return entry;
+		}
+	}
+	entry = ARRAY_APPEND(log->entries, log->nr_entries);
+	entry->finding = *finding;
 	return entry;
 }
 
-static void note(struct logged_finding *entry, const struct finding *finding, double from_s,
-		 double to_s)
+static void add_episode(struct logged_finding *entry, const struct episode *episode)
 {
-	struct episode *last;
+	struct episode *last = entry->episodes ? &entry->episodes[entry->nr_episodes - 1] : NULL;
 
-	if (!entry->nr_episodes ||
-	    (entry->nr_episodes < MAX_EPISODES &&
-	     from_s > entry->episodes[entry->nr_episodes - 1].to_s + SAME_MOMENT_S))
-		entry->episodes[entry->nr_episodes++] = (struct episode){ from_s, from_s };
-	last = &entry->episodes[entry->nr_episodes - 1];
-	entry->held_s += MAX(to_s - MAX(from_s, last->to_s), 0);
-	last->to_s = to_s;
-	/* An episode's last intervals are only partly its own, so stop rewording early. */
-	if (last->to_s - last->from_s > 2 * entry->longest_s) {
-		entry->longest_s = last->to_s - last->from_s;
-		entry->finding = *finding;
+	if (last && (episode->from_s <= last->to_s + SAME_MOMENT_S ||
+		     entry->nr_episodes == MOST_EPISODES)) {
+		last->to_s = episode->to_s;
+		last->to_unix_s = episode->to_unix_s;
+	} else {
+		*ARRAY_APPEND(entry->episodes, entry->nr_episodes) = *episode;
 	}
+	entry->nr_intervals++;
 }
 
-void finding_log_add(struct finding_log *log, const struct findings *findings, double from_s,
-		     double to_s)
+/* Bursts too far apart to confirm each other still count, once they have cost enough. */
+static bool keeps_coming_back(const struct logged_finding *entry, double elapsed_s)
 {
-	for (size_t i = 0; i < findings->count; i++)
-		note(entry_for(log, &findings->items[i]), &findings->items[i], from_s, to_s);
+	return entry->nr_intervals >= RECURRING_INTERVALS &&
+	       entry->finding.cost_s >= MIN(RECURRING_COST_SHARE * elapsed_s, RECURRING_COST_S);
+}
+
+static int listed_first(const void *left, const void *right)
+{
+	const struct logged_finding *a = left, *b = right;
+
+	if (a->listed != b->listed)
+		return ORDER(b->listed, a->listed);
+	return findings_costliest_first(&a->finding, &b->finding);
+}
+
+static void rank(struct finding_log *log, bool only_interval)
+{
+	log->count = 0;
+	for (size_t i = 0; i < log->nr_entries; i++) {
+		struct logged_finding *entry = &log->entries[i];
+
+		entry->confirmed |= keeps_coming_back(entry, log->elapsed_s);
+		entry->listed = entry->confirmed || only_interval;
+		log->count += entry->listed;
+	}
+	ARRAY_SORT(log->entries, log->nr_entries, listed_first);
+	while (log->nr_entries > MOST_ENTRIES)
+		free(log->entries[--log->nr_entries].episodes);
+	log->count = MIN(log->count, log->nr_entries);
+}
+
+void finding_log_add(struct finding_log *log, const struct finding_history *history,
+		     const struct interval *interval, double from_s)
+{
+	const struct findings *found = &history->intervals[0].found;
+	const struct episode episode = { from_s, from_s + seconds(interval->elapsed_ns),
+					 seconds(interval->first->realtime_ns),
+					 seconds(interval->last->realtime_ns) };
+
+	for (size_t i = 0; i < found->count; i++) {
+		struct logged_finding *entry = add_finding(log, &found->items[i]);
+
+		add_episode(entry, &episode);
+		entry->confirmed |= finding_history_confirms(history, &found->items[i]);
+	}
+	log->elapsed_s += seconds(interval->elapsed_ns);
+	if (found->count || history->count == 2)
+		rank(log, history->count == 1);
 }
 
 void finding_log_free(struct finding_log *log)
 {
+	for (size_t i = 0; i < log->nr_entries; i++)
+		free(log->entries[i].episodes);
 	free(log->entries);
 	*log = (struct finding_log){ 0 };
 }

@@ -1,33 +1,38 @@
 /* SPDX-License-Identifier: MIT */
-/* The findings of a run, each with when it held. Zero-initialise one. */
+/* The findings of a run, each added up over the intervals that showed it. Zero-initialise one. */
 #ifndef SCHEDTOP_MODEL_FINDINGS_FINDING_LOG_H
 #define SCHEDTOP_MODEL_FINDINGS_FINDING_LOG_H
 
-#include "model/findings/findings.h"
+#include "model/findings/finding_history.h"
 
-enum {
-	MAX_EPISODES = 16
+/* Intervals in a row. */
+struct episode {
+	double from_s; /* into the run */
+	double to_s;
+	double from_unix_s; /* 0 if the source has no wall clock */
+	double to_unix_s;
 };
 
 struct logged_finding {
-	struct finding finding; /* as worded when it had held longest in a row */
-	double held_s;
-	double longest_s;
-	/* Seconds into the run. The last takes in any that there is no room for. */
-	struct episode {
-		double from_s;
-		double to_s;
-	} episodes[MAX_EPISODES];
+	struct finding finding;
+	struct episode *episodes;
 	size_t nr_episodes;
+	size_t nr_intervals;
+	bool confirmed;
+	bool listed;
 };
 
 struct finding_log {
-	struct logged_finding *entries; /* the most pressing first */
+	/* First the @count that reports list, the costliest first; then those that may yet be. */
+	struct logged_finding *entries;
 	size_t count;
+	size_t nr_entries;
+	double elapsed_s;
 };
 
-void finding_log_add(struct finding_log *log, const struct findings *findings, double from_s,
-		     double to_s);
+/* Adds the newest interval of the history, which is @interval and began @from_s into the run. */
+void finding_log_add(struct finding_log *log, const struct finding_history *history,
+		     const struct interval *interval, double from_s);
 void finding_log_free(struct finding_log *log);
 
 #endif

@@ -2,55 +2,103 @@
 /*
  * A finding names a scheduling problem, its cause and the cure.
  *
- * Each interval is examined alone, and a finding is shown when most of the last few agree on it.
- * So it depends on those intervals and nothing else: it does not flicker, and a replay shows what
- * the live run did however the cursor got there.
+ * A rule looks at one interval, and gives named figures and sentences that refer to them by name.
+ * Findings of several intervals add up as the intervals do, and the sentences are then filled in
+ * again. So a finding's text is always about all the time that it is labelled with.
  */
 #ifndef SCHEDTOP_MODEL_FINDINGS_FINDINGS_H
 #define SCHEDTOP_MODEL_FINDINGS_FINDINGS_H
 
 #include "model/interval/interval.h"
 
-/* The most pressing first. */
-enum finding_id {
-	FINDING_STARVED,
-	FINDING_THROTTLED,
-	FINDING_PINNED,
-	FINDING_ISOLATED,
-	FINDING_IMBALANCED,
-	FINDING_OVERLOADED,
-	FINDING_STEAL,
-	FINDING_CROSS_NODE,
-	FINDING_TICK_ALIASING,
-	NR_FINDING_IDS
+enum {
+	MAX_FINDING_KINDS = 32, /* a digest has one bit for each */
+	MAX_FINDING_TASKS = 8,
+	MAX_FINDING_FIGURES = 10,
+	MAX_FINDING_NAMES = 6,
+	MAX_FINDING_WORKLOADS = 6,
+	MAX_TEMPLATE_PIECES = 4,
+	FINDING_NAME_SIZE = 192
 };
 
-enum {
-	FINDING_VOTERS = 3,
-	MAX_FINDING_TASKS = 8
-};
+struct rule_context;
 
 struct finding_kind {
 	const char *name;
+	void (*examine)(struct rule_context *context);
 	const char *meaning;
 };
 
-extern const struct finding_kind finding_kinds[NR_FINDING_IDS];
+/* The most specific cause first: a wait that one has explained is not offered to the next. */
+extern const struct finding_kind finding_kinds[];
+extern const int nr_finding_kinds;
+
+enum figure_sum {
+	FIGURE_RATIO,	/* sum / weight, each added up over the intervals */
+	FIGURE_TOTAL,	/* added up */
+	FIGURE_SETTING, /* as it was in the costliest interval */
+};
+
+struct finding_figure {
+	const char *name;
+	enum unit unit;
+	enum figure_sum how;
+	bool estimate;
+	double sum;
+	double weight;
+	double peak; /* the most in any one interval */
+};
+
+/* Workloads with the seconds that each lost, or took from others. The largest comes first. */
+struct workload_times {
+	struct workload_time {
+		char name[FINDING_NAME_SIZE];
+		double seconds;
+	} items[MAX_FINDING_WORKLOADS];
+	size_t count;
+};
+
+enum finding_part {
+	PART_SUMMARY,
+	PART_EVIDENCE,
+	PART_ADVICE,
+	NR_FINDING_PARTS
+};
 
 struct finding {
-	enum finding_id id;
+	int id; /* its row in finding_kinds */
 	struct cpumask cpus;
 	const char *cgroup; /* interned; NULL unless it is about one */
-	struct culprit {
+	uint64_t subject;   /* tells it from others of its kind; 0 if the cgroup or CPUs do that */
+	bool conclusive;    /* one interval is proof enough */
+
+	double held_s;
+	double cost_s;	    /* the time that tasks lost to it, summed over tasks */
+	double peak_cost_s; /* in the costliest interval, which the tasks and names come from */
+	double age_s;	    /* on the dashboard: how long ago it was last seen */
+
+	struct finding_task {
 		int pid;
 		int tid;
 		char comm[COMM_SIZE];
-		bool bystander;
+		bool bystander;	    /* a kernel thread, or one that hardly waits */
 	} tasks[MAX_FINDING_TASKS]; /* bystanders last */
 	size_t nr_tasks;
-	char summary[384];
-	char evidence[512];
-	char advice[384];
+	struct workload_times victims;
+	struct workload_times culprits;
+	struct finding_figure figures[MAX_FINDING_FIGURES];
+	size_t nr_figures;
+	struct finding_name {
+		const char *name;
+		char text[FINDING_NAME_SIZE];
+	} names[MAX_FINDING_NAMES];
+	size_t nr_names;
+
+	/* String literals, in the syntax that wording.h gives, and what they came to. */
+	const char *templates[NR_FINDING_PARTS][MAX_TEMPLATE_PIECES];
+	char summary[512];
+	char evidence[768];
+	char advice[640];
 };
 
 struct findings {
@@ -58,14 +106,23 @@ struct findings {
 	size_t count;
 };
 
-/* What this interval alone suggests. */
+/* What this interval alone shows, the costliest first. */
 struct findings findings_examine(const struct interval *interval);
-/* What holds, given the suggestions of up to FINDING_VOTERS intervals, the newest first. */
-struct findings findings_settle(const struct findings *const suggestions[], size_t count);
 void findings_free(struct findings *findings);
 
 /* Whether two findings, from different intervals, are the same problem. */
 bool findings_match(const struct finding *a, const struct finding *b);
-bool findings_carry(size_t votes, size_t voters);
+/* NULL if none matches. */
+struct finding *findings_find(const struct findings *findings, const struct finding *finding);
+/* For qsort(). */
+int findings_costliest_first(const void *left, const void *right);
+
+/* Adds the same problem, as another interval showed it. */
+void finding_add(struct finding *total, const struct finding *part);
+void workload_times_add(struct workload_times *times, const char *name, double time_s);
+
+struct value figure_value(const struct finding_figure *figure);
+/* NULL if it has none of that name. */
+const struct finding_figure *finding_figure(const struct finding *finding, const char *name);
 
 #endif

@@ -32,6 +32,7 @@ void json_note_missing(json_t *unavailable, const char *name, enum reason why);
 /* The parts of the report that have a file to themselves. */
 void json_add_window(struct json_target to, const struct report *report);
 json_t *json_of_comparison(json_t *unavailable, const struct report *report);
+json_t *json_of_findings(json_t *unavailable, const struct finding_log *log);
 void json_add_diff(struct json_target to, const struct diff *diff);
 
 #endif

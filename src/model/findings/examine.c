@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: MIT
+/* The table of findings, and running its rules on one interval. */
+#include "base/memory.h"
+#include "model/findings/rule.h"
+
+enum {
+	MOST_OF_A_KIND = 8
+};
+
+const struct finding_kind finding_kinds[] = {
+	{ "throttled", examine_throttled, "a cgroup's quota holds its tasks back" },
+	{ "starved", examine_starved, "a real-time task leaves another next to no CPU" },
+	{ "imbalanced", examine_imbalanced, "tasks queue beside idle CPUs that they may use" },
+	{ "isolated", examine_isolated, "tasks queue beside idle CPUs that nothing balances" },
+	{ "pinned", examine_pinned, "tasks queue beside idle CPUs that they may not use" },
+	{ "overloaded", examine_overloaded, "every usable CPU has a queue" },
+	{ "steal", examine_steal, "the hypervisor withholds CPU time" },
+	{ "cross-node-wakeups", examine_cross_node, "many wakeups cross NUMA nodes" },
+	{ "tick-aliasing", examine_tick_aliasing, "tick-sampled busy time is wrong" },
+};
+
+const int nr_finding_kinds = ARRAY_SIZE(finding_kinds);
+
+_Static_assert(ARRAY_SIZE(finding_kinds) <= MAX_FINDING_KINDS, "too many kinds of finding");
+
+/* Of a thousand throttled cgroups, the costliest few are all that anyone would read. */
+static void run_rule(struct rule_context *context)
+{
+	struct findings *found = &context->found;
+	const size_t first = found->count;
+
+	finding_kinds[context->id].examine(context);
+	if (found->count - first <= MOST_OF_A_KIND)
+		return;
+	array_sort(found->items + first, found->count - first, sizeof(*found->items),
+		   findings_costliest_first);
+	found->count = first + MOST_OF_A_KIND;
+}
+
+struct findings findings_examine(const struct interval *interval)
+{
+	struct rule_context context;
+
+	if (seconds(interval->elapsed_ns) < LEAST_EXAMINED_S || interval->machine->since_boot)
+		return (struct findings){ 0 };
+	rule_context_make(&context, interval);
+	for (context.id = 0; context.id < nr_finding_kinds; context.id++)
+		run_rule(&context);
+	rule_context_free(&context);
+	for (size_t i = 0; i < context.found.count; i++) {
+		context.found.items[i].peak_cost_s = context.found.items[i].cost_s;
+		finding_write_text(&context.found.items[i]);
+	}
+	ARRAY_SORT(context.found.items, context.found.count, findings_costliest_first);
+	return context.found;
+}

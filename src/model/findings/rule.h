@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What a rule is written with. A rule is one function in rules/, with its row in examine.c. It
+ * looks at the context's interval, and for each problem calls finding_new() and fills that in.
+ */
+#ifndef SCHEDTOP_MODEL_FINDINGS_RULE_H
+#define SCHEDTOP_MODEL_FINDINGS_RULE_H
+
+#include "model/findings/findings.h"
+#include "model/findings/thresholds.h"
+#include "model/findings/wording.h"
+#include "model/metrics/cpu_metrics.h"
+
+/* One CPU in the interval. Shares are fractions of the interval. */
+struct cpu_load {
+	const struct cpu_interval *cpu;
+	double taken;	    /* busy or stolen */
+	double queue;	    /* the mean number of tasks waiting, less those that have a cause */
+	double seen_queue;  /* the waits of all the tasks that polls saw here */
+	size_t nr_runnable; /* at the end of the interval */
+	double realtime;    /* the share that real-time and deadline tasks ran */
+	const struct task *top_realtime; /* of those, the one that ran longest; or NULL */
+	const struct task *top;		 /* of all tasks */
+};
+
+struct rule_context {
+	const struct interval *interval;
+	double elapsed_s;
+	int id; /* of the rule that is running */
+	struct findings found;
+
+	struct cpu_load *loads; /* in step with the interval's CPUs */
+	struct cpumask usable;	/* those that ordinary tasks are balanced among */
+	struct cpumask roomy;
+	struct cpumask idle;
+	bool *explained; /* in step with the tasks: whose wait has a cause already */
+};
+
+void rule_context_make(struct rule_context *context, const struct interval *interval);
+/* Leaves what was found. */
+void rule_context_free(struct rule_context *context);
+
+#define for_each_task(task, context)                                                          \
+	for (const struct task *task = (context)->interval->tasks.tasks;                      \
+	     (task) &&                                                                        \
+	     (task) < (context)->interval->tasks.tasks + (context)->interval->tasks.nr_tasks; \
+	     (task)++)
+#define for_each_load(load, context)                   \
+	for (struct cpu_load *load = (context)->loads; \
+	     (load) < (context)->loads + (context)->interval->nr_cpus; (load)++)
+
+/* NULL for a CPU that is offline. */
+struct cpu_load *load_of(const struct rule_context *context, int cpu);
+/* 0 if it was not measured. */
+double load_number(const struct cpu_load *load, enum cpu_metric metric);
+
+/* As fractions of the interval. */
+double task_run(const struct rule_context *context, const struct task *task);
+double task_wait(const struct rule_context *context, const struct task *task);
+bool task_is_explained(const struct rule_context *context, const struct task *task);
+/* Takes the task's wait out of its CPU's queue, so that no later rule gives it a second cause. */
+void task_explain(struct rule_context *context, const struct task *task);
+
+/* It is good until the next call. */
+struct finding *finding_new(struct rule_context *context) __attribute__((returns_nonnull));
+
+/* Each appends a template, which must be a string literal: see wording.h. */
+void finding_summary(struct finding *finding, const char *text);
+void finding_evidence(struct finding *finding, const char *text);
+void finding_advice(struct finding *finding, const char *text);
+
+/* Each gives the finding a figure, whose name is also its name in JSON. */
+struct finding_figure *finding_mean(struct finding *finding, const char *name, enum unit unit,
+				    double mean);
+struct finding_figure *finding_ratio(struct finding *finding, const char *name, enum unit unit,
+				     double sum, double weight);
+void finding_total(struct finding *finding, const char *name, enum unit unit, double total);
+void finding_setting(struct finding *finding, const char *name, enum unit unit, double setting);
+/* The mean of a fraction, in percent. */
+void finding_percent(struct finding *finding, const char *name, double share);
+/* One of a CPU's own metrics, under the metric's name. */
+void finding_cpu_metric(struct finding *finding, const struct cpu_load *load,
+			enum cpu_metric metric);
+
+void finding_name(struct finding *finding, const char *name, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+/* "ffmpeg 4121" */
+void finding_name_task(struct finding *finding, const char *name, const struct task *task);
+/* {tasks}: "ffmpeg 4121 and 3 more", for a finding that involves @count tasks in all. */
+void finding_name_tasks(struct finding *finding, size_t count);
+
+void finding_add_task(struct finding *finding, const struct task *task);
+/* Lists the task and its CPU, and counts it among the victims with @lost of the interval. */
+void finding_add_victim(struct finding *finding, const struct task *task, double lost);
+/* Lists the task, and counts it among the culprits with @taken of the interval. */
+void finding_add_culprit(struct finding *finding, const struct task *task, double taken);
+
+void examine_throttled(struct rule_context *context);
+void examine_starved(struct rule_context *context);
+void examine_imbalanced(struct rule_context *context);
+void examine_isolated(struct rule_context *context);
+void examine_pinned(struct rule_context *context);
+void examine_overloaded(struct rule_context *context);
+void examine_steal(struct rule_context *context);
+void examine_cross_node(struct rule_context *context);
+void examine_tick_aliasing(struct rule_context *context);
+
+#endif

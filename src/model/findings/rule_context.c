@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT
+/* What several rules need to know of an interval, worked out once. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/findings/rule.h"
+
+struct cpu_load *load_of(const struct rule_context *context, int cpu)
+{
+	const struct cpu_interval *found = interval_cpu(context->interval, cpu);
+
+	return found ? &context->loads[found - context->interval->cpus] : NULL;
+}
+
+double load_number(const struct cpu_load *load, enum cpu_metric metric)
+{
+	return value_or(cpu_value(load->cpu, metric), 0);
+}
+
+double task_run(const struct rule_context *context, const struct task *task)
+{
+	return seconds(task->counters[THREAD_RUN_NS]) / context->elapsed_s;
+}
+
+double task_wait(const struct rule_context *context, const struct task *task)
+{
+	return seconds(task->counters[THREAD_WAIT_NS]) / context->elapsed_s;
+}
+
+bool task_is_explained(const struct rule_context *context, const struct task *task)
+{
+	return context->explained[task - context->interval->tasks.tasks];
+}
+
+void task_explain(struct rule_context *context, const struct task *task)
+{
+	struct cpu_load *load = load_of(context, task->cpu);
+
+	if (load && !task_is_explained(context, task))
+		load->queue -= task_wait(context, task);
+	context->explained[task - context->interval->tasks.tasks] = true;
+}
+
+static void add_cpu(struct rule_context *context, struct cpu_load *load, bool has_domains)
+{
+	const struct cpu_interval *cpu = load->cpu;
+
+	/* Time that the hypervisor took is no more use to a waiting task than busy time is. */
+	load->taken = (load_number(load, CPU_BUSY) + load_number(load, CPU_STEAL)) / 100;
+	load->queue = load_number(load, CPU_QUEUE);
+	if (!value_known(cpu_value(cpu, CPU_BUSY)))
+		return;
+	if (has_domains ? cpu_partition(cpu) != NULL
+			: !cpumask_has(&context->interval->last->topology->isolated, cpu->id))
+		cpumask_add(&context->usable, cpu->id);
+	if (load->taken < ROOMY_BUSY_SHARE)
+		cpumask_add(&context->roomy, cpu->id);
+	if (load->taken < IDLE_BUSY_SHARE)
+		cpumask_add(&context->idle, cpu->id);
+}
+
+static const struct task *longer_runner(const struct task *a, const struct task *b)
+{
+	return a && a->counters[THREAD_RUN_NS] >= b->counters[THREAD_RUN_NS] ? a : b;
+}
+
+static void add_placement(struct rule_context *context, const struct placement *placement)
+{
+	const struct task *task = &context->interval->tasks.tasks[placement->task];
+	struct cpu_load *load = load_of(context, placement->cpu);
+
+	if (!load)
+		return;
+	load->top = longer_runner(load->top, task);
+	if (!policy_is_realtime(task->policy))
+		return;
+	load->realtime += seconds(placement->run_ns) / context->elapsed_s;
+	load->top_realtime = longer_runner(load->top_realtime, task);
+}
+
+void rule_context_make(struct rule_context *context, const struct interval *interval)
+{
+	const bool has_domains = interval_has_domains(interval);
+
+	*context = (struct rule_context){
+		.interval = interval,
+		.elapsed_s = seconds(interval->elapsed_ns),
+		.loads = xcalloc(interval->nr_cpus, sizeof(*context->loads)),
+		.explained = xcalloc(interval->tasks.nr_tasks, sizeof(*context->explained)),
+	};
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		context->loads[i].cpu = &interval->cpus[i];
+		add_cpu(context, &context->loads[i], has_domains);
+	}
+	for (size_t i = 0; i < interval->tasks.nr_placements; i++)
+		add_placement(context, &interval->tasks.placements[i]);
+	for_each_task(task, context) {
+		struct cpu_load *load = load_of(context, task->cpu);
+
+		if (!load)
+			continue;
+		load->seen_queue += task_wait(context, task);
+		load->nr_runnable += task->state == 'R';
+	}
+}
+
+void rule_context_free(struct rule_context *context)
+{
+	free(context->loads);
+	free(context->explained);
+}

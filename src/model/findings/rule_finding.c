@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+/* Filling in a finding, for the rules. */
+#include <assert.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/findings/rule.h"
+
+struct finding *finding_new(struct rule_context *context)
+{
+	struct finding *finding = ARRAY_APPEND(context->found.items, context->found.count);
+
+	finding->id = context->id;
+	finding->held_s = context->elapsed_s;
+	return finding;
+}
+
+static void add_template(struct finding *finding, enum finding_part part, const char *text)
+{
+	int at = 0;
+
+	while (at < MAX_TEMPLATE_PIECES && finding->templates[part][at])
+		at++;
+	assert(at < MAX_TEMPLATE_PIECES);
+	finding->templates[part][at] = text;
+}
+
+void finding_summary(struct finding *finding, const char *text)
+{
+	add_template(finding, PART_SUMMARY, text);
+}
+
+void finding_evidence(struct finding *finding, const char *text)
+{
+	add_template(finding, PART_EVIDENCE, text);
+}
+
+void finding_advice(struct finding *finding, const char *text)
+{
+	add_template(finding, PART_ADVICE, text);
+}
+
+static struct finding_figure *add_figure(struct finding *finding, struct finding_figure figure)
+{
+	assert(finding->nr_figures < MAX_FINDING_FIGURES);
+	figure.peak = value_or(figure_value(&figure), 0);
+	finding->figures[finding->nr_figures] = figure;
+	return &finding->figures[finding->nr_figures++];
+}
+
+struct finding_figure *finding_ratio(struct finding *finding, const char *name, enum unit unit,
+				     double sum, double weight)
+{
+	return add_figure(finding, (struct finding_figure){ name, unit, FIGURE_RATIO, .sum = sum,
+							    .weight = weight });
+}
+
+struct finding_figure *finding_mean(struct finding *finding, const char *name, enum unit unit,
+				    double mean)
+{
+	return finding_ratio(finding, name, unit, mean * finding->held_s, finding->held_s);
+}
+
+void finding_total(struct finding *finding, const char *name, enum unit unit, double total)
+{
+	add_figure(finding, (struct finding_figure){ name, unit, FIGURE_TOTAL, .sum = total });
+}
+
+void finding_setting(struct finding *finding, const char *name, enum unit unit, double setting)
+{
+	add_figure(finding, (struct finding_figure){ name, unit, FIGURE_SETTING, .sum = setting });
+}
+
+void finding_percent(struct finding *finding, const char *name, double share)
+{
+	finding_mean(finding, name, UNIT_PERCENT, 100 * share);
+}
+
+void finding_cpu_metric(struct finding *finding, const struct cpu_load *load,
+			enum cpu_metric metric)
+{
+	const struct value value = cpu_value(load->cpu, metric);
+	const double weight = value_known(value) ? finding->held_s : 0;
+
+	finding_ratio(finding, cpu_metrics[metric].name, cpu_metrics[metric].unit,
+		      value_or(value, 0) * weight, weight)
+		->estimate = value.estimate;
+}
+
+void finding_name(struct finding *finding, const char *name, const char *format, ...)
+{
+	struct finding_name *slot;
+	va_list arguments;
+
+	assert(finding->nr_names < MAX_FINDING_NAMES);
+	slot = &finding->names[finding->nr_names++];
+	slot->name = name;
+	va_start(arguments, format);
+	vsnprintf(slot->text, sizeof(slot->text), format, arguments);
+	va_end(arguments);
+}
+
+void finding_name_task(struct finding *finding, const char *name, const struct task *task)
+{
+	finding_name(finding, name, "%s %d", task->comm, task->tid);
+}
+
+void finding_name_tasks(struct finding *finding, size_t count)
+{
+	const struct finding_task *first = &finding->tasks[0];
+
+	if (count > 1)
+		finding_name(finding, "tasks", "%s %d and %zu more", first->comm, first->tid,
+			     count - 1);
+	else
+		finding_name(finding, "tasks", "%s %d", first->comm, first->tid);
+}
+
+/* Two ranks only: in order of their waits, equal tasks would take turns at being named. */
+static void insert_task(struct finding *finding, const struct task *task, bool bystander)
+{
+	struct finding_task *tasks = finding->tasks;
+	size_t at = finding->nr_tasks;
+
+	while (at && tasks[at - 1].bystander && !bystander)
+		at--;
+	if (at == MAX_FINDING_TASKS)
+		return;
+	finding->nr_tasks = MIN(finding->nr_tasks + 1, MAX_FINDING_TASKS);
+	memmove(&tasks[at + 1], &tasks[at], (finding->nr_tasks - at - 1) * sizeof(*tasks));
+	tasks[at] =
+		(struct finding_task){ .pid = task->pid, .tid = task->tid, .bystander = bystander };
+	TEXT_COPY(tasks[at].comm, task->comm);
+}
+
+void finding_add_task(struct finding *finding, const struct task *task)
+{
+	insert_task(finding, task, false);
+}
+
+void finding_add_victim(struct finding *finding, const struct task *task, double lost)
+{
+	insert_task(finding, task, task->kernel || lost < PRINCIPAL_WAIT_SHARE);
+	cpumask_add(&finding->cpus, task->cpu);
+	workload_times_add(&finding->victims, task->comm, lost * finding->held_s);
+	finding->cost_s += lost * finding->held_s;
+}
+
+void finding_add_culprit(struct finding *finding, const struct task *task, double taken)
+{
+	finding_add_task(finding, task);
+	workload_times_add(&finding->culprits, task->comm, taken * finding->held_s);
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+/* overloaded: the last resort, for queues that have no other cause and no CPU to go to. */
+#include "model/findings/rule.h"
+
+static bool is_waiter(const struct rule_context *context, const struct task *task)
+{
+	return !task_is_explained(context, task) && task->affinity &&
+	       task_wait(context, task) >= WAITER_SHARE && cpumask_has(&context->usable, task->cpu);
+}
+
+/* Three spinners on two CPUs leave one without a queue, but it is no freer for that. */
+static bool every_cpu_is_wanted(const struct rule_context *context)
+{
+	struct cpumask unwanted = context->usable;
+
+	for_each_task(task, context)
+		if (is_waiter(context, task))
+			cpumask_remove(&unwanted, task->affinity);
+	cpumask_for_each(id, &unwanted)
+		if (load_of(context, id)->queue < OVERLOADED_QUEUE)
+			return false;
+	return true;
+}
+
+static void name_workloads(const struct rule_context *context, struct finding *finding)
+{
+	for_each_task(task, context)
+		if (is_waiter(context, task))
+			finding_add_victim(finding, task, task_wait(context, task));
+}
+
+void examine_overloaded(struct rule_context *context)
+{
+	const int nr_usable = cpumask_count(&context->usable);
+	struct finding *finding;
+	bool estimate = false;
+	double waiting = 0;
+
+	cpumask_for_each(id, &context->usable) {
+		const struct cpu_load *load = load_of(context, id);
+
+		if (load->taken < OVERLOADED_BUSY_SHARE)
+			return;
+		waiting += load->queue;
+		estimate |= cpu_value(load->cpu, CPU_QUEUE).estimate;
+	}
+	if (waiting < MAX(OVERLOADED_QUEUE * nr_usable, CROWDED_QUEUE) ||
+	    !every_cpu_is_wanted(context))
+		return;
+	finding = finding_new(context);
+	name_workloads(context, finding);
+	finding->cpus = context->usable;
+	finding->cost_s = waiting * context->elapsed_s;
+	finding->conclusive = waiting >= OVERLOADED_CONCLUSIVE_QUEUE * nr_usable;
+	finding_mean(finding, "waiting", UNIT_RATIO, waiting)->estimate = estimate;
+	finding_mean(finding, "waiting_per_cpu", UNIT_RATIO, waiting / nr_usable)->estimate =
+		estimate;
+	finding_summary(
+		finding,
+		"Every usable CPU has a queue: the load needs {waiting|more CPU|more CPUs}{waiting^}");
+	finding_evidence(
+		finding,
+		"{cpus} had next to no idle time, and on average {waiting} tasks were waiting, {waiting_per_cpu} for each CPU.");
+	finding_advice(
+		finding,
+		"Run fewer threads, move work elsewhere or add CPUs. To protect one service meanwhile, raise its cgroup's cpu.weight.");
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+/* Tasks that queue on one CPU while others have room: imbalanced, isolated or pinned. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "model/findings/rule.h"
+#include "model/metrics/domain_metrics.h"
+
+enum cause {
+	NO_CAUSE,
+	CAUSE_AFFINITY,
+	CAUSE_ISOLATION,
+	CAUSE_BALANCER
+};
+
+/* The CPUs to which the balancer could move a task from this one; NULL if there are none. */
+static const struct cpumask *reach_of(const struct rule_context *context,
+				      const struct cpu_interval *cpu)
+{
+	if (!context->interval->last->no_schedstat)
+		return cpu_partition(cpu);
+	return cpumask_has(&context->usable, cpu->id) ? &context->usable : NULL;
+}
+
+/*
+ * The part of its CPU's queue that a task stands for. The kernel's figure includes tasks that
+ * ended between two polls, and those that are runnable at the poll are a sample of them.
+ */
+static double queue_part(const struct rule_context *context, const struct cpu_load *load,
+			 const struct task *task)
+{
+	const double unseen = load_number(load, CPU_QUEUE) - load->seen_queue;
+
+	if (task->state != 'R' || unseen < CAUSE_QUEUE || context->interval->last->threads_hidden)
+		return task_wait(context, task);
+	return task_wait(context, task) + unseen / (double)load->nr_runnable;
+}
+
+/* A per-CPU kernel thread is left out: nobody chose its CPU, and nobody can move it. */
+static bool waits_on_crowded_cpu(const struct rule_context *context, const struct cpu_load *load,
+				 const struct task *task)
+{
+	return load && load->taken >= CROWDED_BUSY_SHARE && load->queue >= CROWDED_QUEUE &&
+	       task->affinity && !task_is_explained(context, task) &&
+	       queue_part(context, load, task) >= WAITER_SHARE &&
+	       !(task->kernel && cpumask_count(task->affinity) == 1);
+}
+
+/* Why a task waits on a crowded CPU. @spare gets the CPUs that it could be using instead. */
+static enum cause cause_of(const struct rule_context *context, const struct task *task,
+			   struct cpumask *spare)
+{
+	const struct cpu_load *load = load_of(context, task->cpu);
+	const struct cpumask *reach;
+
+	if (!waits_on_crowded_cpu(context, load, task))
+		return NO_CAUSE;
+	reach = reach_of(context, load->cpu);
+	*spare = context->roomy;
+	cpumask_and(spare, task->affinity);
+	if (cpumask_empty(spare)) {
+		*spare = context->roomy;
+		cpumask_and(spare, &context->usable);
+		return cpumask_empty(spare) ? NO_CAUSE : CAUSE_AFFINITY;
+	}
+	if (!reach || !cpumask_intersects(spare, reach))
+		return CAUSE_ISOLATION;
+	cpumask_and(spare, reach);
+	cpumask_and(spare, &context->idle);
+	return cpumask_empty(spare) ? NO_CAUSE : CAUSE_BALANCER;
+}
+
+/* The CPUs on which the cause accounts for enough of the queue. */
+static struct cpumask cpus_with_cause(const struct rule_context *context, enum cause cause)
+{
+	double *queues = xcalloc(context->interval->nr_cpus, sizeof(*queues));
+	struct cpumask cpus = { 0 }, spare;
+
+	for_each_task(task, context) {
+		const struct cpu_load *load = load_of(context, task->cpu);
+
+		if (cause_of(context, task, &spare) != cause)
+			continue;
+		queues[load - context->loads] += queue_part(context, load, task);
+		if (queues[load - context->loads] >= CAUSE_QUEUE)
+			cpumask_add(&cpus, task->cpu);
+	}
+	free(queues);
+	return cpus;
+}
+
+/* One task that could move would relieve the CPU, so all of its queue has this one cause. */
+static void take_queues(struct rule_context *context, struct finding *finding)
+{
+	double waiting = 0;
+	bool estimate = false;
+
+	cpumask_for_each(id, &finding->cpus) {
+		struct cpu_load *load = load_of(context, id);
+
+		waiting += load->queue;
+		estimate |= cpu_value(load->cpu, CPU_QUEUE).estimate;
+		load->queue = 0;
+	}
+	finding_mean(finding, "waiting", UNIT_RATIO, waiting)->estimate = estimate;
+	finding->cost_s = waiting * context->elapsed_s;
+}
+
+/* NULL if no queue has that cause. @spare gets the CPUs with room, and @allowed the affinities. */
+static struct finding *find_misplaced(struct rule_context *context, enum cause cause,
+				      struct cpumask *spare, struct cpumask *allowed)
+{
+	struct finding *finding;
+	struct cpumask cpus, room;
+	size_t nr_tasks = 0;
+
+	if (cpumask_empty(&context->roomy))
+		return NULL;
+	cpus = cpus_with_cause(context, cause);
+	if (cpumask_empty(&cpus))
+		return NULL;
+	finding = finding_new(context);
+	*spare = *allowed = (struct cpumask){ 0 };
+	for_each_task(task, context) {
+		if (!cpumask_has(&cpus, task->cpu) || cause_of(context, task, &room) != cause)
+			continue;
+		nr_tasks++;
+		cpumask_or(spare, &room);
+		cpumask_or(allowed, task->affinity);
+		finding_add_victim(finding, task,
+				   queue_part(context, load_of(context, task->cpu), task));
+	}
+	take_queues(context, finding);
+	finding_mean(finding, "spare_cpus", UNIT_RATIO, cpumask_count(spare));
+	finding_name_tasks(finding, nr_tasks);
+	finding_name(finding, "allowed", "%s", phrase_cpus(allowed).text);
+	finding_name(finding, "spare", "%s", phrase_cpus(spare).text);
+	finding_summary(
+		finding,
+		"{waiting|task waits|tasks wait}{waiting^} on {cpus} while {spare_cpus|CPU idles|CPUs idle}: ");
+	finding_evidence(
+		finding,
+		"On average {waiting} tasks were waiting. They may run on {allowed}. {spare} had room to spare.");
+	return finding;
+}
+
+void examine_pinned(struct rule_context *context)
+{
+	struct cpumask spare, allowed;
+	struct finding *finding = find_misplaced(context, CAUSE_AFFINITY, &spare, &allowed);
+	struct cpumask_label wider;
+
+	if (!finding)
+		return;
+	cpumask_or(&allowed, &spare);
+	wider = cpumask_label(&allowed);
+	finding_name(finding, "taskset", "%s %d", strstr(wider.text, "...") ? "CPUS" : wider.text,
+		     finding->tasks[0].pid);
+	finding_summary(finding, finding->nr_tasks == 1 ? "{tasks} is pinned there"
+							: "{tasks} are pinned there");
+	finding_advice(
+		finding,
+		"Widen each one's affinity (taskset -apc {taskset}) or its cgroup's cpuset.cpus, or run fewer of them.");
+}
+
+void examine_isolated(struct rule_context *context)
+{
+	struct cpumask spare, allowed;
+	struct finding *finding = find_misplaced(context, CAUSE_ISOLATION, &spare, &allowed);
+
+	if (!finding)
+		return;
+	finding_summary(finding, "isolation keeps the balancer from moving {tasks}");
+	finding_evidence(finding, " No sched domain spans both sides.");
+	finding_advice(
+		finding,
+		"Pin each task to a CPU of its own, or bring the CPUs back into load balancing (isolcpus=, cpuset.cpus.partition).");
+}
+
+static void describe_balancer(struct finding *finding, const struct cpu_interval *idle)
+{
+	static const struct {
+		const char *name;
+		int metric;
+	} rates[] = {
+		{ "idle_attempts_per_s", BALANCE_RATE(BALANCE_IDLE, RATE_ATTEMPTS) },
+		{ "idle_failures_per_s", BALANCE_RATE(BALANCE_IDLE, RATE_FAILURES) },
+		{ "idle_pulled_per_s", BALANCE_RATE(BALANCE_IDLE, RATE_PULLED) },
+		{ "newidle_attempts_per_s", BALANCE_RATE(BALANCE_NEWIDLE, RATE_ATTEMPTS) },
+		{ "newidle_failures_per_s", BALANCE_RATE(BALANCE_NEWIDLE, RATE_FAILURES) },
+		{ "newidle_pulled_per_s", BALANCE_RATE(BALANCE_NEWIDLE, RATE_PULLED) },
+	};
+	const struct domain_interval *domain = NULL;
+
+	for (size_t level = idle->nr_domains; level--;)
+		if (cpumask_intersects(idle->domains[level].span, &finding->cpus))
+			domain = &idle->domains[level];
+	if (!domain || !domain->coverage.nr_cpus) {
+		finding_evidence(finding, " The balancer's own figures need schedstats.");
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(rates); i++)
+		finding_mean(finding, rates[i].name, UNIT_RATE,
+			     value_or(metric_value(&domain_metrics[rates[i].metric], domain), 0));
+	finding_name(finding, "level", "%s", domain_label(domain).text);
+	finding_name(finding, "idle_cpu", "%d", idle->id);
+	finding_evidence(
+		finding,
+		" At {level}, the level that joins them, each second CPU {idle_cpu} made {idle_attempts_per_s} idle attempts ({idle_failures_per_s} failed, {idle_pulled_per_s} tasks pulled) and {newidle_attempts_per_s} newidle attempts ({newidle_failures_per_s} failed, {newidle_pulled_per_s} tasks pulled).");
+}
+
+void examine_imbalanced(struct rule_context *context)
+{
+	struct cpumask spare, allowed;
+	struct finding *finding = find_misplaced(context, CAUSE_BALANCER, &spare, &allowed);
+
+	if (!finding)
+		return;
+	finding_summary(finding, "the balancer could move {tasks}, but has not");
+	describe_balancer(finding, interval_cpu(context->interval, cpumask_next(&spare, 0)));
+	finding_advice(
+		finding,
+		"Look at the domain that joins these CPUs, and at the tasks' failed migrations. Pinning the tasks apart works around it; a recording makes a good bug report.");
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+#include "model/findings/wording.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define NOTABLE_PEAK 1.25 /* times the mean */
+
+enum {
+	WORKLOADS_NAMED = 3
+};
+
+struct output {
+	char *text;
+	size_t size;
+};
+
+#define PUT(out, ...) text_append((out).text, (out).size, __VA_ARGS__)
+
+struct cpus_phrase phrase_cpus(const struct cpumask *cpus)
+{
+	struct cpus_phrase phrase = { "" };
+
+	TEXT_APPEND(phrase.text, "CPU%s %s", plural(cpumask_count(cpus)), cpumask_label(cpus).text);
+	return phrase;
+}
+
+/* @form is what follows the name, up to and with the closing brace. */
+static void put_figure(struct output out, const struct finding_figure *figure, const char *form)
+{
+	const struct value value = figure_value(figure);
+
+	if (*form == '|') {
+		const double count = (double)MAX(round_to_u64(value_or(value, 0)), 1);
+		const char *words = count == 1 ? form + 1 : strchr(form + 1, '|') + 1;
+
+		PUT(out, "%.0f %.*s", count, (int)strcspn(words, "|}"), words);
+	} else if (*form != '^') {
+		PUT(out, "%s", format_value(value, figure->unit).text);
+	} else if (figure->peak > NOTABLE_PEAK * value_or(value, 0)) {
+		PUT(out, " (peak %s)", format_number(figure->peak, figure->unit).text);
+	}
+}
+
+static void put_workloads(struct output out, const struct workload_times *times, double held_s)
+{
+	for (size_t i = 0; i < MIN(times->count, WORKLOADS_NAMED); i++)
+		PUT(out, "%s%s (%s)", i ? ", " : "", times->items[i].name,
+		    format_number(100 * times->items[i].seconds / held_s, UNIT_PERCENT).text);
+}
+
+static void put_name(struct output out, const struct finding *finding, const char *name)
+{
+	if (!strcmp(name, "cpus"))
+		PUT(out, "%s", phrase_cpus(&finding->cpus).text);
+	else if (!strcmp(name, "victims"))
+		put_workloads(out, &finding->victims, finding->held_s);
+	else if (!strcmp(name, "culprits"))
+		put_workloads(out, &finding->culprits, finding->held_s);
+	else if (!strcmp(name, "victim"))
+		PUT(out, "%s", finding->victims.items[0].name);
+	else if (!strcmp(name, "culprit"))
+		PUT(out, "%s", finding->culprits.items[0].name);
+	for (size_t i = 0; i < finding->nr_names; i++)
+		if (!strcmp(name, finding->names[i].name))
+			PUT(out, "%s", finding->names[i].text);
+}
+
+static void put_template(struct output out, const struct finding *finding, const char *text)
+{
+	for (const char *brace; (brace = strchr(text, '{')); text = strchr(brace, '}') + 1) {
+		const size_t length = strcspn(brace + 1, "|^}");
+		const struct finding_figure *figure;
+		char name[32] = "";
+
+		PUT(out, "%.*s", (int)(brace - text), text);
+		TEXT_APPEND(name, "%.*s", (int)length, brace + 1);
+		figure = finding_figure(finding, name);
+		if (figure)
+			put_figure(out, figure, brace + 1 + length);
+		else
+			put_name(out, finding, name);
+	}
+	PUT(out, "%s", text);
+}
+
+void finding_write_text(struct finding *finding)
+{
+	const struct output outputs[NR_FINDING_PARTS] = {
+		[PART_SUMMARY] = { finding->summary, sizeof(finding->summary) },
+		[PART_EVIDENCE] = { finding->evidence, sizeof(finding->evidence) },
+		[PART_ADVICE] = { finding->advice, sizeof(finding->advice) },
+	};
+
+	for (int part = 0; part < NR_FINDING_PARTS; part++) {
+		outputs[part].text[0] = '\0';
+		for (int i = 0; i < MAX_TEMPLATE_PIECES && finding->templates[part][i]; i++)
+			put_template(outputs[part], finding, finding->templates[part][i]);
+	}
+}

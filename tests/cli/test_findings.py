@@ -1,0 +1,81 @@
+"""A finding's figures agree with the tables, for the span that the finding is labelled with."""
+import json
+import re
+
+from cli.files import BUSY, FileCase
+from harness import DATA, output, report
+
+SOURCES = [["--demo"], *(["--replay", path] for path in sorted(DATA.rglob("*.jsonl*")))]
+SLACK_S = 1e-4
+
+
+def cpu_numbers(text):
+    spans = [[int(end) for end in span.split("-")] for span in text.split(",") if span]
+    return {cpu for span in spans for cpu in range(span[0], span[-1] + 1)}
+
+
+def intervals_of(source):
+    return [json.loads(line)
+            for line in output(*source, "--batch", "--format", "json").splitlines()]
+
+
+def within(finding, intervals):
+    return [interval for interval in intervals if any(
+        episode["from_unix_s"] + SLACK_S < interval["unix_time_s"] <= episode["to_unix_s"] + SLACK_S
+        for episode in finding["episodes"])]
+
+
+def queue(interval, cpus):
+    return sum(cpu["queue"] or 0 for cpu in interval["cpus"] if cpu["cpu"] in cpus)
+
+
+class Findings(FileCase):
+    def check_queue(self, finding, span, alone):
+        """Other findings may have taken their part of these CPUs' queues."""
+        queues = [queue(interval, cpu_numbers(finding["cpus"])) for interval in span]
+        waited_s = sum(mean * interval["elapsed_s"] for mean, interval in zip(queues, span))
+        waiting = finding["figures"]["waiting"]
+        self.assertAlmostEqual(waiting * finding["held_s"], finding["cost_s"], delta=0.01)
+        self.assertLessEqual(finding["cost_s"], waited_s + 0.01)
+        if alone:
+            self.assertAlmostEqual(finding["cost_s"], waited_s, delta=0.01)
+            self.assertAlmostEqual(finding["peaks"]["waiting"], max(queues), delta=0.01)
+        self.assertIn(max(round(waiting), 1), map(int, re.findall(r"\d+", finding["summary"])))
+
+    def check_quota(self, finding, span):
+        self.assertAlmostEqual(finding["figures"]["throttled_s"], sum(
+            group["throttled_s"] for interval in span for group in interval["cgroups"]
+            if group["cgroup"] == finding["cgroup"]), delta=0.01)
+
+    def check(self, finding, intervals, others):
+        span = within(finding, intervals)
+        self.assertAlmostEqual(sum(interval["elapsed_s"] for interval in span), finding["held_s"],
+                               delta=0.01)
+        self.assertNotIn("{", finding["summary"] + finding["evidence"] + finding["advice"])
+        for name, peak in finding["peaks"].items():
+            self.assertLessEqual(finding["figures"][name], peak * 1.001, name)
+        if finding["id"] in ("pinned", "isolated", "imbalanced", "overloaded"):
+            self.check_queue(finding, span, not any(
+                cpu_numbers(other["cpus"]) & cpu_numbers(finding["cpus"]) and within(other, span)
+                for other in others))
+        elif finding["id"] == "throttled":
+            self.check_quota(finding, span)
+
+    def test_figures_agree_with_the_tables(self):
+        checked = 0
+        for source in SOURCES:
+            findings, intervals = report(*source)["findings"], intervals_of(source)
+            costs = [finding["cost_s"] for finding in findings]
+            self.assertEqual(costs, sorted(costs, reverse=True))
+            for finding in findings:
+                with self.subTest(source=source, finding=finding["summary"]):
+                    self.check(finding, intervals, [one for one in findings if one is not finding])
+                    checked += 1
+        self.assertGreaterEqual(checked, 3)
+
+    def test_each_report_of_a_batch_is_about_its_own_interval(self):
+        intervals = intervals_of(["--replay", BUSY])
+        for interval in intervals:
+            self.assertEqual(len(interval["findings"]), 2)
+            for finding in interval["findings"]:
+                self.check(finding, [interval], [])
