@@ -87,7 +87,7 @@ class Limits(FileCase):
 
     def test_json_that_swells_in_memory(self):
         header = json.dumps(objects(BUSY)[0])[:-1]
-        for items in ("{}," * 3 * MIB + "{}", "{}," * 900000 + "1" * 10 * MIB):
+        for items in ("{}," * 3 * MIB + "{}", "{}," * 1100000 + "1" * 9 * MIB):
             self.assertRefused(f'{header},"x":[{items}]}}', "line 1", "too much memory",
                                preexec_fn=memory_cap(512 * MIB))
 
