@@ -13,7 +13,7 @@
 #include "ui/views/view.h"
 #include "ui/widgets/hotspots.h"
 
-/* On a low screen, the trimmings give way to the view. */
+/* On a low screen, the title, notes and tabs are left out to make room for the view. */
 enum {
 	LEAST_FOR_TITLE = 12,
 	LEAST_FOR_NOTES = 8,
@@ -81,7 +81,7 @@ static void draw_clock(const struct scene *scene, const struct player *player, s
 	else if (player->speed != 1)
 		TEXT_APPEND(mode.text, " ×%g", player->speed);
 	if (scene->live || pen->room >= 100)
-		put_right(pen, STYLE_FAINT, time_of_day(player_frame(player)->interval.last).text);
+		put_right(pen, STYLE_FAINT, time_of_day(player->cursor.interval.last).text);
 	put_right(pen, player->mode == PLAYER_PAUSED ? STYLE_WARNING : STYLE_CALM, mode.text);
 	put_right(pen, player->mark.position ? STYLE_ACCENT : STYLE_FAINT,
 		  describe_window(scene, player).text);

@@ -31,9 +31,10 @@ bool dashboard_is_possible(void)
 
 static void stage_frame(struct scene *scene, const struct player *player)
 {
-	const struct frame *frame = player_frame(player);
+	const struct frame *frame = &player->cursor;
 
 	scene->live = player->source->live;
+	scene->growing = source_is_growing(player->source);
 	if (!frame->position)
 		return;
 	scene->interval = player->mark.position ? &player->mark.range.window : &frame->interval;
@@ -188,7 +189,7 @@ static int run_on_terminal(struct dashboard *dashboard, struct error *error)
 	if (terminal_open(error))
 		return -1;
 	theme_init(dashboard->subject->ascii);
-	/* What was said while the source was opened has just been covered up. */
+	/* A warning from opening the source went to the screen that ncurses has just replaced. */
 	if (warning_latest()[0])
 		status_complain(warning_latest());
 	warning_redirect(show_warning, NULL);
@@ -199,17 +200,17 @@ static int run_on_terminal(struct dashboard *dashboard, struct error *error)
 	return result;
 }
 
-/* So that a file with nothing in it is refused before the screen is taken. */
+/* Reads until there is an interval, so that an empty file is refused before ncurses starts. */
 static int await_interval(struct source *source, bool whole_file, struct error *error)
 {
-	size_t position = 0, sound = 0;
+	size_t position = 0, readable = 0;
 
 	while (!loop_stopping()) {
-		sound += !sound && timeline_sample(&source->timeline, 0);
-		while (sound < 2 && timeline_next(&source->timeline, &position))
-			sound++;
-		if (source->ended || (sound == 2 && !whole_file))
-			return sound < 2 ? source_explain_emptiness(source, error) : 0;
+		readable += !readable && timeline_sample(&source->timeline, 0);
+		while (readable < 2 && timeline_next(&source->timeline, &position))
+			readable++;
+		if (source->ended || (readable == 2 && !whole_file))
+			return readable < 2 ? source_explain_emptiness(source, error) : 0;
 		if (source_wait(source, NULL, NEVER, error))
 			return -1;
 	}
@@ -220,7 +221,7 @@ static int run_source(struct dashboard *dashboard, struct source *source, struct
 {
 	const struct recording *recording = source->archive.recording;
 	const bool snapshot = recording && recording->index.is_snapshot;
-	const bool follows = source->live || snapshot || source_is_streaming(source);
+	const bool follows = snapshot || source_is_growing(source);
 	struct player player;
 	int result;
 
@@ -234,7 +235,7 @@ static int run_source(struct dashboard *dashboard, struct source *source, struct
 						: PLAYER_PAUSED);
 	player_update(&player);
 	if (source->live ? source->live->plan.compare_pids[SIDE_A] != 0
-			 : player_frame(&player)->comparison != NULL)
+			 : player.cursor.comparison != NULL)
 		views_switch_to(&compare_view);
 	else if (dashboard->subject->selection->nr_pids)
 		views_switch_to(&tasks_view);

@@ -70,7 +70,7 @@ void footer_draw_notes(const struct scene *scene, struct pen pen)
 		return;
 	machine = scene->interval->machine;
 	gaps = gaps_find(scene->interval, &scene->summary);
-	/* Nobody expects tasks or cycles of a raw dump, and those come last. */
+	/* A raw dump never has tasks or cycles, so leave out those gaps, which come last. */
 	while (machine->raw_dumps && gaps.count &&
 	       gaps.items[gaps.count - 1].why == REASON_NOT_RECORDED)
 		gaps.count--;
@@ -141,7 +141,7 @@ void footer_draw_keys(const struct scene *scene, const struct player *player, st
 	draw_hint(&always, ACTION_QUIT, NULL);
 	if (scene_nr_findings(scene) && view == views_tab() && view != &findings_view)
 		draw_hint(&pen, ACTION_EVIDENCE, NULL);
-	/* A replay is about time, so its keys come before all but the view's first. */
+	/* In a replay, the keys for time come right after the view's first key. */
 	for (size_t i = 0; i < MAX_HINTS; i++) {
 		draw_hint(&pen, view->hints[i], NULL);
 		if (player && scene_has_time(scene) &&

@@ -52,7 +52,7 @@ static struct load load_of(const struct timeline *timeline, struct slot slot, si
 static void draw_column(const struct player *player, struct slot slot, struct pen *chart,
 			struct pen *notes)
 {
-	const struct frame *frame = player_frame(player);
+	const struct frame *frame = &player->cursor;
 	const struct load load = load_of(frame->timeline, slot, frame->interval.last->nr_cpus);
 	const bool marked = player->mark.position &&
 			    slot.last >= MIN(player->mark.position, frame->position) &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Running a source to its end with nobody watching, for reports, recordings and diffs. */
+/* Running a source to its end without the dashboard, for reports, recordings and diffs. */
 #ifndef SCHEDTOP_ENGINE_DRAIN_H
 #define SCHEDTOP_ENGINE_DRAIN_H
 

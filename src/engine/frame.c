@@ -31,7 +31,7 @@ bool frame_step(struct frame *frame)
 	size_t position = frame->position;
 	struct interval interval;
 
-	/* The first sound sample sets the timeline's origin. */
+	/* The first readable sample sets the timeline's origin. */
 	timeline_sample(frame->timeline, position);
 	do
 		if (!timeline_next(frame->timeline, &position))

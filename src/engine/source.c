@@ -180,6 +180,11 @@ bool source_is_streaming(const struct source *source)
 	       source->archive.recording->input.pipe >= 0;
 }
 
+bool source_is_growing(const struct source *source)
+{
+	return source->live || source_is_streaming(source);
+}
+
 bool source_is_behind(const struct source *source)
 {
 	struct pollfd pipe = { .events = POLLIN };
@@ -208,6 +213,6 @@ int source_explain_emptiness(const struct source *source, struct error *error)
 		return error_set(error, "the run ended before its first interval");
 	return error_set(
 		error,
-		"%s: line %zu: the file ends without two sound samples, so it holds no interval",
+		"%s: line %zu: the file ends without two readable samples, so it holds no interval",
 		recording->input.name, recording->index.line);
 }

@@ -18,7 +18,7 @@ struct source {
 	struct archive archive;
 };
 
-/* Both want a source that is zero but for its iterations. source_close() is owed in any case. */
+/* Both take a zeroed source, but for its iterations. Call source_close() even if they fail. */
 int source_open_live(struct source *source, const struct live_plan *plan, struct error *error);
 int source_open_replay(struct source *source, const char *const *paths, size_t nr_paths, int hz,
 		       struct error *error);
@@ -35,6 +35,8 @@ int source_wait(struct source *source, struct pollfd *also, uint64_t until_ns, s
 /* Ends a live run with one last sample, so that it loses nothing. */
 int source_finish(struct source *source, struct error *error);
 
+/* Whether new samples arrive as time passes, from this machine or down a pipe. */
+bool source_is_growing(const struct source *source);
 /* Whether it is a pipe that is still open. */
 bool source_is_streaming(const struct source *source);
 /* Whether there is input that could be read at once, and has not been yet. */

@@ -9,7 +9,7 @@ struct slot {
 	struct sample *sample;
 	struct digest *digest;
 	bool damaged;
-	bool ends_nothing; /* no sound sample comes before it */
+	bool ends_nothing; /* no readable sample comes before it */
 };
 
 static struct slot *slot_at(const struct timeline *timeline, size_t position)
@@ -40,7 +40,7 @@ static void set_sample(struct timeline *timeline, struct slot *slot, struct samp
 	if (!sample)
 		return;
 	timeline->bytes += sample_bytes(sample);
-	/* Every reader starts from the first sound sample, since it must find an interval. */
+	/* Every reader starts from the first readable sample, since it must find an interval. */
 	if (!timeline->has_origin)
 		timeline->origin_ns = sample->monotonic_ns;
 	timeline->has_origin = true;

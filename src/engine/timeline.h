@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The samples of a run, in order. A position numbers a sample for good, and also names the
- * interval that ends at it. Samples are either held in memory, where the oldest are forgotten to
- * keep within a budget, or left in a recording and decoded when they are wanted.
+ * The samples of a run, in order. A position is a sample's number, which never changes.
+ * It also names the interval that ends at it. Samples are either held in memory, where the oldest
+ * are forgotten to keep within a budget, or left in a recording and decoded when they are wanted.
  */
 #ifndef SCHEDTOP_ENGINE_TIMELINE_H
 #define SCHEDTOP_ENGINE_TIMELINE_H
@@ -41,10 +41,10 @@ void timeline_free(struct timeline *timeline);
 
 /* NULL if it is damaged or out of range. It is good until the next call, unless it is held. */
 struct sample *timeline_sample(struct timeline *timeline, size_t position);
-/* Moves to the nearest sound sample that is later, or earlier. Fails if there is none. */
+/* Moves to the nearest readable sample that is later, or earlier. Fails if there is none. */
 bool timeline_next(struct timeline *timeline, size_t *position);
 bool timeline_previous(struct timeline *timeline, size_t *position);
-/* The interval that ends here, from the sound sample before. Fails if either is lacking. */
+/* The interval that ends here, from the readable sample before. Fails if either is lacking. */
 bool timeline_interval(struct timeline *timeline, size_t position, struct interval *interval);
 
 /* The comparison from its start up to here, or NULL if there is none. The caller frees it. */

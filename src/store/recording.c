@@ -120,7 +120,7 @@ static void complain(struct recording *recording, const struct record *record,
 		warning("%s: %s; skipped%s", recording->input.name, error->message,
 			torn ? ", as the file is cut short" : "");
 	else if (recording->nr_damaged == MOST_WARNINGS + 1)
-		warning("%s: more lines are damaged, and are skipped without a word",
+		warning("%s: more lines are damaged, and are skipped silently",
 			recording->input.name);
 }
 

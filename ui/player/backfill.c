@@ -25,17 +25,19 @@ static bool fill_up_to(struct timeline *timeline, size_t last, size_t count, uin
 
 bool backfill_digests(struct timeline *timeline, size_t cursor, uint64_t until_ns)
 {
-	const size_t finest = MAX(timeline->end / MOST_PROBES, 2);
+	const size_t count = timeline->end - timeline->begin;
+	const size_t finest = MAX(count / MOST_PROBES, 2);
 	size_t stride = 1;
 
 	for (size_t reach = 8; reach < 2 * (size_t)LONGEST_HISTORY; reach *= 2)
 		if (!fill_up_to(timeline, cursor, reach, until_ns))
 			return true;
-	while (stride < timeline->end)
+	while (stride < count)
 		stride *= 2;
 	/* A probe takes in enough intervals to say whether a finding held there. */
 	for (; stride >= finest; stride /= 2)
-		for (size_t at = stride; at < timeline->end + stride; at += stride)
+		for (size_t at = (timeline->begin / stride + 1) * stride;
+		     at < timeline->end + stride; at += stride)
 			if (!fill_up_to(timeline, MIN(at, timeline->end - 1), FINDING_VOTERS,
 					until_ns))
 				return true;

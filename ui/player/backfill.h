@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Works out a recording's digests in spare time, so that its first screen need not wait for them.
- */
+/* Works out digests in spare time, so that the first screen need not wait for them. */
 #ifndef SCHEDTOP_UI_PLAYER_BACKFILL_H
 #define SCHEDTOP_UI_PLAYER_BACKFILL_H
 

@@ -19,42 +19,22 @@ void player_init(struct player *player, struct source *source, const struct sele
 {
 	const struct frame frame = { .timeline = &source->timeline, .selection = selection };
 
-	*player = (struct player){ .source = source,
-				   .mode = mode,
-				   .speed = 1,
-				   .head = frame,
-				   .cursor = frame,
-				   .mark.adder = frame };
+	*player = (struct player){
+		.source = source, .mode = mode, .speed = 1, .cursor = frame, .mark.adder = frame
+	};
 }
 
 void player_free(struct player *player)
 {
-	frame_free(&player->head);
 	frame_free(&player->cursor);
 	mark_free(&player->mark);
 }
 
-const struct frame *player_frame(const struct player *player)
-{
-	return player->mode == PLAYER_FOLLOWING ? &player->head : &player->cursor;
-}
-
-static bool has_live_end(const struct player *player)
-{
-	return player->source->live || source_is_streaming(player->source);
-}
-
 static void follow_end(struct player *player)
 {
-	const struct source *source = player->source;
-
-	if (source->live)
-		while (frame_step(&player->head))
-			continue;
-	else if (player->mode == PLAYER_FOLLOWING)
-		frame_seek(&player->head, source->timeline.end - 1);
-	if (player->mode == PLAYER_FOLLOWING && !has_live_end(player))
-		player_seek(player, player->head.position);
+	frame_seek(&player->cursor, player->source->timeline.end - 1);
+	if (!source_is_growing(player->source))
+		player->mode = PLAYER_PAUSED;
 }
 
 static void play(struct player *player)
@@ -67,7 +47,7 @@ static void play(struct player *player)
 	if (monotonic_ns() < player->step_due_ns)
 		return;
 	frame_seek(&player->cursor, from + MAX(round_to_u64(SHORTEST_STEP_S / step_s), 1));
-	if (player->cursor.position == from && has_live_end(player))
+	if (player->cursor.position == from && source_is_growing(player->source))
 		player->mode = PLAYER_FOLLOWING;
 	else if (player->cursor.position == from && player->source->ended)
 		player->mode = PLAYER_PAUSED;
@@ -106,27 +86,28 @@ void player_update(struct player *player)
 	const struct source *source = player->source;
 	uint64_t until_ns;
 
-	if (player->mode != PLAYER_FOLLOWING && !player->cursor.position)
+	if (player->mode == PLAYER_FOLLOWING)
+		follow_end(player);
+	else if (!player->cursor.position)
 		frame_step(&player->cursor);
 	else if (player->mode == PLAYER_PLAYING && player->step_due_ns)
 		play(player);
 	if (player->mode == PLAYER_PLAYING && !player->step_due_ns)
 		player->step_due_ns = monotonic_ns() + NS_PER_S / 2;
-	follow_end(player);
 	find_ends(player);
 	if (player->jump.pending)
 		try_jump(player);
 	until_ns = monotonic_ns() + SLICE_NS;
-	player->has_work = mark_add_up(&player->mark, player_frame(player)->position, until_ns);
-	/* Live intervals are digested as they come, and a file is first read to its end. */
-	if (!player->has_work && !source->live && (source->ended || source_is_streaming(source)))
+	player->has_work = mark_add_up(&player->mark, player->cursor.position, until_ns);
+	/* A file is first read to its end. */
+	if (!player->has_work && (source->ended || source_is_growing(source)))
 		player->has_work = backfill_digests(&player->source->timeline,
-						    player_frame(player)->position, until_ns);
+						    player->cursor.position, until_ns);
 }
 
 uint64_t player_due_ns(const struct player *player)
 {
-	const bool ending = player->mode == PLAYER_FOLLOWING && !has_live_end(player);
+	const bool ending = player->mode == PLAYER_FOLLOWING && !source_is_growing(player->source);
 
 	if (player->has_work || player->jump.pending || ending ||
 	    player->seen_end != player->source->timeline.end)
@@ -136,7 +117,7 @@ uint64_t player_due_ns(const struct player *player)
 
 void player_seek(struct player *player, size_t position)
 {
-	if (!player_frame(player)->position || !frame_seek(&player->cursor, position))
+	if (!player->cursor.position || !frame_seek(&player->cursor, position))
 		return;
 	player->mode = PLAYER_PAUSED;
 	player->jump.pending = false;
@@ -144,12 +125,13 @@ void player_seek(struct player *player, size_t position)
 
 void player_move(struct player *player, int64_t intervals)
 {
-	player_seek(player, (size_t)MAX((int64_t)player_frame(player)->position + intervals, 0));
+	player_seek(player, (size_t)MAX((int64_t)player->cursor.position + intervals, 0));
 }
 
 static void start_playing(struct player *player)
 {
-	if (!has_live_end(player) && player->cursor.position + 1 >= player->source->timeline.end)
+	if (!source_is_growing(player->source) &&
+	    player->cursor.position + 1 >= player->source->timeline.end)
 		player_seek(player, 0);
 	player->mode = PLAYER_PLAYING;
 	player->step_due_ns = 0;
@@ -159,7 +141,7 @@ void player_toggle_pause(struct player *player)
 {
 	if (player->mode != PLAYER_PAUSED)
 		player_move(player, 0);
-	else if (has_live_end(player))
+	else if (source_is_growing(player->source))
 		player->mode = PLAYER_FOLLOWING;
 	else
 		start_playing(player);
@@ -174,10 +156,10 @@ void player_change_speed(struct player *player, double factor)
 
 void player_set_mark(struct player *player, bool marked)
 {
-	if (marked && player_frame(player)->position <= player->source->timeline.begin &&
+	if (marked && player->cursor.position <= player->source->timeline.begin &&
 	    player->mode != PLAYER_FOLLOWING) {
 		status_complain("The history has moved on meanwhile; this is its oldest interval");
 		player_seek(player, 0);
 	}
-	mark_set(&player->mark, marked ? player_frame(player)->position : 0);
+	mark_set(&player->mark, marked ? player->cursor.position : 0);
 }

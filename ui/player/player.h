@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Where on the timeline the user is, and how that moves. Live is a frame that follows the end, and
- * keeps doing so while the user looks elsewhere, so that a comparison outlasts the history.
- */
+/* Where on the timeline the user is, and how that moves. Every kind of source is played alike. */
 #ifndef SCHEDTOP_UI_PLAYER_PLAYER_H
 #define SCHEDTOP_UI_PLAYER_PLAYER_H
 
@@ -27,8 +24,7 @@ struct player {
 	enum player_mode mode;
 	double speed;
 	uint64_t step_due_ns;
-	struct frame head;
-	struct frame cursor;
+	struct frame cursor; /* its position is 0 until there is an interval */
 
 	struct mark mark;
 	struct jump jump;
@@ -47,8 +43,6 @@ void player_free(struct player *player);
 void player_update(struct player *player);
 /* When that is next worth calling, on the monotonic clock. */
 uint64_t player_due_ns(const struct player *player);
-/* Its position is 0 until there is an interval. */
-const struct frame *player_frame(const struct player *player);
 
 void player_toggle_pause(struct player *player);
 void player_seek(struct player *player, size_t position);

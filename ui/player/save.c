@@ -53,10 +53,10 @@ static bool gather(struct snapshot *snapshot, struct timeline *timeline, size_t 
 void save_snapshot(const struct player *player)
 {
 	struct source *source = player->source;
-	const size_t cursor = player_frame(player)->position;
+	const size_t cursor = player->cursor.position;
 	const size_t first = player->mark.position ? MIN(player->mark.position, cursor) - 1 : 0;
-	/* A snapshot opens at its end, so that of a replay ends where the user is looking. */
-	const size_t last = source->live && !player->mark.position
+	/* A snapshot opens at its end, so that of a finished run ends where the user is looking. */
+	const size_t last = source_is_growing(source) && !player->mark.position
 				    ? source->timeline.end - 1
 				    : MAX(player->mark.position, cursor);
 	const struct file_name name = unused_name();

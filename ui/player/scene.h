@@ -26,8 +26,9 @@ struct scene {
 
 	const struct timeline *timeline; /* for histories, which end at the position */
 	size_t position;
-	bool totals; /* rates are shown as counts over the interval */
-	struct live *live;
+	bool totals;	   /* rates are shown as counts over the interval */
+	bool growing;	   /* more intervals will come */
+	struct live *live; /* only for what changes or asks about the running machine */
 };
 
 /* Works out what several views need of the interval. */
@@ -37,7 +38,7 @@ void scene_free(struct scene *scene);
 /* Whether there is, or will be, more than one interval. */
 static inline bool scene_has_time(const struct scene *scene)
 {
-	return scene->live || (scene->timeline && scene->timeline->end > 2);
+	return scene->growing || (scene->timeline && scene->timeline->end > 2);
 }
 
 size_t scene_nr_findings(const struct scene *scene);
@@ -51,14 +52,13 @@ struct short_string scene_heading(const struct scene *scene, const struct metric
 /* By the queue that each of them has, on average. */
 enum style style_of_cpus(const struct cpu_interval *cpus);
 
-/* What is missing or zero steps back, so that the eye finds the rest. */
+/* What is missing or zero is faint, so that the rest stands out. */
 static inline enum style style_of_value(struct value value)
 {
 	return value_or(value, 0) == 0 ? STYLE_FAINT : STYLE_PLAIN;
 }
 
-/* Whether a figure deserves its place. A reason that passes by itself must not make it come and go.
- */
+/* Whether to show a column for it. One that is missing only for now keeps its column. */
 static inline bool value_expected(struct value value)
 {
 	return value_known(value) || value.why == REASON_NO_EVENTS || value.why == REASON_TOO_SHORT;

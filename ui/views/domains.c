@@ -191,7 +191,7 @@ static void draw_wakeup_distances(const struct scene *scene, struct pen pen)
 	}
 }
 
-/* In the room that a small machine leaves. */
+/* Drawn under the tree, if that leaves room. */
 static void draw_legend(const struct scene *scene, struct area area)
 {
 	struct page page = { 0 };
@@ -240,7 +240,7 @@ static void draw(const struct scene *scene, struct area area)
 	draw_legend(scene, area);
 }
 
-/* On what is folded already, it goes to the parent. */
+/* On a row that is folded already, the cursor moves to its parent. */
 static void fold(const struct row *row)
 {
 	const struct row *parent = row;

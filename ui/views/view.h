@@ -15,7 +15,7 @@ enum {
 
 struct view {
 	const char *name;
-	/* Whether the scene has what it draws. It is not drawn, nor offered, otherwise. */
+	/* Whether the scene has data for it. If not, it is not drawn and has no tab. */
 	bool (*applies)(const struct scene *scene);
 	void (*draw)(const struct scene *scene, struct area area);
 	/* Says whether the request was for it. A frame is drawn before each one. */

@@ -62,7 +62,7 @@ static void cycle(const struct scene *scene, int step)
 static void choose(const struct scene *scene, int index)
 {
 	if (index < NR_TABS && (tabs[index]->applies(scene) ||
-				(scene->live && !scene->interval && tabs[index] != &diff_view)))
+				(!scene->interval && scene->growing && tabs[index] != &diff_view)))
 		views_switch_to(tabs[index]);
 	else if (index < NR_TABS && tabs[index] == &switches_view && scene->live)
 		status_say("The Switches view takes context-switch records: press x");

@@ -26,7 +26,7 @@ struct table {
 	bool reversed;
 };
 
-/* Leaves out what @example, if it is not NULL, lacks for good. Columns of rank 0 stay while they
+/* Leaves out what @example, if it is not NULL, can never have. Columns of rank 0 stay while they
  * fit. */
 void table_choose(struct table *table, const struct column *wanted, size_t count,
 		  const void *example, int width);

@@ -36,7 +36,7 @@ static void fill_grid(const struct interval *interval)
 	free((void *)order);
 }
 
-/* Panels that all fit speak for themselves. Otherwise the last line names the worst CPU. */
+/* Unless every CPU has a panel, the last line names the worst CPU. */
 static struct area arrange(const struct scene *scene, struct area area, int layout)
 {
 	layouts[layout]->arrange(&grid, scene, area);
@@ -58,7 +58,7 @@ static struct area choose_layout(const struct scene *scene, struct area area)
 	}
 }
 
-/* Among CPUs that are all fine, the worst changes at random, and the cursor would flit about. */
+/* Among CPUs that are all fine, the worst changes at random, and the cursor would keep jumping. */
 static void place_cursor(const struct cpu_interval *worst)
 {
 	const bool troubled = worst && style_of_cpus(worst) != STYLE_CALM;

@@ -34,7 +34,7 @@ static const struct domain_interval *stand_in(const struct cpu_interval *cpu,
 	return &cpu->domains[level == TOPOLOGY_CORE ? 0 : cpu->nr_domains - 2];
 }
 
-/* A set of neighbours goes by its first CPU. */
+/* A group of CPUs is known by its first CPU. */
 static int leader(const struct grouping *grouping, const struct cell *cell,
 		  enum topology_level level)
 {
