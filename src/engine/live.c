@@ -18,6 +18,17 @@
 #include "engine/loop.h"
 
 #define QUICK_START_S 0.4
+/* Threads may take this much of the delay. The rest is for the output, and to be on time. */
+#define SCAN_SHARE 0.5
+#define SHORTEST_SCAN_NS (100 * NS_PER_MS)
+/* A poll is late once it is this much of the delay overdue. */
+#define LATE_SHARE 0.2
+#define LEAST_LATE_NS (20 * NS_PER_MS)
+
+static uint64_t share_of_delay_ns(const struct live *live, double share, uint64_t least_ns)
+{
+	return MAX(round_to_u64(live->plan.delay_s * share * (double)NS_PER_S), least_ns);
+}
 
 /* Half the delay either way: less does not break step with a periodic workload. */
 static uint64_t next_period_ns(struct live *live)
@@ -40,7 +51,16 @@ static void schedule(struct live *live)
 void live_set_delay(struct live *live, double delay_s)
 {
 	live->plan.delay_s = delay_s;
-	live->due_ns = live->latest->monotonic_ns + next_period_ns(live);
+	live->due_ns = MAX(live->latest->monotonic_ns + next_period_ns(live), monotonic_ns());
+	live->collection.scan_limit_ns = share_of_delay_ns(live, SCAN_SHARE, SHORTEST_SCAN_NS);
+}
+
+static uint64_t lateness_ns(const struct live *live, const struct sample *sample)
+{
+	const uint64_t late_ns =
+		live->latest ? clamped_delta(live->due_ns, sample->monotonic_ns) : 0;
+
+	return late_ns > share_of_delay_ns(live, LATE_SHARE, LEAST_LATE_NS) ? late_ns : 0;
 }
 
 int live_poll(struct live *live, struct error *error)
@@ -49,6 +69,7 @@ int live_poll(struct live *live, struct error *error)
 
 	if (!sample)
 		return -1;
+	sample->late_ns = (struct optional){ lateness_ns(live, sample), true };
 	sample_release(live->latest);
 	live->latest = sample;
 	schedule(live);
@@ -149,6 +170,9 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	*live = (struct live){ .plan = *plan, .collection.selection = plan->selection };
 	if (getrandom(live->random_state, sizeof(live->random_state), GRND_NONBLOCK) < 0)
 		live->random_state[1] = (unsigned short)getpid();
+	/* Someone who waits for the first screen gets it before a slow scan is complete. */
+	live->collection.scan_limit_ns =
+		share_of_delay_ns(live, plan->quick_start ? 0 : SCAN_SHARE, SHORTEST_SCAN_NS);
 	collection_open(&live->collection);
 	if (refused || (plan->compare_pids[SIDE_A] && begin_comparison(live, error)) ||
 	    (plan->command && prepare_command(live, error)) || take_first_sample(live, error))

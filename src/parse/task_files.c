@@ -73,28 +73,17 @@ bool parse_task_stat(struct span text, struct thread *thread, struct process_sta
 
 bool parse_task_schedstat(struct span text, struct thread_state *state)
 {
-	return scan_numbers(&text, state->counters, THREAD_VOLUNTARY) == THREAD_VOLUNTARY;
+	if (scan_numbers(&text, state->counters, THREAD_VOLUNTARY) != THREAD_VOLUNTARY)
+		return false;
+	state->present |= COUNTERS_BEFORE(THREAD_VOLUNTARY);
+	return true;
 }
 
+/* This runs for each line of each thread, so most names are ruled out by their first letter. */
 static int sched_counter(struct span key)
 {
-	static const char *const keys[NR_THREAD_COUNTERS] = {
-		[THREAD_VOLUNTARY] = "voluntary_switches",
-		[THREAD_FORCED] = "involuntary_switches",
-		[THREAD_MIGRATIONS] = "migrations",
-		[THREAD_WAKEUPS] = "wakeups",
-		[THREAD_WAKEUPS_SYNC] = "wakeups_sync",
-		[THREAD_WAKEUPS_MIGRATE] = "wakeups_migrate",
-		[THREAD_WAKEUPS_LOCAL] = "wakeups_local",
-		[THREAD_WAKEUPS_REMOTE] = "wakeups_remote",
-		[THREAD_WAKEUPS_AFFINE] = "wakeups_affine",
-		[THREAD_FAILED_AFFINE] = "failed_migrations_affine",
-		[THREAD_FAILED_RUNNING] = "failed_migrations_running",
-		[THREAD_FAILED_HOT] = "failed_migrations_hot",
-	};
-
 	for (int i = THREAD_VOLUNTARY; i < NR_THREAD_COUNTERS; i++)
-		if (span_is(key, keys[i]))
+		if (*key.start == *thread_counters[i].name && span_is(key, thread_counters[i].name))
 			return i;
 	return -1;
 }
@@ -111,25 +100,23 @@ static void skip_heading(struct span *text)
 
 bool parse_task_sched(struct span text, struct thread_state *state)
 {
-	unsigned int found = 0;
 	struct span line, key, colon;
 
 	skip_heading(&text);
+	state->present = COUNTERS_BEFORE(THREAD_VOLUNTARY);
 	while (scan_line(&text, &line)) {
 		int counter;
 
 		scan_prefix(&line, "se.");
 		scan_prefix(&line, "statistics.");
-		if (!scan_prefix(&line, "nr_") || !scan_word(&line, &key) ||
-		    !scan_word(&line, &colon))
+		if (!scan_word(&line, &key))
 			continue;
 		counter = sched_counter(key);
-		if (counter >= 0 && scan_number(&line, &state->counters[counter]))
-			found |= 1U << counter;
+		if (counter >= 0 && scan_word(&line, &colon) &&
+		    scan_number(&line, &state->counters[counter]))
+			state->present |= COUNTER_BIT(counter);
 	}
-	for (state->nr_counters = THREAD_VOLUNTARY; found >> state->nr_counters & 1;)
-		state->nr_counters++;
-	return state->nr_counters > THREAD_MIGRATIONS;
+	return !(COUNTERS_BEFORE(THREAD_WAKEUPS) & ~state->present);
 }
 
 bool parse_task_status(struct span text, struct thread_state *state)
@@ -140,7 +127,7 @@ bool parse_task_status(struct span text, struct thread_state *state)
 			   span_number(voluntary, &state->counters[THREAD_VOLUNTARY]) &&
 			   span_number(forced, &state->counters[THREAD_FORCED]);
 
-	state->nr_counters = found ? THREAD_MIGRATIONS : THREAD_VOLUNTARY;
+	state->present = COUNTERS_BEFORE(found ? THREAD_MIGRATIONS : THREAD_VOLUNTARY);
 	return found;
 }
 

@@ -41,7 +41,7 @@ static void parse_as_task_file(struct span text)
 	parse_task_sched(text, &thread.now);
 	parse_task_status(text, &thread.now);
 	parse_task_cgroup(text, &path);
-	if (thread.now.nr_counters > NR_THREAD_COUNTERS)
+	if (thread.now.present > COUNTERS_BEFORE(NR_THREAD_COUNTERS))
 		abort();
 }
 

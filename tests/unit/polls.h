@@ -61,7 +61,7 @@ static inline void ticks_say(int cpu, uint64_t busy_ms)
 static inline struct thread *thread_did(int tid, struct deeds deeds)
 {
 	const struct thread *seen = sample_thread(earlier, tid);
-	const struct thread_state unseen = { .nr_counters = THREAD_WAKEUPS,
+	const struct thread_state unseen = { .present = COUNTERS_BEFORE(THREAD_WAKEUPS),
 					     .state = deeds.was,
 					     .cpu = deeds.from_cpu };
 	const uint64_t changes[] = { [THREAD_RUN_NS] = deeds.run_ms * NS_PER_MS,

@@ -93,7 +93,7 @@ static void add_actor(struct sample *sample, const struct actor *actor, int tid,
 		.affinity = cpus_of(actor->affinity),
 		.now = { .counters = { second * ns_of(actor->run), second * ns_of(actor->wait),
 				       second * round_to_u64(100 * actor->run) },
-			 .nr_counters = THREAD_MIGRATIONS + 1,
+			 .present = COUNTERS_BEFORE(THREAD_MIGRATIONS + 1),
 			 .state = 'R',
 			 .cpu = actor->cpu },
 	};

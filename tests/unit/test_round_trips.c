@@ -146,8 +146,11 @@ static void roll_state(struct thread_state *state)
 {
 	state->state = "RSDI"[roll(5)];
 	state->cpu = roll(MOST_CPUS);
-	state->nr_counters = (uint8_t)roll(NR_THREAD_COUNTERS + 1);
-	roll_counters(state->counters, state->nr_counters);
+	state->present = roll(2) ? COUNTERS_BEFORE(roll(NR_THREAD_COUNTERS + 1))
+				 : (uint32_t)roll(COUNTER_BIT(NR_THREAD_COUNTERS));
+	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
+		if (state->present & COUNTER_BIT(i))
+			roll_counters(&state->counters[i], 1);
 }
 
 static void roll_thread(struct thread *thread, int tid)

@@ -139,7 +139,7 @@ TEST(a_reused_id_is_another_task)
 	interval_add(&window, &interval);
 	heir = thread_did(5, starving);
 	heir->start_ticks = 150;
-	heir->before = (struct thread_state){ .nr_counters = THREAD_WAKEUPS };
+	heir->before = (struct thread_state){ .present = COUNTERS_BEFORE(THREAD_WAKEUPS) };
 	heir->now.counters[THREAD_RUN_NS] = 30 * NS_PER_MS;
 	end_second();
 	assert_near(placed_ms(5, 0, false), 30, 0.1);

@@ -36,7 +36,7 @@ TEST(a_name_cannot_add_a_counter_to_sched)
 			"se.nr_migrations : 3\nnr_switches : 12\n"
 			"nr_voluntary_switches : 7\nnr_involuntary_switches : 5\n"),
 		&thread));
-	assert_int_equal(thread.nr_counters, THREAD_WAKEUPS);
+	assert_int_equal(thread.present, COUNTERS_BEFORE(THREAD_WAKEUPS));
 	assert_memory_equal(&thread.counters[THREAD_VOLUNTARY], ((uint64_t[]){ 7, 5, 3 }),
 			    3 * sizeof(uint64_t));
 }
@@ -50,7 +50,7 @@ TEST(old_kernels_prefix_the_wakeup_counts)
 			"se.nr_migrations : 3\nse.statistics.nr_wakeups : 40\n"
 			"nr_voluntary_switches : 7\nnr_involuntary_switches : 5\n"),
 		&thread));
-	assert_int_equal(thread.nr_counters, THREAD_WAKEUPS + 1);
+	assert_int_equal(thread.present, COUNTERS_BEFORE(THREAD_WAKEUPS + 1));
 	assert_int_equal(thread.counters[THREAD_WAKEUPS], 40);
 }
 

@@ -127,7 +127,7 @@ static void set_thread_count(struct target *target, enum compare_counter counter
 static void set_thread_counts(struct target *target)
 {
 	const struct compare_threads *threads = &target->threads;
-	const bool has_switches = threads->nr_counters > THREAD_FORCED;
+	const bool has_switches = threads->present & COUNTER_BIT(THREAD_FORCED);
 	const uint64_t *sums = threads->sums;
 
 	set_thread_count(target, COMPARE_WAIT, sums[THREAD_WAIT_NS], threads->timed);
@@ -139,7 +139,7 @@ static void set_thread_counts(struct target *target)
 				 sums[THREAD_VOLUNTARY] + sums[THREAD_FORCED], has_switches);
 	if (target->events.why[COMPARE_MIGRATIONS])
 		set_thread_count(target, COMPARE_MIGRATIONS, sums[THREAD_MIGRATIONS],
-				 threads->nr_counters > THREAD_MIGRATIONS);
+				 threads->present & COUNTER_BIT(THREAD_MIGRATIONS));
 }
 
 static uint64_t count_faults(const struct process_totals *totals)

@@ -53,7 +53,7 @@ static void poll_thread(struct compare_threads *threads, struct watched_thread *
 	reused = now.counters[THREAD_RUN_NS] < before[THREAD_RUN_NS];
 	for (size_t i = 0; i < ARRAY_SIZE(threads->sums); i++)
 		threads->sums[i] += clamped_delta(reused ? 0 : before[i], now.counters[i]);
-	threads->nr_counters = now.nr_counters;
+	threads->present = now.present;
 	thread->state = now;
 	note_cpu(threads, thread->tid);
 }

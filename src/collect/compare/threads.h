@@ -15,8 +15,8 @@ struct compare_threads {
 	struct id_list tids;
 	struct watched_thread *threads; /* one for each of those */
 	uint64_t sums[THREAD_MIGRATIONS + 1];
-	uint8_t nr_counters; /* how far down the sums this kernel goes */
-	bool timed;	     /* whether it gives run time and wait */
+	uint32_t present; /* the sums that this kernel has */
+	bool timed;	  /* whether it gives run time and wait */
 	struct cpumask ran;
 };
 

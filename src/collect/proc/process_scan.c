@@ -10,6 +10,8 @@
 enum {
 	RECENT_POLLS = 16
 };
+/* Less than this is left to add up, rather than given a row. */
+#define LEAST_EXITED_NS (100 * NS_PER_US)
 
 /* What clock_getcpuclockid() gives, without the system call by which it checks the PID. */
 static bool read_clock(int pid, uint64_t *ns)
@@ -35,52 +37,89 @@ static bool is_recent(const struct known_thread *thread, uint64_t poll)
 	return thread->active_at && poll <= thread->active_at + RECENT_POLLS;
 }
 
+bool scan_is_overdue(const struct scan *scan)
+{
+	return scan->deadline_ns && monotonic_ns() > scan->deadline_ns;
+}
+
+static bool skip_if_overdue(struct known_process *process, struct known_thread *known,
+			    struct scan *scan)
+{
+	if (scan->query.condition == IN_ANY_CASE || !(process->cut_short || scan_is_overdue(scan)))
+		return false;
+	if (!process->cut_short)
+		process->resume_tid = known->tid;
+	process->cut_short = true;
+	if (known->seen && !known->unread_since_ns)
+		known->unread_since_ns = scan->previous_ns;
+	scan->sample->threads_unread += known->read_at != scan->query.poll;
+	known->read_at = scan->query.poll;
+	return true;
+}
+
 /* Returns false if the thread has gone. */
-static bool visit(struct known_thread *known, struct scan *scan, uint64_t *nr_siblings)
+static bool visit(struct known_process *process, struct known_thread *known, struct scan *scan,
+		  uint64_t *nr_siblings)
 {
 	const uint64_t poll = scan->query.poll;
 	enum thread_news news;
 	struct thread thread;
 
-	if (known->active_at == poll)
+	if (known->active_at == poll || skip_if_overdue(process, known, scan))
 		return true;
 	news = thread_read(known, &scan->query, &thread, nr_siblings);
 	known->read_at = poll;
 	if (news == THREAD_ACTIVE) {
+		if (known->unread_since_ns)
+			thread.unread_ns = clamped_delta(known->unread_since_ns, scan->previous_ns);
+		process->counted_ns += clamped_delta(thread.before.counters[THREAD_RUN_NS],
+						     thread.now.counters[THREAD_RUN_NS]);
 		*ARRAY_APPEND(scan->sample->threads, scan->sample->nr_threads) = thread;
 		known->active_at = poll;
 	}
+	known->unread_since_ns = 0;
 	if (news == THREAD_GONE || !is_recent(known, poll))
 		thread_close_files(known);
 	return news != THREAD_GONE;
 }
 
-enum visitees {
+enum thread_choice {
 	RECENT_THREADS,
 	UNREAD_THREADS, /* in this poll */
 	ALL_THREADS
 };
 
-static bool is_among(const struct known_thread *thread, enum visitees which, uint64_t poll)
+static bool is_among(const struct known_thread *thread, enum thread_choice which, uint64_t poll)
 {
 	if (which == RECENT_THREADS)
 		return is_recent(thread, poll);
 	return which == ALL_THREADS || thread->read_at != poll;
 }
 
-/* Returns the number of threads that the kernel says there are, or 0 if none said. */
-static uint64_t visit_threads(struct known_process *process, struct scan *scan, enum visitees which)
+/*
+ * Starts where an earlier poll ran out of time, so that every thread gets its turn. Returns the
+ * number of threads that the kernel says there are, or 0 if none said.
+ */
+static uint64_t visit_threads(struct known_process *process, struct scan *scan,
+			      enum thread_choice which)
 {
+	const size_t count = process->nr_threads;
 	uint64_t nr_siblings = 0;
-	size_t kept = 0;
+	size_t first = 0, kept = 0;
 
-	for (size_t i = 0; i < process->nr_threads; i++) {
-		struct known_thread *thread = &process->threads[i];
+	while (first < count && process->threads[first].tid < process->resume_tid)
+		first++;
+	for (size_t i = 0; i < count; i++) {
+		struct known_thread *thread = &process->threads[(first + i) % count];
 
-		if (!is_among(thread, which, scan->query.poll) || visit(thread, scan, &nr_siblings))
-			process->threads[kept++] = *thread;
+		if (is_among(thread, which, scan->query.poll) &&
+		    !visit(process, thread, scan, &nr_siblings))
+			thread->tid = 0;
 	}
-	scan->exits += process->nr_threads - kept;
+	for (size_t i = 0; i < count; i++)
+		if (process->threads[i].tid)
+			process->threads[kept++] = process->threads[i];
+	scan->exits += count - kept;
 	process->nr_threads = kept;
 	return nr_siblings;
 }
@@ -129,6 +168,8 @@ static void visit_all(struct known_process *process, struct scan *scan)
 	/* The known ones first: a reused ID must be seen to go before it can be seen to be new. */
 	if (visit_threads(process, scan, UNREAD_THREADS) == 1 && process->nr_threads == 1)
 		return;
+	if (process->cut_short)
+		return;
 	admit_new_threads(process, scan);
 	visit_threads(process, scan, UNREAD_THREADS);
 }
@@ -147,36 +188,99 @@ static bool recent_threads_explain_clock(struct known_process *process, struct s
  * A thread that runs between the reading of the clock and its own makes dead_ns too small. That
  * costs one more visit to all at the next poll, and can hide nothing.
  */
-static void follow_clock(struct known_process *process, struct scan *scan, uint64_t clock_ns)
+static void follow_clock(struct known_process *process, struct scan *scan, bool catching_up)
 {
-	process->clock_ns = clock_ns;
-	if (recent_threads_explain_clock(process, scan))
+	if (!catching_up && recent_threads_explain_clock(process, scan))
 		return;
 	visit_all(process, scan);
-	process->dead_ns = clamped_delta(living_ns(process), clock_ns);
+	process->dead_ns = clamped_delta(living_ns(process), process->clock_ns);
+}
+
+/* The leader has the process's name, so it is preferred. It is read even if it slept. */
+static struct thread *thread_for_process(struct known_process *process, struct scan *scan,
+					 size_t first)
+{
+	struct sample *sample = scan->sample;
+
+	process_add_thread(process, scan, process->pid);
+	for (size_t i = first; i < sample->nr_threads; i++)
+		if (sample->threads[i].tid == process->pid)
+			return &sample->threads[i];
+	return first < sample->nr_threads ? &sample->threads[first] : NULL;
+}
+
+/* What a process ran before we first saw it is not ours to report, unless it was just born. */
+static void take_baseline(struct known_process *process, const struct scan *scan)
+{
+	const struct known_thread *leader = process_thread(process, process->pid);
+
+	process->has_baseline = true;
+	if (leader && leader->start_ticks >= scan->query.newborn_ticks)
+		return;
+	process->counted_ns = process->clock_ns;
+	/* The threads were read after the clock, so theirs are later baselines. */
+	if (process->clock_ns != living_ns(process))
+		read_clock(process->pid, &process->counted_ns);
+}
+
+/*
+ * The clock was read before the threads, so this falls short rather than over, and the next poll
+ * makes that up. The process's threads in the sample begin at @first.
+ */
+static void count_exited_threads(struct known_process *process, struct scan *scan, size_t first)
+{
+	struct thread *thread;
+
+	if (!process->has_baseline)
+		take_baseline(process, scan);
+	/* Before Linux 5.14, schedstat is all zeros unless delay accounting is on. */
+	if (process->clock_ns < process->counted_ns + LEAST_EXITED_NS || !living_ns(process))
+		return;
+	thread = thread_for_process(process, scan, first);
+	if (!thread)
+		return;
+	thread->exited_threads_ns = clamped_delta(process->counted_ns, process->clock_ns);
+	process->counted_ns += thread->exited_threads_ns;
+}
+
+static void read_threads(struct known_process *process, struct scan *scan, uint64_t clock_ns)
+{
+	const size_t first = scan->sample->nr_threads;
+	const bool catching_up = process->cut_short;
+
+	/* A clock that went back is that of a new process with the same PID. */
+	if (clock_ns < process->clock_ns) {
+		process->has_baseline = false;
+		process->counted_ns = 0;
+	}
+	process->clock_ns = clock_ns;
+	process->cut_short = false;
+	if (scan->query.condition == IF_IT_RAN)
+		follow_clock(process, scan, catching_up);
+	else
+		visit_all(process, scan);
+	if (scan->trust_clocks && !process->cut_short)
+		count_exited_threads(process, scan, first);
 }
 
 bool process_scan(struct known_process *process, struct scan *scan, enum read_condition condition)
 {
 	uint64_t clock_ns = 0;
 
-	/* Its PID may be some other process's thread by now, which /proc would show all the same.
-	 */
+	/* If its PID is now another process's thread, /proc would show that all the same. */
 	if (scan->trust_clocks && !read_clock(process->pid, &clock_ns)) {
 		scan->exits += process->nr_threads;
 		return false;
 	}
 	if (condition == IF_IT_RAN && clock_ns == process->clock_ns && process->nr_threads &&
-	    !process->has_runnable)
+	    !process->has_runnable && !process->cut_short)
 		return true;
 	scan->query.pid = process->pid;
 	scan->query.condition = condition;
-	if (condition == IF_IT_RAN)
-		follow_clock(process, scan, clock_ns);
-	else if (condition == IF_RUNNABLE)
+	if (condition == IF_RUNNABLE)
 		visit_threads(process, scan, ALL_THREADS);
 	else
-		visit_all(process, scan);
+		read_threads(process, scan, clock_ns);
 	process->has_runnable = false;
 	for (size_t i = 0; i < process->nr_threads; i++)
 		process->has_runnable |= process->threads[i].state.state == 'R';
@@ -191,7 +295,7 @@ void process_add_thread(struct known_process *process, struct scan *scan, int ti
 
 	scan->query.pid = process->pid;
 	scan->query.condition = IN_ANY_CASE;
-	if (thread && visit(thread, scan, &nr_siblings))
+	if (thread && visit(process, thread, scan, &nr_siblings))
 		process->has_runnable |= thread->state.state == 'R';
 }
 

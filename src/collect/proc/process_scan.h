@@ -4,7 +4,8 @@
  *
  * A process's CPU clock is the run time of its living threads plus that of its dead ones. If the
  * clock stands still, no thread ran. If it moves, the threads that were active lately are read
- * first; when they account for the move to the nanosecond, the rest did not run either.
+ * first; when they account for the move to the nanosecond, the rest did not run either. What no
+ * living thread accounts for was used by threads that have exited.
  */
 #ifndef SCHEDTOP_COLLECT_PROC_PROCESS_SCAN_H
 #define SCHEDTOP_COLLECT_PROC_PROCESS_SCAN_H
@@ -18,7 +19,11 @@ struct known_process {
 	int pid;
 	bool has_runnable;
 	uint64_t clock_ns;
-	uint64_t dead_ns;	      /* the part of the clock that is no living thread's */
+	uint64_t dead_ns; /* the part of the clock that is no living thread's */
+	bool has_baseline;
+	uint64_t counted_ns; /* the part that samples have had, or that came before the first */
+	bool cut_short; /* the last poll ran out of time before it had read all that it should */
+	int resume_tid; /* ... and stopped at this thread */
 	struct known_thread *threads; /* by tid */
 	size_t nr_threads;
 };
@@ -30,10 +35,14 @@ struct scan {
 	struct sample *sample; /* gets the active threads */
 	struct id_list tids;
 	uint64_t exits;
+	uint64_t previous_ns; /* the time of the poll before */
+	uint64_t deadline_ns; /* after it, only processes that were named are read; 0 for never */
 };
 
 /* Whether there is such a process, even one that /proc hides. A thread has no such clock. */
 bool process_has_clock(int pid);
+
+bool scan_is_overdue(const struct scan *scan);
 
 /* Returns false once the process has no threads left. IF_IT_RAN needs clocks that are trusted. */
 bool process_scan(struct known_process *process, struct scan *scan, enum read_condition condition);

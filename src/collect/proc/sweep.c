@@ -40,7 +40,10 @@ static bool some_cpu_never_idled(const struct sample *from, const struct sample 
 	return false;
 }
 
-/* Strangers must stay while some CPU has no idle time, unless a real-time task makes it likely. */
+/*
+ * Runnable tasks must go unfound for several polls in which a CPU never idled, unless a
+ * real-time task holds a CPU, which makes starvation likely at once.
+ */
 bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evidence)
 {
 	const bool hog = has_realtime_hog(evidence->sample);

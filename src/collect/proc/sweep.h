@@ -2,7 +2,7 @@
 /*
  * When to read every thread's state. One that wakes and is never let run has a frozen clock, just
  * as a sleeper has, and only the kernel's count of runnable tasks gives it away. But tasks that
- * wake between two reads do the same, as do hidden ones, and a sweep is dear.
+ * wake between two reads do the same, as do hidden ones, and reading them all is costly.
  */
 #ifndef SCHEDTOP_COLLECT_PROC_SWEEP_H
 #define SCHEDTOP_COLLECT_PROC_SWEEP_H

@@ -92,20 +92,32 @@ static void admit_new_processes(struct task_reader *reader)
 	ARRAY_SORT(reader->processes, reader->nr_processes, order_by_int);
 }
 
+/*
+ * Starts after the process in which the last poll ran out of time, so that all get their turn, even
+ * beside one that has more threads than any poll can read.
+ */
 static void scan_processes(struct task_reader *reader, enum read_condition condition)
 {
-	size_t kept = 0;
+	const size_t count = reader->nr_processes;
+	size_t first = 0, kept = 0;
 
-	for (size_t i = 0; i < reader->nr_processes; i++) {
-		struct known_process *process = &reader->processes[i];
+	while (first < count && reader->processes[first].pid < reader->resume_pid)
+		first++;
+	for (size_t i = 0; i < count; i++) {
+		struct known_process *process = &reader->processes[(first + i) % count];
 		const bool named =
 			reader->always && selection_names_pid(reader->always, process->pid);
 
-		if (process_scan(process, &reader->scan, named ? IN_ANY_CASE : condition))
-			reader->processes[kept++] = *process;
-		else
+		if (!reader->scan.sample->threads_unread)
+			reader->resume_pid = process->pid + 1;
+		if (!process_scan(process, &reader->scan, named ? IN_ANY_CASE : condition)) {
 			process_forget(process);
+			process->pid = 0;
+		}
 	}
+	for (size_t i = 0; i < count; i++)
+		if (reader->processes[i].pid)
+			reader->processes[kept++] = reader->processes[i];
 	reader->nr_processes = kept;
 }
 
@@ -152,10 +164,12 @@ static void poll_tasks(struct task_reader *reader, struct sample *sample)
 	const uint64_t now_ticks = kfile_is_foreign() ? 0 : ticks_since_boot();
 
 	scan->sample = sample;
+	scan->previous_ns = reader->previous->monotonic_ns;
+	scan->deadline_ns = reader->limit_ns ? sample->monotonic_ns + reader->limit_ns : 0;
 	find_new_processes(reader, sample, housekeeping || !scan->trust_clocks);
 	admit_new_processes(reader);
 	scan_processes(reader, scan->trust_clocks ? IF_IT_RAN : IF_EITHER);
-	if (scan->trust_clocks)
+	if (scan->trust_clocks && !scan_is_overdue(scan))
 		sweep_for_starved(reader, sample);
 	for (size_t i = 0; housekeeping && i < reader->nr_processes; i++)
 		process_close_idle_files(&reader->processes[i], scan->query.poll);
@@ -209,13 +223,14 @@ void tasks_add_recorded(struct task_reader *reader, struct sample *sample)
 	sample_sort_threads(sample);
 }
 
-void tasks_open(struct task_reader *reader, const struct selection *always)
+void tasks_open(struct task_reader *reader, const struct selection *always, uint64_t limit_ns)
 {
 	struct sample *baseline = sample_new(NULL);
 	struct span text;
 	uint64_t self;
 
 	*reader = (struct task_reader){ .always = always,
+					.limit_ns = limit_ns,
 					.previous = sample_new(NULL),
 					.last_poll_ticks = UINT64_MAX,
 					.hidden = !sees_kernel_threads(),
@@ -226,6 +241,7 @@ void tasks_open(struct task_reader *reader, const struct selection *always)
 		scan_number(&text, &self) && self == (uint64_t)getpid() &&
 		process_has_clock(getpid());
 	reader->scan.query.newborn_ticks = UINT64_MAX;
+	baseline->monotonic_ns = monotonic_ns();
 	tasks_read(reader, baseline);
 	sample_release(baseline);
 }

@@ -10,6 +10,8 @@
 
 struct task_reader {
 	const struct selection *always; /* processes to give even while they sleep; may be NULL */
+	uint64_t limit_ns;		/* how long a poll may read threads for; 0 for no limit */
+	int resume_pid;
 	struct scan scan;
 	struct known_process *processes; /* by pid */
 	size_t nr_processes;
@@ -23,7 +25,7 @@ struct task_reader {
 };
 
 /* Reads every thread once, so that the first poll has something to subtract. */
-void tasks_open(struct task_reader *reader, const struct selection *always);
+void tasks_open(struct task_reader *reader, const struct selection *always, uint64_t limit_ns);
 /* The sample's machine-wide counters must be in. */
 void tasks_read(struct task_reader *reader, struct sample *sample);
 /*

@@ -11,7 +11,7 @@
 static void *open_tasks(struct collection *collection)
 {
 	collection->tasks = xcalloc(1, sizeof(*collection->tasks));
-	tasks_open(collection->tasks, collection->selection);
+	tasks_open(collection->tasks, collection->selection, collection->scan_limit_ns);
 	return collection;
 }
 
@@ -19,6 +19,7 @@ static void scan_tasks(void *state, struct sample *sample)
 {
 	const struct collection *collection = state;
 
+	collection->tasks->limit_ns = collection->scan_limit_ns;
 	tasks_read(collection->tasks, sample);
 	sample->scan_ns = (struct optional){ monotonic_ns() - sample->monotonic_ns, true };
 }

@@ -32,7 +32,7 @@ static void read_switches(struct known_thread *known, int pid, struct thread_sta
 	if (kfile_poll(&known->sched, &text, TASK_FILE("sched"), pid, known->tid) &&
 	    parse_task_sched(text, state))
 		return;
-	state->nr_counters = THREAD_VOLUNTARY;
+	state->present = COUNTERS_BEFORE(THREAD_VOLUNTARY);
 	if (kfile_read(&text, TASK_FILE("status"), pid, known->tid))
 		parse_task_status(text, state);
 }
@@ -87,8 +87,7 @@ static struct thread_state state_before(const struct known_thread *known,
 		return known->state;
 	if (thread->start_ticks < query->newborn_ticks)
 		return thread->now;
-	return (struct thread_state){ .nr_counters = thread->now.nr_counters,
-				      .cpu = thread->now.cpu };
+	return (struct thread_state){ .present = thread->now.present, .cpu = thread->now.cpu };
 }
 
 static void remember(struct known_thread *known, const struct thread_query *query,

@@ -13,6 +13,7 @@ struct known_thread {
 	uint64_t read_at; /* these three are numbers of polls */
 	uint64_t active_at;
 	uint64_t cgroup_read_at;
+	uint64_t unread_since_ns; /* the last poll to get to it, if later ones did not; else 0 */
 	char comm[16];
 	const char *cgroup;
 	struct thread_state state;

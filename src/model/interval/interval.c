@@ -2,6 +2,7 @@
 /* Making an interval: whether two samples can be subtracted at all, and the CPUs' own counters. */
 #include "model/interval/interval.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,8 @@
 
 /* More than any one scheduler counter of one CPU gains in a second. */
 #define FASTEST_COUNTER_PER_S 5e6
+/* NTP slews both clocks alike, so they differ by more only if one was set. */
+#define LEAST_CLOCK_STEP_S 1
 
 bool counter32_change(uint32_t from, uint32_t to, uint64_t elapsed_ns, uint64_t *change)
 {
@@ -233,6 +236,25 @@ static void make_cpus(struct interval *interval, const struct sample *from)
 	interval_make_domains(interval, from, why);
 }
 
+/* How well the polling itself went. */
+static void make_polling(struct interval *interval, const struct sample *from)
+{
+	const struct sample *to = interval->last;
+	const double step_s = seconds(to->realtime_ns) - seconds(from->realtime_ns) -
+			      seconds(interval->elapsed_ns);
+	struct tally *tallies = interval->tallies;
+
+	tallies[TALLY_LATE_POLLS] =
+		to->late_ns.present ? tally_of(to->late_ns.value > 0, interval->elapsed_ns, false)
+				    : tally_missing(REASON_NOT_RECORDED);
+	tallies[TALLY_UNREAD_THREADS] =
+		to->no_threads ? tally_missing(to->no_threads)
+			       : tally_of(to->threads_unread, interval->elapsed_ns, false);
+	interval->worst_late_ns = to->late_ns.value;
+	if (from->realtime_ns && to->realtime_ns && fabs(step_s) >= LEAST_CLOCK_STEP_S)
+		interval->clock_step_s = step_s;
+}
+
 static void make_system(struct interval *interval, const struct sample *from)
 {
 	const struct sample *to = interval->last;
@@ -286,6 +308,7 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 	measure_time(interval, from);
 	make_cpus(interval, from);
 	make_system(interval, from);
+	make_polling(interval, from);
 	make_quotas(interval, from);
 	all_sums.cpus = xcalloc(interval->nr_cpus, sizeof(*all_sums.cpus));
 	interval_make_tasks(interval, from, &all_sums);

@@ -50,6 +50,8 @@ enum system_tally {
 	TALLY_SWITCHES,
 	TALLY_FORKS,
 	TALLY_PRESSURE_NS,
+	TALLY_LATE_POLLS,
+	TALLY_UNREAD_THREADS,
 	/* With --exact. */
 	TALLY_RECORDED_SWITCHES,
 	TALLY_LOST_RECORDS,
@@ -64,7 +66,9 @@ struct interval {
 	uint64_t elapsed_ns;
 	uint64_t jiffies;
 	uint32_t nr_polls;
-	enum reason gap; /* why some of the time could not be measured at all */
+	uint64_t worst_late_ns; /* the most that a poll was late by */
+	double clock_step_s; /* the largest step of the wall clock; negative if it was set back */
+	enum reason gap;     /* why some of the time could not be measured at all */
 
 	struct cpu_interval *cpus; /* by id */
 	size_t nr_cpus;

@@ -4,6 +4,8 @@
 
 /* Even a CPU that looks full has the switches of tasks that no poll saw. */
 #define LEAST_IDLE_SHARE 0.05
+/* The kernel's count of runnable tasks is put down to the CPUs that are at least this busy. */
+#define FULL_SHARE 0.9
 
 static bool was_online(const struct cpu_interval *cpu)
 {
@@ -28,6 +30,43 @@ static void make_wait(const struct interval *interval, struct cpu_interval *cpu,
 
 		*wait = tally_of(sums->wait_ns, interval->elapsed_ns, estimate || rebooked);
 		*timeslices = tally_of(sums->timeslices, interval->elapsed_ns, estimate);
+	}
+}
+
+static bool is_full(const struct cpu_interval *cpu)
+{
+	return value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0) >= FULL_SHARE;
+}
+
+/*
+ * Without /proc/schedstat, the waits of threads that exit or go unread are lost. Where the kernel's
+ * count of runnable tasks at the two polls shows a queue far longer than the threads' own waits do,
+ * it is the better estimate. That count includes us, and whatever was running.
+ */
+static void add_missed_waits(struct interval *interval)
+{
+	const struct optional from = interval->first->runnable, to = interval->last->runnable;
+	double queue = ((double)from.value + (double)to.value) / 2 - 1, seen = 0, nr_full = 0;
+
+	for (const struct cpu_interval *cpu = interval->cpus;
+	     cpu < interval->cpus + interval->nr_cpus; cpu++) {
+		if (tally_known(&cpu->tallies[CPU_RUN_DELAY]))
+			return;
+		queue -= value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0);
+		seen += value_or(tally_share(&cpu->tallies[TALLY_WAIT_NS]), 0);
+		nr_full += is_full(cpu);
+	}
+	if (!from.present || !to.present || queue <= 1.5 * seen + nr_full)
+		return;
+	for (struct cpu_interval *cpu = interval->cpus; cpu < interval->cpus + interval->nr_cpus;
+	     cpu++) {
+		if (!is_full(cpu))
+			continue;
+		cpu->tallies[TALLY_WAIT_NS].sum +=
+			round_to_u64((queue - seen) / nr_full * (double)interval->elapsed_ns);
+		/* A mean wait from these timeslices would divide everyone's waits by a few's turns.
+		 */
+		cpu->tallies[TALLY_TIMESLICES] = tally_missing(REASON_LOWER_BOUND);
 	}
 }
 
@@ -74,7 +113,7 @@ static void make_switches(struct interval *interval, const struct task_sums *all
 static bool threads_count_migrations(const struct interval *interval)
 {
 	for (size_t i = 0; i < interval->tasks.nr_tasks; i++)
-		if (interval->tasks.tasks[i].nr_counters > THREAD_MIGRATIONS)
+		if (interval->tasks.tasks[i].present & COUNTER_BIT(THREAD_MIGRATIONS))
 			return true;
 	return false;
 }
@@ -150,6 +189,8 @@ void interval_make_load(struct interval *interval, const struct task_sums *all_s
 				  hidden || all_sums->turnover);
 	make_switches(interval, all_sums);
 	make_migrations(interval, all_sums);
+	if (!interval->no_tasks && (hidden || all_sums->turnover))
+		add_missed_waits(interval);
 	if (!interval->no_tasks)
 		make_unattributed(interval, all_sums,
 				  hidden || (all_sums->turnover && !all_recorded));

@@ -34,7 +34,7 @@ struct cpu_sums {
 struct task_sums {
 	struct cpu_sums *cpus; /* in step with the interval's */
 	uint64_t moved_ns;     /* run time of threads that moved, which may belong to any CPU */
-	bool turnover;	       /* tasks were born or died, so polling may have missed some */
+	bool turnover; /* tasks were born, died or went unread, so polling may have missed some */
 };
 
 void interval_make_tasks(struct interval *interval, const struct sample *from,

@@ -9,16 +9,17 @@ void task_add_counts(struct task *total, const struct task *part)
 {
 	/* A thread's last moments have only a run time, so the other counts fall a little short. */
 	if (total->short_lived != part->short_lived) {
-		total->nr_counters = MAX(total->nr_counters, part->nr_counters);
-		total->wait_estimate = true;
+		total->present |= part->present;
+		total->wait_estimate = total->counts_estimate = true;
 	} else {
-		total->nr_counters = MIN(total->nr_counters, part->nr_counters);
+		total->present &= part->present;
 	}
 	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
 		total->counters[i] += part->counters[i];
 	total->runnable_polls += part->runnable_polls;
 	total->run_estimate |= part->run_estimate;
 	total->wait_estimate |= part->wait_estimate;
+	total->counts_estimate |= part->counts_estimate;
 }
 
 static bool same_thread(const struct task *a, const struct task *b)
@@ -27,14 +28,28 @@ static bool same_thread(const struct task *a, const struct task *b)
 	       (a->short_lived || b->short_lived || a->start_ticks == b->start_ticks);
 }
 
-size_t task_table_add(struct task_table *table, const struct task *task)
+static uint64_t exited_threads_key(int pid)
+{
+	return map_pair(pid, -1);
+}
+
+struct task *task_table_exited_threads(const struct task_table *table, int pid)
 {
 	size_t at;
 
-	if (!table->tasks || !map_get(&table->by_tid, (uint64_t)task->tid, &at) ||
+	return map_get(&table->by_tid, exited_threads_key(pid), &at) ? &table->tasks[at] : NULL;
+}
+
+size_t task_table_add(struct task_table *table, const struct task *task)
+{
+	const uint64_t key =
+		task->exited_threads ? exited_threads_key(task->pid) : (uint64_t)task->tid;
+	size_t at;
+
+	if (!table->tasks || !map_get(&table->by_tid, key, &at) ||
 	    !same_thread(&table->tasks[at], task)) {
 		at = table->nr_tasks;
-		map_set(&table->by_tid, (uint64_t)task->tid, at);
+		map_set(&table->by_tid, key, at);
 		*ARRAY_APPEND(table->tasks, table->nr_tasks) = *task;
 	} else if (task->short_lived && !table->tasks[at].short_lived) {
 		task_add_counts(&table->tasks[at], task);

@@ -16,6 +16,11 @@ struct task {
 	char comm[COMM_SIZE];
 	/* Gone before a poll saw it. Only its name, run time and timeslices are known. */
 	bool short_lived;
+	/*
+	 * All the run time of a living process that its exited threads took with them. The row has
+	 * tid 0 and is short-lived; the rest of its description is the leader's.
+	 */
+	bool exited_threads;
 
 	/* As last seen. */
 	char state;
@@ -27,10 +32,13 @@ struct task {
 	const char *cgroup;
 
 	uint64_t counters[NR_THREAD_COUNTERS];
-	uint8_t nr_counters;
+	uint32_t present;
 	uint32_t runnable_polls;
 	bool run_estimate;
 	bool wait_estimate;
+	bool counts_estimate; /* all the other counters */
+	/* The polls of this long before the interval skipped it. Its counts leave that time out. */
+	uint64_t unread_ns;
 };
 
 struct placement {
@@ -59,6 +67,9 @@ void task_table_merge(struct task_table *table, const struct task_table *part, t
 		      const void *context);
 void task_table_filter(struct task_table *table, task_filter keep, const void *context);
 void task_table_free(struct task_table *table);
+
+/* The row for the exited threads of a process, or NULL. */
+struct task *task_table_exited_threads(const struct task_table *table, int pid);
 
 /* Adds up counts alone, whether of one thread over time or of a process's threads. */
 void task_add_counts(struct task *total, const struct task *part);

@@ -41,6 +41,8 @@ static struct task describe(const struct thread *thread)
 		.affinity = thread->affinity,
 		.cgroup = thread->cgroup,
 		.runnable_polls = thread->now.state == 'R',
+		.counts_estimate = thread->unread_ns > 0,
+		.unread_ns = thread->unread_ns,
 	};
 
 	TEXT_COPY(task.comm, thread->comm);
@@ -52,8 +54,8 @@ static bool was_runnable_throughout(const struct polled *polled)
 	const struct task *task = &polled->task;
 
 	return polled->from->state == 'R' && task->state == 'R' &&
-	       !task->counters[task->nr_counters > THREAD_VOLUNTARY ? THREAD_VOLUNTARY
-								    : THREAD_TIMESLICES];
+	       !task->counters[task->present & COUNTER_BIT(THREAD_VOLUNTARY) ? THREAD_VOLUNTARY
+									     : THREAD_TIMESLICES];
 }
 
 /* Run time advances with the tick, so without one a running thread would look frozen too. */
@@ -108,6 +110,28 @@ static double share_before_moving(const struct polled *polled)
 	return 0.5 - 0.5 / (double)timeslices;
 }
 
+/* Of a thread that earlier polls skipped, this interval gets its share by time. */
+static uint64_t share_of_change(const struct interval *interval, const struct thread *thread,
+				uint64_t change)
+{
+	const double elapsed_ns = (double)interval->elapsed_ns;
+
+	if (!thread->unread_ns)
+		return change;
+	return round_to_u64((double)change * elapsed_ns / (elapsed_ns + (double)thread->unread_ns));
+}
+
+static void subtract_counters(const struct interval *interval, struct task *task,
+			      const struct thread_state *from, const struct thread *thread)
+{
+	task->present = from->present & thread->now.present;
+	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
+		if (task->present & COUNTER_BIT(i))
+			task->counters[i] = share_of_change(
+				interval, thread,
+				clamped_delta(from->counters[i], thread->now.counters[i]));
+}
+
 static struct polled subtract_thread(const struct interval *interval, const struct sample *from,
 				     const struct thread *thread)
 {
@@ -118,14 +142,12 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	struct task *task = &polled.task;
 	const struct quota *quota = quota_over(interval, thread->cgroup);
 
-	task->nr_counters = MIN(polled.from->nr_counters, thread->now.nr_counters);
-	for (int i = 0; i < task->nr_counters; i++)
-		task->counters[i] =
-			clamped_delta(polled.from->counters[i], thread->now.counters[i]);
+	subtract_counters(interval, task, polled.from, thread);
 	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
 	task->run_estimate = !seen && interval->last->sequence != from->sequence + 1;
 	task->run_estimate |= MAX(from->scan_ns.value, interval->last->scan_ns.value) >
 			      interval->elapsed_ns / SLOW_SCANS_IN_AN_INTERVAL;
+	task->run_estimate |= thread->unread_ns > 0;
 	task->wait_estimate = task->run_estimate;
 	/* A thread that calls execve() takes over its leader's ID, but keeps its own counts. */
 	if (task->counters[THREAD_RUN_NS] > interval->elapsed_ns + NS_PER_S) {
@@ -136,6 +158,25 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	polled.moved = polled.from->cpu != task->cpu || task->counters[THREAD_MIGRATIONS] > 0;
 	rebook_wait(interval, &polled, is_frozen(interval, polled.from, &thread->now),
 		    seen && is_frozen(interval, &earlier->before, &earlier->now));
+	return polled;
+}
+
+/* They may have run on any CPU that the process is allowed; the leader's stands in for those. */
+static struct polled exited_threads_of(const struct interval *interval, const struct thread *thread,
+				       const struct polled *leader)
+{
+	struct polled polled = { .task = describe(thread), .from = leader->from };
+	struct task *task = &polled.task;
+
+	task->tid = 0;
+	task->state = 'X';
+	task->runnable_polls = 0;
+	task->short_lived = task->exited_threads = true;
+	task->present = COUNTER_BIT(THREAD_RUN_NS);
+	task->counters[THREAD_RUN_NS] =
+		share_of_change(interval, thread, thread->exited_threads_ns);
+	task->run_estimate = leader->task.run_estimate;
+	polled.moved = leader->moved || !task->affinity || cpumask_count(task->affinity) > 1;
 	return polled;
 }
 
@@ -255,12 +296,17 @@ void interval_make_tasks(struct interval *interval, const struct sample *from,
 	interval->no_tasks = to->no_threads ? to->no_threads : from->no_threads;
 	if (interval->no_tasks)
 		return;
-	all_sums->turnover = !adjacent || to->exits != from->exits ||
+	all_sums->turnover = !adjacent || to->exits != from->exits || to->threads_unread ||
+			     from->threads_unread ||
 			     value_or(tally_total(&interval->tallies[TALLY_FORKS]), 1) > 0;
 	for (size_t i = 0; i < to->nr_threads; i++) {
 		struct polled polled = subtract_thread(interval, from, &to->threads[i]);
 
 		add_polled(interval, all_sums, &polled, recorded && !to->switch_log->lost);
+		if (to->threads[i].exited_threads_ns) {
+			polled = exited_threads_of(interval, &to->threads[i], &polled);
+			add_polled(interval, all_sums, &polled, recorded && !to->switch_log->lost);
+		}
 	}
 	if (recorded)
 		add_switch_log(interval, all_sums, to->switch_log);

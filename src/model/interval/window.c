@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Adding intervals up. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -163,8 +164,37 @@ static void shed_light_tasks(struct interval *window)
 	task_table_filter(table, is_heavier, &threshold);
 }
 
+/*
+ * A thread that polls skipped brings counts from before @next. Those belong to the window as far
+ * as it reaches back, and their run time was until now that of no task.
+ */
+static void add_unread_counts(struct interval *window, const struct interval *next)
+{
+	for (size_t i = 0; next->elapsed_ns && i < next->tasks.nr_tasks; i++) {
+		const uint64_t covered_ns = MIN(next->tasks.tasks[i].unread_ns, window->elapsed_ns);
+		struct cpu_interval *cpu;
+		struct task earlier;
+
+		if (!covered_ns)
+			continue;
+		earlier = next->tasks.tasks[i];
+		earlier.runnable_polls = 0;
+		for (int k = 0; k < NR_THREAD_COUNTERS; k++)
+			earlier.counters[k] =
+				round_to_u64((double)earlier.counters[k] * (double)covered_ns /
+					     (double)next->elapsed_ns);
+		task_table_add(&window->tasks, &earlier);
+		cpu = interval_cpu(window, earlier.cpu);
+		if (cpu)
+			cpu->tallies[TALLY_UNATTRIBUTED_NS].sum =
+				clamped_delta(earlier.counters[THREAD_RUN_NS],
+					      cpu->tallies[TALLY_UNATTRIBUTED_NS].sum);
+	}
+}
+
 void interval_add(struct interval *window, const struct interval *next)
 {
+	add_unread_counts(window, next);
 	if (!window->last || window->no_tasks)
 		window->no_tasks = next->no_tasks;
 	if (!window->first)
@@ -178,6 +208,9 @@ void interval_add(struct interval *window, const struct interval *next)
 	window->elapsed_ns += next->elapsed_ns;
 	window->jiffies += next->jiffies;
 	window->nr_polls += next->nr_polls;
+	window->worst_late_ns = MAX(window->worst_late_ns, next->worst_late_ns);
+	if (fabs(next->clock_step_s) > fabs(window->clock_step_s))
+		window->clock_step_s = next->clock_step_s;
 	for (int i = 0; i < NR_SYSTEM_TALLIES; i++)
 		tally_add(&window->tallies[i], &next->tallies[i], OVER_TIME);
 	for (int i = 0; i < NR_WAIT_BUCKETS; i++)

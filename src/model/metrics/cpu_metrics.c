@@ -208,6 +208,15 @@ static struct value exact_cost(const void *interval, int tally)
 	return cost;
 }
 
+static struct value clock_step(const void *subject, int unused)
+{
+	const struct interval *interval = subject;
+
+	(void)unused;
+	return interval->last->realtime_ns ? value_of(interval->clock_step_s)
+					   : value_missing(REASON_NOT_RECORDED);
+}
+
 const struct metric system_metrics[NR_SYSTEM_METRICS] = {
 	[SYSTEM_SWITCHES] = { "system_switches_per_s", "sw/s", UNIT_RATE, system_rate,
 			      TALLY_SWITCHES, "context switches on all CPUs" },
@@ -220,4 +229,11 @@ const struct metric system_metrics[NR_SYSTEM_METRICS] = {
 				"what --exact costs the workload, as a share of one CPU" },
 	[SYSTEM_LOST_RECORDS] = { "lost_records", "lost", UNIT_COUNT, system_total,
 				  TALLY_LOST_RECORDS, "switch records that did not fit the ring" },
+	[SYSTEM_LATE_POLLS] = { "late_polls", "late", UNIT_COUNT, system_total, TALLY_LATE_POLLS,
+				"polls that came over a fifth of the delay late" },
+	[SYSTEM_UNREAD_THREADS] = { "unread_threads", "unread", UNIT_COUNT, system_total,
+				    TALLY_UNREAD_THREADS,
+				    "times that a poll skipped a thread to stay on time" },
+	[SYSTEM_CLOCK_STEP] = { "clock_step_s", "step", UNIT_SECONDS, clock_step, 0,
+				"the largest step of the wall clock; negative if set back" },
 };

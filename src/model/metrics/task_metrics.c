@@ -9,22 +9,28 @@ static enum reason why_uncounted(const struct task_row *row, int counter)
 
 	if (row->task.short_lived)
 		return REASON_EXITED;
-	if (counter < THREAD_WAKEUPS)
+	if (thread_counters[counter].source != IN_SCHED_IF_ON)
 		return REASON_UNSUPPORTED;
 	return no_schedstat ? no_schedstat : REASON_OFF;
+}
+
+static bool is_estimate(const struct task *task, int counter)
+{
+	if (counter == THREAD_RUN_NS)
+		return task->run_estimate;
+	return counter == THREAD_WAIT_NS ? task->wait_estimate : task->counts_estimate;
 }
 
 static struct value total(const void *subject, int counter)
 {
 	const struct task_row *row = subject;
 	const struct task *task = &row->task;
-	const bool in_switch_records = counter == THREAD_RUN_NS || counter == THREAD_TIMESLICES;
+	const bool in_switch_records =
+		counter == THREAD_RUN_NS || (counter == THREAD_TIMESLICES && !task->exited_threads);
 
-	if (counter >= task->nr_counters && !in_switch_records)
+	if (!(task->present & COUNTER_BIT(counter)) && !in_switch_records)
 		return value_missing(why_uncounted(row, counter));
-	return value_estimate((double)task->counters[counter],
-			      (counter == THREAD_RUN_NS && task->run_estimate) ||
-				      (counter == THREAD_WAIT_NS && task->wait_estimate));
+	return value_estimate((double)task->counters[counter], is_estimate(task, counter));
 }
 
 static struct value time_s(const void *row, int counter)
@@ -45,7 +51,8 @@ static struct value percent(const void *subject, int counter)
 	const struct task_row *row = subject;
 	struct value share = value_scale(rate(row, counter), 100 * seconds(1));
 
-	share.number = MIN(share.number, 100.0 * row->nr_threads);
+	if (!row->has_exited_threads)
+		share.number = MIN(share.number, 100.0 * row->nr_threads);
 	return share;
 }
 
@@ -94,28 +101,11 @@ const struct metric task_metrics[NR_TASK_METRICS] = {
 			     "time runnable but not running, throttling included" },
 };
 
-#define COUNTER(counter, name, help)                         \
-	{                                                    \
-		name, name, UNIT_COUNT, total, counter, help \
-	}
+#define COUNTER_METRIC(id, name, source, help) { name, name, UNIT_COUNT, total, id, help },
+static const struct metric counter_metrics[NR_THREAD_COUNTERS] = { THREAD_COUNTERS(
+	COUNTER_METRIC) };
 
-const struct metric task_counters[NR_TASK_COUNTERS] = {
-	COUNTER(THREAD_TIMESLICES, "timeslices", "times that it got a CPU"),
-	COUNTER(THREAD_VOLUNTARY, "nr_voluntary_switches", "times that it slept"),
-	COUNTER(THREAD_FORCED, "nr_involuntary_switches", "times that it was preempted"),
-	COUNTER(THREAD_MIGRATIONS, "nr_migrations", "moves to another CPU"),
-	COUNTER(THREAD_WAKEUPS, "nr_wakeups", "times that it was woken"),
-	COUNTER(THREAD_WAKEUPS_SYNC, "nr_wakeups_sync", "by a waker about to sleep"),
-	COUNTER(THREAD_WAKEUPS_MIGRATE, "nr_wakeups_migrate", "onto another CPU than its last"),
-	COUNTER(THREAD_WAKEUPS_LOCAL, "nr_wakeups_local", "onto the waker's CPU"),
-	COUNTER(THREAD_WAKEUPS_REMOTE, "nr_wakeups_remote", "onto another CPU than the waker's"),
-	COUNTER(THREAD_WAKEUPS_AFFINE, "nr_wakeups_affine", "with the waker's CPU preferred"),
-	COUNTER(THREAD_FAILED_AFFINE, "nr_failed_migrations_affine",
-		"not pulled: its affinity forbade it"),
-	COUNTER(THREAD_FAILED_RUNNING, "nr_failed_migrations_running",
-		"not pulled: it was running"),
-	COUNTER(THREAD_FAILED_HOT, "nr_failed_migrations_hot", "not pulled: it was cache-hot"),
-};
+const struct metric *const task_counters = &counter_metrics[THREAD_TIMESLICES];
 
 static struct value limit(const void *subject, int unused)
 {
@@ -158,6 +148,8 @@ struct value unattributed_s(const struct interval *interval)
 
 const char *unattributed_name(const struct interval *interval)
 {
+	if (interval->tallies[TALLY_UNREAD_THREADS].sum)
+		return "(unread or gone)";
 	return interval->last->threads_hidden ? "(hidden or gone)" : "(came and went)";
 }
 

@@ -26,7 +26,7 @@ extern const struct metric task_metrics[NR_TASK_METRICS];
 enum {
 	NR_TASK_COUNTERS = NR_THREAD_COUNTERS - THREAD_TIMESLICES
 };
-extern const struct metric task_counters[NR_TASK_COUNTERS];
+extern const struct metric *const task_counters;
 
 /* The figures of a cgroup with a quota: their subject is a struct quota. */
 enum quota_metric {

@@ -21,16 +21,19 @@ struct task_rows task_rows_by_thread(const struct interval *interval)
 				  interval->tasks.nr_tasks };
 
 	for (size_t i = 0; i < list.count; i++)
-		list.rows[i] = (struct task_row){ interval->tasks.tasks[i], interval, 1 };
+		list.rows[i] = (struct task_row){ interval->tasks.tasks[i], interval, 1,
+						  interval->tasks.tasks[i].exited_threads };
 	ARRAY_SORT(list.rows, list.count, longest_first);
 	return list;
 }
 
 static int process_order(const struct task *a, const struct task *b)
 {
-	if (a->short_lived != b->short_lived)
-		return ORDER(a->short_lived, b->short_lived);
-	return a->short_lived ? strcmp(a->comm, b->comm) : ORDER(a->pid, b->pid);
+	const bool by_name = task_is_gathered_by_name(a);
+
+	if (by_name != task_is_gathered_by_name(b))
+		return by_name ? 1 : -1;
+	return by_name ? strcmp(a->comm, b->comm) : ORDER(a->pid, b->pid);
 }
 
 bool task_row_includes(const struct task_row *process, const struct task *thread)
@@ -40,9 +43,12 @@ bool task_row_includes(const struct task_row *process, const struct task *thread
 
 static int by_process(const void *left, const void *right)
 {
-	const int order = process_order(&((const struct task_row *)left)->task,
-					&((const struct task_row *)right)->task);
+	const struct task *a = &((const struct task_row *)left)->task;
+	const struct task *b = &((const struct task_row *)right)->task;
+	int order = process_order(a, b);
 
+	if (!order)
+		order = ORDER(a->exited_threads, b->exited_threads);
 	return order ? order : longest_first(left, right);
 }
 
@@ -51,6 +57,7 @@ static void absorb(struct task_row *process, const struct task *thread)
 {
 	task_add_counts(&process->task, thread);
 	process->nr_threads++;
+	process->has_exited_threads |= thread->exited_threads;
 	if (thread->tid == thread->pid)
 		TEXT_COPY(process->task.comm, thread->comm);
 	if (thread->state == 'R')

@@ -9,7 +9,8 @@
 struct task_row {
 	struct task task;
 	const struct interval *interval;
-	uint32_t nr_threads;
+	uint32_t nr_threads; /* the row of exited threads counts as one */
+	bool has_exited_threads;
 };
 
 struct task_rows {
@@ -20,6 +21,11 @@ struct task_rows {
 /* Both put the longest runner first. Processes that no poll saw are gathered by name. */
 struct task_rows task_rows_by_thread(const struct interval *interval);
 struct task_rows task_rows_by_process(const struct interval *interval);
+/* Whether the task goes into a row for its name, because no poll saw its process. */
+static inline bool task_is_gathered_by_name(const struct task *task)
+{
+	return task->short_lived && !task->exited_threads;
+}
 /* Whether a row of the second kind takes in this thread. */
 bool task_row_includes(const struct task_row *process, const struct task *thread);
 

@@ -83,7 +83,8 @@ struct sample {
 	unsigned int references;
 	uint64_t sequence; /* counts the polls of a run */
 	uint64_t monotonic_ns;
-	uint64_t realtime_ns; /* 0 if unknown */
+	uint64_t realtime_ns;	 /* 0 if unknown */
+	struct optional late_ns; /* how long after it was due; 0 if that was too little to matter */
 	char boot_id[40];
 	struct topology *topology;
 
@@ -102,6 +103,7 @@ struct sample {
 	enum reason no_threads;
 	struct optional scan_ns; /* the threads were read within this long of monotonic_ns */
 	bool threads_hidden;	 /* as in a container: there are others that /proc does not show */
+	uint64_t threads_unread; /* skipped for want of time; a later poll has their counts */
 	uint64_t exits;		 /* threads that have been seen to go */
 	struct thread *threads;	 /* those that ran since the poll before or are runnable, by tid */
 	size_t nr_threads;

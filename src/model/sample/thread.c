@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "model/sample/thread.h"
 
+#include <assert.h>
+
+static_assert(NR_THREAD_COUNTERS < 32, "widen the masks of counters");
+
+#define THREAD_COUNTER_ROW(id, name, source, help) [id] = { name, source },
+const struct thread_counter_row thread_counters[NR_THREAD_COUNTERS] = { THREAD_COUNTERS(
+	THREAD_COUNTER_ROW) };
+
 /* The kernel's numbers, which a recording carries to machines whose headers may lack them. */
 enum policy {
 	POLICY_OTHER,

@@ -13,32 +13,60 @@ enum {
 	COMM_SIZE = 64
 };
 
-/* In the order of a recording's rows. */
-enum thread_counter {
-	THREAD_RUN_NS,
-	THREAD_WAIT_NS,
-	THREAD_TIMESLICES,
-	THREAD_VOLUNTARY,
-	THREAD_FORCED,
-	THREAD_MIGRATIONS,
-	/* The rest count only while schedstats are on. */
-	THREAD_WAKEUPS,
-	THREAD_WAKEUPS_SYNC,
-	THREAD_WAKEUPS_MIGRATE,
-	THREAD_WAKEUPS_LOCAL,
-	THREAD_WAKEUPS_REMOTE,
-	THREAD_WAKEUPS_AFFINE,
-	THREAD_FAILED_AFFINE,
-	THREAD_FAILED_RUNNING,
-	THREAD_FAILED_HOT,
-	NR_THREAD_COUNTERS
+enum thread_counter_source {
+	IN_SCHEDSTAT,  /* the columns of /proc/PID/task/TID/schedstat, in order */
+	IN_SCHED,      /* the line of .../sched that has its name, after any "se." */
+	IN_SCHED_IF_ON /* the same, while kernel.sched_schedstats is 1 */
 };
+
+/*
+ * One row declares a counter: its name in every output, its source and its help. New rows go at
+ * the end, because recordings hold the first fifteen by position.
+ */
+#define THREAD_COUNTERS(ROW)                                                                     \
+	ROW(THREAD_RUN_NS, "run_ns", IN_SCHEDSTAT, "time on a CPU")                              \
+	ROW(THREAD_WAIT_NS, "wait_ns", IN_SCHEDSTAT, "time on a run queue")                      \
+	ROW(THREAD_TIMESLICES, "timeslices", IN_SCHEDSTAT, "times that it got a CPU")            \
+	ROW(THREAD_VOLUNTARY, "nr_voluntary_switches", IN_SCHED, "times that it slept")          \
+	ROW(THREAD_FORCED, "nr_involuntary_switches", IN_SCHED, "times that it was preempted")   \
+	ROW(THREAD_MIGRATIONS, "nr_migrations", IN_SCHED, "moves to another CPU")                \
+	ROW(THREAD_WAKEUPS, "nr_wakeups", IN_SCHED_IF_ON, "times that it was woken")             \
+	ROW(THREAD_WAKEUPS_SYNC, "nr_wakeups_sync", IN_SCHED_IF_ON, "by a waker about to sleep") \
+	ROW(THREAD_WAKEUPS_MIGRATE, "nr_wakeups_migrate", IN_SCHED_IF_ON,                        \
+	    "onto another CPU than its last")                                                    \
+	ROW(THREAD_WAKEUPS_LOCAL, "nr_wakeups_local", IN_SCHED_IF_ON, "onto the waker's CPU")    \
+	ROW(THREAD_WAKEUPS_REMOTE, "nr_wakeups_remote", IN_SCHED_IF_ON,                          \
+	    "onto another CPU than the waker's")                                                 \
+	ROW(THREAD_WAKEUPS_AFFINE, "nr_wakeups_affine", IN_SCHED_IF_ON,                          \
+	    "with the waker's CPU preferred")                                                    \
+	ROW(THREAD_FAILED_AFFINE, "nr_failed_migrations_affine", IN_SCHED_IF_ON,                 \
+	    "not pulled: its affinity forbade it")                                               \
+	ROW(THREAD_FAILED_RUNNING, "nr_failed_migrations_running", IN_SCHED_IF_ON,               \
+	    "not pulled: it was running")                                                        \
+	ROW(THREAD_FAILED_HOT, "nr_failed_migrations_hot", IN_SCHED_IF_ON,                       \
+	    "not pulled: it was cache-hot")
+
+#define THREAD_COUNTER_ID(id, name, source, help) id,
+enum thread_counter {
+	THREAD_COUNTERS(THREAD_COUNTER_ID) NR_THREAD_COUNTERS
+};
+
+struct thread_counter_row {
+	const char *name;
+	enum thread_counter_source source;
+};
+
+extern const struct thread_counter_row thread_counters[NR_THREAD_COUNTERS];
+
+/* Sets of counters are masks. */
+#define COUNTER_BIT(counter) (UINT32_C(1) << (counter))
+#define COUNTERS_BEFORE(counter) (COUNTER_BIT(counter) - 1)
 
 /* A thread at one moment. */
 struct thread_state {
 	uint64_t counters[NR_THREAD_COUNTERS];
-	uint8_t nr_counters; /* kernels differ in how far down the list they go */
-	char state;	     /* 'R' is running or waiting to; 0 is not born yet */
+	uint32_t present; /* the counters that this kernel has */
+	char state;	  /* 'R' is running or waiting to; 0 is not born yet */
 	int cpu;
 };
 
@@ -55,6 +83,13 @@ struct thread {
 	struct thread_state now;
 	/* At the poll before, whose sample leaves out the threads that were asleep. */
 	struct thread_state before;
+	/* Polls that ran out of time skipped it, so @before is older than the last by this much. */
+	uint64_t unread_ns;
+	/*
+	 * In one thread of a process: what the process's CPU clock gained beyond the run times of
+	 * all its threads in the sample. Threads that have exited ran for that long.
+	 */
+	uint64_t exited_threads_ns;
 };
 
 const char *policy_name(int policy);

@@ -8,16 +8,34 @@
 #include "base/text.h"
 
 enum {
+	COUNTERS_IN_A_ROW = 15, /* the first release refuses a longer one */
 	MOST_ITEMS = 1 << 20,
 	MOST_QUOTAS = 1 << 14
 };
 
+/* The row ends before the first counter that is missing. Those after that go by name. */
 static json_t *encode_state(const struct thread_state *state)
 {
 	const char letter[] = { state->state, '\0' };
+	json_t *named = NULL;
+	size_t in_row = 0;
 
-	return json_pack("{so si so}", "state", encode_text(letter), "cpu", state->cpu, "counters",
-			 encode_row(state->counters, state->nr_counters));
+	while (in_row < COUNTERS_IN_A_ROW && state->present & COUNTER_BIT(in_row))
+		in_row++;
+	for (size_t i = in_row; i < NR_THREAD_COUNTERS; i++) {
+		if (!(state->present & COUNTER_BIT(i)))
+			continue;
+		named = named ? named : json_object();
+		json_object_set_new(named, thread_counters[i].name,
+				    encode_counter(state->counters[i]));
+	}
+	return json_pack("{so si so so*}", "state", encode_text(letter), "cpu", state->cpu,
+			 "counters", encode_row(state->counters, in_row), "named", named);
+}
+
+static void encode_nonzero(json_t *object, const char *key, uint64_t number)
+{
+	encode_optional(object, key, (struct optional){ number, number > 0 });
 }
 
 static json_t *encode_thread(const struct thread *thread)
@@ -32,6 +50,8 @@ static json_t *encode_thread(const struct thread *thread)
 		json_object_set_new(item, "affinity", encode_cpus(thread->affinity));
 	if (thread->cgroup)
 		json_object_set_new(item, "cgroup", encode_text(thread->cgroup));
+	encode_nonzero(item, "unread_ns", thread->unread_ns);
+	encode_nonzero(item, "exited_threads_ns", thread->exited_threads_ns);
 	json_object_set_new(item, "before", encode_state(&thread->before));
 	json_object_set_new(item, "now", encode_state(&thread->now));
 	return item;
@@ -78,6 +98,7 @@ void tasks_encode(json_t *object, const struct sample *sample)
 		json_array_append_new(quotas, encode_quota(&sample->quotas[i]));
 	encode_reason_if_any(object, "no_threads", sample->no_threads);
 	encode_flag(object, "threads_hidden", sample->threads_hidden);
+	encode_nonzero(object, "threads_unread", sample->threads_unread);
 	json_object_set_new(object, "exits", encode_counter(sample->exits));
 	json_object_set_new(object, "threads", threads);
 	encode_array_if_any(object, "quotas", quotas);
@@ -87,10 +108,19 @@ void tasks_encode(json_t *object, const struct sample *sample)
 
 static void decode_state(struct decoder *decoder, const json_t *object, struct thread_state *state)
 {
+	const json_t *named = json_object_get(object, "named");
+
 	state->state = decode_text(decoder, object, "state")[0];
 	state->cpu = decode_int(decoder, object, "cpu", 0, MAX_CPUS - 1);
-	state->nr_counters = (uint8_t)decode_row(decoder, object, "counters", state->counters, 0,
-						 NR_THREAD_COUNTERS);
+	state->present = COUNTERS_BEFORE(
+		decode_row(decoder, object, "counters", state->counters, 0, COUNTERS_IN_A_ROW));
+	for (int i = 0; named && i < NR_THREAD_COUNTERS; i++) {
+		if (decode_has(named, thread_counters[i].name)) {
+			state->counters[i] =
+				decode_counter(decoder, named, thread_counters[i].name);
+			state->present |= COUNTER_BIT(i);
+		}
+	}
 }
 
 static const char *decode_cgroup(struct decoder *decoder, const json_t *object)
@@ -113,6 +143,8 @@ static void decode_thread(struct decoder *decoder, const json_t *item, int least
 	thread->kernel = decode_flag(decoder, item, "kernel");
 	thread->affinity = decode_cpus(decoder, item, "affinity");
 	thread->cgroup = decode_has(item, "cgroup") ? decode_cgroup(decoder, item) : NULL;
+	thread->unread_ns = decode_optional(decoder, item, "unread_ns").value;
+	thread->exited_threads_ns = decode_optional(decoder, item, "exited_threads_ns").value;
 	decode_state(decoder, json_object_get(item, "before"), &thread->before);
 	decode_state(decoder, json_object_get(item, "now"), &thread->now);
 }
@@ -175,6 +207,7 @@ void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *
 		decode_fail(decoder, "threads", "an array");
 	sample->no_threads = decode_reason(decoder, object, "no_threads");
 	sample->threads_hidden = decode_flag(decoder, object, "threads_hidden");
+	sample->threads_unread = decode_optional(decoder, object, "threads_unread").value;
 	sample->exits = decode_counter(decoder, object, "exits");
 	for (size_t i = 0; i < json_array_size(threads) && !decoder->failed; i++) {
 		const int least_tid = i ? sample->threads[i - 1].tid : 1;
