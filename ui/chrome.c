@@ -142,7 +142,7 @@ static void draw_totals(const struct scene *scene, struct pen pen)
 	draw_total(scene, &pen, &cpu_metrics[CPU_QUEUE], &scene->summary.cpus);
 	if (pen.room < 16)
 		return;
-	for (size_t i = 0; i < NR_SYSTEM_METRICS; i++)
+	for (size_t i = 0; i < SYSTEM_LATE_POLLS; i++)
 		draw_total(scene, &pen, &system_metrics[i], scene->interval);
 }
 

@@ -219,8 +219,8 @@ static size_t poll_both(void)
 static int set_up(void **state)
 {
 	(void)state;
-	tasks_open(&fast, NULL);
-	tasks_open(&full, NULL);
+	tasks_open(&fast, NULL, 0);
+	tasks_open(&full, NULL, 0);
 	full.scan.trust_clocks = false;
 	for (int i = 0; i < NR_CHILDREN; i++)
 		children[i] = make_child();

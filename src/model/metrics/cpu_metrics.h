@@ -59,6 +59,7 @@ enum system_metric {
 	SYSTEM_PRESSURE,
 	SYSTEM_EXACT_COST,
 	SYSTEM_LOST_RECORDS,
+	/* The rest are about the polling itself, and are put in words when they are not 0. */
 	SYSTEM_LATE_POLLS,
 	SYSTEM_UNREAD_THREADS,
 	SYSTEM_CLOCK_STEP,

@@ -59,7 +59,9 @@ void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct c
 
 static void draw_runner(const struct scene *scene, struct pen pen, const struct placement *on)
 {
-	const struct task_row row = { scene->interval->tasks.tasks[on->task], scene->interval, 1 };
+	const struct task_row row = { .task = scene->interval->tasks.tasks[on->task],
+				      .interval = scene->interval,
+				      .nr_threads = 1 };
 	struct short_string tid = { "" };
 
 	TEXT_APPEND(tid.text, "%d", row.task.tid);
