@@ -6,9 +6,14 @@
 /* Numbered as in proc(5). */
 enum stat_field {
 	STAT_STATE = 3,
+	STAT_PARENT = 4,
 	STAT_FLAGS = 9,
 	STAT_MINOR_FAULTS = 10,
+	STAT_CHILD_MINOR_FAULTS = 11,
 	STAT_MAJOR_FAULTS = 12,
+	STAT_CHILD_MAJOR_FAULTS = 13,
+	STAT_CHILD_USER_TIME = 16,
+	STAT_CHILD_SYSTEM_TIME = 17,
 	STAT_NICE = 19,
 	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
@@ -31,6 +36,25 @@ static bool small_number(struct span text, int limit, int *number)
 		return false;
 	*number = negative ? -(int)size : (int)size;
 	return true;
+}
+
+static bool sum_of(struct span first, struct span second, uint64_t *sum)
+{
+	uint64_t other;
+
+	if (!span_number(first, sum) || !span_number(second, &other))
+		return false;
+	*sum += other;
+	return true;
+}
+
+static bool convert_family(const struct span *fields, struct process_stat *process)
+{
+	return small_number(fields[STAT_PARENT], INT32_MAX, &process->parent) &&
+	       sum_of(fields[STAT_CHILD_USER_TIME], fields[STAT_CHILD_SYSTEM_TIME],
+		      &process->reaped_ticks) &&
+	       sum_of(fields[STAT_CHILD_MINOR_FAULTS], fields[STAT_CHILD_MAJOR_FAULTS],
+		      &process->reaped_faults);
 }
 
 static bool convert_stat(const struct span *fields, struct thread *thread,
@@ -68,7 +92,7 @@ bool parse_task_stat(struct span text, struct thread *thread, struct process_sta
 	for (int i = STAT_STATE; i < NR_STAT_FIELDS; i++)
 		if (!scan_word(&rest, &fields[i]))
 			return false;
-	return convert_stat(fields, thread, process);
+	return convert_stat(fields, thread, process) && convert_family(fields, process);
 }
 
 bool parse_task_schedstat(struct span text, struct thread_state *state)

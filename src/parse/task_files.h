@@ -8,9 +8,13 @@
 
 /* What the stat file says of the whole process, if it is read as /proc/PID/stat. */
 struct process_stat {
+	int parent; /* 0 if it is outside our PID namespace */
 	uint64_t minor_faults;
 	uint64_t major_faults;
 	uint64_t nr_threads;
+	/* Of the children that it has waited for: cutime + cstime, and cminflt + cmajflt. */
+	uint64_t reaped_ticks;
+	uint64_t reaped_faults;
 };
 
 /* Fills the name, start time, policy, priority, and the present state and CPU. */
