@@ -62,6 +62,13 @@ class Diff(FileCase):
         self.assertEqual(rows["MC", "busy_lb_count"]["verdict"], "noise")
         self.assertRegex(output("--diff", *self.paths), r"busy_lb_count .* noise\n")
 
+    def test_a_large_change_that_cannot_be_shown_is_not_called_noise(self):
+        steady = series([{IDLE_COUNT: 265 + i % 2} for i in range(10)])
+        two_phases = series([{IDLE_COUNT: 265}] * 5 + [{IDLE_COUNT: 31500}] * 5)
+        for runs in ((steady, two_phases), (two_phases, steady)):
+            self.assertEqual(self.diff(*runs)["MC", "idle_lb_count"]["verdict"], "inconclusive")
+            self.assertRegex(output("--diff", *self.paths), r"idle_lb_count .* inconclusive\n")
+
     def test_levels_match_across_versions(self):
         rows = self.diff(series([{0: 100}], version=15), series([{IDLE_COUNT: 150}]))
         self.assertEqual(rows["MC", "idle_lb_count"]["change_pct"], 50)

@@ -32,7 +32,7 @@ static uint64_t key_of(const void *rows, int index)
 static void draw_row(const void *rows, int index, struct pen pen)
 {
 	const struct diff_row *row = (const struct diff_row *)rows + index;
-	const bool matters = row->verdict <= DIFF_UNTESTED;
+	const bool matters = row->verdict <= DIFF_INCONCLUSIVE;
 	const enum style style = matters ? STYLE_PLAIN : STYLE_FAINT;
 	const double old = value_or(row->old_per_s, NAN), new = value_or(row->new_per_s, NAN);
 

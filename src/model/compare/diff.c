@@ -18,8 +18,13 @@
 #define AMOUNT_WEIGHT 0.25
 
 const char *const diff_verdict_names[NR_DIFF_VERDICTS] = {
-	[DIFF_REAL] = "real",	   [DIFF_UNTESTED] = "untested", [DIFF_NOISE] = "noise",
-	[DIFF_FEW] = "few-events", [DIFF_SAME] = "same",	 [DIFF_UNAVAILABLE] = "unavailable",
+	[DIFF_REAL] = "real",
+	[DIFF_UNTESTED] = "untested",
+	[DIFF_INCONCLUSIVE] = "inconclusive",
+	[DIFF_NOISE] = "noise",
+	[DIFF_FEW] = "few-events",
+	[DIFF_SAME] = "same",
+	[DIFF_UNAVAILABLE] = "unavailable",
 };
 
 /* What machines without schedstats have to compare, too. */
@@ -96,6 +101,8 @@ struct side {
 
 static enum diff_verdict judge(const struct side *old, const struct side *new)
 {
+	struct significance test;
+
 	if (!value_known(old->rate) || !value_known(new->rate))
 		return DIFF_UNAVAILABLE;
 	if (old->rate.number == new->rate.number)
@@ -104,11 +111,14 @@ static enum diff_verdict judge(const struct side *old, const struct side *new)
 		return DIFF_FEW;
 	if (!old->estimate.known || !new->estimate.known)
 		return DIFF_UNTESTED;
-	return significance_test(old->estimate, new->estimate,
-				 estimates_ratio(old->estimate, new->estimate), 1)
-			       .differs
-		       ? DIFF_REAL
-		       : DIFF_NOISE;
+	test = significance_test(old->estimate, new->estimate,
+				 estimates_ratio(old->estimate, new->estimate), 1);
+	if (test.differs)
+		return DIFF_REAL;
+	return test.has_ci95 && test.ci95[0] > 1 / DIFF_LARGE_FACTOR &&
+			       test.ci95[1] < DIFF_LARGE_FACTOR
+		       ? DIFF_NOISE
+		       : DIFF_INCONCLUSIVE;
 }
 
 static struct diff_row *add_row(struct diff *diff, const struct metric *metric,

@@ -28,10 +28,14 @@ struct profile {
 void profile_add(struct profile *profile, const struct interval *interval);
 void profile_free(struct profile *profile);
 
+/* A change is noise only if its 95% interval excludes a rise or a fall by this factor. */
+#define DIFF_LARGE_FACTOR 2.0
+
 /* In the order of the list. */
 enum diff_verdict {
 	DIFF_REAL,
-	DIFF_UNTESTED, /* too few intervals to know the noise */
+	DIFF_UNTESTED,	   /* too few intervals to know the noise */
+	DIFF_INCONCLUSIVE, /* no change was shown, but a large one was not ruled out */
 	DIFF_NOISE,
 	DIFF_FEW, /* too few events to mean much */
 	DIFF_SAME,

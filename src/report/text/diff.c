@@ -18,7 +18,7 @@ static void print_row(FILE *out, const struct diff_row *row)
 	prose_name(out, row->scope.text, 8, true);
 	fprintf(out, "%-28s%8s%8s%9s", row->name, format_value(row->old_per_s, UNIT_RATE).text,
 		format_value(row->new_per_s, UNIT_RATE).text, diff_row_change(row).text);
-	if (row->verdict == DIFF_NOISE || row->verdict == DIFF_FEW)
+	if (row->verdict >= DIFF_INCONCLUSIVE && row->verdict <= DIFF_FEW)
 		fprintf(out, " %s", diff_verdict_names[row->verdict]);
 	fputc('\n', out);
 }
