@@ -53,7 +53,7 @@ static void toggle_schedstats(const struct live *live)
 
 	if (schedstats_enabled_by_us()) {
 		schedstats_restore();
-		status_say("Schedstats are off again");
+		status_say("Schedstats go off again, unless another schedtop is using them");
 	} else if (live->latest->schedstats == SCHEDSTATS_ON) {
 		status_say("Schedstats are on already, and schedtop leaves them as it found them");
 	} else if (schedstats_enable(&error)) {

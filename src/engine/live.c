@@ -118,7 +118,12 @@ static int begin_comparison(struct live *live, struct error *error)
 	if (compare_check_pids(plan->compare_pids, error))
 		return -1;
 	if (plan->pins) {
-		live->pin = pin_apply(plan->compare_pids, plan->pins, error);
+		const struct pin_request requests[] = {
+			{ plan->compare_pids[SIDE_A], &plan->pins[SIDE_A] },
+			{ plan->compare_pids[SIDE_B], &plan->pins[SIDE_B] }
+		};
+
+		live->pin = pin_apply(requests, ARRAY_SIZE(requests), error);
 		if (!live->pin)
 			return -1;
 	}

@@ -282,6 +282,14 @@ static bool has_mask(int tid, const struct cpumask *expected)
 	return pin_get_affinity(tid, &actual) && cpumask_equal(&actual, expected);
 }
 
+static struct pin *pin_both(void)
+{
+	const struct pin_request requests[] = { { pids[SIDE_A], &pinned[SIDE_A] },
+						{ pids[SIDE_B], &pinned[SIDE_B] } };
+
+	return pin_apply(requests, ARRAY_SIZE(requests), &error);
+}
+
 TEST(each_thread_gets_its_own_mask_back)
 {
 	const int special = (int)tell(SIDE_A, ORDER_THREAD);
@@ -291,8 +299,10 @@ TEST(each_thread_gets_its_own_mask_back)
 
 	choose_cpus();
 	assert_int_equal(pin_task(special, &pinned[SIDE_B], &error), 0);
-	pin = pin_apply(pids, pinned, &error);
+	pin = pin_both();
 	assert_non_null(pin);
+	assert_null(pin_both());
+	assert_contains(error.message, "another schedtop has pinned it");
 	newborn = (int)tell(SIDE_A, ORDER_THREAD);
 	child = (int)tell(SIDE_A, ORDER_CHILD);
 	assert_true(has_mask(special, &pinned[SIDE_A]) && has_mask(newborn, &pinned[SIDE_A]));
@@ -313,7 +323,7 @@ TEST(a_pin_that_fails_changes_nothing)
 {
 	choose_cpus();
 	cpumask_add(&pinned[SIDE_B], MAX_CPUS - 1);
-	assert_null(pin_apply(pids, pinned, &error));
+	assert_null(pin_both());
 	assert_contains(error.message, "absent, offline");
 	assert_true(has_mask(pids[SIDE_A], &all) && has_mask(pids[SIDE_B], &all));
 }
@@ -327,7 +337,7 @@ TEST(masks_come_back_after_kill_9)
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pinner = fork();
 	if (!pinner) {
-		if (pin_apply(pids, pinned, &error) && has_mask(pids[SIDE_A], &pinned[SIDE_A]))
+		if (pin_both() && has_mask(pids[SIDE_A], &pinned[SIDE_A]))
 			raise(SIGKILL);
 		_exit(EXIT_FAILURE);
 	}

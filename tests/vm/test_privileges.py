@@ -12,6 +12,10 @@ def capabilities(status, kind):
     return {name for name, bit in CAPABILITIES.items() if mask >> bit & 1}
 
 
+def allowed_cpus(statuses):
+    return re.findall(r"^Cpus_allowed_list:\s*(\S+)", statuses, re.M)
+
+
 def has_cpu_events(report):
     return all(map(counts_migrations, report["cpus"]))
 
@@ -54,15 +58,16 @@ class Privileges(GuestCase):
             with self.subTest(rest):
                 self.sh(f"schedtop --enable-schedstats {rest} || true; schedstats_are 0")
 
-    def test_only_the_instance_that_turned_them_on_turns_them_off(self):
-        reports = self.json_lines(f"""
-            start {BATCH} --enable-schedstats; first=$!; await schedstats_are 1
-            {REPORT} --enable-schedstats -d 0.2 >/dev/null; schedstats_are 1
-            {BATCH} --enable-schedstats -d 0.5 >log & await has_lines 1 log
-            kill $first; wait $first; await has_lines $(($(wc -l <log) + 2)) log
-            kill $!; wait $!; schedstats_are 0; cat log""")
-        self.assertGreater(reports[0]["summary"]["counters"]["sched_count"], 0)
-        self.assertIn("schedstats are off", reports[-1]["unavailable"]["sched_count"])
+    def test_schedstats_stay_on_until_the_last_run_that_enabled_them_ends(self):
+        for signal in ("TERM", "KILL"):
+            with self.subTest(signal):
+                reports = self.json_lines(f"""
+                    start {BATCH} --enable-schedstats; first=$!; await schedstats_are 1
+                    {REPORT} --enable-schedstats -d 0.2 >/dev/null; schedstats_are 1
+                    rm -f log; {BATCH} --enable-schedstats -d 0.3 >log & await has_lines 1 log
+                    kill -{signal} $first; await has_lines $(($(wc -l <log) + 3)) log
+                    head -n $(wc -l <log) log; kill -{signal} $!; await schedstats_are 0""")
+                self.assertTrue(all(each["summary"]["counters"]["sched_count"] for each in reports))
 
     def test_enabling_needs_root(self):
         done = self.attempt(f"as_nobody {REPORT} --enable-schedstats")
@@ -140,6 +145,45 @@ class Privileges(GuestCase):
                              {REPORT} --compare $a $! --pin 0:1 -d 0.2 >/dev/null
                              echo 1 >{online}; cat /proc/$a/status""")
         self.assertIn("Cpus_allowed_list:\t0-2\n", status)
+
+    def test_a_process_that_another_run_has_pinned_is_refused(self):
+        done = self.attempt(f"""
+            load workload sleep 1; a=$!; load workload sleep 1; b=$!
+            start {BATCH} --compare $a $b --pin 0:1
+            await grep -qx "Cpus_allowed_list:.1" /proc/$b/status
+            {REPORT} --compare $b $a --pin 2:2 || echo refused
+            kill $!; wait $!; {REPORT} --compare $a $b --pin 2:2 -d 0.1 >/dev/null
+            cat /proc/$a/status /proc/$b/status""")
+        self.assertIn("another schedtop has pinned it", done.stderr)
+        self.assertEqual(allowed_cpus(done.stdout), ["0-2", "0-2"])
+
+    def test_an_unpinned_process_follows_its_cpuset_again(self):
+        group = "/sys/fs/cgroup/small"
+        self.change(f"echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control; mkdir {group}",
+                    f"tidy_up; rmdir {group}")
+        status = self.sh(f"""echo 0-1 >{group}/cpuset.cpus
+                             load inside small workload sleep 1; a=$!
+                             load inside small taskset -c 1 workload sleep 1
+                             {REPORT} --compare $a $! --pin 0:0 -d 0.1 >/dev/null
+                             echo 0-2 >{group}/cpuset.cpus
+                             cat /proc/$a/status /proc/$!/status""")
+        self.assertEqual(allowed_cpus(status), ["0-2", "1"])
+
+    def test_root_pins_and_compares_under_hidepid_for_another_group(self):
+        self.change("mount -o remount,hidepid=invisible,gid=7 /proc",
+                    "mount -o remount,hidepid=off,gid=0 /proc")
+        comparison = self.json(f"""
+            load setpriv --reuid 65534 workload spin 2; a=$!
+            load setpriv --reuid 65534 workload spin 1
+            {REPORT} --compare $a $! --pin 0:1 -d 0.3; cat /proc/$a/status >status""")["compare"]
+        for side in "ab":
+            self.assertGreater(comparison[side]["counters"]["task-clock"], 0)
+            self.assertIsNotNone(comparison[side]["counters"]["cpu-migrations"])
+        self.assertEqual(allowed_cpus(self.sh("cat status")), ["0-2"])
+
+    def test_root_maps_perfs_rings_beyond_the_limit_of_locked_memory(self):
+        self.change("sysctl kernel.perf_event_mlock_kb=0", "sysctl kernel.perf_event_mlock_kb=516")
+        self.assertTrue(self.json(f"ulimit -l 0; {REPORT} --exact -d 0.2")["exact"])
 
     def test_hidepid_is_said_and_blames_nobody(self):
         self.sh("load taskset -c 1 workload -n secret spin 4")

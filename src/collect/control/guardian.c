@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/memory.h"
+
 enum {
 	MAX_UNDO_STEPS = 4
 };
@@ -24,23 +26,36 @@ static struct undo_step {
 	void *context;
 } undo_steps[MAX_UNDO_STEPS];
 static size_t nr_undo_steps;
-static struct guardian on_watch;
+static struct guardian current;
+static int *kept_fds;
+static size_t nr_kept_fds;
+
+/* Holding our terminal or pipes open would keep their readers waiting. Leaves standard input. */
+static void close_descriptors(void)
+{
+	int fd = STDIN_FILENO + 1;
+
+	ARRAY_SORT(kept_fds, nr_kept_fds, order_by_int);
+	for (size_t i = 0; i < nr_kept_fds; i++, fd++)
+		while (fd < kept_fds[i])
+			close(fd++);
+	closefrom(fd);
+}
 
 static _Noreturn void watch(int fd)
 {
 	sigset_t all;
-	char word = 0;
+	char byte = 0;
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
 	/* Out of the way of "pkill -9 schedtop". */
 	prctl(PR_SET_NAME, "sched-guardian");
-	/* Holding our terminal or pipes open would keep their readers waiting. */
 	dup2(fd, STDIN_FILENO);
-	closefrom(STDIN_FILENO + 1);
-	send(STDIN_FILENO, &word, 1, MSG_NOSIGNAL);
-	if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &word, 1)) != 1)
+	close_descriptors();
+	send(STDIN_FILENO, &byte, 1, MSG_NOSIGNAL);
+	if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)) != 1)
 		while (nr_undo_steps--)
 			undo_steps[nr_undo_steps].undo(undo_steps[nr_undo_steps].context);
 	_exit(EXIT_SUCCESS);
@@ -64,7 +79,7 @@ static int start(struct guardian *guardian)
 	return -1;
 }
 
-static void dismiss(const struct guardian *guardian)
+static void stop(const struct guardian *guardian)
 {
 	if (!guardian->pid)
 		return;
@@ -73,27 +88,16 @@ static void dismiss(const struct guardian *guardian)
 	TEMP_FAILURE_RETRY(waitpid(guardian->pid, NULL, 0));
 }
 
-/* The new guardian is on watch before the old one leaves. */
-static int change_guard(void)
+/* The new guardian is ready before the old one exits. */
+static int replace_guardian(void)
 {
 	struct guardian next = { 0 };
 
 	if (nr_undo_steps && start(&next))
 		return -1;
-	dismiss(&on_watch);
-	on_watch = next;
+	stop(&current);
+	current = next;
 	return 0;
-}
-
-int guardian_add(undo_fn undo, void *context, struct error *error)
-{
-	if (nr_undo_steps == MAX_UNDO_STEPS)
-		return error_set(error, "too many changes to keep track of");
-	undo_steps[nr_undo_steps++] = (struct undo_step){ undo, context };
-	if (!change_guard())
-		return 0;
-	nr_undo_steps--;
-	return error_errno(error, "cannot start the process that would undo the change");
 }
 
 static struct undo_step *find_undo_step(undo_fn undo, const void *context)
@@ -104,6 +108,20 @@ static struct undo_step *find_undo_step(undo_fn undo, const void *context)
 	return NULL;
 }
 
+int guardian_add(undo_fn undo, void *context, struct error *error)
+{
+	const size_t before = nr_undo_steps;
+
+	if (nr_undo_steps == MAX_UNDO_STEPS)
+		return error_set(error, "too many changes to keep track of");
+	if (!find_undo_step(undo, context))
+		undo_steps[nr_undo_steps++] = (struct undo_step){ undo, context };
+	if (!replace_guardian())
+		return 0;
+	nr_undo_steps = before;
+	return error_errno(error, "cannot start the process that would undo the change");
+}
+
 void guardian_cancel(undo_fn undo, const void *context)
 {
 	struct undo_step *undo_step = find_undo_step(undo, context);
@@ -111,7 +129,7 @@ void guardian_cancel(undo_fn undo, const void *context)
 	if (!undo_step)
 		return;
 	*undo_step = undo_steps[--nr_undo_steps];
-	change_guard();
+	replace_guardian();
 }
 
 void guardian_undo(undo_fn undo, void *context)
@@ -119,4 +137,17 @@ void guardian_undo(undo_fn undo, void *context)
 	if (find_undo_step(undo, context))
 		undo(context);
 	guardian_cancel(undo, context);
+}
+
+void guardian_keep_open(int fd)
+{
+	*ARRAY_APPEND(kept_fds, nr_kept_fds) = fd;
+}
+
+void guardian_close(int fd)
+{
+	for (size_t i = 0; i < nr_kept_fds; i++)
+		if (kept_fds[i] == fd)
+			kept_fds[i] = kept_fds[--nr_kept_fds];
+	close(fd);
 }

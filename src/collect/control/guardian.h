@@ -2,9 +2,9 @@
 /*
  * Puts back what schedtop changed, however schedtop ends.
  *
- * The guardian is a forked copy of us in a session of its own, asleep on a pipe. If the pipe
- * closes without a word, we died, and it does the duties. It sees memory as it was when the duty
- * was added, so add the duty, with all that it needs, before making the change.
+ * The guardian is a forked copy of us in a session of its own, blocked on a socket. If the socket
+ * closes with nothing sent, we died, and it runs the undo steps. It sees memory as it was at the
+ * latest guardian_add(), so add a step, with all that it needs, before making the change.
  */
 #ifndef SCHEDTOP_COLLECT_CONTROL_GUARDIAN_H
 #define SCHEDTOP_COLLECT_CONTROL_GUARDIAN_H
@@ -13,10 +13,16 @@
 
 typedef void (*undo_fn)(void *context);
 
+/* Adding a step again only gives the guardian a fresh copy of our memory. */
 int guardian_add(undo_fn undo, void *context, struct error *error);
-/* Does the duty here and now, if it is still owed, and relieves the guardian of it. */
+/* Runs the step now, if it was added, and removes it. */
 void guardian_undo(undo_fn undo, void *context);
-/* Relieves the guardian of a duty whose change was never made. */
+/* Removes a step whose change was never made. */
 void guardian_cancel(undo_fn undo, const void *context);
+
+/* The guardian closes every descriptor but these: a lock must last until its step has run. */
+void guardian_keep_open(int fd);
+/* close(2), for a descriptor that may have been kept open. */
+void guardian_close(int fd);
 
 #endif

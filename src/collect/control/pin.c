@@ -2,12 +2,14 @@
 #include "collect/control/pin.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "collect/compare/probe.h"
 #include "collect/control/guardian.h"
 #include "collect/control/privilege.h"
 #include "collect/kfile.h"
@@ -15,8 +17,8 @@
 
 enum {
 	/* A thread born during one pass may have its creator's old mask, and takes another. */
-	MOST_PASSES = 16,
-	MOST_GENERATIONS = 32
+	MAX_PASSES = 16,
+	MAX_GENERATIONS = 32
 };
 
 struct saved_mask {
@@ -27,6 +29,7 @@ struct saved_mask {
 
 struct pinned_process {
 	int pid;
+	int lock_fd;
 	struct cpumask cpus;
 	struct saved_mask leader; /* whose mask goes to those born while it is pinned */
 	struct saved_mask *masks; /* by tid */
@@ -35,7 +38,8 @@ struct pinned_process {
 };
 
 struct pin {
-	struct pinned_process processes[NR_SIDES];
+	struct pinned_process *processes;
+	size_t count;
 };
 
 bool pin_get_affinity(int tid, struct cpumask *cpus)
@@ -130,17 +134,57 @@ static int save_process(struct pinned_process *process, struct error *error)
 	return 0;
 }
 
+/* A second run would save the first one's pin as the original mask, and put that back. */
+static int lock_process(struct pinned_process *process, struct error *error)
+{
+	process->lock_fd = kfile_open(O_RDONLY | O_DIRECTORY, "/proc/%d", process->pid);
+	if (process->lock_fd < 0)
+		return error_errno(error, "cannot pin process %d", process->pid);
+	if (flock(process->lock_fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return error_set(
+			error,
+			"cannot pin process %d: another schedtop has pinned it, and holds a lock on /proc/%d",
+			process->pid, process->pid);
+	guardian_keep_open(process->lock_fd);
+	return 0;
+}
+
+/*
+ * Since Linux 6.2 the kernel remembers what sched_setaffinity() asked for, and keeps a thread
+ * within that when its cpuset grows. So a thread that had all of its cpuset must get back every
+ * CPU, not the list that it had. Asking for every CPU shows whether it is such a thread.
+ */
+static void widen_saved_masks(struct pinned_process *process)
+{
+	struct cpumask every_cpu, granted;
+
+	memset(&every_cpu, 0xff, sizeof(every_cpu));
+	for (size_t i = 0; i < process->nr_masks; i++) {
+		struct saved_mask *mask = &process->masks[i];
+
+		if (set_affinity(mask->tid, &every_cpu))
+			continue;
+		if (read_whole_mask(process->pid, mask->tid, &granted) &&
+		    cpumask_equal(&granted, mask->cpus))
+			mask->cpus = cpumask_intern(&every_cpu);
+		else
+			set_affinity(mask->tid, mask->cpus);
+		if (mask->tid == process->pid)
+			process->leader = *mask;
+	}
+}
+
 static int pin_process(const struct pinned_process *process, struct error *error)
 {
 	struct id_list tids = { 0 };
 	bool changed = true;
 	int result = 0;
 
-	for (int pass = 0; pass < MOST_PASSES && changed && !result; pass++) {
+	for (int pass = 0; pass < MAX_PASSES && changed && !result; pass++) {
 		changed = false;
 		kfile_list(&tids, "", "/proc/%d/task", process->pid);
 		for (size_t i = 0; i < tids.count && !result; i++) {
-			if (has_affinity(tids.ids[i], &process->cpus))
+			if (pass && has_affinity(tids.ids[i], &process->cpus))
 				continue;
 			result = pin_task(tids.ids[i], &process->cpus, error);
 			changed = true;
@@ -172,7 +216,7 @@ static void list_children(int pid, int tid, struct id_list *children)
 			*ARRAY_APPEND(children->ids, children->count) = (int)child;
 }
 
-/* Frees the threads and descendants of @pid that inherited the pin. Says if there were any. */
+/* Unpins the threads and descendants of @pid that inherited the pin. Says if there were any. */
 static bool unpin_descendants(const struct pinned_process *process, int pid, int generation)
 {
 	struct id_list tids = { 0 }, children = { 0 };
@@ -189,7 +233,7 @@ static bool unpin_descendants(const struct pinned_process *process, int pid, int
 			changed |= !set_affinity(tid, process->leader.cpus);
 		list_children(pid, tid, &children);
 	}
-	for (size_t i = 0; i < children.count && generation < MOST_GENERATIONS; i++)
+	for (size_t i = 0; i < children.count && generation < MAX_GENERATIONS; i++)
 		if (read_start(children.ids[i], children.ids[i], &start_ticks) &&
 		    start_ticks >= process->since_ticks)
 			changed |= unpin_descendants(process, children.ids[i], generation + 1);
@@ -210,38 +254,54 @@ static void restore_process(const struct pinned_process *process)
 	}
 	if (cpumask_equal(process->leader.cpus, &process->cpus))
 		return;
-	for (int pass = 0; pass < MOST_PASSES; pass++)
+	for (int pass = 0; pass < MAX_PASSES; pass++)
 		if (!unpin_descendants(process, process->pid, 0))
 			break;
 }
 
-static void restore_both(void *context)
+static void restore_all(void *context)
 {
 	const struct pin *pin = context;
 
-	for (int i = 0; i < NR_SIDES; i++)
+	privilege_raise(PRIVILEGE_SEE_TASKS);
+	for (size_t i = 0; i < pin->count; i++)
 		restore_process(&pin->processes[i]);
+	privilege_lower();
 }
 
-struct pin *pin_apply(const int pids[2], const struct cpumask cpus[2], struct error *error)
+/* The guardian must know the masks before each of the two steps that change them. */
+static int save_and_pin(struct pin *pin, struct error *error)
 {
-	struct pin *pin;
-
-	if (compare_check_pids(pids, error))
-		return NULL;
-	pin = xcalloc(1, sizeof(*pin));
-	for (int i = 0; i < NR_SIDES; i++) {
-		pin->processes[i] = (struct pinned_process){ .pid = pids[i], .cpus = cpus[i] };
-		if (save_process(&pin->processes[i], error))
-			goto fail;
-	}
-	if (guardian_add(restore_both, pin, error))
-		goto fail;
-	for (int i = 0; i < NR_SIDES; i++)
+	for (size_t i = 0; i < pin->count; i++)
+		if (lock_process(&pin->processes[i], error) ||
+		    save_process(&pin->processes[i], error))
+			return -1;
+	if (guardian_add(restore_all, pin, error))
+		return -1;
+	for (size_t i = 0; i < pin->count; i++)
+		widen_saved_masks(&pin->processes[i]);
+	if (guardian_add(restore_all, pin, error))
+		return -1;
+	for (size_t i = 0; i < pin->count; i++)
 		if (pin_process(&pin->processes[i], error))
-			goto fail;
-	return pin;
-fail:
+			return -1;
+	return 0;
+}
+
+struct pin *pin_apply(const struct pin_request *requests, size_t count, struct error *error)
+{
+	struct pin *pin = xcalloc(1, sizeof(*pin));
+	int result;
+
+	for (size_t i = 0; i < count; i++)
+		*ARRAY_APPEND(pin->processes, pin->count) = (struct pinned_process){
+			.pid = requests[i].pid, .cpus = *requests[i].cpus, .lock_fd = -1
+		};
+	privilege_raise(PRIVILEGE_SEE_TASKS);
+	result = save_and_pin(pin, error);
+	privilege_lower();
+	if (!result)
+		return pin;
 	pin_restore(pin);
 	return NULL;
 }
@@ -250,8 +310,12 @@ void pin_restore(struct pin *pin)
 {
 	if (!pin)
 		return;
-	guardian_undo(restore_both, pin);
-	for (int i = 0; i < NR_SIDES; i++)
+	guardian_undo(restore_all, pin);
+	for (size_t i = 0; i < pin->count; i++) {
+		if (pin->processes[i].lock_fd >= 0)
+			guardian_close(pin->processes[i].lock_fd);
 		free(pin->processes[i].masks);
+	}
+	free(pin->processes);
 	free(pin);
 }

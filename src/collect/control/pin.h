@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Pinning every thread of two processes for as long as schedtop lives, and no longer. */
+/* Pinning every thread of some processes for as long as schedtop lives, and no longer. */
 #ifndef SCHEDTOP_COLLECT_CONTROL_PIN_H
 #define SCHEDTOP_COLLECT_CONTROL_PIN_H
 
@@ -8,8 +8,13 @@
 
 struct pin;
 
-/* If it fails, it has changed nothing. */
-struct pin *pin_apply(const int pids[2], const struct cpumask cpus[2], struct error *error);
+struct pin_request {
+	int pid;
+	const struct cpumask *cpus;
+};
+
+/* Refuses a process that another run has pinned. A failure changes nothing. */
+struct pin *pin_apply(const struct pin_request *requests, size_t count, struct error *error);
 /* Gives each thread its own mask back, and frees @pin, which may be NULL. */
 void pin_restore(struct pin *pin);
 

@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Overlapping runs find each other through fcntl() locks on the sysctl's own file, which the
+ * kernel releases however a run ends. Each run that needs schedstats on holds one byte from
+ * FIRST_USER_BYTE up, and the last of them turns schedstats off. They are write locks, so only
+ * root can take one.
+ */
 #include "collect/control/sysctl.h"
 
 #include <errno.h>
@@ -9,27 +15,62 @@
 #include "collect/control/privilege.h"
 #include "collect/kfile.h"
 
-static bool enabled_by_us;
+enum {
+	MUTEX_BYTE = 0, /* held from looking for other runs until the sysctl is written */
+	FIRST_USER_BYTE = 1,
+	MAX_USERS = 1024,
+	MUTEX_TRIES = 200,
+	MUTEX_RETRY_US = 10000
+};
 
-static bool write_switch(char digit)
+static int sysctl_fd = -1; /* open while we are one of the users */
+
+/* A @length of 0 reaches to the end. */
+static bool set_lock(short type, off_t start, off_t length)
+{
+	return !fcntl(sysctl_fd, F_OFD_SETLK,
+		      &(struct flock){ .l_type = type, .l_start = start, .l_len = length });
+}
+
+/* Any user can block it with a read lock, so after two seconds we go on without it. */
+static void lock_mutex(void)
+{
+	for (int i = 0; i < MUTEX_TRIES && !set_lock(F_WRLCK, MUTEX_BYTE, 1) && errno == EAGAIN;
+	     i++)
+		usleep(MUTEX_RETRY_US);
+}
+
+static bool has_other_users(void)
+{
+	struct flock query = { .l_type = F_RDLCK, .l_start = FIRST_USER_BYTE };
+
+	return !fcntl(sysctl_fd, F_OFD_GETLK, &query) && query.l_type != F_UNLCK;
+}
+
+static bool is_on(void)
+{
+	uint64_t on;
+
+	return kfile_read_number(&on, SCHEDSTATS_SYSCTL) && on;
+}
+
+static bool write_sysctl(char digit)
 {
 	bool written;
-	int fd;
 
 	privilege_raise(PRIVILEGE_SYSCTL);
-	fd = kfile_open(O_WRONLY, SCHEDSTATS_SYSCTL);
-	written = fd >= 0 && write(fd, &digit, 1) == 1;
-	if (fd >= 0)
-		close(fd);
+	written = pwrite(sysctl_fd, &digit, 1, 0) == 1;
 	privilege_lower();
 	return written;
 }
 
-static void switch_off(void *unused)
+static void leave(void *unused)
 {
 	(void)unused;
-	if (!write_switch('0'))
+	lock_mutex();
+	if (!has_other_users() && !write_sysctl('0'))
 		warning("cannot turn schedstats off again; run: sudo sysctl kernel.sched_schedstats=0");
+	set_lock(F_UNLCK, 0, 0);
 }
 
 static int explain_refusal(struct error *error)
@@ -41,9 +82,31 @@ static int explain_refusal(struct error *error)
 	return error_errno(error, "cannot write " SCHEDSTATS_SYSCTL);
 }
 
+static int join(struct error *error)
+{
+	guardian_keep_open(sysctl_fd);
+	if (guardian_add(leave, NULL, error))
+		return -1;
+	for (int i = 0; i < MAX_USERS && !set_lock(F_WRLCK, FIRST_USER_BYTE + i, 1); i++)
+		continue;
+	if (write_sysctl('1'))
+		return 0;
+	explain_refusal(error);
+	guardian_cancel(leave, NULL);
+	return -1;
+}
+
+static void close_sysctl(void)
+{
+	set_lock(F_UNLCK, 0, 0);
+	guardian_close(sysctl_fd);
+	sysctl_fd = -1;
+}
+
 int schedstats_enable(struct error *error)
 {
 	uint64_t on;
+	int result;
 
 	if (kfile_is_foreign())
 		return error_set(error, "nothing under --sysroot is ever changed");
@@ -51,27 +114,33 @@ int schedstats_enable(struct error *error)
 		return error_set(
 			error,
 			"this kernel has no kernel.sched_schedstats to turn on (CONFIG_SCHEDSTATS); see --doctor");
-	if (on)
+	if (sysctl_fd >= 0)
 		return 0;
-	if (!enabled_by_us && guardian_add(switch_off, NULL, error))
-		return -1;
-	if (write_switch('1')) {
-		enabled_by_us = true;
+	sysctl_fd = kfile_open(O_WRONLY, SCHEDSTATS_SYSCTL);
+	if (sysctl_fd < 0)
+		return on ? 0 : explain_refusal(error);
+	lock_mutex();
+	if (is_on() && !has_other_users()) {
+		close_sysctl();
 		return 0;
 	}
-	explain_refusal(error);
-	guardian_cancel(switch_off, NULL);
-	enabled_by_us = false;
-	return -1;
+	result = join(error);
+	if (result)
+		close_sysctl();
+	else
+		set_lock(F_UNLCK, MUTEX_BYTE, 1);
+	return result;
 }
 
 void schedstats_restore(void)
 {
-	guardian_undo(switch_off, NULL);
-	enabled_by_us = false;
+	if (sysctl_fd < 0)
+		return;
+	guardian_undo(leave, NULL);
+	close_sysctl();
 }
 
 bool schedstats_enabled_by_us(void)
 {
-	return enabled_by_us;
+	return sysctl_fd >= 0;
 }

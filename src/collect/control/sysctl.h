@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* kernel.sched_schedstats, the one setting of the machine that schedtop changes, and only if asked.
- */
+/* kernel.sched_schedstats: the one sysctl that schedtop changes, and only if asked. */
 #ifndef SCHEDTOP_COLLECT_CONTROL_SYSCTL_H
 #define SCHEDTOP_COLLECT_CONTROL_SYSCTL_H
 
@@ -10,9 +9,9 @@
 
 #define SCHEDSTATS_SYSCTL "/proc/sys/kernel/sched_schedstats"
 
-/* If they are on already, that is someone else's doing, and not ours to undo. */
+/* If something other than schedtop turned them on, they are left on at the end. */
 int schedstats_enable(struct error *error);
-/* Turns them off again, if this process turned them on. */
+/* Turns them off again, unless another schedtop that enabled them is still running. */
 void schedstats_restore(void);
 bool schedstats_enabled_by_us(void);
 
