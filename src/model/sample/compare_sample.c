@@ -11,22 +11,21 @@
 void compare_count_add(struct compare_count *count, const struct perf_count *from,
 		       const struct perf_count *to, size_t nr_pmus)
 {
-	uint64_t events = 0, enabled = 0, running = 0;
+	struct perf_count sum = { 0 };
 
 	/* Scaling each PMU by itself would count the time on the other cores twice. */
 	for (size_t i = 0; i < nr_pmus; i++) {
-		events += clamped_delta(from[i].count, to[i].count);
-		running += clamped_delta(from[i].running_ns, to[i].running_ns);
-		enabled = MAX(enabled, clamped_delta(from[i].enabled_ns, to[i].enabled_ns));
+		const struct perf_count change = perf_count_between(&from[i], &to[i]);
+
+		sum.count += change.count;
+		sum.running_ns += change.running_ns;
+		sum.enabled_ns = MAX(sum.enabled_ns, change.enabled_ns);
 	}
-	running = MIN(running, enabled);
-	count->raw.count += events;
-	count->raw.enabled_ns += enabled;
-	count->raw.running_ns += running;
-	if (running && running < enabled)
-		events = (uint64_t)((double)events * (double)enabled / (double)running);
-	count->scaled += events;
-	count->scaled_ns += running ? enabled : 0;
+	count->raw.count += sum.count;
+	count->raw.enabled_ns += sum.enabled_ns;
+	count->raw.running_ns += MIN(sum.running_ns, sum.enabled_ns);
+	count->scaled += (uint64_t)value_or(perf_count_scaled(&sum), (double)sum.count);
+	count->scaled_ns += sum.running_ns ? sum.enabled_ns : 0;
 }
 
 struct value compare_count_coverage(const struct compare_count *count)

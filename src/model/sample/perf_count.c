@@ -3,20 +3,32 @@
 
 #include "base/util.h"
 
+struct perf_count perf_count_between(const struct perf_count *from, const struct perf_count *to)
+{
+	return (struct perf_count){ clamped_delta(from->count, to->count),
+				    clamped_delta(from->enabled_ns, to->enabled_ns),
+				    clamped_delta(from->running_ns, to->running_ns),
+				    to->why ? to->why : from->why };
+}
+
+struct value perf_count_scaled(const struct perf_count *count)
+{
+	if (count->why)
+		return value_missing(count->why);
+	/* Also a task that slept throughout, whose times stand still. */
+	if (count->running_ns >= count->enabled_ns)
+		return value_of((double)count->count);
+	if (!count->running_ns)
+		return value_missing(REASON_NOT_COUNTED);
+	return value_estimate(
+		(double)count->count * (double)count->enabled_ns / (double)count->running_ns, true);
+}
+
 struct value perf_count_delta(const struct perf_count *from, const struct perf_count *to)
 {
-	const uint64_t enabled = clamped_delta(from->enabled_ns, to->enabled_ns);
-	const uint64_t running = clamped_delta(from->running_ns, to->running_ns);
-	const double count = (double)clamped_delta(from->count, to->count);
+	const struct perf_count change = perf_count_between(from, to);
 
-	if (to->why || from->why)
-		return value_missing(to->why ? to->why : from->why);
-	if (to->count < from->count || to->enabled_ns < from->enabled_ns)
+	if (!change.why && (to->count < from->count || to->enabled_ns < from->enabled_ns))
 		return value_missing(REASON_RESET);
-	/* Also a task that slept throughout, whose times stand still. */
-	if (running >= enabled)
-		return value_of(count);
-	if (!running)
-		return value_missing(REASON_NOT_COUNTED);
-	return value_estimate(count * (double)enabled / (double)running, true);
+	return perf_count_scaled(&change);
 }

@@ -14,7 +14,10 @@ struct perf_count {
 	enum reason why;
 };
 
-/* The events between two readings, scaled up, as an estimate, if only part was counted. */
+struct perf_count perf_count_between(const struct perf_count *from, const struct perf_count *to);
+/* The count, scaled up as an estimate if the event ran for only part of its enabled time. */
+struct value perf_count_scaled(const struct perf_count *count);
+/* Both in one, for readings that a reset may lie between. */
 struct value perf_count_delta(const struct perf_count *from, const struct perf_count *to);
 
 /* A counter that some machines lack. */
