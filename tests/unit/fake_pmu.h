@@ -27,13 +27,13 @@ static struct fake_kernel {
 	uint64_t count; /* what every event reads, after a second of running */
 	struct fake_event {
 		struct perf_event_attr attr;
-		int fd, group;
+		int fd, cpu, group;
 	} opened[256];
 	size_t nr_opened;
 } fake;
 
 /* The descriptor is of a file that holds one reading. */
-static int fake_open(const struct perf_event_attr *attr, int group)
+static int fake_open(const struct perf_event_attr *attr, int cpu, int group)
 {
 	const uint64_t reading[] = { fake.count, NS_PER_S, NS_PER_S, fake.count, fake.count };
 	int fd;
@@ -44,7 +44,7 @@ static int fake_open(const struct perf_event_attr *attr, int group)
 	fd = memfd_create("event", MFD_CLOEXEC);
 	assert_int_equal(pwrite(fd, reading, sizeof(reading), 0), sizeof(reading));
 	assert_true(fake.nr_opened < ARRAY_SIZE(fake.opened));
-	fake.opened[fake.nr_opened++] = (struct fake_event){ *attr, fd, group };
+	fake.opened[fake.nr_opened++] = (struct fake_event){ *attr, fd, cpu, group };
 	return fd;
 }
 
@@ -53,15 +53,16 @@ long syscall(long sysno, ...)
 {
 	const struct perf_event_attr *attr;
 	va_list arguments;
-	int group = -1;
+	int cpu, group;
 
 	assert_int_equal(sysno, SYS_perf_event_open);
 	va_start(arguments, sysno);
 	attr = va_arg(arguments, const struct perf_event_attr *);
-	for (int i = 0; i < 3; i++) /* after the thread and the CPU */
-		group = va_arg(arguments, int);
+	(void)va_arg(arguments, int); /* the thread */
+	cpu = va_arg(arguments, int);
+	group = va_arg(arguments, int);
 	va_end(arguments);
-	return fake_open(attr, group);
+	return fake_open(attr, cpu, group);
 }
 
 static int make_root(void **state __attribute__((unused)))

@@ -42,9 +42,9 @@ TEST(a_hybrid_counts_on_every_type_of_core)
 	assert_int_equal(plan.events[COMPARE_INSTRUCTIONS][1].config, 0xa00000001);
 	assert_int_equal(pmu_cpu_event(5, PERF_COUNT_HW_INSTRUCTIONS).config, 0xa00000001);
 	assert_int_equal(plan.events[COMPARE_FRONTEND_SLOTS][0].config, 0x8200);
-	assert_true(plan.events[COMPARE_FRONTEND_SLOTS][0].in_slots_group);
+	assert_int_equal(plan.events[COMPARE_FRONTEND_SLOTS][0].leader, COMPARE_SLOTS);
 	assert_int_equal(plan.events[COMPARE_FRONTEND_SLOTS][1].type, 10);
-	assert_false(plan.events[COMPARE_FRONTEND_SLOTS][1].in_slots_group);
+	assert_false(plan.events[COMPARE_FRONTEND_SLOTS][1].leader);
 	/* One type of core is not the whole, but the leader must still be opened. */
 	assert_false(plan.events[COMPARE_BACKEND_SLOTS][0].exists);
 	assert_true(plan.events[COMPARE_SLOTS][0].exists);
@@ -188,6 +188,31 @@ TEST(two_arm_pmus_on_a_kernel_without_extended_types)
 	assert_int_equal(pmu_cpu_event(0, PERF_COUNT_HW_CPU_CYCLES).type, 8);
 }
 
+TEST(a_cgroup_opens_each_cpus_own_type_of_event)
+{
+	struct compare_events events;
+	struct cpumask cpus;
+	size_t hardware = 0;
+
+	add_pmu("cpu_core", "4", "0");
+	add_pmu("cpu_atom", "10", "1");
+	assert_true(cpumask_parse_list(&cpus, "0-1", 3));
+	pmu_plan(&plan);
+	fake.nr_opened = 0;
+	compare_events_attach_cgroup(&events, &plan, 0, &cpus);
+	assert_int_equal(events.why[COMPARE_CYCLES], REASON_NONE);
+	assert_int_equal(events.why[COMPARE_SWITCHES], REASON_NONE);
+	for (const struct fake_event *event = fake.opened; event < fake.opened + fake.nr_opened;
+	     event++) {
+		if (event->attr.type != PERF_TYPE_HARDWARE)
+			continue;
+		assert_int_equal(event->attr.config >> 32, event->cpu ? 10 : 4);
+		hardware++;
+	}
+	assert_int_equal(hardware, 2 * 8);
+	compare_events_close(&events);
+}
+
 static int as_apple(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_HARDWARE && !attr->exclude_guest ? EOPNOTSUPP : 0;
@@ -239,6 +264,7 @@ int main(void)
 		FAKE_PMU_TEST(only_the_first_zen_uses_the_generic_stall_events),
 		FAKE_PMU_TEST(top_down_events_that_do_not_open_give_way_to_the_model_list),
 		FAKE_PMU_TEST(two_arm_pmus_on_a_kernel_without_extended_types),
+		FAKE_PMU_TEST(a_cgroup_opens_each_cpus_own_type_of_event),
 		FAKE_PMU_TEST(guests_are_excluded_on_cpus_and_where_the_pmu_insists),
 		FAKE_PMU_TEST(cpus_leave_the_pmu_to_a_comparison_that_uses_it),
 		FAKE_PMU_TEST(a_cpu_that_counts_no_cycles_has_none),

@@ -34,7 +34,7 @@ static enum reason try_counting(struct compare_side *side)
 	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
 		if (compare_counter_is_hardware(i))
 			side->counters[i] = compare_count_value(&counts[i]);
-	side->user_only = events.user_only;
+	side->user_only = events.settings.user_only;
 	compare_side_drop_dead_counters(side);
 	why = events.nr_sets ? REASON_NONE : events.why[COMPARE_CYCLES];
 	compare_events_close(&events);

@@ -33,7 +33,10 @@ static enum reason reason_for(int number, const struct perf_event_attr *attr)
 
 static int open_once(struct perf_event_attr *attr, int tid, int cpu, int group)
 {
-	return (int)syscall(SYS_perf_event_open, attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+	const unsigned long cgroup = tid >= 0 && cpu >= 0 ? PERF_FLAG_PID_CGROUP : 0;
+
+	return (int)syscall(SYS_perf_event_open, attr, tid, cpu, group,
+			    PERF_FLAG_FD_CLOEXEC | cgroup);
 }
 
 /*

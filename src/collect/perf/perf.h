@@ -8,6 +8,7 @@
 #include "model/sample/perf_count.h"
 
 /*
+ * Counts a thread (@cpu is -1), a CPU (@tid is -1), or on @cpu the cgroup that @tid is open on.
  * Returns a descriptor, or -1 with errno and *@why set. The size of @attr is filled in here, and
  * its exclude_guest is reversed if the PMU insists.
  */

@@ -170,8 +170,8 @@ static void plan_topdown(struct pmu_plan *plan, const struct pmu *pmu, size_t co
 		if (!name)
 			continue;
 		event = pmu_named_event(pmu, name);
-		event.in_slots_group = slots.exists && counter != COMPARE_SLOTS;
-		if (event.exists && !is_rejected(&event, event.in_slots_group ? &slots : NULL))
+		event.leader = slots.exists && counter != COMPARE_SLOTS ? COMPARE_SLOTS : 0;
+		if (event.exists && !is_rejected(&event, event.leader ? &slots : NULL))
 			plan->events[counter][column] = event;
 	}
 }
@@ -246,8 +246,10 @@ void pmu_plan(struct pmu_plan *plan)
 		for (size_t e = 0; e < ARRAY_SIZE(generic_events); e++)
 			plan->events[generic_events[e].counter][i] =
 				generic_event(&pmus[i], count, generic_events[e].id);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		plan->cpus[i] = pmus[i].cpus;
 		plan_topdown(plan, &pmus[i], i);
+	}
 	if (count == 1 && !plan->events[COMPARE_FRONTEND_SLOTS][0].exists)
 		plan_by_model(plan, &pmus[0]);
 	drop_uneven(plan);

@@ -1,33 +1,40 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The perf events of one process or command. perf attaches to threads, so each thread that is there
- * at the start gets a set of descriptors, and those born later inherit their creator's. The list of
- * threads is never scanned for more: one that had inherited would then be counted twice.
+ * The perf events of one side of a comparison. perf attaches to threads, so each thread that is
+ * there at the start gets a set of descriptors, and those born later inherit their creator's. The
+ * list of threads is never scanned for more: one that had inherited would then be counted twice.
  */
 #ifndef SCHEDTOP_COLLECT_PERF_PROCESS_EVENTS_H
 #define SCHEDTOP_COLLECT_PERF_PROCESS_EVENTS_H
 
 #include "collect/kfile.h"
-#include "collect/perf/pmu.h"
+#include "collect/perf/event_set.h"
 
 struct compare_events {
-	struct pmu_plan plan;
+	struct event_settings settings;
 	enum reason why[NR_COMPARE_COUNTERS]; /* for each that is not counted */
-	struct event_set *sets;		      /* one a thread */
+	struct event_set *sets;		      /* one a thread; for a cgroup, one a CPU */
 	size_t nr_sets;
 	struct id_list doubtful; /* born while we attached, so they may or may not have inherited */
-	bool whole; /* every thread but those is counted, and every later one will be */
-	bool user_only;
-	bool inherits;
-	bool for_command;
-	bool leave_half; /* of the descriptors, for the other process */
+	bool whole;	/* every thread but those is counted, and every later one will be */
+	bool user_only; /* some event that is counted leaves out the kernel, which was denied */
 };
 
-/* Neither fails: what cannot be counted gets a reason. A command is counted from its exec. */
+/* Replaces @tids with the threads that there are now, ascending. */
+typedef void (*list_threads_fn)(void *context, struct id_list *tids);
+
+/* None of these fails: what cannot be counted gets a reason. */
 void compare_events_attach(struct compare_events *events, const struct pmu_plan *plan, int pid,
 			   bool leave_half);
+/* The listed threads, and every thread and process that they go on to create. */
+void compare_events_attach_tree(struct compare_events *events, const struct pmu_plan *plan,
+				list_threads_fn list, void *context, bool leave_half);
+/* A cgroup and those below it. @directory need not stay open. */
+void compare_events_attach_cgroup(struct compare_events *events, const struct pmu_plan *plan,
+				  int directory, const struct cpumask *online);
+/* A command and its descendants, from its exec. */
 void compare_events_follow(struct compare_events *events, const struct pmu_plan *plan, int pid);
-/* Counts the calling thread as it would a compared one, to learn what this machine allows. */
+/* The calling thread, as if it were compared, to learn what this machine allows. */
 void compare_events_try(struct compare_events *events, const struct pmu_plan *plan);
 void compare_events_close(struct compare_events *events);
 
