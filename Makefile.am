@@ -94,7 +94,7 @@ include src/model/sample/Makemodule.am
 include src/parse/Makemodule.am
 include src/parse/perf_stat/Makemodule.am
 include src/report/Makemodule.am
-include src/report/json/Makemodule.am
+include src/report/walk/Makemodule.am
 include src/report/text/Makemodule.am
 include src/store/Makemodule.am
 include src/store/codec/Makemodule.am

@@ -190,13 +190,18 @@ static int settle_source(struct options *options, const struct call *call, struc
 
 static int settle_format(struct options *options, const char *name, struct error *error)
 {
-	static const char *const names[NR_FORMATS] = { "text", "json", "csv", "openmetrics" };
+	char names[128] = "";
 
-	while (options->format < NR_FORMATS && strcmp(name, names[options->format]) != 0)
+	for (int i = 0; i < NR_FORMATS; i++)
+		TEXT_APPEND(names, "%s%s",
+			    !i			 ? ""
+			    : i + 1 < NR_FORMATS ? ", "
+						 : " or ",
+			    formats[i].name);
+	while (options->format < NR_FORMATS && strcmp(name, formats[options->format].name) != 0)
 		options->format++;
 	if (options->format == NR_FORMATS)
-		return error_set(error, "--format is text, json, csv or openmetrics, not '%s'",
-				 name);
+		return error_set(error, "--format is %s, not '%s'", names, name);
 	if ((options->output == OUTPUT_SNAPSHOT || options->output == OUTPUT_RECORD) &&
 	    options->format != FORMAT_JSON)
 		return error_set(

@@ -10,13 +10,6 @@
 #include "store/recorder.h"
 #include "store/snapshot.h"
 
-static void (*const printers[NR_FORMATS])(FILE *out, const struct report *report) = {
-	[FORMAT_TEXT] = report_text,
-	[FORMAT_JSON] = report_json,
-	[FORMAT_CSV] = report_csv,
-	[FORMAT_OPENMETRICS] = report_openmetrics,
-};
-
 int flush_output(struct error *error)
 {
 	if ((!fflush(stdout) && !ferror(stdout)) || errno == EPIPE ||
@@ -29,7 +22,7 @@ int print_report(const struct options *options, struct report *report, struct er
 {
 	report->selection = &options->selection;
 	report->full = options->full;
-	printers[options->format](stdout, report);
+	formats[options->format].print(stdout, report);
 	return flush_output(error);
 }
 

@@ -10,7 +10,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/walk.h"
+#include "report/walk/walk.h"
 
 struct family {
 	char name[128];

@@ -32,6 +32,14 @@ enum format {
 	NR_FORMATS
 };
 
+/* Indexed by enum format. */
+struct format_row {
+	const char *name;
+	void (*print)(FILE *out, const struct report *report);
+};
+
+extern const struct format_row formats[NR_FORMATS];
+
 void report_text(FILE *out, const struct report *report);
 void report_json(FILE *out, const struct report *report);
 void report_csv(FILE *out, const struct report *report);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The members of the JSON report that hold a comparison or a diff. */
-#include "report/json/figures.h"
+#include "report/walk/walk.h"
 #include "store/codec/codec.h"
 
 static json_t *side_of(json_t *unavailable, const struct compare_side *side)
@@ -125,4 +125,41 @@ void json_add_diff(struct json_target to, const struct diff *diff)
 	json_object_set_new(to.object, "old", run_of(diff->old));
 	json_object_set_new(to.object, "new", run_of(diff->new));
 	json_object_set_new(to.object, "diff", rows);
+}
+
+static const struct metric ratio = { .name = "cpu_time_ratio",
+				     .unit = UNIT_RATIO,
+				     .help = "B's CPU time over A's" },
+			   ratio_low = { .name = "cpu_time_ratio_low",
+					 .unit = UNIT_RATIO,
+					 .help = "lower end of that ratio's 95% interval" },
+			   ratio_high = { .name = "cpu_time_ratio_high",
+					  .unit = UNIT_RATIO,
+					  .help = "upper end of that ratio's 95% interval" };
+
+void walk_comparison(const struct section *root, const struct report *report)
+{
+	struct section section = *root;
+	struct verdict verdict;
+
+	section.kind = SUBJECT_COMPARE;
+	comparison_verdict(report->comparison, report->topology, &verdict);
+	section_row(&section, &ratio, verdict.ratio, verdict.sentence);
+	if (verdict.has_ci95) {
+		section_row(&section, &ratio_low, value_of(verdict.ci95[0]), NULL);
+		section_row(&section, &ratio_high, value_of(verdict.ci95[1]), NULL);
+	}
+	for (int i = 0; section.visit && i < NR_SIDES; i++) {
+		const struct compare_side *side = &report->comparison->sides[i];
+
+		section.texts[LABEL_SCOPE] = i == SIDE_A ? "a" : "b";
+		section.texts[LABEL_NAME] = side->name;
+		if (side->pid)
+			section_label_number(&section, LABEL_PID, side->pid);
+		section.raw = false;
+		section_figure(&section, &elapsed_metric, side->elapsed_s);
+		section_metrics(&section, compare_metrics, NR_COMPARE_METRICS, side);
+		section.raw = true;
+		section_metrics(&section, compare_counters, NR_COMPARE_COUNTERS, side);
+	}
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The report's "findings". */
-#include "report/json/figures.h"
+#include "report/walk/walk.h"
 #include "store/codec/codec.h"
 #include "store/codec/json_text.h"
 
@@ -60,7 +60,7 @@ static void add_figures(struct json_target to, const struct finding *finding)
 	json_object_set_new(to.object, "peaks", peaks);
 }
 
-static json_t *finding_of(json_t *unavailable, const struct logged_finding *entry)
+static void describe(const struct section *item, const struct logged_finding *entry)
 {
 	const struct finding *finding = &entry->finding;
 	json_t *object = json_pack(
@@ -73,15 +73,28 @@ static json_t *finding_of(json_t *unavailable, const struct logged_finding *entr
 		"victims", workloads_of(&finding->victims), "culprits",
 		workloads_of(&finding->culprits));
 
-	add_figures((struct json_target){ object, unavailable }, finding);
-	return object;
+	json_object_update(item->json.object, object);
+	json_decref(object);
+	add_figures(item->json, finding);
 }
 
-json_t *json_of_findings(json_t *unavailable, const struct finding_log *log)
+void walk_findings(const struct section *root, const struct finding_log *log)
 {
-	json_t *findings = json_array();
+	static const struct metric held = { .name = "held_s",
+					    .unit = UNIT_SECONDS,
+					    .help = "how long the finding held in the window" };
+	struct buffer cpus = { 0 };
 
-	for (size_t i = 0; log && i < log->count; i++)
-		json_array_append_new(findings, finding_of(unavailable, &log->entries[i]));
-	return findings;
+	section_list(root, "findings");
+	for (size_t i = 0; log && i < log->count; i++) {
+		const struct finding *finding = &log->entries[i].finding;
+		struct section item = section_item(root, "findings", SUBJECT_FINDING);
+
+		item.texts[LABEL_CPU] = cpumask_list(&finding->cpus, &cpus);
+		item.texts[LABEL_SCOPE] = finding_kinds[finding->id].name;
+		item.texts[LABEL_NAME] = finding->cgroup;
+		describe(&item, &log->entries[i]);
+		section_row(&item, &held, value_of(finding->held_s), finding->summary);
+	}
+	buffer_free(&cpus);
 }

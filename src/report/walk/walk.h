@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The walk over a whole report, and its parts, which have a file each. */
+#ifndef SCHEDTOP_REPORT_WALK_WALK_H
+#define SCHEDTOP_REPORT_WALK_WALK_H
+
+#include "report/report.h"
+#include "report/walk/section.h"
+
+/* Calls @visit for each figure. */
+void report_walk(const struct report *report, figure_fn visit, void *context);
+
+extern const struct metric elapsed_metric;
+
+void walk_window(const struct section *root, const struct report *report);
+void walk_findings(const struct section *root, const struct finding_log *log);
+void walk_comparison(const struct section *root, const struct report *report);
+json_t *json_of_comparison(json_t *unavailable, const struct report *report);
+void json_add_diff(struct json_target to, const struct diff *diff);
+
+#endif
