@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "collect/compare/run.h"
+#include "engine/loop.h"
 
 struct runner {
 	const struct compare_run_plan *plan;
@@ -32,13 +33,14 @@ static int run_round(struct runner *runner, int round, struct compare_sample *ru
 {
 	const struct compare_run_plan *plan = runner->plan;
 
-	for (int turn = 0; turn < NR_SIDES; turn++) {
+	for (int turn = 0; turn < NR_SIDES && !loop_stopping(); turn++) {
 		const int side = (round + turn) % NR_SIDES;
+		const struct run_request request = { plan->commands[side], plan->cpus[side],
+						     &runner->events, loop_stopping };
 		struct error cause;
 
 		show_progress(runner, round, turn, side);
-		if (compare_command(plan->commands[side], plan->cpus[side], &runner->events,
-				    &runs->sides[side], &cause))
+		if (compare_command(&request, &runs->sides[side], &cause) && !loop_stopping())
 			return error_set(error, "command %c (%.200s) %s", 'A' + side,
 					 plan->commands[side], cause.message);
 	}
@@ -55,14 +57,17 @@ int compare_run(const struct compare_run_plan *plan, struct comparison *comparis
 	*comparison = (struct comparison){ .kind = COMPARISON_RUNS };
 	for (int i = 0; i < NR_SIDES; i++)
 		TEXT_COPY(comparison->sides[i].name, plan->commands[i]);
+	loop_catch_stops();
 	pmu_plan(&runner.events);
 	/* Round 0 fills the caches, and is not counted. */
 	result = run_round(&runner, 0, &runs, error);
-	for (int done = 0; done < plan->runs && !result; done++) {
+	for (int done = 0; done < plan->runs && !result && !loop_stopping(); done++) {
 		result = run_round(&runner, done + 1, &runs, error);
-		if (!result)
+		if (!result && !loop_stopping())
 			comparison_add_runs(comparison, &runs);
 	}
 	progress_clear(&runner.progress);
+	if (!result && !comparison->nr_terms)
+		return error_set(error, "stopped before every command had been measured once");
 	return result;
 }

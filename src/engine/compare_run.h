@@ -16,7 +16,10 @@ struct compare_run_plan {
 	const struct cpumask *cpus[NR_SIDES]; /* NULL leaves a command unpinned */
 };
 
-/* Blocks until the last run. A failure's message ends with what the command said on stderr. */
+/*
+ * Blocks until the last run, or until a stop signal, which keeps the rounds that are complete. A
+ * failure's message ends with what the command said on stderr.
+ */
 int compare_run(const struct compare_run_plan *plan, struct comparison *comparison,
 		struct error *error);
 

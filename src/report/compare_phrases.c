@@ -38,6 +38,10 @@ struct short_string phrase_change(const struct change *change, const char *plus_
 		return phrase;
 	if (change->finding == CHANGE_TOO_EARLY)
 		TEXT_COPY(phrase.text, "too early");
+	else if (change->finding == CHANGE_LOWER_BOUND)
+		TEXT_COPY(phrase.text, "not comparable");
+	else if (change->finding == CHANGE_BOTH_ZERO)
+		TEXT_COPY(phrase.text, "none in either");
 	else if (change->finding == CHANGE_UNCLEAR)
 		TEXT_COPY(phrase.text, "no clear difference");
 	else if (!value_known(change->ratio))

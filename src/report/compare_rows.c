@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "report/compare_rows.h"
 
-#include "base/util.h"
+#include "base/text.h"
 
 enum row_kind {
 	ROW_COUNTER,
@@ -36,6 +36,7 @@ static struct compare_row metric_row(const struct comparison *comparison,
 				     metric->unit,
 				     { metric_value(metric, &comparison->sides[SIDE_A]),
 				       metric_value(metric, &comparison->sides[SIDE_B]) },
+				     { false },
 				     change,
 				     100 };
 }
@@ -46,11 +47,13 @@ static struct compare_row counter_row(const struct comparison *comparison,
 	struct compare_row row = metric_row(comparison, &compare_counters[counter],
 					    comparison_counter_change(comparison, counter));
 
-	for (int side = 0; side < NR_SIDES; side++)
+	for (int side = 0; side < NR_SIDES; side++) {
+		row.lower_bound[side] = comparison->sides[side].lower_bound[counter];
 		if (value_known(row.values[side]))
 			row.coverage_pct =
 				MIN(row.coverage_pct,
 				    value_or(comparison->sides[side].coverage_pct[counter], 100));
+	}
 	return row;
 }
 
@@ -110,4 +113,51 @@ void compare_rows_make(struct compare_rows *rows, const struct comparison *compa
 		return;
 	add_run(rows, comparison, ROW_COUNTER, COMPARE_FRONTEND_STALLS, COMPARE_RECOVERY_SLOTS);
 	add_run(rows, comparison, ROW_METRIC, COMPARE_FAULT_RATE, COMPARE_WAIT_PCT);
+}
+
+struct short_string compare_row_cell(const struct compare_row *row, int side, bool precise)
+{
+	struct short_string cell =
+		(precise ? format_precise : format_value)(row->values[side], row->unit);
+
+	if (row->lower_bound[side] && cell.text[0] == '~')
+		cell.text[0] = '>';
+	return cell;
+}
+
+/* Of every counter, since a ratio's row does not show the coverage of those behind it. */
+static double least_coverage_pct(const struct comparison *comparison, bool of_lower_bounds)
+{
+	double least_pct = 100;
+
+	for (const struct compare_side *side = comparison->sides;
+	     side < comparison->sides + NR_SIDES; side++)
+		for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
+			if (value_known(side->counters[i]) &&
+			    side->lower_bound[i] == of_lower_bounds)
+				least_pct = MIN(least_pct, value_or(side->coverage_pct[i], 100));
+	return least_pct;
+}
+
+struct sentence compare_rows_legend(const struct comparison *comparison)
+{
+	const double scaled_pct = least_coverage_pct(comparison, false);
+	const double seen_pct = least_coverage_pct(comparison, true);
+	struct sentence legend = { "" };
+
+	if (scaled_pct < WHOLE_COVERAGE_PCT)
+		TEXT_APPEND(legend.text,
+			    "~ is an estimate, counted for as little as %.0f%% of the time. ",
+			    scaled_pct);
+	if (seen_pct < 100)
+		TEXT_APPEND(
+			legend.text,
+			"> is a lower bound: tasks came and went unseen, and it covers as little as %.0f%% of the CPU time. ",
+			seen_pct);
+	if (comparison->sides[SIDE_A].exited || comparison->sides[SIDE_B].exited)
+		TEXT_APPEND(
+			legend.text,
+			"Each side's figures are for its own elapsed time, and the changes for the %s before the first exit.",
+			format_number(seconds(comparison->shared_ns), UNIT_SECONDS).text);
+	return legend;
 }

@@ -4,11 +4,15 @@
 #define SCHEDTOP_REPORT_COMPARE_ROWS_H
 
 #include "model/compare/verdict.h"
+#include "report/phrases.h"
+
+#define WHOLE_COVERAGE_PCT 99.5
 
 struct compare_row {
 	const char *heading;
 	enum unit unit;
 	struct value values[NR_SIDES];
+	bool lower_bound[NR_SIDES];
 	struct change change;
 	double coverage_pct; /* the lesser of the two; 100 unless it was multiplexed */
 };
@@ -21,5 +25,10 @@ struct compare_rows {
 /* Rows that neither side has are left out, but for cycles, whose absence the verdict explains. */
 void compare_rows_make(struct compare_rows *rows, const struct comparison *comparison,
 		       const struct verdict *verdict, bool every_counter);
+
+/* ">3" for a lower bound. */
+struct short_string compare_row_cell(const struct compare_row *row, int side, bool precise);
+/* What the marks in the rows mean, and which time their changes are for. May be empty. */
+struct sentence compare_rows_legend(const struct comparison *comparison);
 
 #endif

@@ -5,7 +5,14 @@ import shlex
 import signal
 
 from harness import output, report, run, wait_for
-from live.support import FIRST, LAST, WORKLOAD, LiveCase, needs_two_cpus
+from live.support import FIRST, LAST, WORKLOAD, LiveCase, needs_two_cpus, state_of
+
+
+def has_ended(pid):
+    try:
+        return state_of(pid) == "Z"
+    except OSError:
+        return True
 
 
 def masks(pid):
@@ -130,3 +137,14 @@ class Commands(LiveCase):
         done = run("--compare-run", "true", "echo out of $((1 + 1)) >&2; exit 3")
         self.assertEqual((done.returncode, done.stdout), (1, ""))
         self.assertRegex(done.stderr, "(?s)command B.*3.*out of 2")
+
+    def test_a_stop_signal_gives_the_runs_so_far_and_ends_the_command(self):
+        log, hung = self.tmp / "log", self.tmp / "hung"
+        fourth_hangs = (f"echo >>{log}; [ $(wc -l <{log}) != 4 ] ||"
+                        f" {{ sleep 60 & echo $! >{hung}; wait; }}")
+        process = self.schedtop("--compare-run", "true", fourth_hangs, "--format", "json")
+        pid = int(wait_for(lambda: hung.exists() and hung.read_text(), "the third run"))
+        process.send_signal(signal.SIGINT)
+        compare = json.loads(self.finish(process))["compare"]
+        self.assertEqual((compare["a"]["runs"], compare["b"]["runs"]), (2, 2))
+        wait_for(lambda: has_ended(pid), "the command's child to end")

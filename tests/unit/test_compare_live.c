@@ -23,7 +23,9 @@ enum order {
 	ORDER_WORK,   /* uses 20 ms of CPU time in short-lived threads; answers with its clock */
 	ORDER_THREAD, /* starts a thread that stays; answers with its ID, as does the next */
 	ORDER_CHILD,  /* forks a child that uses 50 ms and stays */
-	ORDER_EXEC
+	ORDER_EXEC,
+	ORDER_NAPS, /* starts a thread that sleeps 300 times, answers, and executes a shell when
+		       told */
 };
 
 static int pids[NR_SIDES], sockets[NR_SIDES];
@@ -51,6 +53,23 @@ static void *run(void *unused)
 
 	answer((uint64_t)gettid());
 	poll(&hangup, 1, -1);
+	return unused;
+}
+
+static void execute_shell(void)
+{
+	execlp("sh", "sh", "-c", "echo 1234567; read line", NULL);
+}
+
+static void *nap_and_execute(void *unused)
+{
+	enum order order;
+
+	for (int i = 0; i < 300; i++)
+		usleep(100);
+	answer(0);
+	if (read(STDIN_FILENO, &order, sizeof(order)) == sizeof(order))
+		execute_shell();
 	return unused;
 }
 
@@ -83,7 +102,10 @@ static _Noreturn void obey(int fd)
 		else if (order == ORDER_THREAD)
 			pthread_create(&thread, NULL, run, NULL);
 		else if (order == ORDER_EXEC)
-			execlp("sh", "sh", "-c", "echo 1234567; read line", NULL);
+			execute_shell();
+		else if (order == ORDER_NAPS)
+			_exit(pthread_create(&thread, NULL, nap_and_execute, NULL) ||
+			      pthread_join(thread, NULL));
 		else if (!fork())
 			_exit(run(burn(&child_ns)) != NULL);
 	}
@@ -181,11 +203,17 @@ TEST(threads_that_come_and_go_are_counted_once)
 
 TEST(children_are_left_out)
 {
+	struct verdict verdict;
+
 	attach();
 	tell(SIDE_A, ORDER_CHILD);
 	poll_once();
 	assert_value(counter(SIDE_A, COMPARE_TASK_CLOCK), 0, 25);
 	assert_true(sample.sides[SIDE_A].counts[COMPARE_SWITCHES].raw.enabled_ns < 45 * NS_PER_MS);
+	assert_near(comparison.sides[SIDE_A].children_ms, 50, 10);
+	comparison_verdict(&comparison, NULL, &verdict);
+	assert_contains(verdict.sentence, "A's children do its work");
+	assert_false(value_known(verdict.ratio));
 }
 
 TEST(totals_outlive_their_process)
@@ -221,6 +249,22 @@ TEST(the_name_follows_exec)
 	assert_string_equal(comparison.sides[SIDE_A].name, "sh");
 	assert_false(comparison.sides[SIDE_A].exited);
 	assert_true(counter(SIDE_A, COMPARE_TASK_CLOCK).number > 19);
+}
+
+TEST(a_thread_that_executes_is_not_counted_again)
+{
+	double before;
+
+	attach();
+	tell(SIDE_A, ORDER_NAPS);
+	poll_once();
+	before = counter(SIDE_A, COMPARE_VOLUNTARY).number + counter(SIDE_A, COMPARE_FORCED).number;
+	assert_true(before > 200);
+	tell(SIDE_A, ORDER_EXEC);
+	poll_once();
+	assert_near(counter(SIDE_A, COMPARE_VOLUNTARY).number +
+			    counter(SIDE_A, COMPARE_FORCED).number,
+		    before, 100);
 }
 
 TEST(wrong_pids_are_explained)
@@ -368,6 +412,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test_setup_teardown(totals_outlive_their_process, start_workers,
 						end_workers),
 		cmocka_unit_test_setup_teardown(the_name_follows_exec, start_workers, end_workers),
+		cmocka_unit_test_setup_teardown(a_thread_that_executes_is_not_counted_again,
+						start_workers, end_workers),
 		cmocka_unit_test_setup_teardown(wrong_pids_are_explained, start_workers,
 						end_workers),
 		cmocka_unit_test_setup_teardown(running_out_of_descriptors_gives_partial_coverage,

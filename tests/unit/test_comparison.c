@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "model/compare/verdict.h"
+#include "report/compare_rows.h"
 #include "store/import/compare_files.h"
 
 static struct comparison comparison;
@@ -190,6 +191,7 @@ TEST(a_sleeper_wins_without_a_ratio)
 	steady(0.5, 0, 10);
 	assert_int_equal(verdict.less_cpu, SIDE_B);
 	steady(0, 0, 10);
+	assert_contains(verdict.sentence, "Neither used any CPU time");
 	assert_int_equal(verdict.less_cpu, NO_SIDE);
 }
 
@@ -228,9 +230,63 @@ TEST(an_exit_keeps_the_totals_and_does_not_dilute_the_rate)
 		step(0, 1);
 	comparison_verdict(&comparison, NULL, &verdict);
 	assert_value(comparison.sides[SIDE_A].counters[COMPARE_TASK_CLOCK], 5100, 1e-6);
+	assert_value(comparison.sides[SIDE_A].elapsed_s, 10.2, 1e-9);
+	assert_true(comparison.sides[SIDE_A].elapsed_s.estimate);
 	assert_value(figure(SIDE_A, COMPARE_CPUS_UTILIZED), 0.5, 1e-9);
 	assert_value(verdict.ratio, 0.5, 1e-9);
 	assert_contains(verdict.caveat, "A has exited");
+}
+
+TEST(cpus_used_is_cpu_time_over_elapsed_after_a_last_burst)
+{
+	struct compare_sample before;
+
+	steady(0.1, 1, 5);
+	before = sample;
+	sample.sides[SIDE_A].exited = true;
+	sample.sides[SIDE_A].tail_ns = 700 * NS_PER_MS;
+	bump(&sample.sides[SIDE_A], COMPARE_TASK_CLOCK, 7e8);
+	comparison_add_interval(&comparison, &before, &sample, NS_PER_S);
+	assert_value(comparison.sides[SIDE_A].counters[COMPARE_TASK_CLOCK], 1200, 1e-6);
+	assert_value(comparison.sides[SIDE_A].elapsed_s, 6, 1e-9);
+	assert_value(figure(SIDE_A, COMPARE_CPUS_UTILIZED), 0.2, 1e-9);
+	assert_contains(compare_rows_legend(&comparison).text, "5.00s before the first exit");
+}
+
+TEST(a_lower_bound_enters_no_ratio)
+{
+	static const enum compare_counter from_threads[] = { COMPARE_FORCED, COMPARE_WAIT };
+	struct compare_rows rows;
+
+	start();
+	for (int i = 0; i < 10; i++) {
+		const struct compare_sample before = sample;
+
+		for (int side = 0; side < NR_SIDES; side++) {
+			bump(&sample.sides[side], COMPARE_TASK_CLOCK, 5e8);
+			for (size_t k = 0; k < ARRAY_SIZE(from_threads); k++) {
+				struct compare_count *count =
+					&sample.sides[side].counts[from_threads[k]];
+
+				bump(&sample.sides[side], from_threads[k], side ? 115 : 1);
+				count->scaled_ns = count->raw.enabled_ns += 500 * NS_PER_MS;
+				count->raw.running_ns += (side ? 500 : 25) * NS_PER_MS;
+			}
+		}
+		comparison_add_interval(&comparison, &before, &sample, NS_PER_S);
+	}
+	assert_missing(comparison_counter_change(&comparison, COMPARE_FORCED).ratio,
+		       REASON_LOWER_BOUND);
+	assert_missing(figure(SIDE_A, COMPARE_FORCED_RATE), REASON_LOWER_BOUND);
+	assert_missing(figure(SIDE_A, COMPARE_WAIT_PCT), REASON_LOWER_BOUND);
+	assert_value(figure(SIDE_B, COMPARE_FORCED_RATE), 230, 1e-9);
+	comparison_verdict(&comparison, NULL, &verdict);
+	compare_rows_make(&rows, &comparison, &verdict, false);
+	for (size_t i = 0; i < rows.count; i++)
+		if (!strcmp(rows.rows[i].heading, "forced"))
+			assert_string_equal(compare_row_cell(&rows.rows[i], SIDE_A, true).text,
+					    ">10");
+	assert_contains(compare_rows_legend(&comparison).text, "as little as 5% of the CPU time");
 }
 
 TEST(multiplexing_is_scaled_interval_by_interval)
@@ -336,6 +392,8 @@ int main(void)
 		cmocka_unit_test(one_burst_is_not_a_steady_difference),
 		cmocka_unit_test(two_spinners_lead_with_ipc),
 		cmocka_unit_test(an_exit_keeps_the_totals_and_does_not_dilute_the_rate),
+		cmocka_unit_test(cpus_used_is_cpu_time_over_elapsed_after_a_last_burst),
+		cmocka_unit_test(a_lower_bound_enters_no_ratio),
 		cmocka_unit_test(multiplexing_is_scaled_interval_by_interval),
 		cmocka_unit_test(hybrid_cores_are_added_before_they_are_scaled),
 		cmocka_unit_test(slots_are_not_passed_off_as_cycles),

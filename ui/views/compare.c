@@ -77,28 +77,13 @@ static void draw_row(const struct compare_row *row)
 		struct pen cell = pen_take(&pen, side_width());
 
 		pen_figure(&cell, style_of_value(row->values[side]), FIGURE_WIDTH,
-			   format_value(row->values[side], row->unit).text);
+			   compare_row_cell(row, side, false).text);
 		pen_take(&cell, 1);
 		chart_bar(&cell, side_styles[side], cell.room - 1,
 			  value_or(row->values[side], NAN) / full);
 	}
 	pen_printf(&pen, clear ? STYLE_STRONG : STYLE_FAINT, " %s",
 		   phrase_change(&row->change, theme_glyph(L'±') == L'±' ? "±" : "+-").text);
-}
-
-static void draw_rows(const struct compare_rows *rows)
-{
-	double coverage_pct = 100;
-
-	for (const struct compare_row *row = rows->rows; row < rows->rows + rows->count; row++) {
-		draw_row(row);
-		coverage_pct = fmin(coverage_pct, row->coverage_pct);
-	}
-	if (coverage_pct < 99.5)
-		page_paragraph(
-			&page, STYLE_FAINT, "~ ",
-			"Counters took turns, and are scaled up from as little as %.0f%% of the time.",
-			coverage_pct);
 }
 
 /* Both sides are drawn to one scale. */
@@ -134,7 +119,9 @@ static void draw_comparison(const struct scene *scene)
 	draw_headings(scene->comparison);
 	draw_history(scene, HISTORY_CPUS_USED, "CPUs, lately");
 	draw_history(scene, HISTORY_IPC, "IPC, lately");
-	draw_rows(&rows);
+	for (size_t i = 0; i < rows.count; i++)
+		draw_row(&rows.rows[i]);
+	page_paragraph(&page, STYLE_FAINT, "", "%s", compare_rows_legend(scene->comparison).text);
 	if (verdict.missing[0])
 		page_line(&page);
 	page_paragraph(&page, STYLE_FAINT, "", "%s", verdict.missing);

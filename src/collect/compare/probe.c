@@ -10,6 +10,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "collect/collector.h"
+#include "collect/compare/descendants.h"
+#include "collect/compare/members.h"
 #include "collect/compare/threads.h"
 #include "collect/control/privilege.h"
 #include "collect/perf/process_events.h"
@@ -29,6 +31,8 @@ struct target {
 	uint64_t start_ns;
 	struct compare_events events;
 	struct compare_threads threads;
+	struct descendants tree;
+	struct members family;
 	struct compare_process now;
 };
 
@@ -147,6 +151,19 @@ static uint64_t count_faults(const struct process_totals *totals)
 	return totals->stat.minor_faults + totals->stat.major_faults;
 }
 
+/* They are not counted, but a server whose workers do everything must not look idle. */
+static void poll_children(struct target *target)
+{
+	const uint64_t listed_ticks = ticks_since_boot();
+	struct compare_process *now = &target->now;
+
+	descendants_update(&target->tree);
+	members_poll(&target->family, &target->tree.pids, listed_ticks);
+	now->children_ns =
+		MAX(now->children_ns, clamped_delta(now->counts[COMPARE_TASK_CLOCK].scaled,
+						    target->family.total.cpu_ns));
+}
+
 static void poll_present(struct target *target, const struct process_totals *totals, enum fate fate)
 {
 	struct compare_process *now = &target->now;
@@ -173,6 +190,7 @@ static void poll_present(struct target *target, const struct process_totals *tot
 		now->ran = cpumask_intern(&target->threads.ran);
 	if (fate != FATE_ALIVE)
 		return;
+	poll_children(target);
 	now->nr_threads = (int)target->threads.tids.count;
 	now->nr_covered = compare_events_covered(&target->events, &target->threads.tids);
 	allowed = compare_threads_allowed(&target->threads);
@@ -264,6 +282,8 @@ struct compare_probe *compare_probe_open(const int pids[NR_SIDES], struct error 
 	for (int i = 0; i < NR_SIDES; i++) {
 		probe->targets[i].now.pid = probe->targets[i].threads.pid = pids[i];
 		probe->targets[i].stat_file.one_record = true;
+		probe->targets[i].tree.root = pids[i];
+		probe->targets[i].family.whole_tree = true;
 	}
 	attach_events(probe);
 	privilege_raise(PRIVILEGE_SEE_TASKS);
@@ -295,6 +315,8 @@ void compare_probe_close(struct compare_probe *probe)
 		compare_events_close(&probe->targets[i].events);
 		compare_threads_free(&probe->targets[i].threads);
 		kfile_close(&probe->targets[i].stat_file);
+		descendants_free(&probe->targets[i].tree);
+		members_free(&probe->targets[i].family);
 	}
 	free(probe);
 }

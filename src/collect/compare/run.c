@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "collect/compare/descendants.h"
 #include "collect/control/command.h"
 #include "collect/control/pin.h"
 #include "collect/perf/process_events.h"
@@ -91,9 +92,9 @@ static int report_failure(int status, int stderr_fd, struct error *error)
 	return -1;
 }
 
-static int wait_for(pid_t pid, int options, int *status, struct rusage *usage, struct error *error)
+static int wait_for_stop(pid_t pid, int *status, struct rusage *usage, struct error *error)
 {
-	if (TEMP_FAILURE_RETRY(wait4(pid, status, options, usage)) < 0)
+	if (TEMP_FAILURE_RETRY(wait4(pid, status, WUNTRACED, usage)) < 0)
 		return error_errno(error, "cannot be waited for");
 	return 0;
 }
@@ -117,12 +118,40 @@ static int launch(struct child *child, const char *text, const int stdio[3], str
 		return -1;
 	*child = (struct child){ .pid = command.pid, .stderr_fd = stdio[STDERR_FILENO] };
 	result = command_start(&command, error);
-	if (wait_for(child->pid, WUNTRACED, &status, &child->before, error) || result)
+	if (wait_for_stop(child->pid, &status, &child->before, error) || result)
 		return -1;
 	return WIFSTOPPED(status) ? 0 : report_failure(status, child->stderr_fd, error);
 }
 
-static int measure(const struct child *child, const struct pmu_plan *plan,
+static void signal_tree(pid_t root, int signal)
+{
+	struct descendants tree = { .root = root };
+
+	descendants_update(&tree);
+	kill(root, signal);
+	for (size_t i = 0; i < tree.pids.count; i++)
+		kill(tree.pids.ids[i], signal);
+	descendants_free(&tree);
+}
+
+/* A terminal's Ctrl-C reaches the command too, but kill(2) does not. A second stop is for good. */
+static int wait_for_exit(pid_t pid, bool (*stopping)(void), int *status, struct rusage *usage,
+			 struct error *error)
+{
+	int signal = SIGTERM;
+
+	while (wait4(pid, status, 0, usage) < 0) {
+		if (errno != EINTR)
+			return error_errno(error, "cannot be waited for");
+		if (stopping()) {
+			signal_tree(pid, signal);
+			signal = SIGKILL;
+		}
+	}
+	return 0;
+}
+
+static int measure(const struct child *child, const struct run_request *request,
 		   struct compare_process *run, struct error *error)
 {
 	struct compare_events events;
@@ -130,10 +159,10 @@ static int measure(const struct child *child, const struct pmu_plan *plan,
 	uint64_t start_ns;
 	int result, status;
 
-	compare_events_follow(&events, plan, child->pid);
+	compare_events_follow(&events, request->events, child->pid);
 	start_ns = monotonic_ns();
 	kill(child->pid, SIGCONT);
-	result = wait_for(child->pid, 0, &status, &usage, error);
+	result = wait_for_exit(child->pid, request->stopping, &status, &usage, error);
 	run->alive_ns = monotonic_ns() - start_ns;
 	if (!result && status)
 		result = report_failure(status, child->stderr_fd, error);
@@ -158,8 +187,8 @@ static int place(pid_t pid, const struct cpumask *cpus, struct compare_process *
 	return 0;
 }
 
-int compare_command(const char *text, const struct cpumask *cpus, const struct pmu_plan *plan,
-		    struct compare_process *run, struct error *error)
+int compare_command(const struct run_request *request, struct compare_process *run,
+		    struct error *error)
 {
 	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	/* A file, since a pipe would have us running beside the command to drain it. */
@@ -170,8 +199,9 @@ int compare_command(const char *text, const struct cpumask *cpus, const struct p
 	*run = (struct compare_process){ 0 };
 	if (null < 0 || stdio[STDERR_FILENO] < 0)
 		error_errno(error, "was not run");
-	else if (!launch(&child, text, stdio, error) && !place(child.pid, cpus, run, error))
-		result = measure(&child, plan, run, error);
+	else if (!launch(&child, request->text, stdio, error) &&
+		 !place(child.pid, request->cpus, run, error))
+		result = measure(&child, request, run, error);
 	if (null >= 0)
 		close(null);
 	if (stdio[STDERR_FILENO] >= 0)

@@ -6,8 +6,16 @@
 #include "base/error.h"
 #include "collect/perf/pmu.h"
 
-/* It reads nothing and its output is dropped. @cpus may be NULL. Any status but 0 is a failure. */
-int compare_command(const char *text, const struct cpumask *cpus, const struct pmu_plan *plan,
-		    struct compare_process *run, struct error *error);
+struct run_request {
+	const char *text;
+	const struct cpumask *cpus; /* NULL leaves it unpinned */
+	const struct pmu_plan *events;
+	/* Asked when a signal has come. If it says yes, the command and its children are ended. */
+	bool (*stopping)(void);
+};
+
+/* It reads nothing and its output is dropped. Any status but 0 is a failure. */
+int compare_command(const struct run_request *request, struct compare_process *run,
+		    struct error *error);
 
 #endif

@@ -8,6 +8,8 @@
 
 /* Less than this is no difference to act on, however steady it is. */
 #define LEAST_CHANGE 0.01
+/* A count that missed more of the CPU time than this, and is not scaled up, is a lower bound. */
+#define LEAST_COVERAGE_PCT 99
 
 static struct compare_count count_between(const struct compare_count *from,
 					  const struct compare_count *to)
@@ -82,6 +84,27 @@ static void add_sums(struct compare_history *history, const struct compare_count
 	history->elapsed_ns += elapsed_ns;
 }
 
+/* One interval is too short for this: a thread is not read at the same moment as its clock. */
+static void find_lower_bounds(struct compare_side *side, const struct compare_count *sums)
+{
+	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
+		side->lower_bound[i] = !compare_counter_is_hardware(i) &&
+				       sums[i].scaled_ns >= sums[i].raw.enabled_ns &&
+				       value_or(side->coverage_pct[i], 100) < LEAST_COVERAGE_PCT;
+}
+
+/* No poll sees the moment of an exit. It is put where the CPU time runs out at the usual rate. */
+static uint64_t estimate_tail_ns(const struct compare_history *history, uint64_t tail_cpu_ns,
+				 uint64_t longest_ns)
+{
+	const uint64_t cpu_ns = history->sums[COMPARE_TASK_CLOCK].scaled;
+
+	if (!cpu_ns || !tail_cpu_ns)
+		return longest_ns / 2;
+	return MIN(longest_ns, round_to_u64((double)tail_cpu_ns * (double)history->elapsed_ns /
+					    (double)cpu_ns));
+}
+
 static void describe(struct compare_side *side, const struct compare_process *process)
 {
 	TEXT_COPY(side->name, process->comm);
@@ -100,6 +123,7 @@ void comparison_add_interval(struct comparison *comparison, const struct compare
 	const bool both_alive = !to->sides[SIDE_A].exited && !to->sides[SIDE_B].exited;
 
 	comparison->nr_terms++;
+	comparison->shared_ns += both_alive ? elapsed_ns : 0;
 	for (int i = 0; i < NR_SIDES; i++) {
 		const struct compare_process *before = &from->sides[i], *now = &to->sides[i];
 		struct compare_history *history = &comparison->histories[i];
@@ -110,11 +134,16 @@ void comparison_add_interval(struct comparison *comparison, const struct compare
 			counts[c] = count_between(&before->counts[c], &now->counts[c]);
 		if (both_alive)
 			add_terms(history, counts, elapsed_ns, false);
+		if (now->exited && !before->exited)
+			history->tail_ns = estimate_tail_ns(history, now->tail_ns, elapsed_ns);
 		add_sums(history, counts,
 			 now->exited ? clamped_delta(before->alive_ns, now->alive_ns) : elapsed_ns);
 		describe(side, now);
-		set_figures(side, history->sums, history->elapsed_ns, 1);
-		side->tail_ms += 1000 * seconds(clamped_delta(before->tail_ns, now->tail_ns));
+		set_figures(side, history->sums, history->elapsed_ns + history->tail_ns, 1);
+		find_lower_bounds(side, history->sums);
+		side->elapsed_s.estimate = now->exited;
+		side->children_ms +=
+			1000 * seconds(clamped_delta(before->children_ns, now->children_ns));
 		side->counters[COMPARE_TASK_CLOCK].estimate |= now->tail_lost;
 		if (now->exited && !history->elapsed_ns)
 			side->elapsed_s = value_missing(REASON_EXITED);
@@ -136,6 +165,7 @@ void comparison_add_runs(struct comparison *comparison, const struct compare_sam
 		side->user_only = run->user_only;
 		side->allowed = run->allowed;
 		set_figures(side, history->sums, history->elapsed_ns, side->nr_runs);
+		find_lower_bounds(side, history->sums);
 	}
 }
 
@@ -152,6 +182,8 @@ static enum change_finding weigh(const struct evidence *evidence, bool differs,
 
 	if (!tested && kind == COMPARISON_LIVE)
 		return CHANGE_TOO_EARLY;
+	if (a == 0 && b == 0)
+		return CHANGE_BOTH_ZERO;
 	if (a == b || fabs(b - a) < LEAST_CHANGE * a)
 		return CHANGE_UNCLEAR;
 	if (!tested)
@@ -170,8 +202,9 @@ static struct change judge(const struct comparison *comparison, const struct met
 
 	if (!value_known(a) || !value_known(b)) {
 		change.ratio = value_known(a) ? b : a;
-		change.finding =
-			change.ratio.why == REASON_TOO_SHORT ? CHANGE_TOO_EARLY : CHANGE_UNKNOWN;
+		change.finding = change.ratio.why == REASON_TOO_SHORT	  ? CHANGE_TOO_EARLY
+				 : change.ratio.why == REASON_LOWER_BOUND ? CHANGE_LOWER_BOUND
+									  : CHANGE_UNKNOWN;
 		return change;
 	}
 	if (evidence.a.mean > 0)
@@ -213,6 +246,9 @@ struct change comparison_counter_change(const struct comparison *comparison,
 	const struct compare_side *sides = comparison->sides;
 	const struct metric *metric = &compare_counters[counter];
 
+	if (sides[SIDE_A].lower_bound[counter] || sides[SIDE_B].lower_bound[counter])
+		return (struct change){ .finding = CHANGE_LOWER_BOUND,
+					.ratio = value_missing(REASON_LOWER_BOUND) };
 	if (comparison->kind == COMPARISON_FILES)
 		return judge(comparison, metric,
 			     from_files(sides, metric, sides[SIDE_A].noise[counter],

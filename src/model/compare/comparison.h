@@ -17,13 +17,15 @@ enum comparison_kind {
 
 struct comparison {
 	enum comparison_kind kind;
-	uint64_t nr_terms;		     /* intervals or pairs of runs; 0 for files */
+	uint64_t shared_ns; /* live: the time that both ran, which every change is for */
+	uint64_t nr_terms;  /* intervals or pairs of runs; 0 for files */
 	struct compare_side sides[NR_SIDES]; /* meaningless until something has been added */
 
 	/* The rest is working state. Live series end when either process does. */
 	struct compare_history {
 		struct compare_count sums[NR_COMPARE_COUNTERS];
 		uint64_t elapsed_ns;
+		uint64_t tail_ns; /* how long it is thought to have lived after its last poll */
 		struct series counters[NR_COMPARE_COUNTERS];
 		struct series metrics[NR_COMPARE_METRICS];
 	} histories[NR_SIDES];
@@ -36,7 +38,9 @@ void comparison_add_interval(struct comparison *comparison, const struct compare
 void comparison_add_runs(struct comparison *comparison, const struct compare_sample *runs);
 
 enum change_finding {
-	CHANGE_UNKNOWN,	  /* one side lacks the figure */
+	CHANGE_UNKNOWN,	    /* one side lacks the figure */
+	CHANGE_LOWER_BOUND, /* one side has only a lower bound of it */
+	CHANGE_BOTH_ZERO,
 	CHANGE_TOO_EARLY, /* live, with too few intervals for an error bar */
 	CHANGE_UNCLEAR,	  /* under 1%, or within the noise */
 	CHANGE_UNTESTED,  /* 1% or more, between runs whose noise is unknown */

@@ -79,6 +79,16 @@ static void check_core_types(const struct compare_side *sides, const struct topo
 	}
 }
 
+static void check_children(const struct compare_side *sides, struct verdict *verdict)
+{
+	for (int i = 0; i < NR_SIDES; i++)
+		if (sides[i].children_ms >
+		    MAX(value_or(sides[i].counters[COMPARE_TASK_CLOCK], 0) / 20, LEAST_CHILDREN_MS))
+			WARN(verdict,
+			     "%c's children used another %s of CPU time, which is not counted.",
+			     'A' + i, format_number(sides[i].children_ms, UNIT_MILLISECONDS).text);
+}
+
 static void check_counting(const struct compare_side *sides, struct verdict *verdict)
 {
 	for (int i = 0; i < NR_SIDES; i++) {
@@ -110,5 +120,6 @@ void compare_check_fairness(const struct comparison *comparison, const struct to
 		check_placement(sides[SIDE_A].allowed, sides[SIDE_B].allowed, topology, verdict);
 	if (topology)
 		check_core_types(sides, topology, verdict);
+	check_children(sides, verdict);
 	check_counting(sides, verdict);
 }

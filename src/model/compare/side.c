@@ -82,15 +82,20 @@ static struct fraction frequency(const struct compare_side *side)
 				  value_scale(side->counters[COMPARE_TASK_CLOCK], NS_PER_MS) };
 }
 
+static struct value complete(const struct compare_side *side, int counter)
+{
+	return side->lower_bound[counter] ? value_missing(REASON_LOWER_BOUND)
+					  : side->counters[counter];
+}
+
 struct fraction compare_fraction(const struct compare_side *side, enum compare_metric metric)
 {
 	const struct value *c = side->counters;
-	const struct value cpu_ms = c[COMPARE_TASK_CLOCK];
+	const struct value cpu_ms = complete(side, COMPARE_TASK_CLOCK);
 
 	switch (metric) {
 	case COMPARE_CPUS_UTILIZED:
-		return (struct fraction){ minus(cpu_ms, value_of(side->tail_ms)),
-					  value_scale(side->elapsed_s, 1000) };
+		return (struct fraction){ cpu_ms, value_scale(side->elapsed_s, 1000) };
 	case COMPARE_GHZ:
 		return frequency(side);
 	case COMPARE_IPC:
@@ -113,9 +118,10 @@ struct fraction compare_fraction(const struct compare_side *side, enum compare_m
 	case COMPARE_CACHE_MISS_PCT:
 		return percent(c[COMPARE_CACHE_MISSES], c[COMPARE_CACHE_REFERENCES]);
 	case COMPARE_WAIT_PCT:
-		return percent(c[COMPARE_WAIT], plus(c[COMPARE_WAIT], cpu_ms));
+		return percent(complete(side, COMPARE_WAIT), plus(c[COMPARE_WAIT], cpu_ms));
 	default: /* the rates, which are in the order of their counters */
-		return (struct fraction){ c[COMPARE_FAULTS + metric - COMPARE_FAULT_RATE],
+		return (struct fraction){ complete(side, COMPARE_FAULTS + (int)metric -
+								 COMPARE_FAULT_RATE),
 					  value_scale(cpu_ms, 1e-3) };
 	}
 }

@@ -46,11 +46,13 @@ struct compare_side {
 	int nr_runs;		       /* that the figures are the mean of; 0 if live or unknown */
 	const struct cpumask *allowed; /* interned; NULL if unknown */
 	const struct cpumask *ran;
-	struct value elapsed_s; /* live, it stops at the last poll before an exit */
-	double tail_ms;		/* the part of task-clock that came after elapsed_s stopped */
+	struct value elapsed_s; /* live, up to its exit, whose moment is an estimate */
+	double children_ms;	/* CPU time of descendants that are not counted */
 	/* Live, totals; otherwise, for one run. The two clocks are in milliseconds. */
 	struct value counters[NR_COMPARE_COUNTERS];
 	struct value coverage_pct[NR_COMPARE_COUNTERS]; /* of the CPU time, really counted */
+	/* Part of the time was missed and is not made up for, so it enters no ratio. */
+	bool lower_bound[NR_COMPARE_COUNTERS];
 	/* What only a file states: perf's shares of slots, and relative standard errors or 0. */
 	struct value stated_slots_pct[NR_SLOT_KINDS];
 	double noise[NR_COMPARE_COUNTERS];

@@ -91,6 +91,10 @@ static void say_cpu_time(const struct comparison *comparison, const struct chang
 		SAY(verdict, "There is no CPU time to compare.");
 		return;
 	}
+	if (cpu->finding == CHANGE_BOTH_ZERO) {
+		SAY(verdict, "Neither used any CPU time, so there is nothing to compare.");
+		return;
+	}
 	if (cpu->finding == CHANGE_TOO_EARLY)
 		SAY(verdict, "It is too early to tell: that takes %d intervals%s",
 		    SERIES_LEAST_TERMS, exited ? ", and one exited before then" : "");
@@ -190,6 +194,25 @@ static void note_missing(const struct comparison *comparison, struct verdict *ve
 			"The hardware counters leave out the kernel. Measure with sudo, or with sysctl kernel.perf_event_paranoid=1.");
 }
 
+/* Says so if children do most of a side's work. The sides' own times then answer nothing. */
+static bool say_children(const struct comparison *comparison, struct verdict *verdict)
+{
+	for (int i = 0; i < NR_SIDES; i++) {
+		const struct compare_side *side = &comparison->sides[i];
+		const double own_ms = value_or(side->counters[COMPARE_TASK_CLOCK], 0);
+
+		if (side->children_ms > MAX(own_ms, LEAST_CHILDREN_MS))
+			SAY(verdict,
+			    "%c's children do its work: they used %s of CPU time, and it used %s. ",
+			    'A' + i, format_number(side->children_ms, UNIT_MILLISECONDS).text,
+			    format_number(own_ms, UNIT_MILLISECONDS).text);
+	}
+	if (!verdict->sentence[0])
+		return false;
+	SAY(verdict, "A PID stands for one process, so there is no verdict.");
+	return true;
+}
+
 void comparison_verdict(const struct comparison *comparison, const struct topology *topology,
 			struct verdict *verdict)
 {
@@ -205,6 +228,11 @@ void comparison_verdict(const struct comparison *comparison, const struct topolo
 		.cpu_bound =
 			live && filled > 0 && filled == cpus_filled(&comparison->sides[SIDE_B]),
 	};
+	if (say_children(comparison, verdict)) {
+		verdict->ratio = value_missing(REASON_LOWER_BOUND);
+		verdict->has_ci95 = verdict->cpu_bound = false;
+		return;
+	}
 	/* A difference without a ratio means that A used nothing. */
 	if (is_a_difference(&cpu))
 		verdict->less_cpu = value_or(cpu.ratio, INFINITY) > 1 ? SIDE_A : SIDE_B;

@@ -8,7 +8,9 @@
 
 enum {
 	NO_SIDE = -1,
-	VERDICT_WARNINGS = 6
+	VERDICT_WARNINGS = 8,
+	/* cutime counts in ticks, so less CPU time than this in children may be a rounding. */
+	LEAST_CHILDREN_MS = 20
 };
 
 struct verdict {

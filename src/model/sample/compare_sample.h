@@ -70,6 +70,7 @@ struct compare_process {
 	bool tail_lost;		       /* it was gone before its last CPU time could be read */
 	uint64_t alive_ns;	       /* from attaching to the last poll that found it alive */
 	uint64_t tail_ns;	       /* the part of its task-clock that came after that poll */
+	uint64_t children_ns;	       /* CPU time of its descendants, which no count includes */
 	const struct cpumask *allowed; /* to any of its threads; interned, NULL if unknown */
 	const struct cpumask *ran;     /* where polls have found it so far; likewise */
 	struct compare_count counts[NR_COMPARE_COUNTERS];

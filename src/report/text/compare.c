@@ -6,8 +6,6 @@
 #include "report/prose.h"
 #include "report/text/parts.h"
 
-#define WHOLE_COVERAGE_PCT 99.5
-
 static void print_table(FILE *out, const struct compare_rows *rows, bool full)
 {
 	fprintf(out, "\n%-18s %16s %16s %19s\n", "", "A", "B", "B against A");
@@ -15,8 +13,8 @@ static void print_table(FILE *out, const struct compare_rows *rows, bool full)
 		const struct short_string change = phrase_change(&row->change, "+-");
 
 		fprintf(out, "%-18s %16s %16s", row->heading,
-			format_precise(row->values[SIDE_A], row->unit).text,
-			format_precise(row->values[SIDE_B], row->unit).text);
+			compare_row_cell(row, SIDE_A, true).text,
+			compare_row_cell(row, SIDE_B, true).text);
 		if (change.text[0])
 			fprintf(out, " %19s", change.text);
 		fputc('\n', out);
@@ -24,21 +22,6 @@ static void print_table(FILE *out, const struct compare_rows *rows, bool full)
 			fprintf(out, "  counted for as little as %.0f%% of the time\n",
 				row->coverage_pct);
 	}
-}
-
-/* Of every counter, since a ratio's row does not show the coverage of those behind it. */
-static void print_legend(FILE *out, const struct comparison *comparison)
-{
-	double least_pct = 100;
-
-	for (const struct compare_side *side = comparison->sides;
-	     side < comparison->sides + NR_SIDES; side++)
-		for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
-			if (value_known(side->counters[i]))
-				least_pct = MIN(least_pct, value_or(side->coverage_pct[i], 100));
-	if (least_pct < WHOLE_COVERAGE_PCT)
-		fprintf(out, "  ~ an estimate, counted for as little as %.0f%% of the time\n",
-			least_pct);
 }
 
 void text_comparison(FILE *out, const struct report *report)
@@ -56,7 +39,7 @@ void text_comparison(FILE *out, const struct report *report)
 	for (int i = 0; i < verdict.nr_warnings; i++)
 		prose_paragraph(out, "! ", "%s", verdict.warnings[i]);
 	print_table(out, &rows, report->full);
-	print_legend(out, comparison);
+	prose_paragraph(out, "  ", "%s", compare_rows_legend(comparison).text);
 	if (comparison->kind == COMPARISON_RUNS)
 		fprintf(out, "\nFigures are for one run, the mean of %d.\n",
 			comparison->sides[SIDE_A].nr_runs);

@@ -3,6 +3,16 @@
 #include "report/walk/walk.h"
 #include "store/codec/codec.h"
 
+static json_t *lower_bounds_of(const struct compare_side *side)
+{
+	json_t *names = json_array();
+
+	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
+		if (side->lower_bound[i])
+			json_array_append_new(names, json_string(compare_counters[i].name));
+	return names;
+}
+
 static json_t *side_of(json_t *unavailable, const struct compare_side *side)
 {
 	json_t *coverage = json_object();
@@ -14,6 +24,7 @@ static json_t *side_of(json_t *unavailable, const struct compare_side *side)
 	if (side->pid) {
 		json_object_set_new(item, "threads", json_integer(side->nr_threads));
 		json_object_set_new(item, "threads_counted", json_integer(side->nr_covered));
+		json_object_set_new(item, "children_s", json_real(side->children_ms / 1000));
 	}
 	if (side->nr_runs)
 		json_object_set_new(item, "runs", json_integer(side->nr_runs));
@@ -30,6 +41,7 @@ static json_t *side_of(json_t *unavailable, const struct compare_side *side)
 		item, "metrics",
 		json_of_metrics(unavailable, compare_metrics, NR_COMPARE_METRICS, side));
 	json_object_set_new(item, "coverage_pct", coverage);
+	json_object_set_new(item, "lower_bounds", lower_bounds_of(side));
 	return item;
 }
 
@@ -62,10 +74,11 @@ static json_t *verdict_of(json_t *unavailable, const struct report *report)
 
 static void add_change(json_t *changes, const char *name, struct change change)
 {
-	static const char *const words[] = { [CHANGE_TOO_EARLY] = "too-early",
-					     [CHANGE_UNCLEAR] = "unclear",
-					     [CHANGE_UNTESTED] = "untested",
-					     [CHANGE_CLEAR] = "clear" };
+	static const char *const words[] = {
+		[CHANGE_LOWER_BOUND] = "lower-bound", [CHANGE_BOTH_ZERO] = "unclear",
+		[CHANGE_TOO_EARLY] = "too-early",     [CHANGE_UNCLEAR] = "unclear",
+		[CHANGE_UNTESTED] = "untested",	      [CHANGE_CLEAR] = "clear"
+	};
 
 	if (change.finding != CHANGE_UNKNOWN)
 		json_object_set_new(

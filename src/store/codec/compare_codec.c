@@ -47,6 +47,8 @@ static json_t *encode_process(const struct compare_process *process)
 	json_object_set_new(object, "alive_ns", encode_counter(process->alive_ns));
 	if (process->tail_ns)
 		json_object_set_new(object, "tail_ns", encode_counter(process->tail_ns));
+	if (process->children_ns)
+		json_object_set_new(object, "children_ns", encode_counter(process->children_ns));
 	json_object_set_new(object, "allowed", encode_cpus(process->allowed));
 	json_object_set_new(object, "ran", encode_cpus(process->ran));
 	if (usual)
@@ -119,6 +121,8 @@ static void decode_process(struct decoder *decoder, const json_t *object,
 	process->alive_ns = decode_counter(decoder, object, "alive_ns");
 	if (decode_has(object, "tail_ns"))
 		process->tail_ns = decode_counter(decoder, object, "tail_ns");
+	if (decode_has(object, "children_ns"))
+		process->children_ns = decode_counter(decoder, object, "children_ns");
 	process->allowed = decode_cpus(decoder, object, "allowed");
 	process->ran = decode_cpus(decoder, object, "ran");
 	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
