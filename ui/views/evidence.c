@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* One finding, over the live figures of the CPUs and tasks that it is about. */
+#include <string.h>
+
 #include "base/text.h"
 #include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
@@ -85,11 +87,12 @@ static bool refresh_finding(const struct scene *scene)
 
 static void draw_figures(const struct scene *scene)
 {
-	const struct quota *quota =
-		shown.cgroup ? interval_quota(scene->interval, shown.cgroup) : NULL;
-
 	draw_tasks(scene);
-	if (quota) {
+	for (size_t i = 0; i < scene->interval->nr_quotas; i++) {
+		const struct quota *quota = &scene->interval->quotas[i];
+
+		if (strcmp(quota->path, shown.cgroup) != 0)
+			continue;
 		page_heading(&page, "CPU quota of %s", quota->path);
 		page_metrics(&page, quota_metrics, NR_QUOTA_METRICS, quota);
 	}

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The findings that hold, or held in the marked range, with the cursor's one spelled out below. */
+#include <string.h>
+
 #include "report/phrases.h"
 #include "ui/views/cpus/parts.h"
 #include "ui/views/view.h"
@@ -15,8 +17,9 @@ static uint64_t key_of(const void *scene, int index)
 {
 	const struct finding *finding = scene_finding(scene, (size_t)index);
 
-	if (finding->cgroup || finding->subject)
-		return map_pair(finding->id, 0) + (uintptr_t)finding->cgroup + finding->subject;
+	if (finding->cgroup[0] || finding->subject)
+		return map_pair(finding->id, 0) +
+		       map_hash(finding->cgroup, strlen(finding->cgroup)) + finding->subject;
 	return map_pair(finding->id, cpumask_next(&finding->cpus, 0));
 }
 

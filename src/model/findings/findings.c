@@ -11,9 +11,9 @@
 
 bool findings_match(const struct finding *a, const struct finding *b)
 {
-	if (a->id != b->id || a->cgroup != b->cgroup || a->subject != b->subject)
+	if (a->id != b->id || strcmp(a->cgroup, b->cgroup) != 0 || a->subject != b->subject)
 		return false;
-	return a->cgroup || a->subject || cpumask_intersects(&a->cpus, &b->cpus);
+	return a->cgroup[0] || a->subject || cpumask_intersects(&a->cpus, &b->cpus);
 }
 
 struct finding *findings_find(const struct findings *findings, const struct finding *finding)

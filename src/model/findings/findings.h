@@ -9,6 +9,8 @@
 #ifndef SCHEDTOP_MODEL_FINDINGS_FINDINGS_H
 #define SCHEDTOP_MODEL_FINDINGS_FINDINGS_H
 
+#include <limits.h>
+
 #include "model/interval/interval.h"
 
 enum {
@@ -68,9 +70,9 @@ enum finding_part {
 struct finding {
 	int id; /* its row in finding_kinds */
 	struct cpumask cpus;
-	const char *cgroup; /* interned; NULL unless it is about one */
-	uint64_t subject;   /* tells it from others of its kind; 0 if the cgroup or CPUs do that */
-	bool conclusive;    /* one interval is proof enough */
+	char cgroup[PATH_MAX]; /* empty unless it is about one */
+	uint64_t subject; /* tells it from others of its kind; 0 if the cgroup or CPUs do that */
+	bool conclusive;  /* one interval is proof enough */
 
 	double held_s;
 	double cost_s;	    /* the time that tasks lost to it, summed over tasks */

@@ -68,7 +68,7 @@ static void describe(const struct section *item, const struct logged_finding *en
 		"cpus", encode_cpus(&finding->cpus), "summary", encode_text(finding->summary),
 		"evidence", encode_text(finding->evidence), "advice", encode_text(finding->advice),
 		"tasks", tasks_of(finding), "cgroup",
-		finding->cgroup ? encode_text(finding->cgroup) : json_null(), "held_s",
+		finding->cgroup[0] ? encode_text(finding->cgroup) : json_null(), "held_s",
 		finding->held_s, "cost_s", finding->cost_s, "episodes", episodes_of(entry),
 		"victims", workloads_of(&finding->victims), "culprits",
 		workloads_of(&finding->culprits));
@@ -92,7 +92,7 @@ void walk_findings(const struct section *root, const struct finding_log *log)
 
 		item.texts[LABEL_CPU] = cpumask_list(&finding->cpus, &cpus);
 		item.texts[LABEL_SCOPE] = finding_kinds[finding->id].name;
-		item.texts[LABEL_NAME] = finding->cgroup;
+		item.texts[LABEL_NAME] = finding->cgroup[0] ? finding->cgroup : NULL;
 		describe(&item, &log->entries[i]);
 		section_row(&item, &held, value_of(finding->held_s), finding->summary);
 	}
