@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from measure import (SCHEDTOP, Command, Terminal, Unmeasurable, judge, process_clock, show,
                      workload)
 
-CROWD = ("crowd", 1000, 10, 20)
+SLEEPERS = ("sleepers", 1000, 10, 20)
 TASKS_VIEW = "3"
 # Long enough to take in schedtop's housekeeping, which comes every 32 polls.
 OUR_REFRESHES, PEER_REFRESHES = 32, 8
@@ -69,9 +69,9 @@ def megabytes_with_full_history() -> float:
         return monitor.megabytes()
 
 
-def crowd() -> None:
+def sleepers() -> None:
     """1,000 processes of 10 threads, 20 of them active"""
-    with workload(*CROWD):
+    with workload(*SLEEPERS):
         ours, top = tasks_view(), top_by_thread()
         with suppress(Unmeasurable):
             cost_of("htop", ["htop", "-d", 10], PEER_REFRESHES)
@@ -79,7 +79,7 @@ def crowd() -> None:
              f"{sum(read_all_clocks_ms() for _ in range(4)) / 4:7.2f} ms")
         judge("CPU, against top -H", ours.cpu_ms / top.cpu_ms, 1 / 20)
         judge("memory with a full history", megabytes_with_full_history(), top.megabytes, " MB")
-    with workload("crowd", 100, 10, 20):
+    with workload("sleepers", 100, 10, 20):
         small = cost_of("schedtop, with a tenth of the threads", [SCHEDTOP], PEER_REFRESHES,
                         TASKS_VIEW)
     judge("ten times the threads, a refresh", ours.cpu_ms / small.cpu_ms, 10, " times")
@@ -87,7 +87,7 @@ def crowd() -> None:
 
 def forks() -> None:
     """the same, with 200 forks a second"""
-    with workload(*CROWD), workload("forks", 200, 0.1):
+    with workload(*SLEEPERS), workload("forks", 200, 0.1):
         judge("CPU, against top -H", tasks_view().cpu_ms / top_by_thread().cpu_ms, 1 / 10)
 
 

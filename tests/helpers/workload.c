@@ -21,14 +21,14 @@
 #include "base/clock.h"
 
 enum {
-	MOST_NUMBERS = 3,
+	MAX_NUMBERS = 3,
 	SMALL_STACK = 256 * 1024
 };
 
 static volatile sig_atomic_t asked_for_clocks, asked_to_end;
 static uint64_t end_ns = UINT64_MAX;
-static uint64_t rounds;	   /* cycles, forks, threads or round trips so far */
-static uint64_t leg_ns[2]; /* the mover's time on each of its CPUs */
+static uint64_t rounds;	       /* cycles, forks, threads or round trips so far */
+static uint64_t per_cpu_ns[2]; /* the time of "two-cpus" on each CPU */
 
 static void require(bool done, const char *what)
 {
@@ -54,15 +54,15 @@ static void print_clocks(void)
 
 	getrusage(RUSAGE_CHILDREN, &children);
 	printf("{\"pid\": %d, \"monotonic_s\": %.6f, \"cpu_s\": %.6f, \"children_s\": %.6f, "
-	       "\"legs_s\": [%.6f, %.6f], \"rounds\": %ju}\n",
+	       "\"per_cpu_s\": [%.6f, %.6f], \"rounds\": %ju}\n",
 	       getpid(), seconds(monotonic_ns()), seconds(clock_ns(CLOCK_PROCESS_CPUTIME_ID)),
-	       timeval_s(children.ru_utime) + timeval_s(children.ru_stime), seconds(leg_ns[0]),
-	       seconds(leg_ns[1]), (uintmax_t)rounds);
+	       timeval_s(children.ru_utime) + timeval_s(children.ru_stime), seconds(per_cpu_ns[0]),
+	       seconds(per_cpu_ns[1]), (uintmax_t)rounds);
 	fflush(stdout);
 }
 
-/* Every mode's main loop. The first call says that it is set up. */
-static bool goes_on(void)
+/* Every mode's main loop. The first call prints the line that says it is set up. */
+static bool keep_running(void)
 {
 	static bool announced;
 
@@ -160,9 +160,9 @@ static void *burn_and_end(void *ms)
 	return NULL;
 }
 
-static void rest(void)
+static void sleep_until_end(void)
 {
-	while (goes_on())
+	while (keep_running())
 		sleep_until(MIN(end_ns, monotonic_ns() + 3600 * NS_PER_S));
 }
 
@@ -170,7 +170,7 @@ static void run_spin(const double *threads)
 {
 	for (int i = 1; i < *threads; i++)
 		start_thread(spin_for_ever, NULL);
-	while (goes_on())
+	while (keep_running())
 		continue;
 }
 
@@ -178,24 +178,24 @@ static void run_sleep(const double *threads)
 {
 	for (int i = 1; i < *threads; i++)
 		start_thread(sleep_for_ever, NULL);
-	rest();
+	sleep_until_end();
 }
 
 static void run_burn(const double *ms)
 {
-	goes_on();
+	keep_running();
 	burn(ms_to_ns(*ms));
 }
 
 static void run_duty(const double *numbers)
 {
-	for (; goes_on(); rounds++)
+	for (; keep_running(); rounds++)
 		spin_until(sleep_until_multiple_of(ms_to_ns(numbers[0]), 0) + ms_to_ns(numbers[1]));
 }
 
 static void run_work(const double *numbers)
 {
-	for (; goes_on(); rounds++) {
+	for (; keep_running(); rounds++) {
 		sleep_until_multiple_of(ms_to_ns(numbers[0]), 0);
 		burn(ms_to_ns(numbers[1]));
 	}
@@ -210,7 +210,7 @@ static void follow_ticks(double start, double length)
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	period_ns = timespec_ns(tick);
 	start_ns = round_to_u64(start * (double)period_ns);
-	for (; goes_on(); rounds++)
+	for (; keep_running(); rounds++)
 		spin_until(sleep_until_multiple_of(period_ns, start_ns) +
 			   round_to_u64(length * (double)period_ns));
 }
@@ -227,24 +227,24 @@ static void run_across_ticks(const double *unused)
 	follow_ticks(0.9, 0.2);
 }
 
-static void run_mover(const double *numbers)
+static void run_two_cpus(const double *numbers)
 {
 	const uint64_t period_ns = ms_to_ns(numbers[2]);
 
-	for (uint64_t due_ns = monotonic_ns(); goes_on(); rounds++) {
-		for (int leg = 0; leg < 2; leg++) {
+	for (uint64_t due_ns = monotonic_ns(); keep_running(); rounds++) {
+		for (int turn = 0; turn < 2; turn++) {
 			const uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-			move_to(numbers[leg]);
-			burn(period_ns / (leg ? 10 : 5));
-			leg_ns[leg] += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+			move_to(numbers[turn]);
+			burn(period_ns / (turn ? 10 : 5));
+			per_cpu_ns[turn] += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 		}
 		due_ns += period_ns;
 		sleep_until(MIN(due_ns, end_ns));
 	}
 }
 
-static _Noreturn void be_in_crowd(int threads, bool active, int set_up)
+static _Noreturn void be_sleeper(int threads, bool active, int set_up)
 {
 	for (int i = 1; i < threads; i++)
 		start_thread(sleep_for_ever, NULL);
@@ -255,7 +255,7 @@ static _Noreturn void be_in_crowd(int threads, bool active, int set_up)
 	}
 }
 
-static void run_crowd(const double *numbers)
+static void run_sleepers(const double *numbers)
 {
 	int set_up[2];
 	char nothing;
@@ -263,18 +263,18 @@ static void run_crowd(const double *numbers)
 	require(!pipe(set_up), "pipe");
 	for (int i = 0; i < numbers[0]; i++)
 		if (is_new_child())
-			be_in_crowd((int)numbers[1], i < numbers[2], set_up[1]);
+			be_sleeper((int)numbers[1], i < numbers[2], set_up[1]);
 	close(set_up[1]);
 	require(!read(set_up[0], &nothing, 1), "read");
-	rest();
+	sleep_until_end();
 }
 
 static void run_forks(const double *numbers)
 {
-	for (; goes_on(); rounds++) {
+	for (; keep_running(); rounds++) {
 		sleep_until_multiple_of(ms_to_ns(1000 / numbers[0]), 0);
 		if (is_new_child()) {
-			prctl(PR_SET_NAME, "mayfly");
+			prctl(PR_SET_NAME, "short-child");
 			burn(ms_to_ns(numbers[1]));
 			_exit(EXIT_SUCCESS);
 		}
@@ -282,11 +282,11 @@ static void run_forks(const double *numbers)
 	}
 }
 
-static void run_churn(const double *numbers)
+static void run_short_threads(const double *numbers)
 {
 	double cpu_ms = numbers[1];
 
-	for (; goes_on(); rounds++) {
+	for (; keep_running(); rounds++) {
 		sleep_until_multiple_of(ms_to_ns(1000 / numbers[0]), 0);
 		pthread_join(start_thread(burn_and_end, &cpu_ms), NULL);
 	}
@@ -311,7 +311,7 @@ static void run_ping_pong(const double *cpus)
 		_exit(EXIT_FAILURE);
 	}
 	move_to(cpus[0]);
-	while (goes_on() && pass_byte(pong[0], ping[1]))
+	while (keep_running() && pass_byte(pong[0], ping[1]))
 		rounds++;
 }
 
@@ -328,10 +328,12 @@ static const struct mode {
 	{ "work", 2, run_work, "PERIOD_MS CPU_MS: use that much CPU time in each period" },
 	{ "between-ticks", 0, run_between_ticks, ": 80% busy, and asleep at every tick" },
 	{ "across-ticks", 0, run_across_ticks, ": 20% busy, and running at every tick" },
-	{ "mover", 3, run_mover, "CPU CPU PERIOD_MS: 20% of each period on one, 10% on the other" },
-	{ "crowd", 3, run_crowd, "PROCESSES THREADS ACTIVE: sleepers, of which a few use 1%" },
-	{ "forks", 2, run_forks, "PER_S CPU_MS: short-lived children, named mayfly" },
-	{ "churn", 2, run_churn, "PER_S CPU_MS: short-lived threads" },
+	{ "two-cpus", 3, run_two_cpus,
+	  "CPU CPU PERIOD_MS: 20% of each period on one, 10% on the other" },
+	{ "sleepers", 3, run_sleepers,
+	  "PROCESSES THREADS ACTIVE: idle processes; ACTIVE of them use 1%" },
+	{ "forks", 2, run_forks, "PER_S CPU_MS: short-lived children, named short-child" },
+	{ "short-threads", 2, run_short_threads, "PER_S CPU_MS: short-lived threads" },
 	{ "ping-pong", 2, run_ping_pong, "CPU CPU: two processes that wake each other" },
 };
 
@@ -351,7 +353,7 @@ static void note_signal(int signal)
 static int run(const struct mode *mode, char **words)
 {
 	const struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
-	double numbers[MOST_NUMBERS];
+	double numbers[MAX_NUMBERS];
 
 	for (int i = 0; i < mode->nr_numbers; i++)
 		numbers[i] = strtod(words[i], NULL);

@@ -39,7 +39,7 @@ class Processes(LiveCase):
 
     def test_task_clock_is_within_2_percent_under_thread_churn(self):
         """Both are stopped at either end, so that their clocks cover the same time as ours."""
-        sides = [self.start(WORKLOAD, "churn", 200, ms) for ms in (1, 2)]
+        sides = [self.start(WORKLOAD, "short-threads", 200, ms) for ms in (1, 2)]
         before = [side.clocks() for side in sides]
         for side in sides:
             self.stop(side.process)

@@ -21,10 +21,10 @@ class Exact(LiveCase):
 
     @needs_two_cpus
     def test_a_task_that_moves_is_split_within_a_point(self):
-        window, clocks = self.measure((WORKLOAD, "-t", 2, "mover", FIRST, LAST, 100), "--exact")
-        for number, leg_s in zip((FIRST, LAST), clocks["legs_s"]):
+        window, clocks = self.measure((WORKLOAD, "-t", 2, "two-cpus", FIRST, LAST, 100), "--exact")
+        for number, own_s in zip((FIRST, LAST), clocks["per_cpu_s"]):
             share = task(cpu(window, number), clocks["pid"])
-            self.assert_own_time(share["run_s"], leg_s, window, window["elapsed_s"] / 100)
+            self.assert_own_time(share["run_s"], own_s, window, window["elapsed_s"] / 100)
             self.assertNotIn("estimated", share)
         moves = {(move["from"], move["to"]): move["count"]
                  for move in window["exact"]["migrations"]}
@@ -46,9 +46,9 @@ class Exact(LiveCase):
 
     def test_short_lived_tasks_are_named(self):
         window, clocks = self.measure((WORKLOAD, "-t", 1, "forks", 50, 6), "--exact", "-d", 0.3)
-        mayflies = [row for row in window["tasks"] if row["comm"] == "mayfly"]
-        self.assertEqual(len(mayflies), clocks["rounds"])
-        self.assert_own_time(sum(row["run_s"] for row in mayflies), clocks["children_s"], window,
+        children = [row for row in window["tasks"] if row["comm"] == "short-child"]
+        self.assertEqual(len(children), clocks["rounds"])
+        self.assert_own_time(sum(row["run_s"] for row in children), clocks["children_s"], window,
                              clocks["children_s"] / 20)
         self.assertEqual(window["summary"]["lost_records"], 0)
 
@@ -104,7 +104,7 @@ class Exact(LiveCase):
         path = self.tmp / "exact.jsonl"
         output("--exact", "--record", path, "--", WORKLOAD, "-t", 0.3, "forks", 50, 1)
         window = report("--replay", path)
-        self.assertIn("mayfly", [row["comm"] for row in window["tasks"]])
+        self.assertIn("short-child", [row["comm"] for row in window["tasks"]])
         self.assertIn("lost 0 records", output("--replay", path))
 
 

@@ -14,7 +14,7 @@ from live.support import WORKLOAD, LiveCase, json_lines, needs_root, run_s, task
 class Surroundings(LiveCase):
     def test_tasks_that_exit_while_they_are_read(self):
         self.start(WORKLOAD, "forks", 2000, 0.2)
-        self.start(WORKLOAD, "churn", 4000, 0.1)
+        self.start(WORKLOAD, "short-threads", 4000, 0.1)
         process = self.schedtop("--record", "-", "-d", 0.001, "-n", 500)
         replay = run("--replay", "-", "--batch", "--format", "json", input=self.finish(process))
         self.assertEqual((replay.returncode, replay.stderr), (0, ""))
@@ -26,11 +26,11 @@ class Surroundings(LiveCase):
             self.assertTrue(all(row["comm"] for row in window["tasks"]))
 
     def test_32_descriptors_are_enough_for_any_number_of_tasks(self):
-        self.start(WORKLOAD, "-n", "crowded", "crowd", 60, 2, 60)
+        self.start(WORKLOAD, "-n", "numerous", "sleepers", 60, 2, 60)
         a, b = self.start(WORKLOAD, "sleep", 40), self.start(WORKLOAD, "spin", 1)
         for options in ((), ("--exact",), ("--compare", a.pid, b.pid)):
             window = self.batch("-d", 0.5, "-n", 2, *options, under=("prlimit", "--nofile=32"))[-1]
-            self.assertEqual(sum(row["comm"] == "crowded" for row in window["tasks"]), 60)
+            self.assertEqual(sum(row["comm"] == "numerous" for row in window["tasks"]), 60)
             self.assertGreater(run_s(window, b.pid), 0)
 
     def test_a_reader_that_leaves_ends_the_run(self):

@@ -14,10 +14,10 @@ from live.support import (FIRST, LAST, WORKLOAD, LiveCase, cpu, needs_two_cpus, 
 class Shares(LiveCase):
     @needs_two_cpus
     def test_a_task_that_moves_is_split_between_its_cpus(self):
-        window, clocks = self.measure((WORKLOAD, "-t", 4, "mover", FIRST, LAST, 2000), "-d", 0.1)
-        for number, leg_s in zip((FIRST, LAST), clocks["legs_s"]):
+        window, clocks = self.measure((WORKLOAD, "-t", 4, "two-cpus", FIRST, LAST, 2000), "-d", 0.1)
+        for number, own_s in zip((FIRST, LAST), clocks["per_cpu_s"]):
             share = task(cpu(window, number), clocks["pid"])
-            self.assertAlmostEqual(share["share_pct"], 100 * leg_s / window["elapsed_s"], delta=5)
+            self.assertAlmostEqual(share["share_pct"], 100 * own_s / window["elapsed_s"], delta=5)
             self.assertIn("share_pct", share["estimated"])
 
     def test_a_task_that_stays_is_not_an_estimate(self):
@@ -49,7 +49,7 @@ class ShortLives(LiveCase):
         window, clocks = self.measure((WORKLOAD, "-t", 1.5, mode, 50, 6), "-d", 0.5, *options)
         true_s = clocks["cpu_s"] + clocks["children_s"]
         seen_s = sum(entry["run_s"] for entry in window["tasks"]
-                     if entry["pid"] == clocks["pid"] or entry["comm"] == "mayfly")
+                     if entry["pid"] == clocks["pid"] or entry["comm"] == "short-child")
         self.assertLess(seen_s, true_s / 2)
         self.assertGreater(seen_s + window["summary"]["unattributed_s"], 0.85 * true_s)
         return window
@@ -61,7 +61,7 @@ class ShortLives(LiveCase):
                         + window["summary"]["unattributed_s"], 1.05 * busy_s + 0.05)
 
     def test_threads_between_polls_count_too(self):
-        self.assert_none_lost("churn")
+        self.assert_none_lost("short-threads")
 
     def test_the_text_report_shows_the_row(self):
         self.assertRegex(output("--", WORKLOAD, "-t", 0.5, "forks", 50, 10),
