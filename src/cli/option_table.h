@@ -3,7 +3,19 @@
 #ifndef SCHEDTOP_CLI_OPTION_TABLE_H
 #define SCHEDTOP_CLI_OPTION_TABLE_H
 
-#include "cli/options.h"
+#include <stdio.h>
+
+enum source_kind {
+	SOURCE_LIVE,
+	SOURCE_COMMAND,
+	SOURCE_PIDS,
+	SOURCE_PERF_STAT,
+	SOURCE_RUNS,
+	SOURCE_REPLAY,
+	SOURCE_DIFF,
+	SOURCE_DEMO,
+	NR_SOURCE_KINDS
+};
 
 enum option_id {
 	OPT_COMPARE,
@@ -46,5 +58,7 @@ struct option_spec {
 };
 
 extern const struct option_spec option_specs[NR_OPTIONS];
+
+void options_print_help(FILE *out);
 
 #endif

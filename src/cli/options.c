@@ -8,7 +8,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/option_table.h"
 #include "parse/scan.h"
 
 enum {

@@ -3,22 +3,11 @@
 #ifndef SCHEDTOP_CLI_OPTIONS_H
 #define SCHEDTOP_CLI_OPTIONS_H
 
+#include "cli/option_table.h"
 #include "engine/compare_run.h"
 #include "engine/live.h"
 #include "report/report.h"
 #include "store/output.h"
-
-enum source_kind {
-	SOURCE_LIVE,
-	SOURCE_COMMAND,
-	SOURCE_PIDS,
-	SOURCE_PERF_STAT,
-	SOURCE_RUNS,
-	SOURCE_REPLAY,
-	SOURCE_DIFF,
-	SOURCE_DEMO,
-	NR_SOURCE_KINDS
-};
 
 enum output_kind {
 	OUTPUT_DASHBOARD,
@@ -57,7 +46,6 @@ struct options {
 int options_parse(struct options *options, int argc, char **argv, bool has_screen,
 		  struct error *error);
 void options_free(struct options *options);
-void options_print_help(FILE *out);
 
 /* Seconds, as -d and the dashboard take them. */
 int options_parse_delay(const char *text, double *delay_s, struct error *error);

@@ -1,6 +1,8 @@
 """The layers of docs/architecture.md: who may include whom, and who may touch what."""
 import re
 import unittest
+from collections import Counter
+from pathlib import Path
 
 from harness import ROOT
 
@@ -39,6 +41,10 @@ class Layers(unittest.TestCase):
         self.assertTrue(includes)
         self.assertEqual([(path, header) for path, header in includes
                           if LAYERS.index(layer_of(header)) > LAYERS.index(layer_of(path))], [])
+
+    def test_no_folder_has_more_than_20_files(self):
+        sizes = Counter(str(Path(path).parent) for path, _ in sources())
+        self.assertEqual({folder: size for folder, size in sizes.items() if size > 20}, {})
 
     def test_only_the_dashboard_knows_ncurses(self):
         self.assert_only(r"#include <(\w+/)?(n?curses|term)\.h>", "ui")
