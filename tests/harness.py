@@ -7,6 +7,8 @@ import time
 import unittest
 from pathlib import Path
 
+from invariants import checked
+
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests/data"
 BUILD = Path(os.environ.get("SCHEDTOP_BUILD", ROOT / "build")).resolve()
@@ -31,7 +33,7 @@ def output(*args, **options):
 
 
 def report(*args, **options):
-    return json.loads(output("--report", "--format", "json", *args, **options))
+    return checked(json.loads(output("--report", "--format", "json", *args, **options)))
 
 
 def wait_for(condition, what, timeout_s=20):

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "collect/control/sysctl.h"
 #include "model/metrics/gaps.h"
+#include "report/caveats.h"
 #include "report/phrases.h"
 #include "ui/views/view.h"
 #include "ui/widgets/hotspots.h"
@@ -64,6 +65,7 @@ void footer_draw_notes(const struct scene *scene, struct pen pen)
 {
 
 	const struct machine *machine;
+	struct caveats caveats;
 	struct gaps gaps;
 
 	if (!scene->interval || views_tab() == &diff_view)
@@ -74,6 +76,9 @@ void footer_draw_notes(const struct scene *scene, struct pen pen)
 	while (machine->raw_dumps && gaps.count &&
 	       gaps.items[gaps.count - 1].why == REASON_NOT_RECORDED)
 		gaps.count--;
+	caveats = caveats_find(scene->interval);
+	for (size_t i = 0; i < caveats.count; i++)
+		pen_printf(&pen, STYLE_WARNING, "%s.  ", caveats.items[i].brief);
 	if (machine->note[0])
 		pen_printf(&pen, STYLE_ACCENT, "[%s]  ", machine->note);
 	if (machine->hz_assumed)

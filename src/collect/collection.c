@@ -10,7 +10,7 @@
 
 extern const struct collector system_collector, tasks_collector, compare_collector,
 	cpu_events_collector, exact_collector, pmu_collector, cgroups_collector, pressure_collector,
-	tunables_collector;
+	tunables_collector, priority_collector;
 
 static const struct collector *const collectors[] = {
 	&system_collector,     /* /proc/stat, /proc/schedstat */
@@ -22,6 +22,7 @@ static const struct collector *const collectors[] = {
 	&cgroups_collector,    /* the cgroup file system */
 	&pressure_collector,   /* /proc/pressure/cpu */
 	&tunables_collector,   /* debugfs */
+	&priority_collector,   /* our own nice value */
 };
 
 #define NR_COLLECTORS ARRAY_SIZE(collectors)

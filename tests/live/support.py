@@ -6,6 +6,7 @@ import subprocess
 import unittest
 
 from harness import HELPERS, SCHEDTOP, Case, report, wait_for
+from invariants import checked
 
 WORKLOAD = HELPERS / "workload"
 CPUS = sorted(os.sched_getaffinity(0))
@@ -34,7 +35,7 @@ def run_s(window, pid):
 
 
 def json_lines(text):
-    return [json.loads(line) for line in text.splitlines()]
+    return [checked(json.loads(line)) for line in text.splitlines()]
 
 
 def state_of(pid):
@@ -80,7 +81,7 @@ class LiveCase(Case):
         process = self.schedtop("--format", "json", *options, "--", *command, under=under)
         output, errors = process.communicate(timeout=120)
         self.assertEqual(process.returncode, 0, errors)
-        return json.loads(output), json.loads(errors.splitlines()[-1])
+        return checked(json.loads(output)), json.loads(errors.splitlines()[-1])
 
     def require_exact(self):
         if not report("--exact", "-d", 0.01)["exact"]:

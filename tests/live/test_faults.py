@@ -21,7 +21,7 @@ class Surroundings(LiveCase):
         windows = json_lines(replay.stdout)
         self.assertEqual(len(windows), 500)
         for window in windows:
-            tids = [row["tid"] for row in window["tasks"]]
+            tids = [(row["pid"], row["tid"]) for row in window["tasks"]]
             self.assertEqual(len(tids), len(set(tids)))
             self.assertTrue(all(row["comm"] for row in window["tasks"]))
 

@@ -27,8 +27,11 @@ static void draw_constraints(const struct task_row *row)
 	struct buffer list = { 0 };
 
 	if (task->short_lived) {
-		page_paragraph(&page, STYLE_FAINT, "",
-			       "No poll saw it run, so only its time is known.");
+		page_paragraph(
+			&page, STYLE_FAINT, "",
+			task->exited_threads
+				? "What the process's CPU clock gained beyond its living threads. Only the time is known."
+				: "No poll saw it run, so only its time is known.");
 		return;
 	}
 	if (row->nr_threads > 1)

@@ -11,9 +11,9 @@ static uint64_t process_key(const struct task *task)
 	uint64_t hash = 0;
 
 	/* Those that no poll saw are gathered by name. */
-	for (const char *letter = task->comm; task->short_lived && *letter; letter++)
+	for (const char *letter = task->comm; task_is_gathered_by_name(task) && *letter; letter++)
 		hash = hash * 131 + (unsigned char)*letter;
-	return task->short_lived ? hash : map_pair(task->pid, 0);
+	return task_is_gathered_by_name(task) ? hash : map_pair(task->pid, 0);
 }
 
 uint64_t task_line_key(const void *lines, int index)

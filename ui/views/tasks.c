@@ -98,7 +98,7 @@ static void draw_name(const struct task_line *line, struct pen pen)
 		 task->kernel || task->short_lived ? STYLE_FAINT
 		 : task->state == 'R'		   ? STYLE_STRONG
 						   : STYLE_PLAIN,
-		 task->comm);
+		 task->exited_threads ? "(exited threads)" : task->comm);
 	pen.room += end.room;
 	pen_text(&pen, STYLE_FAINT, count.text);
 }
@@ -112,7 +112,10 @@ static void draw_line(const void *scene, int index, struct pen pen)
 	TEXT_APPEND(id.text, "%d", line->is_process ? task->pid : task->tid);
 	TEXT_APPEND(cpu.text, "%d", task->cpu);
 	pen_figure(&pen, line->is_process || tasks.threads_only ? STYLE_PLAIN : STYLE_FAINT,
-		   ID_WIDTH - 1, task->short_lived && line->row->nr_threads > 1 ? "-" : id.text);
+		   ID_WIDTH - 1,
+		   task->exited_threads || (task->short_lived && line->row->nr_threads > 1)
+			   ? "-"
+			   : id.text);
 	draw_name(line, pen_take(&pen, widths.name + 1));
 	table_draw_row(&table, scene, &pen, line->row);
 	draw_constraints(pen, STYLE_PLAIN,

@@ -3,6 +3,7 @@
 
 #include <sys/resource.h>
 
+#include "collect/collector.h"
 #include "collect/control/privilege.h"
 
 static enum priority_state state;
@@ -32,3 +33,27 @@ enum priority_state priority_state(void)
 {
 	return state;
 }
+
+static void priority_check(void *unused, const struct sample *sample, struct checks *checks)
+{
+	struct check *check = check_add(checks, "priority", "priority");
+
+	(void)unused;
+	(void)sample;
+	if (priority_state() == PRIORITY_RAISED) {
+		check_state(
+			check, true,
+			"schedtop runs at nice %d, to stay on time under overload; a launched command does not",
+			priority_nice());
+		return;
+	}
+	check_state(check, false, "schedtop stays at nice %d, so overload can delay its polls",
+		    priority_nice());
+	if (priority_state() == PRIORITY_DENIED)
+		check_remedy(check, "Run schedtop with sudo, or give it CAP_SYS_NICE:",
+			     "sudo setcap cap_sys_nice+p \"$(command -v schedtop)\"");
+	else
+		check_remedy(check, "Run it without --keep-priority and --sysroot.", NULL);
+}
+
+const struct collector priority_collector = { .check = priority_check };

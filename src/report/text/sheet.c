@@ -172,6 +172,8 @@ static void print_tasks(const struct sheet *sheet)
 		struct sentence name = { "" };
 
 		TEXT_COPY(name.text, row->task.comm);
+		if (row->task.exited_threads)
+			TEXT_APPEND(name.text, " (exited threads)");
 		if (row->nr_threads > 1)
 			TEXT_APPEND(name.text, " x%u", row->nr_threads);
 		fprintf(sheet->out, "%-*d", PID_WIDTH,

@@ -7,6 +7,7 @@
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/gaps.h"
+#include "report/caveats.h"
 #include "report/prose.h"
 #include "report/text/parts.h"
 #include "report/text/sheet.h"
@@ -27,8 +28,12 @@ static const char *explain_estimates(const struct machine *machine)
 static void print_legend(const struct sheet *sheet, bool has_estimates)
 {
 	const struct gaps gaps = gaps_find(sheet->window, &sheet->summary);
+	const struct caveats caveats = caveats_find(sheet->window);
 	bool inferred = false;
 
+	for (size_t i = 0; i < caveats.count; i++)
+		prose_paragraph(sheet->out, "  ! ", "%s. %s", caveats.items[i].brief,
+				caveats.items[i].detail);
 	for (size_t i = 0; i < gaps.count; i++)
 		if (gaps.items[i].why != REASON_NOT_RECORDED)
 			prose_paragraph(sheet->out, "n/a ", "%s: %s", gaps.items[i].what,

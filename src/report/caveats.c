@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+#include "report/caveats.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+
+static void describe_late_polls(struct caveat *caveat, const struct interval *interval)
+{
+	const struct short_string worst =
+		format_number(seconds(interval->worst_late_ns), UNIT_SECONDS);
+
+	if (interval->nr_polls == 1)
+		TEXT_APPEND(caveat->brief, "The poll came %s late", worst.text);
+	else
+		TEXT_APPEND(
+			caveat->brief, "%" PRIu64 " of %" PRIu32 " polls came late, by up to %s",
+			interval->tallies[TALLY_LATE_POLLS].sum, interval->nr_polls, worst.text);
+	TEXT_COPY(
+		caveat->detail,
+		"Rates are over the time that really passed. With sudo, schedtop raises its priority.");
+}
+
+static void describe_unread_threads(struct caveat *caveat, const struct interval *interval)
+{
+	const double each =
+		ceil((double)interval->tallies[TALLY_UNREAD_THREADS].sum / interval->nr_polls);
+
+	TEXT_APPEND(caveat->brief, "%.0f thread%s a poll went unread, to stay on time", each,
+		    plural(each));
+	TEXT_COPY(caveat->detail, "They are read in turn, so some tasks may be missing.");
+}
+
+static void describe_clock_step(struct caveat *caveat, double step_s)
+{
+	TEXT_APPEND(caveat->brief, "The wall clock jumped %s %s", format_clock(fabs(step_s)).text,
+		    step_s > 0 ? "forward" : "back");
+	TEXT_APPEND(caveat->detail, "It was set%s. Lengths and rates are not affected.",
+		    step_s > 0 ? ", or the machine was suspended" : "");
+}
+
+struct caveats caveats_find(const struct interval *interval)
+{
+	struct caveats caveats = { 0 };
+
+	if (interval->tallies[TALLY_LATE_POLLS].sum)
+		describe_late_polls(&caveats.items[caveats.count++], interval);
+	if (interval->tallies[TALLY_UNREAD_THREADS].sum)
+		describe_unread_threads(&caveats.items[caveats.count++], interval);
+	if (interval->clock_step_s != 0)
+		describe_clock_step(&caveats.items[caveats.count++], interval->clock_step_s);
+	return caveats;
+}

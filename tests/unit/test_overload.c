@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+/* Polls that miss threads: those that exit, and those that there is no time to read. */
+#include "polls.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "collect/proc/tasks.h"
+#include "model/metrics/task_metrics.h"
+
+static struct value figure(const struct task_row *row, enum task_metric metric)
+{
+	return metric_value(&task_metrics[metric], row);
+}
+
+TEST(exited_threads_belong_to_their_process)
+{
+	struct task_rows rows;
+
+	thread_did(5, (struct deeds){ 'S', 'S', .run_ms = 30, .timeslices = 9, .sleeps = 9 })
+		->exited_threads_ns = 1470 * NS_PER_MS;
+	ticks_say(0, 1000);
+	ticks_say(1, 500);
+	later->forks.value += 700;
+	end_second();
+	rows = task_rows_by_process(&interval);
+	assert_int_equal(rows.count, 1);
+	assert_value(figure(rows.rows, TASK_CPU), 150, 0.01);
+	assert_false(figure(rows.rows, TASK_CPU).estimate);
+	assert_true(figure(rows.rows, TASK_VOLUNTARY).estimate);
+	assert_true(figure(rows.rows, TASK_WAITING).estimate);
+	assert_value(unattributed_s(&interval), 0, 0.001);
+	free(rows.rows);
+}
+
+TEST(a_thread_that_was_skipped_is_right_in_the_interval_and_in_the_window)
+{
+	struct interval window = { 0 };
+
+	for (int second = 1; second <= 3; second++) {
+		if (second < 3)
+			later->threads_unread = 1;
+		else
+			thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 2400, .timeslices = 30 })
+				->unread_ns = 2 * NS_PER_S;
+		ticks_say(0, 800);
+		end_second();
+		interval_add(&window, &interval);
+	}
+	assert_int_equal(interval.tasks.tasks[0].counters[THREAD_RUN_NS], 800 * NS_PER_MS);
+	assert_true(interval.tasks.tasks[0].run_estimate);
+	assert_int_equal(window.tasks.tasks[0].counters[THREAD_RUN_NS], 2400 * NS_PER_MS);
+	assert_value(unattributed_s(&window), 0, 0.001);
+	interval_free(&window);
+}
+
+static void exit_with_runnable(uint64_t at_start, uint64_t busy_ms)
+{
+	earlier->runnable = (struct optional){ at_start, true };
+	later->runnable = (struct optional){ 1, true };
+	later->exits = earlier->exits + at_start;
+	ticks_say(0, busy_ms);
+	ticks_say(1, busy_ms);
+	end_second();
+}
+
+TEST(the_queue_of_tasks_that_exit_comes_from_the_kernels_count)
+{
+	exit_with_runnable(401, 1000);
+	assert_value(tally_ms(0, TALLY_WAIT_NS), 99 * 1000, 1);
+	assert_true(tally_ms(0, TALLY_WAIT_NS).estimate);
+}
+
+TEST(a_burst_at_one_poll_makes_no_queue_on_idle_cpus)
+{
+	exit_with_runnable(41, 50);
+	assert_value(tally_ms(0, TALLY_WAIT_NS), 0, 0);
+}
+
+static void *spin_until(void *cpu_ns)
+{
+	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < *(const uint64_t *)cpu_ns)
+		continue;
+	return NULL;
+}
+
+static struct sample *poll_for(struct task_reader *reader, uint64_t limit_ns)
+{
+	struct sample *sample = sample_new(NULL);
+
+	sample->monotonic_ns = monotonic_ns() - 1;
+	reader->limit_ns = limit_ns;
+	tasks_read(reader, sample);
+	return sample;
+}
+
+TEST(a_scan_that_runs_out_of_time_loses_nothing)
+{
+	uint64_t work_ns = 20 * NS_PER_MS;
+	struct sample *skipped, *complete;
+	const struct thread *self;
+	struct task_reader reader;
+	pthread_t thread;
+
+	tasks_open(&reader, NULL, 0);
+	assert_int_equal(pthread_create(&thread, NULL, spin_until, &work_ns), 0);
+	pthread_join(thread, NULL);
+	skipped = poll_for(&reader, 1);
+	assert_true(skipped->threads_unread > 0);
+	assert_null(sample_thread(skipped, getpid()));
+	complete = poll_for(&reader, 0);
+	assert_int_equal(complete->threads_unread, 0);
+	self = sample_thread(complete, getpid());
+	assert_non_null(self);
+	assert_true(self->unread_ns > work_ns);
+	assert_true(self->exited_threads_ns > work_ns / 2);
+	sample_release(skipped);
+	sample_release(complete);
+	tasks_close(&reader);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		POLLED(exited_threads_belong_to_their_process),
+		POLLED(a_thread_that_was_skipped_is_right_in_the_interval_and_in_the_window),
+		POLLED(the_queue_of_tasks_that_exit_comes_from_the_kernels_count),
+		POLLED(a_burst_at_one_poll_makes_no_queue_on_idle_cpus),
+		cmocka_unit_test(a_scan_that_runs_out_of_time_loses_nothing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
