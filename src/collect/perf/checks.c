@@ -7,8 +7,7 @@
 #include "collect/kfile.h"
 #include "collect/perf/process_events.h"
 #include "model/compare/dead_counters.h"
-
-#define PARANOID(level) "sudo sysctl kernel.perf_event_paranoid=" #level
+#include "model/perf_remedy.h"
 
 /* Long enough for events that take turns on the PMU, a tick each, all to have one. */
 #define TRIAL_NS (40 * NS_PER_MS)
@@ -56,7 +55,14 @@ static bool read_paranoid(int *level)
 	return true;
 }
 
-static void explain_perf(struct check *check, enum reason why, const char *command)
+static void advise(struct check *check, enum reason why, enum perf_scope scope)
+{
+	const struct perf_remedy *remedy = perf_remedy(why, scope);
+
+	check_remedy(check, remedy->words, remedy->command);
+}
+
+static void explain_perf(struct check *check, enum reason why, enum perf_scope scope)
 {
 	int level;
 
@@ -67,18 +73,7 @@ static void explain_perf(struct check *check, enum reason why, const char *comma
 		check_state(check, false, "perf is not used under --sysroot");
 	else
 		check_state(check, false, "%s", reasons[why].sentence);
-	if (why == REASON_DENIED)
-		check_remedy(check, "Run schedtop with sudo, or allow it to every user:", command);
-	else if (why == REASON_FILTERED)
-		check_remedy(check, "Let the sandbox call perf_event_open(2). For a container:",
-			     "docker run --cap-add PERFMON ...");
-	else if (why == REASON_NO_DESCRIPTORS)
-		check_remedy(check, "Allow more open files:", "ulimit -n 65536");
-	else if (why == REASON_NO_PMU)
-		check_remedy(
-			check,
-			"In a virtual machine, have the host pass its PMU through, as with QEMU's:",
-			"-cpu host,pmu=on");
+	advise(check, why, scope);
 }
 
 static enum reason why_no_cpu_events(const struct sample *sample)
@@ -94,26 +89,26 @@ bool perf_check_cpus_refused(const struct sample *sample, struct check *check)
 	const enum reason why = why_no_cpu_events(sample);
 
 	if (why)
-		explain_perf(check, why, PARANOID(0));
+		explain_perf(check, why, PERF_SCOPE_CPUS);
 	return why;
 }
 
 static void check_own_events(struct check *check, enum reason why, bool user_only)
 {
 	if (why) {
-		explain_perf(check, why, PARANOID(2));
+		explain_perf(check, why, PERF_SCOPE_TASKS);
 		return;
 	}
 	check_state(check, true, "your own processes are counted%s",
 		    user_only ? ", in user space only" : "");
 	if (user_only)
-		check_remedy(check, "To count their time in the kernel too:", PARANOID(1));
+		advise(check, REASON_USER_ONLY, PERF_SCOPE_TASKS);
 }
 
 static void check_cycles(struct check *check, const struct value *counters)
 {
 	if (!value_known(counters[COMPARE_CYCLES])) {
-		explain_perf(check, counters[COMPARE_CYCLES].why, PARANOID(2));
+		explain_perf(check, counters[COMPARE_CYCLES].why, PERF_SCOPE_TASKS);
 		return;
 	}
 	check_state(check, true, "the PMU counts cycles");

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "collect/perf/perf.h"
+#include "model/perf_remedy.h"
 
 /* The smaller is what perf_event_mlock_kb lets anyone have on each CPU. */
 #define LARGE_RING (2 * MIB)
@@ -49,9 +50,8 @@ static bool map_ring(struct ring *ring, size_t size)
 static int explain(enum reason why, struct error *error)
 {
 	if (why == REASON_DENIED)
-		return error_set(
-			error,
-			"exact times need sudo, CAP_PERFMON with kernel.perf_event_paranoid at 2 or less, or that sysctl at 0");
+		return error_set(error, "exact times need %s",
+				 perf_remedy(why, PERF_SCOPE_CPUS)->brief);
 	return error_set(error, "exact times are unavailable: %s", reasons[why].sentence);
 }
 

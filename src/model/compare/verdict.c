@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "model/compare/fairness.h"
+#include "model/perf_remedy.h"
 
 /* How near to a whole number of CPUs a process must be to count as filling them. */
 #define BOUND_TOLERANCE 0.05
@@ -149,26 +150,6 @@ static void add_caveat(const struct comparison *comparison, const struct change 
 	}
 }
 
-static const char *remedy(enum reason why)
-{
-	switch (why) {
-	case REASON_DENIED:
-		return "Use sudo; for your own processes, sysctl kernel.perf_event_paranoid=2 is enough.";
-	case REASON_FILTERED:
-		return "In a container, add CAP_PERFMON.";
-	case REASON_NO_PMU:
-		return "In a virtual machine, have the host pass its PMU through.";
-	case REASON_NO_DESCRIPTORS:
-		return "Raise the hard limit.";
-	case REASON_NOT_COUNTED:
-		return "Stop whatever else is using the counters.";
-	case REASON_NOT_RECORDED:
-		return "Give perf stat -e task-clock,cycles,instructions.";
-	default:
-		return "Use a machine with hardware counters.";
-	}
-}
-
 static enum reason lacking(const struct comparison *comparison, enum compare_counter counter)
 {
 	const enum reason why = comparison->sides[SIDE_A].counters[counter].why;
@@ -187,11 +168,10 @@ static void note_missing(const struct comparison *comparison, struct verdict *ve
 			"CPU time is missing: it takes perf stat's task-clock, for a command or a process, not for whole CPUs.");
 	else if (why)
 		TEXT_APPEND(verdict->missing, "Cycles, IPC and stalls are missing: %s. %s",
-			    reasons[why].sentence, remedy(why));
+			    reasons[why].sentence, perf_remedy(why, PERF_SCOPE_TASKS)->brief);
 	else if (sides[SIDE_A].user_only || sides[SIDE_B].user_only)
-		TEXT_COPY(
-			verdict->missing,
-			"The hardware counters leave out the kernel. Measure with sudo, or with sysctl kernel.perf_event_paranoid=1.");
+		TEXT_APPEND(verdict->missing, "The hardware counters leave out the kernel. %s",
+			    perf_remedy(REASON_USER_ONLY, PERF_SCOPE_TASKS)->brief);
 }
 
 /* Says so if children do most of a side's work. The sides' own times then answer nothing. */
