@@ -38,27 +38,35 @@ static uint64_t next_period_ns(struct live *live)
 	return round_to_u64(live->plan.delay_s * factor * (double)NS_PER_S);
 }
 
-/* Polls keep to their grid, but one that came late, as after Ctrl-Z, starts a new one. */
+/*
+ * Polls keep to their grid, but one that came late, as after Ctrl-Z, starts a new one. However long
+ * it took, a rest follows, so that we never take a whole CPU.
+ */
 static void schedule(struct live *live)
 {
-	const uint64_t period_ns = next_period_ns(live), now_ns = monotonic_ns();
+	const uint64_t polled_ns = live->latest->monotonic_ns;
 
-	live->due_ns += period_ns;
-	if (live->due_ns < now_ns + period_ns / 2)
-		live->due_ns = now_ns + period_ns;
+	live->period_ns = next_period_ns(live);
+	live->due_ns += live->period_ns;
+	if (live->due_ns < polled_ns + live->period_ns / 2)
+		live->due_ns = polled_ns + live->period_ns;
+	live->due_ns = MAX(live->due_ns, monotonic_ns() + live->period_ns / 4);
 }
 
 void live_set_delay(struct live *live, double delay_s)
 {
 	live->plan.delay_s = delay_s;
 	live->due_ns = MAX(live->latest->monotonic_ns + next_period_ns(live), monotonic_ns());
+	live->period_ns = live->due_ns - live->latest->monotonic_ns;
 	live->collection.scan_limit_ns = share_of_delay_ns(live, SCAN_SHARE, SHORTEST_SCAN_NS);
 }
 
 static uint64_t lateness_ns(const struct live *live, const struct sample *sample)
 {
 	const uint64_t late_ns =
-		live->latest ? clamped_delta(live->due_ns, sample->monotonic_ns) : 0;
+		live->latest ? clamped_delta(live->latest->monotonic_ns + live->period_ns,
+					     sample->monotonic_ns)
+			     : 0;
 
 	return late_ns > share_of_delay_ns(live, LATE_SHARE, LEAST_LATE_NS) ? late_ns : 0;
 }

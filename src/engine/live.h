@@ -29,6 +29,7 @@ struct live {
 	struct pin *pin;
 	struct sample *latest;
 	uint64_t due_ns;
+	uint64_t period_ns; /* how long the current interval is meant to be */
 	unsigned short random_state[3];
 
 	struct command command;

@@ -24,7 +24,8 @@ class Trouble(Case):
         self.assertEqual(plain["summary"]["clock_step_s"], 0)
         for step_s, words in ((5 * 3600, "5:00:00 forward"), (-90, "1:30 back")):
             def set_clock(index, sample):
-                sample["realtime_ns"] = str(int(sample["realtime_ns"]) + (index > 1) * step_s * 10**9)
+                step_ns = (index > 1) * step_s * 10**9
+                sample["realtime_ns"] = str(int(sample["realtime_ns"]) + step_ns)
 
             path = self.edited(set_clock)
             stepped = report("--replay", path)
