@@ -89,6 +89,7 @@ include src/model/Makemodule.am
 include src/model/compare/Makemodule.am
 include src/model/findings/Makemodule.am
 include src/model/interval/Makemodule.am
+include src/model/latency/Makemodule.am
 include src/model/metrics/Makemodule.am
 include src/model/sample/Makemodule.am
 include src/parse/Makemodule.am

@@ -44,6 +44,7 @@ const struct reason_text reasons[NR_REASONS] = {
 	[REASON_YIELDED] = { "yielded", "n/a", "the hardware counters are left to the comparison" },
 	[REASON_LOWER_BOUND] = { "lower-bound", "n/a",
 				 "threads that came and went were missed, so only a lower bound is known" },
+	[REASON_NEEDS_BPF] = { "needs-bpf", "n/a", "it takes --exact with BPF; see --doctor" },
 };
 
 bool reason_from_key(const char *key, enum reason *reason)

@@ -5,7 +5,7 @@ import time
 
 from harness import output, report
 from live.support import (FIRST, LAST, WORKLOAD, LiveCase, cpu, json_lines, needs_two_cpus,
-                          pinned, task)
+                          pinned, run_s, task)
 
 
 class Exact(LiveCase):
@@ -21,7 +21,8 @@ class Exact(LiveCase):
 
     @needs_two_cpus
     def test_a_task_that_moves_is_split_within_a_point(self):
-        window, clocks = self.measure((WORKLOAD, "-t", 2, "two-cpus", FIRST, LAST, 100), "--exact")
+        window, clocks = self.measure((WORKLOAD, "-t", 2, "two-cpus", FIRST, LAST, 100), "--exact",
+                                      "-d", 60)
         for number, own_s in zip((FIRST, LAST), clocks["per_cpu_s"]):
             share = task(cpu(window, number), clocks["pid"])
             self.assert_own_time(share["run_s"], own_s, window, window["elapsed_s"] / 100)
@@ -33,16 +34,24 @@ class Exact(LiveCase):
         self.assertEqual(sum(level["count"] for level in window["exact"]["migrations_by_level"]),
                          sum(moves.values()))
 
+    def test_run_time_is_the_kernels_under_a_storm_of_wakeups(self):
+        window, clocks = self.measure((WORKLOAD, "-t", 0.5, "ping-pong", FIRST, LAST), "--exact")
+        self.assertAlmostEqual(task(window, clocks["pid"])["run_s"], clocks["cpu_s"],
+                               delta=0.005 + clocks["cpu_s"] * 0.02)
+
     def test_a_spinner_that_was_there_before_is_credited_in_full(self):
         """Intervals this short mostly hold no switch, so no record says who is on the CPU."""
         spinner = self.start(*pinned(LAST, "spin", 1))
-        windows = self.batch("--exact", "-d", 0.02, "-n", 50)
-        for window in windows:
-            self.assertAlmostEqual(sum(row["run_s"] for row in cpu(window, LAST)["tasks"]),
-                                   window["elapsed_s"], delta=0.001)
-        rows = [task(window, spinner.pid) for window in windows]
-        self.assertAlmostEqual(sum(row["run_s"] + row["wait_s"] for row in rows)
-                               / sum(window["elapsed_s"] for window in windows), 1, delta=0.1)
+        windows = self.batch("--exact", "-d", 0.02, "-n", 25)
+        placed = [task(cpu(window, LAST), spinner.pid) for window in windows]
+        self.assertAlmostEqual(sum(row["run_s"] for row in placed if row),
+                               sum(task(window, spinner.pid)["run_s"] for window in windows),
+                               delta=0.02)
+
+    def test_the_machines_histogram_is_labelled_beside_one_process(self):
+        spinners = [self.start(*pinned(LAST, "spin", 1)) for _ in range(2)]
+        text = output("--exact", "--report", "--full", "-d", 0.1, "-p", spinners[0].pid)
+        self.assertIn("All tasks on the machine:\nwait after preemption", text)
 
     def test_short_lived_tasks_are_named(self):
         window, clocks = self.measure((WORKLOAD, "-t", 1, "forks", 50, 6), "--exact", "-d", 0.3)
@@ -51,6 +60,11 @@ class Exact(LiveCase):
         self.assert_own_time(sum(row["run_s"] for row in children), clocks["children_s"], window,
                              clocks["children_s"] / 20)
         self.assertEqual(window["summary"]["lost_records"], 0)
+
+    def test_a_storm_of_threads_adds_up_to_the_process_clock(self):
+        window, clocks = self.measure((WORKLOAD, "-t", 0.5, "short-threads", 200, 2), "--exact")
+        self.assertAlmostEqual(run_s(window, clocks["pid"]), clocks["cpu_s"],
+                               delta=0.005 + clocks["cpu_s"] * 0.02)
 
     def test_the_living_are_not_taken_for_dead(self):
         worker = self.start(WORKLOAD, "work", 3, 0.1)
@@ -71,11 +85,10 @@ class Exact(LiveCase):
         self.assertLess(least_s, 1.1 * sum(row["wait_s"] for row in window["tasks"]
                                            if row["wait_s"]) + window["elapsed_s"])
 
-    def test_a_storm_of_switches_is_counted_and_priced(self):
+    def test_a_storm_of_switches_is_counted(self):
         window, clocks = self.measure((WORKLOAD, "-t", 1, "ping-pong", LAST, LAST), "--exact")
         self.assertGreaterEqual(cpu(window, LAST)["events"]["context-switches"], clocks["rounds"])
-        self.assertGreater(window["summary"]["exact_cost_pct"], 0)
-        self.assertIn("exact_cost_pct", window["summary"]["estimated"])
+        self.assertIsNone(window["summary"]["exact_cost_pct"])
 
     def test_lost_records_are_told_in_their_own_interval_and_polling_stands_in(self):
         spinner = self.start(*pinned(LAST, "spin", 1))

@@ -148,7 +148,7 @@ TEST(a_reused_id_is_another_task)
 	interval_free(&window);
 }
 
-TEST(records_replace_the_guess_and_name_the_fleeting)
+TEST(records_replace_the_guess_and_name_threads_that_exited)
 {
 	thread_did(5, (struct deeds){ 'R', 'R', 0, 1, .run_ms = 300, .timeslices = 1,
 				      .migrations = 1 });
@@ -162,6 +162,24 @@ TEST(records_replace_the_guess_and_name_the_fleeting)
 	assert_true(interval.tasks.tasks[1].short_lived);
 	assert_string_equal(interval.tasks.tasks[1].comm, "recorded");
 	assert_value(tally_ms(1, TALLY_BUSY_NS), 140, 0.1);
+}
+
+TEST(records_split_the_kernels_total_and_do_not_replace_it)
+{
+	thread_did(5, (struct deeds){ 'R', 'R', 0, 1, .run_ms = 600, .timeslices = 9000 });
+	thread_did(6, (struct deeds){ 'S', 'S', 1, 1, .run_ms = 16, .timeslices = 2 });
+	thread_did(7, (struct deeds){ 'S', 'R', 0, 0, .run_ms = 3, .timeslices = 1 });
+	record(5, 0, 280);
+	record(5, 1, 140);
+	record(6, 1, 810);
+	end_second();
+	assert_int_equal(interval.tasks.tasks[0].counters[THREAD_RUN_NS], 600 * NS_PER_MS);
+	assert_near(placed_ms(5, 0, false), 400, 0.1);
+	assert_near(placed_ms(5, 1, false), 200, 0.1);
+	assert_near(placed_ms(6, 1, false), 16, 0.1);
+	assert_near(placed_ms(7, 0, false), 3, 0.1);
+	assert_value(tally_ms(0, TALLY_BUSY_NS), 403, 0.1);
+	assert_value(tally_ms(1, TALLY_BUSY_NS), 216, 0.1);
 }
 
 TEST(once_records_are_lost_the_poll_is_believed)
@@ -191,7 +209,8 @@ int main(void)
 		POLLED(the_first_interval_keeps_all_of_its_wait),
 		POLLED(an_ordinary_wait_is_left_as_booked),
 		POLLED(a_reused_id_is_another_task),
-		POLLED(records_replace_the_guess_and_name_the_fleeting),
+		POLLED(records_replace_the_guess_and_name_threads_that_exited),
+		POLLED(records_split_the_kernels_total_and_do_not_replace_it),
 		POLLED(once_records_are_lost_the_poll_is_believed),
 	};
 

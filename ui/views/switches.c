@@ -7,6 +7,7 @@
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/tree.h"
+#include "report/latency_phrases.h"
 #include "report/phrases.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
@@ -35,13 +36,9 @@ static void draw_cost(const struct interval *interval)
 {
 	const struct value lost = metric_value(&system_metrics[SYSTEM_LOST_RECORDS], interval);
 
-	page_paragraph(
-		&page, value_or(lost, 0) > 0 ? STYLE_WARNING : STYLE_FAINT, "",
-		"Following %s switches cost the workload %s of a CPU; %s records were lost.",
-		format_value(tally_total(&interval->tallies[TALLY_RECORDED_SWITCHES]), UNIT_COUNT)
-			.text,
-		metric_format(&system_metrics[SYSTEM_EXACT_COST], interval).text,
-		format_value(lost, UNIT_COUNT).text);
+	page_paragraph(&page, value_or(lost, 0) > 0 ? STYLE_WARNING : STYLE_FAINT, "",
+		       "%s This view is of all tasks on the machine.",
+		       phrase_switch_log(interval).text);
 }
 
 static void draw_waits(const struct interval *interval)

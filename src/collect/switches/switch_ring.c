@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "collect/control/privilege.h"
 #include "collect/perf/perf.h"
 #include "model/perf_remedy.h"
 
@@ -43,7 +44,9 @@ static bool map_ring(struct ring *ring, size_t size)
 	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
 
 	ring->mapped = page + MAX(size, page);
+	privilege_raise(PRIVILEGE_LOCK_MEMORY);
 	ring->page = mmap(NULL, ring->mapped, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+	privilege_lower();
 	return ring->page != MAP_FAILED;
 }
 
@@ -88,12 +91,11 @@ void ring_close(struct ring *ring)
 	close(ring->fd);
 }
 
-bool ring_is_alive(struct ring *ring)
+bool ring_is_alive(const struct ring *ring)
 {
-	const uint64_t before_ns = ring->enabled_ns;
+	const uint64_t before_ns = perf_read(ring->fd).enabled_ns;
 
-	ring->enabled_ns = perf_read(ring->fd).enabled_ns;
-	return ring->enabled_ns > before_ns;
+	return perf_read(ring->fd).enabled_ns > before_ns;
 }
 
 /* A record may wrap round the end of the ring, whose size is a power of two. */

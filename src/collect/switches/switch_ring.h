@@ -11,12 +11,11 @@ struct ring {
 	int fd;
 	struct perf_event_mmap_page *page; /* followed by the data */
 	size_t mapped;
-	uint64_t enabled_ns;
 
 	uint64_t head; /* where this drain ends */
 	uint64_t tail;
 	bool overflowed;
-	uint64_t losses_told;	     /* ahead of the kernel's own count of them */
+	uint64_t losses_told;	     /* reported before the kernel's PERF_RECORD_LOST came */
 	struct switch_record record; /* the one that ring_next() gave last */
 };
 
@@ -28,7 +27,7 @@ void ring_close(struct ring *ring);
 void ring_begin(struct ring *ring);
 bool ring_next(struct ring *ring, uint64_t until_ns);
 
-/* Taking a CPU offline silences its ring for good, which would read as an idle CPU. */
-bool ring_is_alive(struct ring *ring);
+/* Taking a CPU offline stops its event for good, and with it the event's time_enabled. */
+bool ring_is_alive(const struct ring *ring);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/switches/namespaces.h"
 #include "collect/switches/switch_ring.h"
 
 enum {
@@ -18,6 +19,7 @@ struct switch_rings {
 	struct ring *rings;
 	size_t nr_rings;
 	bool large;
+	int64_t clock_offset_ns;
 	bool whole; /* the log in hand began at a poll, and no ring has come or gone since */
 	struct switch_tracker tracker;
 };
@@ -83,7 +85,12 @@ struct switch_rings *switch_rings_open(const struct sample *latest, task_name_fn
 
 	rings->tracker = (struct switch_tracker){ .name_of = name_of, .context = context };
 	rings->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (rings->epoll < 0)
+	rings->clock_offset_ns = monotonic_offset_ns();
+	if (!proc_has_our_pids())
+		error_set(
+			error,
+			"perf's task IDs would not match /proc, which is of another PID namespace; mount this namespace's /proc");
+	else if (rings->epoll < 0)
 		error_errno(error, "cannot wait for perf's rings");
 	else if (!open_all_rings(rings, latest, error))
 		return rings;
@@ -129,6 +136,7 @@ void switch_rings_drain(struct switch_rings *rings, uint64_t until_ns)
 	struct ring **heap = xcalloc(rings->nr_rings, sizeof(struct ring *));
 	size_t count = 0;
 
+	until_ns -= (uint64_t)rings->clock_offset_ns;
 	for (struct ring *ring = rings->rings; ring < rings->rings + rings->nr_rings; ring++) {
 		ring_begin(ring);
 		if (ring_next(ring, until_ns))
@@ -137,7 +145,10 @@ void switch_rings_drain(struct switch_rings *rings, uint64_t until_ns)
 	for (size_t at = count / 2; at--;)
 		sift_down(heap, count, at);
 	while (count) {
-		switch_tracker_feed(&rings->tracker, &heap[0]->record);
+		struct switch_record record = heap[0]->record;
+
+		record.time_ns += (uint64_t)rings->clock_offset_ns;
+		switch_tracker_feed(&rings->tracker, &record);
 		if (!ring_next(heap[0], until_ns))
 			heap[0] = heap[--count];
 		sift_down(heap, count, 0);

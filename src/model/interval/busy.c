@@ -62,6 +62,13 @@ static struct bounds bounds_from_threads(const struct interval *interval,
 	return bounds;
 }
 
+/* The threads' times then cover another stretch than the interval. */
+static bool scan_was_slow(const struct interval *interval)
+{
+	return (double)MAX(interval->first->scan_ns.value, interval->last->scan_ns.value) >
+	       ALIASING_MARGIN * (double)interval->elapsed_ns;
+}
+
 static struct bounds bounds_from_accounting(const struct interval *interval,
 					    const struct cpu_interval *cpu,
 					    const struct sample *from,
@@ -72,8 +79,8 @@ static struct bounds bounds_from_accounting(const struct interval *interval,
 	const struct optional now = sample_cpu(interval->last, cpu->id)->usage_ns;
 	const double elapsed = (double)interval->elapsed_ns;
 
-	/* The records give tasks of other PID namespaces the idle task's ID. */
-	if (sums->recorded && !interval->last->threads_hidden)
+	/* The switch log gives tasks of other PID namespaces the idle task's ID. */
+	if (sums->recorded && !interval->last->threads_hidden && !scan_was_slow(interval))
 		return exactly((double)sums->recorded_ns / elapsed);
 	if (before.present && now.present && now.value >= before.value)
 		return exactly((double)(now.value - before.value) / elapsed);

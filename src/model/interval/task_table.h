@@ -21,6 +21,7 @@ struct task {
 	 * tid 0 and is short-lived; the rest of its description is the leader's.
 	 */
 	bool exited_threads;
+	bool process_lives; /* of a short-lived thread that the switch log took out of that row */
 
 	/* As last seen. */
 	char state;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Who ran where and who waited, from two polls of each thread or from the switch records. */
+/* Who ran where and who waited, from two polls of each thread. */
 #include "base/text.h"
 #include "model/interval/steps.h"
 #include "model/metrics/task_rows.h"
@@ -211,8 +211,7 @@ static void add_to_sums(struct cpu_sums *sums, const struct polled *polled, bool
 	}
 }
 
-static void add_polled(struct interval *interval, struct task_sums *all_sums, struct polled *polled,
-		       bool recorded)
+static void add_polled(struct interval *interval, struct task_sums *all_sums, struct polled *polled)
 {
 	const uint64_t run_ns = polled->task.counters[THREAD_RUN_NS];
 	const int ends[] = { polled->from->cpu, polled->task.cpu };
@@ -222,68 +221,11 @@ static void add_polled(struct interval *interval, struct task_sums *all_sums, st
 	for (int end = 0; end < 2; end++)
 		add_to_sums(sums_of(interval, all_sums, ends[end], &nowhere), polled, end);
 	all_sums->moved_ns += polled->moved ? run_ns : 0;
-	if (recorded)
-		polled->task.counters[THREAD_RUN_NS] = 0;
 	task = task_table_add(&interval->tasks, &polled->task);
-	for (int end = 0; end < 2 && !recorded; end++)
+	for (int end = 0; end < 2; end++)
 		task_table_place(&interval->tasks,
 				 &(struct placement){ task, ends[end], part_of(run_ns, polled, end),
 						      polled->moved || polled->task.run_estimate });
-}
-
-static size_t task_of_run(struct task_table *table, const struct run_total *run)
-{
-	struct task task = {
-		.pid = run->pid, .tid = run->tid, .short_lived = true, .state = 'X', .cpu = run->cpu
-	};
-	size_t at;
-
-	if (map_get(&table->by_tid, (uint64_t)run->tid, &at))
-		return at;
-	TEXT_COPY(task.comm, run->comm);
-	return task_table_add(table, &task);
-}
-
-/* Once records are lost, polling knows better of every task that it saw. */
-static void add_run(struct interval *interval, struct cpu_sums *sums, const struct run_total *run,
-		    bool lossy)
-{
-	const size_t at = task_of_run(&interval->tasks, run);
-	struct task *task = &interval->tasks.tasks[at];
-
-	if (lossy && !task->short_lived)
-		return;
-	*(lossy ? &sums->polled_ns : &sums->recorded_ns) += run->run_ns;
-	task->counters[THREAD_RUN_NS] += run->run_ns;
-	task->run_estimate = lossy;
-	if (task->short_lived)
-		task->counters[THREAD_TIMESLICES] += run->timeslices;
-	task_table_place(&interval->tasks, &(struct placement){ at, run->cpu, run->run_ns, lossy });
-}
-
-static void add_switch_log(struct interval *interval, struct task_sums *all_sums,
-			   const struct switch_log *log)
-{
-	struct cpu_sums nowhere = { 0 };
-	uint64_t switches = 0;
-
-	for (size_t i = 0; i < log->nr_runs; i++) {
-		const struct run_total *run = &log->runs[i];
-		struct cpu_sums *sums = sums_of(interval, all_sums, run->cpu, &nowhere);
-
-		sums->recorded = !log->lost;
-		sums->recorded_switches += run->timeslices;
-		switches += run->timeslices;
-		if (run->tid)
-			add_run(interval, sums, run, log->lost > 0);
-	}
-	for (size_t i = 0; i < log->nr_moves; i++)
-		interval_add_move(interval, &log->moves[i]);
-	for (int i = 0; i < NR_WAIT_BUCKETS; i++)
-		interval->waits[i] = log->waits[i];
-	interval->tallies[TALLY_RECORDED_SWITCHES] =
-		tally_of(switches, interval->elapsed_ns, log->lost > 0);
-	interval->tallies[TALLY_LOST_RECORDS] = tally_of(log->lost, interval->elapsed_ns, false);
 }
 
 void interval_make_tasks(struct interval *interval, const struct sample *from,
@@ -291,7 +233,6 @@ void interval_make_tasks(struct interval *interval, const struct sample *from,
 {
 	const struct sample *to = interval->last;
 	const bool adjacent = to->sequence == from->sequence + 1;
-	const bool recorded = to->switch_log && adjacent;
 
 	interval->no_tasks = to->no_threads ? to->no_threads : from->no_threads;
 	if (interval->no_tasks)
@@ -302,12 +243,10 @@ void interval_make_tasks(struct interval *interval, const struct sample *from,
 	for (size_t i = 0; i < to->nr_threads; i++) {
 		struct polled polled = subtract_thread(interval, from, &to->threads[i]);
 
-		add_polled(interval, all_sums, &polled, recorded && !to->switch_log->lost);
+		add_polled(interval, all_sums, &polled);
 		if (to->threads[i].exited_threads_ns) {
 			polled = exited_threads_of(interval, &to->threads[i], &polled);
-			add_polled(interval, all_sums, &polled, recorded && !to->switch_log->lost);
+			add_polled(interval, all_sums, &polled);
 		}
 	}
-	if (recorded)
-		add_switch_log(interval, all_sums, to->switch_log);
 }

@@ -5,8 +5,6 @@
 
 /* Below this, the cycles spent in interrupts and in going idle swamp those of the tasks. */
 #define LEAST_BUSY_FOR_GHZ 0.05
-/* What writing its two records adds to a context switch, as measured on a 2 GHz Xeon. */
-#define RECORDED_SWITCH_COST_S 1.2e-6
 
 static const struct tally *tally_at(const void *cpu, int tally)
 {
@@ -200,12 +198,12 @@ static struct value pressure(const void *interval, int tally)
 	return value_scale(share, 100);
 }
 
+/* The kernel does not say what writing perf's records costs. */
 static struct value exact_cost(const void *interval, int tally)
 {
-	struct value cost = value_scale(system_rate(interval, tally), 100 * RECORDED_SWITCH_COST_S);
+	const struct value switches = system_total(interval, tally);
 
-	cost.estimate = true;
-	return cost;
+	return value_known(switches) ? value_missing(REASON_NEEDS_BPF) : switches;
 }
 
 static struct value clock_step(const void *subject, int unused)

@@ -24,7 +24,7 @@ struct task_rows task_rows_by_process(const struct interval *interval);
 /* Whether the task goes into a row for its name, because no poll saw its process. */
 static inline bool task_is_gathered_by_name(const struct task *task)
 {
-	return task->short_lived && !task->exited_threads;
+	return task->short_lived && !task->exited_threads && !task->process_lives;
 }
 /* Whether a row of the second kind takes in this thread. */
 bool task_row_includes(const struct task_row *process, const struct task *thread);

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/tree.h"
+#include "report/latency_phrases.h"
 #include "report/phrases.h"
 #include "report/prose.h"
 #include "report/text/parts.h"
@@ -26,7 +26,9 @@ static void print_levels(FILE *out, const struct interval *window)
 		TEXT_APPEND(list.text, "%s%s %s", i ? ", " : "",
 			    domain_label(&levels[i].level).text,
 			    format_value(tally_rate(&levels[i].moves), UNIT_RATE).text);
-	prose_paragraph(out, "", "Migrations a second, by the level crossed: %s.", list.text);
+	prose_paragraph(out, "",
+			"Migrations a second on the whole machine, by the level crossed: %s.",
+			list.text);
 	free(levels);
 	tree_free(&tree);
 }
@@ -39,7 +41,8 @@ static void print_waits(FILE *out, const struct interval *window)
 	for (int bucket = 0; bucket < NR_WAIT_BUCKETS; bucket++)
 		most = MAX(most, window->waits[bucket]);
 	if (most)
-		fprintf(out, "\n%-22s%9s\n", "wait after preemption", "count");
+		fprintf(out, "\nAll tasks on the machine:\n%-22s%9s\n", "wait after preemption",
+			"count");
 	for (int bucket = 0; bucket < NR_WAIT_BUCKETS; bucket++) {
 		const uint64_t count = window->waits[bucket];
 
@@ -65,9 +68,7 @@ void text_switches(FILE *out, const struct interval *window, bool full)
 		return;
 	fputc('\n', out);
 	print_levels(out, window);
-	prose_paragraph(out, "", "--exact cost the workload %s of a CPU, and lost %s records.",
-			metric_format(&system_metrics[SYSTEM_EXACT_COST], window).text,
-			metric_format(&system_metrics[SYSTEM_LOST_RECORDS], window).text);
+	prose_paragraph(out, "", "%s", phrase_switch_log(window).text);
 	if (full) {
 		print_waits(out, window);
 		print_moves(out, window);

@@ -200,8 +200,8 @@ static json_t *exact_of(json_t *unavailable, const struct interval *window)
 	     move++)
 		json_array_append_new(moves, json_pack("{si si sI}", "from", move->from, "to",
 						       move->to, "count", (json_int_t)move->count));
-	return json_pack("{so so so}", "waits", waits, "migrations", moves, "migrations_by_level",
-			 moves_by_level(window));
+	return json_pack("{ss so so so}", "scope", "machine", "waits", waits, "migrations", moves,
+			 "migrations_by_level", moves_by_level(window));
 }
 
 static void add_machine(struct json_target to, const struct interval *window, double start_s)

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+#include "collect/switches/namespaces.h"
+
+#include <sys/stat.h>
+
+#include "collect/kfile.h"
+#include "parse/task_files.h"
+
+/* The kernel's PROC_PID_INIT_INO. */
+#define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
+
+/* The first line of timens_offsets is "monotonic SECONDS NANOSECONDS". */
+int64_t monotonic_offset_ns(void)
+{
+	uint64_t whole_s, part_ns;
+	struct span text;
+	bool negative;
+
+	if (!kfile_read(&text, "/proc/self/timens_offsets") || !scan_prefix(&text, "monotonic"))
+		return 0;
+	text = span_trim(text);
+	negative = scan_prefix(&text, "-");
+	if (!scan_number(&text, &whole_s) || !scan_number(&text, &part_ns))
+		return 0;
+	return (negative ? -1 : 1) * (int64_t)(whole_s * NS_PER_S) + (int64_t)part_ns;
+}
+
+/* NSpid has our ID in each namespace from that of /proc down to our own, each after a tab. */
+bool proc_has_our_pids(void)
+{
+	struct span text, ids;
+
+	if (!kfile_read(&text, "/proc/self/status"))
+		return false;
+	return !scan_field(text, "NSpid:", &ids) || !span_contains(span_trim(ids), "\t");
+}
+
+/* Only the initial namespace has kthreadd, though hidepid may hide it. */
+bool proc_has_global_pids(void)
+{
+	struct process_stat process;
+	struct thread thread;
+	struct stat own;
+	struct span text;
+
+	if (!stat("/proc/self/ns/pid", &own) && own.st_ino == INITIAL_PID_NAMESPACE)
+		return true;
+	return kfile_read(&text, "/proc/2/stat") && parse_task_stat(text, &thread, &process) &&
+	       thread.kernel;
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What the switch log of --exact adds to the polled tasks. The time from one switch to the next is
+ * not the kernel's sum_exec_runtime: the two differ over wakeups, interrupts and stolen time. So a
+ * thread keeps the run time that the poll read, and the log only says how to split it among CPUs.
+ */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/interval/steps.h"
+
+/* A thread that exited with less run time than this stays among its process's exited threads. */
+#define LEAST_NAMED_RUN_NS NS_PER_MS
+
+static struct task *task_of(const struct task_table *table, int pid, int tid)
+{
+	size_t at;
+
+	if (map_get(&table->by_tid, (uint64_t)tid, &at))
+		return &table->tasks[at];
+	return task_table_exited_threads(table, pid);
+}
+
+/* The log alone can name a thread that exited before the poll. */
+static void name_exited_thread(struct task_table *table, const struct run_total *run)
+{
+	struct task *known = task_of(table, run->pid, run->tid);
+	struct task *unnamed = task_table_exited_threads(table, run->pid);
+	struct task task = {
+		.pid = run->pid,
+		.tid = run->tid,
+		.short_lived = true,
+		.state = 'X',
+		.cpu = run->cpu,
+		.counters = { [THREAD_RUN_NS] = run->run_ns,
+			      [THREAD_TIMESLICES] = run->timeslices },
+		.run_estimate = true,
+	};
+
+	if (known && !known->short_lived)
+		return;
+	if (known && known == unnamed && run->run_ns < LEAST_NAMED_RUN_NS)
+		return;
+	/* The process's CPU clock has the last word on what all its threads used. */
+	if (unnamed) {
+		task.counters[THREAD_RUN_NS] = MIN(run->run_ns, unnamed->counters[THREAD_RUN_NS]);
+		task.cgroup = unnamed->cgroup;
+		task.process_lives = true;
+		unnamed->counters[THREAD_RUN_NS] -= task.counters[THREAD_RUN_NS];
+	}
+	TEXT_COPY(task.comm, run->comm);
+	task_table_add(table, &task);
+}
+
+/* For each task, the time that the log has for it on all CPUs; 0 if the poll knows better. */
+static uint64_t *sum_logged_time(const struct task_table *table, const struct switch_log *log)
+{
+	uint64_t *logged_ns = xcalloc(table->nr_tasks, sizeof(*logged_ns));
+
+	for (const struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++) {
+		const struct task *task = task_of(table, run->pid, run->tid);
+
+		if (task && (!log->lost || task->short_lived))
+			logged_ns[task - table->tasks] += run->run_ns;
+	}
+	return logged_ns;
+}
+
+static void drop_polled_placements(struct task_table *table, const uint64_t *logged_ns)
+{
+	struct placement *polled = table->placements;
+	const size_t count = table->nr_placements;
+
+	table->placements = NULL;
+	table->nr_placements = 0;
+	map_free(&table->by_task_and_cpu);
+	for (size_t i = 0; i < count; i++)
+		if (!logged_ns[polled[i].task] &&
+		    table->tasks[polled[i].task].counters[THREAD_RUN_NS])
+			task_table_place(table, &polled[i]);
+	free(polled);
+}
+
+static void split_run_times(struct task_table *table, const struct switch_log *log)
+{
+	uint64_t *logged_ns = sum_logged_time(table, log);
+
+	drop_polled_placements(table, logged_ns);
+	for (const struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++) {
+		const struct task *task = task_of(table, run->pid, run->tid);
+		const size_t at = task ? (size_t)(task - table->tasks) : 0;
+		double share;
+
+		if (!task || !logged_ns[at])
+			continue;
+		share = (double)run->run_ns / (double)logged_ns[at];
+		task_table_place(
+			table, &(struct placement){
+				       at, run->cpu,
+				       round_to_u64(share * (double)task->counters[THREAD_RUN_NS]),
+				       task->short_lived ? log->lost > 0 : task->run_estimate });
+	}
+	free(logged_ns);
+}
+
+static void add_to_cpu_sums(const struct interval *interval, struct task_sums *all_sums,
+			    const struct switch_log *log)
+{
+	const struct task_table *table = &interval->tasks;
+
+	for (size_t i = 0; i < log->nr_runs; i++) {
+		const struct cpu_interval *cpu = interval_cpu(interval, log->runs[i].cpu);
+
+		if (!cpu)
+			continue;
+		all_sums->cpus[cpu - interval->cpus].recorded = !log->lost;
+		all_sums->cpus[cpu - interval->cpus].recorded_switches += log->runs[i].timeslices;
+	}
+	for (size_t i = 0; i < table->nr_placements; i++) {
+		const struct placement *placement = &table->placements[i];
+		const struct cpu_interval *cpu = interval_cpu(interval, placement->cpu);
+
+		if (cpu && !log->lost)
+			all_sums->cpus[cpu - interval->cpus].recorded_ns += placement->run_ns;
+		else if (cpu && table->tasks[placement->task].short_lived &&
+			 !task_table_exited_threads(table, table->tasks[placement->task].pid))
+			all_sums->cpus[cpu - interval->cpus].polled_ns += placement->run_ns;
+	}
+}
+
+static void add_machine_totals(struct interval *interval, const struct switch_log *log)
+{
+	uint64_t switches = 0;
+
+	for (size_t i = 0; i < log->nr_runs; i++)
+		switches += log->runs[i].timeslices;
+	for (size_t i = 0; i < log->nr_moves; i++)
+		interval_add_move(interval, &log->moves[i]);
+	for (int i = 0; i < NR_WAIT_BUCKETS; i++)
+		interval->waits[i] = log->waits[i];
+	interval->tallies[TALLY_RECORDED_SWITCHES] =
+		tally_of(switches, interval->elapsed_ns, log->lost > 0);
+	interval->tallies[TALLY_LOST_RECORDS] = tally_of(log->lost, interval->elapsed_ns, false);
+}
+
+void interval_apply_switch_log(struct interval *interval, struct task_sums *all_sums)
+{
+	const struct switch_log *log = interval->last->switch_log;
+
+	if (!log || interval->no_tasks || interval->last->sequence != interval->first->sequence + 1)
+		return;
+	for (size_t i = 0; i < log->nr_runs; i++)
+		if (log->runs[i].tid)
+			name_exited_thread(&interval->tasks, &log->runs[i]);
+	split_run_times(&interval->tasks, log);
+	add_to_cpu_sums(interval, all_sums, log);
+	add_machine_totals(interval, log);
+}

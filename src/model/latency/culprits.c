@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+#include "model/latency/culprits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/util.h"
+
+/* A list that reaches the first length is trimmed to the second. */
+enum {
+	LONGEST_LIST = 64,
+	TRIMMED_LIST = 32
+};
+
+const struct culprit_kind_text culprit_kinds[NR_CULPRIT_KINDS] = {
+	[CULPRIT_TASK] = { "task", "a task" },
+	[CULPRIT_GROUP] = { "group", "a group" },
+	[CULPRIT_SELF] = { "self", "its own threads" },
+	[CULPRIT_OTHERS] = { "others", "other tasks" },
+	[CULPRIT_THROTTLED] = { "throttled", "its CPU quota" },
+	[CULPRIT_IDLE] = { "idle", "an idle CPU" },
+	[CULPRIT_SHORT] = { "short", "short waits" },
+	[CULPRIT_UNKNOWN] = { "unknown", "unknown causes" },
+};
+
+bool culprit_same(const struct culprit *a, const struct culprit *b)
+{
+	return a->pid == b->pid && a->kind == b->kind && a->cgroup == b->cgroup &&
+	       !strcmp(a->comm, b->comm);
+}
+
+static void add_without_trimming(struct culprits *list, const struct culprit *culprit)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (culprit_same(&list->items[i], culprit)) {
+			list->items[i].wait_ns += culprit->wait_ns;
+			return;
+		}
+	}
+	*ARRAY_APPEND(list->items, list->count) = *culprit;
+}
+
+void culprits_add(struct culprits *list, const struct culprit *culprit)
+{
+	if (!culprit->wait_ns)
+		return;
+	add_without_trimming(list, culprit);
+	if (list->count >= LONGEST_LIST)
+		culprits_trim(list, TRIMMED_LIST);
+}
+
+void culprits_merge(struct culprits *list, const struct culprits *part)
+{
+	for (size_t i = 0; i < part->count; i++)
+		culprits_add(list, &part->items[i]);
+	list->estimate |= part->estimate;
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct culprit *a = left, *b = right;
+
+	if (a->wait_ns != b->wait_ns)
+		return ORDER(b->wait_ns, a->wait_ns);
+	if (a->kind != b->kind)
+		return ORDER(a->kind, b->kind);
+	return a->pid != b->pid ? ORDER(a->pid, b->pid) : strcmp(a->comm, b->comm);
+}
+
+void culprits_sort(struct culprits *list)
+{
+	ARRAY_SORT(list->items, list->count, largest_first);
+}
+
+enum detail {
+	KEEP_NAME,
+	KEEP_CGROUP,
+	KEEP_NOTHING,
+	NR_DETAILS
+};
+
+static struct culprit with_less_detail(struct culprit culprit, enum detail detail)
+{
+	culprit.pid = 0;
+	if (detail == KEEP_NAME)
+		return culprit;
+	return (struct culprit){
+		.kind = CULPRIT_OTHERS,
+		.cgroup = detail == KEEP_CGROUP && culprit.kind != CULPRIT_GROUP ? culprit.cgroup
+										 : NULL,
+		.wait_ns = culprit.wait_ns,
+	};
+}
+
+/* There is only one of each of the other kinds, so those cannot make a list long. */
+static bool has_name(const struct culprit *culprit)
+{
+	return culprit->kind == CULPRIT_TASK || culprit->cgroup;
+}
+
+static size_t count_named(const struct culprits *list)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		count += has_name(&list->items[i]);
+	return count;
+}
+
+static void merge_smallest(struct culprits *list, size_t untouched, enum detail detail)
+{
+	struct culprits merged = { .estimate = list->estimate };
+	size_t named = 0;
+
+	for (size_t i = 0; i < list->count; i++) {
+		struct culprit culprit = list->items[i];
+
+		if (has_name(&culprit) && ++named > untouched)
+			culprit = with_less_detail(culprit, detail);
+		add_without_trimming(&merged, &culprit);
+	}
+	culprits_free(list);
+	*list = merged;
+	culprits_sort(list);
+}
+
+void culprits_trim(struct culprits *list, size_t most)
+{
+	const size_t untouched[NR_DETAILS] = { most / 2, most * 3 / 4, most };
+
+	culprits_sort(list);
+	for (enum detail detail = 0; detail < NR_DETAILS && count_named(list) > most; detail++)
+		merge_smallest(list, untouched[detail], detail);
+}
+
+uint64_t culprits_total_ns(const struct culprits *list)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		total += list->items[i].wait_ns;
+	return total;
+}
+
+const struct culprit *culprits_largest(const struct culprits *list)
+{
+	const struct culprit *largest = NULL;
+
+	for (size_t i = 0; i < list->count; i++)
+		if (!largest || largest_first(&list->items[i], largest) < 0)
+			largest = &list->items[i];
+	return largest;
+}
+
+void culprits_free(struct culprits *list)
+{
+	free(list->items);
+	*list = (struct culprits){ 0 };
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Who or what a task's waits are blamed on. The parts of a list add up to the time waited. A list
+ * stays short: its smallest processes are merged by name, and then by cgroup, and no time is lost.
+ */
+#ifndef SCHEDTOP_MODEL_LATENCY_CULPRITS_H
+#define SCHEDTOP_MODEL_LATENCY_CULPRITS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The kernel's TASK_COMM_LEN. */
+enum {
+	SHORT_COMM_SIZE = 16
+};
+
+enum culprit_kind {
+	CULPRIT_TASK,	   /* another process held the CPU */
+	CULPRIT_GROUP,	   /* the tasks of another group did; only in the list of a group */
+	CULPRIT_SELF,	   /* threads of the same process, or of the same group */
+	CULPRIT_OTHERS,	   /* processes with too small a part to be listed */
+	CULPRIT_THROTTLED, /* a CPU quota had run out */
+	CULPRIT_IDLE,	   /* the CPU was idle, or on its way out of idle */
+	CULPRIT_SHORT,	   /* waits under LONG_WAIT_NS, which are not examined */
+	CULPRIT_UNKNOWN,
+	NR_CULPRIT_KINDS
+};
+
+struct culprit_kind_text {
+	const char *key;    /* in JSON and recordings; never changes */
+	const char *phrase; /* follows "delayed by" */
+};
+
+extern const struct culprit_kind_text culprit_kinds[NR_CULPRIT_KINDS];
+
+struct culprit {
+	enum culprit_kind kind;
+	int pid;		    /* 0 for several processes of one name, and for other kinds */
+	char comm[SHORT_COMM_SIZE]; /* of a CULPRIT_TASK */
+	const char *cgroup;	    /* interned, or NULL; for a CULPRIT_GROUP, the group's name */
+	uint64_t wait_ns;
+};
+
+/* Zeros are the empty list. */
+struct culprits {
+	struct culprit *items;
+	size_t count;
+	bool estimate;
+};
+
+/* Whether the two name the same thing, whatever their times. */
+bool culprit_same(const struct culprit *a, const struct culprit *b);
+
+void culprits_add(struct culprits *list, const struct culprit *culprit);
+void culprits_merge(struct culprits *list, const struct culprits *part);
+/* Puts the largest first. */
+void culprits_sort(struct culprits *list);
+/* Sorts, and merges the smallest processes and groups until at most @most of them are left. */
+void culprits_trim(struct culprits *list, size_t most);
+uint64_t culprits_total_ns(const struct culprits *list);
+/* NULL if the list is empty. */
+const struct culprit *culprits_largest(const struct culprits *list);
+void culprits_free(struct culprits *list);
+
+#endif
