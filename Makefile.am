@@ -83,6 +83,7 @@ include src/collect/compare/Makemodule.am
 include src/collect/control/Makemodule.am
 include src/collect/perf/Makemodule.am
 include src/collect/proc/Makemodule.am
+include src/collect/sched/Makemodule.am
 include src/collect/switches/Makemodule.am
 include src/engine/Makemodule.am
 include src/model/Makemodule.am
@@ -92,6 +93,7 @@ include src/model/interval/Makemodule.am
 include src/model/latency/Makemodule.am
 include src/model/metrics/Makemodule.am
 include src/model/sample/Makemodule.am
+include src/model/sched/Makemodule.am
 include src/parse/Makemodule.am
 include src/parse/perf_stat/Makemodule.am
 include src/report/Makemodule.am

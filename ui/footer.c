@@ -79,6 +79,15 @@ void footer_draw_notes(const struct scene *scene, struct pen pen)
 	caveats = caveats_find(scene->interval);
 	for (size_t i = 0; i < caveats.count; i++)
 		pen_printf(&pen, STYLE_WARNING, "%s.  ", caveats.items[i].brief);
+	if (scene->interval->ext.nr_changes && scene->timeline) {
+		const struct ext_interval *ext = &scene->interval->ext;
+
+		pen_printf(
+			&pen, STYLE_ACCENT, "%s.  ",
+			phrase_ext_change(&ext->changes[ext->nr_changes - 1],
+					  timeline_time_s(scene->timeline, scene->interval->first))
+				.text);
+	}
 	if (machine->note[0])
 		pen_printf(&pen, STYLE_ACCENT, "[%s]  ", machine->note);
 	if (machine->hz_assumed)

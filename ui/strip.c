@@ -31,11 +31,12 @@ struct load {
 	double busy_pct;
 	double queue_per_cpu;
 	bool finding;
+	bool scheduler_changed;
 };
 
 static struct load load_of(const struct timeline *timeline, struct slot slot, size_t nr_cpus)
 {
-	struct load load = { NAN, 0, false };
+	struct load load = { .busy_pct = NAN };
 
 	for (size_t position = slot.first; position <= slot.last; position++) {
 		const struct digest *digest = timeline_digest(timeline, position);
@@ -44,6 +45,7 @@ static struct load load_of(const struct timeline *timeline, struct slot slot, si
 			continue;
 		load.busy_pct = fmax(load.busy_pct, digest->busy_pct);
 		load.queue_per_cpu = fmax(load.queue_per_cpu, digest->queue / (double)nr_cpus);
+		load.scheduler_changed |= digest->scheduler_changed;
 		load.finding = load.finding || timeline_finding_held(timeline, position);
 	}
 	return load;
@@ -64,6 +66,8 @@ static void draw_column(const struct player *player, struct slot slot, struct pe
 		   chart_column_glyph(load.busy_pct / 100, 0, 1), 1);
 	if (slot_has(slot, frame->position))
 		pen_repeat(notes, STYLE_STRONG, L'▲', 1);
+	else if (load.scheduler_changed)
+		pen_repeat(notes, STYLE_ACCENT, L'S', 1);
 	else if (load.finding)
 		pen_repeat(notes, marked ? STYLE_ACCENT : STYLE_WARNING, L'!', 1);
 	else

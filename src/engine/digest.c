@@ -75,6 +75,7 @@ struct digest *digest_make(const struct interval *interval, const struct finding
 						     plain(cpu_value(cpu, CPU_QUEUE)) };
 	}
 	digest->busy_pct = plain(cpu_value(&all, CPU_BUSY));
+	digest->scheduler_changed = interval->ext.nr_changes > 0;
 	digest->queue = plain(cpu_value(&all, CPU_QUEUE));
 	for (size_t i = 0; i < suggestions->count; i++) {
 		digest->suggested |= 1U << suggestions->items[i].id;

@@ -10,8 +10,9 @@
 struct digest {
 	float busy_pct;
 	float queue;
-	uint32_t suggested; /* a bit for each kind of finding that this interval alone shows */
-	bool conclusive;    /* one of them needs no other interval to confirm it */
+	uint32_t suggested;	/* a bit for each kind of finding that this interval alone shows */
+	bool scheduler_changed; /* a sched_ext scheduler came or went */
+	bool conclusive;	/* one of them needs no other interval to confirm it */
 	struct side_digest {
 		float cpus_utilized;
 		float ipc;

@@ -45,6 +45,8 @@ const struct reason_text reasons[NR_REASONS] = {
 	[REASON_LOWER_BOUND] = { "lower-bound", "n/a",
 				 "threads that came and went were missed, so only a lower bound is known" },
 	[REASON_NEEDS_BPF] = { "needs-bpf", "n/a", "it takes --exact with BPF; see --doctor" },
+	[REASON_SCHED_EXT] = { "sched-ext", "n/a",
+			       "a sched_ext scheduler places the tasks, so the balancer's figures stand still" },
 };
 
 bool reason_from_key(const char *key, enum reason *reason)

@@ -19,6 +19,39 @@ struct sentence phrase_machine(const struct interval *interval)
 	TEXT_APPEND(phrase.text, "%zu CPU%s", nr_cpus, plural((double)nr_cpus));
 	if (nr_nodes > 1)
 		TEXT_APPEND(phrase.text, ", %d nodes", nr_nodes);
+	if (interval->last->sched.ext.name[0])
+		TEXT_APPEND(phrase.text, ", sched_ext %s", interval->last->sched.ext.name);
+	return phrase;
+}
+
+struct sentence phrase_ext_events(const struct ext_interval *ext)
+{
+	struct sentence phrase = { "" };
+	size_t nr_moving = 0;
+
+	if (!ext->nr_events)
+		return phrase;
+	TEXT_COPY(phrase.text, "sched_ext events a second:");
+	for (const struct ext_event_total *event = ext->events;
+	     event < ext->events + ext->nr_events; event++)
+		if (event->count)
+			TEXT_APPEND(phrase.text, "%s %s %s", nr_moving++ ? "," : "", event->name,
+				    format_value(ext_event_rate(event), UNIT_RATE).text);
+	if (nr_moving < ext->nr_events)
+		TEXT_APPEND(phrase.text, nr_moving ? "; the other %zu are 0" : " all %zu are 0",
+			    ext->nr_events - nr_moving);
+	return phrase;
+}
+
+struct sentence phrase_ext_change(const struct ext_change *change, double start_s)
+{
+	struct sentence phrase = { "" };
+
+	TEXT_APPEND(phrase.text, "%s: %s%s was %s",
+		    format_clock(start_s + seconds(change->offset_ns)).text,
+		    change->name[0] ? "the sched_ext scheduler " : "a sched_ext scheduler",
+		    change->name,
+		    change->loaded ? "loaded" : "unloaded or ejected (dmesg says which)");
 	return phrase;
 }
 

@@ -10,8 +10,12 @@ struct sentence {
 	char text[512];
 };
 
-/* "Linux 6.14, 8 CPUs, 2 nodes" */
+/* "Linux 6.14, 8 CPUs, 2 nodes, sched_ext lavd" */
 struct sentence phrase_machine(const struct interval *interval);
+/* "sched_ext events a second: SCX_EV_REFILL_SLICE_DFL 310; 8 others 0". Empty if it has none. */
+struct sentence phrase_ext_events(const struct ext_interval *ext);
+/* "0:07: the sched_ext scheduler lavd was loaded", in a window that began at @start_s. */
+struct sentence phrase_ext_change(const struct ext_change *change, double start_s);
 /* "4.49 s", "17.2h since boot" */
 struct short_string phrase_elapsed(const struct interval *interval);
 /* "HZ 250 (assumed; --hz sets it)" */

@@ -3,6 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "base/text.h"
+#include "parse/sched_files.h"
 #include "parse/system_files.h"
 #include "parse/task_files.h"
 
@@ -18,6 +19,9 @@ static void parse_as_system_file(struct span text)
 	sample_add_cpu(sample, 2);
 	parse_softirqs(text, sample);
 	parse_cpuacct_usage(text, sample);
+	parse_interrupts(text, false, &(struct cpumask){ { UINT64_MAX } }, &sample->sched);
+	parse_autogroup(text, &(struct autogroup){ 0 });
+	parse_ext_events(text, &sample->sched.ext);
 	parse_pressure(text, sample);
 	parse_loadavg(text, &loadavg);
 	parse_cpu_max(text, &quota);

@@ -219,6 +219,20 @@ static void draw_legend(const struct scene *scene, struct area area)
 	}
 }
 
+/* Under sched_ext the table stands still, and these counters are all that its scheduler reports. */
+static void draw_ext_events(const struct scene *scene, struct area *area)
+{
+	const struct sentence events = phrase_ext_events(&scene->interval->ext);
+
+	for (const char *rest = events.text; *rest && area->width > 0 && area->height > 8;) {
+		const char *line = rest;
+		const int length = (int)text_take_line(&rest, area->width);
+		struct pen pen = pen_top(area);
+
+		pen_printf(&pen, STYLE_ACCENT, "%.*s", length, line);
+	}
+}
+
 static void draw(const struct scene *scene, struct area area)
 {
 	struct pen groups, headings;
@@ -226,6 +240,7 @@ static void draw(const struct scene *scene, struct area area)
 	tree_free(&tree);
 	tree_make(&tree, scene->interval);
 	choose_columns(scene, area.width);
+	draw_ext_events(scene, &area);
 	groups = area.height > 2 * HEADING_LINES ? pen_top(&area) : (struct pen){ 0 };
 	headings = pen_top(&area);
 	pen_take(&groups, label_width);

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "model/findings/thresholds.h"
+#include "model/findings/wording.h"
 
 /* One interval begins where the last ended, but for rounding. */
 #define SAME_MOMENT_S 1e-6
@@ -22,6 +23,7 @@ static struct logged_finding *add_finding(struct finding_log *log, const struct 
 	for (entry = log->entries; entry && entry < log->entries + log->nr_entries; entry++) {
 		if (findings_match(&entry->finding, finding)) {
 			finding_add(&entry->finding, finding);
+			finding_write_text(&entry->finding);
 			return entry;
 		}
 	}

@@ -7,7 +7,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/findings/wording.h"
 
 bool findings_match(const struct finding *a, const struct finding *b)
 {
@@ -115,5 +114,4 @@ void finding_add(struct finding *total, const struct finding *part)
 	} else {
 		add_sums(total, part);
 	}
-	finding_write_text(total);
 }

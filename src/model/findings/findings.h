@@ -119,7 +119,7 @@ struct finding *findings_find(const struct findings *findings, const struct find
 /* For qsort(). */
 int findings_costliest_first(const void *left, const void *right);
 
-/* Adds the same problem, as another interval showed it. */
+/* Adds the same problem, as another interval showed it. The text is left to be written again. */
 void finding_add(struct finding *total, const struct finding *part);
 void workload_times_add(struct workload_times *times, const char *name, double time_s);
 

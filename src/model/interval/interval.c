@@ -308,6 +308,7 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 	measure_time(interval, from);
 	make_cpus(interval, from);
 	make_system(interval, from);
+	ext_interval_make(&interval->ext, from, to, interval->elapsed_ns);
 	make_polling(interval, from);
 	make_quotas(interval, from);
 	all_sums.cpus = xcalloc(interval->nr_cpus, sizeof(*all_sums.cpus));
@@ -325,6 +326,7 @@ void interval_free(struct interval *interval)
 		free(interval->cpus[i].domains);
 	sample_release(interval->first);
 	sample_release(interval->last);
+	ext_interval_free(&interval->ext);
 	task_table_free(&interval->tasks);
 	map_free(&interval->moves_by_pair);
 	free(interval->cpus);

@@ -11,6 +11,7 @@
 #include "model/interval/task_table.h"
 #include "model/sample/machine.h"
 #include "model/sample/sample.h"
+#include "model/sched/ext_interval.h"
 
 struct domain_interval {
 	const char *name; /* interned */
@@ -73,6 +74,7 @@ struct interval {
 	struct cpu_interval *cpus; /* by id */
 	size_t nr_cpus;
 	struct tally tallies[NR_SYSTEM_TALLIES];
+	struct ext_interval ext;
 
 	enum reason no_tasks;
 	struct task_table tasks;

@@ -205,6 +205,7 @@ void interval_add(struct interval *window, const struct interval *next)
 	sample_release(window->last);
 	window->last = next->last;
 	window->machine = next->machine;
+	ext_interval_add(&window->ext, &next->ext, window->elapsed_ns);
 	window->elapsed_ns += next->elapsed_ns;
 	window->jiffies += next->jiffies;
 	window->nr_polls += next->nr_polls;

@@ -31,7 +31,10 @@ struct gaps gaps_find(const struct interval *interval, const struct summary *sum
 		return gaps;
 	}
 	add(&gaps, "some_intervals", "part of the time", interval->gap);
-	add(&gaps, "domains", "load balancing", gap_in_domains(interval, summary));
+	if (interval->last->sched.ext.all_tasks)
+		add(&gaps, "balancing", "load balancing", REASON_SCHED_EXT);
+	else
+		add(&gaps, "domains", "load balancing", gap_in_domains(interval, summary));
 	add(&gaps, "tasks", "tasks", interval->no_tasks);
 	if (interval->last->threads_hidden)
 		add(&gaps, "other_tasks", "some tasks", REASON_HIDDEN);

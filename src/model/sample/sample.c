@@ -28,6 +28,7 @@ void sample_release(struct sample *sample)
 	for (size_t i = 0; i < sample->nr_cpus; i++)
 		free(sample->cpus[i].domains);
 	switch_log_free(sample->switch_log);
+	sched_sample_free(&sample->sched);
 	topology_release(sample->topology);
 	free(sample->cpus);
 	free(sample->threads);
@@ -100,7 +101,8 @@ static size_t array_bytes(size_t count, size_t size)
 size_t sample_bytes(const struct sample *sample)
 {
 	const struct switch_log *log = sample->switch_log;
-	size_t bytes = sizeof(*sample) + array_bytes(sample->nr_cpus, sizeof(*sample->cpus)) +
+	size_t bytes = sizeof(*sample) + sched_sample_bytes(&sample->sched) +
+		       array_bytes(sample->nr_cpus, sizeof(*sample->cpus)) +
 		       array_bytes(sample->nr_threads, sizeof(*sample->threads)) +
 		       array_bytes(sample->nr_quotas, sizeof(*sample->quotas));
 

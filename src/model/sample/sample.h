@@ -11,6 +11,7 @@
 #include "model/sample/switch_log.h"
 #include "model/sample/thread.h"
 #include "model/sample/topology.h"
+#include "model/sched/sched_sample.h"
 
 enum {
 	MAX_DOMAIN_LEVELS = 16,
@@ -99,6 +100,7 @@ struct sample {
 	struct optional forks;
 	struct optional runnable;
 	struct optional pressure_us;
+	struct sched_sample sched;
 
 	enum reason no_threads;
 	struct optional scan_ns; /* the threads were read within this long of monotonic_ns */

@@ -9,18 +9,6 @@ static_assert(NR_THREAD_COUNTERS < 32, "widen the masks of counters");
 const struct thread_counter_row thread_counters[NR_THREAD_COUNTERS] = { THREAD_COUNTERS(
 	THREAD_COUNTER_ROW) };
 
-/* The kernel's numbers, which a recording carries to machines whose headers may lack them. */
-enum policy {
-	POLICY_OTHER,
-	POLICY_FIFO,
-	POLICY_RR,
-	POLICY_BATCH,
-	POLICY_IDLE = 5,
-	POLICY_DEADLINE,
-	POLICY_EXT,
-	NR_POLICIES
-};
-
 const char *policy_name(int policy)
 {
 	static const char *const names[NR_POLICIES] = {

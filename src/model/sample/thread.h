@@ -62,6 +62,18 @@ extern const struct thread_counter_row thread_counters[NR_THREAD_COUNTERS];
 #define COUNTER_BIT(counter) (UINT32_C(1) << (counter))
 #define COUNTERS_BEFORE(counter) (COUNTER_BIT(counter) - 1)
 
+/* The kernel's numbers, which a recording carries to machines whose headers may lack them. */
+enum policy {
+	POLICY_OTHER,
+	POLICY_FIFO,
+	POLICY_RR,
+	POLICY_BATCH,
+	POLICY_IDLE = 5,
+	POLICY_DEADLINE,
+	POLICY_EXT,
+	NR_POLICIES
+};
+
 /* A thread at one moment. */
 struct thread_state {
 	uint64_t counters[NR_THREAD_COUNTERS];

@@ -209,12 +209,23 @@ static void print_runners(const struct sheet *sheet)
 	}
 }
 
+static void print_scheduler(const struct sheet *sheet)
+{
+	const struct ext_interval *ext = &sheet->window->ext;
+
+	for (size_t i = 0; i < ext->nr_changes; i++)
+		prose_paragraph(sheet->out, "* ", "%s",
+				phrase_ext_change(&ext->changes[i], sheet->report->start_s).text);
+	prose_paragraph(sheet->out, "* ", "%s", phrase_ext_events(ext).text);
+}
+
 void sheet_print(const struct sheet *sheet)
 {
 	print_title(sheet);
 	if (!value_known(interval_elapsed_s(sheet->window)))
 		return;
 	print_findings(sheet);
+	print_scheduler(sheet);
 	print_cpus(sheet);
 	print_levels(sheet);
 	print_tasks(sheet);

@@ -6,9 +6,10 @@
 
 #include "base/util.h"
 
-const char *const subject_kind_names[NR_SUBJECT_KINDS] = { "machine", "cpu",	 "level",
-							   "domain",  "task",	 "runner",
-							   "cgroup",  "finding", "compare" };
+const char *const subject_kind_names[NR_SUBJECT_KINDS] = { "machine", "cpu",	   "level",
+							   "domain",  "task",	   "runner",
+							   "cgroup",  "scheduler", "finding",
+							   "compare" };
 const char *const label_names[NR_LABELS] = { "cpu", "scope", "pid", "tid", "name" };
 
 /* One name may be missing in many places. That there was nothing to divide by says the least. */

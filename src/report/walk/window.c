@@ -243,6 +243,7 @@ void walk_window(const struct section *root, const struct report *report)
 		json_note_missing(root->json.unavailable, gaps.items[i].key, gaps.items[i].why);
 	section_figure(root, &elapsed_metric, interval_elapsed_s(window));
 	add_machine(root->json, window, report->start_s);
+	walk_scheduler(root, report);
 	walk_summary(root, window, &summary);
 	walk_cpus_and_tasks(root, window);
 	walk_quotas(root, window);

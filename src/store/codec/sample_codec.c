@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "store/codec/compare_codec.h"
 #include "store/codec/cpu_codec.h"
+#include "store/codec/sched_codec.h"
 #include "store/codec/task_codec.h"
 
 static void encode_system(json_t *object, const struct sample *sample)
@@ -34,6 +35,7 @@ json_t *sample_encode(const struct sample *sample, const struct header *header)
 	if (sample->topology != header->topology)
 		json_object_set_new(object, "topology", topology_encode(sample->topology));
 	cpus_encode(object, sample);
+	sched_encode(object, &sample->sched);
 	tasks_encode(object, sample);
 	if (sample->compare)
 		json_object_set_new(object, "compare", compare_encode(sample->compare));
@@ -71,6 +73,7 @@ struct sample *sample_decode(const json_t *object, const struct header *header, 
 		sample->topology = topology_decode(&decoder, json_object_get(object, "topology"));
 	}
 	cpus_decode(&decoder, object, sample);
+	sched_decode(&decoder, object, &sample->sched);
 	tasks_decode(&decoder, object, sample);
 	if (decode_has(object, "compare")) {
 		sample->compare = xcalloc(1, sizeof(*sample->compare));

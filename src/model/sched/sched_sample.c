@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+#include "model/sched/sched_sample.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/util.h"
+
+void sched_sample_free(struct sched_sample *sched)
+{
+	free(sched->autogroups);
+	free(sched->budgets);
+	free(sched->interrupts);
+	free(sched->ext.events);
+}
+
+/* Arrays grow by doubling, so each may have taken twice what it holds. */
+size_t sched_sample_bytes(const struct sched_sample *sched)
+{
+	return 2 * (sched->nr_autogroups * sizeof(*sched->autogroups) +
+		    sched->nr_budgets * sizeof(*sched->budgets) +
+		    sched->nr_interrupts * sizeof(*sched->interrupts) +
+		    sched->ext.nr_events * sizeof(*sched->ext.events));
+}
+
+static int by_cpu_and_name(const void *left, const void *right)
+{
+	const struct interrupt_count *a = left, *b = right;
+
+	if (a->cpu != b->cpu)
+		return ORDER(a->cpu, b->cpu);
+	return a->soft != b->soft ? ORDER(a->soft, b->soft) : strcmp(a->name, b->name);
+}
+
+const struct autogroup *sched_autogroup(const struct sched_sample *sched, int pid)
+{
+	return ARRAY_FIND(&pid, sched->autogroups, sched->nr_autogroups, order_by_int);
+}
+
+const struct deadline_budget *sched_budget(const struct sched_sample *sched, int tid)
+{
+	return ARRAY_FIND(&tid, sched->budgets, sched->nr_budgets, order_by_int);
+}
+
+const struct interrupt_count *sched_interrupt(const struct sched_sample *sched,
+					      const struct interrupt_count *like)
+{
+	return ARRAY_FIND(like, sched->interrupts, sched->nr_interrupts, by_cpu_and_name);
+}
+
+void sched_sample_sort(struct sched_sample *sched)
+{
+	ARRAY_SORT(sched->autogroups, sched->nr_autogroups, order_by_int);
+	ARRAY_SORT(sched->budgets, sched->nr_budgets, order_by_int);
+	ARRAY_SORT(sched->interrupts, sched->nr_interrupts, by_cpu_and_name);
+}
