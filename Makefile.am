@@ -53,6 +53,7 @@ dist-hook:
 
 # Programs that the tests and the benchmark run beside schedtop.
 test_helpers = \
+	tests/helpers/contend \
 	tests/helpers/deny_perf \
 	tests/helpers/workload
 unit_tests = \

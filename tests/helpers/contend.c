@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Loads that cause scheduling problems: contend NAME MODE [COUNT [CPU_MS [PERIOD_MS]]]
+ *
+ * It takes NAME as its comm, prints a line once it is set up, and runs until it is killed.
+ */
+#include <arpa/inet.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+static uint64_t cpu_ns, period_ns;
+static long count;
+static int futex_word;
+
+static void work(void)
+{
+	const uint64_t until_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + cpu_ns;
+
+	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns)
+		for (volatile int i = 0; i < 5000; i++)
+			continue;
+}
+
+static void spin(void)
+{
+}
+
+static void yield(void)
+{
+	sched_yield();
+}
+
+static void burst(void)
+{
+	usleep((useconds_t)((period_ns - monotonic_ns() % period_ns) / NS_PER_US));
+	work();
+}
+
+static void await_wakeup(void)
+{
+	syscall(SYS_futex, &futex_word, FUTEX_WAIT, 0, NULL);
+}
+
+static void wake_all(void)
+{
+	syscall(SYS_futex, &futex_word, FUTEX_WAKE, INT_MAX, NULL);
+	usleep(5000);
+}
+
+static void wake_one(void)
+{
+	syscall(SYS_futex, &futex_word, FUTEX_WAKE, 1, NULL);
+	usleep(5000);
+}
+
+static void start_job(void)
+{
+	static long started;
+
+	if (started++ >= count)
+		wait(NULL);
+	if (fork())
+		return;
+	work();
+	_exit(EXIT_SUCCESS);
+}
+
+static void send_datagram(void)
+{
+	static struct sockaddr_in self = { .sin_family = AF_INET };
+	static int fd = -1;
+	socklen_t size = sizeof(self);
+
+	if (fd < 0) {
+		self.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+		fd = socket(AF_INET, SOCK_DGRAM, 0);
+		if (fd < 0 || bind(fd, (struct sockaddr *)&self, size) ||
+		    getsockname(fd, (struct sockaddr *)&self, &size))
+			abort();
+	}
+	sendto(fd, &self, size, 0, (struct sockaddr *)&self, size);
+}
+
+/* The main thread repeats one step, and COUNT other threads the other. Either may be NULL. */
+static const struct mode {
+	const char *name;
+	void (*main_step)(void);
+	void (*thread_step)(void);
+	const char *help;
+} modes[] = {
+	{ "spin", NULL, spin, "threads that never sleep" },
+	{ "yield", NULL, yield, "threads that call sched_yield() in a loop" },
+	{ "burst", NULL, burst, "threads that use CPU_MS at the start of each period" },
+	{ "herd", wake_all, await_wakeup, "threads that are all woken every 5 ms" },
+	{ "pool", wake_one, await_wakeup, "threads of which one is woken every 5 ms" },
+	{ "jobs", start_job, NULL, "keep COUNT processes going that each use CPU_MS" },
+	{ "udp", send_datagram, NULL, "flood a loopback port of its own" },
+};
+
+static const struct mode *chosen;
+
+static void *repeat(void *unused)
+{
+	for (;;)
+		chosen->thread_step();
+	return unused;
+}
+
+static void run(const struct mode *mode)
+{
+	pthread_t thread;
+
+	chosen = mode;
+	for (long i = 0; mode->thread_step && i < count; i++)
+		if (pthread_create(&thread, NULL, repeat, NULL))
+			abort();
+	puts("set up");
+	fflush(stdout);
+	for (;;)
+		mode->main_step ? mode->main_step() : (void)pause();
+}
+
+int main(int argc, char **argv)
+{
+	count = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
+	cpu_ns = argc > 4 ? strtoull(argv[4], NULL, 10) * NS_PER_MS : 0;
+	period_ns = argc > 5 ? strtoull(argv[5], NULL, 10) * NS_PER_MS : NS_PER_S;
+	for (const struct mode *mode = modes; mode < modes + ARRAY_SIZE(modes); mode++)
+		if (argc > 2 && !strcmp(argv[2], mode->name) && !prctl(PR_SET_NAME, argv[1]))
+			run(mode);
+	fputs("usage: contend NAME MODE [COUNT [CPU_MS [PERIOD_MS]]]\n", stderr);
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
+		fprintf(stderr, "  %s: %s\n", modes[i].name, modes[i].help);
+	return 2;
+}
