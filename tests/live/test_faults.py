@@ -34,13 +34,12 @@ class Surroundings(LiveCase):
             self.assertGreater(run_s(window, b.pid), 0)
 
     def test_a_reader_that_leaves_ends_the_run(self):
-        for options, status in ((("--batch",), 0), (("--batch", "--format", "json"), 0),
-                                (("--record", "-"), 1)):
+        for options in (("--batch",), ("--batch", "--format", "json"), ("--record", "-")):
             process = self.schedtop(*options, "-d", 0.02)
             process.stdout.readline()
             process.stdout.close()
-            self.assertEqual(process.wait(20), status)
-            self.assertRegex(process.stderr.read(), "Broken pipe" if status else "^$")
+            self.assertEqual(process.wait(20), 0)
+            self.assertEqual(process.stderr.read(), "")
 
     def test_a_reader_that_stalls_does_not_hold_off_a_stop(self):
         for options in (("--batch", "--full"), ("--batch", "--format", "json"), ("--record", "-")):

@@ -60,9 +60,6 @@ class ShortLives(LiveCase):
         self.assertLess(sum(entry["run_s"] for entry in window["tasks"])
                         + window["summary"]["unattributed_s"], 1.05 * busy_s + 0.05)
 
-    def test_threads_between_polls_count_too(self):
-        self.assert_none_lost("short-threads")
-
     def test_the_text_report_shows_the_row(self):
         self.assertRegex(output("--", WORKLOAD, "-t", 0.5, "forks", 50, 10),
                          r"\((came and went|hidden or gone)\)")

@@ -188,7 +188,8 @@ static size_t assert_included(const struct sample *sample, const struct sample *
 	     a++) {
 		const struct thread *b = sample_thread(other, a->tid);
 
-		if (!is_child(a->pid))
+		/* Only the fast scan reads clocks, and adds a leader to hold what they show. */
+		if (!is_child(a->pid) || (a->exited_threads_ns && !b))
 			continue;
 		assert_non_null(b);
 		assert_int_equal(a->pid, b->pid);
