@@ -8,6 +8,7 @@ from measure import (SCHEDTOP, Command, Terminal, Unmeasurable, judge, process_c
                      workload)
 
 SLEEPERS = ("sleepers", 1000, 10, 20)
+WITHOUT_BPF = ["setpriv", "--bounding-set=-bpf,-perfmon,-sys_admin"]
 TASKS_VIEW = "3"
 # Long enough to take in schedtop's housekeeping, which comes every 32 polls.
 OUR_REFRESHES, PEER_REFRESHES = 32, 8
@@ -89,6 +90,15 @@ def forks() -> None:
     """the same, with 200 forks a second"""
     with workload(*SLEEPERS), workload("forks", 200, 0.1):
         judge("CPU, against top -H", tasks_view().cpu_ms / top_by_thread().cpu_ms, 1 / 10)
+
+
+def wakers() -> None:
+    """1,000 processes of 10 threads, all of them active"""
+    with workload("wakers", 1000, 10):
+        top = top_by_thread()
+        for name, prefix, most in (("with BPF", [], 1 / 8), ("without", WITHOUT_BPF, 1)):
+            ours = cost_of(f"schedtop, {name}", [*prefix, SCHEDTOP], PEER_REFRESHES, TASKS_VIEW)
+            judge("CPU, against top -H", ours.cpu_ms / top.cpu_ms, most)
 
 
 def quiet() -> None:

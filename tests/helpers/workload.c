@@ -255,6 +255,25 @@ static _Noreturn void be_sleeper(int threads, bool active, int set_up)
 	}
 }
 
+static void *wake_twice_a_second(void *unused)
+{
+	for (;;)
+		usleep(500 * 1000);
+	return unused;
+}
+
+static void run_wakers(const double *numbers)
+{
+	for (int i = 0; i < numbers[0]; i++) {
+		if (!is_new_child())
+			continue;
+		for (int thread = 1; thread < numbers[1]; thread++)
+			start_thread(wake_twice_a_second, NULL);
+		wake_twice_a_second(NULL);
+	}
+	sleep_until_end();
+}
+
 static void run_sleepers(const double *numbers)
 {
 	int set_up[2];
@@ -332,6 +351,7 @@ static const struct mode {
 	  "CPU CPU PERIOD_MS: 20% of each period on one, 10% on the other" },
 	{ "sleepers", 3, run_sleepers,
 	  "PROCESSES THREADS ACTIVE: idle processes; ACTIVE of them use 1%" },
+	{ "wakers", 2, run_wakers, "PROCESSES THREADS: every thread wakes twice a second" },
 	{ "forks", 2, run_forks, "PER_S CPU_MS: short-lived children, named short-child" },
 	{ "short-threads", 2, run_short_threads, "PER_S CPU_MS: short-lived threads" },
 	{ "ping-pong", 2, run_ping_pong, "CPU CPU: two processes that wake each other" },
