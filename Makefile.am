@@ -80,6 +80,7 @@ unit_tests = \
 include src/base/Makemodule.am
 include src/cli/Makemodule.am
 include src/collect/Makemodule.am
+include src/collect/command/Makemodule.am
 include src/collect/compare/Makemodule.am
 include src/collect/control/Makemodule.am
 include src/collect/perf/Makemodule.am
@@ -88,6 +89,7 @@ include src/collect/sched/Makemodule.am
 include src/collect/switches/Makemodule.am
 include src/engine/Makemodule.am
 include src/model/Makemodule.am
+include src/model/command/Makemodule.am
 include src/model/compare/Makemodule.am
 include src/model/findings/Makemodule.am
 include src/model/interval/Makemodule.am

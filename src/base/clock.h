@@ -3,6 +3,7 @@
 #ifndef SCHEDTOP_BASE_CLOCK_H
 #define SCHEDTOP_BASE_CLOCK_H
 
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,6 +12,13 @@
 static inline uint64_t timespec_ns(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+/* User and system time together. */
+static inline uint64_t rusage_cpu_ns(const struct rusage *usage)
+{
+	return (uint64_t)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * NS_PER_S +
+	       (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * NS_PER_US;
 }
 
 /* For the system's clocks, which cannot fail. */

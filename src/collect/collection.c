@@ -9,9 +9,9 @@
 #include "collect/proc/system.h"
 
 extern const struct collector interrupts_collector, settings_collector, ext_collector,
-	system_collector, tasks_collector, compare_collector, cpu_events_collector, exact_collector,
-	pmu_collector, cgroups_collector, pressure_collector, tunables_collector,
-	priority_collector;
+	system_collector, tasks_collector, command_collector, compare_collector,
+	cpu_events_collector, exact_collector, pmu_collector, cgroups_collector, pressure_collector,
+	tunables_collector, priority_collector;
 
 static const struct collector *const collectors[] = {
 	&system_collector,     /* /proc/stat, /proc/schedstat */
@@ -21,6 +21,7 @@ static const struct collector *const collectors[] = {
 	&exact_collector,      /* context switches */
 	&pmu_collector,	       /* perf counters on processes */
 	&cgroups_collector,    /* the cgroup file system */
+	&command_collector,    /* the descendants of -- COMMAND */
 	&pressure_collector,   /* /proc/pressure/cpu */
 	&interrupts_collector, /* /proc/interrupts, /proc/softirqs */
 	&settings_collector,   /* autogroups, deadline budgets, the real-time limit */

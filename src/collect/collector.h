@@ -19,6 +19,7 @@ struct collection {
 	/* Each of these is collected from while it is set, and closed with the collection. */
 	struct switch_rings *rings;
 	struct compare_probe *probe;
+	struct command_probe *command;
 	void **states; /* in step with the list of collectors */
 };
 

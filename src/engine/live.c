@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "collect/command/command_probe.h"
 #include "collect/compare/probe.h"
 #include "collect/control/pin.h"
 #include "collect/control/sysctl.h"
@@ -145,7 +146,10 @@ static int prepare_command(struct live *live, struct error *error)
 	if (command_prepare(&live->command, live->plan.command, stdio, error))
 		return -1;
 	live->command_running = true;
-	return 0;
+	if (kfile_is_foreign())
+		return 0;
+	live->collection.command = command_probe_open(live->command.pid, error);
+	return live->collection.command ? 0 : -1;
 }
 
 /* The rings need to know the CPUs, so with them the run starts at a second sample. */
@@ -202,6 +206,8 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 int live_start(struct live *live, struct error *error)
 {
 	live->command_started = true;
+	if (live->collection.command)
+		command_probe_start(live->collection.command);
 	return live->plan.command ? command_start(&live->command, error) : 0;
 }
 

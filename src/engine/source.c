@@ -34,6 +34,9 @@ int source_open_live(struct source *source, const struct live_plan *plan, struct
 	if (live_open(source->live, plan, error))
 		return -1;
 	system_describe(source->live->collection.system, &source->machine);
+	if (plan->command)
+		command_quote(source->machine.command, sizeof(source->machine.command),
+			      plan->command);
 	append(source, source->live->latest);
 	return 0;
 }

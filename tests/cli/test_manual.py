@@ -9,7 +9,8 @@ from harness import DATA, ROOT, output
 MANUAL = (ROOT / "man/schedtop.1").read_text()
 SECTION_OF_KIND = {"cpu": "CPUs", "level": "Domains", "domain": "Domains", "task": "Tasks",
                    "runner": "Tasks", "cgroup": "Cgroups", "machine": "The machine",
-                   "finding": "Findings", "compare": "Comparisons"}
+                   "finding": "Findings", "compare": "Comparisons",
+                   "command": "A command", "program": "A command"}
 
 
 def entries(heading):
@@ -28,8 +29,8 @@ def exported_metrics():
     metrics = defaultdict(set)
     for source in (["--demo"], ["--replay", DATA / "format-1/busy.jsonl"],
                    ["--replay", old_kernel / "before.txt", old_kernel / "after.txt"],
-                   ["--compare-run", "true", "true"]):
-        for row in csv.DictReader(output(*source, "--format", "csv").splitlines()):
+                   ["--compare-run", "true", "true"], ["--", "true"]):
+        for row in csv.DictReader(output("--format", "csv", *source).splitlines()):
             metrics[SECTION_OF_KIND[row["kind"]]].add(row["metric"])
     metrics["The machine"] -= metrics["CPUs"]
     return metrics

@@ -110,8 +110,9 @@ class Saving(FileCase):
         self.assertEqual(objects(self.file), objects(BUSY)[:6])
 
     def test_nothing_private_is_kept(self):
+        """A launched command's own line is kept, so the secret is in its child's."""
         output("--record", self.file, "-d", 0.02, "--", "sh", "-c",
-               "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done; : hunter2",
+               "sh -c 'i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done' $TOKEN; :",
                env={**os.environ, "TOKEN": "hunter2"})
         self.assertIn('"comm":"sh"', self.file.read_text())
         self.assertNotIn("hunter2", self.file.read_text())

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 from harness import output, report, run, wait_for
-from live.support import WORKLOAD, LiveCase, json_lines, task
+from live.support import FIRST, WORKLOAD, LiveCase, json_lines, task
 
 
 class Status(LiveCase):
@@ -124,3 +124,53 @@ class Signals(LiveCase):
             process.send_signal(stop)
             self.finish(process)
             self.assertEqual(report("--replay", path)["intervals"], 1)
+
+
+class Usage(LiveCase):
+    """The command's own figures, against the clocks that its processes print as they end."""
+
+    def usage(self, script, *options, under=()):
+        process = self.schedtop("--format", "json", *options, "--", "sh", "-c", script, WORKLOAD,
+                                under=under)
+        text, printed = process.communicate(timeout=120)
+        self.assertEqual(process.returncode, 0, printed)
+        last = {clocks["pid"]: clocks for clocks in json_lines(printed)}
+        return json.loads(text)["command"], sum(clocks["cpu_s"] + clocks["children_s"]
+                                                for clocks in last.values())
+
+    def assert_exact(self, command, own_s):
+        """The shell and cat, which print no clocks, take a few milliseconds."""
+        self.assertAlmostEqual(command["run_s"], own_s + 0.02, delta=0.021)
+        self.assertNotIn("run_s", command.get("estimated", []))
+        self.assertAlmostEqual(sum(group["run_s"] for group in command["groups"]) +
+                               command["unnamed_s"], command["run_s"])
+
+    def test_orphans_and_short_children_count_and_other_tasks_do_not(self):
+        self.start(WORKLOAD, "-t", 60, "spin", 1)
+        command, own_s = self.usage('(($0 -n orphan burn 200 &); $0 -t 0.3 forks 200 1) | cat',
+                                    "-d", 0.1, under=self.ordinary_user())
+        self.assert_exact(command, own_s)
+        orphan = next(group for group in command["groups"] if group["name"] == "orphan")
+        self.assertEqual((orphan["by"], orphan["processes"]), ("name", 1))
+
+    def test_a_child_that_schedtop_inherits_is_not_the_commands(self):
+        before = ("sh", "-c", f'{WORKLOAD} -t 0.5 spin 1 >/dev/null 2>&1 & exec "$@"', "sh")
+        self.assert_exact(*self.usage("$0 burn 100", under=before))
+
+    def test_children_that_the_kernel_discards_make_it_a_lower_bound(self):
+        command, _ = self.usage('exec env --ignore-signal=CHLD python3 -c "import os, time; '
+                                'os.fork() or (time.sleep(0.3), os._exit(0)); time.sleep(0.5)"')
+        self.assertIn("run_s", command["estimated"])
+
+    def test_three_threads_on_one_cpu_are_short_of_cpus(self):
+        command, _ = self.usage(f"exec taskset -c {FIRST} $0 -t 0.5 spin 3")
+        self.assertEqual((command["limited_by"], command["allowed"]), ("cpus", str(FIRST)))
+        self.assertGreater(command["wait_s"], 1.5 * command["run_s"])
+
+    def test_a_recording_keeps_the_command(self):
+        path = self.tmp / "run.jsonl"
+        self.assertEqual(run("--record", path, "--", "sh", "-c", "exit 3", "it's").returncode, 3)
+        line = r"sh -c 'exit 3' 'it'\''s'"
+        command = report("--replay", path)["command"]
+        self.assertEqual((command["command_line"], command["exit_status"]), (line, 3))
+        self.assertTrue(output("--replay", path).startswith(f"command: {line}\n"))

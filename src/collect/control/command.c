@@ -3,10 +3,14 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "collect/control/priority.h"
 #include "collect/descriptors.h"
 
@@ -92,6 +96,37 @@ int command_start(struct command *command, struct error *error)
 		return 0;
 	errno = failure;
 	return error_errno(error, "cannot run %s", command->name);
+}
+
+bool command_list_children(int pid, int tid, struct id_list *children)
+{
+	struct span text;
+	uint64_t child;
+
+	if (!kfile_read(&text, "/proc/%d/task/%d/children", pid, tid))
+		return false;
+	while (scan_number(&text, &child))
+		*ARRAY_APPEND(children->ids, children->count) = (int)child;
+	return true;
+}
+
+void command_quote(char *line, size_t size, char *const argv[])
+{
+	static const char cut[] = "...";
+	struct buffer text = { 0 };
+
+	for (char *const *word = argv; *word; word++) {
+		const bool plain = **word && !strpbrk(*word, " \t\n\"'\\$`!*?[]{}()<>|&;#~");
+
+		buffer_printf(&text, "%s%s", word == argv ? "" : " ", plain ? "" : "'");
+		for (const char *c = *word; *c; c++)
+			buffer_append(&text, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
+		buffer_append(&text, "'", !plain);
+	}
+	text_copy(line, size, text.data);
+	if (text.length >= size)
+		memcpy(line + size - sizeof(cut), cut, sizeof(cut));
+	buffer_free(&text);
 }
 
 int command_exit_status(int wait_status)

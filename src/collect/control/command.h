@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "collect/kfile.h"
 
 struct command {
 	pid_t pid;
@@ -27,6 +28,12 @@ int command_prepare(struct command *command, char *const argv[], const int stdio
 		    struct error *error);
 /* Lets it go. If it cannot be executed, it exits as in a shell: 127 if not found, else 126. */
 int command_start(struct command *command, struct error *error);
+
+/* Appends the children of one thread. Fails if it is gone, or without CONFIG_PROC_CHILDREN. */
+bool command_list_children(int pid, int tid, struct id_list *children);
+
+/* As one would type it into a shell. If it does not fit, it ends in "...". */
+void command_quote(char *line, size_t size, char *const argv[]);
 
 /* A status from wait(2) as a shell would report it. */
 int command_exit_status(int wait_status);

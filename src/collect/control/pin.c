@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/control/command.h"
 #include "collect/control/guardian.h"
 #include "collect/control/privilege.h"
 #include "collect/kfile.h"
@@ -206,16 +207,6 @@ static bool is_same_thread(int pid, const struct saved_mask *mask)
 	return mask && read_start(pid, mask->tid, &start_ticks) && start_ticks == mask->start_ticks;
 }
 
-static void list_children(int pid, int tid, struct id_list *children)
-{
-	struct span text;
-	uint64_t child;
-
-	if (kfile_read(&text, "/proc/%d/task/%d/children", pid, tid))
-		while (scan_number(&text, &child))
-			*ARRAY_APPEND(children->ids, children->count) = (int)child;
-}
-
 /* Unpins the threads and descendants of @pid that inherited the pin. Says if there were any. */
 static bool unpin_descendants(const struct pinned_process *process, int pid, int generation)
 {
@@ -231,7 +222,7 @@ static bool unpin_descendants(const struct pinned_process *process, int pid, int
 		    !is_same_thread(pid,
 				    ARRAY_FIND(&tid, process->masks, process->nr_masks, by_tid)))
 			changed |= !set_affinity(tid, process->leader.cpus);
-		list_children(pid, tid, &children);
+		command_list_children(pid, tid, &children);
 	}
 	for (size_t i = 0; i < children.count && generation < MAX_GENERATIONS; i++)
 		if (read_start(children.ids[i], children.ids[i], &start_ticks) &&

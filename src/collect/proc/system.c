@@ -2,6 +2,7 @@
 #include "collect/proc/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -141,6 +142,23 @@ static void system_close(void *state)
 	free(reader);
 }
 
+/* The first CPU's is in the first page. Making the whole file takes long on a large machine. */
+static void read_cpu_model(char *model, size_t size)
+{
+	const int fd = kfile_open(O_RDONLY, "/proc/cpuinfo");
+	char page[1024];
+	struct span name, label;
+	ssize_t got;
+
+	if (fd < 0)
+		return;
+	got = read(fd, page, sizeof(page));
+	close(fd);
+	if (got > 0 && scan_field((struct span){ page, (size_t)got }, "model name", &name) &&
+	    scan_until(&name, ':', &label))
+		span_copy(model, size, span_trim(name));
+}
+
 void system_describe(const struct system_reader *reader, struct machine *machine)
 {
 	struct timespec tick;
@@ -154,6 +172,8 @@ void system_describe(const struct system_reader *reader, struct machine *machine
 		.schedstat_version = reader->schedstat_version,
 	};
 	read_word(machine->kernel, sizeof(machine->kernel), "/proc/sys/kernel/osrelease");
+	read_word(machine->kernel_build, sizeof(machine->kernel_build), "/proc/sys/kernel/version");
+	read_cpu_model(machine->cpu_model, sizeof(machine->cpu_model));
 }
 
 static void check_schedstat(const struct system_reader *reader, const struct sample *sample,

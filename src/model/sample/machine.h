@@ -11,7 +11,10 @@ enum {
 
 struct machine {
 	char kernel[80];
-	char note[120]; /* shown with every view of the recording */
+	char kernel_build[80]; /* "uname -v": tells two builds of one release apart */
+	char cpu_model[80];
+	char command[1024]; /* that schedtop launched; empty if none */
+	char note[120];	    /* shown with every view of the recording */
 	int hz;
 	int user_hz;	       /* the unit of /proc/stat */
 	int schedstat_version; /* 0 if there is none */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/sample/command_sample.h"
 #include "model/sample/compare_sample.h"
 
 struct sample *sample_new(struct topology *topology)
@@ -34,6 +35,7 @@ void sample_release(struct sample *sample)
 	free(sample->threads);
 	free(sample->quotas);
 	free(sample->compare);
+	free(sample->command);
 	free(sample);
 }
 
@@ -108,6 +110,8 @@ size_t sample_bytes(const struct sample *sample)
 
 	for (size_t i = 0; i < sample->nr_cpus; i++)
 		bytes += array_bytes(sample->cpus[i].nr_domains, sizeof(struct domain_sample));
+	if (sample->command)
+		bytes += command_sample_size(sample->command->nr_programs);
 	if (log)
 		bytes += sizeof(*log) + array_bytes(log->nr_runs, sizeof(*log->runs)) +
 			 array_bytes(log->nr_moves, sizeof(*log->moves));

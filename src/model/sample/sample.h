@@ -114,6 +114,7 @@ struct sample {
 
 	struct switch_log *switch_log;	/* NULL without --exact */
 	struct compare_sample *compare; /* NULL without --compare */
+	struct command_sample *command; /* NULL without -- COMMAND */
 };
 
 /* Holds @topology; NULL stands for an unknown one. */

@@ -6,6 +6,8 @@
 #include "model/metrics/summary.h"
 #include "report/report.h"
 
+/* Prints nothing unless a command was launched. */
+void text_command(FILE *out, const struct report *report);
 void text_comparison(FILE *out, const struct report *report);
 void text_diff(FILE *out, const struct report *report);
 /* Every field of every CPU and domain, and of their sums. */

@@ -185,5 +185,6 @@ void report_text(FILE *out, const struct report *report)
 		return;
 	if (compares)
 		fputc('\n', out);
+	text_command(out, report);
 	print_window(out, report);
 }

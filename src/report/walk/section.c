@@ -9,7 +9,7 @@
 const char *const subject_kind_names[NR_SUBJECT_KINDS] = { "machine", "cpu",	   "level",
 							   "domain",  "task",	   "runner",
 							   "cgroup",  "scheduler", "finding",
-							   "compare" };
+							   "compare", "command",   "program" };
 const char *const label_names[NR_LABELS] = { "cpu", "scope", "pid", "tid", "name" };
 
 /* One name may be missing in many places. That there was nothing to divide by says the least. */

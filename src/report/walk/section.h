@@ -23,6 +23,8 @@ enum subject_kind {
 	SUBJECT_SCHEDULER,
 	SUBJECT_FINDING,
 	SUBJECT_COMPARE,
+	SUBJECT_COMMAND,
+	SUBJECT_PROGRAM, /* the command's processes of one name */
 	NR_SUBJECT_KINDS
 };
 

@@ -16,6 +16,7 @@ static json_t *walk(const struct report *report, figure_fn visit, void *context)
 	json_t *comparison =
 		report->comparison ? json_of_comparison(root.json.unavailable, report) : NULL;
 
+	walk_command(&root, report->window);
 	if (report->window)
 		walk_window(&root, report);
 	if (comparison)

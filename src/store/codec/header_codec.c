@@ -35,6 +35,12 @@ json_t *topology_encode(const struct topology *topology)
 			 encode_cpus(&topology->tickless), "cpus", cpus);
 }
 
+static void encode_text_if_any(json_t *object, const char *key, const char *text)
+{
+	if (*text)
+		json_object_set_new(object, key, encode_text(text));
+}
+
 json_t *header_encode(const struct header *header)
 {
 	const struct machine *machine = &header->machine;
@@ -42,8 +48,10 @@ json_t *header_encode(const struct header *header)
 				  machine->hz, "user_hz", machine->user_hz, "schedstat_version",
 				  machine->schedstat_version);
 
-	if (machine->note[0])
-		json_object_set_new(facts, "note", encode_text(machine->note));
+	encode_text_if_any(facts, "kernel_build", machine->kernel_build);
+	encode_text_if_any(facts, "cpu_model", machine->cpu_model);
+	encode_text_if_any(facts, "command", machine->command);
+	encode_text_if_any(facts, "note", machine->note);
 	encode_flag(facts, "raw_dumps", machine->raw_dumps);
 	encode_flag(facts, "hz_assumed", machine->hz_assumed);
 	encode_flag(facts, "since_boot", machine->since_boot);
@@ -85,12 +93,20 @@ struct topology *topology_decode(struct decoder *decoder, const json_t *object)
 	return topology;
 }
 
+static const char *decode_text_if_any(struct decoder *decoder, const json_t *object,
+				      const char *key)
+{
+	return decode_has(object, key) ? decode_text(decoder, object, key) : "";
+}
+
 static void decode_machine(struct decoder *decoder, const json_t *object, struct machine *machine)
 {
 	*machine = (struct machine){ 0 };
 	TEXT_COPY(machine->kernel, decode_text(decoder, object, "kernel"));
-	if (decode_has(object, "note"))
-		TEXT_COPY(machine->note, decode_text(decoder, object, "note"));
+	TEXT_COPY(machine->kernel_build, decode_text_if_any(decoder, object, "kernel_build"));
+	TEXT_COPY(machine->cpu_model, decode_text_if_any(decoder, object, "cpu_model"));
+	TEXT_COPY(machine->command, decode_text_if_any(decoder, object, "command"));
+	TEXT_COPY(machine->note, decode_text_if_any(decoder, object, "note"));
 	machine->hz = decode_int(decoder, object, "hz", 1, MAX_HZ);
 	machine->user_hz = decode_int(decoder, object, "user_hz", 1, MAX_HZ);
 	machine->schedstat_version = decode_int(decoder, object, "schedstat_version", 0, INT_MAX);

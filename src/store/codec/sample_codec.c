@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "store/codec/command_codec.h"
 #include "store/codec/compare_codec.h"
 #include "store/codec/cpu_codec.h"
 #include "store/codec/sched_codec.h"
@@ -37,6 +38,7 @@ json_t *sample_encode(const struct sample *sample, const struct header *header)
 	cpus_encode(object, sample);
 	sched_encode(object, &sample->sched);
 	tasks_encode(object, sample);
+	command_encode(object, sample);
 	if (sample->compare)
 		json_object_set_new(object, "compare", compare_encode(sample->compare));
 	return object;
@@ -75,6 +77,7 @@ struct sample *sample_decode(const json_t *object, const struct header *header, 
 	cpus_decode(&decoder, object, sample);
 	sched_decode(&decoder, object, &sample->sched);
 	tasks_decode(&decoder, object, sample);
+	command_decode(&decoder, object, sample);
 	if (decode_has(object, "compare")) {
 		sample->compare = xcalloc(1, sizeof(*sample->compare));
 		compare_decode(&decoder, json_object_get(object, "compare"), sample->compare);

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+/* What a launched command used over a window, and what held it back. */
+#ifndef SCHEDTOP_MODEL_COMMAND_COMMAND_USAGE_H
+#define SCHEDTOP_MODEL_COMMAND_COMMAND_USAGE_H
+
+#include "model/interval/interval.h"
+#include "model/metrics/metric.h"
+#include "model/sample/command_sample.h"
+
+enum command_metric {
+	COMMAND_ELAPSED,
+	COMMAND_RUN,
+	COMMAND_WAIT,
+	COMMAND_CPUS,
+	COMMAND_WAITING,
+	COMMAND_UNNAMED,
+	NR_COMMAND_METRICS
+};
+
+enum program_metric {
+	PROGRAM_PROCESSES,
+	PROGRAM_RUN,
+	NR_PROGRAM_METRICS
+};
+
+/* Their subjects are a struct command_usage and a struct program_usage. */
+extern const struct metric command_metrics[NR_COMMAND_METRICS];
+extern const struct metric program_metrics[NR_PROGRAM_METRICS];
+
+enum command_limit {
+	LIMIT_UNKNOWN,
+	LIMIT_CPUS,	     /* its threads queued for a CPU */
+	LIMIT_PARALLEL_WORK, /* it left CPUs idle */
+	LIMIT_SLEEP,	     /* it did not keep half of one CPU busy */
+	LIMIT_NEITHER,	     /* it filled its CPUs, and hardly queued */
+	NR_COMMAND_LIMITS
+};
+
+/* NULL for LIMIT_UNKNOWN. */
+extern const char *const command_limit_names[NR_COMMAND_LIMITS];
+
+struct program_usage {
+	const char *name;
+	struct value figures[NR_PROGRAM_METRICS];
+};
+
+/* It points into the window's samples. */
+struct command_usage {
+	const struct command_sample *from, *to;
+	struct value figures[NR_COMMAND_METRICS];
+	int nr_cpus;		  /* that the command may use; 0 if unknown */
+	struct value others_cpus; /* how many of those other tasks kept busy */
+	enum command_limit limit;
+	struct program_usage programs[COMMAND_MAX_PROGRAMS]; /* the heaviest first */
+	size_t nr_programs;
+};
+
+/* Fails if the window, which may be NULL, has no command. */
+bool command_usage_make(struct command_usage *usage, const struct interval *window);
+
+/* The CPUs kept busy in equal parts of the window: as many as are known, up to @most. */
+size_t command_usage_over_time(const struct command_usage *usage, double *cpus, size_t most);
+
+#endif
