@@ -47,6 +47,8 @@ const struct reason_text reasons[NR_REASONS] = {
 	[REASON_NEEDS_BPF] = { "needs-bpf", "n/a", "it takes --exact with BPF; see --doctor" },
 	[REASON_SCHED_EXT] = { "sched-ext", "n/a",
 			       "a sched_ext scheduler places the tasks, so the balancer's figures stand still" },
+	[REASON_MANY_ACTIVE] = { "many-active", "n/a",
+				 "over 2,000 threads were active, and this one ran too little to be read in full" },
 };
 
 bool reason_from_key(const char *key, enum reason *reason)

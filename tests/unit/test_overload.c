@@ -56,6 +56,24 @@ TEST(a_thread_that_was_skipped_is_right_in_the_interval_and_in_the_window)
 	interval_free(&window);
 }
 
+TEST(switches_that_were_not_read_are_missing_and_mark_their_process)
+{
+	struct task_rows threads, processes;
+
+	thread_did(5, (struct deeds){ 'S', 'S', .run_ms = 30, .timeslices = 9, .sleeps = 9 });
+	thread_did(6, (struct deeds){ 'S', 'S', .timeslices = 1 })->pid = 5;
+	later->threads[1].now.present = COUNTERS_BEFORE(THREAD_VOLUNTARY);
+	later->many_active = true;
+	end_second();
+	threads = task_rows_by_thread(&interval);
+	processes = task_rows_by_process(&interval);
+	assert_int_equal(figure(&threads.rows[1], TASK_VOLUNTARY).why, REASON_MANY_ACTIVE);
+	assert_value(figure(processes.rows, TASK_VOLUNTARY), 9, 0);
+	assert_true(figure(processes.rows, TASK_VOLUNTARY).estimate);
+	free(threads.rows);
+	free(processes.rows);
+}
+
 static void exit_with_runnable(uint64_t at_start, uint64_t busy_ms)
 {
 	earlier->runnable = (struct optional){ at_start, true };
@@ -126,6 +144,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		POLLED(exited_threads_belong_to_their_process),
 		POLLED(a_thread_that_was_skipped_is_right_in_the_interval_and_in_the_window),
+		POLLED(switches_that_were_not_read_are_missing_and_mark_their_process),
 		POLLED(the_queue_of_tasks_that_exit_comes_from_the_kernels_count),
 		POLLED(a_burst_at_one_poll_makes_no_queue_on_idle_cpus),
 		cmocka_unit_test(a_scan_that_runs_out_of_time_loses_nothing),

@@ -12,6 +12,7 @@
 #include "parse/task_files.h"
 
 enum {
+	MANY_ACTIVE_THREADS = 2000,
 	/* Now and then, list /proc without a fork: hidepid can reveal a process at any time. */
 	HOUSEKEEPING_POLLS = 32,
 	/* Listing a process in /proc costs as much as asking for several PIDs' clocks. */
@@ -164,6 +165,9 @@ static void poll_tasks(struct task_reader *reader, struct sample *sample)
 	const uint64_t now_ticks = kfile_is_foreign() ? 0 : ticks_since_boot();
 
 	scan->sample = sample;
+	scan->query.many_active = sample->many_active =
+		reader->previous->nr_threads + reader->previous->threads_unread >
+		MANY_ACTIVE_THREADS;
 	scan->previous_ns = reader->previous->monotonic_ns;
 	scan->deadline_ns = reader->limit_ns ? sample->monotonic_ns + reader->limit_ns : 0;
 	find_new_processes(reader, sample, housekeeping || !scan->trust_clocks);

@@ -17,6 +17,9 @@ enum {
 	CGROUP_STALE_POLLS = 30
 };
 #define NOTABLE_WAIT_NS (5 * NS_PER_MS)
+/* The sched file is two fifths of a thread's cost. Among very many, it takes this much to earn it.
+ */
+#define HEAVY_RUN_NS NS_PER_MS
 
 void thread_close_files(struct known_thread *known)
 {
@@ -53,6 +56,13 @@ static const struct cpumask *read_affinity(const struct thread_query *query, int
 static bool has_run(const struct thread_state *from, const struct thread_state *to)
 {
 	return memcmp(from->counters, to->counters, THREAD_VOLUNTARY * sizeof(*to->counters)) != 0;
+}
+
+static bool is_heavy(const struct known_thread *known, const struct thread *thread)
+{
+	const uint64_t *before = known->state.counters, *now = thread->now.counters;
+
+	return clamped_delta(before[THREAD_RUN_NS], now[THREAD_RUN_NS]) >= HEAVY_RUN_NS;
 }
 
 static void refresh_cgroup(struct known_thread *known, const struct thread_query *query,
@@ -144,7 +154,8 @@ enum thread_news thread_read(struct known_thread *known, const struct thread_que
 		return THREAD_GONE;
 	if (!changed && thread->now.state != 'R')
 		return THREAD_QUIET;
-	read_switches(known, query->pid, &thread->now);
+	if (!query->many_active || query->condition == IN_ANY_CASE || is_heavy(known, thread))
+		read_switches(known, query->pid, &thread->now);
 	remember(known, query, thread);
 	*nr_siblings = process.nr_threads;
 	if (query->condition != IN_ANY_CASE && thread->now.state != 'R' &&

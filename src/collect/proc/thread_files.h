@@ -39,7 +39,8 @@ struct thread_query {
 	int pid;
 	uint64_t poll;
 	enum read_condition condition;
-	bool own_ids; /* /proc numbers tasks as our system calls do */
+	bool many_active; /* so those that hardly ran go without their switch counts */
+	bool own_ids;	  /* /proc numbers tasks as our system calls do */
 	/* A thread first seen that started before this was missed, not newly born. */
 	uint64_t newborn_ticks;
 };

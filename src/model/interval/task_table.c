@@ -12,7 +12,12 @@ void task_add_counts(struct task *total, const struct task *part)
 		total->present |= part->present;
 		total->wait_estimate = total->counts_estimate = true;
 	} else {
-		total->present &= part->present;
+		/* Among very many threads, switches are counted only for those that ran much. */
+		const uint32_t partial =
+			(total->present ^ part->present) & COUNTERS_BEFORE(THREAD_WAKEUPS);
+
+		total->present = (total->present & part->present) | partial;
+		total->counts_estimate |= partial != 0;
 	}
 	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
 		total->counters[i] += part->counters[i];

@@ -9,6 +9,8 @@ static enum reason why_uncounted(const struct task_row *row, int counter)
 
 	if (row->task.short_lived)
 		return REASON_EXITED;
+	if (row->interval->last->many_active || row->interval->first->many_active)
+		return REASON_MANY_ACTIVE;
 	if (thread_counters[counter].source != IN_SCHED_IF_ON)
 		return REASON_UNSUPPORTED;
 	return no_schedstat ? no_schedstat : REASON_OFF;

@@ -105,6 +105,7 @@ struct sample {
 	enum reason no_threads;
 	struct optional scan_ns; /* the threads were read within this long of monotonic_ns */
 	bool threads_hidden;	 /* as in a container: there are others that /proc does not show */
+	bool many_active; /* so threads that hardly ran have only their times and timeslices */
 	uint64_t threads_unread; /* skipped for want of time; a later poll has their counts */
 	uint64_t exits;		 /* threads that have been seen to go */
 	struct thread *threads;	 /* those that ran since the poll before or are runnable, by tid */

@@ -97,6 +97,7 @@ void tasks_encode(json_t *object, const struct sample *sample)
 	for (size_t i = 0; i < sample->nr_quotas; i++)
 		json_array_append_new(quotas, encode_quota(&sample->quotas[i]));
 	encode_reason_if_any(object, "no_threads", sample->no_threads);
+	encode_flag(object, "many_active", sample->many_active);
 	encode_flag(object, "threads_hidden", sample->threads_hidden);
 	encode_nonzero(object, "threads_unread", sample->threads_unread);
 	json_object_set_new(object, "exits", encode_counter(sample->exits));
@@ -206,6 +207,7 @@ void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *
 	if (!threads)
 		decode_fail(decoder, "threads", "an array");
 	sample->no_threads = decode_reason(decoder, object, "no_threads");
+	sample->many_active = decode_flag(decoder, object, "many_active");
 	sample->threads_hidden = decode_flag(decoder, object, "threads_hidden");
 	sample->threads_unread = decode_optional(decoder, object, "threads_unread").value;
 	sample->exits = decode_counter(decoder, object, "exits");
