@@ -55,7 +55,7 @@ class Json(FileCase):
         self.check_shape(report("--replay", BUSY), SHAPE, "")
 
     def test_every_null_figure_has_a_reason(self):
-        not_figures = {"kernel", "schedstat_version", "cgroup", "state", "policy", "priority",
+        not_figures = {"scheduler", "kernel", "schedstat_version", "cgroup", "state", "policy", "priority",
                        "affinity", "allowed", "ran", "pid", "less_cpu", "ci95", "ratio"}
         for source in (["--replay", BUSY], ["--replay", COMPARE], ["--compare", *CONVERTERS],
                        ["--replay", *pair("v17-schedstats-off")], ["-d", 0.05]):
