@@ -1,8 +1,8 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -DPKGDATADIR='"$(pkgdatadir)"' -I$(srcdir)/src -I$(srcdir) \
-	$(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(CAP_CFLAGS) $(CMOCKA_CFLAGS)
+	$(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(CAP_CFLAGS) $(LIBBPF_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wcast-qual \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla $(WERROR)
-core_libs = libschedtop.a $(JANSSON_LIBS) $(CAP_LIBS)
+core_libs = libschedtop.a $(JANSSON_LIBS) $(CAP_LIBS) $(LIBBPF_LIBS)
 
 bin_PROGRAMS = schedtop
 schedtop_LDADD = $(core_libs) $(NCURSES_LIBS)
@@ -81,6 +81,7 @@ include src/base/Makemodule.am
 include src/cli/Makemodule.am
 include src/collect/Makemodule.am
 include src/collect/command/Makemodule.am
+include src/collect/bpf/Makemodule.am
 include src/collect/compare/Makemodule.am
 include src/collect/control/Makemodule.am
 include src/collect/perf/Makemodule.am

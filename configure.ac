@@ -18,6 +18,21 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_SEARCH_LIBS([sqrt], [m])
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([schedtop needs glibc 2.34 or later])])
 
+AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf],
+	[do not use libbpf and clang, even if they are found])], [], [with_bpf=check])
+AC_ARG_VAR([BPF_CLANG], [the clang that compiles the BPF programs])
+have_bpf=no
+AS_IF([test "$with_bpf" != no], [
+	AC_CHECK_PROGS([BPF_CLANG], [clang], [false])
+	AC_C_BIGENDIAN([BPF_TARGET=bpfeb], [BPF_TARGET=bpfel])
+	AC_SUBST([BPF_TARGET])
+	AS_IF([$BPF_CLANG -target $BPF_TARGET -mcpu=v3 -x c -c /dev/null -o /dev/null 2>/dev/null],
+		[PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [have_bpf=yes], [have_bpf=no])])
+	AS_CASE([$with_bpf,$have_bpf],
+		[yes,no], [AC_MSG_ERROR([--with-bpf needs clang and libbpf 1.0 or later])],
+		[check,no], [AC_MSG_NOTICE([building without BPF: it needs clang and libbpf 1.0])])])
+AM_CONDITIONAL([HAVE_BPF], [test "$have_bpf" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

@@ -5,7 +5,8 @@ CPPFLAGS := -D_GNU_SOURCE -DPKGDATADIR='""' -I$(ROOT)/src -I$(ROOT) \
 	$(shell pkg-config --cflags jansson libcap)
 SANITIZE = -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all
 LDLIBS := $(shell pkg-config --libs jansson libcap) -lm
-library := $(patsubst $(ROOT)/%.c,%.o,$(shell find $(ROOT)/src -name "*.c" ! -path "*/cli/*"))
+library := $(patsubst $(ROOT)/%.c,%.o,$(shell find $(ROOT)/src -name "*.c" ! -path "*/cli/*" \
+	! -name "*.bpf.c" ! -path "*/bpf/object.c"))
 
 %.o: %.c
 	mkdir -p $(@D)

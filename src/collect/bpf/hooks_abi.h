@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The memory that hooks.bpf.c shares with hooks.c. Each CPU has its own part of every array and
+ * writes to it with interrupts off, so nothing is locked. Totals and long waits have two halves:
+ * the hooks fill one while user space reads the other.
+ */
+#ifndef SCHEDTOP_COLLECT_BPF_HOOKS_ABI_H
+#define SCHEDTOP_COLLECT_BPF_HOOKS_ABI_H
+
+#include <stdint.h>
+
+#include "model/latency/buckets.h"
+
+struct hook_constants {
+	/* A power of two: totals in a half, and switches in a history. */
+	uint32_t capacity;
+};
+
+/* A half has room for this many times fewer long waits than totals. */
+enum {
+	TOTALS_PER_LONG_WAIT = 4
+};
+
+/* What a total counts, in the bits above its bucket. */
+enum {
+	TOTAL_BUCKET_MASK = 0xff,
+	TOTAL_WOKEN = 0x100,	 /* timeslices that followed a wakeup or a fork */
+	TOTAL_PREEMPTED = 0x200, /* ... or a preemption */
+	TOTAL_NO_WAIT = 0x400,	 /* ... or a wait whose start was not seen */
+	TOTAL_MIGRATIONS = 0x800 /* .tid is the source CPU << 16 | the destination */
+};
+
+/* One thread's timeslices on one CPU whose waits fell in one bucket. It may have duplicates. */
+struct hook_total {
+	uint32_t tid;
+	uint16_t what;
+	uint16_t index_slot; /* the entry of hook_cpu.index that was made for it */
+	uint32_t pid;
+	uint32_t count;
+	uint64_t wait_ns;
+	uint64_t max_wait_ns;
+	uint64_t run_ns;
+	/* The rest is the thread's as of seen_ns. */
+	uint64_t seen_ns;
+	uint64_t css_set; /* an address: threads that share it are in the same cgroups */
+	char comm[16];
+};
+
+struct hook_switch {
+	uint64_t time_ns;
+	uint32_t prev_tid;
+	uint32_t next_tid;
+};
+
+struct hook_wait {
+	uint64_t start_ns;	   /* 0 unless the thread is waiting */
+	uint64_t moved_ns;	   /* when it was last migrated while waiting, or 0 */
+	uint64_t moved_earlier_ns; /* ... and the time before that */
+	uint64_t cfs_rq;	   /* an address: whose throttle_clock_ns this is */
+	uint64_t throttle_clock_ns;
+	uint64_t throttled_ns;
+	uint32_t tid;
+	uint32_t waker_pid;
+	uint32_t waker_tid;
+	uint16_t moved_from_cpu;
+	uint16_t cause; /* enum wait_cause */
+};
+
+struct hook_long_wait {
+	struct hook_wait wait;
+	uint64_t end_ns;
+};
+
+struct hook_half {
+	uint32_t nr_totals;
+	uint32_t nr_long_waits;
+	uint32_t lost; /* updates that found no room */
+	uint32_t idle_timeslices;
+	uint64_t cost_ns;
+	uint64_t first_long_wait_at; /* hook_cpu.nr_switches then */
+	uint64_t last_switch_ns;     /* 0 if there was none */
+	uint32_t running_tid;	     /* since that switch */
+	uint32_t woke_reader;
+};
+
+enum {
+	HOOK_INDEX_SLOTS = 1 << 14
+};
+
+struct hook_cpu {
+	/* From user space: when the present half began, with its number in the lowest bit. */
+	uint64_t period;
+	uint32_t in_hook; /* a hook may still be writing to the half of the period before */
+	uint32_t calls_until_timed;
+	uint64_t nr_switches; /* ever; the history holds the latest of them */
+	struct hook_half halves[2];
+
+	/* The rest is for the hooks alone. */
+	uint32_t interrupt_depth;
+	uint32_t timer_depth;
+	uint32_t running_tid;
+	uint32_t running_total;
+	uint64_t running_period;
+	uint64_t running_since_ns;
+	uint64_t running_exec_ns; /* its sum_exec_runtime at that time */
+	/* A hash table of positions among the totals. It is never cleared: see find_total(). */
+	uint16_t index[HOOK_INDEX_SLOTS];
+};
+
+#endif

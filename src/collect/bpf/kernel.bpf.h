@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What our BPF programs use of the kernel, in place of vmlinux.h. Only the names and types of the
+ * fields matter: libbpf finds their offsets in the running kernel's BTF (CO-RE). Nothing here
+ * depends on the architecture, so one object serves a cross-build too.
+ */
+#ifndef SCHEDTOP_COLLECT_BPF_KERNEL_BPF_H
+#define SCHEDTOP_COLLECT_BPF_KERNEL_BPF_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* For libbpf's headers. */
+typedef uint8_t __u8;
+typedef uint16_t __u16, __be16;
+typedef uint32_t __u32, __be32, __wsum;
+typedef uint64_t __u64;
+typedef int32_t __s32;
+typedef int64_t __s64;
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+/* From <linux/bpf.h>, which needs an architecture's headers. */
+enum {
+	BPF_MAP_TYPE_ARRAY = 2,
+	BPF_MAP_TYPE_RINGBUF = 27,
+	BPF_F_MMAPABLE = 1 << 10,
+	BPF_RB_FORCE_WAKEUP = 2
+};
+
+enum {
+	TASK_RUNNING = 0,
+	MAX_RT_PRIO = 100
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct rq {
+	uint64_t clock;
+	uint64_t clock_pelt;
+	unsigned long lost_idle_time;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+	int throttle_count;
+	uint64_t throttled_clock_pelt;
+	uint64_t throttled_clock_pelt_time;
+	uint64_t throttled_clock_self; /* this and the next since Linux 6.6 */
+	uint64_t throttled_clock_self_time;
+};
+
+struct sched_entity {
+	uint64_t sum_exec_runtime;
+	struct cfs_rq *cfs_rq;
+};
+
+struct thread_info {
+	uint32_t cpu;
+};
+
+struct task_struct {
+	struct thread_info thread_info;
+	unsigned int __state;
+	int prio;
+	struct sched_entity se;
+	int pid;
+	int tgid;
+	char comm[16];
+	struct css_set *cgroups;
+};
+
+#pragma clang attribute pop
+
+/* The kernel lets only a program with a GPL-compatible licence read its structures. */
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+#endif

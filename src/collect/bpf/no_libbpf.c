@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+/* object.h for a build without libbpf or clang. No object can be loaded, so the rest is idle. */
+#include "collect/bpf/object.h"
+
+struct object *object_load(const struct object_plan *plan, struct error *error)
+{
+	(void)plan;
+	error_set(error, "this schedtop was built without libbpf and clang");
+	return NULL;
+}
+
+int object_attach(struct object *object, struct error *error)
+{
+	(void)object;
+	(void)error;
+	return -1;
+}
+
+void object_close(struct object *object)
+{
+	(void)object;
+}
+
+int object_wakeup_fd(const struct object *object)
+{
+	(void)object;
+	return -1;
+}
+
+void object_clear_wakeups(struct object *object)
+{
+	(void)object;
+}
+
+size_t object_possible_cpus(void)
+{
+	return 1;
+}

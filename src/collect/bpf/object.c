@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+#include "collect/bpf/object.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "collect/control/privilege.h"
+
+/* The path is from the top of the build folder. */
+#define EMBED(name)                                                                            \
+	__asm__(".pushsection .rodata\n.balign 8\n" #name "_start:\n"                          \
+		".incbin \"src/collect/bpf/" #name ".bpf.o\"\n" #name "_end:\n.popsection\n"); \
+	extern const char name##_start[] __attribute__((visibility("hidden"))),                \
+		name##_end[] __attribute__((visibility("hidden")))
+
+EMBED(hooks);
+
+static const struct {
+	const char *start, *end;
+} images[NR_OBJECT_IMAGES] = {
+	[IMAGE_HOOKS] = { hooks_start, hooks_end },
+};
+
+struct mapping {
+	void *start;
+	size_t size;
+};
+
+struct object {
+	struct bpf_object *bpf;
+	struct ring_buffer *wakeups;
+	struct bpf_link **links;
+	size_t nr_links;
+	struct mapping *mappings;
+	size_t nr_mappings;
+};
+
+static int explain(struct error *error)
+{
+	if (errno == EPERM)
+		return error_set(error, "loading BPF takes root, or CAP_BPF with CAP_PERFMON");
+	if (access("/sys/kernel/btf/vmlinux", F_OK))
+		return error_set(error, "this kernel has no BTF (CONFIG_DEBUG_INFO_BTF)");
+	return error_errno(error, "this kernel refuses our BPF programs, which need Linux 5.16");
+}
+
+static struct bpf_map *map_named(const struct object *object, const char *name)
+{
+	return bpf_object__find_map_by_name(object->bpf, name);
+}
+
+static int configure(const struct object *object, const struct object_plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_arrays; i++)
+		if (bpf_map__set_max_entries(map_named(object, plan->arrays[i].name),
+					     (uint32_t)plan->arrays[i].count))
+			return -1;
+	if (!plan->constants)
+		return 0;
+	return bpf_map__set_initial_value(map_named(object, ".rodata"), plan->constants,
+					  plan->constants_size);
+}
+
+static int map_arrays(struct object *object, const struct object_plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_arrays; i++) {
+		struct shared_array *array = &plan->arrays[i];
+		const struct bpf_map *map = map_named(object, array->name);
+		const size_t size = array->count * bpf_map__value_size(map);
+
+		array->items =
+			mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+		if (array->items == MAP_FAILED)
+			return -1;
+		*ARRAY_APPEND(object->mappings, object->nr_mappings) =
+			(struct mapping){ array->items, size };
+	}
+	return 0;
+}
+
+static int ignore_record(void *context, void *data, size_t size)
+{
+	(void)context;
+	(void)data;
+	(void)size;
+	return 0;
+}
+
+static int load(struct object *object, const struct object_plan *plan)
+{
+	const char *image = images[plan->image].start;
+
+	object->bpf = bpf_object__open_mem(image, (size_t)(images[plan->image].end - image), NULL);
+	if (!object->bpf || configure(object, plan) || bpf_object__load(object->bpf) ||
+	    map_arrays(object, plan))
+		return -1;
+	if (!plan->wakeup_map)
+		return 0;
+	object->wakeups = ring_buffer__new(bpf_map__fd(map_named(object, plan->wakeup_map)),
+					   ignore_record, NULL, NULL);
+	return object->wakeups ? 0 : -1;
+}
+
+struct object *object_load(const struct object_plan *plan, struct error *error)
+{
+	struct object *object = xcalloc(1, sizeof(*object));
+	int failed;
+
+	/* libbpf's own messages, the verifier's log among them, would spoil the screen. */
+	if (!secure_getenv("SCHEDTOP_BPF_LOG"))
+		libbpf_set_print(NULL);
+	privilege_raise(PRIVILEGE_BPF);
+	failed = load(object, plan);
+	privilege_lower();
+	if (!failed)
+		return object;
+	explain(error);
+	object_close(object);
+	return NULL;
+}
+
+int object_attach(struct object *object, struct error *error)
+{
+	struct bpf_program *program = NULL;
+
+	privilege_raise(PRIVILEGE_BPF);
+	while ((program = bpf_object__next_program(object->bpf, program))) {
+		struct bpf_link *link = bpf_program__attach(program);
+
+		if (!link)
+			break;
+		object->links = array_grow((void *)object->links, object->nr_links,
+					   sizeof(struct bpf_link *));
+		object->links[object->nr_links++] = link;
+	}
+	privilege_lower();
+	return program ? explain(error) : 0;
+}
+
+void object_close(struct object *object)
+{
+	if (!object)
+		return;
+	for (size_t i = 0; i < object->nr_links; i++)
+		bpf_link__destroy(object->links[i]);
+	for (size_t i = 0; i < object->nr_mappings; i++)
+		munmap(object->mappings[i].start, object->mappings[i].size);
+	ring_buffer__free(object->wakeups);
+	bpf_object__close(object->bpf);
+	free((void *)object->links);
+	free(object->mappings);
+	free(object);
+}
+
+int object_wakeup_fd(const struct object *object)
+{
+	return ring_buffer__epoll_fd(object->wakeups);
+}
+
+void object_clear_wakeups(struct object *object)
+{
+	ring_buffer__consume(object->wakeups);
+}
+
+size_t object_possible_cpus(void)
+{
+	const int count = libbpf_num_possible_cpus();
+
+	return (size_t)MAX(count, 1);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The BPF objects that are built into the program, and all that we ask of libbpf. In a build
+ * without it, object_load() fails and says so. Nothing is pinned: the programs go when we do.
+ */
+#ifndef SCHEDTOP_COLLECT_BPF_OBJECT_H
+#define SCHEDTOP_COLLECT_BPF_OBJECT_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+enum object_image {
+	IMAGE_HOOKS, /* hooks.bpf.c */
+	NR_OBJECT_IMAGES
+};
+
+/* An array map that is made with @count items and mapped into our memory. */
+struct shared_array {
+	const char *name;
+	size_t count;
+	void *items; /* set by object_load() */
+};
+
+struct object_plan {
+	enum object_image image;
+	const void *constants; /* the whole of its .rodata, or NULL */
+	size_t constants_size;
+	struct shared_array *arrays;
+	size_t nr_arrays;
+	const char *wakeup_map; /* the name of a ring buffer whose records only wake us, or NULL */
+};
+
+struct object;
+
+/* The error says what is missing: the build, BTF, the privilege or a kernel that takes it. */
+struct object *object_load(const struct object_plan *plan, struct error *error);
+/* Attaches every program, in the order of the source. */
+int object_attach(struct object *object, struct error *error);
+void object_close(struct object *object);
+
+/* Readable from when a program writes to the wakeup map until object_clear_wakeups(). */
+int object_wakeup_fd(const struct object *object);
+void object_clear_wakeups(struct object *object);
+
+/* How many CPUs a program may find itself on, those that are offline included. */
+size_t object_possible_cpus(void);
+
+#endif
