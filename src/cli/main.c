@@ -69,27 +69,26 @@ static int run_source(const struct options *options, int *command_status, struct
 	return result;
 }
 
-static int measure_comparison(const struct options *options, struct comparison *comparison,
-			      struct error *error)
+static struct comparison *measure_comparison(const struct options *options, struct error *error)
 {
-	const struct cpumask *pins = options->plan.pins;
-	const struct compare_run_plan plan = { { options->operands[SIDE_A],
-						 options->operands[SIDE_B] },
-					       options->runs,
-					       { pins, pins ? pins + SIDE_B : NULL } };
+	struct compare_run_plan plan = { .nr_commands = (int)options->nr_operands,
+					 .runs = options->runs };
 
-	if (options->source == SOURCE_RUNS)
-		return compare_run(&plan, comparison, error);
-	return compare_files(options->operands[SIDE_A], options->operands[SIDE_B], comparison,
-			     error);
+	if (options->source != SOURCE_RUNS)
+		return compare_files(options->operands, plan.nr_commands, error);
+	for (int i = 0; i < plan.nr_commands; i++) {
+		plan.commands[i] = options->operands[i];
+		plan.cpus[i] = options->plan.pins ? &options->plan.pins[i] : NULL;
+	}
+	return compare_run(&plan, error);
 }
 
 /* Runs take minutes and cannot be replayed, so their result is left on the screen afterwards. */
 static int run_comparison(const struct options *options, struct error *error)
 {
-	struct comparison *comparison = xcalloc(1, sizeof(*comparison));
+	struct comparison *comparison = measure_comparison(options, error);
 	const bool viewed = options->output == OUTPUT_DASHBOARD;
-	int result = measure_comparison(options, comparison, error);
+	int result = comparison ? 0 : -1;
 
 	if (!result && viewed)
 		result = show(options, (struct dashboard_subject){ .comparison = comparison },

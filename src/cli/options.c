@@ -151,7 +151,8 @@ static int settle_comparison(struct options *options, struct error *error)
 			error,
 			"--compare takes two PIDs or two files, not one of each (12 is a PID, ./12 a file)");
 	options->source = pids ? SOURCE_PIDS : SOURCE_PERF_STAT;
-	for (int side = 0; pids && side < NR_SIDES; side++)
+	options->plan.nr_sides = pids ? (int)options->nr_operands : 0;
+	for (int side = 0; side < options->plan.nr_sides; side++)
 		if (!parse_count(span_of(options->operands[side]), INT_MAX,
 				 &options->plan.compare_pids[side]))
 			return error_set(error, "%s is not a PID", options->operands[side]);
@@ -176,7 +177,7 @@ static int settle_source(struct options *options, const struct call *call, struc
 			error,
 			"unexpected '%s': a file goes after --replay, and a command after --",
 			options->operands[0]);
-	if (id < OPT_DEMO && id != OPT_REPLAY && options->nr_operands != NR_SIDES)
+	if (id < OPT_DEMO && id != OPT_REPLAY && options->nr_operands != 2)
 		return error_set(error, "--%s takes two arguments, %s", option_specs[id].name,
 				 option_specs[id].argument);
 	if (id == OPT_COMPARE)

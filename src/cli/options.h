@@ -35,7 +35,7 @@ struct options {
 
 	struct live_plan plan;
 	struct selection selection;
-	struct cpumask pins[NR_SIDES];
+	struct cpumask pins[MAX_SIDES];
 	uint64_t iterations; /* 0 for no end */
 	int runs;
 	int hz;

@@ -3,15 +3,11 @@
 
 #include <stdlib.h>
 
-#include "base/memory.h"
-
 #define LEAST_DISTANCE ((size_t)32)
 
 static struct checkpoint copy_of(struct checkpoint checkpoint)
 {
-	if (checkpoint.comparison)
-		checkpoint.comparison =
-			xmemdup(checkpoint.comparison, 1, sizeof(*checkpoint.comparison));
+	checkpoint.comparison = comparison_copy(checkpoint.comparison);
 	return checkpoint;
 }
 

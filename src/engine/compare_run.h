@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Comparing two shell commands by running them in turn. */
+/* Comparing shell commands by running them in turn. */
 #ifndef SCHEDTOP_ENGINE_COMPARE_RUN_H
 #define SCHEDTOP_ENGINE_COMPARE_RUN_H
 
@@ -11,16 +11,16 @@ enum {
 };
 
 struct compare_run_plan {
-	const char *commands[NR_SIDES];
-	int runs;			      /* of each, after one more to warm up; at least 1 */
-	const struct cpumask *cpus[NR_SIDES]; /* NULL leaves a command unpinned */
+	const char *commands[MAX_SIDES];
+	int nr_commands;
+	int runs;			       /* of each, after one more to warm up; at least 1 */
+	const struct cpumask *cpus[MAX_SIDES]; /* NULL leaves a command unpinned */
 };
 
 /*
  * Blocks until the last run, or until a stop signal, which keeps the rounds that are complete. A
  * failure's message ends with what the command said on stderr.
  */
-int compare_run(const struct compare_run_plan *plan, struct comparison *comparison,
-		struct error *error);
+struct comparison *compare_run(const struct compare_run_plan *plan, struct error *error);
 
 #endif

@@ -18,9 +18,10 @@ static float plain(struct value value)
 
 static bool comparable(const struct sample *from, const struct sample *to)
 {
-	if (!from->compare || !to->compare || to->sequence <= from->sequence)
+	if (!from->compare || !to->compare || to->sequence <= from->sequence ||
+	    from->compare->nr_sides != to->compare->nr_sides)
 		return false;
-	for (int side = 0; side < NR_SIDES; side++)
+	for (int side = 0; side < to->compare->nr_sides; side++)
 		if (from->compare->sides[side].pid != to->compare->sides[side].pid ||
 		    from->compare->sides[side].alive_ns > to->compare->sides[side].alive_ns)
 			return false;
@@ -30,12 +31,13 @@ static bool comparable(const struct sample *from, const struct sample *to)
 struct comparison *comparison_extend(struct comparison *comparison, const struct sample *from,
 				     const struct sample *to)
 {
-	if (!comparable(from, to)) {
+	if (!comparable(from, to) ||
+	    (comparison && comparison->nr_sides != to->compare->nr_sides)) {
 		free(comparison);
 		return NULL;
 	}
 	if (!comparison)
-		comparison = xcalloc(1, sizeof(*comparison));
+		comparison = comparison_new(COMPARISON_LIVE, to->compare->nr_sides);
 	comparison_add_interval(comparison, from->compare, to->compare,
 				clamped_delta(from->monotonic_ns, to->monotonic_ns));
 	return comparison;
@@ -45,9 +47,9 @@ static void digest_sides(struct digest *digest, const struct interval *interval)
 {
 	struct comparison *alone = comparison_extend(NULL, interval->first, interval->last);
 
-	for (int side = 0; side < NR_SIDES; side++) {
+	for (int side = 0; side < MAX_SIDES; side++) {
 		digest->sides[side] = (struct side_digest){ NAN, NAN };
-		if (alone)
+		if (alone && side < alone->nr_sides)
 			digest->sides[side] = (struct side_digest){
 				plain(metric_value(&compare_metrics[COMPARE_CPUS_UTILIZED],
 						   &alone->sides[side])),

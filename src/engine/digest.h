@@ -16,7 +16,7 @@ struct digest {
 	struct side_digest {
 		float cpus_utilized;
 		float ipc;
-	} sides[NR_SIDES];
+	} sides[MAX_SIDES];
 	size_t nr_cpus; /* 0 if the machine has too many to draw a history for each */
 	struct cpu_digest {
 		int id;

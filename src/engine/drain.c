@@ -9,7 +9,7 @@ static bool both_have_exited(const struct live *live)
 {
 	const struct compare_sample *compare = live ? live->latest->compare : NULL;
 
-	return compare && compare->sides[SIDE_A].exited && compare->sides[SIDE_B].exited;
+	return compare && compare_sample_all_exited(compare);
 }
 
 /* A command that was asked to stop is measured until it does. */

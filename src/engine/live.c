@@ -104,10 +104,10 @@ int live_set_exact(struct live *live, bool exact, struct error *error)
 	return live->plan.exact == exact ? 0 : -1;
 }
 
-int live_compare(struct live *live, const int pids[NR_SIDES], struct error *error)
+int live_compare(struct live *live, const int *pids, int count, struct error *error)
 {
 	struct compare_probe *probe =
-		refuse_foreign("comparing", error) ? NULL : compare_probe_open(pids, error);
+		refuse_foreign("comparing", error) ? NULL : compare_probe_open(pids, count, error);
 
 	if (!probe)
 		return -1;
@@ -124,19 +124,18 @@ static int begin_comparison(struct live *live, struct error *error)
 {
 	const struct live_plan *plan = &live->plan;
 
-	if (compare_check_pids(plan->compare_pids, error))
+	if (compare_check_pids(plan->compare_pids, plan->nr_sides, error))
 		return -1;
 	if (plan->pins) {
-		const struct pin_request requests[] = {
-			{ plan->compare_pids[SIDE_A], &plan->pins[SIDE_A] },
-			{ plan->compare_pids[SIDE_B], &plan->pins[SIDE_B] }
-		};
+		struct pin_request requests[MAX_SIDES];
 
-		live->pin = pin_apply(requests, ARRAY_SIZE(requests), error);
+		for (int i = 0; i < plan->nr_sides; i++)
+			requests[i] = (struct pin_request){ plan->compare_pids[i], &plan->pins[i] };
+		live->pin = pin_apply(requests, (size_t)plan->nr_sides, error);
 		if (!live->pin)
 			return -1;
 	}
-	return live_compare(live, plan->compare_pids, error);
+	return live_compare(live, plan->compare_pids, plan->nr_sides, error);
 }
 
 static int prepare_command(struct live *live, struct error *error)
@@ -191,7 +190,7 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	live->collection.scan_limit_ns =
 		share_of_delay_ns(live, plan->quick_start ? 0 : SCAN_SHARE, SHORTEST_SCAN_NS);
 	collection_open(&live->collection);
-	if (refused || (plan->compare_pids[SIDE_A] && begin_comparison(live, error)) ||
+	if (refused || (plan->nr_sides && begin_comparison(live, error)) ||
 	    (plan->command && prepare_command(live, error)) || take_first_sample(live, error))
 		return -1;
 	warn_of_gaps(live);

@@ -17,7 +17,8 @@ struct live_plan {
 	bool quick_start; /* a short first interval, for someone who is watching */
 	bool exact;
 	bool enable_schedstats;
-	int compare_pids[NR_SIDES]; /* 0 for none */
+	int compare_pids[MAX_SIDES];
+	int nr_sides;		    /* 0 if nothing is compared */
 	const struct cpumask *pins; /* NULL, or one for each side */
 	char *const *command;	    /* NULL for none */
 	bool command_to_stderr;
@@ -51,6 +52,6 @@ bool live_command_ended(struct live *live);
 
 void live_set_delay(struct live *live, double delay_s);
 int live_set_exact(struct live *live, bool exact, struct error *error);
-int live_compare(struct live *live, const int pids[NR_SIDES], struct error *error);
+int live_compare(struct live *live, const int *pids, int count, struct error *error);
 
 #endif

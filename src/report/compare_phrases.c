@@ -28,7 +28,7 @@ struct sentence phrase_side(const struct compare_side *side)
 	return phrase;
 }
 
-struct short_string phrase_change(const struct change *change, const char *plus_minus)
+struct short_string phrase_change(const struct change *change, int side, const char *plus_minus)
 {
 	const double pct = 100 * (change->ratio.number - 1);
 	const double margin = 100 * (change->ci95[1] - change->ci95[0]) / 2;
@@ -45,7 +45,7 @@ struct short_string phrase_change(const struct change *change, const char *plus_
 	else if (change->finding == CHANGE_UNCLEAR)
 		TEXT_COPY(phrase.text, "no clear difference");
 	else if (!value_known(change->ratio))
-		TEXT_COPY(phrase.text, "only in B");
+		TEXT_APPEND(phrase.text, "only in %c", side_letter(side));
 	else if (pct >= 900)
 		TEXT_APPEND(phrase.text, "x%s",
 			    format_number(change->ratio.number, UNIT_RATE).text);

@@ -10,7 +10,7 @@
 /* "gzip 4121, allowed on 2, ran on 2" */
 struct sentence phrase_side(const struct compare_side *side);
 /* "+51% +-2%", "+166% (+37..+415)", "no clear difference"; @plus_minus is the "+-". */
-struct short_string phrase_change(const struct change *change, const char *plus_minus);
+struct short_string phrase_change(const struct change *change, int side, const char *plus_minus);
 
 /* "old.json: 4.49 s, Linux 6.14, 8 CPUs" */
 struct sentence phrase_profile(const struct profile *profile);

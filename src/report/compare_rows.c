@@ -3,116 +3,108 @@
 
 #include "base/text.h"
 
-enum row_kind {
-	ROW_COUNTER,
-	ROW_METRIC,
-	ROW_ELAPSED
+struct table {
+	const struct comparison *comparison;
+	struct compare_rows *rows;
+	bool has_counter[MAX_COMPARE_COUNTERS];
 };
 
-struct row_plan {
-	enum row_kind kind;
-	int which;
-};
-
-static const struct row_plan time_rows[] = {
-	{ ROW_METRIC, COMPARE_CPUS_UTILIZED },
-	{ ROW_COUNTER, COMPARE_TASK_CLOCK },
-	{ ROW_ELAPSED, 0 },
-	{ ROW_COUNTER, COMPARE_CYCLES },
-	{ ROW_METRIC, COMPARE_GHZ },
-	{ ROW_COUNTER, COMPARE_INSTRUCTIONS },
-};
-
-static const struct row_plan scheduling_rows[] = {
-	{ ROW_COUNTER, COMPARE_FAULTS },     { ROW_COUNTER, COMPARE_SWITCHES },
-	{ ROW_COUNTER, COMPARE_VOLUNTARY },  { ROW_COUNTER, COMPARE_FORCED },
-	{ ROW_COUNTER, COMPARE_MIGRATIONS }, { ROW_COUNTER, COMPARE_WAIT },
-};
-
-static struct compare_row metric_row(const struct comparison *comparison,
-				     const struct metric *metric, struct change change)
+static void add_figure(struct table *table, const struct metric *figure, bool even_if_missing)
 {
-	return (struct compare_row){ metric->heading,
-				     metric->unit,
-				     { metric_value(metric, &comparison->sides[SIDE_A]),
-				       metric_value(metric, &comparison->sides[SIDE_B]) },
-				     { false },
-				     change,
-				     100 };
+	const struct comparison *comparison = table->comparison;
+	struct compare_row *row = &table->rows->rows[table->rows->count];
+	const int counter = compare_counter_of(figure);
+	bool any_known = false;
+
+	*row = (struct compare_row){ .heading = figure->heading,
+				     .unit = figure->unit,
+				     .coverage_pct = 100 };
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		const struct compare_side *side = &comparison->sides[i];
+
+		row->values[i] = metric_value(figure, side);
+		any_known |= value_known(row->values[i]);
+		if (i != SIDE_A)
+			row->changes[i] = comparison_change(comparison, i, figure);
+		if (counter >= 0 && value_known(row->values[i])) {
+			row->lower_bound[i] = side->lower_bound[counter];
+			row->coverage_pct =
+				MIN(row->coverage_pct, value_or(side->coverage_pct[counter], 100));
+		}
+	}
+	table->rows->count += any_known || even_if_missing;
 }
 
-static struct compare_row counter_row(const struct comparison *comparison,
-				      enum compare_counter counter)
+static void add_counter(struct table *table, int counter)
 {
-	struct compare_row row = metric_row(comparison, &compare_counters[counter],
-					    comparison_counter_change(comparison, counter));
-
-	for (int side = 0; side < NR_SIDES; side++) {
-		row.lower_bound[side] = comparison->sides[side].lower_bound[counter];
-		if (value_known(row.values[side]))
-			row.coverage_pct =
-				MIN(row.coverage_pct,
-				    value_or(comparison->sides[side].coverage_pct[counter], 100));
-	}
-	return row;
+	if (!table->has_counter[counter])
+		add_figure(table, &compare_counters[counter],
+			   counter == COMPARE_CYCLES || compare_counter_is_chosen(counter));
+	table->has_counter[counter] = true;
 }
 
 /* Running processes are watched for the same time, so there is nothing to compare. */
-static struct compare_row elapsed_row(const struct comparison *comparison)
+static void add_elapsed(struct table *table)
 {
-	struct compare_row row = { .heading = "elapsed",
-				   .unit = UNIT_SECONDS,
-				   .values = { comparison->sides[SIDE_A].elapsed_s,
-					       comparison->sides[SIDE_B].elapsed_s },
-				   .coverage_pct = 100 };
+	const struct comparison *comparison = table->comparison;
+	struct compare_row *row = &table->rows->rows[table->rows->count];
+	bool any_known = false;
 
-	row.change.ratio = value_ratio(row.values[SIDE_B], row.values[SIDE_A]);
-	if (comparison->kind != COMPARISON_LIVE && value_known(row.change.ratio))
-		row.change.finding = CHANGE_UNTESTED;
-	return row;
+	*row = (struct compare_row){ .heading = "elapsed",
+				     .unit = UNIT_SECONDS,
+				     .coverage_pct = 100 };
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		row->values[i] = comparison->sides[i].elapsed_s;
+		any_known |= value_known(row->values[i]);
+		row->changes[i].ratio = value_ratio(row->values[i], row->values[SIDE_A]);
+		if (i != SIDE_A && comparison->kind != COMPARISON_LIVE &&
+		    value_known(row->changes[i].ratio))
+			row->changes[i].finding = CHANGE_UNTESTED;
+	}
+	table->rows->count += any_known;
 }
 
-static void add(struct compare_rows *rows, const struct comparison *comparison,
-		struct row_plan plan)
+static void add_part(struct table *table, enum compare_part part)
 {
-	struct compare_row *row = &rows->rows[rows->count];
-
-	if (plan.kind == ROW_ELAPSED)
-		*row = elapsed_row(comparison);
-	else if (plan.kind == ROW_COUNTER)
-		*row = counter_row(comparison, (enum compare_counter)plan.which);
-	else
-		*row = metric_row(
-			comparison, &compare_metrics[plan.which],
-			comparison_metric_change(comparison, (enum compare_metric)plan.which));
-	rows->count += value_known(row->values[SIDE_A]) || value_known(row->values[SIDE_B]) ||
-		       (plan.kind == ROW_COUNTER && plan.which == COMPARE_CYCLES);
-}
-
-static void add_run(struct compare_rows *rows, const struct comparison *comparison,
-		    enum row_kind kind, int first, int last)
-{
-	for (int which = first; which <= last; which++)
-		add(rows, comparison, (struct row_plan){ kind, which });
+	for (enum compare_metric i = 0; i < NR_COMPARE_METRICS; i++)
+		if (compare_metric_part(i) == part)
+			add_figure(table, &compare_metrics[i], false);
 }
 
 void compare_rows_make(struct compare_rows *rows, const struct comparison *comparison,
 		       const struct verdict *verdict, bool every_counter)
 {
+	struct table table = { .comparison = comparison, .rows = rows };
+
 	rows->count = 0;
-	/* Two CPU-bound processes use a CPU each, and differ only in what they get done. */
+	/* CPU-bound processes use a CPU each, and differ only in what they get done. */
 	if (verdict->cpu_bound)
-		add_run(rows, comparison, ROW_METRIC, COMPARE_IPC, COMPARE_CACHE_MISS_PCT);
-	for (size_t i = 0; i < ARRAY_SIZE(time_rows); i++)
-		add(rows, comparison, time_rows[i]);
+		add_part(&table, PART_PIPELINE);
+	add_part(&table, PART_LOAD);
+	add_counter(&table, COMPARE_TASK_CLOCK);
+	add_elapsed(&table);
+	add_counter(&table, COMPARE_CYCLES);
+	add_part(&table, PART_CLOCK);
+	add_counter(&table, COMPARE_INSTRUCTIONS);
 	if (!verdict->cpu_bound)
-		add_run(rows, comparison, ROW_METRIC, COMPARE_IPC, COMPARE_CACHE_MISS_PCT);
-	for (size_t i = 0; i < ARRAY_SIZE(scheduling_rows); i++)
-		add(rows, comparison, scheduling_rows[i]);
+		add_part(&table, PART_PIPELINE);
+	for (int i = 0; i < compare_nr_counters(); i++)
+		if (!compare_counter_is_hardware(i) || compare_counter_is_chosen(i))
+			add_counter(&table, i);
 	if (!every_counter)
 		return;
-	add_run(rows, comparison, ROW_COUNTER, COMPARE_FRONTEND_STALLS, COMPARE_RECOVERY_SLOTS);
-	add_run(rows, comparison, ROW_METRIC, COMPARE_FAULT_RATE, COMPARE_WAIT_PCT);
+	for (int i = 0; i < compare_nr_counters(); i++)
+		add_counter(&table, i);
+	add_part(&table, PART_DETAIL);
+}
+
+bool compare_row_is_blank(const struct compare_row *row, int nr_sides)
+{
+	for (int i = 0; i < nr_sides; i++)
+		if (row->values[i].why != row->values[SIDE_A].why ||
+		    value_or(row->values[i], 0) != 0 || row->lower_bound[i])
+			return false;
+	return true;
 }
 
 struct short_string compare_row_cell(const struct compare_row *row, int side, bool precise)
@@ -131,8 +123,8 @@ static double least_coverage_pct(const struct comparison *comparison, bool of_lo
 	double least_pct = 100;
 
 	for (const struct compare_side *side = comparison->sides;
-	     side < comparison->sides + NR_SIDES; side++)
-		for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
+	     side < comparison->sides + comparison->nr_sides; side++)
+		for (int i = 0; i < compare_nr_counters(); i++)
 			if (value_known(side->counters[i]) &&
 			    side->lower_bound[i] == of_lower_bounds)
 				least_pct = MIN(least_pct, value_or(side->coverage_pct[i], 100));
@@ -154,7 +146,7 @@ struct sentence compare_rows_legend(const struct comparison *comparison)
 			legend.text,
 			"> is a lower bound: tasks came and went unseen, and it covers as little as %.0f%% of the CPU time. ",
 			seen_pct);
-	if (comparison->sides[SIDE_A].exited || comparison->sides[SIDE_B].exited)
+	if (comparison->any_exited)
 		TEXT_APPEND(
 			legend.text,
 			"Each side's figures are for its own elapsed time, and the changes for the %s before the first exit.",

@@ -10,16 +10,16 @@ static const char ordinary[] = "1500.25,msec,task-clock,1500250000,100.00,0.750,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct selection everything;
-	static struct comparison comparison = { .kind = COMPARISON_FILES };
-	struct report report = { .comparison = &comparison, .selection = &everything };
+	struct comparison *comparison = comparison_new(COMPARISON_FILES, 2);
+	struct report report = { .comparison = comparison, .selection = &everything };
 	const struct span text = { (const char *)data, size };
-	const size_t side = size / 8 % NR_SIDES;
+	const size_t side = size / 8 % 2;
 	struct error error;
 
-	if (parse_perf_stat(text, &comparison.sides[side], &error))
-		return 0;
-	if (parse_perf_stat(span_of(ordinary), &comparison.sides[!side], &error))
+	if (parse_perf_stat(span_of(ordinary), &comparison->sides[1 - side], &error))
 		abort();
-	check_report(&report, size);
+	if (!parse_perf_stat(text, &comparison->sides[side], &error))
+		check_report(&report, size);
+	free(comparison);
 	return 0;
 }

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/unit.h"
 
+#include <stdlib.h>
+
+#include "model/compare/side.h"
 #include "store/codec/compare_codec.h"
 
+static struct compare_sample *decoded;
 static struct error error;
 
-static bool decode(const char *text, struct compare_sample *sample)
+static bool decode(const char *text)
 {
 	struct decoder decoder = { .error = &error };
 	json_t *object = json_loads(text, 0, NULL);
 
 	assert_non_null(object);
-	compare_decode(&decoder, object, sample);
+	free(decoded);
+	decoded = compare_decode(&decoder, object);
 	json_decref(object);
 	return !decoder.failed;
 }
@@ -23,14 +28,17 @@ static bool decode(const char *text, struct compare_sample *sample)
 
 TEST(a_sample_comes_back_as_it_went)
 {
-	static struct compare_sample sample, copy;
-	struct compare_process *a = &sample.sides[SIDE_A], *b = &sample.sides[SIDE_B];
+	struct compare_sample *sample = compare_sample_new(3), *copy;
+	const int event = compare_counter_add("cpu/event=0x3c,umask=1/", UNIT_COUNT);
+	struct compare_process *a = &sample->sides[SIDE_A], *b = &sample->sides[SIDE_B];
 	const struct cpumask one = { { 1 } }, two = { { 6 } };
 	struct decoder decoder = { .error = &error };
 	json_t *object;
 
 	a->pid = 1;
 	b->pid = 2;
+	sample->sides[2].pid = 3;
+	a->counts[event] = (struct compare_count){ .raw.count = 7, .scaled = 7 };
 	strcpy(a->comm, "a) \"\n");
 	a->nr_threads = 9;
 	a->nr_covered = 4;
@@ -47,33 +55,35 @@ TEST(a_sample_comes_back_as_it_went)
 		a->counts[i].raw.running_ns = i % 5;
 		b->counts[i].raw.why = i % 3 == 1 ? REASON_NO_PMU : REASON_DENIED;
 	}
-	object = compare_encode(&sample);
-	compare_decode(&decoder, object, &copy);
+	object = compare_encode(sample);
+	copy = compare_decode(&decoder, object);
 	json_decref(object);
 	assert_false(decoder.failed);
-	for (int i = 0; i < NR_SIDES; i++) {
-		const struct compare_process *was = &sample.sides[i], *is = &copy.sides[i];
+	assert_int_equal(copy->nr_sides, 3);
+	for (int i = 0; i < 3; i++) {
+		const struct compare_process *was = &sample->sides[i], *is = &copy->sides[i];
 
 		assert_memory_equal(was, is, offsetof(struct compare_process, tail_lost) + 1);
 		assert_true(was->alive_ns == is->alive_ns && was->tail_ns == is->tail_ns);
 		assert_true(was->allowed == is->allowed && was->ran == is->ran);
-		for (int c = 0; c < NR_COMPARE_COUNTERS; c++) {
+		for (int c = 0; c < MAX_COMPARE_COUNTERS; c++) {
 			assert_memory_equal(&was->counts[c], &is->counts[c],
 					    offsetof(struct perf_count, why) + sizeof(enum reason));
 			assert_true(was->counts[c].scaled == is->counts[c].scaled);
 			assert_true(was->counts[c].scaled_ns == is->counts[c].scaled_ns);
 		}
 	}
+	free(sample);
+	free(copy);
 }
 
 TEST(the_written_form_keeps_its_meaning)
 {
-	struct compare_sample sample;
-	const struct compare_count *counts = sample.sides[SIDE_A].counts;
+	const struct compare_count *counts;
 
-	assert_true(decode(
-		BOTH("\"task-clock\":\"5\",\"cycles\":\"10 100 25 20 50\",\"wait-time\":\"3 8 4\",\"from-the-future\":\"1\""),
-		&sample));
+	assert_true(decode(BOTH(
+		"\"task-clock\":\"5\",\"cycles\":\"10 100 25 20 50\",\"wait-time\":\"3 8 4\",\"from-the-future\":\"1\"")));
+	counts = decoded->sides[SIDE_A].counts;
 	assert_value(compare_count_value(&counts[COMPARE_TASK_CLOCK]), 5, 0);
 	assert_value(compare_count_value(&counts[COMPARE_CYCLES]), 40, 0);
 	assert_value(compare_count_value(&counts[COMPARE_WAIT]), 3, 0);
@@ -84,12 +94,10 @@ TEST(the_written_form_keeps_its_meaning)
 
 TEST(damage_is_named)
 {
-	struct compare_sample sample;
-
-	assert_false(decode(BOTH("\"cycles\":\"1 2\""), &sample));
+	assert_false(decode(BOTH("\"cycles\":\"1 2\"")));
 	assert_contains(error.message, "cycles");
-	assert_false(decode(BOTH("\"cycles\":12"), &sample));
-	assert_false(decode("{\"a\":" PROCESS("") "}", &sample));
+	assert_false(decode(BOTH("\"cycles\":12")));
+	assert_false(decode("{\"a\":" PROCESS("") "}"));
 	assert_contains(error.message, "\"b\"");
 }
 

@@ -28,10 +28,10 @@ enum order {
 		       told */
 };
 
-static int pids[NR_SIDES], sockets[NR_SIDES];
+static int pids[2], sockets[2];
 static struct compare_probe *probe;
-static struct compare_sample sample;
-static struct comparison comparison;
+static struct compare_sample *sample;
+static struct comparison *comparison;
 static struct error error;
 
 static void answer(uint64_t number)
@@ -128,7 +128,7 @@ static uint64_t tell(int side, enum order order)
 
 static int start_workers(void **state __attribute__((unused)))
 {
-	for (int i = 0; i < NR_SIDES; i++) {
+	for (int i = 0; i < 2; i++) {
 		int ends[2];
 
 		if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) || (pids[i] = fork()) < 0)
@@ -139,7 +139,7 @@ static int start_workers(void **state __attribute__((unused)))
 		sockets[i] = ends[0];
 		hear(i);
 	}
-	comparison = (struct comparison){ 0 };
+	comparison = comparison_new(COMPARISON_LIVE, 2);
 	probe = NULL;
 	return 0;
 }
@@ -147,7 +147,8 @@ static int start_workers(void **state __attribute__((unused)))
 static int end_workers(void **state __attribute__((unused)))
 {
 	compare_probe_close(probe);
-	for (int i = 0; i < NR_SIDES; i++) {
+	free(comparison);
+	for (int i = 0; i < 2; i++) {
 		shutdown(sockets[i], SHUT_RDWR);
 		close(sockets[i]);
 		waitpid(pids[i], NULL, 0);
@@ -157,23 +158,25 @@ static int end_workers(void **state __attribute__((unused)))
 
 static void attach(void)
 {
-	probe = compare_probe_open(pids, &error);
+	probe = compare_probe_open(pids, 2, &error);
 	if (!probe)
 		fail_msg("%s", error.message);
-	compare_probe_read(probe, &sample);
+	free(sample);
+	sample = compare_probe_read(probe);
 }
 
 static void poll_once(void)
 {
-	const struct compare_sample before = sample;
+	struct compare_sample *before = sample;
 
-	compare_probe_read(probe, &sample);
-	comparison_add_interval(&comparison, &before, &sample, NS_PER_S);
+	sample = compare_probe_read(probe);
+	comparison_add_interval(comparison, before, sample, NS_PER_S);
+	free(before);
 }
 
 static struct value counter(int side, enum compare_counter which)
 {
-	return comparison.sides[side].counters[which];
+	return comparison->sides[side].counters[which];
 }
 
 TEST(threads_that_come_and_go_are_counted_once)
@@ -191,11 +194,12 @@ TEST(threads_that_come_and_go_are_counted_once)
 		poll_once();
 	}
 	own_ms = 1000 * seconds(end_ns - start_ns);
-	comparison_verdict(&comparison, NULL, &verdict);
+	comparison_verdict(comparison, NULL, &verdict);
 	print_message("task-clock %.2f ms, own clock %.2f ms, ratio %.3f\n",
-		      counter(SIDE_A, COMPARE_TASK_CLOCK).number, own_ms, verdict.ratio.number);
+		      counter(SIDE_A, COMPARE_TASK_CLOCK).number, own_ms,
+		      verdict.changes[SIDE_B].ratio.number);
 	assert_value(counter(SIDE_A, COMPARE_TASK_CLOCK), own_ms, 0.02 * own_ms);
-	assert_value(verdict.ratio, 2, 0.2);
+	assert_value(verdict.changes[SIDE_B].ratio, 2, 0.2);
 	assert_int_equal(verdict.less_cpu, SIDE_A);
 	/* /proc never saw those threads. */
 	assert_true(counter(SIDE_A, COMPARE_VOLUNTARY).estimate);
@@ -209,11 +213,11 @@ TEST(children_are_left_out)
 	tell(SIDE_A, ORDER_CHILD);
 	poll_once();
 	assert_value(counter(SIDE_A, COMPARE_TASK_CLOCK), 0, 25);
-	assert_true(sample.sides[SIDE_A].counts[COMPARE_SWITCHES].raw.enabled_ns < 45 * NS_PER_MS);
-	assert_near(comparison.sides[SIDE_A].children_ms, 50, 10);
-	comparison_verdict(&comparison, NULL, &verdict);
+	assert_true(sample->sides[SIDE_A].counts[COMPARE_SWITCHES].raw.enabled_ns < 45 * NS_PER_MS);
+	assert_near(comparison->sides[SIDE_A].children_ms, 50, 10);
+	comparison_verdict(comparison, NULL, &verdict);
 	assert_contains(verdict.sentence, "A's children do its work");
-	assert_false(value_known(verdict.ratio));
+	assert_false(value_known(verdict.changes[SIDE_B].ratio));
 }
 
 TEST(totals_outlive_their_process)
@@ -221,10 +225,10 @@ TEST(totals_outlive_their_process)
 	siginfo_t info;
 
 	attach();
-	for (int i = 0; i < NR_SIDES; i++)
+	for (int i = 0; i < 2; i++)
 		tell(i, ORDER_WORK);
 	poll_once();
-	for (int i = 0; i < NR_SIDES; i++) {
+	for (int i = 0; i < 2; i++) {
 		tell(i, ORDER_WORK);
 		shutdown(sockets[i], SHUT_RDWR);
 		/* A stays a zombie, and B is gone. */
@@ -232,11 +236,11 @@ TEST(totals_outlive_their_process)
 	}
 	poll_once();
 	poll_once();
-	assert_true(comparison.sides[SIDE_A].exited && comparison.sides[SIDE_B].exited);
+	assert_true(comparison->sides[SIDE_A].exited && comparison->sides[SIDE_B].exited);
 	assert_true(counter(SIDE_A, COMPARE_TASK_CLOCK).number > 39);
 	assert_true(counter(SIDE_B, COMPARE_TASK_CLOCK).number >
 		    (counter(SIDE_B, COMPARE_TASK_CLOCK).estimate ? 19 : 35));
-	assert_null(compare_probe_open(pids, &error));
+	assert_null(compare_probe_open(pids, 2, &error));
 	assert_contains(error.message, "already exited");
 }
 
@@ -246,8 +250,8 @@ TEST(the_name_follows_exec)
 	tell(SIDE_A, ORDER_WORK);
 	tell(SIDE_A, ORDER_EXEC);
 	poll_once();
-	assert_string_equal(comparison.sides[SIDE_A].name, "sh");
-	assert_false(comparison.sides[SIDE_A].exited);
+	assert_string_equal(comparison->sides[SIDE_A].name, "sh");
+	assert_false(comparison->sides[SIDE_A].exited);
 	assert_true(counter(SIDE_A, COMPARE_TASK_CLOCK).number > 19);
 }
 
@@ -269,22 +273,21 @@ TEST(a_thread_that_executes_is_not_counted_again)
 
 TEST(wrong_pids_are_explained)
 {
-	assert_null(compare_probe_open((int[]){ pids[0], pids[0] }, &error));
+	assert_null(compare_probe_open((int[]){ pids[0], pids[0] }, 2, &error));
 	assert_contains(error.message, "same process");
-	assert_null(compare_probe_open((int[]){ pids[0], INT32_MAX }, &error));
+	assert_null(compare_probe_open((int[]){ pids[0], INT32_MAX }, 2, &error));
 	assert_contains(error.message, "no process");
 	assert_null(
-		compare_probe_open((int[]){ pids[0], (int)tell(SIDE_B, ORDER_THREAD) }, &error));
+		compare_probe_open((int[]){ pids[0], (int)tell(SIDE_B, ORDER_THREAD) }, 2, &error));
 	assert_contains(error.message, "is a thread of");
 }
 
 TEST(running_out_of_descriptors_gives_partial_coverage)
 {
-	const struct compare_process *a = &sample.sides[SIDE_A], *b = &sample.sides[SIDE_B];
 	int status;
 
 	attach();
-	if (!a->nr_covered) {
+	if (!sample->sides[SIDE_A].nr_covered) {
 		print_message("perf events are not allowed here\n");
 		skip();
 	}
@@ -294,8 +297,8 @@ TEST(running_out_of_descriptors_gives_partial_coverage)
 	if (!fork()) {
 		char pid_a[16] = "", pid_b[16] = "";
 
-		TEXT_APPEND(pid_a, "%d", a->pid);
-		TEXT_APPEND(pid_b, "%d", b->pid);
+		TEXT_APPEND(pid_a, "%d", pids[SIDE_A]);
+		TEXT_APPEND(pid_b, "%d", pids[SIDE_B]);
 		closefrom(STDERR_FILENO + 1);
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 100, 100 });
 		execl("/proc/self/exe", "test", pid_a, pid_b, NULL);
@@ -305,7 +308,7 @@ TEST(running_out_of_descriptors_gives_partial_coverage)
 	assert_int_equal(status, 0);
 }
 
-static struct cpumask all, pinned[NR_SIDES];
+static struct cpumask all, pinned[2];
 
 static void choose_cpus(void)
 {
@@ -353,8 +356,8 @@ TEST(each_thread_gets_its_own_mask_back)
 	attach();
 	tell(SIDE_B, ORDER_WORK);
 	poll_once();
-	assert_true(cpumask_equal(comparison.sides[SIDE_B].allowed, &pinned[SIDE_B]));
-	assert_true(cpumask_equal(comparison.sides[SIDE_B].ran, &pinned[SIDE_B]));
+	assert_true(cpumask_equal(comparison->sides[SIDE_B].allowed, &pinned[SIDE_B]));
+	assert_true(cpumask_equal(comparison->sides[SIDE_B].ran, &pinned[SIDE_B]));
 	pin_restore(pin);
 	assert_true(has_mask(special, &pinned[SIDE_B]));
 	assert_true(has_mask(pids[SIDE_A], &all) && has_mask(pids[SIDE_B], &all));
@@ -394,11 +397,13 @@ TEST(masks_come_back_after_kill_9)
 
 static int attach_with_few_descriptors(char **argv)
 {
-	const struct compare_process *a = &sample.sides[SIDE_A], *b = &sample.sides[SIDE_B];
+	const struct compare_process *a, *b;
 
-	for (int i = 0; i < NR_SIDES; i++)
+	for (int i = 0; i < 2; i++)
 		pids[i] = atoi(argv[i + 1]);
 	attach();
+	a = &sample->sides[SIDE_A];
+	b = &sample->sides[SIDE_B];
 	return !(a->nr_threads == 101 && a->nr_covered > 0 && a->nr_covered < 101 &&
 		 b->nr_covered == 1);
 }

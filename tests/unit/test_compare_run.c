@@ -12,13 +12,20 @@
 
 #define BUSY "(i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done)"
 
-static struct comparison comparison;
+static struct comparison *comparison;
 static struct error error;
+
+static int run_plan(const struct compare_run_plan *plan)
+{
+	free(comparison);
+	comparison = compare_run(plan, &error);
+	return comparison ? 0 : -1;
+}
 
 static int run(const char *a, const char *b, int runs)
 {
-	return compare_run(&(struct compare_run_plan){ .commands = { a, b }, .runs = runs },
-			   &comparison, &error);
+	return run_plan(
+		&(struct compare_run_plan){ .commands = { a, b }, .nr_commands = 2, .runs = runs });
 }
 
 TEST(runs_alternate_after_a_warm_up)
@@ -32,24 +39,25 @@ TEST(runs_alternate_after_a_warm_up)
 	assert_non_null(fgets(order, sizeof(order), log));
 	fclose(log);
 	assert_string_equal(order, "ABBAABBA");
-	assert_int_equal(comparison.sides[SIDE_A].nr_runs, 3);
+	assert_int_equal(comparison->sides[SIDE_A].nr_runs, 3);
 }
 
 TEST(children_are_counted)
 {
-	const struct compare_side *sides = comparison.sides;
+	const struct compare_side *sides;
 	struct verdict verdict;
 
 	/* As root, this makes the first exec regain capabilities, which strips a task of its
 	 * events. */
 	privilege_init(true);
 	assert_int_equal(run(BUSY " & " BUSY "; wait", "true", 3), 0);
+	sides = comparison->sides;
 	assert_true(sides[SIDE_A].counters[COMPARE_TASK_CLOCK].number >
 		    3 * sides[SIDE_B].counters[COMPARE_TASK_CLOCK].number);
 	assert_true(value_or(sides[SIDE_A].coverage_pct[COMPARE_MIGRATIONS], 100) > 99);
 	assert_missing(sides[SIDE_A].counters[COMPARE_WAIT], REASON_EXITED);
-	comparison_verdict(&comparison, NULL, &verdict);
-	assert_true(verdict.has_ci95);
+	comparison_verdict(comparison, NULL, &verdict);
+	assert_true(verdict.changes[SIDE_B].has_ci95);
 }
 
 TEST(single_runs_get_a_winner_and_a_caveat)
@@ -57,11 +65,11 @@ TEST(single_runs_get_a_winner_and_a_caveat)
 	struct verdict verdict;
 
 	assert_int_equal(run("sleep 0.2", BUSY, 1), 0);
-	comparison_verdict(&comparison, NULL, &verdict);
+	comparison_verdict(comparison, NULL, &verdict);
 	assert_int_equal(verdict.less_cpu, SIDE_A);
-	assert_false(verdict.has_ci95);
+	assert_false(verdict.changes[SIDE_B].has_ci95);
 	assert_contains(verdict.caveat, "noise is unknown");
-	assert_true(comparison.sides[SIDE_A].elapsed_s.number >= 0.2);
+	assert_true(comparison->sides[SIDE_A].elapsed_s.number >= 0.2);
 }
 
 TEST(a_failure_shows_what_the_command_said)
@@ -76,15 +84,18 @@ TEST(a_failure_shows_what_the_command_said)
 TEST(commands_are_pinned)
 {
 	struct cpumask all, one = { 0 }, absent = { 0 };
-	struct compare_run_plan plan = { { "[ $(nproc) = 1 ]", "true" }, 1, { &one, NULL } };
+	struct compare_run_plan plan = { .commands = { "[ $(nproc) = 1 ]", "true" },
+					 .nr_commands = 2,
+					 .runs = 1,
+					 .cpus = { &one } };
 
 	assert_true(pin_get_affinity(0, &all));
 	cpumask_add(&one, cpumask_next(&all, 0));
-	assert_int_equal(compare_run(&plan, &comparison, &error), 0);
-	assert_true(cpumask_equal(comparison.sides[SIDE_B].allowed, &all));
+	assert_int_equal(run_plan(&plan), 0);
+	assert_true(cpumask_equal(comparison->sides[SIDE_B].allowed, &all));
 	cpumask_add(&absent, MAX_CPUS - 1);
 	plan.cpus[SIDE_B] = &absent;
-	assert_int_equal(compare_run(&plan, &comparison, &error), -1);
+	assert_int_equal(run_plan(&plan), -1);
 	assert_contains(error.message, "was not run: cannot pin");
 }
 

@@ -8,8 +8,8 @@
 #include "report/compare_rows.h"
 #include "store/import/compare_files.h"
 
-static struct comparison comparison;
-static struct compare_sample sample;
+static struct comparison *comparison;
+static struct compare_sample *before, *sample;
 static struct verdict verdict;
 
 static const struct cpumask *cpus(const char *list)
@@ -20,10 +20,26 @@ static const struct cpumask *cpus(const char *list)
 	return cpumask_intern(&set);
 }
 
+static void start_with(enum comparison_kind kind, int nr_sides)
+{
+	free(comparison);
+	free(before);
+	free(sample);
+	comparison = comparison_new(kind, nr_sides);
+	before = compare_sample_new(nr_sides);
+	sample = compare_sample_new(nr_sides);
+}
+
 static void start(void)
 {
-	comparison = (struct comparison){ 0 };
-	sample = (struct compare_sample){ 0 };
+	start_with(COMPARISON_LIVE, 2);
+}
+
+/* Adds what has been done to the sample since the last call, as one second. */
+static void end_interval(void)
+{
+	comparison_add_interval(comparison, before, sample, NS_PER_S);
+	memcpy(before, sample, compare_sample_bytes(sample));
 }
 
 static void bump(struct compare_process *process, enum compare_counter counter, double amount)
@@ -35,17 +51,15 @@ static void bump(struct compare_process *process, enum compare_counter counter, 
 /* One second, at 1 GHz, in which A runs one instruction a cycle and B two. */
 static void step(double cpus_a, double cpus_b)
 {
-	const struct compare_sample before = sample;
-
-	for (int i = 0; i < NR_SIDES; i++) {
+	for (int i = 0; i < 2; i++) {
 		const double ns = 1e9 * (i ? cpus_b : cpus_a);
 
-		bump(&sample.sides[i], COMPARE_TASK_CLOCK, ns);
-		bump(&sample.sides[i], COMPARE_CYCLES, ns);
-		bump(&sample.sides[i], COMPARE_INSTRUCTIONS, ns * (i + 1));
-		sample.sides[i].alive_ns += sample.sides[i].exited ? 0 : NS_PER_S;
+		bump(&sample->sides[i], COMPARE_TASK_CLOCK, ns);
+		bump(&sample->sides[i], COMPARE_CYCLES, ns);
+		bump(&sample->sides[i], COMPARE_INSTRUCTIONS, ns * (i + 1));
+		sample->sides[i].alive_ns += sample->sides[i].exited ? 0 : NS_PER_S;
 	}
-	comparison_add_interval(&comparison, &before, &sample, NS_PER_S);
+	end_interval();
 }
 
 static void steady(double cpus_a, double cpus_b, int intervals)
@@ -53,12 +67,12 @@ static void steady(double cpus_a, double cpus_b, int intervals)
 	start();
 	while (intervals--)
 		step(cpus_a, cpus_b);
-	comparison_verdict(&comparison, NULL, &verdict);
+	comparison_verdict(comparison, NULL, &verdict);
 }
 
 static struct value figure(int side, enum compare_metric metric)
 {
-	return metric_value(&compare_metrics[metric], &comparison.sides[side]);
+	return metric_value(&compare_metrics[metric], &comparison->sides[side]);
 }
 
 static double normal(unsigned short seed[3])
@@ -85,7 +99,7 @@ static void simulate(struct noise noise, double truth, unsigned short seed[3])
 		b = noise.contended ? -a : noise.memory * b + fresh * normal(seed);
 		step(0.4 * (1 + 0.15 * a), 0.4 * truth * (1 + 0.15 * b));
 	}
-	comparison_verdict(&comparison, NULL, &verdict);
+	comparison_verdict(comparison, NULL, &verdict);
 }
 
 TEST(the_interval_holds_under_correlated_noise)
@@ -101,7 +115,9 @@ TEST(the_interval_holds_under_correlated_noise)
 
 		for (int trial = 0; trial < 1000; trial++) {
 			simulate(cases[i], 2, seed);
-			covered += verdict.has_ci95 && verdict.ci95[0] <= 2 && 2 <= verdict.ci95[1];
+			covered += verdict.changes[SIDE_B].has_ci95 &&
+				   verdict.changes[SIDE_B].ci95[0] <= 2 &&
+				   2 <= verdict.changes[SIDE_B].ci95[1];
 			found += verdict.less_cpu == SIDE_A;
 			simulate(cases[i], 1, seed);
 			false_winners += verdict.less_cpu != NO_SIDE;
@@ -129,23 +145,25 @@ TEST(the_published_converters)
 		{ COMPARE_STALLS_PER_INSTRUCTION, 0.66, 0.57, 0.005 },
 		{ COMPARE_BRANCH_MISS_PCT, 0.93, 1.22, 0.005 },
 	};
+	const char *const paths[] = { "tests/data/perf-stat/converter-1.txt",
+				      "tests/data/perf-stat/converter-2.txt" };
 	struct error error;
 
-	assert_int_equal(compare_files("tests/data/perf-stat/converter-1.txt",
-				       "tests/data/perf-stat/converter-2.txt", &comparison, &error),
-			 0);
+	free(comparison);
+	comparison = compare_files(paths, 2, &error);
+	assert_non_null(comparison);
 	for (size_t i = 0; i < ARRAY_SIZE(published); i++) {
 		assert_value(figure(SIDE_A, published[i].metric), published[i].a,
 			     published[i].tolerance);
 		assert_value(figure(SIDE_B, published[i].metric), published[i].b,
 			     published[i].tolerance);
 	}
-	assert_missing(comparison.sides[SIDE_A].counters[COMPARE_SWITCHES], REASON_USER_ONLY);
-	assert_value(comparison.sides[SIDE_A].coverage_pct[COMPARE_INSTRUCTIONS], 83.64, 1e-9);
-	comparison_verdict(&comparison, NULL, &verdict);
+	assert_missing(comparison->sides[SIDE_A].counters[COMPARE_SWITCHES], REASON_USER_ONLY);
+	assert_value(comparison->sides[SIDE_A].coverage_pct[COMPARE_INSTRUCTIONS], 83.64, 1e-9);
+	comparison_verdict(comparison, NULL, &verdict);
 	assert_int_equal(verdict.less_cpu, SIDE_A);
-	assert_value(verdict.ratio, 1.233, 0.0005);
-	assert_false(verdict.has_ci95);
+	assert_value(verdict.changes[SIDE_B].ratio, 1.233, 0.0005);
+	assert_false(verdict.changes[SIDE_B].has_ci95);
 	assert_contains(verdict.sentence, "23.3% more CPU time");
 	assert_contains(verdict.sentence, "29.5% more cycles");
 	assert_contains(verdict.sentence, "18.4% less elapsed");
@@ -154,16 +172,16 @@ TEST(the_published_converters)
 
 TEST(repeated_files_get_an_interval_from_their_noise)
 {
-	comparison = (struct comparison){ .kind = COMPARISON_FILES };
-	for (int i = 0; i < NR_SIDES; i++) {
-		compare_side_init(&comparison.sides[i], REASON_NOT_RECORDED);
-		comparison.sides[i].counters[COMPARE_TASK_CLOCK] = value_of(100 + 5 * i);
-		comparison.sides[i].noise[COMPARE_TASK_CLOCK] = 0.03;
-		comparison.sides[i].nr_runs = 6;
+	start_with(COMPARISON_FILES, 2);
+	for (int i = 0; i < 2; i++) {
+		compare_side_init(&comparison->sides[i], REASON_NOT_RECORDED);
+		comparison->sides[i].counters[COMPARE_TASK_CLOCK] = value_of(100 + 5 * i);
+		comparison->sides[i].noise[COMPARE_TASK_CLOCK] = 0.03;
+		comparison->sides[i].nr_runs = 6;
 	}
-	comparison_verdict(&comparison, NULL, &verdict);
+	comparison_verdict(comparison, NULL, &verdict);
 	assert_int_equal(verdict.less_cpu, NO_SIDE);
-	assert_near(verdict.ci95[1], 1.05 * exp(2.228 * 0.03 * sqrt(2)), 0.001);
+	assert_near(verdict.changes[SIDE_B].ci95[1], 1.05 * exp(2.228 * 0.03 * sqrt(2)), 0.001);
 }
 
 TEST(no_winner_too_early_or_under_one_percent)
@@ -174,7 +192,7 @@ TEST(no_winner_too_early_or_under_one_percent)
 	steady(0.2, 0.4, SERIES_LEAST_TERMS - 1);
 	assert_contains(verdict.sentence, "too early");
 	assert_int_equal(verdict.less_cpu, NO_SIDE);
-	assert_value(verdict.ratio, 2, 1e-6);
+	assert_value(verdict.changes[SIDE_B].ratio, 2, 1e-6);
 	steady(0.5, 0.504, 50);
 	assert_contains(verdict.sentence, "no clear difference");
 	assert_int_equal(verdict.less_cpu, NO_SIDE);
@@ -187,7 +205,7 @@ TEST(a_sleeper_wins_without_a_ratio)
 {
 	steady(0, 0.5, 10);
 	assert_int_equal(verdict.less_cpu, SIDE_A);
-	assert_missing(verdict.ratio, REASON_NO_EVENTS);
+	assert_missing(verdict.changes[SIDE_B].ratio, REASON_NO_EVENTS);
 	steady(0.5, 0, 10);
 	assert_int_equal(verdict.less_cpu, SIDE_B);
 	steady(0, 0, 10);
@@ -200,11 +218,12 @@ TEST(one_burst_is_not_a_steady_difference)
 	start();
 	for (int i = 0; i < 30; i++)
 		step(i == 7 ? 0.4 : 0, i == 7 ? 0.6 : 0);
-	comparison_verdict(&comparison, NULL, &verdict);
-	assert_value(verdict.ratio, 1.5, 1e-6);
+	comparison_verdict(comparison, NULL, &verdict);
+	assert_value(verdict.changes[SIDE_B].ratio, 1.5, 1e-6);
 	assert_int_equal(verdict.less_cpu, NO_SIDE);
-	assert_int_equal(comparison_metric_change(&comparison, COMPARE_IPC).finding,
-			 CHANGE_TOO_EARLY);
+	assert_int_equal(
+		comparison_change(comparison, SIDE_B, &compare_metrics[COMPARE_IPC]).finding,
+		CHANGE_TOO_EARLY);
 }
 
 TEST(two_spinners_lead_with_ipc)
@@ -218,39 +237,33 @@ TEST(two_spinners_lead_with_ipc)
 
 TEST(an_exit_keeps_the_totals_and_does_not_dilute_the_rate)
 {
-	struct compare_sample before;
-
 	steady(0.5, 0.25, 10);
-	before = sample;
-	sample.sides[SIDE_A].exited = true;
-	sample.sides[SIDE_A].tail_ns = 100 * NS_PER_MS;
-	bump(&sample.sides[SIDE_A], COMPARE_TASK_CLOCK, 1e8);
-	comparison_add_interval(&comparison, &before, &sample, NS_PER_S);
+	sample->sides[SIDE_A].exited = true;
+	sample->sides[SIDE_A].tail_ns = 100 * NS_PER_MS;
+	bump(&sample->sides[SIDE_A], COMPARE_TASK_CLOCK, 1e8);
+	end_interval();
 	for (int i = 0; i < 20; i++)
 		step(0, 1);
-	comparison_verdict(&comparison, NULL, &verdict);
-	assert_value(comparison.sides[SIDE_A].counters[COMPARE_TASK_CLOCK], 5100, 1e-6);
-	assert_value(comparison.sides[SIDE_A].elapsed_s, 10.2, 1e-9);
-	assert_true(comparison.sides[SIDE_A].elapsed_s.estimate);
+	comparison_verdict(comparison, NULL, &verdict);
+	assert_value(comparison->sides[SIDE_A].counters[COMPARE_TASK_CLOCK], 5100, 1e-6);
+	assert_value(comparison->sides[SIDE_A].elapsed_s, 10.2, 1e-9);
+	assert_true(comparison->sides[SIDE_A].elapsed_s.estimate);
 	assert_value(figure(SIDE_A, COMPARE_CPUS_UTILIZED), 0.5, 1e-9);
-	assert_value(verdict.ratio, 0.5, 1e-9);
+	assert_value(verdict.changes[SIDE_B].ratio, 0.5, 1e-9);
 	assert_contains(verdict.caveat, "A has exited");
 }
 
 TEST(cpus_used_is_cpu_time_over_elapsed_after_a_last_burst)
 {
-	struct compare_sample before;
-
 	steady(0.1, 1, 5);
-	before = sample;
-	sample.sides[SIDE_A].exited = true;
-	sample.sides[SIDE_A].tail_ns = 700 * NS_PER_MS;
-	bump(&sample.sides[SIDE_A], COMPARE_TASK_CLOCK, 7e8);
-	comparison_add_interval(&comparison, &before, &sample, NS_PER_S);
-	assert_value(comparison.sides[SIDE_A].counters[COMPARE_TASK_CLOCK], 1200, 1e-6);
-	assert_value(comparison.sides[SIDE_A].elapsed_s, 6, 1e-9);
+	sample->sides[SIDE_A].exited = true;
+	sample->sides[SIDE_A].tail_ns = 700 * NS_PER_MS;
+	bump(&sample->sides[SIDE_A], COMPARE_TASK_CLOCK, 7e8);
+	end_interval();
+	assert_value(comparison->sides[SIDE_A].counters[COMPARE_TASK_CLOCK], 1200, 1e-6);
+	assert_value(comparison->sides[SIDE_A].elapsed_s, 6, 1e-9);
 	assert_value(figure(SIDE_A, COMPARE_CPUS_UTILIZED), 0.2, 1e-9);
-	assert_contains(compare_rows_legend(&comparison).text, "5.00s before the first exit");
+	assert_contains(compare_rows_legend(comparison).text, "5.00s before the first exit");
 }
 
 TEST(a_lower_bound_enters_no_ratio)
@@ -260,33 +273,32 @@ TEST(a_lower_bound_enters_no_ratio)
 
 	start();
 	for (int i = 0; i < 10; i++) {
-		const struct compare_sample before = sample;
-
-		for (int side = 0; side < NR_SIDES; side++) {
-			bump(&sample.sides[side], COMPARE_TASK_CLOCK, 5e8);
+		for (int side = 0; side < 2; side++) {
+			bump(&sample->sides[side], COMPARE_TASK_CLOCK, 5e8);
 			for (size_t k = 0; k < ARRAY_SIZE(from_threads); k++) {
 				struct compare_count *count =
-					&sample.sides[side].counts[from_threads[k]];
+					&sample->sides[side].counts[from_threads[k]];
 
-				bump(&sample.sides[side], from_threads[k], side ? 115 : 1);
+				bump(&sample->sides[side], from_threads[k], side ? 115 : 1);
 				count->scaled_ns = count->raw.enabled_ns += 500 * NS_PER_MS;
 				count->raw.running_ns += (side ? 500 : 25) * NS_PER_MS;
 			}
 		}
-		comparison_add_interval(&comparison, &before, &sample, NS_PER_S);
+		end_interval();
 	}
-	assert_missing(comparison_counter_change(&comparison, COMPARE_FORCED).ratio,
-		       REASON_LOWER_BOUND);
+	assert_missing(
+		comparison_change(comparison, SIDE_B, &compare_counters[COMPARE_FORCED]).ratio,
+		REASON_LOWER_BOUND);
 	assert_missing(figure(SIDE_A, COMPARE_FORCED_RATE), REASON_LOWER_BOUND);
 	assert_missing(figure(SIDE_A, COMPARE_WAIT_PCT), REASON_LOWER_BOUND);
 	assert_value(figure(SIDE_B, COMPARE_FORCED_RATE), 230, 1e-9);
-	comparison_verdict(&comparison, NULL, &verdict);
-	compare_rows_make(&rows, &comparison, &verdict, false);
+	comparison_verdict(comparison, NULL, &verdict);
+	compare_rows_make(&rows, comparison, &verdict, false);
 	for (size_t i = 0; i < rows.count; i++)
 		if (!strcmp(rows.rows[i].heading, "forced"))
 			assert_string_equal(compare_row_cell(&rows.rows[i], SIDE_A, true).text,
 					    ">10");
-	assert_contains(compare_rows_legend(&comparison).text, "as little as 5% of the CPU time");
+	assert_contains(compare_rows_legend(comparison).text, "as little as 5% of the CPU time");
 }
 
 TEST(multiplexing_is_scaled_interval_by_interval)
@@ -324,9 +336,9 @@ TEST(hybrid_cores_are_added_before_they_are_scaled)
 
 TEST(slots_are_not_passed_off_as_cycles)
 {
-	struct value *counters = comparison.sides[SIDE_A].counters;
+	struct value *counters = comparison->sides[SIDE_A].counters;
 
-	compare_side_init(&comparison.sides[SIDE_A], REASON_UNSUPPORTED);
+	compare_side_init(&comparison->sides[SIDE_A], REASON_UNSUPPORTED);
 	counters[COMPARE_SLOTS] = value_of(1000);
 	counters[COMPARE_ISSUED_SLOTS] = value_of(450);
 	counters[COMPARE_RETIRING_SLOTS] = value_of(400);
@@ -349,10 +361,10 @@ static const char *warning_for(const char *a, const char *b)
 					       .capacity = id < 4 ? 1024 : 512,
 					       .shares[TOPOLOGY_CORE] = cpus(cores[id / 2]) };
 	start();
-	sample.sides[SIDE_A].allowed = cpus(a);
-	sample.sides[SIDE_B].allowed = cpus(b);
+	sample->sides[SIDE_A].allowed = cpus(a);
+	sample->sides[SIDE_B].allowed = cpus(b);
 	step(1, 1);
-	comparison_verdict(&comparison, topology, &verdict);
+	comparison_verdict(comparison, topology, &verdict);
 	topology_release(topology);
 	return verdict.warnings[0];
 }
@@ -370,15 +382,16 @@ TEST(unfair_placements_are_named)
 TEST(denied_counters_come_with_a_remedy)
 {
 	start();
-	sample.sides[SIDE_B].counts[COMPARE_CYCLES].raw.why = REASON_DENIED;
+	sample->sides[SIDE_B].counts[COMPARE_CYCLES].raw.why = REASON_DENIED;
 	for (int i = 0; i < 10; i++)
 		step(0.2, 0.4);
-	comparison_verdict(&comparison, NULL, &verdict);
+	comparison_verdict(comparison, NULL, &verdict);
 	assert_int_equal(verdict.less_cpu, SIDE_A);
 	assert_contains(verdict.missing, "perf_event_paranoid=2");
 	assert_missing(figure(SIDE_B, COMPARE_IPC), REASON_DENIED);
-	assert_int_equal(comparison_metric_change(&comparison, COMPARE_IPC).finding,
-			 CHANGE_UNKNOWN);
+	assert_int_equal(
+		comparison_change(comparison, SIDE_B, &compare_metrics[COMPARE_IPC]).finding,
+		CHANGE_UNKNOWN);
 }
 
 int main(void)

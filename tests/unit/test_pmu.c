@@ -239,12 +239,13 @@ TEST(guests_are_excluded_on_cpus_and_where_the_pmu_insists)
 
 TEST(cpus_leave_the_pmu_to_a_comparison_that_uses_it)
 {
-	static struct compare_sample compare;
+	struct compare_sample *compare = compare_sample_new(2);
 
-	assert_int_equal(why_no_cpu_cycles(&compare), REASON_YIELDED);
-	compare.sides[0].exited = true;
-	compare.sides[1].counts[COMPARE_CYCLES].raw.why = REASON_DENIED;
-	assert_int_equal(why_no_cpu_cycles(&compare), REASON_NONE);
+	assert_int_equal(why_no_cpu_cycles(compare), REASON_YIELDED);
+	compare->sides[0].exited = true;
+	compare->sides[1].counts[COMPARE_CYCLES].raw.why = REASON_DENIED;
+	assert_int_equal(why_no_cpu_cycles(compare), REASON_NONE);
+	free(compare);
 }
 
 TEST(a_cpu_that_counts_no_cycles_has_none)

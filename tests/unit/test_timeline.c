@@ -133,7 +133,7 @@ static struct sample *compared_at(uint64_t second, struct compare_sample *totals
 		totals->sides[side].alive_ns = second * NS_PER_S;
 		clock->scaled = clock->raw.count += (uint64_t)roll(1000) * NS_PER_MS;
 	}
-	sample->compare = xmemdup(totals, 1, sizeof(*totals));
+	sample->compare = xmemdup(totals, 1, compare_sample_bytes(totals));
 	return sample;
 }
 
@@ -143,26 +143,28 @@ TEST(a_seek_in_a_long_comparison_gives_the_same_error_bars)
 	static struct change stepped[6000];
 	struct timeline timeline = { .machine = &plain_machine };
 	struct frame frame = { .timeline = &timeline, .selection = &everything };
-	struct compare_sample totals = { 0 };
+	struct compare_sample *totals = compare_sample_new(2);
 
 	for (size_t i = 0; i < ARRAY_SIZE(stepped); i++) {
-		struct sample *sample = compared_at(i, &totals);
+		struct sample *sample = compared_at(i, totals);
 
 		timeline_append(&timeline, sample);
 		sample_release(sample);
 		if (frame_step(&frame))
-			stepped[i] =
-				comparison_counter_change(frame.comparison, COMPARE_TASK_CLOCK);
+			stepped[i] = comparison_change(frame.comparison, SIDE_B,
+						       &compare_counters[COMPARE_TASK_CLOCK]);
 	}
 	timeline_trim(&timeline, timeline.bytes * 9 / 10);
 	for (int round = 0; round < 60; round++) {
 		struct change change;
 
 		assert_true(frame_seek(&frame, (size_t)roll(ARRAY_SIZE(stepped))));
-		change = comparison_counter_change(frame.comparison, COMPARE_TASK_CLOCK);
+		change = comparison_change(frame.comparison, SIDE_B,
+					   &compare_counters[COMPARE_TASK_CLOCK]);
 		assert_true(change.has_ci95);
 		assert_memory_equal(change.ci95, stepped[frame.position].ci95, sizeof(change.ci95));
 	}
+	free(totals);
 	frame_free(&frame);
 	timeline_free(&timeline);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Two workloads side by side: the answer first, then the figures behind it, then their history. */
+/* Workloads side by side: the answer first, then the figures behind it, then their history. */
 #include <math.h>
 #include <string.h>
 
@@ -11,28 +11,50 @@
 
 enum {
 	NAME_WIDTH = 17,
+	LETTER_WIDTH = 2,
 	FIGURE_WIDTH = 8,
 	CHANGE_WIDTH = 20,
 	WIDEST_SIDE = 60
 };
 
-static const enum style side_styles[NR_SIDES] = { STYLE_ACCENT, STYLE_SECOND };
-static const char *const side_names[NR_SIDES] = { "A", "B" };
-
 static struct page page;
 
-static int side_width(void)
+static enum style side_style(int side)
 {
-	return CLAMP((page.area.width - NAME_WIDTH - CHANGE_WIDTH) / NR_SIDES, FIGURE_WIDTH,
-		     WIDEST_SIDE);
+	return side == SIDE_A ? STYLE_ACCENT : STYLE_SECOND;
+}
+
+/* Two sides share a line. More get a line each, which starts with the side's letter. */
+static int side_width(int nr_sides)
+{
+	const int room = page.area.width - NAME_WIDTH - CHANGE_WIDTH;
+
+	return CLAMP(nr_sides == 2 ? room / 2 : room - LETTER_WIDTH, FIGURE_WIDTH, WIDEST_SIDE);
+}
+
+static void draw_letter(struct pen *pen, int side)
+{
+	pen_label(pen, side_style(side), LETTER_WIDTH, (char[]){ side_letter(side), '\0' });
+}
+
+/* Moves @pen to where @side's cell of a row begins. */
+static void begin_cell(struct pen *pen, enum style style, const char *heading, int side,
+		       int nr_sides)
+{
+	if (side == SIDE_A || nr_sides > 2) {
+		*pen = page_line(&page);
+		pen_label(pen, style, NAME_WIDTH, side == SIDE_A ? heading : "");
+	}
+	if (nr_sides > 2)
+		draw_letter(pen, side);
 }
 
 static void draw_verdict(const struct comparison *comparison, const struct verdict *verdict)
 {
-	for (int side = 0; side < NR_SIDES; side++) {
+	for (int side = 0; side < comparison->nr_sides; side++) {
 		struct pen pen = page_line(&page);
 
-		pen_label(&pen, side_styles[side], 2, side_names[side]);
+		draw_letter(&pen, side);
 		pen_text(&pen, STYLE_PLAIN, phrase_side(&comparison->sides[side]).text);
 	}
 	page_paragraph(&page, STYLE_STRONG, "", "%s", verdict->sentence);
@@ -41,87 +63,119 @@ static void draw_verdict(const struct comparison *comparison, const struct verdi
 		page_paragraph(&page, STYLE_WARNING, "! ", "%s", verdict->warnings[i]);
 }
 
+static struct pen draw_span(const struct comparison *comparison)
+{
+	double length_s = 0;
+
+	if (comparison->kind != COMPARISON_LIVE)
+		return page_heading(&page, "%-*s", NAME_WIDTH, "For one run");
+	for (int side = 0; side < comparison->nr_sides; side++)
+		length_s = fmax(length_s, value_or(comparison->sides[side].elapsed_s, 0));
+	return page_heading(&page, "Over %-*s", NAME_WIDTH - 5,
+			    format_number(length_s, UNIT_SECONDS).text);
+}
+
 static void draw_headings(const struct comparison *comparison)
 {
-	const double length_s = fmax(value_or(comparison->sides[SIDE_A].elapsed_s, 0),
-				     value_or(comparison->sides[SIDE_B].elapsed_s, 0));
-	struct pen pen = comparison->kind == COMPARISON_LIVE
-				 ? page_heading(&page, "Over %-*s", NAME_WIDTH - 5,
-						format_number(length_s, UNIT_SECONDS).text)
-				 : page_heading(&page, "%-*s", NAME_WIDTH, "For one run");
+	const int width = side_width(comparison->nr_sides);
+	struct pen pen = draw_span(comparison);
 
-	for (int side = 0; side < NR_SIDES; side++) {
+	if (comparison->nr_sides > 2) {
+		pen_take(&pen, LETTER_WIDTH + width);
+		pen_text(&pen, STYLE_STRONG, " against A");
+		return;
+	}
+	for (int side = 0; side < comparison->nr_sides; side++) {
 		const char *name = comparison->sides[side].name;
-		struct pen cell = pen_take(&pen, side_width());
+		struct pen cell = pen_take(&pen, width);
 
-		pen_figure(&cell, side_styles[side], FIGURE_WIDTH, side_names[side]);
+		pen_figure(&cell, side_style(side), FIGURE_WIDTH,
+			   (char[]){ side_letter(side), '\0' });
 		pen_take(&cell, 1);
-		pen_label(&cell, side_styles[side], cell.room - 1,
+		pen_label(&cell, side_style(side), cell.room - 1,
 			  comparison->kind == COMPARISON_FILES ? basename(name) : name);
 	}
 	pen_text(&pen, STYLE_STRONG, " B against A");
 }
 
-/* Shares are drawn against the whole, and the rest against the larger of the two. */
-static void draw_row(const struct compare_row *row)
+/* Shares are drawn against the whole, and the rest against the largest side. */
+static double full_scale(const struct compare_row *row, int nr_sides)
 {
-	const double larger =
-		fmax(value_or(row->values[SIDE_A], 0), value_or(row->values[SIDE_B], 0));
-	const double full =
-		row->unit == UNIT_PERCENT ? fmax(larger, larger < 10 ? 10 : 100) : larger;
-	const bool clear = row->change.finding >= CHANGE_UNTESTED;
-	struct pen pen = page_line(&page);
+	double largest = 0;
 
-	pen_label(&pen, STYLE_PLAIN, NAME_WIDTH, row->heading);
-	for (int side = 0; side < NR_SIDES; side++) {
-		struct pen cell = pen_take(&pen, side_width());
+	for (int side = 0; side < nr_sides; side++)
+		largest = fmax(largest, value_or(row->values[side], 0));
+	return row->unit == UNIT_PERCENT ? fmax(largest, largest < 10 ? 10 : 100) : largest;
+}
 
+static void draw_row(const struct compare_row *row, int nr_sides)
+{
+	const char *const plus_minus = theme_glyph(L'±') == L'±' ? "±" : "+-";
+	struct pen pen;
+
+	if (nr_sides > 2 && compare_row_is_blank(row, nr_sides)) {
+		pen = page_line(&page);
+		pen_label(&pen, STYLE_PLAIN, NAME_WIDTH + LETTER_WIDTH, row->heading);
+		pen_figure(&pen, STYLE_FAINT, FIGURE_WIDTH,
+			   compare_row_cell(row, SIDE_A, false).text);
+		pen_text(&pen, STYLE_FAINT, " for all");
+		return;
+	}
+	for (int side = 0; side < nr_sides; side++) {
+		const struct change *change = &row->changes[side];
+		struct pen cell;
+
+		begin_cell(&pen, STYLE_PLAIN, row->heading, side, nr_sides);
+		cell = pen_take(&pen, side_width(nr_sides));
 		pen_figure(&cell, style_of_value(row->values[side]), FIGURE_WIDTH,
 			   compare_row_cell(row, side, false).text);
 		pen_take(&cell, 1);
-		chart_bar(&cell, side_styles[side], cell.room - 1,
-			  value_or(row->values[side], NAN) / full);
+		chart_bar(&cell, side_style(side), cell.room - 1,
+			  value_or(row->values[side], NAN) / full_scale(row, nr_sides));
+		if (side != SIDE_A)
+			pen_printf(&pen,
+				   change->finding >= CHANGE_UNTESTED ? STYLE_STRONG : STYLE_FAINT,
+				   " %s", phrase_change(change, side, plus_minus).text);
 	}
-	pen_printf(&pen, clear ? STYLE_STRONG : STYLE_FAINT, " %s",
-		   phrase_change(&row->change, theme_glyph(L'±') == L'±' ? "±" : "+-").text);
 }
 
-/* Both sides are drawn to one scale. */
+/* All sides are drawn to one scale. */
 static void draw_history(const struct scene *scene, enum history_kind kind, const char *name)
 {
-	const int width = side_width() - 2;
+	const int nr_sides = scene->comparison->nr_sides, width = side_width(nr_sides) - 2;
 	double peak = 0;
 	struct pen pen;
 
-	for (int side = 0; side < NR_SIDES; side++)
+	for (int side = 0; side < nr_sides; side++)
 		peak = fmax(peak, history_peak(scene, (struct history){ kind, side, 0 }, width));
-	if (peak <= 0)
-		return;
-	pen = page_line(&page);
-	pen_label(&pen, STYLE_FAINT, NAME_WIDTH, name);
-	for (int side = 0; side < NR_SIDES; side++) {
+	for (int side = 0; side < nr_sides && peak > 0; side++) {
+		begin_cell(&pen, STYLE_FAINT, name, side, nr_sides);
 		pen_take(&pen, 1);
 		chart_spark(scene, pen_take(&pen, width), (struct history){ kind, side, peak });
 		pen_take(&pen, 1);
+		if (side == nr_sides - 1)
+			pen_printf(&pen, STYLE_FAINT, " up to %s",
+				   format_number(peak, UNIT_RATIO).text);
 	}
-	pen_printf(&pen, STYLE_FAINT, " up to %s", format_number(peak, UNIT_RATIO).text);
 }
 
 static void draw_comparison(const struct scene *scene)
 {
+	const struct comparison *comparison = scene->comparison;
 	struct compare_rows rows;
 	struct verdict verdict;
 
-	comparison_verdict(scene->comparison,
-			   scene->interval ? scene->interval->last->topology : NULL, &verdict);
-	compare_rows_make(&rows, scene->comparison, &verdict, page.area.height > 40);
-	draw_verdict(scene->comparison, &verdict);
-	draw_headings(scene->comparison);
+	comparison_verdict(comparison, scene->interval ? scene->interval->last->topology : NULL,
+			   &verdict);
+	compare_rows_make(&rows, comparison, &verdict,
+			  page.area.height > 40 * (comparison->nr_sides - 1));
+	draw_verdict(comparison, &verdict);
+	draw_headings(comparison);
 	draw_history(scene, HISTORY_CPUS_USED, "CPUs, lately");
 	draw_history(scene, HISTORY_IPC, "IPC, lately");
 	for (size_t i = 0; i < rows.count; i++)
-		draw_row(&rows.rows[i]);
-	page_paragraph(&page, STYLE_FAINT, "", "%s", compare_rows_legend(scene->comparison).text);
+		draw_row(&rows.rows[i], comparison->nr_sides);
+	page_paragraph(&page, STYLE_FAINT, "", "%s", compare_rows_legend(comparison).text);
 	if (verdict.missing[0])
 		page_line(&page);
 	page_paragraph(&page, STYLE_FAINT, "", "%s", verdict.missing);

@@ -161,7 +161,7 @@ static void draw(const struct scene *scene, struct area area)
 
 static void mark_for_comparison(const struct scene *scene, const struct task *task)
 {
-	const int pids[NR_SIDES] = { marked_pid, task->pid };
+	const int pids[] = { marked_pid, task->pid };
 	struct error error;
 
 	marked_pid = 0;
@@ -173,7 +173,7 @@ static void mark_for_comparison(const struct scene *scene, const struct task *ta
 			   task->pid);
 	} else if (pids[SIDE_A] == pids[SIDE_B]) {
 		status_say("Unmarked");
-	} else if (live_compare(scene->live, pids, &error)) {
+	} else if (live_compare(scene->live, pids, ARRAY_SIZE(pids), &error)) {
 		status_complain(error.message);
 	} else {
 		views_switch_to(&compare_view);

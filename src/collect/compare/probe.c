@@ -31,13 +31,15 @@ struct target {
 	uint64_t start_ns;
 	struct compare_events events;
 	struct compare_threads threads;
+	struct thread_sums sums;
 	struct descendants tree;
 	struct members family;
 	struct compare_process now;
 };
 
 struct compare_probe {
-	struct target targets[NR_SIDES];
+	struct target targets[MAX_SIDES];
+	int nr_sides;
 };
 
 enum fate {
@@ -72,16 +74,20 @@ static int check_pid(int pid, struct error *error)
 	return 0;
 }
 
-int compare_check_pids(const int pids[NR_SIDES], struct error *error)
+int compare_check_pids(const int *pids, int count, struct error *error)
 {
-	int result;
+	int result = 0;
 
 	if (kfile_is_foreign())
 		return error_set(error, "processes cannot be compared or pinned under --sysroot");
-	if (pids[SIDE_A] == pids[SIDE_B])
-		return error_set(error, "A and B are the same process, %d", pids[SIDE_A]);
+	for (int i = 0; i < count; i++)
+		for (int other = 0; other < i; other++)
+			if (pids[i] == pids[other])
+				return error_set(error, "%c and %c are the same process, %d",
+						 'A' + other, 'A' + i, pids[i]);
 	privilege_raise(PRIVILEGE_SEE_TASKS);
-	result = check_pid(pids[SIDE_A], error) ? -1 : check_pid(pids[SIDE_B], error);
+	for (int i = 0; i < count && !result; i++)
+		result = check_pid(pids[i], error);
 	privilege_lower();
 	return result;
 }
@@ -119,20 +125,21 @@ static void set_count(struct compare_count *count, uint64_t events, uint64_t cpu
 static void set_thread_count(struct target *target, enum compare_counter counter, uint64_t events,
 			     bool supported)
 {
-	const struct compare_threads *threads = &target->threads;
+	const struct thread_sums *threads = &target->sums;
 	const uint64_t cpu_ns = target->now.counts[COMPARE_TASK_CLOCK].scaled;
 	struct compare_count *count = &target->now.counts[counter];
 
-	set_count(count, events, cpu_ns, threads->timed ? threads->sums[THREAD_RUN_NS] : cpu_ns);
+	set_count(count, events, cpu_ns,
+		  threads->timed ? threads->counters[THREAD_RUN_NS] : cpu_ns);
 	if (!supported)
 		*count = (struct compare_count){ .raw.why = REASON_UNSUPPORTED };
 }
 
 static void set_thread_counts(struct target *target)
 {
-	const struct compare_threads *threads = &target->threads;
+	const struct thread_sums *threads = &target->sums;
 	const bool has_switches = threads->present & COUNTER_BIT(THREAD_FORCED);
-	const uint64_t *sums = threads->sums;
+	const uint64_t *sums = threads->counters;
 
 	set_thread_count(target, COMPARE_WAIT, sums[THREAD_WAIT_NS], threads->timed);
 	set_thread_count(target, COMPARE_VOLUNTARY, sums[THREAD_VOLUNTARY], has_switches);
@@ -169,7 +176,7 @@ static void poll_present(struct target *target, const struct process_totals *tot
 	struct compare_process *now = &target->now;
 	const uint64_t cpu_ns = clamped_delta(target->start.cpu_ns, totals->cpu_ns);
 	const uint64_t used_ns = clamped_delta(now->counts[COMPARE_TASK_CLOCK].scaled, cpu_ns);
-	const struct cpumask *allowed;
+	struct cpumask allowed = { 0 };
 
 	if (fate == FATE_ALIVE)
 		now->alive_ns = monotonic_ns() - target->start_ns;
@@ -179,23 +186,23 @@ static void poll_present(struct target *target, const struct process_totals *tot
 	if (used_ns) {
 		compare_events_read(&target->events, now->counts, used_ns,
 				    now->nr_covered < now->nr_threads);
-		compare_threads_poll(&target->threads);
+		compare_threads_poll(&target->threads, now->pid, false, &target->sums);
 	}
 	set_count(&now->counts[COMPARE_TASK_CLOCK], cpu_ns, 0, 0);
 	set_count(&now->counts[COMPARE_FAULTS],
 		  clamped_delta(count_faults(&target->start), count_faults(totals)), cpu_ns,
 		  cpu_ns);
 	TEXT_COPY(now->comm, totals->leader.comm);
-	if (!cpumask_empty(&target->threads.ran))
-		now->ran = cpumask_intern(&target->threads.ran);
+	if (!cpumask_empty(&target->sums.ran))
+		now->ran = cpumask_intern(&target->sums.ran);
 	if (fate != FATE_ALIVE)
 		return;
 	poll_children(target);
 	now->nr_threads = (int)target->threads.tids.count;
 	now->nr_covered = compare_events_covered(&target->events, &target->threads.tids);
-	allowed = compare_threads_allowed(&target->threads);
-	if (allowed)
-		now->allowed = allowed;
+	compare_threads_allowed(&target->threads, &allowed);
+	if (!cpumask_empty(&allowed))
+		now->allowed = cpumask_intern(&allowed);
 }
 
 /* Its clock went with it, but its events can still be read, and they were timed. */
@@ -233,13 +240,11 @@ static int start_counting(struct target *target, struct error *error)
 {
 	struct compare_process *now = &target->now;
 
-	compare_threads_poll(&target->threads);
-	memset(target->threads.sums, 0, sizeof(target->threads.sums));
-	target->threads.ran = (struct cpumask){ 0 };
+	compare_threads_poll(&target->threads, now->pid, false, &target->sums);
 	compare_events_read(&target->events, now->counts, 0, false);
-	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
+	for (int i = 0; i < MAX_COMPARE_COUNTERS; i++)
 		now->counts[i] = (struct compare_count){ .raw.why = now->counts[i].raw.why };
-	now->user_only = target->events.user_only && !target->events.why[COMPARE_CYCLES];
+	now->user_only = target->events.user_only;
 	if (clock_getcpuclockid(now->pid, &target->clock) ||
 	    read_totals(target, &target->start) != FATE_ALIVE)
 		return error_set(error, "process %d has already exited", now->pid);
@@ -249,45 +254,49 @@ static int start_counting(struct target *target, struct error *error)
 	return 0;
 }
 
-/* The one with fewer threads goes first, so that the other can have what it leaves. */
+/* Those with fewer threads go first, so that the last can have the descriptors that they leave. */
 static void attach_events(struct compare_probe *probe)
 {
+	struct {
+		int nr_threads, side;
+	} order[MAX_SIDES];
 	struct id_list tids = { 0 };
-	size_t sizes[NR_SIDES];
 	struct pmu_plan plan;
-	int first;
 
 	pmu_plan(&plan);
-	for (int i = 0; i < NR_SIDES; i++) {
+	for (int i = 0; i < probe->nr_sides; i++) {
 		kfile_list(&tids, "", "/proc/%d/task", probe->targets[i].now.pid);
-		sizes[i] = tids.count;
+		order[i].nr_threads = (int)tids.count;
+		order[i].side = i;
 	}
 	free(tids.ids);
-	first = sizes[SIDE_B] < sizes[SIDE_A];
-	for (int i = 0; i < NR_SIDES; i++) {
-		struct target *target = &probe->targets[first ^ i];
+	ARRAY_SORT(order, (size_t)probe->nr_sides, order_by_int);
+	for (int i = 0; i < probe->nr_sides; i++) {
+		struct target *target = &probe->targets[order[i].side];
 
-		compare_events_attach(&target->events, &plan, target->now.pid, !i);
+		compare_events_attach(&target->events, &plan, target->now.pid,
+				      i < probe->nr_sides - 1);
 	}
 }
 
-struct compare_probe *compare_probe_open(const int pids[NR_SIDES], struct error *error)
+struct compare_probe *compare_probe_open(const int *pids, int count, struct error *error)
 {
 	struct compare_probe *probe;
 	int result = 0;
 
-	if (compare_check_pids(pids, error))
+	if (compare_check_pids(pids, count, error))
 		return NULL;
 	probe = xcalloc(1, sizeof(*probe));
-	for (int i = 0; i < NR_SIDES; i++) {
-		probe->targets[i].now.pid = probe->targets[i].threads.pid = pids[i];
+	probe->nr_sides = count;
+	for (int i = 0; i < count; i++) {
+		compare_process_init(&probe->targets[i].now);
+		probe->targets[i].now.pid = probe->targets[i].tree.root = pids[i];
 		probe->targets[i].stat_file.one_record = true;
-		probe->targets[i].tree.root = pids[i];
 		probe->targets[i].family.whole_tree = true;
 	}
-	attach_events(probe);
 	privilege_raise(PRIVILEGE_SEE_TASKS);
-	for (int i = 0; i < NR_SIDES && !result; i++)
+	attach_events(probe);
+	for (int i = 0; i < count && !result; i++)
 		result = start_counting(&probe->targets[i], error);
 	privilege_lower();
 	if (!result)
@@ -296,22 +305,25 @@ struct compare_probe *compare_probe_open(const int pids[NR_SIDES], struct error 
 	return NULL;
 }
 
-void compare_probe_read(struct compare_probe *probe, struct compare_sample *sample)
+struct compare_sample *compare_probe_read(struct compare_probe *probe)
 {
+	struct compare_sample *sample = compare_sample_new(probe->nr_sides);
+
 	privilege_raise(PRIVILEGE_SEE_TASKS);
-	for (int i = 0; i < NR_SIDES; i++) {
+	for (int i = 0; i < probe->nr_sides; i++) {
 		if (!probe->targets[i].now.exited)
 			poll_target(&probe->targets[i]);
 		sample->sides[i] = probe->targets[i].now;
 	}
 	privilege_lower();
+	return sample;
 }
 
 void compare_probe_close(struct compare_probe *probe)
 {
 	if (!probe)
 		return;
-	for (int i = 0; i < NR_SIDES; i++) {
+	for (int i = 0; i < probe->nr_sides; i++) {
 		compare_events_close(&probe->targets[i].events);
 		compare_threads_free(&probe->targets[i].threads);
 		kfile_close(&probe->targets[i].stat_file);
@@ -325,10 +337,8 @@ static void poll_sides(void *state, struct sample *sample)
 {
 	const struct collection *collection = state;
 
-	if (!collection->probe)
-		return;
-	sample->compare = xcalloc(1, sizeof(*sample->compare));
-	compare_probe_read(collection->probe, sample->compare);
+	if (collection->probe)
+		sample->compare = compare_probe_read(collection->probe);
 }
 
 static void close_sides(void *state)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Watching two live processes: all their threads, and not their children. CPU time comes from
+ * Watching live processes: all their threads, and not their children. CPU time comes from
  * their CPU clocks, so there is a comparison even where perf gives nothing.
  */
 #ifndef SCHEDTOP_COLLECT_COMPARE_PROBE_H
@@ -11,12 +11,13 @@
 
 struct compare_probe;
 
-/* Refuses what is not two different running processes. compare_probe_open() starts with it. */
-int compare_check_pids(const int pids[NR_SIDES], struct error *error);
+/* Refuses what is not different running processes. compare_probe_open() starts with it. */
+int compare_check_pids(const int *pids, int count, struct error *error);
 
 /* Pin first, if at all, or the CPUs where they ran may include those from before. */
-struct compare_probe *compare_probe_open(const int pids[NR_SIDES], struct error *error);
-void compare_probe_read(struct compare_probe *probe, struct compare_sample *sample);
+struct compare_probe *compare_probe_open(const int *pids, int count, struct error *error);
+/* The caller frees it. */
+struct compare_sample *compare_probe_read(struct compare_probe *probe);
 /* Takes NULL too. */
 void compare_probe_close(struct compare_probe *probe);
 

@@ -71,7 +71,7 @@ static void gather(struct compare_events *events, const struct rusage *from,
 	counts[COMPARE_MIGRATIONS].raw.why = events->why[COMPARE_MIGRATIONS];
 	/* The kernel keeps it for each thread, and hands none of it to a parent. */
 	counts[COMPARE_WAIT].raw.why = REASON_EXITED;
-	run->user_only = events->user_only && !events->why[COMPARE_CYCLES];
+	run->user_only = events->user_only;
 }
 
 static int report_failure(int status, int stderr_fd, struct error *error)
@@ -196,7 +196,7 @@ int compare_command(const struct run_request *request, struct compare_process *r
 	struct child child;
 	int result = -1;
 
-	*run = (struct compare_process){ 0 };
+	compare_process_init(run);
 	if (null < 0 || stdio[STDERR_FILENO] < 0)
 		error_errno(error, "was not run");
 	else if (!launch(&child, request->text, stdio, error) &&

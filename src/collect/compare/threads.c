@@ -5,34 +5,7 @@
 
 #include "base/memory.h"
 #include "collect/control/pin.h"
-#include "parse/task_files.h"
-
-#define TASK "/proc/%d/task/%d/"
-
-struct watched_thread {
-	int tid;
-	struct kfile schedstat;
-	struct thread_state state;
-};
-
-static bool read_switches(int pid, int tid, struct thread_state *state)
-{
-	struct span text;
-
-	return (kfile_read(&text, TASK "sched", pid, tid) && parse_task_sched(text, state)) ||
-	       (kfile_read(&text, TASK "status", pid, tid) && parse_task_status(text, state));
-}
-
-static void note_cpu(struct compare_threads *threads, int tid)
-{
-	struct process_stat process;
-	struct thread thread;
-	struct span text;
-
-	if (kfile_read(&text, TASK "stat", threads->pid, tid) &&
-	    parse_task_stat(text, &thread, &process))
-		cpumask_add(&threads->ran, thread.now.cpu);
-}
+#include "collect/proc/thread_files.h"
 
 static bool could_become(const struct thread_state *from, const struct thread_state *to)
 {
@@ -46,101 +19,104 @@ static bool could_become(const struct thread_state *from, const struct thread_st
  * A thread that calls execve() takes the main thread's ID and start time, and keeps its own
  * counters. So @now continues whichever of @candidates it is closest to, or none.
  */
-static struct thread_state predecessor(const struct watched_thread *candidates, size_t count,
+static struct thread_state predecessor(const struct compare_threads *candidates,
 				       const struct thread_state *now)
 {
 	struct thread_state closest = { 0 };
 
-	for (size_t i = 0; i < count; i++)
-		if (could_become(&candidates[i].state, now) &&
-		    candidates[i].state.counters[THREAD_RUN_NS] >= closest.counters[THREAD_RUN_NS])
-			closest = candidates[i].state;
+	for (size_t i = 0; i < candidates->tids.count; i++) {
+		const struct thread_state *state = &candidates->known[i].state;
+
+		if (could_become(state, now) &&
+		    state->counters[THREAD_RUN_NS] >= closest.counters[THREAD_RUN_NS])
+			closest = *state;
+	}
 	return closest;
 }
 
-static void poll_thread(struct compare_threads *threads, struct watched_thread *thread,
-			const struct watched_thread *candidates, size_t nr_candidates)
-{
-	struct thread_state before = thread->state;
-	struct thread_state now = thread->state;
-	struct span text;
-
-	if (kfile_poll(&thread->schedstat, &text, TASK "schedstat", threads->pid, thread->tid) &&
-	    parse_task_schedstat(text, &now)) {
-		threads->timed |= now.counters[THREAD_RUN_NS] > 0;
-		/* A thread that slept costs one read. */
-		if (threads->timed && now.counters[THREAD_RUN_NS] == before.counters[THREAD_RUN_NS])
-			return;
-	}
-	if (!read_switches(threads->pid, thread->tid, &now))
-		return;
-	before = predecessor(candidates, nr_candidates, &now);
-	for (size_t i = 0; i < ARRAY_SIZE(threads->sums); i++)
-		threads->sums[i] += clamped_delta(before.counters[i], now.counters[i]);
-	threads->present = now.present;
-	thread->state = now;
-	note_cpu(threads, thread->tid);
-}
-
 /* execve() ends every other thread. */
-static bool may_have_executed(const struct compare_threads *threads, const struct id_list *tids)
+static bool may_have_executed(const struct id_list *before, const struct id_list *now, int pid)
 {
-	for (size_t i = 0; i < tids->count; i++)
-		if (tids->ids[i] != threads->pid &&
-		    ARRAY_FIND(&tids->ids[i], threads->tids.ids, threads->tids.count, order_by_int))
+	for (size_t i = 0; i < now->count; i++)
+		if (now->ids[i] != pid &&
+		    ARRAY_FIND(&now->ids[i], before->ids, before->count, order_by_int))
 			return false;
-	return true;
+	return before->count > 0;
 }
 
-void compare_threads_poll(struct compare_threads *threads)
+static void add_changes(struct thread_sums *sums, const struct thread *thread)
 {
-	struct watched_thread *old = threads->threads;
-	const size_t nr_old = threads->tids.count;
+	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
+		sums->counters[i] +=
+			clamped_delta(thread->before.counters[i], thread->now.counters[i]);
+	cpumask_add(&sums->ran, thread->now.cpu);
+}
+
+/* Moves over the threads of @old that are still there, and closes the files of the others. */
+static void carry_over(struct compare_threads *threads, const struct compare_threads *old)
+{
+	threads->known = xcalloc(threads->tids.count + 1, sizeof(*threads->known));
+	for (size_t i = 0; i < threads->tids.count; i++)
+		threads->known[i].tid = threads->tids.ids[i];
+	for (size_t i = 0; i < old->tids.count; i++) {
+		struct known_thread *same = ARRAY_FIND(&old->tids.ids[i], threads->known,
+						       threads->tids.count, order_by_int);
+
+		if (same)
+			*same = old->known[i];
+		else
+			thread_close_files(&old->known[i]);
+	}
+}
+
+void compare_threads_poll(struct compare_threads *threads, int pid, bool from_birth,
+			  struct thread_sums *sums)
+{
+	const struct compare_threads old = *threads;
+	const bool counts = old.nr_polls || from_birth;
+	const struct thread_query query = { .pid = pid,
+					    .poll = old.nr_polls + 1,
+					    .own_ids = true,
+					    .condition = sums->timed ? IF_IT_RAN : IN_ANY_CASE };
 	struct id_list tids = { 0 };
-	size_t next = 0;
 	bool executed;
 
 	/* Forgetting the threads would count their whole lives again at the next poll. */
-	if (!kfile_list(&tids, "", "/proc/%d/task", threads->pid))
+	if (!kfile_list(&tids, "", "/proc/%d/task", pid))
 		return;
-	executed = may_have_executed(threads, &tids);
-	free(threads->tids.ids);
-	threads->tids = tids;
-	threads->threads = xcalloc(tids.count + 1, sizeof(*old));
+	*threads = (struct compare_threads){ .tids = tids, .nr_polls = query.poll };
+	carry_over(threads, &old);
+	executed = may_have_executed(&old.tids, &tids, pid);
 	for (size_t i = 0; i < tids.count; i++) {
-		struct watched_thread *thread = &threads->threads[i];
+		struct thread thread;
+		uint64_t nr_siblings;
 
-		while (next < nr_old && old[next].tid < tids.ids[i])
-			kfile_close(&old[next++].schedstat);
-		if (next < nr_old && old[next].tid == tids.ids[i])
-			*thread = old[next++];
-		else
-			*thread = (struct watched_thread){ .tid = tids.ids[i],
-							   .schedstat.one_record = true };
-		if (executed && thread->tid == threads->pid)
-			poll_thread(threads, thread, old, nr_old);
-		else
-			poll_thread(threads, thread, thread, 1);
+		if (thread_read(&threads->known[i], &query, &thread, &nr_siblings) != THREAD_ACTIVE)
+			continue;
+		sums->present = thread.now.present;
+		sums->timed |= thread.now.counters[THREAD_RUN_NS] > 0;
+		if (executed && thread.tid == pid)
+			thread.before = predecessor(&old, &thread.now);
+		if (counts)
+			add_changes(sums, &thread);
 	}
-	while (next < nr_old)
-		kfile_close(&old[next++].schedstat);
-	free(old);
+	free(old.known);
+	free(old.tids.ids);
 }
 
-const struct cpumask *compare_threads_allowed(const struct compare_threads *threads)
+void compare_threads_allowed(const struct compare_threads *threads, struct cpumask *allowed)
 {
-	struct cpumask any = { 0 }, own;
+	struct cpumask own;
 
 	for (size_t i = 0; i < threads->tids.count; i++)
 		if (pin_get_affinity(threads->tids.ids[i], &own))
-			cpumask_or(&any, &own);
-	return cpumask_empty(&any) ? NULL : cpumask_intern(&any);
+			cpumask_or(allowed, &own);
 }
 
 void compare_threads_free(struct compare_threads *threads)
 {
 	for (size_t i = 0; i < threads->tids.count; i++)
-		kfile_close(&threads->threads[i].schedstat);
-	free(threads->threads);
+		thread_close_files(&threads->known[i]);
+	free(threads->known);
 	free(threads->tids.ids);
 }

@@ -9,20 +9,26 @@
 #include "collect/kfile.h"
 #include "model/sample/thread.h"
 
-/* Zero-initialise all but the pid. */
-struct compare_threads {
-	int pid;
-	struct id_list tids;
-	struct watched_thread *threads; /* one for each of those */
-	uint64_t sums[THREAD_MIGRATIONS + 1];
-	uint32_t present; /* the sums that this kernel has */
-	bool timed;	  /* whether it gives run time and wait */
+/* Zero-initialise one. Several processes may add to it. */
+struct thread_sums {
+	uint64_t counters[NR_THREAD_COUNTERS];
+	uint32_t present; /* the counters that this kernel has */
+	bool timed;	  /* whether its run times and waits are other than 0 */
 	struct cpumask ran;
 };
 
-void compare_threads_poll(struct compare_threads *threads);
-/* Interned; NULL if no thread is left to ask. */
-const struct cpumask *compare_threads_allowed(const struct compare_threads *threads);
+/* Zero-initialise one. */
+struct compare_threads {
+	struct id_list tids;
+	struct known_thread *known; /* one for each of those */
+	uint64_t nr_polls;
+};
+
+/* The first poll only takes a baseline, unless @from_birth. */
+void compare_threads_poll(struct compare_threads *threads, int pid, bool from_birth,
+			  struct thread_sums *sums);
+/* Adds the CPUs that any of them may use. */
+void compare_threads_allowed(const struct compare_threads *threads, struct cpumask *allowed);
 void compare_threads_free(struct compare_threads *threads);
 
 #endif

@@ -133,7 +133,7 @@ static bool is_set_apart(const struct sample *sample, const struct cpu_sample *c
 /* The kernel schedules a CPU's events before a task's, so ours would displace a comparison's. */
 static bool comparison_needs_pmu(const struct compare_sample *compare)
 {
-	for (int i = 0; compare && i < NR_SIDES; i++)
+	for (int i = 0; compare && i < compare->nr_sides; i++)
 		if (!compare->sides[i].exited && !compare->sides[i].counts[COMPARE_CYCLES].raw.why)
 			return true;
 	return false;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * B against A: two live processes, two commands run in turn, or two saved runs. It is plain data,
- * of some 50 KiB. Zero-initialise one, then add intervals or runs.
+ * Up to eight sides, each set against the first: live workloads, commands run in turn, or saved
+ * runs. It holds their totals so far, and the series that the error bars come from.
  */
 #ifndef SCHEDTOP_MODEL_COMPARE_COMPARISON_H
 #define SCHEDTOP_MODEL_COMPARE_COMPARISON_H
@@ -15,27 +15,40 @@ enum comparison_kind {
 	COMPARISON_FILES,
 };
 
+/* Live series end when any side does, so that all cover the same time. */
+struct compare_history {
+	struct compare_count sums[MAX_COMPARE_COUNTERS];
+	uint64_t elapsed_ns;
+	uint64_t tail_ns; /* how long it is thought to have lived after its last poll */
+	struct series counters[MAX_COMPARE_COUNTERS];
+	struct series metrics[NR_COMPARE_METRICS];
+};
+
+/* One block of memory, for free(). */
 struct comparison {
 	enum comparison_kind kind;
-	uint64_t shared_ns; /* live: the time that both ran, which every change is for */
-	uint64_t nr_terms;  /* intervals or pairs of runs; 0 for files */
-	struct compare_side sides[NR_SIDES]; /* meaningless until something has been added */
-
-	/* The rest is working state. Live series end when either process does. */
-	struct compare_history {
-		struct compare_count sums[NR_COMPARE_COUNTERS];
-		uint64_t elapsed_ns;
-		uint64_t tail_ns; /* how long it is thought to have lived after its last poll */
-		struct series counters[NR_COMPARE_COUNTERS];
-		struct series metrics[NR_COMPARE_METRICS];
-	} histories[NR_SIDES];
+	int nr_sides; /* it may be lowered */
+	bool any_exited;
+	uint64_t shared_ns; /* live: the time that all ran, which every change is for */
+	struct compare_side sides[MAX_SIDES];
+	struct compare_history histories[];
 };
+
+struct comparison *comparison_new(enum comparison_kind kind, int nr_sides);
+/* NULL for NULL. */
+struct comparison *comparison_copy(const struct comparison *comparison);
 
 /* For one interval's own figures, as a history wants, add just it to an empty comparison. */
 void comparison_add_interval(struct comparison *comparison, const struct compare_sample *from,
 			     const struct compare_sample *to, uint64_t elapsed_ns);
-/* One run of each command, from start to end; alive_ns is how long it took. */
-void comparison_add_runs(struct comparison *comparison, const struct compare_sample *runs);
+/* One run of a command, from start to end; alive_ns is how long it took. */
+void comparison_add_run(struct comparison *comparison, int index,
+			const struct compare_process *run);
+
+static inline char side_letter(int side)
+{
+	return (char)('A' + side);
+}
 
 enum change_finding {
 	CHANGE_UNKNOWN,	    /* one side lacks the figure */
@@ -49,16 +62,13 @@ enum change_finding {
 
 struct change {
 	enum change_finding finding;
-	struct value
-		ratio; /* B over A. Missing if A's is 0, though the change may still be clear */
+	struct value ratio; /* over A's. Missing if that is 0, though the change may be clear */
 	bool has_ci95;
-	double ci95[2];
+	double ci95[2]; /* the intervals of all the sides hold together 95% of the time */
 };
 
-/* Live counters are compared by their rates. */
-struct change comparison_counter_change(const struct comparison *comparison,
-					enum compare_counter counter);
-struct change comparison_metric_change(const struct comparison *comparison,
-				       enum compare_metric metric);
+/* @figure is a row of compare_counters or compare_metrics. Live counters go by their rates. */
+struct change comparison_change(const struct comparison *comparison, int side,
+				const struct metric *figure);
 
 #endif

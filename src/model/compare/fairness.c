@@ -3,10 +3,28 @@
 
 #include "base/text.h"
 
-/* Each check gives one warning at most, or one a side, and there is room for them all. */
-#define WARN(verdict, ...)                                                                       \
-	text_append((verdict)->warnings[(verdict)->nr_warnings++], sizeof(*(verdict)->warnings), \
-		    __VA_ARGS__)
+/* Those that there is no room for are dropped, so the checks go from the gravest down. */
+#define WARN(verdict, ...)                                                         \
+	do {                                                                       \
+		if ((verdict)->nr_warnings < VERDICT_WARNINGS)                     \
+			text_append((verdict)->warnings[(verdict)->nr_warnings++], \
+				    sizeof(*(verdict)->warnings), __VA_ARGS__);    \
+	} while (0)
+
+/* "B", "A and B", "A, C and D" */
+static struct short_string letters(unsigned int sides)
+{
+	struct short_string list = { "" };
+
+	for (int i = 0; i < MAX_SIDES; i++)
+		if (sides >> i & 1)
+			TEXT_APPEND(list.text, "%s%c",
+				    !list.text[0]    ? ""
+				    : sides >> i > 1 ? ", "
+						     : " and ",
+				    side_letter(i));
+	return list;
+}
 
 /* Two that may use the same several CPUs are not pinned, even if a cpuset confines both. */
 static bool is_loose(const struct cpumask *own, const struct cpumask *other,
@@ -33,34 +51,67 @@ static struct cpumask with_siblings(const struct cpumask *cpus, const struct top
 	return cores;
 }
 
-static void check_placement(const struct cpumask *a, const struct cpumask *b,
-			    const struct topology *topology, struct verdict *verdict)
+static bool check_pinned(const struct comparison *comparison, const struct topology *topology,
+			 struct verdict *verdict)
 {
-	const bool loose_a = is_loose(a, b, topology), loose_b = is_loose(b, a, topology);
-	const struct cpumask cores = with_siblings(a, topology);
-	struct cpumask shared = *a;
+	const struct compare_side *sides = comparison->sides;
+	unsigned int loose = 0;
 
-	cpumask_and(&shared, b);
-	if (loose_a || loose_b)
-		WARN(verdict,
-		     "%s not pinned, so the two may move and meet; --pin keeps them apart.",
-		     loose_a && loose_b ? "A and B are"
-		     : loose_a		? "A is"
-					: "B is");
-	else if (!cpumask_empty(&shared))
-		WARN(verdict, "A and B share CPU %s, so each makes the other wait.",
-		     cpumask_label(&shared).text);
-	else if (cpumask_intersects(&cores, b))
-		WARN(verdict, "A and B share an SMT core, so each slows the other.");
+	for (int i = 0; i < comparison->nr_sides; i++)
+		for (int other = 0; other < comparison->nr_sides; other++)
+			if (other != i &&
+			    is_loose(sides[i].allowed, sides[other].allowed, topology))
+				loose |= 1U << i;
+	if (loose)
+		WARN(verdict, "%s %s not pinned, so %s may move and meet; --pin keeps them apart.",
+		     letters(loose).text, loose & (loose - 1) ? "are" : "is",
+		     comparison->nr_sides == 2 ? "the two" : "the sides");
+	return !loose;
 }
 
-static void check_core_types(const struct compare_side *sides, const struct topology *topology,
+static void check_placement(const struct comparison *comparison, const struct topology *topology,
+			    struct verdict *verdict)
+{
+	const struct compare_side *sides = comparison->sides;
+	struct cpumask shared = { 0 };
+	unsigned int on_cpu = 0, on_core = 0;
+
+	for (int i = 0; i < comparison->nr_sides; i++)
+		if (!sides[i].allowed)
+			return;
+	if (!check_pinned(comparison, topology, verdict))
+		return;
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		const struct cpumask cores = with_siblings(sides[i].allowed, topology);
+
+		for (int other = 0; other < i; other++) {
+			const unsigned int pair = 1U << i | 1U << other;
+			struct cpumask both = *sides[i].allowed;
+
+			cpumask_and(&both, sides[other].allowed);
+			cpumask_or(&shared, &both);
+			if (!cpumask_empty(&both))
+				on_cpu |= pair;
+			else if (cpumask_intersects(&cores, sides[other].allowed))
+				on_core |= pair;
+		}
+	}
+	if (on_cpu)
+		WARN(verdict, "%s share CPU %s, so each makes the other wait.",
+		     letters(on_cpu).text, cpumask_label(&shared).text);
+	if (on_core)
+		WARN(verdict, "%s share an SMT core, so each slows the other.",
+		     letters(on_core).text);
+}
+
+static void check_core_types(const struct comparison *comparison, const struct topology *topology,
 			     struct verdict *verdict)
 {
 	int capacity = 0;
 
-	for (int i = 0; i < NR_SIDES; i++) {
-		const struct cpumask *cpus = sides[i].ran ? sides[i].ran : sides[i].allowed;
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		const struct compare_side *side = &comparison->sides[i];
+		const struct cpumask *cpus = side->ran ? side->ran : side->allowed;
 
 		if (!cpus)
 			return;
@@ -71,7 +122,9 @@ static void check_core_types(const struct compare_side *sides, const struct topo
 				continue;
 			if (capacity && cpu->capacity != capacity) {
 				WARN(verdict,
-				     "A and B are on different core types, which differ in speed; --pin both to one type.");
+				     "%s are on different core types, which differ in speed; --pin %s to one type.",
+				     letters((1U << comparison->nr_sides) - 1).text,
+				     comparison->nr_sides == 2 ? "both" : "all");
 				return;
 			}
 			capacity = cpu->capacity;
@@ -79,47 +132,42 @@ static void check_core_types(const struct compare_side *sides, const struct topo
 	}
 }
 
-static void check_children(const struct compare_side *sides, struct verdict *verdict)
+static void check_side(const struct compare_side *side, char letter, struct verdict *verdict)
 {
-	for (int i = 0; i < NR_SIDES; i++)
-		if (sides[i].children_ms >
-		    MAX(value_or(sides[i].counters[COMPARE_TASK_CLOCK], 0) / 20, LEAST_CHILDREN_MS))
-			WARN(verdict,
-			     "%c's children used another %s of CPU time, which is not counted.",
-			     'A' + i, format_number(sides[i].children_ms, UNIT_MILLISECONDS).text);
+	if (side->children_ms >
+	    MAX(value_or(side->counters[COMPARE_TASK_CLOCK], 0) / 20, LEAST_CHILDREN_MS))
+		WARN(verdict, "%c's children used another %s of CPU time, which is not counted.",
+		     letter, format_number(side->children_ms, UNIT_MILLISECONDS).text);
+	if (side->cut_short)
+		WARN(verdict, "%c's file lacks \"seconds time elapsed\", so it may be cut short.",
+		     letter);
+	if (value_known(side->counters[COMPARE_CYCLES]) && side->nr_covered < side->nr_threads)
+		WARN(verdict,
+		     "Counters cover %d of %c's %d threads, and are scaled up to stand for all.",
+		     side->nr_covered, letter, side->nr_threads);
 }
 
-static void check_counting(const struct compare_side *sides, struct verdict *verdict)
+static void check_kernel_counted(const struct comparison *comparison, struct verdict *verdict)
 {
-	for (int i = 0; i < NR_SIDES; i++) {
-		if (sides[i].cut_short)
-			WARN(verdict,
-			     "%c's file lacks \"seconds time elapsed\", so it may be cut short.",
-			     'A' + i);
-		if (!value_known(sides[i].counters[COMPARE_CYCLES]))
-			continue;
-		if (sides[i].nr_covered < sides[i].nr_threads)
-			WARN(verdict,
-			     "Counters cover %d of %c's %d threads, and are scaled up to stand for all.",
-			     sides[i].nr_covered, 'A' + i, sides[i].nr_threads);
-		if (sides[i].user_only && !sides[!i].user_only &&
-		    value_known(sides[!i].counters[COMPARE_CYCLES]))
-			WARN(verdict,
-			     "%c's hardware counters leave out the kernel, and %c's do not.",
-			     'A' + i, 'A' + !i);
-	}
+	unsigned int without = 0, with = 0;
+
+	for (int i = 0; i < comparison->nr_sides; i++)
+		if (value_known(comparison->sides[i].counters[COMPARE_CYCLES]))
+			*(comparison->sides[i].user_only ? &without : &with) |= 1U << i;
+	if (without && with)
+		WARN(verdict, "%s's hardware counters leave out the kernel, and %s's do not.",
+		     letters(without).text, letters(with).text);
 }
 
 void compare_check_fairness(const struct comparison *comparison, const struct topology *topology,
 			    struct verdict *verdict)
 {
-	const struct compare_side *sides = comparison->sides;
-
 	/* Commands take turns, so they cannot get in each other's way. */
-	if (comparison->kind == COMPARISON_LIVE && sides[SIDE_A].allowed && sides[SIDE_B].allowed)
-		check_placement(sides[SIDE_A].allowed, sides[SIDE_B].allowed, topology, verdict);
+	if (comparison->kind == COMPARISON_LIVE)
+		check_placement(comparison, topology, verdict);
 	if (topology)
-		check_core_types(sides, topology, verdict);
-	check_children(sides, verdict);
-	check_counting(sides, verdict);
+		check_core_types(comparison, topology, verdict);
+	check_kernel_counted(comparison, verdict);
+	for (int i = 0; i < comparison->nr_sides; i++)
+		check_side(&comparison->sides[i], side_letter(i), verdict);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What, other than the programs themselves, could explain a difference between A and B. */
+/* What, other than the programs themselves, could explain a difference between the sides. */
 #ifndef SCHEDTOP_MODEL_COMPARE_FAIRNESS_H
 #define SCHEDTOP_MODEL_COMPARE_FAIRNESS_H
 

@@ -6,31 +6,81 @@
 #include "model/metrics/metric.h"
 #include "model/sample/compare_sample.h"
 
+/* Where a metric goes in the table that people read. */
+enum compare_part {
+	PART_LOAD,
+	PART_CLOCK,
+	PART_PIPELINE,
+	PART_DETAIL /* only with --full */
+};
+
+/*
+ * One row declares a metric: its name, heading, unit and part; a formula in side.c and the two
+ * counters to call it with; and its help.
+ */
+#define COMPARE_METRICS(ROW)                                                                       \
+	ROW(COMPARE_CPUS_UTILIZED, "cpus_utilized", "CPUs used", UNIT_RATIO, PART_LOAD,            \
+	    per_elapsed_ms, COMPARE_TASK_CLOCK, 0, "CPU time over elapsed time")                   \
+	ROW(COMPARE_GHZ, "ghz", "GHz", UNIT_GHZ, PART_CLOCK, frequency, COMPARE_CYCLES,            \
+	    COMPARE_TASK_CLOCK, "cycles a nanosecond of CPU time")                                 \
+	ROW(COMPARE_IPC, "ipc", "insns a cycle", UNIT_RATIO, PART_PIPELINE, quotient,              \
+	    COMPARE_INSTRUCTIONS, COMPARE_CYCLES, "instructions over cycles")                      \
+	ROW(COMPARE_FRONTEND_STALL_PCT, "frontend_stall_pct", "front-end stalls", UNIT_PERCENT,    \
+	    PART_PIPELINE, percent, COMPARE_FRONTEND_STALLS, COMPARE_CYCLES,                       \
+	    "share of cycles stalled in the front end")                                            \
+	ROW(COMPARE_BACKEND_STALL_PCT, "backend_stall_pct", "back-end stalls", UNIT_PERCENT,       \
+	    PART_PIPELINE, percent, COMPARE_BACKEND_STALLS, COMPARE_CYCLES,                        \
+	    "share of cycles stalled in the back end")                                             \
+	ROW(COMPARE_EXECUTION_STALL_PCT, "execution_stall_pct", "execution stalls", UNIT_PERCENT,  \
+	    PART_PIPELINE, percent, COMPARE_EXECUTION_STALLS, COMPARE_CYCLES,                      \
+	    "share of cycles in which nothing executed")                                           \
+	ROW(COMPARE_STALLS_PER_INSTRUCTION, "stalled_cycles_per_insn", "stalls an insn",           \
+	    UNIT_RATIO, PART_PIPELINE, larger_per_instruction, COMPARE_FRONTEND_STALLS,            \
+	    COMPARE_BACKEND_STALLS,                                                                \
+	    "the larger of front-end and back-end stalled cycles, over instructions")              \
+	ROW(COMPARE_RETIRING_SLOTS_PCT, "retiring_slots_pct", "retiring slots", UNIT_PERCENT,      \
+	    PART_PIPELINE, slot_share, COMPARE_RETIRING_SLOTS, COMPARE_SLOTS,                      \
+	    "share of slots, not cycles, that did useful work")                                    \
+	ROW(COMPARE_BAD_SPEC_SLOTS_PCT, "bad_speculation_slots_pct", "mis-spec slots",             \
+	    UNIT_PERCENT, PART_PIPELINE, slot_share, COMPARE_BAD_SPEC_SLOTS, COMPARE_SLOTS,        \
+	    "share of slots, not cycles, lost to wrong speculation")                               \
+	ROW(COMPARE_FRONTEND_SLOTS_PCT, "frontend_bound_slots_pct", "front-end slots",             \
+	    UNIT_PERCENT, PART_PIPELINE, slot_share, COMPARE_FRONTEND_SLOTS, COMPARE_SLOTS,        \
+	    "share of slots, not cycles, that the front end left empty")                           \
+	ROW(COMPARE_BACKEND_SLOTS_PCT, "backend_bound_slots_pct", "back-end slots", UNIT_PERCENT,  \
+	    PART_PIPELINE, slot_share, COMPARE_BACKEND_SLOTS, COMPARE_SLOTS,                       \
+	    "share of slots, not cycles, that the back end could not take")                        \
+	ROW(COMPARE_BRANCH_MISS_PCT, "branch_miss_pct", "branch misses", UNIT_PERCENT,             \
+	    PART_PIPELINE, percent, COMPARE_BRANCH_MISSES, COMPARE_BRANCHES,                       \
+	    "share of branches that were mispredicted")                                            \
+	ROW(COMPARE_CACHE_MISS_PCT, "cache_miss_pct", "cache misses", UNIT_PERCENT, PART_PIPELINE, \
+	    percent, COMPARE_CACHE_MISSES, COMPARE_CACHE_REFERENCES,                               \
+	    "share of cache references that missed")                                               \
+	ROW(COMPARE_FAULT_RATE, "faults_per_cpu_s", "faults/CPU s", UNIT_RATE, PART_DETAIL,        \
+	    per_second, COMPARE_FAULTS, COMPARE_TASK_CLOCK, "page faults a second of CPU time")    \
+	ROW(COMPARE_SWITCH_RATE, "switches_per_cpu_s", "switches/CPU s", UNIT_RATE, PART_DETAIL,   \
+	    per_second, COMPARE_SWITCHES, COMPARE_TASK_CLOCK,                                      \
+	    "context switches a second of CPU time")                                               \
+	ROW(COMPARE_VOLUNTARY_RATE, "voluntary_per_cpu_s", "voluntary/CPU s", UNIT_RATE,           \
+	    PART_DETAIL, per_second, COMPARE_VOLUNTARY, COMPARE_TASK_CLOCK,                        \
+	    "voluntary switches a second of CPU time")                                             \
+	ROW(COMPARE_FORCED_RATE, "forced_per_cpu_s", "forced/CPU s", UNIT_RATE, PART_DETAIL,       \
+	    per_second, COMPARE_FORCED, COMPARE_TASK_CLOCK,                                        \
+	    "forced switches a second of CPU time")                                                \
+	ROW(COMPARE_MIGRATION_RATE, "migrations_per_cpu_s", "migrations/CPU s", UNIT_RATE,         \
+	    PART_DETAIL, per_second, COMPARE_MIGRATIONS, COMPARE_TASK_CLOCK,                       \
+	    "migrations a second of CPU time")                                                     \
+	ROW(COMPARE_WAIT_PCT, "wait_pct", "waiting", UNIT_PERCENT, PART_DETAIL, percent_of_both,   \
+	    COMPARE_WAIT, COMPARE_TASK_CLOCK,                                                      \
+	    "share of its runnable time that it spent waiting for a CPU")
+
+#define COMPARE_METRIC_ID(id, name, heading, unit, part, formula, first, second, help) id,
 enum compare_metric {
-	COMPARE_CPUS_UTILIZED,
-	COMPARE_GHZ,
-	COMPARE_IPC,
-	COMPARE_FRONTEND_STALL_PCT,
-	COMPARE_BACKEND_STALL_PCT,
-	COMPARE_EXECUTION_STALL_PCT,
-	COMPARE_STALLS_PER_INSTRUCTION,
-	COMPARE_RETIRING_SLOTS_PCT,
-	COMPARE_BAD_SPEC_SLOTS_PCT,
-	COMPARE_FRONTEND_SLOTS_PCT,
-	COMPARE_BACKEND_SLOTS_PCT,
-	COMPARE_BRANCH_MISS_PCT,
-	COMPARE_CACHE_MISS_PCT,
-	COMPARE_FAULT_RATE,
-	COMPARE_SWITCH_RATE,
-	COMPARE_VOLUNTARY_RATE,
-	COMPARE_FORCED_RATE,
-	COMPARE_MIGRATION_RATE,
-	COMPARE_WAIT_PCT,
-	NR_COMPARE_METRICS
+	COMPARE_METRICS(COMPARE_METRIC_ID) NR_COMPARE_METRICS
 };
 
 enum {
-	/* Retiring, bad speculation, front end and back end: in that order in both enums. */
+	/* Retiring, bad speculation, front end and back end, in the order of their counters. */
 	NR_SLOT_KINDS = 4,
 	SIDE_NAME_SIZE = 256
 };
@@ -48,22 +98,34 @@ struct compare_side {
 	const struct cpumask *ran;
 	struct value elapsed_s; /* live, up to its exit, whose moment is an estimate */
 	double children_ms;	/* CPU time of descendants that are not counted */
-	/* Live, totals; otherwise, for one run. The two clocks are in milliseconds. */
-	struct value counters[NR_COMPARE_COUNTERS];
-	struct value coverage_pct[NR_COMPARE_COUNTERS]; /* of the CPU time, really counted */
+	/* Live, totals; otherwise, for one run. Clocks are in milliseconds. */
+	struct value counters[MAX_COMPARE_COUNTERS];
+	struct value coverage_pct[MAX_COMPARE_COUNTERS]; /* of the CPU time, really counted */
 	/* Part of the time was missed and is not made up for, so it enters no ratio. */
-	bool lower_bound[NR_COMPARE_COUNTERS];
+	bool lower_bound[MAX_COMPARE_COUNTERS];
 	/* What only a file states: perf's shares of slots, and relative standard errors or 0. */
 	struct value stated_slots_pct[NR_SLOT_KINDS];
-	double noise[NR_COMPARE_COUNTERS];
+	double noise[MAX_COMPARE_COUNTERS];
 };
-
-/* The subject of both is a struct compare_side. */
-extern const struct metric compare_counters[NR_COMPARE_COUNTERS];
-extern const struct metric compare_metrics[NR_COMPARE_METRICS];
 
 /* Empties a side: every figure is missing for this reason. */
 void compare_side_init(struct compare_side *side, enum reason why);
+
+/* The subject of both is a struct compare_side. A row's argument is its own number. */
+extern struct metric compare_counters[MAX_COMPARE_COUNTERS];
+extern const struct metric compare_metrics[NR_COMPARE_METRICS];
+
+/* How many rows compare_counters has by now. */
+int compare_nr_counters(void);
+/* Gives the number of the counter of that name, which is added if it is new; -1 if there is no
+ * room. */
+int compare_counter_add(const char *name, enum unit unit);
+/* Whether compare_counter_add() has been asked for it, so that people expect its row. */
+bool compare_counter_is_chosen(int counter);
+/* The number of @figure in compare_counters, or -1 if it is a metric. */
+int compare_counter_of(const struct metric *figure);
+
+enum compare_part compare_metric_part(enum compare_metric metric);
 
 /* A metric before the division, so that it can be summed over time. */
 struct fraction {

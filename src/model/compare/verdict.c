@@ -43,62 +43,95 @@ static struct short_string how_much(double ratio, const char *more, const char *
 	return words;
 }
 
-static void say_bound(const struct comparison *comparison, struct verdict *verdict)
+static struct change counter_change(const struct comparison *comparison, int side,
+				    enum compare_counter counter)
+{
+	return comparison_change(comparison, side, &compare_counters[counter]);
+}
+
+static bool all_cpu_bound(const struct comparison *comparison)
+{
+	const double filled = cpus_filled(&comparison->sides[SIDE_A]);
+
+	for (int i = SIDE_B; i < comparison->nr_sides; i++)
+		if (cpus_filled(&comparison->sides[i]) != filled)
+			return false;
+	return comparison->kind == COMPARISON_LIVE && filled > 0;
+}
+
+static void say_stalls(const struct comparison *comparison, struct verdict *verdict)
 {
 	static const enum compare_metric stalls[] = {
 		COMPARE_BACKEND_STALL_PCT, COMPARE_FRONTEND_STALL_PCT, COMPARE_BACKEND_SLOTS_PCT,
 		COMPARE_FRONTEND_SLOTS_PCT, COMPARE_EXECUTION_STALL_PCT
 	};
-	const struct compare_side *a = &comparison->sides[SIDE_A], *b = &comparison->sides[SIDE_B];
-	const struct change ipc = comparison_metric_change(comparison, COMPARE_IPC);
-	const double cpus = cpus_filled(a);
 
-	SAY(verdict, "Both are CPU-bound and use %.0f CPU%s each. ", cpus, plural(cpus));
-	if (ipc.finding == CHANGE_UNKNOWN)
-		SAY(verdict, "Telling them apart takes IPC and stalls, which are missing. ");
-	else if (ipc.finding == CHANGE_CLEAR && value_known(ipc.ratio))
-		SAY(verdict, "B runs %s instructions a cycle. ",
-		    how_much(ipc.ratio.number, "more", "fewer", "as many").text);
-	else if (ipc.finding == CHANGE_UNCLEAR)
-		SAY(verdict, "Their IPC shows no clear difference. ");
 	for (size_t i = 0; i < ARRAY_SIZE(stalls); i++) {
 		const struct metric *metric = &compare_metrics[stalls[i]];
 
-		if (comparison_metric_change(comparison, stalls[i]).finding != CHANGE_CLEAR)
+		if (comparison_change(comparison, SIDE_B, metric).finding != CHANGE_CLEAR)
 			continue;
-		SAY(verdict, "A has %s %s, and B %s. ", metric_format(metric, a).text,
-		    metric->heading, metric_format(metric, b).text);
-		break;
+		SAY(verdict, "A has %s %s, and B %s. ",
+		    metric_format(metric, &comparison->sides[SIDE_A]).text, metric->heading,
+		    metric_format(metric, &comparison->sides[SIDE_B]).text);
+		return;
 	}
 }
 
-static void say_ratio(struct verdict *verdict)
+static void say_bound(const struct comparison *comparison, struct verdict *verdict)
 {
-	if (verdict->has_ci95)
-		SAY(verdict, " (B/A %.3f, 95%% interval %.3f to %.3f)", verdict->ratio.number,
-		    verdict->ci95[0], verdict->ci95[1]);
-	else if (value_known(verdict->ratio))
-		SAY(verdict, " (B/A %.3f)", verdict->ratio.number);
+	const double cpus = cpus_filled(&comparison->sides[SIDE_A]);
+	const bool pair = comparison->nr_sides == 2;
+
+	SAY(verdict, "%s are CPU-bound and use %.0f CPU%s each. ", pair ? "Both" : "All", cpus,
+	    plural(cpus));
+	for (int i = SIDE_B; i < comparison->nr_sides; i++) {
+		const struct change ipc =
+			comparison_change(comparison, i, &compare_metrics[COMPARE_IPC]);
+
+		if (ipc.finding == CHANGE_UNKNOWN && i == SIDE_B)
+			SAY(verdict,
+			    "Telling them apart takes IPC and stalls, which are missing. ");
+		else if (ipc.finding == CHANGE_CLEAR && value_known(ipc.ratio))
+			SAY(verdict, "%c runs %s instructions a cycle. ", side_letter(i),
+			    how_much(ipc.ratio.number, "more", "fewer", "as many").text);
+		else if (ipc.finding == CHANGE_UNCLEAR && pair)
+			SAY(verdict, "Their IPC shows no clear difference. ");
+	}
+	if (pair)
+		say_stalls(comparison, verdict);
+}
+
+static void say_ratio(const struct change *cpu, int side, struct verdict *verdict)
+{
+	if (cpu->has_ci95)
+		SAY(verdict, " (%c/A %.3f, 95%% interval %.3f to %.3f)", side_letter(side),
+		    cpu->ratio.number, cpu->ci95[0], cpu->ci95[1]);
+	else if (value_known(cpu->ratio))
+		SAY(verdict, " (%c/A %.3f)", side_letter(side), cpu->ratio.number);
 	SAY(verdict, ".");
 }
 
-static void say_cpu_time(const struct comparison *comparison, const struct change *cpu,
-			 struct verdict *verdict)
+static void say_too_early(const struct comparison *comparison, struct verdict *verdict)
 {
-	const bool exited = comparison->sides[SIDE_A].exited || comparison->sides[SIDE_B].exited;
-	const int winner = 'A' + verdict->less_cpu;
+	SAY(verdict, "It is too early to tell: that takes %d intervals%s", SERIES_LEAST_TERMS,
+	    comparison->any_exited ? ", and one exited before then" : "");
+}
 
-	if (cpu->finding == CHANGE_UNKNOWN) {
-		SAY(verdict, "There is no CPU time to compare.");
-		return;
-	}
-	if (cpu->finding == CHANGE_BOTH_ZERO) {
-		SAY(verdict, "Neither used any CPU time, so there is nothing to compare.");
-		return;
-	}
-	if (cpu->finding == CHANGE_TOO_EARLY)
-		SAY(verdict, "It is too early to tell: that takes %d intervals%s",
-		    SERIES_LEAST_TERMS, exited ? ", and one exited before then" : "");
+static void say_pair(const struct comparison *comparison, const struct change *cpu,
+		     struct verdict *verdict)
+{
+	const char winner = side_letter(verdict->less_cpu);
+
+	if (cpu->finding == CHANGE_UNKNOWN)
+		SAY(verdict, "There is no CPU time to compare");
+	else if (cpu->finding == CHANGE_LOWER_BOUND)
+		SAY(verdict,
+		    "Processes came and went unseen, so only a lower bound of CPU time is known");
+	else if (cpu->finding == CHANGE_BOTH_ZERO)
+		SAY(verdict, "Neither used any CPU time, so there is nothing to compare");
+	else if (cpu->finding == CHANGE_TOO_EARLY)
+		say_too_early(comparison, verdict);
 	else if (cpu->finding == CHANGE_UNCLEAR)
 		SAY(verdict, "There is no clear difference in CPU time");
 	else if (value_or(cpu->ratio, 0) == 0)
@@ -106,13 +139,47 @@ static void say_cpu_time(const struct comparison *comparison, const struct chang
 	else
 		SAY(verdict, "%c costs the machine less: B uses %s CPU time", winner,
 		    how_much(cpu->ratio.number, "more", "less", "as much").text);
-	say_ratio(verdict);
+	say_ratio(cpu, SIDE_B, verdict);
+}
+
+static void say_one_of_many(const struct change *cpu, int side, struct verdict *verdict)
+{
+	SAY(verdict, " %c ", side_letter(side));
+	if (cpu->finding == CHANGE_UNKNOWN || cpu->finding == CHANGE_LOWER_BOUND)
+		SAY(verdict, "cannot be compared with A");
+	else if (!is_a_difference(cpu))
+		SAY(verdict, "shows no clear difference");
+	else if (!value_known(cpu->ratio))
+		SAY(verdict, "uses CPU time, and A none");
+	else
+		SAY(verdict, "uses %s CPU time",
+		    how_much(cpu->ratio.number, "more", "less", "as much").text);
+	say_ratio(cpu, side, verdict);
+}
+
+/* Each side is tested against A alone, so it is not said that one of them beats another. */
+static void say_many(const struct comparison *comparison, const struct change *cpu,
+		     struct verdict *verdict)
+{
+	if (cpu[SIDE_B].finding == CHANGE_TOO_EARLY) {
+		say_too_early(comparison, verdict);
+		SAY(verdict, ".");
+		return;
+	}
+	if (verdict->less_cpu == SIDE_A)
+		SAY(verdict, "A costs the machine least.");
+	else if (verdict->less_cpu != NO_SIDE)
+		SAY(verdict, "%c saves the most against A.", side_letter(verdict->less_cpu));
+	else
+		SAY(verdict, "None clearly costs the machine less than A.");
+	for (int i = SIDE_B; i < comparison->nr_sides; i++)
+		say_one_of_many(&cpu[i], i, verdict);
 }
 
 /* For whole jobs, where ending sooner is easily mistaken for costing less. */
 static void say_totals(const struct comparison *comparison, struct verdict *verdict)
 {
-	const struct change cycles = comparison_counter_change(comparison, COMPARE_CYCLES);
+	const struct change cycles = counter_change(comparison, SIDE_B, COMPARE_CYCLES);
 	const struct value a = comparison->sides[SIDE_A].elapsed_s;
 	const struct value b = comparison->sides[SIDE_B].elapsed_s;
 	const struct value elapsed = value_ratio(b, a);
@@ -126,6 +193,23 @@ static void say_totals(const struct comparison *comparison, struct verdict *verd
 		    how_much(elapsed.number, "more", "less", "the").text);
 }
 
+static void note_exits(const struct comparison *comparison, struct verdict *verdict)
+{
+	const bool pair = comparison->nr_sides == 2;
+	const char *const all = pair ? "both" : "all";
+	int count = 0, last = 0;
+
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		count += comparison->sides[i].exited;
+		last = comparison->sides[i].exited ? i : last;
+	}
+	if (count == 1)
+		TEXT_APPEND(verdict->caveat, " %c has", side_letter(last));
+	else
+		TEXT_APPEND(verdict->caveat, " %s have", pair ? "Both" : "Several");
+	TEXT_APPEND(verdict->caveat, " exited, so this is for the time that %s ran.", all);
+}
+
 static void add_caveat(const struct comparison *comparison, const struct change *cpu,
 		       struct verdict *verdict)
 {
@@ -135,12 +219,8 @@ static void add_caveat(const struct comparison *comparison, const struct change 
 		TEXT_COPY(
 			verdict->caveat,
 			"Running processes are compared by rate, which is not cost per job; --compare-run measures that.");
-		if (a->exited || b->exited)
-			TEXT_APPEND(verdict->caveat,
-				    " %s exited, so this is for the time that both ran.",
-				    a->exited && b->exited ? "Both have"
-				    : a->exited		   ? "A has"
-							   : "B has");
+		if (comparison->any_exited)
+			note_exits(comparison, verdict);
 	} else if (cpu->finding != CHANGE_UNKNOWN && !cpu->has_ci95) {
 		TEXT_APPEND(verdict->caveat, "%s noise is unknown; %s gives an interval.",
 			    a->nr_runs == 1 && b->nr_runs == 1 ? "These are single runs, so their"
@@ -152,16 +232,20 @@ static void add_caveat(const struct comparison *comparison, const struct change 
 
 static enum reason lacking(const struct comparison *comparison, enum compare_counter counter)
 {
-	const enum reason why = comparison->sides[SIDE_A].counters[counter].why;
+	enum reason why = REASON_NONE;
 
-	return why ? why : comparison->sides[SIDE_B].counters[counter].why;
+	for (int i = 0; i < comparison->nr_sides && !why; i++)
+		why = comparison->sides[i].counters[counter].why;
+	return why == REASON_TOO_SHORT ? REASON_NONE : why;
 }
 
 static void note_missing(const struct comparison *comparison, struct verdict *verdict)
 {
 	const enum reason why = lacking(comparison, COMPARE_CYCLES);
-	const struct compare_side *sides = comparison->sides;
+	bool user_only = false;
 
+	for (int i = 0; i < comparison->nr_sides; i++)
+		user_only |= comparison->sides[i].user_only;
 	if (lacking(comparison, COMPARE_TASK_CLOCK))
 		TEXT_COPY(
 			verdict->missing,
@@ -169,7 +253,7 @@ static void note_missing(const struct comparison *comparison, struct verdict *ve
 	else if (why)
 		TEXT_APPEND(verdict->missing, "Cycles, IPC and stalls are missing: %s. %s",
 			    reasons[why].sentence, perf_remedy(why, PERF_SCOPE_TASKS)->brief);
-	else if (sides[SIDE_A].user_only || sides[SIDE_B].user_only)
+	else if (user_only)
 		TEXT_APPEND(verdict->missing, "The hardware counters leave out the kernel. %s",
 			    perf_remedy(REASON_USER_ONLY, PERF_SCOPE_TASKS)->brief);
 }
@@ -177,14 +261,15 @@ static void note_missing(const struct comparison *comparison, struct verdict *ve
 /* Says so if children do most of a side's work. The sides' own times then answer nothing. */
 static bool say_children(const struct comparison *comparison, struct verdict *verdict)
 {
-	for (int i = 0; i < NR_SIDES; i++) {
+	for (int i = 0; i < comparison->nr_sides; i++) {
 		const struct compare_side *side = &comparison->sides[i];
 		const double own_ms = value_or(side->counters[COMPARE_TASK_CLOCK], 0);
 
 		if (side->children_ms > MAX(own_ms, LEAST_CHILDREN_MS))
 			SAY(verdict,
 			    "%c's children do its work: they used %s of CPU time, and it used %s. ",
-			    'A' + i, format_number(side->children_ms, UNIT_MILLISECONDS).text,
+			    side_letter(i),
+			    format_number(side->children_ms, UNIT_MILLISECONDS).text,
 			    format_number(own_ms, UNIT_MILLISECONDS).text);
 	}
 	if (!verdict->sentence[0])
@@ -193,35 +278,50 @@ static bool say_children(const struct comparison *comparison, struct verdict *ve
 	return true;
 }
 
+static int choose_winner(const struct change *cpu, int nr_sides)
+{
+	int winner = NO_SIDE, nr_dearer = 0;
+	double lowest = 1;
+
+	for (int i = SIDE_B; i < nr_sides; i++) {
+		/* A difference without a ratio means that A used nothing. */
+		const double ratio =
+			is_a_difference(&cpu[i]) ? value_or(cpu[i].ratio, INFINITY) : 1;
+
+		nr_dearer += ratio > 1;
+		if (ratio < lowest) {
+			lowest = ratio;
+			winner = i;
+		}
+	}
+	return nr_dearer == nr_sides - 1 ? SIDE_A : winner;
+}
+
 void comparison_verdict(const struct comparison *comparison, const struct topology *topology,
 			struct verdict *verdict)
 {
-	const struct change cpu = comparison_counter_change(comparison, COMPARE_TASK_CLOCK);
-	const bool live = comparison->kind == COMPARISON_LIVE;
-	const double filled = cpus_filled(&comparison->sides[SIDE_A]);
+	struct change *cpu = verdict->changes;
+	bool misleading;
 
-	*verdict = (struct verdict){
-		.less_cpu = NO_SIDE,
-		.ratio = cpu.ratio,
-		.has_ci95 = cpu.has_ci95,
-		.ci95 = { cpu.ci95[0], cpu.ci95[1] },
-		.cpu_bound =
-			live && filled > 0 && filled == cpus_filled(&comparison->sides[SIDE_B]),
-	};
-	if (say_children(comparison, verdict)) {
-		verdict->ratio = value_missing(REASON_LOWER_BOUND);
-		verdict->has_ci95 = verdict->cpu_bound = false;
+	*verdict = (struct verdict){ .less_cpu = NO_SIDE };
+	misleading = say_children(comparison, verdict);
+	for (int i = SIDE_B; i < comparison->nr_sides; i++)
+		cpu[i] = misleading ? (struct change){ .finding = CHANGE_LOWER_BOUND,
+						       .ratio = value_missing(REASON_LOWER_BOUND) }
+				    : counter_change(comparison, i, COMPARE_TASK_CLOCK);
+	if (misleading)
 		return;
-	}
-	/* A difference without a ratio means that A used nothing. */
-	if (is_a_difference(&cpu))
-		verdict->less_cpu = value_or(cpu.ratio, INFINITY) > 1 ? SIDE_A : SIDE_B;
+	verdict->less_cpu = choose_winner(cpu, comparison->nr_sides);
+	verdict->cpu_bound = all_cpu_bound(comparison);
 	if (verdict->cpu_bound)
 		say_bound(comparison, verdict);
-	say_cpu_time(comparison, &cpu, verdict);
-	if (!live)
+	if (comparison->nr_sides > 2)
+		say_many(comparison, cpu, verdict);
+	else
+		say_pair(comparison, &cpu[SIDE_B], verdict);
+	if (comparison->kind != COMPARISON_LIVE && comparison->nr_sides == 2)
 		say_totals(comparison, verdict);
-	add_caveat(comparison, &cpu, verdict);
+	add_caveat(comparison, &cpu[SIDE_B], verdict);
 	compare_check_fairness(comparison, topology, verdict);
 	note_missing(comparison, verdict);
 }

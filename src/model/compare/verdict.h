@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which side costs the machine less, in plain ASCII sentences that call the sides A and B. */
+/* Which side costs the machine less, in plain ASCII sentences that call the sides A, B, C. */
 #ifndef SCHEDTOP_MODEL_COMPARE_VERDICT_H
 #define SCHEDTOP_MODEL_COMPARE_VERDICT_H
 
@@ -8,19 +8,17 @@
 
 enum {
 	NO_SIDE = -1,
-	VERDICT_WARNINGS = 8,
+	VERDICT_WARNINGS = 16,
 	/* cutime counts in ticks, so less CPU time than this in children may be a rounding. */
 	LEAST_CHILDREN_MS = 20
 };
 
 struct verdict {
-	int less_cpu;	    /* SIDE_A, SIDE_B or NO_SIDE */
-	struct value ratio; /* B's CPU time over A's */
-	bool has_ci95;
-	double ci95[2];
-	bool cpu_bound;	    /* both are, so IPC and stalls say more than CPU time does */
-	char sentence[512]; /* the answer */
-	char caveat[256];   /* what the answer does not mean; may be empty */
+	int less_cpu; /* A if it beats all others; else the best of those that beat A; or NO_SIDE */
+	struct change changes[MAX_SIDES]; /* in CPU time, from B on */
+	bool cpu_bound;	     /* all are, so IPC and stalls say more than CPU time does */
+	char sentence[1024]; /* the answer */
+	char caveat[256];    /* what the answer does not mean; may be empty */
 	char warnings[VERDICT_WARNINGS][160]; /* what makes the comparison unfair */
 	int nr_warnings;
 	char missing[384]; /* what was not measured, and how to get it; may be empty */

@@ -1,12 +1,72 @@
 // SPDX-License-Identifier: MIT
 #include "model/sample/compare_sample.h"
 
+#include "base/memory.h"
 #include "base/util.h"
 
 /* A count's times are read microseconds apart, so they need not agree exactly. */
 #define FULL_COVERAGE_PCT 99.9
 /* Any less of the time is no sample to scale up. */
 #define LEAST_SAMPLED 0.01
+
+void compare_process_init(struct compare_process *process)
+{
+	*process = (struct compare_process){ 0 };
+	for (int i = NR_COMPARE_COUNTERS; i < MAX_COMPARE_COUNTERS; i++)
+		process->counts[i].raw.why = REASON_NOT_RECORDED;
+}
+
+static size_t bytes_for(int nr_sides)
+{
+	return sizeof(struct compare_sample) + (size_t)nr_sides * sizeof(struct compare_process);
+}
+
+struct compare_sample *compare_sample_new(int nr_sides)
+{
+	struct compare_sample *sample = xcalloc(1, bytes_for(nr_sides));
+
+	sample->nr_sides = nr_sides;
+	for (int i = 0; i < nr_sides; i++)
+		compare_process_init(&sample->sides[i]);
+	return sample;
+}
+
+size_t compare_sample_bytes(const struct compare_sample *sample)
+{
+	return sample ? bytes_for(sample->nr_sides) : 0;
+}
+
+bool compare_sample_all_exited(const struct compare_sample *sample)
+{
+	for (int i = 0; i < sample->nr_sides; i++)
+		if (!sample->sides[i].exited)
+			return false;
+	return true;
+}
+
+struct compare_count compare_count_between(const struct compare_count *from,
+					   const struct compare_count *to)
+{
+	return (struct compare_count){
+		.raw = { clamped_delta(from->raw.count, to->raw.count),
+			 clamped_delta(from->raw.enabled_ns, to->raw.enabled_ns),
+			 clamped_delta(from->raw.running_ns, to->raw.running_ns),
+			 to->raw.why ? to->raw.why : from->raw.why },
+		.scaled = clamped_delta(from->scaled, to->scaled),
+		.scaled_ns = clamped_delta(from->scaled_ns, to->scaled_ns),
+	};
+}
+
+void compare_count_join(struct compare_count *sum, const struct compare_count *part)
+{
+	sum->raw.count += part->raw.count;
+	sum->raw.enabled_ns += part->raw.enabled_ns;
+	sum->raw.running_ns += part->raw.running_ns;
+	sum->scaled += part->scaled;
+	sum->scaled_ns += part->scaled_ns;
+	if (part->raw.why)
+		sum->raw.why = part->raw.why;
+}
 
 void compare_count_add(struct compare_count *count, const struct perf_count *from,
 		       const struct perf_count *to, size_t nr_pmus)

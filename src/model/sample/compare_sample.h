@@ -1,54 +1,23 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Two processes at one poll. Everything counts up from the moment of attaching, so any two samples
- * of a run can be subtracted.
+ * The sides of a comparison at one poll. Everything counts up from the moment of attaching, so any
+ * two samples of a run can be subtracted.
  */
 #ifndef SCHEDTOP_MODEL_SAMPLE_COMPARE_SAMPLE_H
 #define SCHEDTOP_MODEL_SAMPLE_COMPARE_SAMPLE_H
 
 #include <stddef.h>
 
+#include "model/sample/compare_counters.h"
 #include "model/sample/perf_count.h"
 #include "model/sample/thread.h"
 
+/* A is the baseline, which every other side is set against. */
 enum {
 	SIDE_A,
 	SIDE_B,
-	NR_SIDES
+	MAX_SIDES = 8
 };
-
-enum compare_counter {
-	COMPARE_TASK_CLOCK,
-	/* From here to COMPARE_RECOVERY_SLOTS, they take a PMU. */
-	COMPARE_CYCLES,
-	COMPARE_INSTRUCTIONS,
-	COMPARE_FRONTEND_STALLS,
-	COMPARE_BACKEND_STALLS,
-	COMPARE_EXECUTION_STALLS,
-	COMPARE_BRANCHES,
-	COMPARE_BRANCH_MISSES,
-	COMPARE_CACHE_REFERENCES,
-	COMPARE_CACHE_MISSES,
-	COMPARE_SLOTS,
-	COMPARE_RETIRING_SLOTS,
-	COMPARE_BAD_SPEC_SLOTS,
-	COMPARE_FRONTEND_SLOTS,
-	COMPARE_BACKEND_SLOTS,
-	COMPARE_ISSUED_SLOTS,
-	COMPARE_RECOVERY_SLOTS,
-	COMPARE_FAULTS,
-	COMPARE_SWITCHES,
-	COMPARE_VOLUNTARY,
-	COMPARE_FORCED,
-	COMPARE_MIGRATIONS,
-	COMPARE_WAIT,
-	NR_COMPARE_COUNTERS
-};
-
-static inline bool compare_counter_is_hardware(enum compare_counter counter)
-{
-	return counter >= COMPARE_CYCLES && counter <= COMPARE_RECOVERY_SLOTS;
-}
 
 /*
  * One counter, summed over threads; the two clocks count nanoseconds. raw.enabled_ns is the CPU
@@ -73,12 +42,21 @@ struct compare_process {
 	uint64_t children_ns;	       /* CPU time of its descendants, which no count includes */
 	const struct cpumask *allowed; /* to any of its threads; interned, NULL if unknown */
 	const struct cpumask *ran;     /* where polls have found it so far; likewise */
-	struct compare_count counts[NR_COMPARE_COUNTERS];
+	struct compare_count counts[MAX_COMPARE_COUNTERS];
 };
 
 struct compare_sample {
-	struct compare_process sides[NR_SIDES];
+	int nr_sides;
+	struct compare_process sides[];
 };
+
+/* Empties it. A counter that was added at run time is missing until something counts it. */
+void compare_process_init(struct compare_process *process);
+/* The caller frees it. */
+struct compare_sample *compare_sample_new(int nr_sides);
+/* 0 for NULL. */
+size_t compare_sample_bytes(const struct compare_sample *sample);
+bool compare_sample_all_exited(const struct compare_sample *sample);
 
 /*
  * Adds one thread's change in one event. A hybrid machine has a reading for each type of core,
@@ -86,6 +64,10 @@ struct compare_sample {
  */
 void compare_count_add(struct compare_count *count, const struct perf_count *from,
 		       const struct perf_count *to, size_t nr_pmus);
+struct compare_count compare_count_between(const struct compare_count *from,
+					   const struct compare_count *to);
+/* The sum is missing if any part is. */
+void compare_count_join(struct compare_count *sum, const struct compare_count *part);
 /* What it comes to, in the counter's raw unit; and the percentage that was really counted. */
 struct value compare_count_value(const struct compare_count *count);
 struct value compare_count_coverage(const struct compare_count *count);

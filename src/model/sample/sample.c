@@ -115,5 +115,5 @@ size_t sample_bytes(const struct sample *sample)
 	if (log)
 		bytes += sizeof(*log) + array_bytes(log->nr_runs, sizeof(*log->runs)) +
 			 array_bytes(log->nr_moves, sizeof(*log->moves));
-	return bytes + (sample->compare ? sizeof(*sample->compare) : 0);
+	return bytes + compare_sample_bytes(sample->compare);
 }

@@ -1,112 +1,155 @@
 // SPDX-License-Identifier: MIT
-/* The members of the JSON report that hold a comparison or a diff. */
+/* The part of a report that holds a comparison. */
 #include "report/walk/walk.h"
 #include "store/codec/codec.h"
 
-static json_t *lower_bounds_of(const struct compare_side *side)
+static const char *const side_keys[MAX_SIDES] = { "a", "b", "c", "d", "e", "f", "g", "h" };
+
+static const struct metric ratio = { .name = "cpu_time_ratio",
+				     .unit = UNIT_RATIO,
+				     .help = "B's CPU time over A's" },
+			   ratio_low = { .name = "cpu_time_ratio_low",
+					 .unit = UNIT_RATIO,
+					 .help = "lower end of that ratio's 95% interval" },
+			   ratio_high = { .name = "cpu_time_ratio_high",
+					  .unit = UNIT_RATIO,
+					  .help = "upper end of that ratio's 95% interval" };
+
+static json_t *interval_of(const struct change *change)
 {
-	json_t *names = json_array();
-
-	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
-		if (side->lower_bound[i])
-			json_array_append_new(names, json_string(compare_counters[i].name));
-	return names;
-}
-
-static json_t *side_of(json_t *unavailable, const struct compare_side *side)
-{
-	json_t *coverage = json_object();
-	json_t *item = json_pack("{so so so so sb sb}", "name", encode_text(side->name), "pid",
-				 side->pid ? json_integer(side->pid) : json_null(), "allowed",
-				 encode_cpus(side->allowed), "ran", encode_cpus(side->ran),
-				 "exited", side->exited, "user_only", side->user_only);
-
-	if (side->pid) {
-		json_object_set_new(item, "threads", json_integer(side->nr_threads));
-		json_object_set_new(item, "threads_counted", json_integer(side->nr_covered));
-		json_object_set_new(item, "children_s", json_real(side->children_ms / 1000));
-	}
-	if (side->nr_runs)
-		json_object_set_new(item, "runs", json_integer(side->nr_runs));
-	json_add_figure((struct json_target){ item, unavailable }, "elapsed_s", side->elapsed_s,
-			UNIT_SECONDS);
-	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
-		if (value_known(side->counters[i]) && value_known(side->coverage_pct[i]))
-			json_object_set_new(coverage, compare_counters[i].name,
-					    json_real(side->coverage_pct[i].number));
-	json_object_set_new(
-		item, "counters",
-		json_of_metrics(unavailable, compare_counters, NR_COMPARE_COUNTERS, side));
-	json_object_set_new(
-		item, "metrics",
-		json_of_metrics(unavailable, compare_metrics, NR_COMPARE_METRICS, side));
-	json_object_set_new(item, "coverage_pct", coverage);
-	json_object_set_new(item, "lower_bounds", lower_bounds_of(side));
-	return item;
-}
-
-static json_t *interval_of(bool known, const double ci95[2])
-{
-	json_t *bounds = known ? json_pack("[ff]", ci95[0], ci95[1]) : NULL;
+	json_t *bounds =
+		change->has_ci95 ? json_pack("[ff]", change->ci95[0], change->ci95[1]) : NULL;
 
 	return bounds ? bounds : json_null();
 }
 
-static json_t *verdict_of(json_t *unavailable, const struct report *report)
-{
-	json_t *warnings = json_array(), *item;
-	struct verdict verdict;
-
-	comparison_verdict(report->comparison, report->topology, &verdict);
-	for (int i = 0; i < verdict.nr_warnings; i++)
-		json_array_append_new(warnings, encode_text(verdict.warnings[i]));
-	item = json_pack("{ss? so so so so so}", "less_cpu",
-			 verdict.less_cpu == NO_SIDE  ? NULL
-			 : verdict.less_cpu == SIDE_A ? "a"
-						      : "b",
-			 "ci95", interval_of(verdict.has_ci95, verdict.ci95), "sentence",
-			 encode_text(verdict.sentence), "caveat", encode_text(verdict.caveat),
-			 "warnings", warnings, "missing", encode_text(verdict.missing));
-	json_add_figure((struct json_target){ item, unavailable }, "ratio", verdict.ratio,
-			UNIT_RATIO);
-	return item;
-}
-
-static void add_change(json_t *changes, const char *name, struct change change)
+static void add_change(json_t *changes, const struct comparison *comparison, int side,
+		       const struct metric *figure)
 {
 	static const char *const words[] = {
 		[CHANGE_LOWER_BOUND] = "lower-bound", [CHANGE_BOTH_ZERO] = "unclear",
 		[CHANGE_TOO_EARLY] = "too-early",     [CHANGE_UNCLEAR] = "unclear",
 		[CHANGE_UNTESTED] = "untested",	      [CHANGE_CLEAR] = "clear"
 	};
+	const struct change change = comparison_change(comparison, side, figure);
 
 	if (change.finding != CHANGE_UNKNOWN)
 		json_object_set_new(
-			changes, name,
+			changes, figure->name,
 			json_pack("{so? so ss}", "ratio",
 				  value_known(change.ratio) ? json_real(change.ratio.number) : NULL,
-				  "ci95", interval_of(change.has_ci95, change.ci95), "verdict",
-				  words[change.finding]));
+				  "ci95", interval_of(&change), "verdict", words[change.finding]));
 }
 
-json_t *json_of_comparison(json_t *unavailable, const struct report *report)
+static json_t *changes_of(const struct comparison *comparison, int side)
+{
+	json_t *changes = json_object();
+
+	for (int i = 0; i < compare_nr_counters(); i++)
+		add_change(changes, comparison, side, &compare_counters[i]);
+	for (int i = 0; i < NR_COMPARE_METRICS; i++)
+		add_change(changes, comparison, side, &compare_metrics[i]);
+	return changes;
+}
+
+static void describe_side(const struct section *section, const struct compare_side *side)
+{
+	section_set(section, "name", encode_text(side->name));
+	section_set(section, "pid", side->pid ? json_integer(side->pid) : json_null());
+	section_set(section, "allowed", encode_cpus(side->allowed));
+	section_set(section, "ran", encode_cpus(side->ran));
+	section_set(section, "exited", json_boolean(side->exited));
+	section_set(section, "user_only", json_boolean(side->user_only));
+	if (side->pid) {
+		section_set(section, "threads", json_integer(side->nr_threads));
+		section_set(section, "threads_counted", json_integer(side->nr_covered));
+		section_set(section, "children_s", json_real(side->children_ms / 1000));
+	}
+	if (side->nr_runs)
+		section_set(section, "runs", json_integer(side->nr_runs));
+}
+
+static void describe_coverage(const struct section *section, const struct compare_side *side)
+{
+	json_t *coverage = json_object(), *lower_bounds = json_array();
+
+	for (int i = 0; i < compare_nr_counters(); i++) {
+		const char *name = compare_counters[i].name;
+
+		if (value_known(side->counters[i]) && value_known(side->coverage_pct[i]))
+			json_object_set_new(coverage, name,
+					    json_real(side->coverage_pct[i].number));
+		if (side->lower_bound[i])
+			json_array_append_new(lower_bounds, json_string(name));
+	}
+	section_set(section, "coverage_pct", coverage);
+	section_set(section, "lower_bounds", lower_bounds);
+}
+
+static void walk_side(const struct section *parent, const struct comparison *comparison, int index)
+{
+	const struct compare_side *side = &comparison->sides[index];
+	struct section section = section_object(parent, side_keys[index], SUBJECT_COMPARE), part;
+
+	section.texts[LABEL_SCOPE] = side_keys[index];
+	section.texts[LABEL_NAME] = side->name;
+	if (side->pid)
+		section_label_number(&section, LABEL_PID, side->pid);
+	describe_side(&section, side);
+	section_figure(&section, &elapsed_metric, side->elapsed_s);
+	part = section_object(&section, "metrics", SUBJECT_COMPARE);
+	section_metrics(&part, compare_metrics, NR_COMPARE_METRICS, side);
+	part = section_counters(&section, "counters");
+	section_metrics(&part, compare_counters, (size_t)compare_nr_counters(), side);
+	describe_coverage(&section, side);
+}
+
+static void walk_ratio(const struct section *section, const struct change *change, const char *text)
+{
+	section_row(section, &ratio, change->ratio, text);
+	if (change->has_ci95) {
+		section_row(section, &ratio_low, value_of(change->ci95[0]), NULL);
+		section_row(section, &ratio_high, value_of(change->ci95[1]), NULL);
+	}
+}
+
+static void describe_verdict(const struct section *parent, const struct verdict *verdict)
+{
+	const struct section section = section_object(parent, "verdict", SUBJECT_COMPARE);
+	json_t *warnings = json_array();
+
+	for (int i = 0; i < verdict->nr_warnings; i++)
+		json_array_append_new(warnings, encode_text(verdict->warnings[i]));
+	section_set(&section, "less_cpu",
+		    verdict->less_cpu == NO_SIDE ? json_null()
+						 : json_string(side_keys[verdict->less_cpu]));
+	section_set(&section, "ci95", interval_of(&verdict->changes[SIDE_B]));
+	section_set(&section, "sentence", encode_text(verdict->sentence));
+	section_set(&section, "caveat", encode_text(verdict->caveat));
+	section_set(&section, "warnings", warnings);
+	section_set(&section, "missing", encode_text(verdict->missing));
+	json_add_figure(section.json, "ratio", verdict->changes[SIDE_B].ratio, UNIT_RATIO);
+}
+
+void walk_comparison(const struct section *root, const struct report *report)
 {
 	static const char *const kinds[] = {
 		[COMPARISON_LIVE] = "live", [COMPARISON_RUNS] = "runs", [COMPARISON_FILES] = "files"
 	};
 	const struct comparison *comparison = report->comparison;
-	json_t *a = side_of(unavailable, &comparison->sides[SIDE_A]);
-	json_t *b = side_of(unavailable, &comparison->sides[SIDE_B]);
-	json_t *changes = json_object();
+	struct section section = section_object(root, "compare", SUBJECT_COMPARE);
+	struct verdict verdict;
 
-	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
-		add_change(changes, compare_counters[i].name,
-			   comparison_counter_change(comparison, i));
-	for (enum compare_metric i = 0; i < NR_COMPARE_METRICS; i++)
-		add_change(changes, compare_metrics[i].name,
-			   comparison_metric_change(comparison, i));
-	return json_pack("{ss so so so so}", "kind", kinds[comparison->kind], "a", a, "b", b,
-			 "changes", changes, "verdict", verdict_of(unavailable, report));
+	/* Where a name is missing for the machine too, the sides' own reason is the one to give. */
+	section.json.unavailable = json_object();
+	comparison_verdict(comparison, report->topology, &verdict);
+	section_set(&section, "kind", json_string(kinds[comparison->kind]));
+	walk_ratio(&section, &verdict.changes[SIDE_B], verdict.sentence);
+	for (int i = 0; i < comparison->nr_sides; i++)
+		walk_side(&section, comparison, i);
+	section_set(&section, "changes", changes_of(comparison, SIDE_B));
+	describe_verdict(&section, &verdict);
+	json_object_update_new(root->json.unavailable, section.json.unavailable);
 }
 
 static json_t *run_of(const struct profile *profile)
@@ -138,41 +181,4 @@ void json_add_diff(struct json_target to, const struct diff *diff)
 	json_object_set_new(to.object, "old", run_of(diff->old));
 	json_object_set_new(to.object, "new", run_of(diff->new));
 	json_object_set_new(to.object, "diff", rows);
-}
-
-static const struct metric ratio = { .name = "cpu_time_ratio",
-				     .unit = UNIT_RATIO,
-				     .help = "B's CPU time over A's" },
-			   ratio_low = { .name = "cpu_time_ratio_low",
-					 .unit = UNIT_RATIO,
-					 .help = "lower end of that ratio's 95% interval" },
-			   ratio_high = { .name = "cpu_time_ratio_high",
-					  .unit = UNIT_RATIO,
-					  .help = "upper end of that ratio's 95% interval" };
-
-void walk_comparison(const struct section *root, const struct report *report)
-{
-	struct section section = *root;
-	struct verdict verdict;
-
-	section.kind = SUBJECT_COMPARE;
-	comparison_verdict(report->comparison, report->topology, &verdict);
-	section_row(&section, &ratio, verdict.ratio, verdict.sentence);
-	if (verdict.has_ci95) {
-		section_row(&section, &ratio_low, value_of(verdict.ci95[0]), NULL);
-		section_row(&section, &ratio_high, value_of(verdict.ci95[1]), NULL);
-	}
-	for (int i = 0; section.visit && i < NR_SIDES; i++) {
-		const struct compare_side *side = &report->comparison->sides[i];
-
-		section.texts[LABEL_SCOPE] = i == SIDE_A ? "a" : "b";
-		section.texts[LABEL_NAME] = side->name;
-		if (side->pid)
-			section_label_number(&section, LABEL_PID, side->pid);
-		section.raw = false;
-		section_figure(&section, &elapsed_metric, side->elapsed_s);
-		section_metrics(&section, compare_metrics, NR_COMPARE_METRICS, side);
-		section.raw = true;
-		section_metrics(&section, compare_counters, NR_COMPARE_COUNTERS, side);
-	}
 }

@@ -16,7 +16,13 @@ enum count_column {
 	NR_COLUMNS
 };
 
-static const char *const side_keys[NR_SIDES] = { "a", "b" };
+/* The first two sides. Any others are in the list "more". */
+static const char *const side_keys[] = { "a", "b" };
+/* The members for events that were added at run time: those that count, and those that time. */
+static const struct event_member {
+	const char *key;
+	enum unit unit;
+} event_members[] = { { "events", UNIT_COUNT }, { "clock_events", UNIT_MILLISECONDS } };
 
 static json_t *encode_count(const struct compare_count *count)
 {
@@ -31,7 +37,22 @@ static json_t *encode_count(const struct compare_count *count)
 	return encode_row(row, raw->enabled_ns || raw->running_ns ? COLUMN_SCALED : COLUMN_ENABLED);
 }
 
-static json_t *encode_process(const struct compare_process *process)
+static void encode_events(json_t *object, const struct event_member *member,
+			  const struct compare_process *process)
+{
+	json_t *events = json_object();
+
+	for (int i = NR_COMPARE_COUNTERS; i < compare_nr_counters(); i++)
+		if (compare_counters[i].unit == member->unit &&
+		    process->counts[i].raw.why != REASON_NOT_RECORDED)
+			json_object_set_new(events, compare_counters[i].name,
+					    encode_count(&process->counts[i]));
+	if (json_object_size(events))
+		json_object_set(object, member->key, events);
+	json_decref(events);
+}
+
+json_t *compare_encode_process(const struct compare_process *process)
 {
 	/* No machine has every event, and those that it lacks mostly share a reason. */
 	const enum reason usual = process->counts[COMPARE_RECOVERY_SLOTS].raw.why;
@@ -53,21 +74,30 @@ static json_t *encode_process(const struct compare_process *process)
 	json_object_set_new(object, "ran", encode_cpus(process->ran));
 	if (usual)
 		json_object_set_new(object, "other_hardware", encode_reason(usual));
-	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
+	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
 		if (!usual || !compare_counter_is_hardware(i) ||
 		    process->counts[i].raw.why != usual)
 			json_object_set_new(counts, compare_counters[i].name,
 					    encode_count(&process->counts[i]));
 	json_object_set_new(object, "counts", counts);
+	for (size_t i = 0; i < ARRAY_SIZE(event_members); i++)
+		encode_events(object, &event_members[i], process);
 	return object;
 }
 
 json_t *compare_encode(const struct compare_sample *sample)
 {
-	json_t *object = json_object();
+	json_t *object = json_object(), *more = json_array();
 
-	for (int i = 0; i < NR_SIDES; i++)
-		json_object_set_new(object, side_keys[i], encode_process(&sample->sides[i]));
+	for (int i = 0; i < sample->nr_sides; i++) {
+		json_t *side = compare_encode_process(&sample->sides[i]);
+
+		if (i <= SIDE_B)
+			json_object_set_new(object, side_keys[i], side);
+		else
+			json_array_append_new(more, side);
+	}
+	encode_array_if_any(object, "more", more);
 	return object;
 }
 
@@ -105,12 +135,33 @@ static const json_t *member_object(struct decoder *decoder, const json_t *object
 	return member;
 }
 
-static void decode_process(struct decoder *decoder, const json_t *object,
-			   struct compare_process *process)
+static void decode_events(struct decoder *decoder, const json_t *object,
+			  const struct event_member *member, struct compare_process *process)
+{
+	json_t *events = json_object_get(object, member->key), *row;
+	const char *name;
+
+	if (events && !json_is_object(events))
+		decode_fail(decoder, member->key, "an object");
+	json_object_foreach(events, name, row)
+	{
+		const int counter = compare_counter_add(name, member->unit);
+
+		if (counter < 0)
+			decode_fail(decoder, member->key, "an object of at most 32 events");
+		else
+			process->counts[counter] =
+				decode_count(decoder, events, name, REASON_NOT_RECORDED);
+	}
+}
+
+void compare_decode_process(struct decoder *decoder, const json_t *object,
+			    struct compare_process *process)
 {
 	const json_t *counts = member_object(decoder, object, "counts");
 	const enum reason usual = decode_reason(decoder, object, "other_hardware");
 
+	compare_process_init(process);
 	process->pid = decode_int(decoder, object, "pid", 1, INT_MAX);
 	TEXT_COPY(process->comm, decode_text(decoder, object, "comm"));
 	process->nr_threads = decode_int(decoder, object, "threads", 0, INT_MAX);
@@ -125,16 +176,23 @@ static void decode_process(struct decoder *decoder, const json_t *object,
 		process->children_ns = decode_counter(decoder, object, "children_ns");
 	process->allowed = decode_cpus(decoder, object, "allowed");
 	process->ran = decode_cpus(decoder, object, "ran");
-	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
+	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
 		process->counts[i] = decode_count(
 			decoder, counts, compare_counters[i].name,
 			usual && compare_counter_is_hardware(i) ? usual : REASON_NOT_RECORDED);
+	for (size_t i = 0; i < ARRAY_SIZE(event_members); i++)
+		decode_events(decoder, object, &event_members[i], process);
 }
 
-void compare_decode(struct decoder *decoder, const json_t *object, struct compare_sample *sample)
+struct compare_sample *compare_decode(struct decoder *decoder, const json_t *object)
 {
-	*sample = (struct compare_sample){ 0 };
-	for (int i = 0; i < NR_SIDES; i++)
-		decode_process(decoder, member_object(decoder, object, side_keys[i]),
-			       &sample->sides[i]);
+	const json_t *more = decode_array(decoder, object, "more", MAX_SIDES - 2);
+	struct compare_sample *sample = compare_sample_new(2 + (int)json_array_size(more));
+
+	for (int i = 0; i < sample->nr_sides; i++)
+		compare_decode_process(decoder,
+				       i <= SIDE_B ? member_object(decoder, object, side_keys[i])
+						   : json_array_get(more, (size_t)i - 2),
+				       &sample->sides[i]);
+	return sample;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The two compared processes in a recording, as data/schedtop.schema.json describes them. */
+/* The sides of a comparison in a recording, as data/schedtop.schema.json describes them. */
 #ifndef SCHEDTOP_STORE_CODEC_COMPARE_CODEC_H
 #define SCHEDTOP_STORE_CODEC_COMPARE_CODEC_H
 
@@ -7,7 +7,12 @@
 #include "store/codec/codec.h"
 
 json_t *compare_encode(const struct compare_sample *sample);
-/* @object is what compare_encode() gave. */
-void compare_decode(struct decoder *decoder, const json_t *object, struct compare_sample *sample);
+/* @object is what compare_encode() gave. The caller frees the result, even after a failure. */
+struct compare_sample *compare_decode(struct decoder *decoder, const json_t *object);
+
+/* One side, or one run of a command. */
+json_t *compare_encode_process(const struct compare_process *process);
+void compare_decode_process(struct decoder *decoder, const json_t *object,
+			    struct compare_process *process);
 
 #endif

@@ -78,10 +78,8 @@ struct sample *sample_decode(const json_t *object, const struct header *header, 
 	sched_decode(&decoder, object, &sample->sched);
 	tasks_decode(&decoder, object, sample);
 	command_decode(&decoder, object, sample);
-	if (decode_has(object, "compare")) {
-		sample->compare = xcalloc(1, sizeof(*sample->compare));
-		compare_decode(&decoder, json_object_get(object, "compare"), sample->compare);
-	}
+	if (decode_has(object, "compare"))
+		sample->compare = compare_decode(&decoder, json_object_get(object, "compare"));
 	if (!decoder.failed)
 		return sample;
 	sample_release(sample);

@@ -2,6 +2,7 @@
 #include "store/import/compare_files.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -42,10 +43,15 @@ static int load_side(const char *path, struct compare_side *side, struct error *
 	return result;
 }
 
-int compare_files(const char *a, const char *b, struct comparison *comparison, struct error *error)
+struct comparison *compare_files(const char *const *paths, int count, struct error *error)
 {
-	*comparison = (struct comparison){ .kind = COMPARISON_FILES };
-	if (load_side(a, &comparison->sides[SIDE_A], error))
-		return -1;
-	return load_side(b, &comparison->sides[SIDE_B], error);
+	struct comparison *comparison = comparison_new(COMPARISON_FILES, count);
+
+	for (int i = 0; i < count; i++) {
+		if (load_side(paths[i], &comparison->sides[i], error)) {
+			free(comparison);
+			return NULL;
+		}
+	}
+	return comparison;
 }
