@@ -149,6 +149,12 @@ bool kfile_poll(struct kfile *file, struct span *text, const char *format, ...)
 	return ok;
 }
 
+void kfile_open_in(struct kfile *file, int directory, const char *path)
+{
+	file->fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	file->open = file->fd >= 0;
+}
+
 void kfile_close(struct kfile *file)
 {
 	if (file->open)

@@ -36,6 +36,8 @@ struct kfile {
 };
 
 bool kfile_poll(struct kfile *file, struct span *text, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Opens a closed file for the next kfile_poll(), with fewer lookups than its whole path takes. */
+void kfile_open_in(struct kfile *file, int directory, const char *path);
 void kfile_close(struct kfile *file);
 
 /* The numbers N of a directory's entries "<prefix>N", ascending. Zero-initialise and reuse. */

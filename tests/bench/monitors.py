@@ -96,9 +96,11 @@ def wakers() -> None:
     """1,000 processes of 10 threads, all of them active"""
     with workload("wakers", 1000, 10):
         top = top_by_thread()
+        # top sleeps for its whole delay after a slow refresh, and so makes fewer than we do.
+        refresh_ms = top.cpu_ms / min(top.wakeups, 1)
         for name, prefix, most in (("with BPF", [], 1 / 8), ("without", WITHOUT_BPF, 1)):
             ours = cost_of(f"schedtop, {name}", [*prefix, SCHEDTOP], PEER_REFRESHES, TASKS_VIEW)
-            judge("CPU, against top -H", ours.cpu_ms / top.cpu_ms, most)
+            judge("a refresh, against top -H", ours.cpu_ms / refresh_ms, most)
 
 
 def quiet() -> None:

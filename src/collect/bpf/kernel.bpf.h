@@ -54,11 +54,37 @@ struct cfs_rq {
 
 struct sched_entity {
 	uint64_t sum_exec_runtime;
+	uint64_t nr_migrations;
 	struct cfs_rq *cfs_rq;
 };
 
 struct thread_info {
 	uint32_t cpu;
+};
+
+struct sched_info {
+	unsigned long pcount;
+	uint64_t run_delay;
+};
+
+struct sched_statistics {
+	uint64_t nr_wakeups;
+	uint64_t nr_wakeups_sync;
+	uint64_t nr_wakeups_migrate;
+	uint64_t nr_wakeups_local;
+	uint64_t nr_wakeups_remote;
+	uint64_t nr_wakeups_affine;
+	uint64_t nr_failed_migrations_affine;
+	uint64_t nr_failed_migrations_running;
+	uint64_t nr_failed_migrations_hot;
+};
+
+struct signal_struct {
+	int nr_threads;
+};
+
+struct cpumask {
+	unsigned long bits[1];
 };
 
 struct task_struct {
@@ -70,6 +96,28 @@ struct task_struct {
 	int tgid;
 	char comm[16];
 	struct css_set *cgroups;
+	unsigned int flags;
+	int exit_state;
+	unsigned int policy;
+	int static_prio;
+	unsigned int rt_priority;
+	int nr_cpus_allowed;
+	struct cpumask cpus_mask;
+	struct sched_info sched_info;
+	struct sched_statistics stats;
+	unsigned long nvcsw;
+	unsigned long nivcsw;
+	uint64_t start_boottime;
+	struct signal_struct *signal;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
 };
 
 #pragma clang attribute pop

@@ -21,6 +21,12 @@ void object_close(struct object *object)
 	(void)object;
 }
 
+int object_iterate(const struct object *object)
+{
+	(void)object;
+	return -1;
+}
+
 int object_wakeup_fd(const struct object *object)
 {
 	(void)object;

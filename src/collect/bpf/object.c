@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "collect/bpf/object.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -19,11 +20,13 @@
 		name##_end[] __attribute__((visibility("hidden")))
 
 EMBED(hooks);
+EMBED(task_iterator);
 
 static const struct {
 	const char *start, *end;
 } images[NR_OBJECT_IMAGES] = {
 	[IMAGE_HOOKS] = { hooks_start, hooks_end },
+	[IMAGE_TASK_ITERATOR] = { task_iterator_start, task_iterator_end },
 };
 
 struct mapping {
@@ -155,6 +158,16 @@ void object_close(struct object *object)
 	free((void *)object->links);
 	free(object->mappings);
 	free(object);
+}
+
+int object_iterate(const struct object *object)
+{
+	int fd;
+
+	privilege_raise(PRIVILEGE_BPF);
+	fd = bpf_iter_create(bpf_link__fd(object->links[0]));
+	privilege_lower();
+	return MAX(fd, -1);
 }
 
 int object_wakeup_fd(const struct object *object)

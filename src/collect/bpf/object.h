@@ -11,7 +11,8 @@
 #include "base/error.h"
 
 enum object_image {
-	IMAGE_HOOKS, /* hooks.bpf.c */
+	IMAGE_HOOKS,	     /* hooks.bpf.c */
+	IMAGE_TASK_ITERATOR, /* task_iterator.bpf.c */
 	NR_OBJECT_IMAGES
 };
 
@@ -38,6 +39,9 @@ struct object *object_load(const struct object_plan *plan, struct error *error);
 /* Attaches every program, in the order of the source. */
 int object_attach(struct object *object, struct error *error);
 void object_close(struct object *object);
+
+/* For an attached object whose one program is an iterator: a file of its output, or -1. */
+int object_iterate(const struct object *object);
 
 /* Readable from when a program writes to the wakeup map until object_clear_wakeups(). */
 int object_wakeup_fd(const struct object *object);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "collect/proc/process_scan.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -30,6 +32,12 @@ bool process_has_clock(int pid)
 	uint64_t ns;
 
 	return read_clock(pid, &ns);
+}
+
+void process_read_clock_early(struct known_process *process)
+{
+	if (!read_clock(process->pid, &process->early_clock_ns))
+		process->early_clock_ns = 0;
 }
 
 static bool is_recent(const struct known_thread *thread, uint64_t poll)
@@ -157,31 +165,28 @@ static uint64_t living_ns(const struct known_process *process)
 	return sum;
 }
 
-/* Most processes turn out to have one thread, and then there is no need to list them. */
-static void visit_all(struct known_process *process, struct scan *scan)
+/*
+ * There is no need to list the threads if the kernel counts just as many as we know. @nr_siblings
+ * is its count from earlier in this poll, or 0.
+ */
+static void visit_all(struct known_process *process, struct scan *scan, uint64_t nr_siblings)
 {
+	const uint64_t exits = scan->exits;
+	uint64_t latest;
+
 	if (!process->threads) {
 		process->threads = xmemdup(&(struct known_thread){ .tid = process->pid }, 1,
 					   sizeof(*process->threads));
 		process->nr_threads = 1;
 	}
 	/* The known ones first: a reused ID must be seen to go before it can be seen to be new. */
-	if (visit_threads(process, scan, UNREAD_THREADS) == 1 && process->nr_threads == 1)
-		return;
-	if (process->cut_short)
+	latest = visit_threads(process, scan, UNREAD_THREADS);
+	nr_siblings = latest ? latest : nr_siblings;
+	if (process->cut_short ||
+	    (scan->exits == exits && nr_siblings && nr_siblings == process->nr_threads))
 		return;
 	admit_new_threads(process, scan);
 	visit_threads(process, scan, UNREAD_THREADS);
-}
-
-static bool recent_threads_explain_clock(struct known_process *process, struct scan *scan)
-{
-	const size_t nr_known = process->nr_threads;
-	const uint64_t nr_siblings = visit_threads(process, scan, RECENT_THREADS);
-
-	if (!nr_siblings || nr_siblings != nr_known || process->nr_threads != nr_known)
-		return false;
-	return nr_known == 1 || process->clock_ns == process->dead_ns + living_ns(process);
 }
 
 /*
@@ -190,9 +195,15 @@ static bool recent_threads_explain_clock(struct known_process *process, struct s
  */
 static void follow_clock(struct known_process *process, struct scan *scan, bool catching_up)
 {
-	if (!catching_up && recent_threads_explain_clock(process, scan))
+	const size_t nr_known = process->nr_threads;
+	uint64_t nr_siblings = catching_up ? 0 : visit_threads(process, scan, RECENT_THREADS);
+
+	if (process->nr_threads != nr_known)
+		nr_siblings = 0;
+	if (nr_siblings && nr_siblings == nr_known &&
+	    (nr_known == 1 || process->clock_ns == process->dead_ns + living_ns(process)))
 		return;
-	visit_all(process, scan);
+	visit_all(process, scan, nr_siblings);
 	process->dead_ns = clamped_delta(living_ns(process), process->clock_ns);
 }
 
@@ -247,6 +258,7 @@ static void read_threads(struct known_process *process, struct scan *scan, uint6
 {
 	const size_t first = scan->sample->nr_threads;
 	const bool catching_up = process->cut_short;
+	int directory = -1;
 
 	/* A clock that went back is that of a new process with the same PID. */
 	if (clock_ns < process->clock_ns) {
@@ -255,20 +267,26 @@ static void read_threads(struct known_process *process, struct scan *scan, uint6
 	}
 	process->clock_ns = clock_ns;
 	process->cut_short = false;
+	if (scan->query.many_active && process->nr_threads > 2)
+		directory = kfile_open(O_PATH, "/proc/%d/task", process->pid);
+	scan->query.directory = MAX(directory, 0);
 	if (scan->query.condition == IF_IT_RAN)
 		follow_clock(process, scan, catching_up);
 	else
-		visit_all(process, scan);
+		visit_all(process, scan, 0);
+	scan->query.directory = 0;
+	if (directory >= 0)
+		close(directory);
 	if (scan->trust_clocks && !process->cut_short)
 		count_exited_threads(process, scan, first);
 }
 
 bool process_scan(struct known_process *process, struct scan *scan, enum read_condition condition)
 {
-	uint64_t clock_ns = 0;
+	uint64_t clock_ns = scan->query.iterator ? process->early_clock_ns : 0;
 
 	/* If its PID is now another process's thread, /proc would show that all the same. */
-	if (scan->trust_clocks && !read_clock(process->pid, &clock_ns)) {
+	if (scan->trust_clocks && !clock_ns && !read_clock(process->pid, &clock_ns)) {
 		scan->exits += process->nr_threads;
 		return false;
 	}

@@ -19,7 +19,8 @@ struct known_process {
 	int pid;
 	bool has_runnable;
 	uint64_t clock_ns;
-	uint64_t dead_ns; /* the part of the clock that is no living thread's */
+	uint64_t early_clock_ns; /* as process_read_clock_early() found it; 0 if that failed */
+	uint64_t dead_ns;	 /* the part of the clock that is no living thread's */
 	bool has_baseline;
 	uint64_t counted_ns; /* the part that samples have had, or that came before the first */
 	bool cut_short; /* the last poll ran out of time before it had read all that it should */
@@ -42,6 +43,8 @@ struct scan {
 /* Whether there is such a process, even one that /proc hides. A thread has no such clock. */
 bool process_has_clock(int pid);
 
+/* A clock must be read before its threads are, so all go first if an iterator is to read those. */
+void process_read_clock_early(struct known_process *process);
 bool scan_is_overdue(const struct scan *scan);
 
 /* Returns false once the process has no threads left. IF_IT_RAN needs clocks that are trusted. */

@@ -13,6 +13,10 @@
 
 enum {
 	MANY_ACTIVE_THREADS = 2000,
+	/* The iterator is worth loading from this many active threads... */
+	LEAST_ITERATED_THREADS = 200,
+	/* ... unless they are among this many times more that sleep, which it reads too. */
+	RECORDS_PER_THREAD_READ = 40,
 	/* Now and then, list /proc without a fork: hidepid can reveal a process at any time. */
 	HOUSEKEEPING_POLLS = 32,
 	/* Listing a process in /proc costs as much as asking for several PIDs' clocks. */
@@ -158,6 +162,24 @@ static void sweep_for_starved(struct task_reader *reader, struct sample *sample)
 	sweep_note_result(&reader->sweeps, &evidence, count_unfound(reader, sample));
 }
 
+/* By how many threads were active at the last poll. */
+static void choose_how_to_read(struct task_reader *reader, struct sample *sample)
+{
+	const uint64_t active = reader->previous->nr_threads + reader->previous->threads_unread;
+	struct thread_query *query = &reader->scan.query;
+
+	query->iterator = NULL;
+	if (reader->scan.trust_clocks && active >= LEAST_ITERATED_THREADS &&
+	    active * RECORDS_PER_THREAD_READ >= count_threads(reader) &&
+	    task_iterator_load(&reader->iterator)) {
+		for (size_t i = 0; i < reader->nr_processes; i++)
+			process_read_clock_early(&reader->processes[i]);
+		if (task_iterator_read(&reader->iterator, sample->schedstats == SCHEDSTATS_ON))
+			query->iterator = &reader->iterator;
+	}
+	query->many_active = sample->many_active = !query->iterator && active > MANY_ACTIVE_THREADS;
+}
+
 static void poll_tasks(struct task_reader *reader, struct sample *sample)
 {
 	struct scan *scan = &reader->scan;
@@ -165,13 +187,11 @@ static void poll_tasks(struct task_reader *reader, struct sample *sample)
 	const uint64_t now_ticks = kfile_is_foreign() ? 0 : ticks_since_boot();
 
 	scan->sample = sample;
-	scan->query.many_active = sample->many_active =
-		reader->previous->nr_threads + reader->previous->threads_unread >
-		MANY_ACTIVE_THREADS;
 	scan->previous_ns = reader->previous->monotonic_ns;
 	scan->deadline_ns = reader->limit_ns ? sample->monotonic_ns + reader->limit_ns : 0;
 	find_new_processes(reader, sample, housekeeping || !scan->trust_clocks);
 	admit_new_processes(reader);
+	choose_how_to_read(reader, sample);
 	scan_processes(reader, scan->trust_clocks ? IF_IT_RAN : IF_EITHER);
 	if (scan->trust_clocks && !scan_is_overdue(scan))
 		sweep_for_starved(reader, sample);
@@ -216,7 +236,7 @@ void tasks_add_recorded(struct task_reader *reader, struct sample *sample)
 
 	if (reader->hidden)
 		privilege_raise(PRIVILEGE_SEE_TASKS);
-	for (size_t i = 0; log && i < log->nr_runs; i++) {
+	for (size_t i = 0; log && !sample->threads_unread && i < log->nr_runs; i++) {
 		struct known_process *process = find_process(reader, log->runs[i].pid);
 
 		if (process)
@@ -260,6 +280,7 @@ void tasks_close(struct task_reader *reader)
 	for (size_t i = 0; i < reader->nr_processes; i++)
 		process_forget(&reader->processes[i]);
 	sample_release(reader->previous);
+	task_iterator_close(&reader->iterator);
 	kfile_close(&reader->loadavg);
 	free(reader->processes);
 	free(reader->pids.ids);

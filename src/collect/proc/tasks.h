@@ -22,6 +22,7 @@ struct task_reader {
 	uint64_t last_poll_ticks;
 	bool hidden;
 	struct sweep_policy sweeps;
+	struct task_iterator iterator;
 };
 
 /* Reads every thread once, so that the first poll has something to subtract. */

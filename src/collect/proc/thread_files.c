@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/intern.h"
@@ -32,6 +33,7 @@ static void read_switches(struct known_thread *known, int pid, struct thread_sta
 {
 	struct span text;
 
+	known->sched.one_record = true;
 	if (kfile_poll(&known->sched, &text, TASK_FILE("sched"), pid, known->tid) &&
 	    parse_task_sched(text, state))
 		return;
@@ -105,7 +107,7 @@ static void remember(struct known_thread *known, const struct thread_query *quer
 {
 	if (known->start_ticks != thread->start_ticks) {
 		known->seen = false;
-		known->cgroup_read_at = 0;
+		known->cgroup_read_at = known->settings = 0;
 		known->cgroup = NULL;
 	}
 	thread->before = state_before(known, query, thread);
@@ -115,54 +117,113 @@ static void remember(struct known_thread *known, const struct thread_query *quer
 	TEXT_COPY(known->comm, thread->comm);
 }
 
-static bool read_times(struct known_thread *known, struct thread *thread)
+static bool poll_file(struct kfile *file, struct span *text, const struct thread_query *query,
+		      int tid, const char *name)
+{
+	char path[32];
+
+	file->one_record = true;
+	if (!file->open && query->directory) {
+		snprintf(path, sizeof(path), "%d/%s", tid, name);
+		kfile_open_in(file, query->directory, path);
+	}
+	return kfile_poll(file, text, TASK_FILE("%s"), query->pid, tid, name);
+}
+
+static bool read_times(struct known_thread *known, const struct thread_query *query,
+		       struct thread *thread)
 {
 	struct span text;
 
-	return kfile_poll(&known->schedstat, &text, TASK_FILE("schedstat"), thread->pid,
-			  thread->tid) &&
+	return poll_file(&known->schedstat, &text, query, thread->tid, "schedstat") &&
 	       parse_task_schedstat(text, &thread->now);
 }
 
-static bool read_stat(struct known_thread *known, struct thread *thread,
-		      struct process_stat *process)
+static bool read_stat(struct known_thread *known, const struct thread_query *query,
+		      struct thread *thread, uint64_t *nr_siblings)
 {
+	struct process_stat process;
 	struct span text;
 
-	return kfile_poll(&known->stat, &text, TASK_FILE("stat"), thread->pid, thread->tid) &&
-	       parse_task_stat(text, thread, process);
+	if (!poll_file(&known->stat, &text, query, thread->tid, "stat") ||
+	    !parse_task_stat(text, thread, &process))
+		return false;
+	*nr_siblings = process.nr_threads;
+	return true;
+}
+
+static bool has_changed(const struct known_thread *known, const struct thread_query *query,
+			const struct thread *thread)
+{
+	return !known->seen || known->state.state == 'R' || has_run(&known->state, &thread->now) ||
+	       query->condition == IN_ANY_CASE;
+}
+
+/* Reads no more of its three files than it takes to see that the thread is quiet. */
+static enum thread_news read_files(struct known_thread *known, const struct thread_query *query,
+				   struct thread *thread, uint64_t *nr_siblings)
+{
+	if (query->condition == IF_RUNNABLE && read_stat(known, query, thread, nr_siblings) &&
+	    thread->now.state != 'R')
+		return THREAD_QUIET;
+	if (!read_times(known, query, thread))
+		return THREAD_GONE;
+	if (!has_changed(known, query, thread) && query->condition == IF_IT_RAN)
+		return THREAD_QUIET;
+	if (!read_stat(known, query, thread, nr_siblings))
+		return THREAD_GONE;
+	if (!has_changed(known, query, thread) && thread->now.state != 'R')
+		return THREAD_QUIET;
+	if (!query->many_active || query->condition == IN_ANY_CASE || is_heavy(known, thread))
+		read_switches(known, query->pid, &thread->now);
+	return THREAD_ACTIVE;
+}
+
+/* Files serve for a thread that has no record, or has counters that a record lacks. */
+static const struct task_record *read_record(const struct known_thread *known,
+					     const struct thread_query *query,
+					     struct thread *thread)
+{
+	if (!query->iterator || known->state.present & ~query->iterator->present)
+		return NULL;
+	return task_iterator_fill(query->iterator, thread);
+}
+
+static void refresh_settings(struct known_thread *known, const struct thread_query *query,
+			     struct thread *thread, const struct task_record *record)
+{
+	if (!record || record->settings != known->settings) {
+		if (record)
+			known->cgroup_read_at = 0;
+		refresh_cgroup(known, query, thread);
+		known->affinity = read_affinity(query, known->tid);
+		known->settings = record ? record->settings : 0;
+	}
+	thread->cgroup = known->cgroup;
+	thread->affinity = known->affinity;
 }
 
 enum thread_news thread_read(struct known_thread *known, const struct thread_query *query,
 			     struct thread *thread, uint64_t *nr_siblings)
 {
-	struct process_stat process;
-	bool changed;
+	const struct task_record *record;
+	enum thread_news news;
 
 	*thread = (struct thread){ .pid = query->pid, .tid = known->tid };
-	known->schedstat.one_record = known->stat.one_record = known->sched.one_record = true;
-	if (query->condition == IF_RUNNABLE && read_stat(known, thread, &process) &&
-	    thread->now.state != 'R')
-		return THREAD_QUIET;
-	if (!read_times(known, thread))
-		return THREAD_GONE;
-	changed = !known->seen || known->state.state == 'R' ||
-		  has_run(&known->state, &thread->now) || query->condition == IN_ANY_CASE;
-	if (!changed && query->condition == IF_IT_RAN)
-		return THREAD_QUIET;
-	if (!read_stat(known, thread, &process))
-		return THREAD_GONE;
-	if (!changed && thread->now.state != 'R')
-		return THREAD_QUIET;
-	if (!query->many_active || query->condition == IN_ANY_CASE || is_heavy(known, thread))
-		read_switches(known, query->pid, &thread->now);
+	record = read_record(known, query, thread);
+	if (record) {
+		*nr_siblings = record->nr_threads;
+		news = has_changed(known, query, thread) || thread->now.state == 'R' ? THREAD_ACTIVE
+										     : THREAD_QUIET;
+	} else {
+		news = read_files(known, query, thread, nr_siblings);
+	}
+	if (news != THREAD_ACTIVE)
+		return news;
 	remember(known, query, thread);
-	*nr_siblings = process.nr_threads;
 	if (query->condition != IN_ANY_CASE && thread->now.state != 'R' &&
 	    thread->before.state != 'R' && !has_run(&thread->before, &thread->now))
 		return THREAD_QUIET;
-	refresh_cgroup(known, query, thread);
-	thread->cgroup = known->cgroup;
-	thread->affinity = read_affinity(query, known->tid);
+	refresh_settings(known, query, thread, record);
 	return THREAD_ACTIVE;
 }

@@ -3,6 +3,7 @@
 #ifndef SCHEDTOP_COLLECT_PROC_THREAD_FILES_H
 #define SCHEDTOP_COLLECT_PROC_THREAD_FILES_H
 
+#include "collect/bpf/task_iterator.h"
 #include "collect/kfile.h"
 #include "model/sample/thread.h"
 
@@ -16,6 +17,8 @@ struct known_thread {
 	uint64_t unread_since_ns; /* the last poll to get to it, if later ones did not; else 0 */
 	char comm[16];
 	const char *cgroup;
+	const struct cpumask *affinity;
+	uint64_t settings; /* the iterator's hash of those two, when they were read; or 0 */
 	struct thread_state state;
 	struct kfile schedstat;
 	struct kfile stat;
@@ -40,7 +43,9 @@ struct thread_query {
 	uint64_t poll;
 	enum read_condition condition;
 	bool many_active; /* so those that hardly ran go without their switch counts */
-	bool own_ids;	  /* /proc numbers tasks as our system calls do */
+	const struct task_iterator *iterator; /* NULL unless it has been read in this poll */
+	int directory;			      /* /proc/PID/task, if it is open; else 0 */
+	bool own_ids;			      /* /proc numbers tasks as our system calls do */
 	/* A thread first seen that started before this was missed, not newly born. */
 	uint64_t newborn_ticks;
 };
