@@ -92,6 +92,7 @@ include src/engine/Makemodule.am
 include src/model/Makemodule.am
 include src/model/command/Makemodule.am
 include src/model/compare/Makemodule.am
+include src/model/diff/Makemodule.am
 include src/model/findings/Makemodule.am
 include src/model/interval/Makemodule.am
 include src/model/latency/Makemodule.am
@@ -101,6 +102,7 @@ include src/model/sched/Makemodule.am
 include src/parse/Makemodule.am
 include src/parse/perf_stat/Makemodule.am
 include src/report/Makemodule.am
+include src/report/diff/Makemodule.am
 include src/report/walk/Makemodule.am
 include src/report/text/Makemodule.am
 include src/store/Makemodule.am

@@ -101,7 +101,8 @@ static void draw_which_run(const struct scene *scene, struct pen *pen)
 {
 	struct sentence text = { "" };
 
-	TEXT_APPEND(text.text, "%s of the %s run (%s)", scene->totals ? "totals" : "mean",
+	TEXT_APPEND(text.text, "%s of the %s%s run (%s)", scene->totals ? "totals" : "mean",
+		    diff_is_of_two_runs(scene->diff) ? "" : "first ",
 		    scene->interval == &scene->diff->old->window ? "OLD" : "NEW",
 		    format_value(interval_elapsed_s(scene->interval), UNIT_SECONDS).text);
 	put_right(pen, STYLE_ACCENT, text.text);

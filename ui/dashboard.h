@@ -4,7 +4,7 @@
 #define SCHEDTOP_UI_DASHBOARD_H
 
 #include "engine/source.h"
-#include "model/compare/diff.h"
+#include "model/diff/diff.h"
 
 struct dashboard_subject {
 	/* One of these three. */

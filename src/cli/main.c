@@ -99,29 +99,40 @@ static int run_comparison(const struct options *options, struct error *error)
 	return result;
 }
 
-static int run_diff(const struct options *options, struct error *error)
+static int show_diff(const struct options *options, const struct profile *runs, struct error *error)
 {
-	struct profile *old = xcalloc(2, sizeof(*old)), *new = old + 1;
-	struct diff diff = { 0 };
-	int result = -1;
+	struct diff diff = { .old = runs,
+			     .nr_old = options->nr_old_runs,
+			     .new = runs + options->nr_old_runs,
+			     .nr_new = options->nr_operands - options->nr_old_runs,
+			     .basis = options->per_run ? PER_RUN : PER_SECOND };
+	struct report report = { .window = &diff.new->window,
+				 .findings = &diff.new->findings,
+				 .diff = &diff };
+	int result;
 
-	if (drain_profile(old, options->operands[0], options->hz, &options->selection, error) ||
-	    drain_profile(new, options->operands[1], options->hz, &options->selection, error))
-		goto out;
-	diff_make(&diff, old, new);
+	diff_make(&diff);
 	if (options->output == OUTPUT_DASHBOARD)
 		result = show(options, (struct dashboard_subject){ .diff = &diff }, error);
 	else
-		result = print_report(options,
-				      &(struct report){ .window = &new->window,
-							.findings = &new->findings,
-							.diff = &diff },
-				      error);
-out:
+		result = print_report(options, &report, error);
 	diff_free(&diff);
-	profile_free(old);
-	profile_free(new);
-	free(old);
+	return result;
+}
+
+static int run_diff(const struct options *options, struct error *error)
+{
+	struct profile *runs = xcalloc(options->nr_operands, sizeof(*runs));
+	int result = 0;
+
+	for (size_t i = 0; i < options->nr_operands && !result; i++)
+		result = drain_profile(&runs[i], options->operands[i], options->hz,
+				       &options->selection, error);
+	if (!result)
+		result = show_diff(options, runs, error);
+	for (size_t i = 0; i < options->nr_operands; i++)
+		profile_free(&runs[i]);
+	free(runs);
 	return result;
 }
 

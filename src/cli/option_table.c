@@ -45,6 +45,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_JITTER] = { "jitter", 0, NULL, LIVE, "draw each period at random around the delay" },
 	[OPT_KEEP_PRIORITY] = { "keep-priority", 0, NULL, LIVE,
 				"do not go to nice -20 to stay on time" },
+	[OPT_VS] = { "vs", 0, NULL, WITH(DIFF), "several runs a side: --diff OLD... --vs NEW..." },
+	[OPT_PER_RUN] = { "per-run", 0, NULL, WITH(DIFF), "diff each run's totals, not its rates" },
 	[OPT_HZ] = { "hz", 0, "N", WITH(REPLAY) | WITH(DIFF),
 		     "the HZ of the kernel that raw dumps came from (250)" },
 	[OPT_SYSROOT] = { "sysroot", 0, "DIR", WITH(LIVE) | WITH(COMMAND),

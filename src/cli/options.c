@@ -78,6 +78,8 @@ static int check_argument(const struct call *call, enum option_id id, struct err
 
 	if (spec->argument && (!*optarg || !strncmp(optarg, "--", 2)))
 		return error_set(error, "--%s needs an argument, %s", spec->name, spec->argument);
+	if (call->given[id] && id == OPT_VS)
+		return error_set(error, "--vs is given twice; a diff has two sides");
 	if (call->given[id] && (id == OPT_CPU || id == OPT_PID))
 		return error_set(error, "--%s is given twice; it takes one list, with commas",
 				 spec->name);
@@ -104,6 +106,8 @@ static int read_call(struct options *options, struct call *call, int argc, char 
 			return complain(code, argv[optind - 1], error);
 		if (check_argument(call, id, error))
 			return -1;
+		if (id == OPT_VS)
+			options->nr_old_runs = options->nr_operands;
 		call->given[id] = true;
 		call->arguments[id] = optarg;
 	}
@@ -159,11 +163,26 @@ static int settle_comparison(struct options *options, struct error *error)
 	return 0;
 }
 
+static int settle_diff(struct options *options, const struct call *call, struct error *error)
+{
+	options->source = SOURCE_DIFF;
+	if (!call->given[OPT_VS] && options->nr_operands != 2)
+		return error_set(
+			error,
+			"--diff takes two arguments, OLD NEW; or several runs a side, OLD... --vs NEW...");
+	if (!call->given[OPT_VS])
+		options->nr_old_runs = 1;
+	if (!options->nr_old_runs || options->nr_old_runs == options->nr_operands)
+		return error_set(
+			error,
+			"--vs goes between the old runs and the new: --diff OLD... --vs NEW...");
+	return 0;
+}
+
 static int settle_source(struct options *options, const struct call *call, struct error *error)
 {
 	static const enum source_kind kinds[] = { [OPT_COMPARE_RUN] = SOURCE_RUNS,
 						  [OPT_REPLAY] = SOURCE_REPLAY,
-						  [OPT_DIFF] = SOURCE_DIFF,
 						  [OPT_DEMO] = SOURCE_DEMO };
 	enum option_id id;
 
@@ -172,6 +191,8 @@ static int settle_source(struct options *options, const struct call *call, struc
 	if (id != NR_OPTIONS && options->plan.command)
 		return error_set(error, "--%s and a command cannot be used together",
 				 option_specs[id].name);
+	if (id == OPT_DIFF)
+		return settle_diff(options, call, error);
 	if (id >= OPT_DEMO && options->nr_operands)
 		return error_set(
 			error,
@@ -308,6 +329,7 @@ static int settle_settings(struct options *options, const struct call *call, str
 					 source_names[options->source]);
 	}
 	options->full = call->given[OPT_FULL];
+	options->per_run = call->given[OPT_PER_RUN];
 	options->ascii = call->given[OPT_ASCII];
 	options->keep_priority = call->given[OPT_KEEP_PRIORITY];
 	options->destination.force = call->given[OPT_FORCE];

@@ -25,11 +25,13 @@ struct options {
 	enum source_kind source;
 	const char **operands; /* the source's files, PIDs or commands */
 	size_t nr_operands;
+	size_t nr_old_runs; /* the operands of --diff that come before --vs */
 
 	enum output_kind output;
 	enum format format;
 	struct destination destination;
 	bool full;
+	bool per_run;
 	bool ascii;
 	bool keep_priority;
 

@@ -5,7 +5,7 @@
 
 #include "engine/frame.h"
 #include "engine/source.h"
-#include "model/compare/diff.h"
+#include "model/diff/diff.h"
 
 /* A callback gives 0 to go on, -1 for a failure, or this. */
 enum {
@@ -26,7 +26,7 @@ int drain_samples(struct source *source, const char *label, sample_fn each, void
 int drain_frames(struct source *source, struct frame *frame, const char *label, frame_fn each,
 		 void *context, struct error *error);
 
-/* Reads one side of a diff into a profile of zeros. */
+/* Reads one run of a diff into a profile of zeros. */
 int drain_profile(struct profile *profile, const char *path, int hz,
 		  const struct selection *selection, struct error *error);
 

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Wording for comparisons and diffs. None of it is safe to print as it is. */
+/* Wording for comparisons. None of it is safe to print as it is. */
 #ifndef SCHEDTOP_REPORT_COMPARE_PHRASES_H
 #define SCHEDTOP_REPORT_COMPARE_PHRASES_H
 
-#include "model/compare/diff.h"
 #include "model/compare/verdict.h"
 #include "report/phrases.h"
 
@@ -11,10 +10,5 @@
 struct sentence phrase_side(const struct compare_side *side);
 /* "+51% +-2%", "+166% (+37..+415)", "no clear difference"; @plus_minus is the "+-". */
 struct short_string phrase_change(const struct change *change, int side, const char *plus_minus);
-
-/* "old.json: 4.49 s, Linux 6.14, 8 CPUs" */
-struct sentence phrase_profile(const struct profile *profile);
-/* What a reader must know to trust a diff's figures. */
-struct sentence phrase_diff_caveats(const struct diff *diff);
 
 #endif

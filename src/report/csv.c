@@ -54,18 +54,33 @@ static void print_figure(void *context, const struct flat_figure *figure)
 	print_text(out, figure->text, '\n');
 }
 
-static void print_diff(FILE *out, const struct diff *diff)
+static void print_diff_rows(FILE *out, const struct diff_row *rows, size_t count)
 {
-	fputs("scope,name,old_per_s,new_per_s,change_pct,new,verdict,unavailable\n", out);
-	for (const struct diff_row *row = diff->rows; row < diff->rows + diff->nr_rows; row++) {
+	for (const struct diff_row *row = rows; row < rows + count; row++) {
 		print_text(out, row->scope.text, ',');
 		print_text(out, row->name, ',');
-		print_number(out, row->old_per_s, UNIT_RATE);
-		print_number(out, row->new_per_s, UNIT_RATE);
+		print_number(out, row->old.means[PER_SECOND], UNIT_RATE);
+		print_number(out, row->new.means[PER_SECOND], UNIT_RATE);
 		print_number(out, row->change_pct, UNIT_PERCENT);
-		fprintf(out, "%s,%s,%s\n", diff_row_is_new(row) ? "yes" : "",
+		fprintf(out, "%s,%s,%s,", diff_row_is_new(row) ? "yes" : "",
 			diff_verdict_names[row->verdict], reasons[diff_row_why(row)].key);
+		print_number(out, row->old.means[PER_RUN], UNIT_RATE);
+		print_number(out, row->new.means[PER_RUN], UNIT_RATE);
+		if (row->test.has_ci95)
+			fprintf(out, "%.10g,%.10g\n", 100 * (row->test.ci95[0] - 1),
+				100 * (row->test.ci95[1] - 1));
+		else
+			fputs(",\n", out);
 	}
+}
+
+static void print_diff(FILE *out, const struct diff *diff)
+{
+	fputs("scope,name,old_per_s,new_per_s,change_pct,new,verdict,unavailable,"
+	      "old_per_run,new_per_run,ci95_low_pct,ci95_high_pct\n",
+	      out);
+	print_diff_rows(out, diff->command_rows, diff->nr_command_rows);
+	print_diff_rows(out, diff->rows, diff->nr_rows);
 }
 
 void report_csv(FILE *out, const struct report *report)

@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-#include "model/compare/diff.h"
 #include "model/compare/verdict.h"
+#include "model/diff/diff.h"
 #include "model/findings/finding_log.h"
 #include "model/interval/selection.h"
 
@@ -15,7 +15,7 @@ struct report {
 	const struct interval *window;
 	const struct finding_log *findings;
 	const struct comparison *comparison;
-	const struct diff *diff; /* the window is then that of the newer run */
+	const struct diff *diff; /* the window is then that of the first new run */
 	const struct topology *topology;
 
 	const struct selection *selection;

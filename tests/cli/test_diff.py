@@ -1,8 +1,9 @@
 """--diff."""
 import csv
+import math
 import random
 
-from cli.files import BUSY, COMPARE, FileCase, dump, pair, pair_text
+from cli.files import BUSY, COMPARE, FileCase, dump, json_lines, objects, pair, pair_text
 from harness import output, report
 
 BUSY_COUNT, BUSY_BALANCED, BUSY_FAILED, IDLE_COUNT = 0, 1, 2, 11
@@ -107,3 +108,78 @@ class Diff(FileCase):
             self.assertEqual(bool(line["unavailable"]), row["verdict"] == "unavailable")
             for column in ("old_per_s", "new_per_s", "change_pct"):
                 self.assertEqual(line[column], "" if row[column] is None else f"{row[column]:.10g}")
+
+
+class SeveralRuns(FileCase):
+    def dumps(self, side, gains, seconds=1):
+        return [self.write(series([{IDLE_COUNT: gain}] * seconds), f"{side}{i}")
+                for i, gain in enumerate(gains)]
+
+    def row(self, old, new, *options):
+        return next(row for row in report("--diff", *old, "--vs", *new, *options)["diff"]
+                    if row["name"] == "idle_lb_count")
+
+    def recording(self, name, elapsed_s=1.0, exit_status=0, **machine):
+        """Of a command that kept half a CPU busy."""
+        header, *samples = objects(BUSY)
+        header["machine"].update({"command": "make -j4", **machine})
+        for sample in samples:
+            sample["boot_id"] = name
+        times = {"elapsed_ns": elapsed_s, "run_ns": elapsed_s / 2, "seen_run_ns": elapsed_s / 2,
+                 "seen_wait_ns": 0, "step_ns": 0.05}
+        samples[-1]["command"] = {"pid": 7, "exit_status": exit_status,
+                                  **{key: str(round(s * 1e9)) for key, s in times.items()}}
+        return self.write(json_lines([header, *samples]), name)
+
+    def test_the_interval_is_welchs_on_the_runs_means(self):
+        old, new = (90000, 100000, 110000), (180000, 200000, 220000)
+        row = self.row(self.dumps("old", old), self.dumps("new", new))
+        self.assertEqual((row["old_per_s"], row["new_per_s"], row["verdict"]),
+                         (200000, 400000, "real"))
+        # Two rows differ, so it takes t(4) at 97.5%. Each mean's error is 10% / sqrt(3).
+        factor = math.exp(3.495406 * 0.1 * math.sqrt(2 / 3))
+        for bound, ratio in zip(row["ci95_pct"], (2 / factor, 2 * factor)):
+            self.assertAlmostEqual(bound, 100 * (ratio - 1), places=2)
+
+    def test_steady_runs_that_differ_among_themselves_are_noise(self):
+        old, new = self.dumps("old", (900, 1000, 1100), 6), self.dumps("new", (1150, 950, 1050), 6)
+        self.assertEqual(self.row(old[:1], new[:1])["verdict"], "real")
+        self.assertEqual(self.row(old, new)["verdict"], "noise")
+        self.assertEqual(self.row(old, new[:1])["verdict"], "untested")
+
+    def test_the_same_work_in_half_the_time_is_the_same_per_run(self):
+        old, new = self.dumps("old", (1000, 1010, 990), 4), self.dumps("new", (2000, 2020, 1980), 2)
+        self.assertEqual(self.row(old, new)["change_pct"], 100)
+        row = self.row(old, new, "--per-run")
+        self.assertEqual((row["old_per_run"], row["new_per_run"], row["change_pct"]),
+                         (8000, 8000, 0))
+
+    def test_the_text_leads_with_the_machines_and_the_command_in_72_columns(self):
+        old = [self.recording(f"old{s}", s, kernel="6.12") for s in (9.9, 10, 10.1)]
+        new = [self.recording(f"new{s}", s, kernel="7.3") for s in (4.95, 5, 5.05)]
+        text = output("--diff", *old, "--vs", *new, "--full")
+        self.assertRegex(text, r"^old  3 runs .*Linux 6.12.*\nnew  3 runs .*Linux 7.3.*\n"
+                               r"ran  make -j4\n\n.*\n +elapsed_s +10.0s +5.00s +-50% -52..-48%\n")
+        self.assertLessEqual(max(map(len, text.splitlines())), 72)
+
+    def test_warnings(self):
+        a, b, c = (self.recording(name, cpu_model="Zen") for name in "abc")
+        for run, expected in ((self.recording("d"), None),
+                              (self.recording("e", command="make -j8"), "commands differ"),
+                              (self.recording("f", cpu_model="Xeon"), "models differ: Zen in"),
+                              (self.recording("g", hz=1000), "HZ differs"),
+                              (self.recording("h", kernel="9.9"), "several kernels"),
+                              (self.recording("i", exit_status=2), "failed in .*i, with status 2"),
+                              (c, "the same run")):
+            with self.subTest(expected):
+                warnings = report("--diff", a, b, "--vs", c, run)["diff_warnings"]
+                self.assertEqual(len(warnings), bool(expected), warnings)
+                self.assertRegex("".join(warnings), expected or "^$")
+
+    def test_wrong_calls(self):
+        for arguments, words in ((("--diff", "a", "b", "c"), "--vs"),
+                                 (("--diff", "a", "b", "--vs"), "goes between"),
+                                 (("--vs", "--diff", "a", "b"), "goes between"),
+                                 (("--diff", "a", "--vs", "b", "--vs", "c"), "given twice"),
+                                 (("--replay", "a", "--vs", "b"), "does not go with")):
+            self.assertFails(arguments, words, status=2)

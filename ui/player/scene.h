@@ -7,7 +7,7 @@
 #include "engine/live.h"
 #include "engine/timeline.h"
 #include "model/compare/comparison.h"
-#include "model/compare/diff.h"
+#include "model/diff/diff.h"
 #include "model/findings/finding_log.h"
 #include "model/metrics/summary.h"
 #include "model/metrics/task_rows.h"

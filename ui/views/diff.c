@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Two runs, field by field, with the largest real change first. */
+/* Old runs against new, field by field, with the largest real change first. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/compare_phrases.h"
+#include "report/diff/diff_phrases.h"
 #include "ui/status.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
@@ -14,10 +14,12 @@
 #include "ui/widgets/page.h"
 
 enum {
+	MOST_WARNINGS = 3,
 	SCOPE_WIDTH = 8,
 	NAME_WIDTH = 28,
 	FIGURE_WIDTH = 9,
 	VERDICT_WIDTH = 14,
+	INTERVAL_WIDTH = 16,
 	BAR_WIDTH = 16
 };
 
@@ -26,7 +28,9 @@ static char wanted[ANSWER_SIZE];
 
 static uint64_t key_of(const void *rows, int index)
 {
-	return ((const struct diff_row *)rows)[index].serial;
+	const struct diff_row *row = (const struct diff_row *)rows + index;
+
+	return 2 * row->serial + row->of_command;
 }
 
 static void draw_row(const void *rows, int index, struct pen pen)
@@ -34,19 +38,23 @@ static void draw_row(const void *rows, int index, struct pen pen)
 	const struct diff_row *row = (const struct diff_row *)rows + index;
 	const bool matters = row->verdict <= DIFF_INCONCLUSIVE;
 	const enum style style = matters ? STYLE_PLAIN : STYLE_FAINT;
-	const double old = value_or(row->old_per_s, NAN), new = value_or(row->new_per_s, NAN);
+	const double old = value_or(row->old.means[row->basis], NAN);
+	const double new = value_or(row->new.means[row->basis], NAN);
+	const struct diff_cells cells = diff_row_cells(row);
 
 	pen_label(&pen, style, SCOPE_WIDTH, row->scope.text);
 	pen_label(&pen, style, NAME_WIDTH, row->name);
-	pen_figure(&pen, style, FIGURE_WIDTH, format_value(row->old_per_s, UNIT_RATE).text);
-	pen_figure(&pen, style, FIGURE_WIDTH, format_value(row->new_per_s, UNIT_RATE).text);
+	pen_figure(&pen, style, FIGURE_WIDTH, cells.old.text);
+	pen_figure(&pen, style, FIGURE_WIDTH, cells.new.text);
 	pen_figure(&pen,
 		   !matters    ? style
 		   : new > old ? STYLE_SECOND
 			       : STYLE_ACCENT,
-		   FIGURE_WIDTH, diff_row_change(row).text);
+		   FIGURE_WIDTH, cells.change.text);
 	pen_take(&pen, 2);
 	pen_label(&pen, STYLE_FAINT, VERDICT_WIDTH, diff_verdict_names[row->verdict]);
+	if (pen.room >= INTERVAL_WIDTH)
+		pen_label(&pen, style, INTERVAL_WIDTH, cells.ci95.text);
 	if (pen.room < 2 * BAR_WIDTH + 2)
 		return;
 	chart_bar(&pen, matters ? STYLE_ACCENT : style, BAR_WIDTH, old / fmax(old, new));
@@ -57,29 +65,44 @@ static void draw_row(const void *rows, int index, struct pen pen)
 
 static void draw_preamble(const struct diff *diff, struct area *area)
 {
+	const struct diff_cells headings = diff_headings(diff->basis);
 	struct page page = { 0 };
 	struct pen pen;
 
 	page_begin(&page, *area);
-	page_paragraph(&page, STYLE_PLAIN, "old  ", "%s", phrase_profile(diff->old).text);
-	page_paragraph(&page, STYLE_PLAIN, "new  ", "%s", phrase_profile(diff->new).text);
+	page_paragraph(&page, STYLE_PLAIN, "old  ", "%s",
+		       phrase_diff_side(diff->old, diff->nr_old).text);
+	page_paragraph(&page, STYLE_PLAIN, "new  ", "%s",
+		       phrase_diff_side(diff->new, diff->nr_new).text);
+	if (diff->new->machine.command[0])
+		page_paragraph(&page, STYLE_PLAIN, "ran  ", "%.200s", diff->new->machine.command);
+	for (size_t i = 0; i < MIN(diff->nr_warnings, MOST_WARNINGS); i++)
+		page_paragraph(&page, STYLE_SECOND, "  !  ", "%s", diff->warnings[i].text);
 	page_paragraph(&page, STYLE_FAINT, "", "%s", phrase_diff_caveats(diff).text);
 	pen = page_heading(&page, "%-*s%-*s%*s%*s%*s", SCOPE_WIDTH, "SCOPE", NAME_WIDTH, "FIELD",
-			   FIGURE_WIDTH, "old/s", FIGURE_WIDTH, "new/s", FIGURE_WIDTH, "change");
+			   FIGURE_WIDTH, headings.old.text, FIGURE_WIDTH, headings.new.text,
+			   FIGURE_WIDTH, "change");
 	pen_printf(&pen, STYLE_ACCENT, "  %s", wanted);
 	area_take_top(area, page.nr_lines);
+}
+
+static void add_wanted(struct diff_row *to, size_t *count, const struct diff_row *rows,
+		       size_t nr_rows)
+{
+	for (const struct diff_row *row = rows; row < rows + nr_rows; row++)
+		if (strcasestr(row->name, wanted) || !strcasecmp(row->scope.text, wanted))
+			to[(*count)++] = *row;
 }
 
 static void draw(const struct scene *scene, struct area area)
 {
 	const struct diff *diff = scene->diff;
-	struct diff_row *rows = xcalloc(diff->nr_rows, sizeof(*rows));
+	struct diff_row *rows = xcalloc(diff->nr_command_rows + diff->nr_rows, sizeof(*rows));
 	struct pen meaning;
 	size_t count = 0;
 
-	for (const struct diff_row *row = diff->rows; row < diff->rows + diff->nr_rows; row++)
-		if (strcasestr(row->name, wanted) || !strcasecmp(row->scope.text, wanted))
-			rows[count++] = *row;
+	add_wanted(rows, &count, diff->command_rows, diff->nr_command_rows);
+	add_wanted(rows, &count, diff->rows, diff->nr_rows);
 	if (area.height > 10)
 		draw_preamble(diff, &area);
 	meaning = area.height > 3 ? pen_bottom(&area) : (struct pen){ 0 };

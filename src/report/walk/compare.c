@@ -151,34 +151,3 @@ void walk_comparison(const struct section *root, const struct report *report)
 	describe_verdict(&section, &verdict);
 	json_object_update_new(root->json.unavailable, section.json.unavailable);
 }
-
-static json_t *run_of(const struct profile *profile)
-{
-	return json_pack(
-		"{so so sf sI si}", "name", encode_text(profile->name), "kernel",
-		profile->machine.kernel[0] ? encode_text(profile->machine.kernel) : json_null(),
-		"elapsed_s", seconds(profile->window.elapsed_ns), "intervals",
-		(json_int_t)profile->window.nr_polls, "nr_cpus", (int)profile->window.nr_cpus);
-}
-
-void json_add_diff(struct json_target to, const struct diff *diff)
-{
-	json_t *rows = json_array();
-
-	for (const struct diff_row *row = diff->rows; row < diff->rows + diff->nr_rows; row++) {
-		const struct json_target item = {
-			json_pack("{so ss ss sb}", "scope", encode_text(row->scope.text), "name",
-				  row->name, "verdict", diff_verdict_names[row->verdict], "new",
-				  diff_row_is_new(row)),
-			to.unavailable
-		};
-
-		json_add_figure(item, "old_per_s", row->old_per_s, UNIT_RATE);
-		json_add_figure(item, "new_per_s", row->new_per_s, UNIT_RATE);
-		json_add_figure(item, "change_pct", row->change_pct, UNIT_PERCENT);
-		json_array_append_new(rows, item.object);
-	}
-	json_object_set_new(to.object, "old", run_of(diff->old));
-	json_object_set_new(to.object, "new", run_of(diff->new));
-	json_object_set_new(to.object, "diff", rows);
-}

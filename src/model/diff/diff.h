@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Old runs against new ones. With several on each side the run is the unit, so whatever differs
+ * from run to run, or from boot to boot, counts as noise. One run against one is tested against
+ * the variation of their intervals, which cannot show that.
+ *
+ * The rows' 95% intervals hold all together: equal sides show no real change 19 times in 20.
+ */
+#ifndef SCHEDTOP_MODEL_DIFF_DIFF_H
+#define SCHEDTOP_MODEL_DIFF_DIFF_H
+
+#include "model/diff/figure.h"
+#include "model/diff/profile.h"
+
+/* In the order of the list. */
+enum diff_verdict {
+	DIFF_REAL,
+	DIFF_UNTESTED,	   /* too few runs or intervals to know the noise */
+	DIFF_INCONCLUSIVE, /* no change was shown, but a doubling or halving was not ruled out */
+	DIFF_NOISE,
+	DIFF_FEW, /* too few events to mean much */
+	DIFF_SAME,
+	DIFF_UNAVAILABLE,
+	NR_DIFF_VERDICTS
+};
+
+extern const char *const diff_verdict_names[NR_DIFF_VERDICTS];
+
+struct diff_row {
+	struct short_string scope; /* "all" for the CPUs' own counters, a level, or "command" */
+	const char *name;
+	const char *help;
+	bool of_command;
+	struct diff_figure old, new;
+
+	enum diff_basis basis;	 /* of all that follows */
+	struct value change_pct; /* missing for a rise from zero */
+	struct significance test;
+	enum diff_verdict verdict;
+	double weight; /* what the rows of one verdict are sorted by */
+	size_t serial;
+};
+
+struct diff_warning {
+	char text[400];
+};
+
+/* The caller sets the first five members, and zeroes the rest. */
+struct diff {
+	const struct profile *old, *new; /* at least one run each */
+	size_t nr_old, nr_new;
+	enum diff_basis basis;
+
+	struct diff_row *rows; /* the largest real change first */
+	size_t nr_rows;
+	struct diff_row *command_rows; /* always per run; none unless every run has a command */
+	size_t nr_command_rows;
+	struct diff_warning *warnings; /* what else could explain a change */
+	size_t nr_warnings;
+};
+
+void diff_make(struct diff *diff);
+void diff_free(struct diff *diff);
+
+static inline bool diff_is_of_two_runs(const struct diff *diff)
+{
+	return diff->nr_old == 1 && diff->nr_new == 1;
+}
+
+/* Why one side or the other lacks the figure. */
+static inline enum reason diff_row_why(const struct diff_row *row)
+{
+	const enum reason old = row->old.means[row->basis].why;
+
+	return old ? old : row->new.means[row->basis].why;
+}
+
+static inline bool diff_row_is_new(const struct diff_row *row)
+{
+	return value_or(row->old.means[row->basis], 1) == 0 &&
+	       value_or(row->new.means[row->basis], 0) > 0;
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Wording that a diff's text, Markdown and view share. None of it is safe to print as it is. */
+#ifndef SCHEDTOP_REPORT_DIFF_DIFF_PHRASES_H
+#define SCHEDTOP_REPORT_DIFF_DIFF_PHRASES_H
+
+#include "model/diff/diff.h"
+#include "report/phrases.h"
+
+/* "old.json: 4.49 s, Linux 6.14, 8 CPUs", "3 runs of 4.49 s on average, Linux 6.14, 8 CPUs" */
+struct sentence phrase_diff_side(const struct profile *runs, size_t count);
+/* "#1 SMP PREEMPT_DYNAMIC; AMD EPYC": as much as the run records, which may be nothing. */
+struct sentence phrase_diff_machine(const struct profile *run);
+/* What a reader must know to trust a diff's figures. */
+struct sentence phrase_diff_caveats(const struct diff *diff);
+
+struct diff_cells {
+	struct short_string old, new;
+	struct short_string change; /* "+80%", "new", "gone", "x12" */
+	struct short_string ci95;   /* "+37..+415%", "x8.1..x18"; empty if there is none */
+};
+
+struct diff_cells diff_row_cells(const struct diff_row *row);
+/* The headings over those cells. */
+struct diff_cells diff_headings(enum diff_basis basis);
+
+/* How many rows a report lists: the real changes, and others as far as they fit a screen. */
+size_t diff_rows_shown(const struct diff *diff, bool full);
+
+#endif
