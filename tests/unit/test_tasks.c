@@ -196,6 +196,18 @@ TEST(once_records_are_lost_the_poll_is_believed)
 	assert_value(tally_ms(0, TALLY_UNATTRIBUTED_NS), 200, 0.1);
 }
 
+TEST(a_thread_that_the_poll_skipped_is_not_taken_for_dead)
+{
+	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 300, .timeslices = 1 });
+	record(5, 0, 300);
+	record(6, 0, 500);
+	later->threads_unread = 1;
+	ticks_say(0, 800);
+	end_second();
+	assert_int_equal(interval.tasks.nr_tasks, 1);
+	assert_value(tally_ms(0, TALLY_BUSY_NS), 800, 0.1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -212,6 +224,7 @@ int main(void)
 		POLLED(records_replace_the_guess_and_name_threads_that_exited),
 		POLLED(records_split_the_kernels_total_and_do_not_replace_it),
 		POLLED(once_records_are_lost_the_poll_is_believed),
+		POLLED(a_thread_that_the_poll_skipped_is_not_taken_for_dead),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -328,6 +328,7 @@ void interval_free(struct interval *interval)
 	sample_release(interval->last);
 	ext_interval_free(&interval->ext);
 	task_table_free(&interval->tasks);
+	machine_latency_free(&interval->latency);
 	map_free(&interval->moves_by_pair);
 	free(interval->cpus);
 	free(interval->quotas);

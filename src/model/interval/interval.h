@@ -56,6 +56,9 @@ enum system_tally {
 	/* With --exact. */
 	TALLY_RECORDED_SWITCHES,
 	TALLY_LOST_RECORDS,
+	/* With --exact by BPF. */
+	TALLY_TIMED_WAITS,
+	TALLY_HOOK_NS,
 	NR_SYSTEM_TALLIES
 };
 
@@ -85,6 +88,7 @@ struct interval {
 	struct move *moves;
 	size_t nr_moves;
 	struct map moves_by_pair;
+	struct machine_latency latency;
 };
 
 void interval_make(struct interval *interval, const struct machine *machine, struct sample *from,

@@ -54,10 +54,25 @@ static void select_cpus(const struct cpumask *cpus, struct interval *interval)
 	interval->nr_cpus = kept;
 }
 
+static void select_worst_waits(const struct selection *selection, struct interval *interval)
+{
+	struct worst_waits *worst = &interval->latency.worst;
+	size_t kept = 0;
+
+	for (const struct worst_wait *wait = worst->items; wait < worst->items + worst->count;
+	     wait++)
+		if (task_table_find(&interval->tasks, wait->thread.pid, wait->thread.tid) &&
+		    (!selection->cpus || cpumask_has(selection->cpus, wait->cpu)))
+			worst->items[kept++] = *wait;
+	worst->count = kept;
+}
+
 void selection_apply(const struct selection *selection, struct interval *interval)
 {
-	if (selection->cpus || selection->nr_pids)
+	if (selection->cpus || selection->nr_pids) {
 		select_tasks(selection, &interval->tasks);
+		select_worst_waits(selection, interval);
+	}
 	if (selection->cpus)
 		select_cpus(selection->cpus, interval);
 }

@@ -10,22 +10,10 @@
 #include "base/text.h"
 #include "model/interval/steps.h"
 
-/* A thread that exited with less run time than this stays among its process's exited threads. */
-#define LEAST_NAMED_RUN_NS NS_PER_MS
-
-static struct task *task_of(const struct task_table *table, int pid, int tid)
-{
-	size_t at;
-
-	if (map_get(&table->by_tid, (uint64_t)tid, &at))
-		return &table->tasks[at];
-	return task_table_exited_threads(table, pid);
-}
-
 /* The log alone can name a thread that exited before the poll. */
 static void name_exited_thread(struct task_table *table, const struct run_total *run)
 {
-	struct task *known = task_of(table, run->pid, run->tid);
+	struct task *known = task_table_find(table, run->pid, run->tid);
 	struct task *unnamed = task_table_exited_threads(table, run->pid);
 	struct task task = {
 		.pid = run->pid,
@@ -59,7 +47,7 @@ static uint64_t *sum_logged_time(const struct task_table *table, const struct sw
 	uint64_t *logged_ns = xcalloc(table->nr_tasks, sizeof(*logged_ns));
 
 	for (const struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++) {
-		const struct task *task = task_of(table, run->pid, run->tid);
+		const struct task *task = task_table_find(table, run->pid, run->tid);
 
 		if (task && (!log->lost || task->short_lived))
 			logged_ns[task - table->tasks] += run->run_ns;
@@ -88,7 +76,7 @@ static void split_run_times(struct task_table *table, const struct switch_log *l
 
 	drop_polled_placements(table, logged_ns);
 	for (const struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++) {
-		const struct task *task = task_of(table, run->pid, run->tid);
+		const struct task *task = task_table_find(table, run->pid, run->tid);
 		const size_t at = task ? (size_t)(task - table->tasks) : 0;
 		double share;
 
@@ -108,25 +96,62 @@ static void add_to_cpu_sums(const struct interval *interval, struct task_sums *a
 			    const struct switch_log *log)
 {
 	const struct task_table *table = &interval->tasks;
+	const bool complete = !log->lost && !interval->last->threads_unread;
 
 	for (size_t i = 0; i < log->nr_runs; i++) {
 		const struct cpu_interval *cpu = interval_cpu(interval, log->runs[i].cpu);
 
 		if (!cpu)
 			continue;
-		all_sums->cpus[cpu - interval->cpus].recorded = !log->lost;
+		all_sums->cpus[cpu - interval->cpus].recorded = complete;
 		all_sums->cpus[cpu - interval->cpus].recorded_switches += log->runs[i].timeslices;
 	}
 	for (size_t i = 0; i < table->nr_placements; i++) {
 		const struct placement *placement = &table->placements[i];
 		const struct cpu_interval *cpu = interval_cpu(interval, placement->cpu);
 
-		if (cpu && !log->lost)
+		if (cpu && complete)
 			all_sums->cpus[cpu - interval->cpus].recorded_ns += placement->run_ns;
 		else if (cpu && table->tasks[placement->task].short_lived &&
 			 !task_table_exited_threads(table, table->tasks[placement->task].pid))
 			all_sums->cpus[cpu - interval->cpus].polled_ns += placement->run_ns;
 	}
+}
+
+/* No poll has read the waits of a thread that exited, so the hooks' sum stands in. */
+static void add_latency(struct task *task, const struct thread_latency *thread)
+{
+	latency_merge_into(&task->latency, &thread->latency);
+	if (!task->short_lived)
+		return;
+	task->counters[THREAD_WAIT_NS] = task->latency->waits.sum_ns;
+	task->present |= COUNTER_BIT(THREAD_WAIT_NS);
+	if (task->exited_threads) {
+		task->counters[THREAD_TIMESLICES] = task->latency->waits.count;
+		task->present |= COUNTER_BIT(THREAD_TIMESLICES);
+	} else if (thread->cgroup) {
+		task->cgroup = thread->cgroup;
+	}
+}
+
+/* The waits of a thread that the poll skipped are among its CPU's, but no task has them. */
+static void add_timed_waits(struct interval *interval, const struct switch_log *log)
+{
+	const bool skipped = interval->last->threads_unread;
+	uint64_t count = 0;
+
+	for (const struct thread_latency *thread = log->threads;
+	     thread < log->threads + log->nr_threads; thread++) {
+		struct task *task = task_table_find(&interval->tasks, thread->pid, thread->tid);
+
+		if (task && !(skipped && task->short_lived))
+			add_latency(task, thread);
+		count += thread->latency.waits.count;
+	}
+	machine_latency_merge(&interval->latency, &log->latency);
+	interval->tallies[TALLY_TIMED_WAITS] =
+		tally_of(count, interval->elapsed_ns, log->lost || skipped);
+	interval->tallies[TALLY_HOOK_NS] = tally_of(log->hook_ns, interval->elapsed_ns, true);
 }
 
 static void add_machine_totals(struct interval *interval, const struct switch_log *log)
@@ -150,10 +175,13 @@ void interval_apply_switch_log(struct interval *interval, struct task_sums *all_
 
 	if (!log || interval->no_tasks || interval->last->sequence != interval->first->sequence + 1)
 		return;
-	for (size_t i = 0; i < log->nr_runs; i++)
+	/* A thread that the poll skipped is not dead: a later poll will bring its time. */
+	for (size_t i = 0; !interval->last->threads_unread && i < log->nr_runs; i++)
 		if (log->runs[i].tid)
 			name_exited_thread(&interval->tasks, &log->runs[i]);
 	split_run_times(&interval->tasks, log);
 	add_to_cpu_sums(interval, all_sums, log);
 	add_machine_totals(interval, log);
+	if (log->timed_waits)
+		add_timed_waits(interval, log);
 }

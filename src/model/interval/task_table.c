@@ -45,6 +45,15 @@ struct task *task_table_exited_threads(const struct task_table *table, int pid)
 	return map_get(&table->by_tid, exited_threads_key(pid), &at) ? &table->tasks[at] : NULL;
 }
 
+struct task *task_table_find(const struct task_table *table, int pid, int tid)
+{
+	size_t at;
+
+	if (map_get(&table->by_tid, (uint64_t)tid, &at))
+		return &table->tasks[at];
+	return task_table_exited_threads(table, pid);
+}
+
 size_t task_table_add(struct task_table *table, const struct task *task)
 {
 	const uint64_t key =
@@ -56,14 +65,17 @@ size_t task_table_add(struct task_table *table, const struct task *task)
 		at = table->nr_tasks;
 		map_set(&table->by_tid, key, at);
 		*ARRAY_APPEND(table->tasks, table->nr_tasks) = *task;
+		table->tasks[at].latency = NULL;
 	} else if (task->short_lived && !table->tasks[at].short_lived) {
 		task_add_counts(&table->tasks[at], task);
 	} else {
 		struct task latest = *task;
 
 		task_add_counts(&latest, &table->tasks[at]);
+		latest.latency = table->tasks[at].latency;
 		table->tasks[at] = latest;
 	}
+	latency_merge_into(&table->tasks[at].latency, task->latency);
 	return at;
 }
 
@@ -113,6 +125,8 @@ void task_table_filter(struct task_table *table, task_filter keep, const void *c
 
 void task_table_free(struct task_table *table)
 {
+	for (size_t i = 0; i < table->nr_tasks; i++)
+		latency_delete(table->tasks[i].latency);
 	free(table->tasks);
 	free(table->placements);
 	map_free(&table->by_tid);

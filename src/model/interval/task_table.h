@@ -7,6 +7,7 @@
 #define SCHEDTOP_MODEL_INTERVAL_TASK_TABLE_H
 
 #include "base/map.h"
+#include "model/latency/latency.h"
 #include "model/sample/thread.h"
 
 struct task {
@@ -14,7 +15,7 @@ struct task {
 	int tid;
 	uint64_t start_ticks;
 	char comm[COMM_SIZE];
-	/* Gone before a poll saw it. Only its name, run time and timeslices are known. */
+	/* Gone before a poll saw it. Only what the switch log has of it is known. */
 	bool short_lived;
 	/*
 	 * All the run time of a living process that its exited threads took with them. The row has
@@ -40,6 +41,8 @@ struct task {
 	bool counts_estimate; /* all the other counters */
 	/* The polls of this long before the interval skipped it. Its counts leave that time out. */
 	uint64_t unread_ns;
+	/* NULL if it has neither timed waits nor culprits. The table owns it; a copy borrows it. */
+	struct latency *latency;
 };
 
 struct placement {
@@ -58,7 +61,10 @@ struct task_table {
 	struct map by_task_and_cpu;
 };
 
-/* Adds to the thread's counts, or starts them; a reused ID starts afresh. Gives its position. */
+/*
+ * Adds to the thread's counts and latency, or starts them; a reused ID starts afresh. Gives its
+ * position.
+ */
 size_t task_table_add(struct task_table *table, const struct task *task);
 void task_table_place(struct task_table *table, const struct placement *placement);
 
@@ -69,6 +75,8 @@ void task_table_merge(struct task_table *table, const struct task_table *part, t
 void task_table_filter(struct task_table *table, task_filter keep, const void *context);
 void task_table_free(struct task_table *table);
 
+/* The latest thread with this ID, or else the row for its process's exited threads; or NULL. */
+struct task *task_table_find(const struct task_table *table, int pid, int tid);
 /* The row for the exited threads of a process, or NULL. */
 struct task *task_table_exited_threads(const struct task_table *table, int pid);
 

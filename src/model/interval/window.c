@@ -179,6 +179,7 @@ static void add_unread_counts(struct interval *window, const struct interval *ne
 			continue;
 		earlier = next->tasks.tasks[i];
 		earlier.runnable_polls = 0;
+		earlier.latency = NULL;
 		for (int k = 0; k < NR_THREAD_COUNTERS; k++)
 			earlier.counters[k] =
 				round_to_u64((double)earlier.counters[k] * (double)covered_ns /
@@ -218,6 +219,7 @@ void interval_add(struct interval *window, const struct interval *next)
 		window->waits[i] += next->waits[i];
 	for (size_t i = 0; i < next->nr_moves; i++)
 		interval_add_move(window, &next->moves[i]);
+	machine_latency_merge(&window->latency, &next->latency);
 	add_cpus(window, next);
 	add_quotas(window, next);
 	task_table_merge(&window->tasks, &next->tasks, NULL, NULL);

@@ -143,6 +143,19 @@ uint64_t culprits_total_ns(const struct culprits *list)
 	return total;
 }
 
+size_t culprits_position(const struct culprits *list, const struct culprit *culprit)
+{
+	struct culprit wanted = *culprit;
+
+	for (enum detail detail = 0; detail <= NR_DETAILS; detail++) {
+		for (size_t i = 0; i < list->count; i++)
+			if (culprit_same(&list->items[i], &wanted))
+				return i;
+		wanted = with_less_detail(*culprit, detail);
+	}
+	return 0;
+}
+
 const struct culprit *culprits_largest(const struct culprits *list)
 {
 	const struct culprit *largest = NULL;

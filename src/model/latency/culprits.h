@@ -59,6 +59,8 @@ void culprits_sort(struct culprits *list);
 /* Sorts, and merges the smallest processes and groups until at most @most of them are left. */
 void culprits_trim(struct culprits *list, size_t most);
 uint64_t culprits_total_ns(const struct culprits *list);
+/* Where the culprit is in the list, or the entry that trimming has merged it into. */
+size_t culprits_position(const struct culprits *list, const struct culprit *culprit);
 /* NULL if the list is empty. */
 const struct culprit *culprits_largest(const struct culprits *list);
 void culprits_free(struct culprits *list);

@@ -21,8 +21,10 @@ struct task_rows task_rows_by_thread(const struct interval *interval)
 				  interval->tasks.nr_tasks };
 
 	for (size_t i = 0; i < list.count; i++)
-		list.rows[i] = (struct task_row){ interval->tasks.tasks[i], interval, 1,
-						  interval->tasks.tasks[i].exited_threads };
+		list.rows[i] =
+			(struct task_row){ interval->tasks.tasks[i], interval, 1,
+					   interval->tasks.tasks[i].exited_threads,
+					   latency_summarize(interval->tasks.tasks[i].latency) };
 	ARRAY_SORT(list.rows, list.count, longest_first);
 	return list;
 }
@@ -64,21 +66,49 @@ static void absorb(struct task_row *process, const struct task *thread)
 		process->task.state = 'R';
 }
 
+/* Makes a row of the threads from @first on that share its process, and gives how many they are. */
+static size_t gather_process(struct task_row *process, const struct task_row *first, size_t left)
+{
+	struct task_row row = *first;
+	struct latency all = { 0 };
+	size_t count = 1;
+
+	for (; count < left && task_row_includes(&row, &first[count].task); count++) {
+		absorb(&row, &first[count].task);
+		latency_merge(&all, first[count].task.latency);
+	}
+	if (count > 1) {
+		latency_merge(&all, first->task.latency);
+		row.waits = latency_summarize(&all);
+	}
+	latency_free(&all);
+	*process = row;
+	return count;
+}
+
 struct task_rows task_rows_by_process(const struct interval *interval)
 {
 	struct task_rows list = task_rows_by_thread(interval);
 	size_t count = 0;
 
 	ARRAY_SORT(list.rows, list.count, by_process);
-	for (size_t i = 0; i < list.count; i++) {
-		if (count && task_row_includes(&list.rows[count - 1], &list.rows[i].task))
-			absorb(&list.rows[count - 1], &list.rows[i].task);
-		else
-			list.rows[count++] = list.rows[i];
-	}
+	for (size_t i = 0; i < list.count; count++)
+		i += gather_process(&list.rows[count], &list.rows[i], list.count - i);
 	list.count = count;
 	ARRAY_SORT(list.rows, list.count, longest_first);
 	return list;
+}
+
+struct latency task_row_latency(const struct task_row *process)
+{
+	const struct task_table *table = &process->interval->tasks;
+	struct latency all = { 0 };
+
+	for (size_t i = 0; i < table->nr_tasks; i++)
+		if (table->tasks[i].latency && task_row_includes(process, &table->tasks[i]))
+			latency_merge(&all, table->tasks[i].latency);
+	culprits_sort(&all.delayed_by);
+	return all;
 }
 
 static int by_cpu_then_longest(const void *left, const void *right)

@@ -11,6 +11,7 @@ struct task_row {
 	const struct interval *interval;
 	uint32_t nr_threads; /* the row of exited threads counts as one */
 	bool has_exited_threads;
+	struct wait_summary waits; /* of all its threads; task.latency is only the first one's */
 };
 
 struct task_rows {
@@ -28,6 +29,9 @@ static inline bool task_is_gathered_by_name(const struct task *task)
 }
 /* Whether a row of the second kind takes in this thread. */
 bool task_row_includes(const struct task_row *process, const struct task *thread);
+
+/* The latency of all the threads of such a row, the largest culprit first. The caller frees it. */
+struct latency task_row_latency(const struct task_row *process);
 
 /* The placements in order of CPU, and on each the longest runner first. */
 struct runners {

@@ -102,7 +102,6 @@ static size_t array_bytes(size_t count, size_t size)
 
 size_t sample_bytes(const struct sample *sample)
 {
-	const struct switch_log *log = sample->switch_log;
 	size_t bytes = sizeof(*sample) + sched_sample_bytes(&sample->sched) +
 		       array_bytes(sample->nr_cpus, sizeof(*sample->cpus)) +
 		       array_bytes(sample->nr_threads, sizeof(*sample->threads)) +
@@ -112,8 +111,5 @@ size_t sample_bytes(const struct sample *sample)
 		bytes += array_bytes(sample->cpus[i].nr_domains, sizeof(struct domain_sample));
 	if (sample->command)
 		bytes += command_sample_size(sample->command->nr_programs);
-	if (log)
-		bytes += sizeof(*log) + array_bytes(log->nr_runs, sizeof(*log->runs)) +
-			 array_bytes(log->nr_moves, sizeof(*log->moves));
-	return bytes + compare_sample_bytes(sample->compare);
+	return bytes + switch_log_bytes(sample->switch_log) + compare_sample_bytes(sample->compare);
 }

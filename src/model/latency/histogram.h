@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * How many waits fell in each bucket of buckets.h, with their exact sum and maximum. Histograms add
+ * up over time, threads and CPUs. Only the buckets in use are kept. Zeros are the empty one.
+ */
+#ifndef SCHEDTOP_MODEL_LATENCY_HISTOGRAM_H
+#define SCHEDTOP_MODEL_LATENCY_HISTOGRAM_H
+
+#include <stddef.h>
+
+#include "model/latency/buckets.h"
+
+struct bucket_count {
+	uint32_t bucket;
+	uint64_t count;
+};
+
+struct histogram {
+	struct bucket_count *buckets; /* ascending */
+	size_t nr_buckets;
+	uint64_t count;
+	uint64_t sum_ns;
+	uint64_t max_ns;
+};
+
+/* Adds waits that share a bucket, given their sum and the longest of them. */
+void histogram_add(struct histogram *histogram, struct bucket_count waits, uint64_t sum_ns,
+		   uint64_t max_ns);
+void histogram_merge(struct histogram *total, const struct histogram *part);
+void histogram_free(struct histogram *histogram);
+
+/* The least wait that this fraction of the waits do not exceed, to within 6.25%. 0 if empty. */
+uint64_t histogram_percentile_ns(const struct histogram *histogram, double fraction);
+/* The waits in buckets @first to @end - 1. */
+uint64_t histogram_count_between(const struct histogram *histogram, uint32_t first, uint32_t end);
+
+#endif

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT
+#include "model/latency/latency_metrics.h"
+
+#include "base/memory.h"
+
+enum reason latency_why_missing(const struct interval *interval)
+{
+	const enum reason why = tally_total(&interval->tallies[TALLY_TIMED_WAITS]).why;
+
+	return why == REASON_NOT_EXACT ? REASON_NEEDS_BPF : why;
+}
+
+struct value latency_value(const struct interval *interval, const struct wait_summary *summary,
+			   enum latency_metric metric)
+{
+	const bool incomplete = interval->tallies[TALLY_TIMED_WAITS].coverage.estimate;
+	const enum reason why = latency_why_missing(interval);
+	const uint64_t times_ns[NR_LATENCY_METRICS] = {
+		[LATENCY_SUM] = summary->sum_ns, [LATENCY_P50] = summary->p50_ns,
+		[LATENCY_P99] = summary->p99_ns, [LATENCY_P999] = summary->p999_ns,
+		[LATENCY_MAX] = summary->max_ns,
+	};
+
+	if (why)
+		return value_missing(why);
+	if (metric == LATENCY_COUNT)
+		return value_estimate((double)summary->count, incomplete);
+	if (metric != LATENCY_SUM && !summary->count)
+		return value_missing(REASON_NO_EVENTS);
+	return value_estimate(seconds(times_ns[metric]), incomplete);
+}
+
+static struct value figure(const void *subject, int metric)
+{
+	const struct latency_subject *waits = subject;
+
+	return latency_value(waits->interval, &waits->summary, (enum latency_metric)metric);
+}
+
+const struct metric latency_metrics[NR_LATENCY_METRICS] = {
+	[LATENCY_COUNT] = { "count", "waits", UNIT_COUNT, figure, LATENCY_COUNT,
+			    "waits for a CPU, after a wakeup, a fork or a preemption" },
+	[LATENCY_SUM] = { "sum_s", "waited", UNIT_SECONDS, figure, LATENCY_SUM,
+			  "the time of all those waits" },
+	[LATENCY_P50] = { "p50_s", "p50", UNIT_SECONDS, figure, LATENCY_P50,
+			  "half of the waits were no longer than this" },
+	[LATENCY_P99] = { "p99_s", "p99", UNIT_SECONDS, figure, LATENCY_P99,
+			  "99% of the waits were no longer than this" },
+	[LATENCY_P999] = { "p999_s", "p99.9", UNIT_SECONDS, figure, LATENCY_P999,
+			   "99.9% of the waits were no longer than this" },
+	[LATENCY_MAX] = { "max_s", "max", UNIT_SECONDS, figure, LATENCY_MAX, "the longest wait" },
+};
+
+struct value culprit_share(const struct wait_summary *summary, const struct culprit *culprit)
+{
+	return value_ratio(value_estimate(100 * (double)culprit->wait_ns, summary->blame_estimate),
+			   value_of((double)summary->blamed_ns));
+}
+
+const struct histogram *latency_of_cpu(const struct interval *interval, int cpu)
+{
+	static const struct histogram empty;
+	const struct cpu_waits *found =
+		ARRAY_FIND(&cpu, interval->latency.cpus, interval->latency.nr_cpus, order_by_int);
+
+	return found ? &found->waits : &empty;
+}
+
+struct latency latency_of_machine(const struct interval *interval)
+{
+	struct latency total = { 0 };
+
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		histogram_merge(&total.waits, latency_of_cpu(interval, interval->cpus[i].id));
+	return total;
+}
