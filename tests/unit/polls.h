@@ -18,7 +18,7 @@ static struct sample *earlier, *later;
 static struct interval interval;
 
 /* What a thread did in one second. */
-struct deeds {
+struct activity {
 	char was, is;
 	int from_cpu, cpu;
 	uint64_t run_ms, wait_ms, timeslices, sleeps, migrations;
@@ -58,23 +58,23 @@ static inline void ticks_say(int cpu, uint64_t busy_ms)
 	later->cpus[cpu].ticks[TICKS_USER] += busy_ms / MS_PER_TICK;
 }
 
-static inline struct thread *thread_did(int tid, struct deeds deeds)
+static inline struct thread *thread_did(int tid, struct activity activity)
 {
 	const struct thread *seen = sample_thread(earlier, tid);
 	const struct thread_state unseen = { .present = COUNTERS_BEFORE(THREAD_WAKEUPS),
-					     .state = deeds.was,
-					     .cpu = deeds.from_cpu };
-	const uint64_t changes[] = { [THREAD_RUN_NS] = deeds.run_ms * NS_PER_MS,
-				     [THREAD_WAIT_NS] = deeds.wait_ms * NS_PER_MS,
-				     [THREAD_TIMESLICES] = deeds.timeslices,
-				     [THREAD_VOLUNTARY] = deeds.sleeps,
-				     [THREAD_MIGRATIONS] = deeds.migrations };
+					     .state = activity.was,
+					     .cpu = activity.from_cpu };
+	const uint64_t changes[] = { [THREAD_RUN_NS] = activity.run_ms * NS_PER_MS,
+				     [THREAD_WAIT_NS] = activity.wait_ms * NS_PER_MS,
+				     [THREAD_TIMESLICES] = activity.timeslices,
+				     [THREAD_VOLUNTARY] = activity.sleeps,
+				     [THREAD_MIGRATIONS] = activity.migrations };
 	struct thread *thread = ARRAY_APPEND(later->threads, later->nr_threads);
 
 	thread->pid = thread->tid = tid;
 	thread->now = thread->before = seen ? seen->now : unseen;
-	thread->now.state = deeds.is;
-	thread->now.cpu = deeds.cpu;
+	thread->now.state = activity.is;
+	thread->now.cpu = activity.cpu;
 	for (size_t i = 0; i < ARRAY_SIZE(changes); i++)
 		thread->now.counters[i] += changes[i];
 	return thread;

@@ -2,11 +2,11 @@
 /* Holding the ticks against nanosecond accounting, and sharing figures out among CPUs. */
 #include "polls.h"
 
-static const struct deeds spinning = { 'R', 'R', .run_ms = 1000 };
+static const struct activity spinning = { 'R', 'R', .run_ms = 1000 };
 
-static struct deeds bursts(uint64_t run_ms)
+static struct activity bursts(uint64_t run_ms)
 {
-	return (struct deeds){ 'S', 'S', .run_ms = run_ms, .timeslices = 250, .sleeps = 250 };
+	return (struct activity){ 'S', 'S', .run_ms = run_ms, .timeslices = 250, .sleeps = 250 };
 }
 
 static void assert_busy(double ms, bool aliased)
@@ -86,8 +86,8 @@ TEST(hidden_tasks_may_be_the_busy_ones)
 
 TEST(a_thread_that_moved_may_have_spent_its_time_on_either)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', 0, 1, .run_ms = 1000, .timeslices = 1,
-				      .migrations = 1 });
+	thread_did(5, (struct activity){ 'R', 'R', 0, 1, .run_ms = 1000, .timeslices = 1,
+					 .migrations = 1 });
 	ticks_say(0, 950);
 	ticks_say(1, 50);
 	later->forks.value++;
@@ -98,8 +98,8 @@ TEST(a_thread_that_moved_may_have_spent_its_time_on_either)
 
 TEST(a_mover_that_all_ticks_miss_is_an_estimate_and_not_idle_time)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', 0, 1, .run_ms = 800, .timeslices = 250,
-				      .sleeps = 250, .migrations = 1 });
+	thread_did(5, (struct activity){ 'R', 'R', 0, 1, .run_ms = 800, .timeslices = 250,
+					 .sleeps = 250, .migrations = 1 });
 	end_second();
 	for (int cpu = 0; cpu < 2; cpu++) {
 		assert_value(tally_ms(cpu, TALLY_BUSY_NS), 400, 1);
@@ -117,7 +117,7 @@ TEST(a_long_run_that_is_booked_late_is_neither_idle_nor_a_spike)
 		end_second();
 		assert_busy(1000, false);
 	}
-	thread_did(5, (struct deeds){ 'R', 'S', .run_ms = 590, .sleeps = 1 });
+	thread_did(5, (struct activity){ 'R', 'S', .run_ms = 590, .sleeps = 1 });
 	ticks_say(0, 590);
 	later->cpus[0].sched[CPU_RQ_CPU_TIME] = 7590 * NS_PER_MS;
 	end_second();
@@ -126,9 +126,9 @@ TEST(a_long_run_that_is_booked_late_is_neither_idle_nor_a_spike)
 
 TEST(switches_to_idle_go_to_the_cpu_that_idles)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 1000, .timeslices = 1000 });
-	thread_did(6, (struct deeds){ 'S', 'S', 1, 1, .run_ms = 10, .timeslices = 1000,
-				      .sleeps = 1000 });
+	thread_did(5, (struct activity){ 'R', 'R', .run_ms = 1000, .timeslices = 1000 });
+	thread_did(6, (struct activity){ 'S', 'S', 1, 1, .run_ms = 10, .timeslices = 1000,
+					 .sleeps = 1000 });
 	ticks_say(0, 1000);
 	later->switches.value += 3000;
 	end_second();

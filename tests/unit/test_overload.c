@@ -19,7 +19,7 @@ TEST(exited_threads_belong_to_their_process)
 {
 	struct task_rows rows;
 
-	thread_did(5, (struct deeds){ 'S', 'S', .run_ms = 30, .timeslices = 9, .sleeps = 9 })
+	thread_did(5, (struct activity){ 'S', 'S', .run_ms = 30, .timeslices = 9, .sleeps = 9 })
 		->exited_threads_ns = 1470 * NS_PER_MS;
 	ticks_say(0, 1000);
 	ticks_say(1, 500);
@@ -43,7 +43,8 @@ TEST(a_thread_that_was_skipped_is_right_in_the_interval_and_in_the_window)
 		if (second < 3)
 			later->threads_unread = 1;
 		else
-			thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 2400, .timeslices = 30 })
+			thread_did(5,
+				   (struct activity){ 'R', 'R', .run_ms = 2400, .timeslices = 30 })
 				->unread_ns = 2 * NS_PER_S;
 		ticks_say(0, 800);
 		end_second();
@@ -60,8 +61,8 @@ TEST(switches_that_were_not_read_are_missing_and_mark_their_process)
 {
 	struct task_rows threads, processes;
 
-	thread_did(5, (struct deeds){ 'S', 'S', .run_ms = 30, .timeslices = 9, .sleeps = 9 });
-	thread_did(6, (struct deeds){ 'S', 'S', .timeslices = 1 })->pid = 5;
+	thread_did(5, (struct activity){ 'S', 'S', .run_ms = 30, .timeslices = 9, .sleeps = 9 });
+	thread_did(6, (struct activity){ 'S', 'S', .timeslices = 1 })->pid = 5;
 	later->threads[1].now.present = COUNTERS_BEFORE(THREAD_VOLUNTARY);
 	later->many_active = true;
 	end_second();
@@ -95,6 +96,28 @@ TEST(a_burst_at_one_poll_makes_no_queue_on_idle_cpus)
 {
 	exit_with_runnable(41, 50);
 	assert_value(tally_ms(0, TALLY_WAIT_NS), 0, 0);
+}
+
+TEST(switches_outlast_timeslices_that_were_missed)
+{
+	later->switches.value += 5000;
+	exit_with_runnable(401, 1000);
+	for (int cpu = 0; cpu < NR_CPUS; cpu++) {
+		const struct tally *switches =
+			&interval.cpus[cpu].tallies[TALLY_EVENTS + EVENT_SWITCHES];
+
+		assert_value(tally_total(switches), 2500, 0);
+		assert_true(tally_total(switches).estimate);
+	}
+}
+
+TEST(migrations_are_not_summed_from_some_of_the_threads)
+{
+	thread_did(5,
+		   (struct activity){ 'S', 'S', .run_ms = 30, .timeslices = 9, .migrations = 2 });
+	later->threads_unread = 300;
+	end_second();
+	assert_int_equal(tally_ms(0, TALLY_EVENTS + EVENT_MIGRATIONS).why, REASON_LOWER_BOUND);
 }
 
 static void *spin_until(void *cpu_ns)
@@ -139,6 +162,24 @@ TEST(a_scan_that_runs_out_of_time_loses_nothing)
 	tasks_close(&reader);
 }
 
+TEST(a_thread_that_no_earlier_poll_read_gets_no_figures_yet)
+{
+	struct sample *first, *second;
+	struct task_reader reader;
+
+	tasks_open(&reader, NULL, 1);
+	/* As if we had been running for long. */
+	reader.scan.query.newborn_ticks = UINT64_MAX;
+	first = poll_for(&reader, 0);
+	assert_null(sample_thread(first, getpid()));
+	assert_true(first->threads_unread > 0);
+	second = poll_for(&reader, 0);
+	assert_non_null(sample_thread(second, getpid()));
+	sample_release(first);
+	sample_release(second);
+	tasks_close(&reader);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -147,7 +188,10 @@ int main(void)
 		POLLED(switches_that_were_not_read_are_missing_and_mark_their_process),
 		POLLED(the_queue_of_tasks_that_exit_comes_from_the_kernels_count),
 		POLLED(a_burst_at_one_poll_makes_no_queue_on_idle_cpus),
+		POLLED(switches_outlast_timeslices_that_were_missed),
+		POLLED(migrations_are_not_summed_from_some_of_the_threads),
 		cmocka_unit_test(a_scan_that_runs_out_of_time_loses_nothing),
+		cmocka_unit_test(a_thread_that_no_earlier_poll_read_gets_no_figures_yet),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

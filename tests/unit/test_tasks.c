@@ -2,7 +2,7 @@
 /* Who ran where and who waited, from polls and from switch records. */
 #include "polls.h"
 
-static const struct deeds starving = { .was = 'R', .is = 'R' };
+static const struct activity starving = { .was = 'R', .is = 'R' };
 
 static double placed_ms(int tid, int cpu, bool estimate)
 {
@@ -35,8 +35,8 @@ static void record(int tid, int cpu, uint64_t run_ms)
 
 TEST(a_sleeper_that_wakes_elsewhere_ran_only_there)
 {
-	thread_did(5, (struct deeds){ 'S', 'S', 0, 1, .run_ms = 200, .timeslices = 1, .sleeps = 1,
-				      .migrations = 1 });
+	thread_did(5, (struct activity){ 'S', 'S', 0, 1, .run_ms = 200, .timeslices = 1,
+					 .sleeps = 1, .migrations = 1 });
 	ticks_say(1, 200);
 	end_second();
 	assert_near(placed_ms(5, 0, true), 0, 0);
@@ -45,8 +45,8 @@ TEST(a_sleeper_that_wakes_elsewhere_ran_only_there)
 
 TEST(a_runner_that_moves_is_shared_and_not_counted_twice)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', 0, 1, .run_ms = 300, .timeslices = 1,
-				      .migrations = 1 });
+	thread_did(5, (struct activity){ 'R', 'R', 0, 1, .run_ms = 300, .timeslices = 1,
+					 .migrations = 1 });
 	ticks_say(0, 150);
 	ticks_say(1, 150);
 	end_second();
@@ -56,7 +56,8 @@ TEST(a_runner_that_moves_is_shared_and_not_counted_twice)
 
 TEST(a_round_trip_is_an_estimate_too)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 300, .timeslices = 2, .migrations = 2 });
+	thread_did(5,
+		   (struct activity){ 'R', 'R', .run_ms = 300, .timeslices = 2, .migrations = 2 });
 	ticks_say(0, 300);
 	end_second();
 	assert_near(placed_ms(5, 0, true), 300, 0.1);
@@ -64,9 +65,9 @@ TEST(a_round_trip_is_an_estimate_too)
 
 TEST(guesses_fit_each_cpus_busy_time)
 {
-	thread_did(4, (struct deeds){ 'R', 'R', .run_ms = 900 });
-	thread_did(5, (struct deeds){ 'R', 'R', 0, 1, .run_ms = 800, .timeslices = 1,
-				      .migrations = 1 });
+	thread_did(4, (struct activity){ 'R', 'R', .run_ms = 900 });
+	thread_did(5, (struct activity){ 'R', 'R', 0, 1, .run_ms = 800, .timeslices = 1,
+					 .migrations = 1 });
 	ticks_say(0, 1000);
 	ticks_say(1, 700);
 	end_second();
@@ -78,7 +79,7 @@ TEST(guesses_fit_each_cpus_busy_time)
 TEST(after_a_slow_scan_times_are_estimates_and_the_rest_is_no_unseen_task)
 {
 	earlier->scan_ns.value = 700 * NS_PER_MS;
-	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 300 });
+	thread_did(5, (struct activity){ 'R', 'R', .run_ms = 300 });
 	ticks_say(0, 1000);
 	later->forks.value++;
 	end_second();
@@ -95,7 +96,8 @@ TEST(a_starved_thread_waits_while_it_starves_and_not_all_at_the_end)
 		end_second();
 		assert_waited(1000, true);
 	}
-	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 300, .wait_ms = 7700, .timeslices = 1 });
+	thread_did(5,
+		   (struct activity){ 'R', 'R', .run_ms = 300, .wait_ms = 7700, .timeslices = 1 });
 	later->cpus[0].sched[CPU_RUN_DELAY] = 7700 * NS_PER_MS;
 	end_second();
 	assert_waited(700, true);
@@ -105,8 +107,8 @@ TEST(a_wait_that_was_shown_early_is_not_shown_again)
 {
 	thread_did(5, starving);
 	end_second();
-	thread_did(5, (struct deeds){ 'R', 'S', .run_ms = 1, .wait_ms = 1040, .timeslices = 1,
-				      .sleeps = 1 });
+	thread_did(5, (struct activity){ 'R', 'S', .run_ms = 1, .wait_ms = 1040, .timeslices = 1,
+					 .sleeps = 1 });
 	end_second();
 	assert_waited(40, true);
 }
@@ -117,14 +119,16 @@ TEST(the_first_interval_keeps_all_of_its_wait)
 	thread_did(5, starving);
 	later->monotonic_ns = earlier->monotonic_ns + NS_PER_MS;
 	end_second();
-	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 330, .wait_ms = 670, .timeslices = 80 });
+	thread_did(5,
+		   (struct activity){ 'R', 'R', .run_ms = 330, .wait_ms = 670, .timeslices = 80 });
 	end_second();
 	assert_waited(670, false);
 }
 
 TEST(an_ordinary_wait_is_left_as_booked)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 500, .wait_ms = 504, .timeslices = 125 });
+	thread_did(5,
+		   (struct activity){ 'R', 'R', .run_ms = 500, .wait_ms = 504, .timeslices = 125 });
 	end_second();
 	assert_waited(504, false);
 }
@@ -134,7 +138,7 @@ TEST(a_reused_id_is_another_task)
 	struct interval window = { 0 };
 	struct thread *heir;
 
-	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 900 });
+	thread_did(5, (struct activity){ 'R', 'R', .run_ms = 900 });
 	end_second();
 	interval_add(&window, &interval);
 	heir = thread_did(5, starving);
@@ -150,8 +154,8 @@ TEST(a_reused_id_is_another_task)
 
 TEST(records_replace_the_guess_and_name_threads_that_exited)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', 0, 1, .run_ms = 300, .timeslices = 1,
-				      .migrations = 1 });
+	thread_did(5, (struct activity){ 'R', 'R', 0, 1, .run_ms = 300, .timeslices = 1,
+					 .migrations = 1 });
 	record(5, 0, 200);
 	record(5, 1, 100);
 	record(6, 1, 40);
@@ -166,9 +170,9 @@ TEST(records_replace_the_guess_and_name_threads_that_exited)
 
 TEST(records_split_the_kernels_total_and_do_not_replace_it)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', 0, 1, .run_ms = 600, .timeslices = 9000 });
-	thread_did(6, (struct deeds){ 'S', 'S', 1, 1, .run_ms = 16, .timeslices = 2 });
-	thread_did(7, (struct deeds){ 'S', 'R', 0, 0, .run_ms = 3, .timeslices = 1 });
+	thread_did(5, (struct activity){ 'R', 'R', 0, 1, .run_ms = 600, .timeslices = 9000 });
+	thread_did(6, (struct activity){ 'S', 'S', 1, 1, .run_ms = 16, .timeslices = 2 });
+	thread_did(7, (struct activity){ 'S', 'R', 0, 0, .run_ms = 3, .timeslices = 1 });
 	record(5, 0, 280);
 	record(5, 1, 140);
 	record(6, 1, 810);
@@ -184,7 +188,7 @@ TEST(records_split_the_kernels_total_and_do_not_replace_it)
 
 TEST(once_records_are_lost_the_poll_is_believed)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 700, .timeslices = 9000 });
+	thread_did(5, (struct activity){ 'R', 'R', .run_ms = 700, .timeslices = 9000 });
 	record(5, 0, 70);
 	record(6, 0, 100);
 	later->switch_log->lost = 1;

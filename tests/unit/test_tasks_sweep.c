@@ -23,8 +23,8 @@ static int count_sweeps(struct sweep_policy *policy, int polls, struct situation
 						   .nr_threads = now.nr_threads };
 
 		if (now.realtime_sleeps)
-			thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 900,
-						      .sleeps = now.realtime_sleeps })
+			thread_did(5, (struct activity){ 'R', 'R', .run_ms = 900,
+							 .sleeps = now.realtime_sleeps })
 				->policy = SCHED_FIFO;
 		ticks_say(0, now.idles ? 900 : 1000);
 		end_second();

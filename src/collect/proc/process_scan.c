@@ -57,7 +57,7 @@ static bool skip_if_overdue(struct known_process *process, struct known_thread *
 		return false;
 	if (!process->cut_short)
 		process->resume_tid = known->tid;
-	process->cut_short = true;
+	process->cut_short = scan->cut_short = true;
 	if (known->seen && !known->unread_since_ns)
 		known->unread_since_ns = scan->previous_ns;
 	scan->sample->threads_unread += known->read_at != scan->query.poll;
@@ -65,11 +65,19 @@ static bool skip_if_overdue(struct known_process *process, struct known_thread *
 	return true;
 }
 
+/* It is old, but no earlier poll got to it, so nothing is known of what it did since the last. */
+static bool lacks_earlier_reading(const struct scan *scan, const struct thread *thread, bool seen)
+{
+	return !seen && scan->query.poll > 1 && scan->query.condition != IN_ANY_CASE &&
+	       thread->start_ticks < scan->query.newborn_ticks;
+}
+
 /* Returns false if the thread has gone. */
 static bool visit(struct known_process *process, struct known_thread *known, struct scan *scan,
 		  uint64_t *nr_siblings)
 {
 	const uint64_t poll = scan->query.poll;
+	const bool seen = known->seen;
 	enum thread_news news;
 	struct thread thread;
 
@@ -77,7 +85,10 @@ static bool visit(struct known_process *process, struct known_thread *known, str
 		return true;
 	news = thread_read(known, &scan->query, &thread, nr_siblings);
 	known->read_at = poll;
-	if (news == THREAD_ACTIVE) {
+	if (news == THREAD_ACTIVE && lacks_earlier_reading(scan, &thread, seen)) {
+		scan->sample->threads_unread++;
+		known->active_at = poll;
+	} else if (news == THREAD_ACTIVE) {
 		if (known->unread_since_ns)
 			thread.unread_ns = clamped_delta(known->unread_since_ns, scan->previous_ns);
 		process->counted_ns += clamped_delta(thread.before.counters[THREAD_RUN_NS],

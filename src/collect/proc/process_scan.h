@@ -38,6 +38,7 @@ struct scan {
 	uint64_t exits;
 	uint64_t previous_ns; /* the time of the poll before */
 	uint64_t deadline_ns; /* after it, only processes that were named are read; 0 for never */
+	bool cut_short;	      /* a thread has been skipped for that */
 };
 
 /* Whether there is such a process, even one that /proc hides. A thread has no such clock. */

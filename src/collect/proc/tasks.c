@@ -113,7 +113,7 @@ static void scan_processes(struct task_reader *reader, enum read_condition condi
 		const bool named =
 			reader->always && selection_names_pid(reader->always, process->pid);
 
-		if (!reader->scan.sample->threads_unread)
+		if (!reader->scan.cut_short)
 			reader->resume_pid = process->pid + 1;
 		if (!process_scan(process, &reader->scan, named ? IN_ANY_CASE : condition)) {
 			process_forget(process);
@@ -187,6 +187,7 @@ static void poll_tasks(struct task_reader *reader, struct sample *sample)
 	const uint64_t now_ticks = kfile_is_foreign() ? 0 : ticks_since_boot();
 
 	scan->sample = sample;
+	scan->cut_short = false;
 	scan->previous_ns = reader->previous->monotonic_ns;
 	scan->deadline_ns = reader->limit_ns ? sample->monotonic_ns + reader->limit_ns : 0;
 	find_new_processes(reader, sample, housekeeping || !scan->trust_clocks);

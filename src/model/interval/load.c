@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Each CPU's waiting, switches and migrations, from the best source that the machine has. */
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "model/interval/steps.h"
 
 /* Even a CPU that looks full has the switches of tasks that no poll saw. */
@@ -64,8 +67,7 @@ static void add_missed_waits(struct interval *interval)
 			continue;
 		cpu->tallies[TALLY_WAIT_NS].sum +=
 			round_to_u64((queue - seen) / nr_full * (double)interval->elapsed_ns);
-		/* A mean wait from these timeslices would divide everyone's waits by a few's turns.
-		 */
+		/* Too few were seen to divide that wait by. */
 		cpu->tallies[TALLY_TIMESLICES] = tally_missing(REASON_LOWER_BOUND);
 	}
 }
@@ -80,34 +82,59 @@ static double idling_weight(const struct cpu_interval *cpu)
 	return (double)cpu->tallies[TALLY_TIMESLICES].sum * MAX(1 - busy, LEAST_IDLE_SHARE);
 }
 
-/* The machine's count of switches is exact. Each CPU has its timeslices, and shares the rest. */
+static double busy_weight(const struct cpu_interval *cpu)
+{
+	const double busy = value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0);
+
+	return was_online(cpu) ? MAX(busy, LEAST_IDLE_SHARE) : 0;
+}
+
+/* Each CPU has its timeslices, and shares the rest. Without those, busier CPUs get more. */
+static void share_switches(const struct interval *interval, double all, double *shares)
+{
+	double timeslices = 0, idling = 0, busy = 0;
+	bool all_counted = true;
+
+	for (const struct cpu_interval *cpu = interval->cpus;
+	     cpu < interval->cpus + interval->nr_cpus; cpu++) {
+		timeslices += (double)cpu->tallies[TALLY_TIMESLICES].sum;
+		idling += idling_weight(cpu);
+		busy += busy_weight(cpu);
+		all_counted &= !was_online(cpu) || tally_known(&cpu->tallies[TALLY_TIMESLICES]);
+	}
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		const struct cpu_interval *cpu = &interval->cpus[i];
+		const double own = (double)cpu->tallies[TALLY_TIMESLICES].sum;
+
+		if (!all_counted || timeslices == 0)
+			shares[i] = all * busy_weight(cpu) / busy;
+		else if (all > timeslices && idling > 0)
+			shares[i] = own + (all - timeslices) * idling_weight(cpu) / idling;
+		else
+			shares[i] = all * own / timeslices;
+	}
+}
+
+/* The machine's count of switches is exact, but where they happened is not known from it. */
 static void make_switches(struct interval *interval, const struct task_sums *all_sums)
 {
 	const struct tally *all = &interval->tallies[TALLY_SWITCHES];
-	double timeslices = 0, idling = 0;
+	double *shares = xcalloc(interval->nr_cpus, sizeof(*shares));
 
-	for (size_t i = 0; i < interval->nr_cpus; i++) {
-		timeslices += (double)interval->cpus[i].tallies[TALLY_TIMESLICES].sum;
-		idling += idling_weight(&interval->cpus[i]);
-	}
+	share_switches(interval, (double)all->sum, shares);
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		struct cpu_interval *cpu = &interval->cpus[i];
 		struct tally *switches = &cpu->tallies[TALLY_EVENTS + EVENT_SWITCHES];
-		const double own = (double)cpu->tallies[TALLY_TIMESLICES].sum;
-		const double rest = (double)all->sum - timeslices;
 
 		if (tally_known(switches) || !was_online(cpu))
 			continue;
 		if (all_sums->cpus[i].recorded)
 			*switches = tally_of(all_sums->cpus[i].recorded_switches,
 					     interval->elapsed_ns, false);
-		else if (tally_known(all) && timeslices > 0)
-			*switches = tally_of(
-				round_to_u64(own + rest * (rest > 0 && idling > 0
-								   ? idling_weight(cpu) / idling
-								   : own / timeslices)),
-				interval->elapsed_ns, true);
+		else if (tally_known(all))
+			*switches = tally_of(round_to_u64(shares[i]), interval->elapsed_ns, true);
 	}
+	free(shares);
 }
 
 static bool threads_count_migrations(const struct interval *interval)
@@ -126,9 +153,12 @@ static void make_migrations(struct interval *interval, const struct task_sums *a
 		struct tally *migrations =
 			&interval->cpus[i].tallies[TALLY_EVENTS + EVENT_MIGRATIONS];
 
-		if (!tally_known(migrations) && was_online(&interval->cpus[i]))
-			*migrations =
-				tally_of(all_sums->cpus[i].migrations, interval->elapsed_ns, true);
+		if (tally_known(migrations) || !was_online(&interval->cpus[i]))
+			continue;
+		*migrations = interval->last->threads_unread
+				      ? tally_missing(REASON_LOWER_BOUND)
+				      : tally_of(all_sums->cpus[i].migrations, interval->elapsed_ns,
+						 true);
 	}
 }
 
