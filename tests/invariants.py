@@ -7,10 +7,9 @@ SLACK_S, SLACK_SHARE = 0.03, 0.1
 
 
 def check_cpu(window, cpu):
-    if cpu["busy_pct"] is None or "busy_pct" in cpu.get("estimated", []):
-        return
-    elapsed_s = window["elapsed_s"]
-    busy_s = (cpu["busy_pct"] + (cpu["steal_pct"] or 0)) / 100 * elapsed_s
+    elapsed_s = busy_s = window["elapsed_s"]
+    if cpu["busy_pct"] is not None and "busy_pct" not in cpu.get("estimated", []):
+        busy_s *= (cpu["busy_pct"] + (cpu["steal_pct"] or 0)) / 100
     shares_s = sum(task["run_s"] for task in cpu["tasks"])
     slack_s = SLACK_S * window["intervals"] + SLACK_SHARE * elapsed_s
     assert shares_s <= busy_s + slack_s, \
@@ -27,6 +26,9 @@ def check_tasks(window):
     for task, run_s in placed_s.items():
         assert run_s <= total_s[task] + 1e-6, \
             f"thread {task} ran {total_s[task]} s, but {run_s} s of that is placed on CPUs"
+    slack_s = SLACK_S * window["intervals"] + SLACK_SHARE * window["elapsed_s"]
+    assert sum(total_s.values()) <= (window["elapsed_s"] + slack_s) * len(window["cpus"]), \
+        f"tasks ran {sum(total_s.values())} s in {window['elapsed_s']} s"
 
 
 def checked(window):

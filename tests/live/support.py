@@ -5,7 +5,7 @@ import signal
 import subprocess
 import unittest
 
-from harness import HELPERS, SCHEDTOP, Case, report, wait_for
+from harness import HELPERS, SCHEDTOP, Case, report, run, wait_for
 from invariants import checked
 
 WORKLOAD = HELPERS / "workload"
@@ -57,6 +57,17 @@ class Workload:
 
 
 class LiveCase(Case):
+    def tearDown(self):
+        """Holds each recording that the test made to the invariants, whole and by interval."""
+        for path in self.tmp.iterdir():
+            if path.is_file() and not path.is_symlink():
+                for mode in ("--report", "--batch"):
+                    replay = run("--replay", path, mode, "--format", "json")
+                    if not replay.returncode and mode == "--batch":
+                        json_lines(replay.stdout)
+                    elif not replay.returncode:
+                        checked(json.loads(replay.stdout))
+
     def start(self, *command):
         """Starts a workload, given its whole command, and waits until it is set up."""
         return Workload(self.spawn(*command, stdout=subprocess.PIPE))
