@@ -10,24 +10,25 @@
 
 extern const struct collector interrupts_collector, settings_collector, ext_collector,
 	system_collector, tasks_collector, command_collector, compare_collector,
-	cpu_events_collector, exact_collector, pmu_collector, cgroups_collector, pressure_collector,
-	tunables_collector, priority_collector;
+	cpu_events_collector, exact_collector, pmu_collector, process_infos_collector,
+	cgroups_collector, pressure_collector, tunables_collector, priority_collector;
 
 static const struct collector *const collectors[] = {
-	&system_collector,     /* /proc/stat, /proc/schedstat */
-	&tasks_collector,      /* /proc/PID/task */
-	&compare_collector,    /* the processes of --compare */
-	&cpu_events_collector, /* perf counters on each CPU */
-	&exact_collector,      /* context switches */
-	&pmu_collector,	       /* perf counters on processes */
-	&cgroups_collector,    /* the cgroup file system */
-	&command_collector,    /* the descendants of -- COMMAND */
-	&pressure_collector,   /* /proc/pressure/cpu */
-	&interrupts_collector, /* /proc/interrupts, /proc/softirqs */
-	&settings_collector,   /* autogroups, deadline budgets, the real-time limit */
-	&ext_collector,	       /* /sys/kernel/sched_ext */
-	&tunables_collector,   /* debugfs */
-	&priority_collector,   /* our own nice value */
+	&system_collector,	  /* /proc/stat, /proc/schedstat */
+	&tasks_collector,	  /* /proc/PID/task */
+	&compare_collector,	  /* the processes of --compare */
+	&cpu_events_collector,	  /* perf counters on each CPU */
+	&exact_collector,	  /* context switches */
+	&pmu_collector,		  /* perf counters on processes */
+	&process_infos_collector, /* /proc/PID: parents and users */
+	&cgroups_collector,	  /* the cgroup file system */
+	&command_collector,	  /* the descendants of -- COMMAND */
+	&pressure_collector,	  /* /proc/pressure/cpu */
+	&interrupts_collector,	  /* /proc/interrupts, /proc/softirqs */
+	&settings_collector,	  /* autogroups, deadline budgets, the real-time limit */
+	&ext_collector,		  /* /sys/kernel/sched_ext */
+	&tunables_collector,	  /* debugfs */
+	&priority_collector,	  /* our own nice value */
 };
 
 #define NR_COLLECTORS ARRAY_SIZE(collectors)

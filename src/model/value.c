@@ -49,6 +49,8 @@ const struct reason_text reasons[NR_REASONS] = {
 			       "a sched_ext scheduler places the tasks, so the balancer's figures stand still" },
 	[REASON_MANY_ACTIVE] = { "many-active", "n/a",
 				 "over 2,000 threads were active, and this one ran too little to be read in full" },
+	[REASON_OUT_OF_REACH] = { "out-of-reach", "hidden",
+				  "outside the cgroup mount; in a container, use --cgroupns host" },
 };
 
 bool reason_from_key(const char *key, enum reason *reason)

@@ -75,15 +75,22 @@ void parse_cpuacct_usage(struct span text, struct sample *sample)
 	}
 }
 
+bool parse_pressure_total(struct span text, const char *key, uint64_t *total_us)
+{
+	struct span line, word;
+
+	if (!scan_field(text, key, &line))
+		return false;
+	while (scan_word(&line, &word))
+		if (scan_prefix(&word, "total="))
+			return scan_number(&word, total_us);
+	return false;
+}
+
 void parse_pressure(struct span text, struct sample *sample)
 {
-	struct span some, word;
-
-	if (!scan_field(text, "some ", &some))
-		return;
-	while (scan_word(&some, &word))
-		if (scan_prefix(&word, "total="))
-			read_optional(&word, &sample->pressure_us);
+	sample->pressure_us.present =
+		parse_pressure_total(text, "some ", &sample->pressure_us.value);
 }
 
 bool parse_loadavg(struct span text, struct loadavg *loadavg)
@@ -94,95 +101,4 @@ bool parse_loadavg(struct span text, struct loadavg *loadavg)
 		scan_word(&text, &word);
 	return scan_until(&word, '/', &running) && span_number(running, &loadavg->runnable) &&
 	       scan_number(&text, &loadavg->last_pid);
-}
-
-bool parse_cpu_max(struct span text, struct quota *quota)
-{
-	return scan_number(&text, &quota->quota_us) && scan_number(&text, &quota->period_us);
-}
-
-static bool field_number(struct span text, const char *key, uint64_t *number)
-{
-	struct span value;
-
-	return scan_field(text, key, &value) && span_number(value, number);
-}
-
-bool parse_cpu_stat(struct span text, struct quota *quota)
-{
-	uint64_t *counters = quota->counters;
-
-	if (field_number(text, "throttled_usec ", &counters[THROTTLE_NS]))
-		counters[THROTTLE_NS] *= NS_PER_US;
-	else if (!field_number(text, "throttled_time ", &counters[THROTTLE_NS]))
-		return false;
-	return field_number(text, "nr_periods ", &counters[THROTTLE_PERIODS]) &&
-	       field_number(text, "nr_throttled ", &counters[THROTTLE_THROTTLED_PERIODS]);
-}
-
-static bool has_option(struct span options, const char *wanted)
-{
-	struct span option;
-
-	while (scan_until(&options, ',', &option))
-		if (span_is(option, wanted))
-			return true;
-	return false;
-}
-
-/* "ID PARENT DEVICE ROOT POINT OPTIONS [TAGS...] - TYPE SOURCE OPTIONS" */
-static struct cgroup_mount read_mount(struct span line, const char *controller)
-{
-	struct cgroup_mount mount = { 0 };
-	struct span word, type;
-
-	for (int i = 0; i < 4; i++)
-		scan_word(&line, &mount.root);
-	scan_word(&line, &mount.point);
-	while (scan_word(&line, &word) && !span_is(word, "-"))
-		continue;
-	if (!scan_word(&line, &type) || !scan_word(&line, &word) || !scan_word(&line, &word))
-		return mount;
-	if (span_is(type, "cgroup2"))
-		mount.version = 2;
-	else if (span_is(type, "cgroup") && has_option(word, controller))
-		mount.version = 1;
-	return mount;
-}
-
-bool parse_cgroup_mount(struct span text, const char *controller, struct cgroup_mount *mount)
-{
-	struct span line;
-
-	*mount = (struct cgroup_mount){ 0 };
-	while (mount->version != 1 && scan_line(&text, &line)) {
-		const struct cgroup_mount candidate = read_mount(line, controller);
-
-		if (candidate.version == 1 || !mount->version)
-			*mount = candidate;
-	}
-	return mount->version != 0;
-}
-
-void mount_path_copy(char *to, size_t size, struct span path)
-{
-	static const struct {
-		const char *spelling;
-		char character;
-	} escapes[] = { { "\\040", ' ' }, { "\\011", '\t' }, { "\\012", '\n' }, { "\\134", '\\' } };
-	size_t length = 0;
-
-	while (path.length && length + 1 < size) {
-		size_t i = 0;
-
-		while (i < ARRAY_SIZE(escapes) && !scan_prefix(&path, escapes[i].spelling))
-			i++;
-		if (i < ARRAY_SIZE(escapes)) {
-			to[length++] = escapes[i].character;
-		} else {
-			to[length++] = *path.start++;
-			path.length--;
-		}
-	}
-	to[length] = '\0';
 }

@@ -7,6 +7,8 @@
 enum stat_field {
 	STAT_STATE = 3,
 	STAT_PARENT = 4,
+	STAT_PROCESS_GROUP = 5,
+	STAT_SESSION = 6,
 	STAT_FLAGS = 9,
 	STAT_MINOR_FAULTS = 10,
 	STAT_CHILD_MINOR_FAULTS = 11,
@@ -51,6 +53,8 @@ static bool sum_of(struct span first, struct span second, uint64_t *sum)
 static bool convert_family(const struct span *fields, struct process_stat *process)
 {
 	return small_number(fields[STAT_PARENT], INT32_MAX, &process->parent) &&
+	       small_number(fields[STAT_PROCESS_GROUP], INT32_MAX, &process->process_group) &&
+	       small_number(fields[STAT_SESSION], INT32_MAX, &process->session) &&
 	       sum_of(fields[STAT_CHILD_USER_TIME], fields[STAT_CHILD_SYSTEM_TIME],
 		      &process->reaped_ticks) &&
 	       sum_of(fields[STAT_CHILD_MINOR_FAULTS], fields[STAT_CHILD_MAJOR_FAULTS],
@@ -155,24 +159,14 @@ bool parse_task_status(struct span text, struct thread_state *state)
 	return found;
 }
 
-bool parse_task_cgroup(struct span text, struct span *path)
+bool parse_passwd(struct span text, uint32_t uid, struct span *name)
 {
-	struct span line, id, controllers, controller;
-	bool found = false;
+	struct span line, password, id;
+	uint64_t number;
 
-	while (scan_line(&text, &line)) {
-		if (!scan_until(&line, ':', &id) || !scan_until(&line, ':', &controllers))
-			continue;
-		if (span_is(id, "0")) {
-			*path = line;
-			found = true;
-		}
-		while (scan_until(&controllers, ',', &controller)) {
-			if (span_is(controller, "cpu")) {
-				*path = line;
-				return true;
-			}
-		}
-	}
-	return found;
+	while (scan_line(&text, &line))
+		if (scan_until(&line, ':', name) && scan_until(&line, ':', &password) &&
+		    scan_until(&line, ':', &id) && span_number(id, &number) && number == uid)
+			return true;
+	return false;
 }

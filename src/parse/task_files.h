@@ -9,6 +9,8 @@
 /* What the stat file says of the whole process, if it is read as /proc/PID/stat. */
 struct process_stat {
 	int parent; /* 0 if it is outside our PID namespace */
+	int process_group;
+	int session;
 	uint64_t minor_faults;
 	uint64_t major_faults;
 	uint64_t nr_threads;
@@ -27,7 +29,7 @@ bool parse_task_sched(struct span text, struct thread_state *state);
 /* The two switch counts, for kernels that have no sched file; sets nr_counters. */
 bool parse_task_status(struct span text, struct thread_state *state);
 
-/* The group that holds the CPU controller: on its version 1 hierarchy, or else on version 2. */
-bool parse_task_cgroup(struct span text, struct span *path);
+/* From /etc/passwd, to name the owner of a task. */
+bool parse_passwd(struct span text, uint32_t uid, struct span *name);
 
 #endif

@@ -3,6 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "base/text.h"
+#include "parse/cgroup_files.h"
 #include "parse/sched_files.h"
 #include "parse/system_files.h"
 #include "parse/task_files.h"
@@ -11,7 +12,7 @@ static void parse_as_system_file(struct span text)
 {
 	struct sample *sample = sample_new(NULL);
 	struct cgroup_mount mount;
-	struct quota quota = { 0 };
+	struct cgroup_counters counters = { 0 };
 	struct loadavg loadavg;
 
 	parse_proc_stat(text, sample);
@@ -24,8 +25,8 @@ static void parse_as_system_file(struct span text)
 	parse_ext_events(text, &sample->sched.ext);
 	parse_pressure(text, sample);
 	parse_loadavg(text, &loadavg);
-	parse_cpu_max(text, &quota);
-	parse_cpu_stat(text, &quota);
+	parse_cpu_pressure(text, &counters);
+	parse_cpu_stat(text, &counters);
 	parse_cgroup_mount(text, "cpu", &mount);
 	sample_release(sample);
 }
@@ -44,7 +45,8 @@ static void parse_as_task_file(struct span text)
 	parse_task_schedstat(text, &thread.now);
 	parse_task_sched(text, &thread.now);
 	parse_task_status(text, &thread.now);
-	parse_task_cgroup(text, &path);
+	parse_task_cgroup(text, "cpu", &path);
+	parse_passwd(text, 0, &path);
 	if (thread.now.present > COUNTERS_BEFORE(NR_THREAD_COUNTERS))
 		abort();
 }

@@ -202,7 +202,7 @@ TEST(once_records_are_lost_the_poll_is_believed)
 
 TEST(a_thread_that_the_poll_skipped_is_not_taken_for_dead)
 {
-	thread_did(5, (struct deeds){ 'R', 'R', .run_ms = 300, .timeslices = 1 });
+	thread_did(5, (struct activity){ 'R', 'R', .run_ms = 300, .timeslices = 1 });
 	record(5, 0, 300);
 	record(6, 0, 500);
 	later->threads_unread = 1;

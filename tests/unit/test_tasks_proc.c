@@ -2,6 +2,7 @@
 /* The files of /proc in forms that the machine at hand may not have. */
 #include "unit.h"
 
+#include "parse/cgroup_files.h"
 #include "parse/system_files.h"
 #include "parse/task_files.h"
 
@@ -58,10 +59,10 @@ TEST(the_cgroup_is_the_one_with_the_cpu_controller)
 {
 	struct span path;
 
-	assert_true(
-		parse_task_cgroup(span_of("4:cpuset:/no\n3:cpu,cpuacct:/a:b\n0::/two\n"), &path));
+	assert_true(parse_task_cgroup(span_of("4:cpuset:/no\n3:cpu,cpuacct:/a:b\n0::/two\n"), "cpu",
+				      &path));
 	assert_true(span_is(path, "/a:b"));
-	assert_true(parse_task_cgroup(span_of("4:cpuset:/no\n0::/two\n"), &path));
+	assert_true(parse_task_cgroup(span_of("4:cpuset:/no\n0::/two\n"), "cpu", &path));
 	assert_true(span_is(path, "/two"));
 }
 

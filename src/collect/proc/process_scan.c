@@ -93,11 +93,14 @@ static bool visit(struct known_process *process, struct known_thread *known, str
 			thread.unread_ns = clamped_delta(known->unread_since_ns, scan->previous_ns);
 		process->counted_ns += clamped_delta(thread.before.counters[THREAD_RUN_NS],
 						     thread.now.counters[THREAD_RUN_NS]);
+		intern_hold(&scan->sample->held, thread.cgroup);
 		*ARRAY_APPEND(scan->sample->threads, scan->sample->nr_threads) = thread;
 		known->active_at = poll;
 	}
 	known->unread_since_ns = 0;
-	if (news == THREAD_GONE || !is_recent(known, poll))
+	if (news == THREAD_GONE)
+		thread_forget(known);
+	else if (!is_recent(known, poll))
 		thread_close_files(known);
 	return news != THREAD_GONE;
 }
@@ -337,6 +340,7 @@ void process_close_idle_files(struct known_process *process, uint64_t poll)
 
 void process_forget(struct known_process *process)
 {
-	process_close_idle_files(process, UINT64_MAX);
+	for (size_t i = 0; i < process->nr_threads; i++)
+		thread_forget(&process->threads[i]);
 	free(process->threads);
 }

@@ -14,6 +14,7 @@
 #include "collect/control/sysctl.h"
 #include "collect/proc/sysfs_topology.h"
 #include "model/sample/domain_names.h"
+#include "parse/cgroup_files.h"
 #include "parse/schedstat.h"
 #include "parse/system_files.h"
 

@@ -9,14 +9,16 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "collect/control/pin.h"
+#include "parse/cgroup_files.h"
 #include "parse/task_files.h"
 
 #define TASK_FILE(name) "/proc/%d/task/%d/" name
 
-/* Tasks seldom change cgroup. It matters at once only for one that waits, as if throttled. */
+/* Tasks seldom change cgroup. It matters at once only for one that waits or runs much. */
 enum {
-	CGROUP_STALE_POLLS = 30
+	CGROUP_STALE_POLLS = 10
 };
+#define NOTABLE_RUN_NS (20 * NS_PER_MS)
 #define NOTABLE_WAIT_NS (5 * NS_PER_MS)
 /* The sched file is two fifths of a thread's cost. Among very many, it takes this much to earn it.
  */
@@ -27,6 +29,12 @@ void thread_close_files(struct known_thread *known)
 	kfile_close(&known->schedstat);
 	kfile_close(&known->stat);
 	kfile_close(&known->sched);
+}
+
+void thread_forget(struct known_thread *known)
+{
+	thread_close_files(known);
+	intern_set_free(&known->held);
 }
 
 static void read_switches(struct known_thread *known, int pid, struct thread_state *state)
@@ -72,23 +80,26 @@ static void refresh_cgroup(struct known_thread *known, const struct thread_query
 {
 	const uint64_t waited = clamped_delta(thread->before.counters[THREAD_WAIT_NS],
 					      thread->now.counters[THREAD_WAIT_NS]);
-	const bool held_back =
-		waited >= NOTABLE_WAIT_NS ||
-		(thread->now.state == 'R' && !has_run(&thread->before, &thread->now));
+	const uint64_t ran = clamped_delta(thread->before.counters[THREAD_RUN_NS],
+					   thread->now.counters[THREAD_RUN_NS]);
+	const bool notable = ran >= NOTABLE_RUN_NS || waited >= NOTABLE_WAIT_NS ||
+			     (thread->now.state == 'R' && !has_run(&thread->before, &thread->now));
 	const bool stale =
 		!known->cgroup_read_at || query->poll >= known->cgroup_read_at + CGROUP_STALE_POLLS;
 	char path[PATH_MAX];
 	struct span text, found;
 
 	/* A zombie has been moved to the root group. */
-	if ((!held_back && !stale) || thread->now.state == 'Z')
+	if ((!notable && !stale) || thread->now.state == 'Z')
 		return;
 	known->cgroup_read_at = query->poll;
 	if (!kfile_read(&text, TASK_FILE("cgroup"), query->pid, known->tid) ||
-	    !parse_task_cgroup(text, &found))
+	    !parse_task_cgroup(text, "cpu", &found) ||
+	    (known->cgroup && span_is(found, known->cgroup)))
 		return;
 	span_copy(path, sizeof(path), found);
-	known->cgroup = intern_text(path);
+	intern_set_free(&known->held);
+	known->cgroup = intern_text_in(&known->held, path);
 }
 
 static struct thread_state state_before(const struct known_thread *known,

@@ -17,6 +17,7 @@ struct known_thread {
 	uint64_t unread_since_ns; /* the last poll to get to it, if later ones did not; else 0 */
 	char comm[16];
 	const char *cgroup;
+	struct intern_set held; /* the cgroup's path */
 	const struct cpumask *affinity;
 	uint64_t settings; /* the iterator's hash of those two, when they were read; or 0 */
 	struct thread_state state;
@@ -54,5 +55,6 @@ struct thread_query {
 enum thread_news thread_read(struct known_thread *known, const struct thread_query *query,
 			     struct thread *thread, uint64_t *nr_siblings);
 void thread_close_files(struct known_thread *known);
+void thread_forget(struct known_thread *known);
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/groups/cgroup_steps.h"
 #include "model/interval/steps.h"
 
 /* More than any one scheduler counter of one CPU gains in a second. */
@@ -268,27 +269,6 @@ static void make_system(struct interval *interval, const struct sample *from)
 	tallies[TALLY_PRESSURE_NS].sum *= NS_PER_US;
 }
 
-static void make_quotas(struct interval *interval, const struct sample *from)
-{
-	const struct sample *to = interval->last;
-	struct map earlier = { 0 };
-
-	for (size_t i = 0; i < from->nr_quotas; i++)
-		map_set(&earlier, (uintptr_t)from->quotas[i].path, i);
-	for (size_t i = 0; i < to->nr_quotas; i++) {
-		struct quota change = to->quotas[i];
-		size_t at;
-
-		if (!map_get(&earlier, (uintptr_t)change.path, &at))
-			continue;
-		for (int k = 0; k < NR_THROTTLE_COUNTERS; k++)
-			change.counters[k] =
-				clamped_delta(from->quotas[at].counters[k], change.counters[k]);
-		*ARRAY_APPEND(interval->quotas, interval->nr_quotas) = change;
-	}
-	map_free(&earlier);
-}
-
 void interval_make(struct interval *interval, const struct machine *machine, struct sample *from,
 		   struct sample *to)
 {
@@ -310,13 +290,14 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 	make_system(interval, from);
 	ext_interval_make(&interval->ext, from, to, interval->elapsed_ns);
 	make_polling(interval, from);
-	make_quotas(interval, from);
+	interval_make_cgroups(interval, from);
 	all_sums.cpus = xcalloc(interval->nr_cpus, sizeof(*all_sums.cpus));
 	interval_make_tasks(interval, from, &all_sums);
 	interval_apply_switch_log(interval, &all_sums);
 	interval_make_busy(interval, from, &all_sums);
 	interval_fit_placements(interval);
 	interval_make_load(interval, &all_sums);
+	cgroup_table_add_tasks(&interval->cgroups, &interval->tasks);
 	free(all_sums.cpus);
 }
 
@@ -331,6 +312,8 @@ void interval_free(struct interval *interval)
 	machine_latency_free(&interval->latency);
 	map_free(&interval->moves_by_pair);
 	free(interval->cpus);
+	cgroup_table_free(&interval->cgroups);
+	intern_set_free(&interval->held);
 	free(interval->quotas);
 	free(interval->moves);
 	*interval = (struct interval){ 0 };

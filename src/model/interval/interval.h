@@ -7,6 +7,7 @@
 #ifndef SCHEDTOP_MODEL_INTERVAL_INTERVAL_H
 #define SCHEDTOP_MODEL_INTERVAL_INTERVAL_H
 
+#include "model/groups/cgroup_table.h"
 #include "model/interval/tally.h"
 #include "model/interval/task_table.h"
 #include "model/sample/machine.h"
@@ -83,6 +84,10 @@ struct interval {
 	struct task_table tasks;
 	struct quota *quotas; /* with the changes of their counters */
 	size_t nr_quotas;
+	struct cgroup_table cgroups;
+	/* The paths and process_infos from a window's inner samples; see release_unused(). */
+	struct intern_set held;
+	size_t nr_held_in_use;
 
 	uint64_t waits[NR_WAIT_BUCKETS];
 	struct move *moves;

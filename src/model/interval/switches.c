@@ -34,6 +34,7 @@ static void name_exited_thread(struct task_table *table, const struct run_total 
 	if (unnamed) {
 		task.counters[THREAD_RUN_NS] = MIN(run->run_ns, unnamed->counters[THREAD_RUN_NS]);
 		task.cgroup = unnamed->cgroup;
+		task.process = unnamed->process;
 		task.process_lives = true;
 		unnamed->counters[THREAD_RUN_NS] -= task.counters[THREAD_RUN_NS];
 	}

@@ -32,6 +32,7 @@ struct task {
 	bool kernel;
 	const struct cpumask *affinity;
 	const char *cgroup;
+	const struct process_info *process; /* NULL if unknown */
 
 	uint64_t counters[NR_THREAD_COUNTERS];
 	uint32_t present;
@@ -44,6 +45,12 @@ struct task {
 	/* NULL if it has neither timed waits nor culprits. The table owns it; a copy borrows it. */
 	struct latency *latency;
 };
+
+/* The name of its process, or else its own. */
+static inline const char *task_process_name(const struct task *task)
+{
+	return task->process ? task->process->name : task->comm;
+}
 
 struct placement {
 	size_t task;

@@ -40,6 +40,7 @@ static struct task describe(const struct thread *thread)
 		.kernel = thread->kernel,
 		.affinity = thread->affinity,
 		.cgroup = thread->cgroup,
+		.process = thread->process,
 		.runnable_polls = thread->now.state == 'R',
 		.counts_estimate = thread->unread_ns > 0,
 		.unread_ns = thread->unread_ns,

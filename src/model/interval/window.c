@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "model/groups/cgroup_steps.h"
 #include "model/interval/interval.h"
 
 /* A window over a fork storm must not grow for ever. Past this, its lightest threads are let go. */
@@ -113,20 +114,6 @@ static void add_cpus(struct interval *window, const struct interval *next)
 	}
 }
 
-static void add_quotas(struct interval *window, const struct interval *next)
-{
-	for (size_t i = 0; i < next->nr_quotas; i++) {
-		struct quota sum = next->quotas[i];
-		struct quota *quota = interval_quota(window, sum.path);
-
-		if (!quota)
-			quota = ARRAY_APPEND(window->quotas, window->nr_quotas);
-		for (int k = 0; k < NR_THROTTLE_COUNTERS; k++)
-			sum.counters[k] += quota->counters[k];
-		*quota = sum;
-	}
-}
-
 static uint64_t weight(const struct task *task)
 {
 	return task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];
@@ -221,8 +208,8 @@ void interval_add(struct interval *window, const struct interval *next)
 		interval_add_move(window, &next->moves[i]);
 	machine_latency_merge(&window->latency, &next->latency);
 	add_cpus(window, next);
-	add_quotas(window, next);
 	task_table_merge(&window->tasks, &next->tasks, NULL, NULL);
 	if (window->tasks.nr_tasks > MOST_TASKS + next->tasks.nr_tasks)
 		shed_light_tasks(window);
+	interval_add_cgroups(window, next);
 }

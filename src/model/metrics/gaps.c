@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/metrics/gaps.h"
 
+#include "base/text.h"
+#include "model/groups/cgroup_path.h"
 #include "model/metrics/cpu_metrics.h"
 
 enum reason gap_in_domains(const struct interval *interval, const struct summary *summary)
@@ -17,8 +19,31 @@ enum reason gap_in_domains(const struct interval *interval, const struct summary
 
 static void add(struct gaps *gaps, const char *key, const char *what, enum reason why)
 {
-	if (why && gaps->count < ARRAY_SIZE(gaps->items))
-		gaps->items[gaps->count++] = (struct gap){ key, what, why };
+	if (!why || gaps->count == ARRAY_SIZE(gaps->items))
+		return;
+	gaps->items[gaps->count] = (struct gap){ .key = key, .why = why };
+	text_printable(gaps->items[gaps->count++].what, sizeof(gaps->items->what), what);
+}
+
+/* The group that waited most is named first, since a quota may be holding back. */
+static void add_out_of_reach(struct gaps *gaps, const struct cgroup_table *table)
+{
+	const struct cgroup_interval *worst = NULL;
+	struct cgroup_list list = { 0 };
+	char what[sizeof(gaps->items->what)] = "";
+
+	for (size_t i = 0; i < table->count; i++)
+		if (cgroup_table_out_of_reach(table, table->cgroups[i].path) &&
+		    (!worst || table->cgroups[i].threads.wait_ns > worst->threads.wait_ns))
+			worst = &table->cgroups[i];
+	if (!worst)
+		return;
+	cgroup_list_add(&list, worst->path);
+	for (size_t i = 0; i < table->count; i++)
+		if (cgroup_table_out_of_reach(table, table->cgroups[i].path))
+			cgroup_list_add(&list, table->cgroups[i].path);
+	TEXT_APPEND(what, "throttling of %s", cgroup_list_text(&list).text);
+	add(gaps, "other_cgroups", what, REASON_OUT_OF_REACH);
 }
 
 struct gaps gaps_find(const struct interval *interval, const struct summary *summary)
@@ -38,6 +63,7 @@ struct gaps gaps_find(const struct interval *interval, const struct summary *sum
 	add(&gaps, "tasks", "tasks", interval->no_tasks);
 	if (interval->last->threads_hidden)
 		add(&gaps, "other_tasks", "some tasks", REASON_HIDDEN);
+	add_out_of_reach(&gaps, &interval->cgroups);
 	add(&gaps, "cycles", "cycles", tally_total(&tallies[TALLY_EVENTS + EVENT_CYCLES]).why);
 	return gaps;
 }

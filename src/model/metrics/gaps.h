@@ -7,7 +7,7 @@
 
 struct gap {
 	const char *key; /* under "unavailable" */
-	const char *what;
+	char what[160];
 	enum reason why;
 };
 

@@ -78,6 +78,8 @@ static struct value throttled(const void *subject, int metric)
 	const struct task_row *row = subject;
 	const struct quota *quota = quota_over(row->interval, row->task.cgroup);
 
+	if (cgroup_table_out_of_reach(&row->interval->cgroups, row->task.cgroup))
+		return value_missing(REASON_OUT_OF_REACH);
 	return quota ? metric_value(&quota_metrics[metric], quota) : value_missing(REASON_NO_QUOTA);
 }
 

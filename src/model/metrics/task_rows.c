@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/groups/cgroup_path.h"
 
 static int longest_first(const void *left, const void *right)
 {
@@ -165,10 +166,7 @@ struct value runner_share(const struct interval *interval, const struct placemen
 
 bool quota_applies(const struct quota *quota, const char *cgroup)
 {
-	const size_t length = strlen(quota->path);
-
-	return cgroup && !strncmp(cgroup, quota->path, length) &&
-	       (length == 1 || !cgroup[length] || cgroup[length] == '/');
+	return cgroup_contains(quota->path, cgroup);
 }
 
 const struct quota *quota_over(const struct interval *interval, const char *cgroup)

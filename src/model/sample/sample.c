@@ -34,6 +34,8 @@ void sample_release(struct sample *sample)
 	free(sample->cpus);
 	free(sample->threads);
 	free(sample->quotas);
+	free(sample->cgroups);
+	intern_set_free(&sample->held);
 	free(sample->compare);
 	free(sample->command);
 	free(sample);
@@ -105,6 +107,8 @@ size_t sample_bytes(const struct sample *sample)
 	size_t bytes = sizeof(*sample) + sched_sample_bytes(&sample->sched) +
 		       array_bytes(sample->nr_cpus, sizeof(*sample->cpus)) +
 		       array_bytes(sample->nr_threads, sizeof(*sample->threads)) +
+		       array_bytes(sample->nr_cgroups, sizeof(*sample->cgroups)) +
+		       intern_set_bytes(&sample->held) +
 		       array_bytes(sample->nr_quotas, sizeof(*sample->quotas));
 
 	for (size_t i = 0; i < sample->nr_cpus; i++)

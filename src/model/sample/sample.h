@@ -6,6 +6,7 @@
 #ifndef SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 #define SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 
+#include "model/groups/cgroup_sample.h"
 #include "model/sample/perf_count.h"
 #include "model/sample/schedstat.h"
 #include "model/sample/switch_log.h"
@@ -112,6 +113,10 @@ struct sample {
 	size_t nr_threads;
 	struct quota *quotas; /* of those threads' cgroups, and of their ancestors */
 	size_t nr_quotas;
+	struct cgroup_sample *cgroups; /* the same groups, and any others that ran; parents first */
+	size_t nr_cgroups;
+	bool export_cmdlines;	/* files and reports may have its processes' command lines */
+	struct intern_set held; /* every cgroup path and process_info that it points to */
 
 	struct switch_log *switch_log;	/* NULL without --exact */
 	struct compare_sample *compare; /* NULL without --compare */

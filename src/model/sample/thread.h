@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/cpumask.h"
+#include "model/groups/process_info.h"
 
 /* Kernel threads' names run past the 15 bytes of other tasks. */
 enum {
@@ -90,8 +91,9 @@ struct thread {
 	int policy;   /* SCHED_OTHER and so on */
 	int priority; /* the real-time priority, or else the nice value */
 	bool kernel;
-	const struct cpumask *affinity; /* interned; NULL if unknown */
-	const char *cgroup;		/* interned; NULL if unknown */
+	const struct cpumask *affinity;	    /* interned; NULL if unknown */
+	const char *cgroup;		    /* interned; NULL if unknown */
+	const struct process_info *process; /* likewise */
 	struct thread_state now;
 	/* At the poll before, whose sample leaves out the threads that were asleep. */
 	struct thread_state before;

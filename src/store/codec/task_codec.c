@@ -3,9 +3,9 @@
 
 #include <limits.h>
 
-#include "base/intern.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "store/codec/group_codec.h"
 
 enum {
 	COUNTERS_IN_A_ROW = 15, /* the first release refuses a longer one */
@@ -103,6 +103,7 @@ void tasks_encode(json_t *object, const struct sample *sample)
 	json_object_set_new(object, "exits", encode_counter(sample->exits));
 	json_object_set_new(object, "threads", threads);
 	encode_array_if_any(object, "quotas", quotas);
+	groups_encode(object, sample);
 	if (sample->switch_log)
 		json_object_set_new(object, "exact", encode_switch_log(sample->switch_log));
 }
@@ -124,17 +125,11 @@ static void decode_state(struct decoder *decoder, const json_t *object, struct t
 	}
 }
 
-static const char *decode_cgroup(struct decoder *decoder, const json_t *object)
-{
-	char path[PATH_MAX];
-
-	TEXT_COPY(path, decode_text(decoder, object, "cgroup"));
-	return intern_text(path);
-}
-
 static void decode_thread(struct decoder *decoder, const json_t *item, int least_tid,
-			  struct thread *thread)
+			  struct sample *sample)
 {
+	struct thread *thread = ARRAY_APPEND(sample->threads, sample->nr_threads);
+
 	thread->pid = decode_int(decoder, item, "pid", 1, INT_MAX - 1);
 	thread->tid = decode_int(decoder, item, "tid", least_tid, INT_MAX - 1);
 	thread->start_ticks = decode_counter(decoder, item, "start_ticks");
@@ -143,16 +138,18 @@ static void decode_thread(struct decoder *decoder, const json_t *item, int least
 	thread->priority = decode_int(decoder, item, "priority", INT_MIN, INT_MAX);
 	thread->kernel = decode_flag(decoder, item, "kernel");
 	thread->affinity = decode_cpus(decoder, item, "affinity");
-	thread->cgroup = decode_has(item, "cgroup") ? decode_cgroup(decoder, item) : NULL;
+	thread->cgroup = decode_has(item, "cgroup") ? decode_cgroup(decoder, item, sample) : NULL;
 	thread->unread_ns = decode_optional(decoder, item, "unread_ns").value;
 	thread->exited_threads_ns = decode_optional(decoder, item, "exited_threads_ns").value;
 	decode_state(decoder, json_object_get(item, "before"), &thread->before);
 	decode_state(decoder, json_object_get(item, "now"), &thread->now);
 }
 
-static void decode_quota(struct decoder *decoder, const json_t *item, struct quota *quota)
+static void decode_quota(struct decoder *decoder, const json_t *item, struct sample *sample)
 {
-	quota->path = decode_cgroup(decoder, item);
+	struct quota *quota = ARRAY_APPEND(sample->quotas, sample->nr_quotas);
+
+	quota->path = decode_cgroup(decoder, item, sample);
 	quota->quota_us = decode_counter(decoder, item, "quota_us");
 	quota->period_us = decode_counter(decoder, item, "period_us");
 	decode_row(decoder, item, "counters", quota->counters, NR_THROTTLE_COUNTERS,
@@ -214,12 +211,11 @@ void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *
 	for (size_t i = 0; i < json_array_size(threads) && !decoder->failed; i++) {
 		const int least_tid = i ? sample->threads[i - 1].tid : 1;
 
-		decode_thread(decoder, json_array_get(threads, i), least_tid,
-			      ARRAY_APPEND(sample->threads, sample->nr_threads));
+		decode_thread(decoder, json_array_get(threads, i), least_tid, sample);
 	}
 	for (size_t i = 0; i < json_array_size(quotas) && !decoder->failed; i++)
-		decode_quota(decoder, json_array_get(quotas, i),
-			     ARRAY_APPEND(sample->quotas, sample->nr_quotas));
+		decode_quota(decoder, json_array_get(quotas, i), sample);
+	groups_decode(decoder, object, sample);
 	if (decode_has(object, "exact"))
 		sample->switch_log = decode_switch_log(decoder, json_object_get(object, "exact"));
 }

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: MIT
+#include "collect/workload/process_infos.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "collect/kfile.h"
+#include "parse/task_files.h"
+
+enum {
+	STALE_POLLS = 30,
+	LEAST_TO_PRUNE = 256
+};
+
+struct cached_process {
+	int pid;
+	int session;
+	bool zombie;
+	uint64_t read_at; /* these two are numbers of polls */
+	uint64_t stale_at;
+	const struct process_info *info;
+	struct intern_set held;
+};
+
+/* What one reading of /proc/PID gave. */
+struct process_files {
+	struct thread leader;
+	struct process_stat stat;
+	uint32_t uid;
+	char cmdline[CMDLINE_SIZE];
+};
+
+static struct cached_process *find(const struct process_infos *infos, int pid)
+{
+	size_t at;
+
+	return map_get(&infos->by_pid, (uint64_t)pid, &at) ? &infos->processes[at] : NULL;
+}
+
+/* Not getpwuid(), which may wait for a daemon or a directory server on a machine in trouble. */
+static const char *user_name(struct process_infos *infos, uint32_t uid)
+{
+	char name[COMM_SIZE] = "";
+	struct span text, found;
+	size_t at;
+
+	if (map_get(&infos->user_by_uid, uid, &at))
+		return infos->users[at];
+	if (kfile_read(&text, "/etc/passwd") && parse_passwd(text, uid, &found))
+		span_copy(name, sizeof(name), found);
+	else
+		TEXT_APPEND(name, "%" PRIu32, uid);
+	map_set(&infos->user_by_uid, uid, infos->nr_users);
+	return *ARRAY_APPEND(infos->users, infos->nr_users) = intern_text(name);
+}
+
+static void read_cmdline(int directory, char *cmdline)
+{
+	const int fd = openat(directory, "cmdline", O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? 0 : read(fd, cmdline, CMDLINE_SIZE - 1);
+
+	if (fd >= 0)
+		close(fd);
+	while (length > 0 && (!cmdline[length - 1] || cmdline[length - 1] == ' '))
+		cmdline[--length] = '\0';
+	while (length-- > 0)
+		if (!cmdline[length])
+			cmdline[length] = ' ';
+}
+
+/*
+ * The directory belongs to the effective user, even where the files in it belong to root. The
+ * leader's stat file is quicker than the process's, which adds up every thread's times.
+ */
+static bool read_files(const struct process_infos *infos, int pid, struct process_files *files)
+{
+	const int directory = kfile_open(O_PATH | O_DIRECTORY, "/proc/%d", pid);
+	struct stat owner;
+	struct span text;
+	bool ok;
+
+	if (directory < 0)
+		return false;
+	ok = !fstat(directory, &owner) && kfile_read(&text, "/proc/%d/task/%d/stat", pid, pid) &&
+	     parse_task_stat(text, &files->leader, &files->stat);
+	if (ok)
+		files->uid = owner.st_uid;
+	if (ok && infos->with_cmdlines)
+		read_cmdline(directory, files->cmdline);
+	close(directory);
+	return ok;
+}
+
+static const struct process_info *if_older(const struct process_info *ancestor, int pid,
+					   const struct process_files *files)
+{
+	if (!ancestor || ancestor->start_ticks > files->leader.start_ticks)
+		return NULL;
+	return process_is_in_tree(ancestor, pid) ? NULL : ancestor;
+}
+
+/*
+ * A child inherits its session. So if that is neither its own nor its parent's, it was orphaned
+ * before we first saw it, and the leader of its process group or session is the nearest ancestor
+ * that can still be named.
+ */
+static const struct process_info *first_parent(struct process_infos *infos, int pid,
+					       const struct process_files *files)
+{
+	const struct process_stat *stat = &files->stat;
+	const int leaders[] = { stat->process_group, stat->session };
+	const struct cached_process *parent;
+	bool orphan;
+
+	if (stat->parent)
+		process_infos_refresh(infos, stat->parent);
+	parent = find(infos, stat->parent);
+	orphan = parent && parent->session != stat->session && stat->session != pid;
+	for (size_t i = 0; orphan && i < ARRAY_SIZE(leaders); i++) {
+		const struct cached_process *leader;
+
+		if (leaders[i] && !find(infos, leaders[i]))
+			process_infos_refresh(infos, leaders[i]);
+		leader = find(infos, leaders[i]);
+		if (leader && leader->session == stat->session &&
+		    if_older(leader->info, pid, files))
+			return leader->info;
+	}
+	parent = find(infos, stat->parent);
+	return parent ? if_older(parent->info, pid, files) : NULL;
+}
+
+/* The same process as before, with any new name that it has been seen under. */
+static const struct process_info *same_parent(const struct process_infos *infos,
+					      const struct process_info *parent)
+{
+	const struct cached_process *now = parent ? find(infos, parent->pid) : NULL;
+
+	return now && now->info && now->info->start_ticks == parent->start_ticks ? now->info
+										 : parent;
+}
+
+static struct cached_process *find_or_add(struct process_infos *infos, int pid)
+{
+	struct cached_process *cached = find(infos, pid);
+
+	if (cached)
+		return cached;
+	map_set(&infos->by_pid, (uint64_t)pid, infos->nr_processes);
+	cached = ARRAY_APPEND(infos->processes, infos->nr_processes);
+	*cached = (struct cached_process){ .pid = pid, .read_at = UINT64_MAX };
+	return cached;
+}
+
+static const struct process_info *update(struct process_infos *infos, int pid,
+					 const struct process_files *files)
+{
+	const struct process_info *old = find_or_add(infos, pid)->info;
+	const bool is_new = !old || old->start_ticks != files->leader.start_ticks;
+	const struct process_info info = {
+		.parent =
+			is_new ? first_parent(infos, pid, files) : same_parent(infos, old->parent),
+		.start_ticks = files->leader.start_ticks,
+		.pid = pid,
+		.ppid = files->stat.parent,
+		.uid = files->uid,
+		.name = files->leader.comm,
+		.user = user_name(infos, files->uid),
+		.cmdline = files->cmdline[0] ? files->cmdline : NULL,
+	};
+	/* Found again, because first_parent() may have moved the array. */
+	struct cached_process *cached = find_or_add(infos, pid);
+	struct intern_set held = { 0 };
+
+	cached->info = process_info_intern(&held, &info);
+	/* A process that is new, or has just changed, may change its user or its title next. */
+	cached->stale_at = infos->poll + (cached->info == old ? STALE_POLLS : 1);
+	intern_set_free(&cached->held);
+	cached->held = held;
+	cached->session = files->stat.session;
+	cached->zombie = files->leader.now.state == 'Z' && files->stat.nr_threads == 1;
+	return cached->info;
+}
+
+const struct process_info *process_infos_refresh(struct process_infos *infos, int pid)
+{
+	struct cached_process *cached = find_or_add(infos, pid);
+	struct process_files files = { 0 };
+
+	if (cached->read_at == infos->poll)
+		return cached->stale_at > infos->poll ? cached->info : NULL;
+	cached->read_at = cached->stale_at = infos->poll;
+	return read_files(infos, pid, &files) ? update(infos, pid, &files) : NULL;
+}
+
+const struct process_info *process_infos_get(struct process_infos *infos, int pid)
+{
+	const struct cached_process *cached = find(infos, pid);
+
+	return cached && cached->stale_at > infos->poll ? cached->info
+							: process_infos_refresh(infos, pid);
+}
+
+const struct process_info *process_infos_last(const struct process_infos *infos, int pid)
+{
+	const struct cached_process *cached = find(infos, pid);
+
+	return cached ? cached->info : NULL;
+}
+
+bool process_infos_is_zombie(const struct process_infos *infos, int pid)
+{
+	const struct cached_process *cached = find(infos, pid);
+
+	return cached && cached->zombie;
+}
+
+static void prune_exited(struct process_infos *infos)
+{
+	struct id_list living = { 0 };
+	size_t kept = 0;
+
+	kfile_list(&living, "", "/proc");
+	map_free(&infos->by_pid);
+	for (size_t i = 0; i < infos->nr_processes; i++) {
+		struct cached_process *cached = &infos->processes[i];
+
+		if (!ARRAY_FIND(&cached->pid, living.ids, living.count, order_by_int)) {
+			intern_set_free(&cached->held);
+			continue;
+		}
+		map_set(&infos->by_pid, (uint64_t)cached->pid, kept);
+		infos->processes[kept++] = *cached;
+	}
+	infos->nr_processes = infos->nr_after_pruning = kept;
+	free(living.ids);
+}
+
+void process_infos_next_poll(struct process_infos *infos)
+{
+	infos->poll++;
+	if (infos->nr_processes > 2 * infos->nr_after_pruning + LEAST_TO_PRUNE)
+		prune_exited(infos);
+}
+
+void process_infos_free(struct process_infos *infos)
+{
+	for (size_t i = 0; i < infos->nr_processes; i++)
+		intern_set_free(&infos->processes[i].held);
+	map_free(&infos->by_pid);
+	map_free(&infos->user_by_uid);
+	free(infos->processes);
+	free(infos->users);
+}

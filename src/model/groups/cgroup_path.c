@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+#include "model/groups/cgroup_path.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define HEX_DIGITS "0123456789abcdef"
+
+enum {
+	CONTAINER_ID_LENGTH = 64,
+	SHORT_CONTAINER_ID = 12, /* as in "docker ps" */
+	/* A pod's UID has 36 characters, or 32 for a static pod. */
+	LEAST_POD_UID = 32,
+	SHORT_POD_UID = 8
+};
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool cgroup_is_outside_namespace(const char *path)
+{
+	return starts_with(path, "/../") || !strcmp(path, "/..");
+}
+
+bool cgroup_contains(const char *ancestor, const char *path)
+{
+	const size_t length = strcmp(ancestor, "/") ? strlen(ancestor) : 0;
+
+	return path && !strncmp(path, ancestor, length) && (!path[length] || path[length] == '/') &&
+	       !cgroup_is_outside_namespace(path + length);
+}
+
+const char *cgroup_last_part(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash[1] ? slash + 1 : path;
+}
+
+const char *cgroup_parent(struct intern_set *set, const char *path)
+{
+	const char *last = cgroup_last_part(path);
+	char parent[PATH_MAX];
+
+	if (last == path || !strcmp(last, ".."))
+		return NULL;
+	text_copy(parent, MIN(sizeof(parent), (size_t)(last - path)), path);
+	return intern_text_in(set, parent[0] ? parent : "/");
+}
+
+/* With the cgroupfs driver the last part is the bare ID, and only an ancestor names the runtime. */
+static const char *runtime_of_bare_id(const char *path)
+{
+	static const struct {
+		const char *ancestor, *runtime;
+	} ancestors[] = {
+		{ "/kubepods", "k8s" },	      { "/docker/", "docker" },	     { "/moby/", "docker" },
+		{ "/k8s.io/", "containerd" }, { "/default/", "containerd" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ancestors); i++)
+		if (strstr(path, ancestors[i].ancestor))
+			return ancestors[i].runtime;
+	return "container";
+}
+
+static bool label_container(struct cgroup_label *label, const char *path)
+{
+	static const struct {
+		const char *prefix, *runtime;
+	} prefixes[] = {
+		{ "docker-", "docker" },
+		{ "cri-containerd-", "containerd" },
+		{ "nerdctl-", "containerd" },
+		{ "crio-", "crio" },
+		{ "crio-conmon-", "conmon" },
+		{ "libpod-", "podman" },
+		{ "libpod-conmon-", "conmon" },
+		{ "cri-containerd:", "containerd" },
+		{ "", NULL },
+	};
+	const char *name = cgroup_last_part(path);
+
+	/* containerd without systemd's help makes "POD.slice:cri-containerd:ID". */
+	if (strstr(name, ".slice:"))
+		name = strchr(name, ':') + 1;
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		const char *runtime = prefixes[i].runtime, *id;
+
+		if (!starts_with(name, prefixes[i].prefix))
+			continue;
+		id = name + strlen(prefixes[i].prefix);
+		if (strspn(id, HEX_DIGITS) != CONTAINER_ID_LENGTH)
+			continue;
+		TEXT_APPEND(label->text, "%s:%.*s", runtime ? runtime : runtime_of_bare_id(path),
+			    SHORT_CONTAINER_ID, id);
+		return true;
+	}
+	return false;
+}
+
+/* "podUID" with the cgroupfs driver, and "kubepods-burstable-podUID.slice" with systemd's. */
+static bool label_pod(struct cgroup_label *label, const char *path)
+{
+	const char *name = cgroup_last_part(path), *dash = strrchr(name, '-');
+
+	if (!starts_with(name, "pod") && dash)
+		name = dash + 1;
+	if (!strstr(path, "kubepods") || !starts_with(name, "pod"))
+		return false;
+	name += strlen("pod");
+	if (strspn(name, HEX_DIGITS "-_") < LEAST_POD_UID)
+		return false;
+	TEXT_APPEND(label->text, "pod:%.*s", SHORT_POD_UID, name);
+	return true;
+}
+
+/* systemd writes a dash that is part of a name as "\x2d". Only printable bytes are restored. */
+static void label_unit(struct cgroup_label *label, const char *name)
+{
+	for (size_t length = 0; *name && length + 1 < sizeof(label->text); length++) {
+		const bool escape = starts_with(name, "\\x") && strspn(name + 2, HEX_DIGITS) >= 2;
+		const long byte =
+			escape ? strtol((const char[]){ name[2], name[3], '\0' }, NULL, 16) : 0;
+
+		if (byte < CHAR_MAX && isprint((int)byte)) {
+			label->text[length] = (char)byte;
+			name += strlen("\\x2d");
+		} else {
+			label->text[length] = *name++;
+		}
+	}
+}
+
+/* Podman and CRI-O put the tasks in a group below the one that has the container's ID. */
+static bool label_inner_group(struct cgroup_label *label, const char *path)
+{
+	struct intern_set held = { 0 };
+	bool inside = false;
+
+	for (const char *above = cgroup_parent(&held, path); above && !inside;
+	     above = cgroup_parent(&held, above))
+		inside = label_container(label, above);
+	intern_set_free(&held);
+	if (inside)
+		TEXT_APPEND(label->text, "/%s", cgroup_last_part(path));
+	return inside;
+}
+
+struct cgroup_label cgroup_label(const char *path)
+{
+	struct cgroup_label label = { "" };
+
+	if (!strcmp(cgroup_last_part(path), ".."))
+		TEXT_COPY(label.text, path);
+	else if (!label_container(&label, path) && !label_pod(&label, path) &&
+		 !label_inner_group(&label, path))
+		label_unit(&label, cgroup_last_part(path));
+	return label;
+}
+
+void cgroup_list_add(struct cgroup_list *list, const char *path)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (cgroup_contains(path, list->paths[i]))
+			return;
+		if (cgroup_contains(list->paths[i], path)) {
+			list->paths[i] = path;
+			return;
+		}
+	}
+	if (list->count < LISTED_CGROUPS)
+		list->paths[list->count++] = path;
+	else
+		list->more = true;
+}
+
+struct cgroup_label cgroup_list_text(const struct cgroup_list *list)
+{
+	struct cgroup_label phrase = { "" };
+
+	for (size_t i = 0; i < list->count; i++)
+		TEXT_APPEND(phrase.text, "%s%.48s", i ? ", " : "",
+			    cgroup_label(list->paths[i]).text);
+	TEXT_APPEND(phrase.text, "%s", list->more ? " and others" : "");
+	return phrase;
+}

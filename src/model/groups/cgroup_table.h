@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* The cgroups that were active over some time. One that is not listed did nothing. */
+#ifndef SCHEDTOP_MODEL_GROUPS_CGROUP_TABLE_H
+#define SCHEDTOP_MODEL_GROUPS_CGROUP_TABLE_H
+
+#include "base/map.h"
+#include "model/groups/cgroup_sample.h"
+#include "model/interval/task_table.h"
+
+/* The counts of some threads, added up. */
+struct group_sums {
+	uint64_t run_ns;
+	uint64_t wait_ns;
+	uint64_t timeslices;
+	bool run_estimate;
+	bool wait_estimate;
+};
+
+struct group_sums group_sums_of(const struct task *task);
+void group_sums_add(struct group_sums *total, const struct group_sums *part);
+
+struct cgroup_interval {
+	const char *path; /* interned */
+	bool was_read;	  /* if not, only @threads is known */
+	bool out_of_reach;
+	bool estimate;
+	struct cgroup_settings settings; /* as last seen */
+	struct cgroup_counters changes;
+	/* Of the threads that were in this very group at each poll, and not in one below it. */
+	struct group_sums threads;
+};
+
+struct cgroup_table {
+	struct cgroup_interval *cgroups;
+	size_t count;
+	struct map by_path;
+};
+
+/* @path must be interned. NULL if it is not listed. */
+struct cgroup_interval *cgroup_table_find(const struct cgroup_table *table, const char *path);
+/* Samples from before the cgroups were recorded show this by the path alone. False for NULL. */
+bool cgroup_table_out_of_reach(const struct cgroup_table *table, const char *path);
+/* Adds to the group's counts, or starts them. */
+void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *part);
+/* Credits each task to the group that it is in. */
+void cgroup_table_add_tasks(struct cgroup_table *table, const struct task_table *tasks);
+
+typedef bool (*cgroup_filter)(const struct cgroup_interval *cgroup, const void *context);
+void cgroup_table_filter(struct cgroup_table *table, cgroup_filter keep, const void *context);
+void cgroup_table_free(struct cgroup_table *table);
+
+#endif
