@@ -13,6 +13,8 @@ struct sentence phrase_side(const struct compare_side *side)
 	TEXT_COPY(phrase.text, side->name);
 	if (side->pid)
 		TEXT_APPEND(phrase.text, " %d", side->pid);
+	if (side->file[0])
+		TEXT_APPEND(phrase.text, ", saved in %s", side->file);
 	if (side->exited)
 		TEXT_APPEND(phrase.text, ", exited");
 	else if (side->nr_threads > 1)
@@ -25,6 +27,27 @@ struct sentence phrase_side(const struct compare_side *side)
 		TEXT_APPEND(phrase.text, ", ran on %s", cpumask_label(side->ran).text);
 	if (side->user_only)
 		TEXT_APPEND(phrase.text, ", user space only");
+	return phrase;
+}
+
+struct sentence phrase_runs(const struct comparison *comparison)
+{
+	const struct compare_side *sides = comparison->sides;
+	struct sentence phrase = { "" };
+	bool same = true, any = false;
+
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		same &= sides[i].nr_runs == sides[SIDE_A].nr_runs;
+		any |= comparison->histories[i].elapsed.nr_terms > 0;
+	}
+	if (!any)
+		return phrase;
+	TEXT_APPEND(phrase.text, "Figures are for one run, the mean of %d",
+		    MAX(sides[SIDE_A].nr_runs, 1));
+	for (int i = SIDE_B; i < comparison->nr_sides && !same; i++)
+		TEXT_APPEND(phrase.text, "%s, %d for %c", i == SIDE_B ? " for A" : "",
+			    MAX(sides[i].nr_runs, 1), side_letter(i));
+	TEXT_APPEND(phrase.text, ".");
 	return phrase;
 }
 

@@ -43,27 +43,6 @@ static void add_counter(struct table *table, int counter)
 	table->has_counter[counter] = true;
 }
 
-/* Running processes are watched for the same time, so there is nothing to compare. */
-static void add_elapsed(struct table *table)
-{
-	const struct comparison *comparison = table->comparison;
-	struct compare_row *row = &table->rows->rows[table->rows->count];
-	bool any_known = false;
-
-	*row = (struct compare_row){ .heading = "elapsed",
-				     .unit = UNIT_SECONDS,
-				     .coverage_pct = 100 };
-	for (int i = 0; i < comparison->nr_sides; i++) {
-		row->values[i] = comparison->sides[i].elapsed_s;
-		any_known |= value_known(row->values[i]);
-		row->changes[i].ratio = value_ratio(row->values[i], row->values[SIDE_A]);
-		if (i != SIDE_A && comparison->kind != COMPARISON_LIVE &&
-		    value_known(row->changes[i].ratio))
-			row->changes[i].finding = CHANGE_UNTESTED;
-	}
-	table->rows->count += any_known;
-}
-
 static void add_part(struct table *table, enum compare_part part)
 {
 	for (enum compare_metric i = 0; i < NR_COMPARE_METRICS; i++)
@@ -82,7 +61,7 @@ void compare_rows_make(struct compare_rows *rows, const struct comparison *compa
 		add_part(&table, PART_PIPELINE);
 	add_part(&table, PART_LOAD);
 	add_counter(&table, COMPARE_TASK_CLOCK);
-	add_elapsed(&table);
+	add_figure(&table, &compare_elapsed, false);
 	add_counter(&table, COMPARE_CYCLES);
 	add_part(&table, PART_CLOCK);
 	add_counter(&table, COMPARE_INSTRUCTIONS);
@@ -138,13 +117,14 @@ struct sentence compare_rows_legend(const struct comparison *comparison)
 	struct sentence legend = { "" };
 
 	if (scaled_pct < WHOLE_COVERAGE_PCT)
-		TEXT_APPEND(legend.text,
-			    "~ is an estimate, counted for as little as %.0f%% of the time. ",
-			    scaled_pct);
+		TEXT_APPEND(
+			legend.text,
+			"A figure after ~ is an estimate, counted for as little as %.0f%% of the time. ",
+			scaled_pct);
 	if (seen_pct < 100)
 		TEXT_APPEND(
 			legend.text,
-			"> is a lower bound: tasks came and went unseen, and it covers as little as %.0f%% of the CPU time. ",
+			"A figure after > is a lower bound: tasks came and went unseen, and it covers as little as %.0f%% of the CPU time. ",
 			seen_pct);
 	if (comparison->any_exited)
 		TEXT_APPEND(

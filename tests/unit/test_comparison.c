@@ -366,7 +366,7 @@ static const char *warning_for(const char *a, const char *b)
 	step(1, 1);
 	comparison_verdict(comparison, topology, &verdict);
 	topology_release(topology);
-	return verdict.warnings[0];
+	return verdict.warnings.texts[0];
 }
 
 TEST(unfair_placements_are_named)

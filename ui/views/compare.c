@@ -59,8 +59,8 @@ static void draw_verdict(const struct comparison *comparison, const struct verdi
 	}
 	page_paragraph(&page, STYLE_STRONG, "", "%s", verdict->sentence);
 	page_paragraph(&page, STYLE_FAINT, "", "%s", verdict->caveat);
-	for (int i = 0; i < verdict->nr_warnings; i++)
-		page_paragraph(&page, STYLE_WARNING, "! ", "%s", verdict->warnings[i]);
+	for (int i = 0; i < verdict->warnings.count; i++)
+		page_paragraph(&page, STYLE_WARNING, "! ", "%s", verdict->warnings.texts[i]);
 }
 
 static struct pen draw_span(const struct comparison *comparison)

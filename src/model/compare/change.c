@@ -7,6 +7,9 @@
 /* Less than this is no difference to act on, however steady it is. */
 #define LEAST_CHANGE 0.01
 
+/* A few terms may agree by chance, so a narrow interval counts only from this many on. */
+#define LEAST_PRECISE_TERMS 10
+
 /* The two means of one figure, and their ratio. */
 struct evidence {
 	struct estimate a, b, ratio;
@@ -15,6 +18,8 @@ struct evidence {
 static const struct series *series_of(const struct compare_history *history,
 				      const struct metric *figure)
 {
+	if (figure == &compare_elapsed)
+		return &history->elapsed;
 	return compare_counter_of(figure) >= 0 ? &history->counters[figure->argument]
 					       : &history->metrics[figure->argument];
 }
@@ -23,7 +28,9 @@ static struct estimate stated_estimate(const struct compare_side *side, const st
 {
 	const int counter = compare_counter_of(figure);
 	const double mean = value_or(metric_value(figure, side), 0);
-	const double noise = counter >= 0 ? side->noise[counter] : 0;
+	const double noise = counter >= 0		  ? side->noise[counter]
+			     : figure == &compare_elapsed ? side->elapsed_noise
+							  : 0;
 
 	return (struct estimate){ mean, mean * noise, side->nr_runs - 1,
 				  noise > 0 && side->nr_runs > 1 };
@@ -32,15 +39,20 @@ static struct estimate stated_estimate(const struct compare_side *side, const st
 static struct evidence gather(const struct comparison *comparison, int side,
 			      const struct metric *figure)
 {
+	const struct compare_side *sides = comparison->sides;
 	const struct series *a = series_of(&comparison->histories[SIDE_A], figure);
 	const struct series *b = series_of(&comparison->histories[side], figure);
-	struct evidence evidence;
+	struct evidence evidence = { .a = series_estimate(a), .b = series_estimate(b) };
 
-	if (comparison->kind != COMPARISON_FILES)
-		return (struct evidence){ series_estimate(a), series_estimate(b),
-					  series_ratio(a, b) };
-	evidence.a = stated_estimate(&comparison->sides[SIDE_A], figure);
-	evidence.b = stated_estimate(&comparison->sides[side], figure);
+	if (sides[SIDE_A].session == sides[side].session && a->nr_terms == b->nr_terms &&
+	    (a->nr_terms || comparison->kind == COMPARISON_LIVE)) {
+		evidence.ratio = series_ratio(a, b);
+		return evidence;
+	}
+	if (!a->nr_terms)
+		evidence.a = stated_estimate(&sides[SIDE_A], figure);
+	if (!b->nr_terms)
+		evidence.b = stated_estimate(&sides[side], figure);
 	evidence.ratio = estimates_ratio(evidence.a, evidence.b);
 	return evidence;
 }
@@ -90,6 +102,9 @@ struct change comparison_change(const struct comparison *comparison, int side,
 	struct significance test;
 	struct evidence evidence;
 
+	/* Running processes are watched for the same time. */
+	if (figure == &compare_elapsed && comparison->kind == COMPARISON_LIVE)
+		return missing_change(REASON_NOT_RECORDED);
 	if (a.why || b.why)
 		return missing_change(a.why ? a.why : b.why);
 	evidence = gather(comparison, side, figure);
@@ -98,9 +113,43 @@ struct change comparison_change(const struct comparison *comparison, int side,
 		change.ratio = value_estimate(evidence.ratio.mean, a.estimate || b.estimate);
 	else if (evidence.a.known)
 		change.ratio = value_missing(REASON_NO_EVENTS);
+	change.tested = evidence.a.known && evidence.b.known;
 	change.has_ci95 = test.has_ci95;
 	change.ci95[0] = test.ci95[0];
 	change.ci95[1] = test.ci95[1];
 	change.finding = weigh(&evidence, test.differs, comparison->kind);
 	return change;
+}
+
+/* A command that is run alone, to be saved, has only the interval of its own mean. */
+static double own_margin_pct(const struct comparison *comparison, const struct metric *figure)
+{
+	const struct estimate own =
+		series_estimate(series_of(&comparison->histories[SIDE_A], figure));
+
+	if (!own.known || own.mean <= 0)
+		return INFINITY;
+	return 100 * student_t95(own.degrees_of_freedom, 1) * own.standard_error / own.mean;
+}
+
+double comparison_margin_pct(const struct comparison *comparison, const struct metric *figure)
+{
+	double widest = comparison->nr_sides == 1 ? own_margin_pct(comparison, figure) : 0;
+
+	for (int side = SIDE_B; side < comparison->nr_sides; side++) {
+		const struct change change = comparison_change(comparison, side, figure);
+
+		widest = fmax(widest, change.has_ci95
+					      ? 100 * (change.ci95[1] / change.ratio.number - 1)
+					      : INFINITY);
+	}
+	return widest;
+}
+
+bool comparison_is_precise(const struct comparison *comparison, const struct metric *figure,
+			   double pct)
+{
+	return series_of(&comparison->histories[comparison->nr_sides - 1], figure)->nr_terms >=
+		       LEAST_PRECISE_TERMS &&
+	       comparison_margin_pct(comparison, figure) <= pct;
 }

@@ -24,6 +24,23 @@ struct comparison *comparison_new(enum comparison_kind kind, int nr_sides)
 	return comparison;
 }
 
+struct comparison *comparison_new_empty(enum comparison_kind kind)
+{
+	struct comparison *comparison = comparison_new(kind, MAX_SIDES);
+
+	comparison->nr_sides = 0;
+	return comparison;
+}
+
+int comparison_add_side(struct comparison *comparison, const char *name, int session)
+{
+	if (comparison->nr_sides == MAX_SIDES)
+		return -1;
+	TEXT_COPY(comparison->sides[comparison->nr_sides].name, name);
+	comparison->sides[comparison->nr_sides].session = session;
+	return comparison->nr_sides++;
+}
+
 struct comparison *comparison_copy(const struct comparison *comparison)
 {
 	return comparison ? xmemdup(comparison, 1, bytes_for(comparison->nr_sides)) : NULL;
@@ -154,6 +171,11 @@ void comparison_add_run(struct comparison *comparison, int index, const struct c
 
 	add_terms(history, run->counts, run->alive_ns, true);
 	add_sums(history, run->counts, run->alive_ns);
+	add_term(&history->elapsed,
+		 (struct fraction){ value_of(seconds(run->alive_ns)), value_of(1) }, true);
+	history->recent_cpu_s[side->nr_runs % RECENT_RUNS] =
+		(float)seconds(run->counts[COMPARE_TASK_CLOCK].scaled);
+	history->recent_elapsed_s[side->nr_runs % RECENT_RUNS] = (float)seconds(run->alive_ns);
 	side->nr_runs++;
 	side->user_only = run->user_only;
 	side->allowed = run->allowed;

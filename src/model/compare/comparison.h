@@ -15,6 +15,10 @@ enum comparison_kind {
 	COMPARISON_FILES,
 };
 
+enum {
+	RECENT_RUNS = 256
+};
+
 /* Live series end when any side does, so that all cover the same time. */
 struct compare_history {
 	struct compare_count sums[MAX_COMPARE_COUNTERS];
@@ -22,12 +26,16 @@ struct compare_history {
 	uint64_t tail_ns; /* how long it is thought to have lived after its last poll */
 	struct series counters[MAX_COMPARE_COUNTERS];
 	struct series metrics[NR_COMPARE_METRICS];
+	struct series elapsed; /* of runs */
+	/* Rings of the last runs' times, in seconds, to find outliers and drift in. */
+	float recent_cpu_s[RECENT_RUNS];
+	float recent_elapsed_s[RECENT_RUNS];
 };
 
 /* One block of memory, for free(). */
 struct comparison {
 	enum comparison_kind kind;
-	int nr_sides; /* it may be lowered */
+	int nr_sides;
 	bool any_exited;
 	uint64_t shared_ns; /* live: the time that all ran, which every change is for */
 	struct compare_side sides[MAX_SIDES];
@@ -35,6 +43,10 @@ struct comparison {
 };
 
 struct comparison *comparison_new(enum comparison_kind kind, int nr_sides);
+/* One without sides, for comparison_add_side(). */
+struct comparison *comparison_new_empty(enum comparison_kind kind);
+/* Gives the new side's number, or -1 if there are MAX_SIDES already. */
+int comparison_add_side(struct comparison *comparison, const char *name, int session);
 /* NULL for NULL. */
 struct comparison *comparison_copy(const struct comparison *comparison);
 
@@ -63,12 +75,19 @@ enum change_finding {
 struct change {
 	enum change_finding finding;
 	struct value ratio; /* over A's. Missing if that is 0, though the change may be clear */
+	bool tested;	    /* the noise of both is known */
 	bool has_ci95;
 	double ci95[2]; /* the intervals of all the sides hold together 95% of the time */
 };
 
-/* @figure is a row of compare_counters or compare_metrics. Live counters go by their rates. */
+/* @figure is a row of side.h's tables. Live counters go by their rates. */
 struct change comparison_change(const struct comparison *comparison, int side,
 				const struct metric *figure);
+/* The half-width of the widest interval of a ratio of @figure, in percent; INFINITY if one has
+ * none. */
+double comparison_margin_pct(const struct comparison *comparison, const struct metric *figure);
+/* Whether that is @pct or less, after enough runs or intervals for it not to be luck. */
+bool comparison_is_precise(const struct comparison *comparison, const struct metric *figure,
+			   double pct);
 
 #endif

@@ -61,3 +61,14 @@ int compare_counter_of(const struct metric *figure)
 {
 	return figure->formula == counter_value ? figure->argument : -1;
 }
+
+const struct metric *compare_find_figure(const char *name)
+{
+	for (int i = 0; i < nr_counters; i++)
+		if (!strcmp(name, compare_counters[i].name))
+			return &compare_counters[i];
+	for (int i = 0; i < NR_COMPARE_METRICS; i++)
+		if (!strcmp(name, compare_metrics[i].name))
+			return &compare_metrics[i];
+	return strcmp(name, compare_elapsed.name) ? NULL : &compare_elapsed;
+}

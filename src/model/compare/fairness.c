@@ -1,15 +1,23 @@
 // SPDX-License-Identifier: MIT
 #include "model/compare/fairness.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
 #include "base/text.h"
 
 /* Those that there is no room for are dropped, so the checks go from the gravest down. */
-#define WARN(verdict, ...)                                                         \
-	do {                                                                       \
-		if ((verdict)->nr_warnings < VERDICT_WARNINGS)                     \
-			text_append((verdict)->warnings[(verdict)->nr_warnings++], \
-				    sizeof(*(verdict)->warnings), __VA_ARGS__);    \
-	} while (0)
+void compare_warn(struct compare_warnings *warnings, const char *format, ...)
+{
+	va_list arguments;
+
+	if (warnings->count == MAX_COMPARE_WARNINGS)
+		return;
+	va_start(arguments, format);
+	vsnprintf(warnings->texts[warnings->count++], sizeof(*warnings->texts), format, arguments);
+	va_end(arguments);
+}
 
 /* "B", "A and B", "A, C and D" */
 static struct short_string letters(unsigned int sides)
@@ -52,7 +60,7 @@ static struct cpumask with_siblings(const struct cpumask *cpus, const struct top
 }
 
 static bool check_pinned(const struct comparison *comparison, const struct topology *topology,
-			 struct verdict *verdict)
+			 struct compare_warnings *warnings)
 {
 	const struct compare_side *sides = comparison->sides;
 	unsigned int loose = 0;
@@ -63,14 +71,15 @@ static bool check_pinned(const struct comparison *comparison, const struct topol
 			    is_loose(sides[i].allowed, sides[other].allowed, topology))
 				loose |= 1U << i;
 	if (loose)
-		WARN(verdict, "%s %s not pinned, so %s may move and meet; --pin keeps them apart.",
-		     letters(loose).text, loose & (loose - 1) ? "are" : "is",
-		     comparison->nr_sides == 2 ? "the two" : "the sides");
+		compare_warn(warnings,
+			     "%s %s not pinned, so %s may move and meet; --pin keeps them apart.",
+			     letters(loose).text, loose & (loose - 1) ? "are" : "is",
+			     comparison->nr_sides == 2 ? "the two" : "the sides");
 	return !loose;
 }
 
 static void check_placement(const struct comparison *comparison, const struct topology *topology,
-			    struct verdict *verdict)
+			    struct compare_warnings *warnings)
 {
 	const struct compare_side *sides = comparison->sides;
 	struct cpumask shared = { 0 };
@@ -79,7 +88,7 @@ static void check_placement(const struct comparison *comparison, const struct to
 	for (int i = 0; i < comparison->nr_sides; i++)
 		if (!sides[i].allowed)
 			return;
-	if (!check_pinned(comparison, topology, verdict))
+	if (!check_pinned(comparison, topology, warnings))
 		return;
 	for (int i = 0; i < comparison->nr_sides; i++) {
 		const struct cpumask cores = with_siblings(sides[i].allowed, topology);
@@ -97,15 +106,15 @@ static void check_placement(const struct comparison *comparison, const struct to
 		}
 	}
 	if (on_cpu)
-		WARN(verdict, "%s share CPU %s, so each makes the other wait.",
-		     letters(on_cpu).text, cpumask_label(&shared).text);
+		compare_warn(warnings, "%s share CPU %s, so each makes the other wait.",
+			     letters(on_cpu).text, cpumask_label(&shared).text);
 	if (on_core)
-		WARN(verdict, "%s share an SMT core, so each slows the other.",
-		     letters(on_core).text);
+		compare_warn(warnings, "%s share an SMT core, so each slows the other.",
+			     letters(on_core).text);
 }
 
 static void check_core_types(const struct comparison *comparison, const struct topology *topology,
-			     struct verdict *verdict)
+			     struct compare_warnings *warnings)
 {
 	int capacity = 0;
 
@@ -121,10 +130,11 @@ static void check_core_types(const struct comparison *comparison, const struct t
 			if (!cpu || !cpu->capacity)
 				continue;
 			if (capacity && cpu->capacity != capacity) {
-				WARN(verdict,
-				     "%s are on different core types, which differ in speed; --pin %s to one type.",
-				     letters((1U << comparison->nr_sides) - 1).text,
-				     comparison->nr_sides == 2 ? "both" : "all");
+				compare_warn(
+					warnings,
+					"%s are on different core types, which differ in speed; --pin %s to one type.",
+					letters((1U << comparison->nr_sides) - 1).text,
+					comparison->nr_sides == 2 ? "both" : "all");
 				return;
 			}
 			capacity = cpu->capacity;
@@ -132,22 +142,27 @@ static void check_core_types(const struct comparison *comparison, const struct t
 	}
 }
 
-static void check_side(const struct compare_side *side, char letter, struct verdict *verdict)
+static void check_side(const struct compare_side *side, char letter,
+		       struct compare_warnings *warnings)
 {
 	if (side->children_ms >
 	    MAX(value_or(side->counters[COMPARE_TASK_CLOCK], 0) / 20, LEAST_CHILDREN_MS))
-		WARN(verdict, "%c's children used another %s of CPU time, which is not counted.",
-		     letter, format_number(side->children_ms, UNIT_MILLISECONDS).text);
+		compare_warn(warnings,
+			     "%c's children used another %s of CPU time, which is not counted.",
+			     letter, format_number(side->children_ms, UNIT_MILLISECONDS).text);
 	if (side->cut_short)
-		WARN(verdict, "%c's file lacks \"seconds time elapsed\", so it may be cut short.",
-		     letter);
+		compare_warn(warnings,
+			     "%c's file lacks \"seconds time elapsed\", so it may be cut short.",
+			     letter);
 	if (value_known(side->counters[COMPARE_CYCLES]) && side->nr_covered < side->nr_threads)
-		WARN(verdict,
-		     "Counters cover %d of %c's %d threads, and are scaled up to stand for all.",
-		     side->nr_covered, letter, side->nr_threads);
+		compare_warn(
+			warnings,
+			"Counters cover %d of %c's %d threads, and are scaled up to stand for all.",
+			side->nr_covered, letter, side->nr_threads);
 }
 
-static void check_kernel_counted(const struct comparison *comparison, struct verdict *verdict)
+static void check_kernel_counted(const struct comparison *comparison,
+				 struct compare_warnings *warnings)
 {
 	unsigned int without = 0, with = 0;
 
@@ -155,19 +170,36 @@ static void check_kernel_counted(const struct comparison *comparison, struct ver
 		if (value_known(comparison->sides[i].counters[COMPARE_CYCLES]))
 			*(comparison->sides[i].user_only ? &without : &with) |= 1U << i;
 	if (without && with)
-		WARN(verdict, "%s's hardware counters leave out the kernel, and %s's do not.",
-		     letters(without).text, letters(with).text);
+		compare_warn(warnings,
+			     "%s's hardware counters leave out the kernel, and %s's do not.",
+			     letters(without).text, letters(with).text);
+}
+
+static void check_machines(const struct comparison *comparison, struct compare_warnings *warnings)
+{
+	const char *const first = comparison->sides[SIDE_A].machine;
+
+	for (int i = SIDE_B; i < comparison->nr_sides; i++) {
+		const char *const own = comparison->sides[i].machine;
+
+		if (*first && *own && strcmp(first, own) != 0) {
+			compare_warn(warnings, "A ran on %s, and %c on %s.", first, side_letter(i),
+				     own);
+			return;
+		}
+	}
 }
 
 void compare_check_fairness(const struct comparison *comparison, const struct topology *topology,
-			    struct verdict *verdict)
+			    struct compare_warnings *warnings)
 {
 	/* Commands take turns, so they cannot get in each other's way. */
 	if (comparison->kind == COMPARISON_LIVE)
-		check_placement(comparison, topology, verdict);
+		check_placement(comparison, topology, warnings);
 	if (topology)
-		check_core_types(comparison, topology, verdict);
-	check_kernel_counted(comparison, verdict);
+		check_core_types(comparison, topology, warnings);
+	check_machines(comparison, warnings);
+	check_kernel_counted(comparison, warnings);
 	for (int i = 0; i < comparison->nr_sides; i++)
-		check_side(&comparison->sides[i], side_letter(i), verdict);
+		check_side(&comparison->sides[i], side_letter(i), warnings);
 }

@@ -3,10 +3,27 @@
 #ifndef SCHEDTOP_MODEL_COMPARE_FAIRNESS_H
 #define SCHEDTOP_MODEL_COMPARE_FAIRNESS_H
 
-#include "model/compare/verdict.h"
+#include "model/compare/comparison.h"
+#include "model/sample/topology.h"
 
-/* Adds the verdict's warnings. @topology may be NULL. */
+enum {
+	MAX_COMPARE_WARNINGS = 16,
+	/* cutime counts in ticks, so less CPU time than this in children may be a rounding. */
+	LEAST_CHILDREN_MS = 20
+};
+
+struct compare_warnings {
+	char texts[MAX_COMPARE_WARNINGS][320];
+	int count;
+};
+
+void compare_warn(struct compare_warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* @topology may be NULL. */
 void compare_check_fairness(const struct comparison *comparison, const struct topology *topology,
-			    struct verdict *verdict);
+			    struct compare_warnings *warnings);
+/* Looks for outliers and drift among the runs of one command. */
+void compare_check_steadiness(const struct comparison *comparison, int side,
+			      struct compare_warnings *warnings);
 
 #endif

@@ -142,3 +142,12 @@ static struct value divide(const void *subject, int metric)
 #define METRIC_ROW(id, name, heading, unit, part, formula, first, second, help) \
 	{ name, heading, unit, divide, id, help },
 const struct metric compare_metrics[NR_COMPARE_METRICS] = { COMPARE_METRICS(METRIC_ROW) };
+
+static struct value elapsed(const void *side, int unused)
+{
+	(void)unused;
+	return ((const struct compare_side *)side)->elapsed_s;
+}
+
+const struct metric compare_elapsed = { "elapsed_s", "elapsed", UNIT_SECONDS,
+					elapsed,     0,		"length of the window" };

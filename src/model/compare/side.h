@@ -106,14 +106,20 @@ struct compare_side {
 	/* What only a file states: perf's shares of slots, and relative standard errors or 0. */
 	struct value stated_slots_pct[NR_SLOT_KINDS];
 	double noise[MAX_COMPARE_COUNTERS];
+	double elapsed_noise;
+	/* Sides with the same number were measured by turns or together, and are paired. */
+	int session;
+	char file[SIDE_NAME_SIZE];    /* that its runs were saved in; may be empty */
+	char machine[SIDE_NAME_SIZE]; /* kernel and CPU model of runs; may be empty */
 };
 
 /* Empties a side: every figure is missing for this reason. */
 void compare_side_init(struct compare_side *side, enum reason why);
 
-/* The subject of both is a struct compare_side. A row's argument is its own number. */
+/* The subject of all is a struct compare_side. A row's argument is its own number. */
 extern struct metric compare_counters[MAX_COMPARE_COUNTERS];
 extern const struct metric compare_metrics[NR_COMPARE_METRICS];
+extern const struct metric compare_elapsed;
 
 /* How many rows compare_counters has by now. */
 int compare_nr_counters(void);
@@ -122,7 +128,9 @@ int compare_nr_counters(void);
 int compare_counter_add(const char *name, enum unit unit);
 /* Whether compare_counter_add() has been asked for it, so that people expect its row. */
 bool compare_counter_is_chosen(int counter);
-/* The number of @figure in compare_counters, or -1 if it is a metric. */
+/* The counter or metric of that name, or compare_elapsed; NULL if there is none. */
+const struct metric *compare_find_figure(const char *name);
+/* The number of @figure in compare_counters, or -1 if it is not a counter. */
 int compare_counter_of(const struct metric *figure);
 
 enum compare_part compare_metric_part(enum compare_metric metric);

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "model/compare/fairness.h"
 #include "model/perf_remedy.h"
 
 /* How near to a whole number of CPUs a process must be to count as filling them. */
@@ -182,15 +181,20 @@ static void say_totals(const struct comparison *comparison, struct verdict *verd
 	const struct change cycles = counter_change(comparison, SIDE_B, COMPARE_CYCLES);
 	const struct value a = comparison->sides[SIDE_A].elapsed_s;
 	const struct value b = comparison->sides[SIDE_B].elapsed_s;
-	const struct value elapsed = value_ratio(b, a);
+	const struct change elapsed = comparison_change(comparison, SIDE_B, &compare_elapsed);
 
 	if (is_a_difference(&cycles) && value_known(cycles.ratio))
 		SAY(verdict, " B takes %s cycles.",
 		    how_much(cycles.ratio.number, "more", "fewer", "as many").text);
-	if (value_known(elapsed))
-		SAY(verdict, " B ends in %s and A in %s: %s elapsed time.",
-		    format_value(b, UNIT_SECONDS).text, format_value(a, UNIT_SECONDS).text,
-		    how_much(elapsed.number, "more", "less", "the").text);
+	if (!value_known(elapsed.ratio))
+		return;
+	SAY(verdict, " B ends in %s and A in %s: ", format_value(b, UNIT_SECONDS).text,
+	    format_value(a, UNIT_SECONDS).text);
+	if (elapsed.tested && elapsed.finding != CHANGE_CLEAR)
+		SAY(verdict, "no clear difference in elapsed time.");
+	else
+		SAY(verdict, "%s elapsed time.",
+		    how_much(elapsed.ratio.number, "more", "less", "the").text);
 }
 
 static void note_exits(const struct comparison *comparison, struct verdict *verdict)
@@ -221,12 +225,17 @@ static void add_caveat(const struct comparison *comparison, const struct change 
 			"Running processes are compared by rate, which is not cost per job; --compare-run measures that.");
 		if (comparison->any_exited)
 			note_exits(comparison, verdict);
-	} else if (cpu->finding != CHANGE_UNKNOWN && !cpu->has_ci95) {
+	} else if (cpu->finding != CHANGE_UNKNOWN && !cpu->tested) {
 		TEXT_APPEND(verdict->caveat, "%s noise is unknown; %s gives an interval.",
 			    a->nr_runs == 1 && b->nr_runs == 1 ? "These are single runs, so their"
 							       : "Their",
 			    comparison->kind == COMPARISON_RUNS ? "--runs 10"
 								: "the text of perf stat -r 10");
+	} else if (a->file[0] &&
+		   a->session != comparison->sides[comparison->nr_sides - 1].session) {
+		TEXT_COPY(
+			verdict->caveat,
+			"They were not run by turns, so whatever else changed on the machine counts as a difference.");
 	}
 }
 
@@ -278,6 +287,12 @@ static bool say_children(const struct comparison *comparison, struct verdict *ve
 	return true;
 }
 
+const struct metric *verdict_figure(const struct comparison *comparison)
+{
+	(void)comparison;
+	return &compare_counters[COMPARE_TASK_CLOCK];
+}
+
 static int choose_winner(const struct change *cpu, int nr_sides)
 {
 	int winner = NO_SIDE, nr_dearer = 0;
@@ -322,6 +337,8 @@ void comparison_verdict(const struct comparison *comparison, const struct topolo
 	if (comparison->kind != COMPARISON_LIVE && comparison->nr_sides == 2)
 		say_totals(comparison, verdict);
 	add_caveat(comparison, &cpu[SIDE_B], verdict);
-	compare_check_fairness(comparison, topology, verdict);
+	compare_check_fairness(comparison, topology, &verdict->warnings);
+	for (int i = 0; i < comparison->nr_sides; i++)
+		compare_check_steadiness(comparison, i, &verdict->warnings);
 	note_missing(comparison, verdict);
 }

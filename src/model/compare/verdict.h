@@ -3,14 +3,10 @@
 #ifndef SCHEDTOP_MODEL_COMPARE_VERDICT_H
 #define SCHEDTOP_MODEL_COMPARE_VERDICT_H
 
-#include "model/compare/comparison.h"
-#include "model/sample/topology.h"
+#include "model/compare/fairness.h"
 
 enum {
-	NO_SIDE = -1,
-	VERDICT_WARNINGS = 16,
-	/* cutime counts in ticks, so less CPU time than this in children may be a rounding. */
-	LEAST_CHILDREN_MS = 20
+	NO_SIDE = -1
 };
 
 struct verdict {
@@ -18,12 +14,13 @@ struct verdict {
 	struct change changes[MAX_SIDES]; /* in CPU time, from B on */
 	bool cpu_bound;	     /* all are, so IPC and stalls say more than CPU time does */
 	char sentence[1024]; /* the answer */
-	char caveat[256];    /* what the answer does not mean; may be empty */
-	char warnings[VERDICT_WARNINGS][160]; /* what makes the comparison unfair */
-	int nr_warnings;
+	char caveat[384];    /* what the answer does not mean; may be empty */
+	struct compare_warnings warnings; /* what makes the comparison unfair */
 	char missing[384]; /* what was not measured, and how to get it; may be empty */
 };
 
+/* What the verdict goes by. */
+const struct metric *verdict_figure(const struct comparison *comparison);
 /* @topology may be NULL, which loses the warnings about cores. */
 void comparison_verdict(const struct comparison *comparison, const struct topology *topology,
 			struct verdict *verdict);

@@ -77,13 +77,13 @@ void text_comparison(FILE *out, const struct report *report)
 				phrase_side(&comparison->sides[i]).text);
 	fputc('\n', out);
 	prose_paragraph(out, "", "%s %s", verdict.sentence, verdict.caveat);
-	for (int i = 0; i < verdict.nr_warnings; i++)
-		prose_paragraph(out, "! ", "%s", verdict.warnings[i]);
+	for (int i = 0; i < verdict.warnings.count; i++)
+		prose_paragraph(out, "! ", "%s", verdict.warnings.texts[i]);
 	print_table(out, &rows, comparison->nr_sides, report->full);
 	prose_paragraph(out, "  ", "%s", compare_rows_legend(comparison).text);
-	if (comparison->kind == COMPARISON_RUNS)
-		fprintf(out, "\nFigures are for one run, the mean of %d.\n",
-			comparison->sides[SIDE_A].nr_runs);
+	if (phrase_runs(comparison).text[0])
+		fputc('\n', out);
+	prose_paragraph(out, "", "%s", phrase_runs(comparison).text);
 	if (verdict.missing[0])
 		fputc('\n', out);
 	prose_paragraph(out, "", "%s", verdict.missing);

@@ -7,7 +7,7 @@ static const char *const side_keys[MAX_SIDES] = { "a", "b", "c", "d", "e", "f", 
 
 static const struct metric ratio = { .name = "cpu_time_ratio",
 				     .unit = UNIT_RATIO,
-				     .help = "B's CPU time over A's" },
+				     .help = "CPU time over A's; B's, unless a side is named" },
 			   ratio_low = { .name = "cpu_time_ratio_low",
 					 .unit = UNIT_RATIO,
 					 .help = "lower end of that ratio's 95% interval" },
@@ -49,6 +49,7 @@ static json_t *changes_of(const struct comparison *comparison, int side)
 		add_change(changes, comparison, side, &compare_counters[i]);
 	for (int i = 0; i < NR_COMPARE_METRICS; i++)
 		add_change(changes, comparison, side, &compare_metrics[i]);
+	add_change(changes, comparison, side, &compare_elapsed);
 	return changes;
 }
 
@@ -65,6 +66,8 @@ static void describe_side(const struct section *section, const struct compare_si
 		section_set(section, "threads_counted", json_integer(side->nr_covered));
 		section_set(section, "children_s", json_real(side->children_ms / 1000));
 	}
+	if (side->file[0])
+		section_set(section, "file", encode_text(side->file));
 	if (side->nr_runs)
 		section_set(section, "runs", json_integer(side->nr_runs));
 }
@@ -86,24 +89,6 @@ static void describe_coverage(const struct section *section, const struct compar
 	section_set(section, "lower_bounds", lower_bounds);
 }
 
-static void walk_side(const struct section *parent, const struct comparison *comparison, int index)
-{
-	const struct compare_side *side = &comparison->sides[index];
-	struct section section = section_object(parent, side_keys[index], SUBJECT_COMPARE), part;
-
-	section.texts[LABEL_SCOPE] = side_keys[index];
-	section.texts[LABEL_NAME] = side->name;
-	if (side->pid)
-		section_label_number(&section, LABEL_PID, side->pid);
-	describe_side(&section, side);
-	section_figure(&section, &elapsed_metric, side->elapsed_s);
-	part = section_object(&section, "metrics", SUBJECT_COMPARE);
-	section_metrics(&part, compare_metrics, NR_COMPARE_METRICS, side);
-	part = section_counters(&section, "counters");
-	section_metrics(&part, compare_counters, (size_t)compare_nr_counters(), side);
-	describe_coverage(&section, side);
-}
-
 static void walk_ratio(const struct section *section, const struct change *change, const char *text)
 {
 	section_row(section, &ratio, change->ratio, text);
@@ -113,13 +98,41 @@ static void walk_ratio(const struct section *section, const struct change *chang
 	}
 }
 
+static void walk_side(const struct section *parent, const struct comparison *comparison, int index,
+		      const struct change *change)
+{
+	const struct compare_side *side = &comparison->sides[index];
+	struct section section = section_item(parent, "sides", SUBJECT_COMPARE), part;
+
+	section.texts[LABEL_SCOPE] = side_keys[index];
+	section.texts[LABEL_NAME] = side->name;
+	if (side->pid)
+		section_label_number(&section, LABEL_PID, side->pid);
+	describe_side(&section, side);
+	section_metrics(&section, &compare_elapsed, 1, side);
+	part = section_object(&section, "metrics", SUBJECT_COMPARE);
+	section_metrics(&part, compare_metrics, NR_COMPARE_METRICS, side);
+	part = section_counters(&section, "counters");
+	section_metrics(&part, compare_counters, (size_t)compare_nr_counters(), side);
+	describe_coverage(&section, side);
+	if (index <= SIDE_B)
+		section_set(parent, side_keys[index], json_deep_copy(section.json.object));
+	else
+		walk_ratio(&section, change, NULL);
+	json_add_figure(section.json, "ratio", index == SIDE_A ? value_of(1) : change->ratio,
+			UNIT_RATIO);
+	section_set(&section, "ci95", interval_of(change));
+	if (index != SIDE_A)
+		section_set(&section, "changes", changes_of(comparison, index));
+}
+
 static void describe_verdict(const struct section *parent, const struct verdict *verdict)
 {
 	const struct section section = section_object(parent, "verdict", SUBJECT_COMPARE);
 	json_t *warnings = json_array();
 
-	for (int i = 0; i < verdict->nr_warnings; i++)
-		json_array_append_new(warnings, encode_text(verdict->warnings[i]));
+	for (int i = 0; i < verdict->warnings.count; i++)
+		json_array_append_new(warnings, encode_text(verdict->warnings.texts[i]));
 	section_set(&section, "less_cpu",
 		    verdict->less_cpu == NO_SIDE ? json_null()
 						 : json_string(side_keys[verdict->less_cpu]));
@@ -145,8 +158,9 @@ void walk_comparison(const struct section *root, const struct report *report)
 	comparison_verdict(comparison, report->topology, &verdict);
 	section_set(&section, "kind", json_string(kinds[comparison->kind]));
 	walk_ratio(&section, &verdict.changes[SIDE_B], verdict.sentence);
+	section_list(&section, "sides");
 	for (int i = 0; i < comparison->nr_sides; i++)
-		walk_side(&section, comparison, i);
+		walk_side(&section, comparison, i, &verdict.changes[i]);
 	section_set(&section, "changes", changes_of(comparison, SIDE_B));
 	describe_verdict(&section, &verdict);
 	json_object_update_new(root->json.unavailable, section.json.unavailable);
