@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "collect/compare/descendants.h"
 #include "collect/control/command.h"
@@ -100,20 +99,22 @@ static int wait_for_stop(pid_t pid, int *status, struct rusage *usage, struct er
 }
 
 /*
- * Leaves a shell stopped, just before it executes the one that runs the command. Root's first exec
- * gains back the capabilities that we gave up, and the kernel strips such a task of its events.
+ * Leaves the shell stopped just before the command, so that its own start is not measured. Events
+ * could not be opened earlier anyway: root's first exec gains back the capabilities that we gave
+ * up, and the kernel strips such a task of its events.
  */
 static int launch(struct child *child, const char *text, const int stdio[3], struct error *error)
 {
 	char usual[] = "/bin/sh", on_path[] = "sh", option[] = "-c";
-	char script[] = "kill -STOP $$; exec \"$0\" -c \"$1\"";
-	char *const shell = access(usual, X_OK) ? on_path : usual;
-	char *const copy = xstrdup(text);
-	char *const argv[] = { shell, option, script, shell, copy, NULL };
+	char *argv[] = { access(usual, X_OK) ? on_path : usual, option, NULL, NULL };
+	struct buffer script = { 0 };
 	struct command command;
-	int result = command_prepare(&command, argv, stdio, error), status;
+	int result, status;
 
-	free(copy);
+	buffer_printf(&script, "kill -STOP $$; %s", text);
+	argv[2] = script.data;
+	result = command_prepare(&command, argv, stdio, error);
+	buffer_free(&script);
 	if (result)
 		return -1;
 	*child = (struct child){ .pid = command.pid, .stderr_fd = stdio[STDERR_FILENO] };
@@ -154,19 +155,21 @@ static int wait_for_exit(pid_t pid, bool (*stopping)(void), int *status, struct 
 static int measure(const struct child *child, const struct run_request *request,
 		   struct compare_process *run, struct error *error)
 {
-	struct compare_events events;
+	struct compare_events events = { 0 };
 	struct rusage usage;
 	uint64_t start_ns;
 	int result, status;
 
-	compare_events_follow(&events, request->events, child->pid);
+	if (request->events)
+		compare_events_follow(&events, request->events, child->pid);
+	run->pid = child->pid;
 	start_ns = monotonic_ns();
 	kill(child->pid, SIGCONT);
 	result = wait_for_exit(child->pid, request->stopping, &status, &usage, error);
 	run->alive_ns = monotonic_ns() - start_ns;
 	if (!result && status)
 		result = report_failure(status, child->stderr_fd, error);
-	if (!result)
+	if (!result && request->events)
 		gather(&events, &child->before, &usage, run);
 	compare_events_close(&events);
 	return result;

@@ -8,8 +8,8 @@
 
 struct run_request {
 	const char *text;
-	const struct cpumask *cpus; /* NULL leaves it unpinned */
-	const struct pmu_plan *events;
+	const struct cpumask *cpus;    /* NULL leaves it unpinned */
+	const struct pmu_plan *events; /* NULL for a command that is not measured */
 	/* Asked when a signal has come. If it says yes, the command and its children are ended. */
 	bool (*stopping)(void);
 };

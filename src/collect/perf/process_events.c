@@ -107,7 +107,6 @@ static void conclude(struct compare_events *events, enum reason failure)
 void compare_events_follow(struct compare_events *events, const struct pmu_plan *plan, int pid)
 {
 	begin(events, plan, true);
-	events->settings.from_exec = true;
 	conclude(events, add_set(events, pid, -1));
 }
 

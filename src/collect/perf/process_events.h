@@ -32,7 +32,7 @@ void compare_events_attach_tree(struct compare_events *events, const struct pmu_
 /* A cgroup and those below it. @directory need not stay open. */
 void compare_events_attach_cgroup(struct compare_events *events, const struct pmu_plan *plan,
 				  int directory, const struct cpumask *online);
-/* A command and its descendants, from its exec. */
+/* A stopped command, and the descendants that it goes on to create. */
 void compare_events_follow(struct compare_events *events, const struct pmu_plan *plan, int pid);
 /* The calling thread, as if it were compared, to learn what this machine allows. */
 void compare_events_try(struct compare_events *events, const struct pmu_plan *plan);
