@@ -7,75 +7,141 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "collect/compare/run.h"
+#include "collect/proc/system.h"
 #include "engine/loop.h"
+#include "store/import/compare_files.h"
+#include "store/saved_runs.h"
 
 struct runner {
 	const struct compare_run_plan *plan;
+	struct comparison *comparison;
+	int first_side;		     /* those before it are the baseline's */
+	struct compare_sample *runs; /* of the round that is under way */
+	struct saved_runs *saved;
 	struct pmu_plan events;
 	struct progress progress;
 	char label[48];
 };
 
-static void show_progress(struct runner *runner, int round, int turn, int side)
+static void show_progress(struct runner *runner, int round, int turn, int command)
 {
+	const char letter = side_letter(runner->first_side + command);
 	const int runs = runner->plan->runs;
 
 	if (round)
-		snprintf(runner->label, sizeof(runner->label), "run %d of %d: %c", round, runs,
-			 'A' + side);
+		snprintf(runner->label, sizeof(runner->label), "run %d of %s%d: %c", round,
+			 runner->plan->precision_pct > 0 ? "at most " : "", runs, letter);
 	else
-		snprintf(runner->label, sizeof(runner->label), "warming up: %c", 'A' + side);
+		snprintf(runner->label, sizeof(runner->label), "warming up: %c", letter);
 	progress_show(&runner->progress,
 		      (round + (double)turn / runner->plan->nr_commands) / (runs + 1.0));
 }
 
-/*
- * Each round starts one command later than the last (AB, BA, AB), so that none is always first,
- * and a drift cancels.
- */
-static int run_round(struct runner *runner, int round, struct compare_sample *runs,
-		     struct error *error)
+/* A command that a stop signal killed has not failed. */
+static int run_command(struct runner *runner, int command, struct error *error)
 {
 	const struct compare_run_plan *plan = runner->plan;
+	const struct run_request prepare = { .text = plan->prepares[command],
+					     .stopping = loop_stopping };
+	const struct run_request request = { plan->commands[command], plan->cpus[command],
+					     &runner->events, loop_stopping };
+	struct compare_process *run = &runner->runs->sides[command];
+	struct error cause;
 
-	for (int turn = 0; turn < plan->nr_commands && !loop_stopping(); turn++) {
-		const int side = (round + turn) % plan->nr_commands;
-		const struct run_request request = { plan->commands[side], plan->cpus[side],
-						     &runner->events, loop_stopping };
-		struct error cause;
+	if (prepare.text && compare_command(&prepare, run, &cause) && !loop_stopping())
+		return error_set(error, "--prepare (%.200s) %s", prepare.text, cause.message);
+	if (!loop_stopping() && compare_command(&request, run, &cause) && !loop_stopping())
+		return error_set(error, "command %c (%.200s) %s",
+				 side_letter(runner->first_side + command), request.text,
+				 cause.message);
+	return 0;
+}
 
-		show_progress(runner, round, turn, side);
-		if (compare_command(&request, &runs->sides[side], &cause) && !loop_stopping())
-			return error_set(error, "command %c (%.200s) %s", side_letter(side),
-					 plan->commands[side], cause.message);
+/*
+ * Each round starts one command later than the last (AB, BA, AB), so that none is always first,
+ * and a drift cancels. Round 0 fills the caches, and is not counted.
+ */
+static int run_round(struct runner *runner, int round, struct error *error)
+{
+	const int count = runner->plan->nr_commands;
+
+	for (int turn = 0; turn < count; turn++) {
+		show_progress(runner, round, turn, (round + turn) % count);
+		if (run_command(runner, (round + turn) % count, error))
+			return -1;
+		if (loop_stopping())
+			return 0;
+	}
+	for (int i = 0; i < count && round; i++) {
+		comparison_add_run(runner->comparison, runner->first_side + i,
+				   &runner->runs->sides[i]);
+		if (runner->saved)
+			saved_runs_add(runner->saved, i, &runner->runs->sides[i]);
 	}
 	return 0;
 }
 
+static bool has_enough(const struct runner *runner)
+{
+	return loop_stopping() ||
+	       (runner->plan->precision_pct > 0 &&
+		comparison_is_precise(runner->comparison, &compare_counters[COMPARE_TASK_CLOCK],
+				      runner->plan->precision_pct));
+}
+
+static int run_rounds(struct runner *runner, struct error *error)
+{
+	int result = 0;
+
+	loop_catch_stops();
+	pmu_plan(&runner->events);
+	for (int round = 0; round <= runner->plan->runs && !result && !has_enough(runner); round++)
+		result = run_round(runner, round, error);
+	progress_clear(&runner->progress);
+	if (!result && !runner->comparison->sides[runner->first_side].nr_runs)
+		return error_set(error, "stopped before every command had been measured once");
+	return result;
+}
+
+static int add_sides(struct runner *runner, struct error *error)
+{
+	const struct compare_run_plan *plan = runner->plan;
+	struct comparison *comparison = runner->comparison;
+	char description[SIDE_NAME_SIZE] = "";
+	struct machine machine;
+
+	if (plan->baseline && compare_add_file(comparison, plan->baseline, error))
+		return -1;
+	runner->first_side = comparison->nr_sides;
+	system_describe(&(struct system_reader){ 0 }, &machine);
+	TEXT_APPEND(description, "Linux %s%s%s", machine.kernel, machine.cpu_model[0] ? ", " : "",
+		    machine.cpu_model);
+	for (int i = 0; i < plan->nr_commands; i++) {
+		const int side = comparison_add_side(comparison, plan->commands[i], 0);
+
+		if (side < 0)
+			return error_set(error, "with those of %s, there are more than %d sides",
+					 plan->baseline, MAX_SIDES);
+		TEXT_COPY(comparison->sides[side].machine, description);
+	}
+	if (plan->save_to)
+		runner->saved = saved_runs_new(description, plan->commands, plan->nr_commands);
+	return plan->save_to ? output_check(plan->save_to, error) : 0;
+}
+
 struct comparison *compare_run(const struct compare_run_plan *plan, struct error *error)
 {
-	struct runner runner = { .plan = plan, .progress.label = runner.label };
-	struct comparison *comparison = comparison_new(COMPARISON_RUNS, plan->nr_commands);
-	struct compare_sample *runs = compare_sample_new(plan->nr_commands);
-	int result;
+	struct runner runner = { .plan = plan,
+				 .comparison = comparison_new_empty(COMPARISON_RUNS),
+				 .runs = compare_sample_new(plan->nr_commands),
+				 .progress.label = runner.label };
+	const bool failed = add_sides(&runner, error) || run_rounds(&runner, error) ||
+			    (runner.saved && saved_runs_write(runner.saved, plan->save_to, error));
 
-	for (int i = 0; i < plan->nr_commands; i++)
-		TEXT_COPY(comparison->sides[i].name, plan->commands[i]);
-	loop_catch_stops();
-	pmu_plan(&runner.events);
-	/* Round 0 fills the caches, and is not counted. */
-	result = run_round(&runner, 0, runs, error);
-	for (int done = 0; done < plan->runs && !result && !loop_stopping(); done++) {
-		result = run_round(&runner, done + 1, runs, error);
-		for (int i = 0; i < plan->nr_commands && !result && !loop_stopping(); i++)
-			comparison_add_run(comparison, i, &runs->sides[i]);
-	}
-	progress_clear(&runner.progress);
-	free(runs);
-	if (!result && !comparison->sides[SIDE_A].nr_runs)
-		result = error_set(error, "stopped before every command had been measured once");
-	if (!result)
-		return comparison;
-	free(comparison);
+	saved_runs_free(runner.saved);
+	free(runner.runs);
+	if (!failed)
+		return runner.comparison;
+	free(runner.comparison);
 	return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "model/compare/comparison.h"
+#include "store/output.h"
 
 enum {
 	COMPARE_DEFAULT_RUNS = 10
@@ -12,9 +13,13 @@ enum {
 
 struct compare_run_plan {
 	const char *commands[MAX_SIDES];
-	int nr_commands;
-	int runs;			       /* of each, after one more to warm up; at least 1 */
+	const char *prepares[MAX_SIDES];       /* to run before each run, unmeasured; or NULL */
 	const struct cpumask *cpus[MAX_SIDES]; /* NULL leaves a command unpinned */
+	int nr_commands;
+	int runs;	      /* of each, after one more to warm up; at least 1 */
+	double precision_pct; /* stop sooner once every interval is this narrow; or 0 */
+	const char *baseline; /* a file whose sides come first; or NULL */
+	const struct destination *save_to; /* or NULL */
 };
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Comparing files of perf stat output. */
+/* Comparing files: perf stat's output, or the runs that --compare-run saved. */
 #ifndef SCHEDTOP_STORE_IMPORT_COMPARE_FILES_H
 #define SCHEDTOP_STORE_IMPORT_COMPARE_FILES_H
 
@@ -8,5 +8,7 @@
 
 /* Each is read once, from start to end, so it may be a pipe; "-" is standard input. */
 struct comparison *compare_files(const char *const *paths, int count, struct error *error);
+/* Adds a side for a file of perf stat, and one for each command of saved runs. */
+int compare_add_file(struct comparison *comparison, const char *path, struct error *error);
 
 #endif
