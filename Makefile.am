@@ -106,6 +106,7 @@ include src/parse/Makemodule.am
 include src/parse/perf_stat/Makemodule.am
 include src/report/Makemodule.am
 include src/report/diff/Makemodule.am
+include src/report/markdown/Makemodule.am
 include src/report/walk/Makemodule.am
 include src/report/text/Makemodule.am
 include src/store/Makemodule.am

@@ -62,39 +62,38 @@ static int run_source(const struct options *options, int *command_status, struct
 			      error);
 	else if (!result)
 		result = output_source(options, &source, error);
-	if (result)
+	if (result < 0)
 		warning("%s", error->message);
 	/* The message must not wait for the command to end. */
 	*command_status = source_close(&source);
 	return result;
 }
 
-static struct comparison *measure_comparison(const struct options *options, struct error *error)
+/* Beside --snapshot there is a report too, unless it would be of one side or mix with the file. */
+static bool reports_runs(const struct options *options, const struct comparison *comparison)
 {
-	struct compare_run_plan plan = { .nr_commands = (int)options->nr_operands,
-					 .runs = options->runs };
-
-	if (options->source != SOURCE_RUNS)
-		return compare_files(options->operands, plan.nr_commands, error);
-	for (int i = 0; i < plan.nr_commands; i++) {
-		plan.commands[i] = options->operands[i];
-		plan.cpus[i] = options->plan.pins ? &options->plan.pins[i] : NULL;
-	}
-	return compare_run(&plan, error);
+	return comparison->nr_sides > 1 &&
+	       (options->output != OUTPUT_SNAPSHOT || strcmp(options->destination.path, "-") != 0);
 }
 
 /* Runs take minutes and cannot be replayed, so their result is left on the screen afterwards. */
 static int run_comparison(const struct options *options, struct error *error)
 {
-	struct comparison *comparison = measure_comparison(options, error);
+	struct comparison *comparison =
+		options->source == SOURCE_RUNS
+			? compare_run(&options->compare.run, error)
+			: compare_files(options->operands, (int)options->nr_operands, error);
 	const bool viewed = options->output == OUTPUT_DASHBOARD;
 	int result = comparison ? 0 : -1;
 
 	if (!result && viewed)
 		result = show(options, (struct dashboard_subject){ .comparison = comparison },
 			      error);
-	if (!result && (!viewed || options->source == SOURCE_RUNS))
+	if (!result &&
+	    (options->source == SOURCE_RUNS ? reports_runs(options, comparison) : !viewed))
 		result = print_report(options, &(struct report){ .comparison = comparison }, error);
+	if (!result)
+		result = compare_options_judge(&options->compare, comparison, error);
 	free(comparison);
 	return result;
 }
@@ -165,19 +164,21 @@ static int run(const struct options *options)
 	const bool has_timeline =
 		source <= SOURCE_PIDS || source == SOURCE_REPLAY || source == SOURCE_DEMO;
 	struct error error;
-	int status = 0;
+	int status = 0, result;
 
 	privilege_init(measures && !options->sysroot);
 	if (options->sysroot)
 		kfile_set_root(options->sysroot);
 	else if (source <= SOURCE_PIDS && !options->keep_priority)
 		priority_raise();
-	if (has_timeline && options->output < OUTPUT_HELP)
-		return run_source(options, &status, &error) && !status ? EXIT_FAILURE : status;
-	if (!run_other(options, &error))
-		return EXIT_SUCCESS;
-	complain(options, &error);
-	return EXIT_FAILURE;
+	if (has_timeline && options->output < OUTPUT_HELP) {
+		result = run_source(options, &status, &error);
+	} else {
+		result = run_other(options, &error);
+		if (result < 0)
+			complain(options, &error);
+	}
+	return status ? status : result < 0 ? EXIT_FAILURE : result;
 }
 
 /* If one were closed, the first file that we opened would take its place and get our messages. */

@@ -12,8 +12,7 @@
 
 enum {
 	OPERAND = 1,
-	FIRST_LONG = 256,
-	MOST_RUNS = 1000000
+	FIRST_LONG = 256
 };
 
 /* What was said, before any of it is understood. */
@@ -104,7 +103,8 @@ static int read_call(struct options *options, struct call *call, int argc, char 
 			continue;
 		if (id == NR_OPTIONS)
 			return complain(code, argv[optind - 1], error);
-		if (check_argument(call, id, error))
+		if (check_argument(call, id, error) ||
+		    compare_options_take(&options->compare, id, optarg, error))
 			return -1;
 		if (id == OPT_VS)
 			options->nr_old_runs = options->nr_operands;
@@ -150,10 +150,13 @@ static int settle_comparison(struct options *options, struct error *error)
 {
 	const bool pids = is_digits(options->operands[SIDE_A]);
 
-	if (pids != is_digits(options->operands[SIDE_B]))
-		return error_set(
-			error,
-			"--compare takes two PIDs or two files, not one of each (12 is a PID, ./12 a file)");
+	for (size_t side = 0; side < options->nr_operands; side++)
+		if (pids != is_digits(options->operands[side]))
+			return error_set(
+				error,
+				"--compare takes PIDs or files, not some of each (12 is a PID, ./12 a file)");
+	if (pids && options->nr_operands < 2)
+		return error_set(error, "--compare needs a second workload");
 	options->source = pids ? SOURCE_PIDS : SOURCE_PERF_STAT;
 	options->plan.nr_sides = pids ? (int)options->nr_operands : 0;
 	for (int side = 0; side < options->plan.nr_sides; side++)
@@ -198,9 +201,9 @@ static int settle_source(struct options *options, const struct call *call, struc
 			error,
 			"unexpected '%s': a file goes after --replay, and a command after --",
 			options->operands[0]);
-	if (id < OPT_DEMO && id != OPT_REPLAY && options->nr_operands != 2)
-		return error_set(error, "--%s takes two arguments, %s", option_specs[id].name,
-				 option_specs[id].argument);
+	if (id <= OPT_COMPARE_RUN && options->nr_operands > MAX_SIDES)
+		return error_set(error, "--%s takes at most %d sides", option_specs[id].name,
+				 MAX_SIDES);
 	if (id == OPT_COMPARE)
 		return settle_comparison(options, error);
 	options->source = id != NR_OPTIONS	  ? kinds[id]
@@ -223,8 +226,11 @@ static int settle_format(struct options *options, const char *name, struct error
 		options->format++;
 	if (options->format == NR_FORMATS)
 		return error_set(error, "--format is %s, not '%s'", names, name);
+	if (options->format == FORMAT_MARKDOWN &&
+	    (options->source <= SOURCE_COMMAND || options->source == SOURCE_DEMO))
+		return error_set(error, "--format markdown is for comparisons and diffs");
 	if ((options->output == OUTPUT_SNAPSHOT || options->output == OUTPUT_RECORD) &&
-	    options->format != FORMAT_JSON)
+	    options->source != SOURCE_RUNS && options->format != FORMAT_JSON)
 		return error_set(
 			error,
 			"snapshots and recordings are always JSON; --format is for --report and --batch");
@@ -246,7 +252,8 @@ static int settle_output(struct options *options, const struct call *call, bool 
 		options->output = (enum output_kind)(OUTPUT_BATCH + (id - OPT_BATCH));
 		options->destination.path = call->arguments[id];
 	} else if (!has_screen || options->source == SOURCE_COMMAND || call->given[OPT_FORMAT] ||
-		   call->given[OPT_FULL]) {
+		   call->given[OPT_FULL] || call->given[OPT_FAIL_ABOVE] ||
+		   call->given[OPT_PRECISION]) {
 		options->output = OUTPUT_REPORT;
 	}
 	return call->given[OPT_FORMAT] ? settle_format(options, call->arguments[OPT_FORMAT], error)
@@ -284,7 +291,6 @@ static bool parse_pids(struct span rest, struct selection *selection)
 static const char *take_argument(struct options *options, enum option_id id, struct span text)
 {
 	struct cpumask cpus;
-	struct span first;
 
 	switch (id) {
 	case OPT_ITERATIONS:
@@ -292,9 +298,6 @@ static const char *take_argument(struct options *options, enum option_id id, str
 						options->iterations)
 			       ? NULL
 			       : "a number from 1 up, or inf";
-	case OPT_RUNS:
-		return parse_count(text, MOST_RUNS, &options->runs) ? NULL
-								    : "a number from 1 to 1000000";
 	case OPT_HZ:
 		return parse_count(text, MAX_HZ, &options->hz) ? NULL : "a number from 1 to 100000";
 	case OPT_PID:
@@ -303,13 +306,6 @@ static const char *take_argument(struct options *options, enum option_id id, str
 	case OPT_CPU:
 		options->selection.cpus = parse_cpus(text, &cpus) ? cpumask_intern(&cpus) : NULL;
 		return options->selection.cpus ? NULL : "a list of CPUs below 8192, such as 0-3,8";
-	case OPT_PIN:
-		options->plan.pins = options->pins;
-		return scan_until(&text, ':', &first) &&
-				       parse_cpus(first, &options->pins[SIDE_A]) &&
-				       parse_cpus(text, &options->pins[SIDE_B])
-			       ? NULL
-			       : "two lists of CPUs, such as 2:4 or 0-1:2-3";
 	default:
 		return NULL;
 	}
@@ -342,6 +338,21 @@ static int settle_settings(struct options *options, const struct call *call, str
 				      : 0;
 }
 
+static int settle_sides(struct options *options, struct error *error)
+{
+	struct compare_options *compare = &options->compare;
+	const bool saves = options->output == OUTPUT_SNAPSHOT || options->output == OUTPUT_RECORD;
+
+	if (saves && options->source != SOURCE_RUNS &&
+	    (compare->nr_limits || compare->precision_pct > 0))
+		return error_set(error,
+				 "--fail-above and --precision are for --report and --batch");
+	compare->run.save_to = saves ? &options->destination : NULL;
+	options->plan.pins = compare->nr_pins ? compare->pins : NULL;
+	return compare_options_settle(compare, options->source, options->operands,
+				      (int)options->nr_operands, error);
+}
+
 static void draw_conclusions(struct options *options, const struct call *call)
 {
 	const bool endless = options->source == SOURCE_LIVE || options->source == SOURCE_PIDS;
@@ -349,7 +360,7 @@ static void draw_conclusions(struct options *options, const struct call *call)
 	const char *path = options->destination.path;
 
 	if (endless && once && !call->given[OPT_ITERATIONS])
-		options->iterations = 1;
+		options->iterations = compare_options_intervals(&options->compare);
 	options->plan.quick_start = options->output == OUTPUT_DASHBOARD && !options->iterations;
 	options->plan.command_to_stderr = !path || !strcmp(path, "-");
 }
@@ -359,8 +370,7 @@ int options_parse(struct options *options, int argc, char **argv, bool has_scree
 {
 	struct call call = { 0 };
 
-	*options = (struct options){ .plan = { .selection = &options->selection, .delay_s = 1 },
-				     .runs = COMPARE_DEFAULT_RUNS };
+	*options = (struct options){ .plan = { .selection = &options->selection, .delay_s = 1 } };
 	if (read_call(options, &call, argc, argv, error))
 		return -1;
 	if (call.given[OPT_HELP] || call.given[OPT_VERSION]) {
@@ -369,7 +379,7 @@ int options_parse(struct options *options, int argc, char **argv, bool has_scree
 	}
 	if (settle_source(options, &call, error) ||
 	    settle_output(options, &call, has_screen, error) ||
-	    settle_settings(options, &call, error))
+	    settle_settings(options, &call, error) || settle_sides(options, error))
 		return -1;
 	draw_conclusions(options, &call);
 	return 0;
@@ -377,6 +387,7 @@ int options_parse(struct options *options, int argc, char **argv, bool has_scree
 
 void options_free(struct options *options)
 {
+	compare_options_free(&options->compare);
 	free(options->operands);
 	free(options->selection.pids);
 }

@@ -3,8 +3,7 @@
 #ifndef SCHEDTOP_CLI_OPTIONS_H
 #define SCHEDTOP_CLI_OPTIONS_H
 
-#include "cli/option_table.h"
-#include "engine/compare_run.h"
+#include "cli/compare_options.h"
 #include "engine/live.h"
 #include "report/report.h"
 #include "store/output.h"
@@ -37,9 +36,8 @@ struct options {
 
 	struct live_plan plan;
 	struct selection selection;
-	struct cpumask pins[MAX_SIDES];
+	struct compare_options compare;
 	uint64_t iterations; /* 0 for no end */
-	int runs;
 	int hz;
 	const char *sysroot;
 };

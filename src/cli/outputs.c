@@ -20,6 +20,10 @@ int flush_output(struct error *error)
 
 int print_report(const struct options *options, struct report *report, struct error *error)
 {
+	if (options->format == FORMAT_MARKDOWN && !report->comparison)
+		return error_set(
+			error,
+			"--format markdown is for comparisons and diffs, and this run holds none");
 	report->selection = &options->selection;
 	report->full = options->full;
 	formats[options->format].print(stdout, report);
@@ -49,14 +53,15 @@ static int print_range(struct reporter *reporter, const struct frame *frame, str
 static int take_frame(void *context, const struct frame *frame, struct error *error)
 {
 	struct reporter *reporter = context;
+	const bool enough = compare_options_are_met(&reporter->options->compare, frame->comparison);
 	int result;
 
 	range_add(&reporter->range, frame);
 	if (reporter->options->output != OUTPUT_BATCH)
-		return 0;
+		return enough ? DRAIN_ENOUGH : 0;
 	result = print_range(reporter, frame, error);
 	range_free(&reporter->range);
-	return result ? result : ferror(stdout) ? DRAIN_ENOUGH : 0;
+	return result ? result : enough || ferror(stdout) ? DRAIN_ENOUGH : 0;
 }
 
 static int write_reports(const struct options *options, struct source *source, struct error *error)
@@ -69,6 +74,8 @@ static int write_reports(const struct options *options, struct source *source, s
 
 	if (!result && !batch)
 		result = print_range(&reporter, &frame, error);
+	if (!result)
+		result = compare_options_judge(&options->compare, frame.comparison, error);
 	range_free(&reporter.range);
 	frame_free(&frame);
 	return result;

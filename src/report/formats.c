@@ -7,4 +7,5 @@ const struct format_row formats[NR_FORMATS] = {
 	[FORMAT_JSON] = { "json", report_json },
 	[FORMAT_CSV] = { "csv", report_csv },
 	[FORMAT_OPENMETRICS] = { "openmetrics", report_openmetrics },
+	[FORMAT_MARKDOWN] = { "markdown", report_markdown },
 };

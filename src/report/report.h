@@ -29,6 +29,7 @@ enum format {
 	FORMAT_JSON,
 	FORMAT_CSV,
 	FORMAT_OPENMETRICS,
+	FORMAT_MARKDOWN,
 	NR_FORMATS
 };
 
@@ -44,5 +45,7 @@ void report_text(FILE *out, const struct report *report);
 void report_json(FILE *out, const struct report *report);
 void report_csv(FILE *out, const struct report *report);
 void report_openmetrics(FILE *out, const struct report *report);
+/* Only of a comparison. */
+void report_markdown(FILE *out, const struct report *report);
 
 #endif

@@ -1,4 +1,5 @@
-"""--compare of saved perf stat output. tests/unit/test_perf_stat.c has the parser's many forms."""
+"""Comparing files and commands. tests/unit/test_perf_stat.c has the many forms of perf stat."""
+import json
 import re
 
 from cli.files import CONVERTERS, FileCase
@@ -66,3 +67,99 @@ class Commands(FileCase):
         done = run("--compare-run", "true", r"printf 'one\ntwo\033\n' >&2; exit 3")
         self.assertEqual(done.returncode, 1)
         self.assertRegex(done.stderr, r"command B .* status 3: one\nschedtop:   two\\x1b\n\Z")
+
+
+def perf_stat(ms, noise_pct):
+    return (f" Performance counter stats for 'x' (10 runs):\n"
+            f" {ms}.00 msec task-clock # 1.0 CPUs utilized ( +- {noise_pct}% )\n"
+            f" 1.0 seconds time elapsed\n")
+
+
+class Limits(FileCase):
+    def status(self, limit, *milliseconds):
+        paths = [self.write(perf_stat(ms, "1.00"), f"side-{i}")
+                 for i, ms in enumerate(milliseconds)]
+        return run("--compare", *paths, "--fail-above", limit)
+
+    def test_only_an_interval_wholly_beyond_the_limit_fails(self):
+        # 120 over 100, each +-1%, lies between +16.5% and +23.6%.
+        self.assertEqual([self.status(limit, 100, 120).returncode
+                          for limit in ("0", "16%", "task-clock=16", "17", "30")], [3, 3, 3, 0, 0])
+        self.assertEqual(self.status("0", 120, 100).returncode, 0)
+
+    def test_the_side_is_named_and_the_report_still_printed(self):
+        done = self.status("50", 100, 101, 300)
+        self.assertEqual(done.returncode, 3)
+        self.assertRegex(done.stderr, r"\Aschedtop: C's task-clock is \+200.0% .* 50% allowed\n\Z")
+        self.assertIn("CPU time", done.stdout)
+
+    def test_a_limit_that_cannot_be_tested_does_not_pass(self):
+        for done, why in ((self.status("cycles=1", 100, 100), "B's cycles cannot be tested"),
+                          (self.status("nothing=1", 100, 100), "no metric 'nothing'"),
+                          (run("--compare", *CONVERTERS, "--fail-above", 1), "noise is unknown")):
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(why, done.stderr)
+
+
+class Markdown(FileCase):
+    def test_a_table_with_two_columns_for_each_further_side(self):
+        paths = [self.write(perf_stat(ms, "1.00"), str(ms)) for ms in (100, 200, 50)]
+        lines = output("--compare", *paths, "--format", "markdown").splitlines()
+        self.assertIn("|  | A | B | B against A | C | C against A |", lines)
+        self.assertEqual({line.count("|") for line in lines if "|" in line}, {7})
+        self.assertRegex("\n".join(lines), r"\| CPU time \| 100.* \+100.0% ±.* -50.0% ±")
+
+    def test_a_command_stays_text(self):
+        text = output("--compare-run", "true # <b>*x*|`y`\n# h", "true", "--runs", 1,
+                      "--format", "markdown")
+        self.assertIn(r"- **A** true \# \<b\>\*x\*\|\`y\`", text)
+        self.assertNotRegex(text, r"(?m)^#")
+
+
+class SavedRuns(FileCase):
+    def test_saved_runs_give_the_report_that_was_printed(self):
+        path = self.tmp / "runs.json"
+        live = json.loads(output("--compare-run", "true", "exec true", ":", "--runs", 3,
+                                 "--snapshot", path, "--format", "json"))["compare"]
+        later = report("--compare", path)["compare"]
+        self.assertEqual([side.pop("file") for side in later["sides"]], [str(path)] * 3)
+        self.assertEqual(later["sides"], live["sides"])
+        self.assertEqual(len(live["sides"][2]["changes"]["elapsed_s"]["ci95"]), 2)
+
+    def test_a_baseline_comes_first(self):
+        path = self.tmp / "base.json"
+        self.assertEqual(output("--compare-run", "true", "--runs", 4, "--snapshot", path), "")
+        self.assertFails(["--compare", path], "only one side")
+        result = report("--compare-run", ":", "--runs", 2, "--baseline", path)["compare"]
+        self.assertEqual([(side["name"], side["runs"]) for side in result["sides"]],
+                         [("true", 4), (":", 2)])
+        self.assertIn("not run by turns", result["verdict"]["caveat"])
+
+    def test_nothing_is_run_if_the_file_cannot_be_written(self):
+        self.assertFails(["--compare-run", "touch ran", "--snapshot", self.write("mine")],
+                         "--force", cwd=self.tmp)
+        self.assertFalse((self.tmp / "ran").exists())
+
+    def test_a_damaged_file_is_refused(self):
+        text = output("--compare-run", "true", ":", "--runs", 2, "--snapshot", "-")
+        self.assertFails(["--compare", self.write(text.replace('"counts"', '"c"'))], "counts")
+        self.assertFails(["--compare", self.write(text.replace('"version":1', '"version":2'), "b")],
+                         "a newer schedtop")
+
+
+class Rounds(FileCase):
+    def test_each_round_starts_one_later_and_each_run_is_prepared(self):
+        output("--compare-run", *(f"printf {side} >>log" for side in "ABC"), "--runs", 2,
+               *(f"--prepare=printf {side} >>log" for side in "abc"), cwd=self.tmp)
+        self.assertEqual((self.tmp / "log").read_text(), "aAbBcC" "bBcCaA" "cCaAbB")
+
+    def test_a_failed_preparation_is_named(self):
+        self.assertFails(["--compare-run", ":", ":", "--prepare", "exit 4"],
+                         "--prepare (exit 4) failed with status 4")
+
+    def test_precision_ends_the_runs_or_is_missed_aloud(self):
+        wide = report("--compare-run", ":", ":", "--precision", 100000)["compare"]
+        self.assertEqual(wide["a"]["runs"], 10)
+        done = run("--compare-run", ":", ":", "--precision", 0.0001, "--runs", 12)
+        self.assertIn("mean of 12", done.stdout)
+        self.assertIn("--precision 0.0001 was not reached", done.stderr)

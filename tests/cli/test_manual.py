@@ -40,7 +40,7 @@ class Manual(unittest.TestCase):
     def test_options(self):
         lines = re.findall(r"(?m)^  (?:(-.), )?(--[a-z-]+)", output("--help"))
         options = {name for names in lines for name in names if name}
-        self.assertEqual(entries("OPTIONS") - {"--", ":"}, options)
+        self.assertEqual(entries("OPTIONS") - {"--", ":", "="}, options)
 
     def test_keys(self):
         labels = re.findall(r'\[ACTION_\w+\] =\s*\{\s*"([^"]+)"', (ROOT / "ui/keys.c").read_text())

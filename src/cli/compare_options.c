@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: MIT
+#include "cli/compare_options.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/compare/limit.h"
+#include "model/compare/verdict.h"
+#include "store/saved_runs.h"
+
+enum {
+	MOST_RUNS = 1000000,
+	INTERVALS_FOR_LIMITS = 10
+};
+
+static bool parse_pct(const char *text, double *pct)
+{
+	char *end;
+
+	*pct = strtod(text, &end);
+	return end != text && (!*end || !strcmp(end, "%")) && isfinite(*pct) && *pct >= 0;
+}
+
+/* The name of an event may hold "=" too. */
+static bool take_limit(struct compare_options *options, const char *text)
+{
+	struct compare_limit *limit = ARRAY_APPEND(options->limits, options->nr_limits);
+	const char *equals = strrchr(text, '=');
+
+	if (equals)
+		span_copy(limit->name, sizeof(limit->name),
+			  (struct span){ text, (size_t)(equals - text) });
+	return equals != text && parse_pct(equals ? equals + 1 : text, &limit->pct);
+}
+
+static bool take_pins(struct compare_options *options, struct span rest)
+{
+	struct span list;
+
+	for (options->nr_pins = 0; scan_until(&rest, ':', &list); options->nr_pins++)
+		if (options->nr_pins == MAX_SIDES ||
+		    !cpumask_parse_list(&options->pins[options->nr_pins], list.start,
+					list.length) ||
+		    cpumask_empty(&options->pins[options->nr_pins]))
+			return false;
+	return true;
+}
+
+static bool take_runs(struct compare_options *options, struct span text)
+{
+	uint64_t runs;
+
+	if (!span_number(text, &runs) || runs < 1 || runs > MOST_RUNS)
+		return false;
+	options->run.runs = (int)runs;
+	return true;
+}
+
+static void take_command(struct side_commands *commands, const char *text)
+{
+	if (commands->count < MAX_SIDES)
+		commands->texts[commands->count] = text;
+	commands->count++;
+}
+
+int compare_options_take(struct compare_options *options, enum option_id id, const char *argument,
+			 struct error *error)
+{
+	const char *wanted = NULL;
+
+	if (id == OPT_PREPARE)
+		take_command(&options->prepares, argument);
+	else if (id == OPT_BASELINE)
+		options->run.baseline = argument;
+	else if (id == OPT_RUNS && !take_runs(options, span_of(argument)))
+		wanted = "a number from 1 to 1000000";
+	else if (id == OPT_PIN && !take_pins(options, span_of(argument)))
+		wanted = "a list of CPUs for each side, such as 2:4 or 0-1:2-3";
+	else if (id == OPT_PRECISION &&
+		 !(parse_pct(argument, &options->precision_pct) && options->precision_pct > 0))
+		wanted = "a percentage above 0";
+	else if (id == OPT_FAIL_ABOVE && !take_limit(options, argument))
+		wanted = "a percentage, or a metric and one, such as 5 or cycles=2.5";
+	return wanted ? error_set(error, "--%s takes %s, not '%s'", option_specs[id].name, wanted,
+				  argument)
+		      : 0;
+}
+
+static int share_out(struct side_commands *commands, enum option_id id, int nr_sides,
+		     struct error *error)
+{
+	if (commands->count > 1 && commands->count != nr_sides)
+		return error_set(error,
+				 "--%s is given once for all sides, or once for each of the %d",
+				 option_specs[id].name, nr_sides);
+	for (int i = 1; i < nr_sides && commands->count == 1; i++)
+		commands->texts[i] = commands->texts[0];
+	return 0;
+}
+
+static const struct metric *find_figure(const struct compare_limit *limit,
+					const struct comparison *comparison, struct error *error)
+{
+	const struct metric *figure =
+		limit->name[0] ? compare_find_figure(limit->name) : verdict_figure(comparison);
+
+	if (!figure)
+		error_set(
+			error,
+			"--fail-above: there is no metric '%s'; give a name from --format json, such as task-clock, elapsed_s or cycles",
+			limit->name);
+	return figure;
+}
+
+static int settle_run(struct compare_options *options, const char *const *commands, int count,
+		      struct error *error)
+{
+	struct compare_run_plan *run = &options->run;
+
+	if (!run->runs)
+		run->runs = options->precision_pct > 0 ? MOST_SAVED_RUNS : COMPARE_DEFAULT_RUNS;
+	if (run->save_to && run->runs > MOST_SAVED_RUNS)
+		return error_set(error, "--snapshot saves at most %d runs of each command",
+				 MOST_SAVED_RUNS);
+	if (count == 1 && !run->baseline && (!run->save_to || options->nr_limits))
+		return error_set(
+			error,
+			"--compare-run needs a second command or --baseline, unless it is only for --snapshot");
+	run->nr_commands = count;
+	run->precision_pct = options->precision_pct;
+	for (int i = 0; i < count; i++) {
+		run->commands[i] = commands[i];
+		run->prepares[i] = options->prepares.texts[i];
+		run->cpus[i] = options->nr_pins ? &options->pins[i] : NULL;
+	}
+	return 0;
+}
+
+int compare_options_settle(struct compare_options *options, enum source_kind source,
+			   const char *const *sides, int nr_sides, struct error *error)
+{
+	/* A file may bring events of its own. Otherwise a slip is better found before the runs. */
+	if (source != SOURCE_RUNS && source != SOURCE_PIDS)
+		return 0;
+	for (size_t i = 0; i < options->nr_limits; i++)
+		if (options->limits[i].name[0] && !find_figure(&options->limits[i], NULL, error))
+			return -1;
+	if (options->nr_pins && options->nr_pins != nr_sides)
+		return error_set(
+			error,
+			"--pin takes a list of CPUs for each side, with colons between them: %d, not %d",
+			nr_sides, options->nr_pins);
+	if (share_out(&options->prepares, OPT_PREPARE, nr_sides, error))
+		return -1;
+	return source == SOURCE_RUNS ? settle_run(options, sides, nr_sides, error) : 0;
+}
+
+void compare_options_free(struct compare_options *options)
+{
+	free(options->limits);
+}
+
+uint64_t compare_options_intervals(const struct compare_options *options)
+{
+	return options->precision_pct > 0 ? 0 : options->nr_limits ? INTERVALS_FOR_LIMITS : 1;
+}
+
+bool compare_options_are_met(const struct compare_options *options,
+			     const struct comparison *comparison)
+{
+	return options->precision_pct > 0 && comparison &&
+	       comparison_is_precise(comparison, verdict_figure(comparison),
+				     options->precision_pct);
+}
+
+static void warn_of_precision(const struct compare_options *options,
+			      const struct comparison *comparison)
+{
+	const double margin_pct = comparison_margin_pct(comparison, verdict_figure(comparison));
+
+	if (options->precision_pct <= 0 || margin_pct <= options->precision_pct)
+		return;
+	if (isfinite(margin_pct))
+		warning("--precision %g was not reached: the widest interval is +-%.2g%%",
+			options->precision_pct, margin_pct);
+	else
+		warning("--precision %g was not reached: there is no interval",
+			options->precision_pct);
+}
+
+int compare_options_judge(const struct compare_options *options,
+			  const struct comparison *comparison, struct error *error)
+{
+	enum limit_result worst = LIMIT_KEPT;
+
+	if (!comparison)
+		return options->nr_limits
+			       ? error_set(error, "--fail-above: there is no comparison to test")
+			       : 0;
+	warn_of_precision(options, comparison);
+	for (size_t i = 0; i < options->nr_limits; i++) {
+		const struct metric *figure = find_figure(&options->limits[i], comparison, error);
+
+		if (!figure)
+			return -1;
+		for (int side = SIDE_B; side < comparison->nr_sides; side++) {
+			struct error why;
+			const enum limit_result result =
+				limit_check(comparison, side, figure, options->limits[i].pct, &why);
+
+			if (result == LIMIT_BROKEN)
+				warning("%s", why.message);
+			else if (result == LIMIT_UNTESTABLE)
+				error_set(error, "--fail-above: %s", why.message);
+			worst = MAX(worst, result);
+		}
+	}
+	return worst == LIMIT_BROKEN ? COMPARE_LIMIT_BROKEN : worst == LIMIT_UNTESTABLE ? -1 : 0;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* The part of the command line that is about comparisons, and what it asks of their results. */
+#ifndef SCHEDTOP_CLI_COMPARE_OPTIONS_H
+#define SCHEDTOP_CLI_COMPARE_OPTIONS_H
+
+#include "cli/option_table.h"
+#include "engine/compare_run.h"
+
+/* What a run gives, beside 0 and -1, if a side broke a limit. It has said so already. */
+enum {
+	COMPARE_LIMIT_BROKEN = 3
+};
+
+/* One for all the sides, or one for each. */
+struct side_commands {
+	const char *texts[MAX_SIDES];
+	int count;
+};
+
+/* Zero-initialise one. */
+struct compare_options {
+	struct compare_run_plan run;
+	struct side_commands prepares;
+	struct cpumask pins[MAX_SIDES];
+	int nr_pins;
+	double precision_pct; /* 0 if none was asked for */
+	struct compare_limit {
+		char name[SIDE_NAME_SIZE]; /* of the figure; empty for the verdict's */
+		double pct;
+	} * limits;
+	size_t nr_limits;
+};
+
+/* Takes each option as it comes, and passes over those that are not its own. */
+int compare_options_take(struct compare_options *options, enum option_id id, const char *argument,
+			 struct error *error);
+/* Checks them against the sides, and completes the plan of a run. */
+int compare_options_settle(struct compare_options *options, enum source_kind source,
+			   const char *const *sides, int nr_sides, struct error *error);
+void compare_options_free(struct compare_options *options);
+
+/* How long a live report is without -n: 1 unless they need more, and 0 for no end. */
+uint64_t compare_options_intervals(const struct compare_options *options);
+/* Whether --precision has been reached. */
+bool compare_options_are_met(const struct compare_options *options,
+			     const struct comparison *comparison);
+/* Warns if it has not, and tests the limits. Fails if one cannot be tested and none is broken. */
+int compare_options_judge(const struct compare_options *options,
+			  const struct comparison *comparison, struct error *error);
+
+#endif
