@@ -147,21 +147,42 @@ static void draw_totals(const struct scene *scene, struct pen pen)
 		draw_total(scene, &pen, &system_metrics[i], scene->interval);
 }
 
+/* The more spaces around a tab's number and name, the more room they take. */
+static int width_of_tabs(int spaces)
+{
+	int width = (int)strlen("(9)");
+
+	for (int i = 0; i < NR_TABS; i++)
+		width += 1 + text_width(tabs[i]->name) + spaces;
+	return width;
+}
+
+static void draw_tab(const struct scene *scene, struct pen *pen, int index, int spaces)
+{
+	const struct view *view = tabs[index];
+	const bool current = view == views_tab(), filled = view->applies(scene);
+	const size_t count = view == &findings_view ? scene_nr_findings(scene) : 0;
+	const enum style other = current ? STYLE_SELECTED : filled ? STYLE_PLAIN : STYLE_FAINT;
+	struct pen tab = *pen;
+
+	pen_printf(pen, other == STYLE_PLAIN ? STYLE_ACCENT : other, "%s%d", spaces > 2 ? " " : "",
+		   index + 1);
+	pen_printf(pen, other, "%s%s", spaces > 1 ? " " : "", view->name);
+	if (count)
+		pen_printf(pen, current ? STYLE_SELECTED : STYLE_ALARM, "%s(%zu)",
+			   spaces > 2 ? " " : "", count);
+	pen_text(pen, spaces > 2 ? other : STYLE_PLAIN, " ");
+	hotspot_add(pen_take(&tab, pen->x - tab.x), ACTION_VIEW, index);
+}
+
 static void draw_tabs(const struct scene *scene, struct pen pen)
 {
-	for (int i = 0; i < NR_TABS; i++) {
-		const bool current = tabs[i] == views_tab();
-		const size_t count = tabs[i] == &findings_view ? scene_nr_findings(scene) : 0;
-		struct pen tab = pen;
+	int spaces = 3;
 
-		if (!current && !tabs[i]->applies(scene))
-			continue;
-		pen_printf(&pen, current ? STYLE_SELECTED : STYLE_ACCENT, " %d", i + 1);
-		pen_printf(&pen, current ? STYLE_SELECTED : STYLE_PLAIN, " %s ", tabs[i]->name);
-		if (count)
-			pen_printf(&pen, current ? STYLE_SELECTED : STYLE_ALARM, "(%zu) ", count);
-		hotspot_add(pen_take(&tab, pen.x - tab.x), ACTION_VIEW, i);
-	}
+	while (spaces > 1 && width_of_tabs(spaces) > pen.room)
+		spaces--;
+	for (int i = 0; i < NR_TABS; i++)
+		draw_tab(scene, &pen, i, spaces);
 	if (scene->interval && views_tab() != &diff_view)
 		draw_totals(scene, pen);
 }

@@ -70,20 +70,12 @@ static void stage(struct dashboard *dashboard)
 static void draw(struct dashboard *dashboard)
 {
 	const struct scene *scene = &dashboard->scene;
-	struct area area;
-	struct pen pen;
 
 	stage(dashboard);
 	erase();
 	hotspots_clear();
-	area = chrome_draw(scene, dashboard->player, (struct area){ 0, 0, COLS, LINES });
-	pen = pen_on_row(area, 0);
-	if (views_top()->applies(scene))
-		views_top()->draw(scene, area);
-	else
-		pen_text(&pen, STYLE_FAINT,
-			 scene->interval ? "This interval has nothing for this view."
-					 : "Measuring…");
+	views_draw(scene,
+		   chrome_draw(scene, dashboard->player, (struct area){ 0, 0, COLS, LINES }));
 	refresh();
 	dashboard->drawn_ns = monotonic_ns();
 }

@@ -33,15 +33,25 @@ void prose_name(FILE *out, const char *name, int width, bool pad)
 	fprintf(out, "%.*s%*s", (int)(end - text), text, pad ? MAX(width, 0) : 0, "");
 }
 
+int prose_width(const struct columns *columns)
+{
+	int width = 0;
+
+	for (size_t i = 0; i < columns->count; i++)
+		width += metric_width(columns->metrics[i]);
+	return width;
+}
+
 void prose_headings(FILE *out, const struct columns *columns)
 {
 	for (size_t i = 0; i < columns->count; i++)
-		fprintf(out, " %*s", CELL_WIDTH - 1, columns->metrics[i]->heading);
+		fprintf(out, " %*s", metric_width(columns->metrics[i]) - 1,
+			columns->metrics[i]->heading);
 }
 
 void prose_cells(FILE *out, const struct columns *columns, const void *subject)
 {
 	for (size_t i = 0; i < columns->count; i++)
-		fprintf(out, " %*s", CELL_WIDTH - 1,
+		fprintf(out, " %*s", metric_width(columns->metrics[i]) - 1,
 			metric_format(columns->metrics[i], subject).text);
 }

@@ -9,8 +9,7 @@
 #include "model/metrics/metric.h"
 
 enum {
-	PROSE_WIDTH = 72,
-	CELL_WIDTH = 7
+	PROSE_WIDTH = 72
 };
 
 /* Wraps; the first line starts with @lead, and the others with as many spaces. */
@@ -24,6 +23,7 @@ struct columns {
 	size_t count;
 };
 
+int prose_width(const struct columns *columns);
 void prose_headings(FILE *out, const struct columns *columns);
 void prose_cells(FILE *out, const struct columns *columns, const void *subject);
 

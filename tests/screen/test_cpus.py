@@ -67,7 +67,7 @@ class Detail(ScreenCase):
     def test_a_cpu_lists_its_longest_runner_first(self):
         cpu = report("--replay", RECORDING, "-n", 1)["cpus"][0]
         screen = self.open("--replay", RECORDING, size=(120, 70)).press("g", "Enter")
-        self.assertEqual(int(screen.expect(r"TID +share.*\n +(\d+)")[1]), cpu["tasks"][0]["tid"])
+        self.assertEqual(int(screen.expect(r"TID +CPU.*\n +(\d+)")[1]), cpu["tasks"][0]["tid"])
 
 
 class ThisMachine(ScreenCase):

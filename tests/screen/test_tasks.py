@@ -66,10 +66,11 @@ class LiveTasks(ScreenCase):
     def test_x_adds_the_switches_view_or_says_what_it_needs(self):
         self.workload("pair", "spin", 2 * len(os.sched_getaffinity(0)))
         screen = self.open("-d", "0.3")
-        if screen.press("x").expect("6 Switches|perf_event_paranoid|seccomp")[0] != "6 Switches":
+        screen.press("6").expect("Press x in a live")
+        if screen.press("x").expect("Wait after|perf_event_paranoid|seccomp")[0] != "Wait after":
             self.skipTest("context-switch records are denied here, and it says so")
-        screen.press("6").expect(r"Wait after preemption.*\n under .* \d+  [■·]")
-        screen.press("x").expect("nothing for this view")
+        screen.expect(r"Wait after preemption.*\n under .* \d+  [■·]")
+        screen.press("x").expect("Press x in a live")
 
 
 class SavedComparisons(ScreenCase):

@@ -215,4 +215,12 @@ static bool applies(const struct scene *scene)
 	return scene->comparison || scene->live;
 }
 
-const struct view compare_view = { "Compare", applies, draw, NULL, &page, { ACTION_DOWN } };
+const struct view compare_view = {
+	.name = "Compare",
+	.applies = applies,
+	.draw = draw,
+	.page = &page,
+	.hints = { ACTION_DOWN },
+	.how_to_fill =
+		"This recording holds no comparison. Make one with schedtop --compare A B, or mark two processes with c in a live dashboard.",
+};

@@ -137,5 +137,11 @@ static bool act(const struct scene *scene, struct request request)
 	return true;
 }
 
-const struct view diff_view = { "Diff", applies, draw,
-				act,	NULL,	 { ACTION_FILTER, ACTION_NEXT_VIEW } };
+const struct view diff_view = {
+	.name = "Diff",
+	.applies = applies,
+	.draw = draw,
+	.act = act,
+	.hints = { ACTION_FILTER, ACTION_NEXT_VIEW },
+	.how_to_fill = "This view sets two recordings side by side: schedtop --diff OLD NEW.",
+};

@@ -149,8 +149,13 @@ static void draw(const struct scene *scene, struct area area)
 
 void level_detail_open(const struct domain_interval *level)
 {
-	static const struct view view = { "Domain", scene_has_interval,		 draw, NULL,
-					  &page,    { ACTION_BACK, ACTION_DOWN } };
+	static const struct view view = {
+		.name = "Domain",
+		.applies = scene_has_interval,
+		.draw = draw,
+		.page = &page,
+		.hints = { ACTION_BACK, ACTION_DOWN },
+	};
 
 	wanted_level = *level;
 

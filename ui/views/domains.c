@@ -163,7 +163,7 @@ static void draw_row(const void *scene, int index, struct pen pen)
 		if (has_cell(row, column))
 			table_draw_cell(column, scene, &pen, row->node);
 		else
-			pen_take(&pen, COLUMN_WIDTH);
+			pen_take(&pen, metric_width(column->metric));
 	}
 	pen_take(&pen, 2);
 	if (!row->is_level && pen.room >= 8)
@@ -311,7 +311,9 @@ static bool act(const struct scene *scene, struct request request)
 }
 
 const struct view domains_view = {
-	"Domains", scene_has_interval,
-	draw,	   act,
-	NULL,	   { ACTION_OPEN, ACTION_LAYOUT, ACTION_UNFOLD, ACTION_FOLD, ACTION_SORT_RIGHT }
+	.name = "Domains",
+	.applies = scene_has_interval,
+	.draw = draw,
+	.act = act,
+	.hints = { ACTION_OPEN, ACTION_LAYOUT, ACTION_UNFOLD, ACTION_FOLD, ACTION_SORT_RIGHT },
 };

@@ -32,7 +32,7 @@ static void draw_task(const struct scene *scene, const struct finding_task *task
 	}
 	row.task = table->tasks[at];
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
-		pen_figure(&pen, STYLE_PLAIN, COLUMN_WIDTH,
+		pen_figure(&pen, STYLE_PLAIN, metric_width(&task_metrics[metrics[i]]),
 			   metric_format(&task_metrics[metrics[i]], &row).text);
 	pen_printf(&pen, STYLE_PLAIN, "%4d  %-8s %-10s %s", row.task.cpu,
 		   phrase_affinity(&row).text, phrase_policy(&row.task).text,
@@ -46,8 +46,8 @@ static void draw_tasks(const struct scene *scene)
 	if (!shown.nr_tasks)
 		return;
 	pen = page_heading(&page, "%-25s", "Tasks");
-	pen_printf(&pen, STYLE_FAINT, "%7s%7s%7s%4s  %-8s %-10s %s", "CPU", "queued", "wait", "on",
-		   "allowed", "policy", "cgroup");
+	pen_printf(&pen, STYLE_FAINT, "%7s%8s%10s%4s  %-8s %-10s %s", "CPU", "waiting", "mean wait",
+		   "on", "allowed", "policy", "cgroup");
 	for (size_t i = 0; i < shown.nr_tasks; i++)
 		draw_task(scene, &shown.tasks[i]);
 }
@@ -138,8 +138,13 @@ static void draw(const struct scene *scene, struct area area)
 
 void finding_detail_open(const struct finding *finding)
 {
-	static const struct view view = { "Evidence", scene_has_interval,	   draw, NULL,
-					  &page,      { ACTION_BACK, ACTION_DOWN } };
+	static const struct view view = {
+		.name = "Evidence",
+		.applies = scene_has_interval,
+		.draw = draw,
+		.page = &page,
+		.hints = { ACTION_BACK, ACTION_DOWN },
+	};
 
 	shown = *finding;
 

@@ -95,4 +95,12 @@ static bool act(const struct scene *scene, struct request request)
 	return true;
 }
 
-const struct view findings_view = { "Findings", applies, draw, act, NULL, { ACTION_OPEN } };
+const struct view findings_view = {
+	.name = "Findings",
+	.applies = applies,
+	.draw = draw,
+	.act = act,
+	.hints = { ACTION_OPEN },
+	.how_to_fill =
+		"Findings come from a run of samples: start schedtop alone, or with --replay FILE.",
+};

@@ -154,4 +154,12 @@ static bool applies(const struct scene *scene)
 	return scene->interval && tally_known(&scene->interval->tallies[TALLY_RECORDED_SWITCHES]);
 }
 
-const struct view switches_view = { "Switches", applies, draw, NULL, &page, { ACTION_DOWN } };
+const struct view switches_view = {
+	.name = "Switches",
+	.applies = applies,
+	.draw = draw,
+	.page = &page,
+	.hints = { ACTION_DOWN },
+	.how_to_fill =
+		"This view takes a record of every context switch. Press x in a live dashboard, or give --exact when you start or record. It needs root or CAP_PERFMON.",
+};

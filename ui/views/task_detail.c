@@ -139,8 +139,13 @@ static void draw(const struct scene *scene, struct area area)
 
 void task_detail_open(const struct task_row *row, bool whole_process)
 {
-	static const struct view view = { "Task", scene_has_interval,	       draw, NULL,
-					  &page,  { ACTION_BACK, ACTION_DOWN } };
+	static const struct view view = {
+		.name = "Task",
+		.applies = scene_has_interval,
+		.draw = draw,
+		.page = &page,
+		.hints = { ACTION_BACK, ACTION_DOWN },
+	};
 
 	wanted = *row;
 	wants_process = whole_process;

@@ -5,6 +5,7 @@
 #include "report/phrases.h"
 #include "ui/views/task_list.h"
 #include "ui/views/view.h"
+#include "ui/widgets/legend.h"
 #include "ui/widgets/list.h"
 
 enum {
@@ -75,6 +76,9 @@ static void draw_headings(const struct scene *scene, struct pen pen)
 	pen_figure(&pen, STYLE_STRONG, ID_WIDTH - 1, tasks.threads_only ? "TID" : "PID");
 	pen_label(&pen, STYLE_STRONG, widths.name + 1, "  TASK");
 	table_draw_headings(&table, scene, &pen);
+	legend_add("on", "the CPU that it was last seen on");
+	legend_add("allowed", "the CPUs that its affinity and cpuset allow");
+	legend_add("policy", "the scheduling policy, with its priority or nice value");
 	draw_constraints(pen, STYLE_STRONG,
 			 (const char *const[]){ "on", "allowed", "policy", "cgroup" });
 }
@@ -242,10 +246,13 @@ static bool applies(const struct scene *scene)
 	return scene->interval && !scene->interval->machine->raw_dumps;
 }
 
-const struct view tasks_view = { "Tasks",
-				 applies,
-				 draw,
-				 act,
-				 NULL,
-				 { ACTION_OPEN, ACTION_FILTER, ACTION_COMPARE, ACTION_LAYOUT,
-				   ACTION_SORT_RIGHT, ACTION_UNFOLD } };
+const struct view tasks_view = {
+	.name = "Tasks",
+	.applies = applies,
+	.draw = draw,
+	.act = act,
+	.hints = { ACTION_OPEN, ACTION_FILTER, ACTION_COMPARE, ACTION_LAYOUT, ACTION_SORT_RIGHT,
+		   ACTION_UNFOLD },
+	.how_to_fill =
+		"Dumps of /proc/schedstat hold no tasks. To keep those too, use schedtop --record FILE.",
+};

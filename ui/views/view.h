@@ -15,13 +15,15 @@ enum {
 
 struct view {
 	const char *name;
-	/* Whether the scene has data for it. If not, it is not drawn and has no tab. */
+	/* Whether the scene has data for it. If not, its tab is dimmed and it shows @how_to_fill.
+	 */
 	bool (*applies)(const struct scene *scene);
 	void (*draw)(const struct scene *scene, struct area area);
 	/* Says whether the request was for it. A frame is drawn before each one. */
 	bool (*act)(const struct scene *scene, struct request request);
 	struct page *page;	      /* in place of that, for a view that only scrolls */
 	enum action hints[MAX_HINTS]; /* for the footer */
+	const char *how_to_fill;
 };
 
 extern const struct view cpus_view, domains_view, tasks_view, compare_view, findings_view,
@@ -40,6 +42,8 @@ const struct view *views_tab(void);
 const struct view *views_top(void);
 void views_switch_to(const struct view *tab);
 void views_open(const struct view *detail);
+/* The view on top, or why it is empty. */
+void views_draw(const struct scene *scene, struct area area);
 /* Offers the request to the view on top, and then takes it as a move between views. */
 bool views_act(const struct scene *scene, struct request request);
 

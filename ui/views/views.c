@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Which view is on the screen. */
-#include "ui/status.h"
 #include "ui/views/view.h"
+#include "ui/widgets/legend.h"
 
 const struct view *const tabs[NR_TABS] = { &cpus_view,	  &domains_view,  &tasks_view,
 					   &compare_view, &findings_view, &switches_view,
@@ -58,14 +58,30 @@ static void cycle(const struct scene *scene, int step)
 	}
 }
 
-/* Before the first interval there is no knowing what will apply, so any tab may be chosen. */
-static void choose(const struct scene *scene, int index)
+static void draw_empty(const struct scene *scene, struct area area, const char *how_to_fill)
 {
-	if (index < NR_TABS && (tabs[index]->applies(scene) ||
-				(!scene->interval && scene->growing && tabs[index] != &diff_view)))
-		views_switch_to(tabs[index]);
-	else if (index < NR_TABS && tabs[index] == &switches_view && scene->live)
-		status_say("The Switches view takes context-switch records: press x");
+	struct page page = { 0 };
+
+	if (!scene->interval && scene->growing)
+		how_to_fill = "Measuring…";
+	page_begin(&page, area);
+	page_paragraph(
+		&page, STYLE_PLAIN, "", "%s",
+		how_to_fill
+			? how_to_fill
+			: "This view needs samples of a machine: start schedtop alone, or with --replay FILE.");
+}
+
+void views_draw(const struct scene *scene, struct area area)
+{
+	const struct view *top = views_top();
+
+	if (top != &help_view)
+		legend_clear();
+	if (top->applies(scene))
+		top->draw(scene, area);
+	else
+		draw_empty(scene, area, top->how_to_fill);
 }
 
 bool views_act(const struct scene *scene, struct request request)
@@ -77,7 +93,8 @@ bool views_act(const struct scene *scene, struct request request)
 		return true;
 	switch (request.action) {
 	case ACTION_VIEW:
-		choose(scene, request.argument);
+		if (request.argument < NR_TABS)
+			views_switch_to(tabs[request.argument]);
 		return true;
 	case ACTION_NEXT_VIEW:
 	case ACTION_PREVIOUS_VIEW:

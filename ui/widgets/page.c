@@ -73,6 +73,19 @@ void page_paragraph(struct page *page, enum style style, const char *lead, const
 	}
 }
 
+void page_definition(struct page *page, const char *term, int width, const char *meaning)
+{
+	for (; *meaning; term = "") {
+		const char *line = meaning;
+		const size_t length =
+			text_take_line(&meaning, MAX(page->area.width - width - 1, 1));
+		struct pen pen = page_line(page);
+
+		pen_label(&pen, STYLE_ACCENT, width, term);
+		pen_printf(&pen, STYLE_PLAIN, "%.*s", (int)length, line);
+	}
+}
+
 /* Decided by the page's width and not the pen's, which has none when it is off the screen. */
 void page_explain(struct page *page, struct pen pen, const char *meaning)
 {

@@ -26,6 +26,8 @@ struct pen page_heading(struct page *page, const char *format, ...) PRINTF_LIKE(
 void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
 	PRINTF_LIKE(4, 5);
 
+/* A term in a cell of that width, and its meaning wrapped beside it. */
+void page_definition(struct page *page, const char *term, int width, const char *meaning);
 /* Ends a line with what its figures mean, or puts that underneath if there is no room. */
 void page_explain(struct page *page, struct pen pen, const char *meaning);
 /* A line for each: name, value, and its meaning or why it is missing. */

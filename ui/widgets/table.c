@@ -8,6 +8,7 @@
 #include "model/metrics/cpu_metrics.h"
 #include "ui/status.h"
 #include "ui/widgets/hotspots.h"
+#include "ui/widgets/legend.h"
 
 static const void *subject_of(const struct column *column, const void *row)
 {
@@ -24,32 +25,41 @@ static bool is_offered(const struct column *column, const void *example)
 	return !column->rank || !example || value_expected(column_value(column, example));
 }
 
-static size_t gather(struct table *table, const struct column *wanted, size_t count,
-		     const void *example, int rank)
+static int gather(struct table *table, const struct column *wanted, size_t count,
+		  const void *example, int rank)
 {
 	table->count = 0;
 	for (size_t i = 0; i < count && table->count < MAX_COLUMNS; i++)
 		if (wanted[i].rank <= rank && is_offered(&wanted[i], example))
 			table->columns[table->count++] = wanted[i];
-	return table->count;
+	return table_width(table);
 }
 
 void table_choose(struct table *table, const struct column *wanted, size_t count,
 		  const void *example, int width)
 {
-	const size_t room = (size_t)MAX(width / COLUMN_WIDTH, 0);
 	int rank = 0;
 
 	for (size_t i = 0; i < count; i++)
 		rank = MAX(rank, wanted[i].rank);
-	while (gather(table, wanted, count, example, rank) > room && rank)
+	while (gather(table, wanted, count, example, rank) > width && rank)
 		rank--;
-	table->count = MIN(table->count, room);
+	while (table->count && table_width(table) > width)
+		table->count--;
+}
+
+static int width_of(const struct table *table, size_t first, size_t end)
+{
+	int width = 0;
+
+	for (size_t i = first; i < end; i++)
+		width += metric_width(table->columns[i].metric);
+	return width;
 }
 
 int table_width(const struct table *table)
 {
-	return (int)table->count * COLUMN_WIDTH;
+	return width_of(table, 0, table->count);
 }
 
 static void draw_group(struct pen pen, const char *name)
@@ -74,7 +84,7 @@ void table_draw_groups(const struct table *table, struct pen pen)
 
 		for (end = first + 1; end < table->count && table->columns[end].group == group;)
 			end++;
-		over = pen_take(&pen, (int)(end - first) * COLUMN_WIDTH);
+		over = pen_take(&pen, width_of(table, first, end));
 		if (group)
 			draw_group(over, group);
 	}
@@ -85,9 +95,10 @@ void table_draw_headings(const struct table *table, const struct scene *scene, s
 	for (size_t i = 0; i < table->count; i++) {
 		const struct short_string heading = scene_heading(scene, table->columns[i].metric);
 		const bool sorted = table->columns[i].metric == table->sort.metric;
-		struct pen cell = pen_take(pen, COLUMN_WIDTH);
+		struct pen cell = pen_take(pen, metric_width(table->columns[i].metric));
 
 		hotspot_add(cell, ACTION_SORT_BY, (int)i);
+		legend_add_metric(table->columns[i].group, table->columns[i].metric);
 		pen_take(&cell, cell.room - text_width(heading.text) - 1);
 		pen_text(&cell, STYLE_ACCENT, !sorted ? " " : table->reversed ? "▲" : "▼");
 		pen_text(&cell, STYLE_STRONG, heading.text);
@@ -103,7 +114,8 @@ void table_draw_cell(const struct column *column, const struct scene *scene, str
 	if (column->metric == &cpu_metrics[CPU_QUEUE] &&
 	    style_of_cpus(subject_of(column, row)) != STYLE_CALM)
 		style = style_of_cpus(subject_of(column, row));
-	pen_figure(pen, style, COLUMN_WIDTH, scene_format(scene, value, column->metric->unit).text);
+	pen_figure(pen, style, metric_width(column->metric),
+		   scene_format(scene, value, column->metric->unit).text);
 }
 
 void table_draw_row(const struct table *table, const struct scene *scene, struct pen *pen,

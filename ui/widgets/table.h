@@ -7,8 +7,7 @@
 #include "ui/player/scene.h"
 
 enum {
-	MAX_COLUMNS = 24,
-	COLUMN_WIDTH = 7
+	MAX_COLUMNS = 24
 };
 
 struct column {

@@ -40,7 +40,7 @@ static struct value figure(const void *subject, int metric)
 const struct metric latency_metrics[NR_LATENCY_METRICS] = {
 	[LATENCY_COUNT] = { "count", "waits", UNIT_COUNT, figure, LATENCY_COUNT,
 			    "waits for a CPU, after a wakeup, a fork or a preemption" },
-	[LATENCY_SUM] = { "sum_s", "waited", UNIT_SECONDS, figure, LATENCY_SUM,
+	[LATENCY_SUM] = { "sum_s", "wait time", UNIT_SECONDS, figure, LATENCY_SUM,
 			  "the time of all those waits" },
 	[LATENCY_P50] = { "p50_s", "p50", UNIT_SECONDS, figure, LATENCY_P50,
 			  "half of the waits were no longer than this" },

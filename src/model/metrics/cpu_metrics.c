@@ -76,7 +76,7 @@ const struct metric cpu_metrics[NR_CPU_METRICS] = {
 		       "time not idle: ticks, held to nanosecond accounting" },
 	[CPU_QUEUE] = { "queue", "queue", UNIT_RATIO, queue, TALLY_WAIT_NS,
 			"mean number of tasks waiting: wait time / elapsed" },
-	[CPU_MEAN_WAIT] = { "mean_wait_s", "wait", UNIT_SECONDS, mean_wait, TALLY_WAIT_NS,
+	[CPU_MEAN_WAIT] = { "mean_wait_s", "mean wait", UNIT_SECONDS, mean_wait, TALLY_WAIT_NS,
 			    "mean wait for the CPU: wait time / timeslices" },
 	[CPU_SWITCHES] = { "switches_per_s", "sw/s", UNIT_RATE, rate, TALLY_EVENTS + EVENT_SWITCHES,
 			   "context switches" },

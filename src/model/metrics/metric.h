@@ -7,6 +7,7 @@
 #define SCHEDTOP_MODEL_METRICS_METRIC_H
 
 #include <stddef.h>
+#include <string.h>
 
 #include "model/format.h"
 #include "model/value.h"
@@ -19,6 +20,18 @@ struct metric {
 	int argument; /* which counter, where one formula serves several */
 	const char *help;
 };
+
+enum {
+	COLUMN_WIDTH = 7
+};
+
+/* Of its column, with the space before it. */
+static inline int metric_width(const struct metric *metric)
+{
+	const int needed = (int)strlen(metric->heading) + 1;
+
+	return needed > COLUMN_WIDTH ? needed : COLUMN_WIDTH;
+}
 
 static inline struct value metric_value(const struct metric *metric, const void *subject)
 {

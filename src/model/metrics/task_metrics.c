@@ -86,11 +86,11 @@ static struct value throttled(const void *subject, int metric)
 const struct metric task_metrics[NR_TASK_METRICS] = {
 	[TASK_CPU] = { "cpu_pct", "CPU", UNIT_PERCENT, percent, THREAD_RUN_NS,
 		       "time on a CPU / elapsed; 100% is one CPU" },
-	[TASK_WAITING] = { "wait_pct", "queued", UNIT_PERCENT, percent, THREAD_WAIT_NS,
-			   "time runnable but not running / elapsed" },
-	[TASK_MEAN_WAIT] = { "mean_wait_s", "wait", UNIT_SECONDS, mean_wait, THREAD_WAIT_NS,
+	[TASK_WAITING] = { "wait_pct", "waiting", UNIT_PERCENT, percent, THREAD_WAIT_NS,
+			   "time runnable but not running / elapsed; summed over threads" },
+	[TASK_MEAN_WAIT] = { "mean_wait_s", "mean wait", UNIT_SECONDS, mean_wait, THREAD_WAIT_NS,
 			     "mean wait for a CPU: wait time / timeslices" },
-	[TASK_RUNNABLE] = { "runnable_pct", "seen R", UNIT_PERCENT, runnable, 0,
+	[TASK_RUNNABLE] = { "runnable_pct", "runnable", UNIT_PERCENT, runnable, 0,
 			    "polls that found it runnable, summed over threads" },
 	[TASK_VOLUNTARY] = { "voluntary_per_s", "vol/s", UNIT_RATE, rate, THREAD_VOLUNTARY,
 			     "switches because it slept" },
@@ -98,10 +98,11 @@ const struct metric task_metrics[NR_TASK_METRICS] = {
 			  "switches because it was preempted" },
 	[TASK_MIGRATIONS] = { "migrations_per_s", "mig/s", UNIT_RATE, rate, THREAD_MIGRATIONS,
 			      "moves to another CPU" },
-	[TASK_THROTTLED] = { "throttled_pct", "thrott", UNIT_PERCENT, throttled, QUOTA_THROTTLED,
+	[TASK_THROTTLED] = { "throttled_pct", "throttled", UNIT_PERCENT, throttled, QUOTA_THROTTLED,
 			     "periods in which a quota over it ran out" },
-	[TASK_RUN_TIME] = { "run_s", "ran", UNIT_SECONDS, time_s, THREAD_RUN_NS, "time on a CPU" },
-	[TASK_WAIT_TIME] = { "wait_s", "waited", UNIT_SECONDS, time_s, THREAD_WAIT_NS,
+	[TASK_RUN_TIME] = { "run_s", "CPU time", UNIT_SECONDS, time_s, THREAD_RUN_NS,
+			    "time on a CPU" },
+	[TASK_WAIT_TIME] = { "wait_s", "wait time", UNIT_SECONDS, time_s, THREAD_WAIT_NS,
 			     "time runnable but not running, throttling included" },
 };
 
@@ -135,7 +136,7 @@ static struct value quota_time_s(const void *quota, int counter)
 
 const struct metric quota_metrics[NR_QUOTA_METRICS] = {
 	[QUOTA_LIMIT] = { "limit_cpus", "limit", UNIT_RATIO, limit, 0, "quota / period, in CPUs" },
-	[QUOTA_THROTTLED] = { "throttled_pct", "thrott", UNIT_PERCENT, share_of_periods,
+	[QUOTA_THROTTLED] = { "throttled_pct", "throttled", UNIT_PERCENT, share_of_periods,
 			      THROTTLE_THROTTLED_PERIODS, "periods in which the quota ran out" },
 	[QUOTA_THROTTLED_TIME] = { "throttled_s", "held", UNIT_SECONDS, quota_time_s, THROTTLE_NS,
 				   "time held back, summed over CPUs" },

@@ -63,12 +63,11 @@ static struct columns cpu_columns(const struct sheet *sheet)
 						  CPU_SWITCHES,	   CPU_MIGRATIONS, CPU_WAKEUPS,
 						  CPU_IPC,	   CPU_SOFTIRQS,   CPU_LOCAL_SHARE,
 						  CPU_GOIDLE_SHARE };
-	const size_t room =
-		(PROSE_WIDTH - LABEL_WIDTH - (sheet->runners.count ? RUNNER_WIDTH + 2 : 0)) /
-		CELL_WIDTH;
+	const int room = PROSE_WIDTH - LABEL_WIDTH - (sheet->runners.count ? RUNNER_WIDTH + 2 : 0);
 	struct columns columns = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(wanted) && columns.count < room; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(wanted) && prose_width(&columns) + COLUMN_WIDTH <= room;
+	     i++)
 		if (wanted[i] <= CPU_QUEUE ||
 		    value_known(cpu_value(&sheet->summary.cpus, wanted[i])))
 			columns.metrics[columns.count++] = &cpu_metrics[wanted[i]];
@@ -102,8 +101,7 @@ static void print_cpus(const struct sheet *sheet)
 		prose_cells(sheet->out, &columns, sheet->cpus[i]);
 		if (runners.count)
 			print_runner(sheet, runners.placements,
-				     PROSE_WIDTH - LABEL_WIDTH - (int)columns.count * CELL_WIDTH -
-					     8);
+				     PROSE_WIDTH - LABEL_WIDTH - prose_width(&columns) - 8);
 		fputc('\n', sheet->out);
 	}
 	if (hidden)
@@ -181,14 +179,13 @@ static void print_tasks(const struct sheet *sheet)
 		prose_cells(sheet->out, &columns, row);
 		fputs("  ", sheet->out);
 		prose_name(sheet->out, name.text,
-			   PROSE_WIDTH - PID_WIDTH - (int)columns.count * CELL_WIDTH - 2, false);
+			   PROSE_WIDTH - PID_WIDTH - prose_width(&columns) - 2, false);
 		fputc('\n', sheet->out);
 	}
 	if (value_or(unseen, 0) > 0 && !sheet->report->selection->nr_pids)
-		fprintf(sheet->out, "%*s%*s  %s\n", PID_WIDTH + CELL_WIDTH,
+		fprintf(sheet->out, "%*s%*s  %s\n", PID_WIDTH + COLUMN_WIDTH,
 			format_value(unseen, UNIT_PERCENT).text,
-			((int)columns.count - 1) * CELL_WIDTH, "",
-			unattributed_name(sheet->window));
+			prose_width(&columns) - COLUMN_WIDTH, "", unattributed_name(sheet->window));
 }
 
 static void print_runners(const struct sheet *sheet)

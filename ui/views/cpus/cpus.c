@@ -169,6 +169,10 @@ static bool act(const struct scene *scene, struct request request)
 	return true;
 }
 
-const struct view cpus_view = { "CPUs", scene_has_interval,
-				draw,	act,
-				NULL,	{ ACTION_OPEN, ACTION_LAYOUT, ACTION_SORT_RIGHT } };
+const struct view cpus_view = {
+	.name = "CPUs",
+	.applies = scene_has_interval,
+	.draw = draw,
+	.act = act,
+	.hints = { ACTION_OPEN, ACTION_LAYOUT, ACTION_SORT_RIGHT },
+};

@@ -117,8 +117,13 @@ static void draw(const struct scene *scene, struct area area)
 
 void cpu_detail_open(int id)
 {
-	static const struct view view = { "CPU", scene_has_interval,	      draw, NULL,
-					  &page, { ACTION_BACK, ACTION_DOWN } };
+	static const struct view view = {
+		.name = "CPU",
+		.applies = scene_has_interval,
+		.draw = draw,
+		.page = &page,
+		.hints = { ACTION_BACK, ACTION_DOWN },
+	};
 
 	cpu_id = id;
 

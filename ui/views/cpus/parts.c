@@ -69,7 +69,7 @@ static void draw_runner(const struct scene *scene, struct pen pen, const struct 
 	pen_figure(&pen, STYLE_PLAIN, 8,
 		   format_value(runner_share(scene->interval, on), UNIT_PERCENT).text);
 	pen_figure(
-		&pen, STYLE_PLAIN, 8,
+		&pen, STYLE_PLAIN, 9,
 		format_value(value_estimate(seconds(on->run_ns), on->estimate), UNIT_SECONDS).text);
 	pen_figure(&pen, STYLE_PLAIN, 8, metric_format(&task_metrics[TASK_WAITING], &row).text);
 	pen_take(&pen, 2);
@@ -90,8 +90,8 @@ void page_runners(struct page *page, const struct scene *scene, int cpu, size_t 
 		return;
 	}
 	pen = page_line(page);
-	pen_printf(&pen, STYLE_FAINT, "%8s%8s%8s%8s  %-11s%-10s%s", "TID", "share", "ran", "queued",
-		   "policy", "allowed", "task");
+	pen_printf(&pen, STYLE_FAINT, "%8s%8s%9s%8s  %-11s%-10s%s", "TID", "CPU", "CPU time",
+		   "waiting", "policy", "allowed", "task");
 	for (size_t i = 0; i < MIN(runners.count, most); i++) {
 		pen = page_line(page);
 		if (pen.room)
@@ -103,7 +103,7 @@ void page_runners(struct page *page, const struct scene *scene, int cpu, size_t 
 		return;
 	pen = page_line(page);
 	pen_figure(&pen, STYLE_FAINT, 16, format_value(unseen, UNIT_PERCENT).text);
-	pen_take(&pen, 18);
+	pen_take(&pen, 19);
 	pen_text(&pen, STYLE_FAINT, unattributed_name(scene->interval));
 }
 

@@ -1,0 +1,23 @@
+"""The help, and views that have nothing to show."""
+from screen.terminal import RECORDING, ScreenCase, pair
+
+
+class Help(ScreenCase):
+    def test_it_explains_the_columns_of_the_view_in_sight(self):
+        screen = self.open("--replay", RECORDING, size=(100, 40))
+        screen.press("3", "?").expect(r"^ waiting +time runnable but not running")
+        self.assertNotIn("try/s", screen.text())
+        screen.press("2", "?").expect(r"^ newidle try/s +attempts")
+        self.assertNotIn("time runnable", screen.text())
+
+    def test_an_empty_view_keeps_its_tab_and_says_how_to_fill_it(self):
+        screen = self.open("--replay", *pair("v17-8cpu"))
+        screen.expect("3 ?Tasks +4 ?Compare +5 ?Findings.* 6 ?Switches +7 ?Diff")
+        for key, cure in ("3", "--record FILE"), ("4", "--compare A B"), ("7", "--diff OLD NEW"):
+            screen.press(key).expect(cure.replace(" ", r"\s+"))
+
+    def test_tab_passes_over_empty_views(self):
+        screen = self.open("--replay", *pair("v17-8cpu"))
+        screen.press("2").expect("DOMAIN")
+        screen.press("Tab").expect_no("DOMAIN")
+        self.assertNotIn("hold no tasks", screen.settled())
