@@ -89,6 +89,7 @@ include src/collect/perf/Makemodule.am
 include src/collect/proc/Makemodule.am
 include src/collect/sched/Makemodule.am
 include src/collect/switches/Makemodule.am
+include src/collect/waits/Makemodule.am
 include src/collect/workload/Makemodule.am
 include src/engine/Makemodule.am
 include src/model/Makemodule.am

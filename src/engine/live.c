@@ -15,7 +15,7 @@
 #include "collect/control/sysctl.h"
 #include "collect/proc/system.h"
 #include "collect/proc/tasks.h"
-#include "collect/switches/switch_rings.h"
+#include "collect/switches/exact.h"
 #include "engine/loop.h"
 
 #define QUICK_START_S 0.4
@@ -93,14 +93,8 @@ static int refuse_foreign(const char *what, struct error *error)
 
 int live_set_exact(struct live *live, bool exact, struct error *error)
 {
-	struct collection *collection = &live->collection;
-
-	switch_rings_close(collection->rings);
-	collection->rings = NULL;
-	if (exact && !refuse_foreign("--exact", error))
-		collection->rings =
-			switch_rings_open(live->latest, tasks_name_of, collection->tasks, error);
-	live->plan.exact = collection->rings;
+	exact_stop(&live->collection);
+	live->plan.exact = exact && !exact_start(&live->collection, live->latest, error);
 	return live->plan.exact == exact ? 0 : -1;
 }
 
@@ -151,7 +145,7 @@ static int prepare_command(struct live *live, struct error *error)
 	return live->collection.command ? 0 : -1;
 }
 
-/* The rings need to know the CPUs, so with them the run starts at a second sample. */
+/* --exact needs to know the CPUs, so with it the run starts at a second sample. */
 static int take_first_sample(struct live *live, struct error *error)
 {
 	struct error refusal;

@@ -1,7 +1,9 @@
-"""--exact: figures from perf's context-switch records."""
+"""--exact: figures from every context switch, which BPF and perf must give alike."""
 import json
+import os
 import signal
 import time
+from unittest import mock
 
 from harness import output, report
 from live.support import (FIRST, LAST, WORKLOAD, LiveCase, cpu, json_lines, needs_two_cpus,
@@ -88,7 +90,22 @@ class Exact(LiveCase):
     def test_a_storm_of_switches_is_counted(self):
         window, clocks = self.measure((WORKLOAD, "-t", 1, "ping-pong", LAST, LAST), "--exact")
         self.assertGreaterEqual(cpu(window, LAST)["events"]["context-switches"], clocks["rounds"])
-        self.assertIsNone(window["summary"]["exact_cost_pct"])
+
+    def test_a_recording_keeps_it_all(self):
+        path = self.tmp / "exact.jsonl"
+        output("--exact", "--record", path, "--", WORKLOAD, "-t", 0.3, "forks", 50, 1)
+        window = report("--replay", path)
+        self.assertIn("short-child", [row["comm"] for row in window["tasks"]])
+        self.assertIn("lost 0 records", output("--replay", path))
+
+
+class ThroughPerf(Exact):
+    def setUp(self):
+        self.enterContext(mock.patch.dict(os.environ, SCHEDTOP_NO_BPF="1"))
+        super().setUp()
+
+    def test_the_cost_is_not_guessed(self):
+        self.assertIsNone(report("--exact", "-d", 0.01)["summary"]["exact_cost_pct"])
 
     def test_lost_records_are_told_in_their_own_interval_and_polling_stands_in(self):
         spinner = self.start(*pinned(LAST, "spin", 1))
@@ -112,13 +129,6 @@ class Exact(LiveCase):
             limit = ("prlimit", f"--memlock={mib << 20}:")
             window, = self.batch("--exact", "-d", 0.01, "-n", 1, under=limit)
             self.assertIsNotNone(window["exact"], f"with {mib} MiB")
-
-    def test_a_recording_keeps_it_all(self):
-        path = self.tmp / "exact.jsonl"
-        output("--exact", "--record", path, "--", WORKLOAD, "-t", 0.3, "forks", 50, 1)
-        window = report("--replay", path)
-        self.assertIn("short-child", [row["comm"] for row in window["tasks"]])
-        self.assertIn("lost 0 records", output("--replay", path))
 
 
 class Denied(LiveCase):

@@ -22,7 +22,7 @@ static const char *name_of(const void *context, struct task_id id)
 static int set_up(void **state)
 {
 	(void)state;
-	tracker = (struct switch_tracker){ .name_of = name_of };
+	tracker = (struct switch_tracker){ .names.find = name_of };
 	switch_tracker_watch(&tracker, 0, 0);
 	switch_tracker_watch(&tracker, 2, 0);
 	sample = sample_new(NULL);
@@ -56,7 +56,7 @@ static const struct switch_log *poll_at(uint64_t us)
 {
 	switch_log_free(sample->switch_log);
 	sample->monotonic_ns = us * NS_PER_US;
-	switch_tracker_close_log(&tracker, sample);
+	sample->switch_log = switch_tracker_close_log(&tracker, sample);
 	return sample->switch_log;
 }
 

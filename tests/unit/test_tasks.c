@@ -210,6 +210,7 @@ TEST(a_thread_that_the_poll_skipped_is_not_taken_for_dead)
 	end_second();
 	assert_int_equal(interval.tasks.nr_tasks, 1);
 	assert_value(tally_ms(0, TALLY_BUSY_NS), 800, 0.1);
+	assert_value(tally_ms(0, TALLY_UNATTRIBUTED_NS), 500, 0.1);
 }
 
 int main(void)

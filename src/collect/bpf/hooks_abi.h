@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The memory that hooks.bpf.c shares with hooks.c. Each CPU has its own part of every array and
- * writes to it with interrupts off, so nothing is locked. Totals and long waits have two halves:
- * the hooks fill one while user space reads the other.
+ * The memory that hooks.bpf.c shares with waits/hooks.c. Each CPU has its own part of every array
+ * and writes to it with interrupts off, so nothing is locked. Totals and long waits have two
+ * halves: the hooks fill one while user space reads the other.
  */
 #ifndef SCHEDTOP_COLLECT_BPF_HOOKS_ABI_H
 #define SCHEDTOP_COLLECT_BPF_HOOKS_ABI_H

@@ -111,9 +111,14 @@ static int load(struct object *object, const struct object_plan *plan)
 
 struct object *object_load(const struct object_plan *plan, struct error *error)
 {
-	struct object *object = xcalloc(1, sizeof(*object));
+	struct object *object;
 	int failed;
 
+	if (secure_getenv("SCHEDTOP_NO_BPF")) {
+		error_set(error, "SCHEDTOP_NO_BPF is set");
+		return NULL;
+	}
+	object = xcalloc(1, sizeof(*object));
 	/* libbpf's own messages, the verifier's log among them, would spoil the screen. */
 	if (!secure_getenv("SCHEDTOP_BPF_LOG"))
 		libbpf_set_print(NULL);

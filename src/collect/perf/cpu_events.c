@@ -10,6 +10,7 @@
 #include "collect/perf/checks.h"
 #include "collect/perf/perf.h"
 #include "collect/perf/pmu.h"
+#include "collect/switches/exact.h"
 
 /* Even an idle CPU spends cycles on the interrupt that reads them. */
 #define SURE_TO_COUNT_NS (10 * NS_PER_MS)
@@ -185,7 +186,7 @@ static void poll_events(void *state, struct sample *sample)
 {
 	struct cpu_events *events = state;
 
-	events->count_switches = events->collection->rings;
+	events->count_switches = exact_uses_perf(events->collection);
 	if (!kfile_is_foreign())
 		cpu_events_read(events, sample);
 }

@@ -5,7 +5,7 @@
 
 #include "collect/proc/process_scan.h"
 #include "collect/proc/sweep.h"
-#include "collect/switches/switch_tracker.h"
+#include "collect/switches/switch_source.h"
 #include "model/interval/selection.h"
 
 struct task_reader {
@@ -37,7 +37,7 @@ void tasks_add_recorded(struct task_reader *reader, struct sample *sample);
 void tasks_close(struct task_reader *reader);
 
 bool tasks_has_process(const struct task_reader *reader, int pid);
-/* A task_name_fn, whose context is the reader. */
+/* For struct task_names, with the reader as its context. */
 const char *tasks_name_of(const void *reader, struct task_id id);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "collect/switches/switch_rings.h"
-
+/* The source of --exact where BPF does not load: perf's switch records, a ring for each CPU. */
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -78,12 +77,23 @@ static int open_all_rings(struct switch_rings *rings, const struct sample *sampl
 	return open_missing_rings(rings, sample, error);
 }
 
-struct switch_rings *switch_rings_open(const struct sample *latest, task_name_fn name_of,
-				       const void *context, struct error *error)
+static void rings_close(void *state)
+{
+	struct switch_rings *rings = state;
+
+	close_all_rings(rings);
+	if (rings->epoll >= 0)
+		close(rings->epoll);
+	switch_tracker_free(&rings->tracker);
+	free(rings->rings);
+	free(rings);
+}
+
+static void *rings_open(const struct sample *latest, struct task_names names, struct error *error)
 {
 	struct switch_rings *rings = xcalloc(1, sizeof(*rings));
 
-	rings->tracker = (struct switch_tracker){ .name_of = name_of, .context = context };
+	rings->tracker = (struct switch_tracker){ .names = names };
 	rings->epoll = epoll_create1(EPOLL_CLOEXEC);
 	rings->clock_offset_ns = monotonic_offset_ns();
 	if (!proc_has_our_pids())
@@ -94,25 +104,13 @@ struct switch_rings *switch_rings_open(const struct sample *latest, task_name_fn
 		error_errno(error, "cannot wait for perf's rings");
 	else if (!open_all_rings(rings, latest, error))
 		return rings;
-	switch_rings_close(rings);
+	rings_close(rings);
 	return NULL;
 }
 
-void switch_rings_close(struct switch_rings *rings)
+static int rings_fd(const void *state)
 {
-	if (!rings)
-		return;
-	close_all_rings(rings);
-	if (rings->epoll >= 0)
-		close(rings->epoll);
-	switch_tracker_free(&rings->tracker);
-	free(rings->rings);
-	free(rings);
-}
-
-int switch_rings_fd(const struct switch_rings *rings)
-{
-	return rings->epoll;
+	return ((const struct switch_rings *)state)->epoll;
 }
 
 /* In a heap of rings, the one with the earliest record is on top. */
@@ -131,8 +129,9 @@ static void sift_down(struct ring **heap, size_t count, size_t at)
 }
 
 /* In order of time, so that a task is seen to leave one CPU before it reaches another. */
-void switch_rings_drain(struct switch_rings *rings, uint64_t until_ns)
+static void rings_drain(void *state, uint64_t until_ns)
 {
+	struct switch_rings *rings = state;
 	struct ring **heap = xcalloc(rings->nr_rings, sizeof(struct ring *));
 	size_t count = 0;
 
@@ -164,18 +163,24 @@ static void close_dead_rings(struct switch_rings *rings, const struct sample *sa
 }
 
 /* A log that does not cover the whole interval on every CPU is dropped in favour of polling. */
-void switch_rings_read(struct switch_rings *rings, struct sample *sample)
+static struct switch_log *rings_finish(void *state, struct sample *sample)
 {
+	struct switch_rings *rings = state;
+	struct switch_log *log;
 	struct error ignored;
 
 	/* A ring that was full has had the room to say how much it lost. */
-	switch_rings_drain(rings, sample->monotonic_ns);
+	rings_drain(rings, sample->monotonic_ns);
 	close_dead_rings(rings, sample);
-	switch_tracker_close_log(&rings->tracker, sample);
+	log = switch_tracker_close_log(&rings->tracker, sample);
 	if (!rings->whole || rings->nr_rings != sample->nr_cpus) {
-		switch_log_free(sample->switch_log);
-		sample->switch_log = NULL;
+		switch_log_free(log);
+		log = NULL;
 	}
 	rings->whole = true;
 	open_missing_rings(rings, sample, &ignored);
+	return log;
 }
+
+const struct switch_source perf_source = { rings_open, rings_fd, rings_drain, rings_finish,
+					   rings_close };

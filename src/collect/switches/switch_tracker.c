@@ -48,7 +48,7 @@ static struct followed_task *follow(struct switch_tracker *tracker, struct task_
 
 	if (map_get(&tracker->tasks_by_tid, (uint64_t)id.tid, &at))
 		return &tracker->tasks[at];
-	name = id.tid ? tracker->name_of(tracker->context, id) : "idle";
+	name = id.tid ? tracker->names.find(tracker->names.context, id) : "idle";
 	map_set(&tracker->tasks_by_tid, (uint64_t)id.tid, tracker->nr_tasks);
 	task = ARRAY_APPEND(tracker->tasks, tracker->nr_tasks);
 	*task = (struct followed_task){ .tid = id.tid, .last_cpu = -1 };
@@ -56,46 +56,12 @@ static struct followed_task *follow(struct switch_tracker *tracker, struct task_
 	return task;
 }
 
-static struct run_total *run_total_of(struct switch_tracker *tracker, struct task_id id, int cpu)
-{
-	struct switch_log *log = &tracker->log;
-	size_t at;
-
-	if (!map_get(&tracker->runs_by_tid_and_cpu, map_pair(id.tid, cpu), &at)) {
-		at = log->nr_runs;
-		map_set(&tracker->runs_by_tid_and_cpu, map_pair(id.tid, cpu), at);
-		*ARRAY_APPEND(log->runs, log->nr_runs) =
-			(struct run_total){ .pid = id.pid, .tid = id.tid, .cpu = cpu };
-	}
-	return &log->runs[at];
-}
-
-static void count_move(struct switch_tracker *tracker, int from, int to)
-{
-	struct switch_log *log = &tracker->log;
-	size_t at;
-
-	if (!map_get(&tracker->moves_by_pair, map_pair(from, to), &at)) {
-		at = log->nr_moves;
-		map_set(&tracker->moves_by_pair, map_pair(from, to), at);
-		*ARRAY_APPEND(log->moves, log->nr_moves) = (struct move){ from, to, 0 };
-	}
-	log->moves[at].count++;
-}
-
-static void count_wait(struct switch_log *log, uint64_t wait_ns)
-{
-	const uint64_t us = wait_ns / NS_PER_US;
-	const int bucket = us ? 64 - __builtin_clzll(us) : 0;
-
-	log->waits[MIN(bucket, NR_WAIT_BUCKETS - 1)]++;
-}
-
 static void credit(struct switch_tracker *tracker, struct task_id id, int cpu, uint64_t until_ns)
 {
 	struct followed_cpu *followed = &tracker->cpus[cpu];
 
-	run_total_of(tracker, id, cpu)->run_ns += clamped_delta(followed->since_ns, until_ns);
+	log_builder_run(&tracker->builder, id, cpu)->run_ns +=
+		clamped_delta(followed->since_ns, until_ns);
 	followed->since_ns = MAX(followed->since_ns, until_ns);
 }
 
@@ -110,13 +76,14 @@ static void arrive(struct switch_tracker *tracker, struct task_id id, int cpu, u
 {
 	struct followed_task *task = follow(tracker, id);
 
-	run_total_of(tracker, id, cpu)->timeslices++;
+	log_builder_run(&tracker->builder, id, cpu)->timeslices++;
 	if (!id.tid)
 		return;
 	if (task->last_cpu >= 0 && task->last_cpu != cpu)
-		count_move(tracker, task->last_cpu, cpu);
+		log_builder_count_moves(&tracker->builder, (struct move){ task->last_cpu, cpu, 1 });
 	if (task->preempted_ns)
-		count_wait(&tracker->log, clamped_delta(task->preempted_ns, time_ns));
+		log_builder_count_preempted(&tracker->builder,
+					    clamped_delta(task->preempted_ns, time_ns), 1);
 	task->last_cpu = cpu;
 	task->preempted_ns = 0;
 }
@@ -152,7 +119,7 @@ static void feed_fork(struct switch_tracker *tracker, const struct switch_record
 /* Nobody's whereabouts can be trusted across a hole in the records. */
 static void feed_loss(struct switch_tracker *tracker, const struct switch_record *record)
 {
-	tracker->log.lost += record->lost;
+	tracker->builder.log.lost += record->lost;
 	switch_tracker_watch(tracker, record->cpu, record->time_ns);
 	for (size_t i = 0; i < tracker->nr_tasks; i++) {
 		tracker->tasks[i].last_cpu = -1;
@@ -221,33 +188,28 @@ static void forget_exited(struct switch_tracker *tracker)
 	tracker->nr_tasks = kept;
 }
 
-void switch_tracker_close_log(struct switch_tracker *tracker, struct sample *sample)
+struct switch_log *switch_tracker_close_log(struct switch_tracker *tracker,
+					    const struct sample *sample)
 {
-	struct switch_log *log = &tracker->log;
+	struct switch_log *log = &tracker->builder.log;
 
 	seed_silent_cpus(tracker, sample);
 	for (int cpu = 0; (size_t)cpu < tracker->nr_cpus; cpu++) {
 		if (!tracker->cpus[cpu].watched)
 			continue;
-		run_total_of(tracker, (struct task_id){ 0, 0 }, cpu);
+		log_builder_run(&tracker->builder, (struct task_id){ 0, 0 }, cpu);
 		credit(tracker, tracker->cpus[cpu].current, cpu, sample->monotonic_ns);
 	}
 	for (struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++)
 		TEXT_COPY(run->comm, follow(tracker, (struct task_id){ run->pid, run->tid })->comm);
-	sample->switch_log = xmemdup(log, 1, sizeof(*log));
-	*log = (struct switch_log){ 0 };
-	map_free(&tracker->runs_by_tid_and_cpu);
-	map_free(&tracker->moves_by_pair);
 	forget_exited(tracker);
+	return log_builder_finish(&tracker->builder);
 }
 
 void switch_tracker_free(struct switch_tracker *tracker)
 {
 	map_free(&tracker->tasks_by_tid);
-	map_free(&tracker->runs_by_tid_and_cpu);
-	map_free(&tracker->moves_by_pair);
-	free(tracker->log.runs);
-	free(tracker->log.moves);
+	switch_log_free(log_builder_finish(&tracker->builder));
 	free(tracker->cpus);
 	free(tracker->tasks);
 }

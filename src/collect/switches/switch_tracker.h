@@ -6,17 +6,11 @@
 #ifndef SCHEDTOP_COLLECT_SWITCHES_SWITCH_TRACKER_H
 #define SCHEDTOP_COLLECT_SWITCHES_SWITCH_TRACKER_H
 
-#include "base/map.h"
-#include "model/sample/sample.h"
+#include "collect/switches/log_builder.h"
 
 /* The IDs of a task that is part of the way through exiting. */
 enum {
 	EXITING_ID = -1
-};
-
-struct task_id {
-	int pid;
-	int tid;
 };
 
 enum switch_record_kind {
@@ -38,12 +32,8 @@ struct switch_record {
 	char comm[16];
 };
 
-/* The name of a task that is older than the records, or NULL. */
-typedef const char *(*task_name_fn)(const void *context, struct task_id id);
-
 struct switch_tracker {
-	task_name_fn name_of;
-	const void *context;
+	struct task_names names; /* of tasks that are older than the records */
 
 	struct followed_cpu *cpus; /* indexed by id */
 	size_t nr_cpus;
@@ -52,9 +42,7 @@ struct switch_tracker {
 	struct map tasks_by_tid;
 	struct task_id last_exit;
 
-	struct switch_log log;
-	struct map runs_by_tid_and_cpu;
-	struct map moves_by_pair;
+	struct log_builder builder;
 };
 
 /* A CPU's records begin, with no knowledge of who is on it; or they end. */
@@ -62,8 +50,9 @@ void switch_tracker_watch(struct switch_tracker *tracker, int cpu, uint64_t now_
 void switch_tracker_unwatch(struct switch_tracker *tracker, int cpu);
 
 void switch_tracker_feed(struct switch_tracker *tracker, const struct switch_record *record);
-/* Ends the log at the sample's time, and gives it to the sample, whose threads must be in. */
-void switch_tracker_close_log(struct switch_tracker *tracker, struct sample *sample);
+/* Ends the log at the time of the sample, whose threads must be in, and gives it away. */
+struct switch_log *switch_tracker_close_log(struct switch_tracker *tracker,
+					    const struct sample *sample);
 void switch_tracker_free(struct switch_tracker *tracker);
 
 #endif

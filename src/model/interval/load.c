@@ -211,7 +211,8 @@ void interval_make_load(struct interval *interval, const struct task_sums *all_s
 {
 	const bool hidden = interval->last->threads_hidden;
 	const struct tally *lost = &interval->tallies[TALLY_LOST_RECORDS];
-	const bool all_recorded = tally_known(lost) && !lost->sum;
+	const bool all_recorded =
+		tally_known(lost) && !lost->sum && !interval->last->threads_unread;
 
 	for (size_t i = 0; i < interval->nr_cpus; i++)
 		if (was_online(&interval->cpus[i]))

@@ -56,18 +56,26 @@ static uint64_t *sum_logged_time(const struct task_table *table, const struct sw
 	return logged_ns;
 }
 
+/* Naming its threads has left a row of exited threads with less time than the poll placed. */
 static void drop_polled_placements(struct task_table *table, const uint64_t *logged_ns)
 {
 	struct placement *polled = table->placements;
 	const size_t count = table->nr_placements;
+	uint64_t *kept_ns = xcalloc(table->nr_tasks, sizeof(*kept_ns));
 
 	table->placements = NULL;
 	table->nr_placements = 0;
 	map_free(&table->by_task_and_cpu);
-	for (size_t i = 0; i < count; i++)
-		if (!logged_ns[polled[i].task] &&
-		    table->tasks[polled[i].task].counters[THREAD_RUN_NS])
-			task_table_place(table, &polled[i]);
+	for (struct placement *place = polled; place < polled + count; place++) {
+		const uint64_t run_ns = table->tasks[place->task].counters[THREAD_RUN_NS];
+
+		if (logged_ns[place->task])
+			continue;
+		place->run_ns = MIN(place->run_ns, run_ns - kept_ns[place->task]);
+		kept_ns[place->task] += place->run_ns;
+		task_table_place(table, place);
+	}
+	free(kept_ns);
 	free(polled);
 }
 

@@ -198,11 +198,14 @@ static struct value pressure(const void *interval, int tally)
 	return value_scale(share, 100);
 }
 
-/* The kernel does not say what writing perf's records costs. */
+/* The BPF hooks time themselves. The kernel does not say what writing perf's records costs. */
 static struct value exact_cost(const void *interval, int tally)
 {
 	const struct value switches = system_total(interval, tally);
+	const struct tally *hooks = system_tally(interval, TALLY_HOOK_NS);
 
+	if (tally_known(hooks))
+		return value_scale(tally_share(hooks), 100);
 	return value_known(switches) ? value_missing(REASON_NEEDS_BPF) : switches;
 }
 
@@ -226,7 +229,8 @@ const struct metric system_metrics[NR_SYSTEM_METRICS] = {
 				TALLY_RECORDED_SWITCHES,
 				"what --exact costs the workload, as a share of one CPU" },
 	[SYSTEM_LOST_RECORDS] = { "lost_records", "lost", UNIT_COUNT, system_total,
-				  TALLY_LOST_RECORDS, "switch records that did not fit the ring" },
+				  TALLY_LOST_RECORDS,
+				  "events that did not fit perf's ring or BPF's maps" },
 	[SYSTEM_LATE_POLLS] = { "late_polls", "late", UNIT_COUNT, system_total, TALLY_LATE_POLLS,
 				"polls that came over a fifth of the delay late" },
 	[SYSTEM_UNREAD_THREADS] = { "unread_threads", "unread", UNIT_COUNT, system_total,
