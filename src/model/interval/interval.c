@@ -297,6 +297,7 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 	interval_make_busy(interval, from, &all_sums);
 	interval_fit_placements(interval);
 	interval_make_load(interval, &all_sums);
+	interval_estimate_culprits(interval);
 	cgroup_table_add_tasks(&interval->cgroups, &interval->tasks);
 	free(all_sums.cpus);
 }

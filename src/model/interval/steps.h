@@ -45,4 +45,7 @@ void interval_make_busy(struct interval *interval, const struct sample *from,
 void interval_fit_placements(struct interval *interval);
 void interval_make_load(struct interval *interval, const struct task_sums *all_sums);
 
+/* Where no waits were timed. It needs the placements and each CPU's unattributed time. */
+void interval_estimate_culprits(struct interval *interval);
+
 #endif

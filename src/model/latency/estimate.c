@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: MIT
+/*
+ * "Delayed by" from polls alone. A thread's wait is shared among the processes that ran on its
+ * CPUs in the interval, in proportion to their time there. Polls cannot tell whether they ran at
+ * the moments when it waited, so the lists are marked as estimates.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/interval/steps.h"
+#include "model/latency/latency_metrics.h"
+#include "model/metrics/task_rows.h"
+
+enum {
+	RUNNERS_LISTED = 12,
+	/* Most threads wait less than this in an interval, and nobody asks why. */
+	LEAST_SHARED_NS = 100 * NS_PER_US
+};
+
+/* Who ran on one CPU. Each wait_ns in the list is a run time. */
+struct cpu_runners {
+	struct culprits list;
+	uint64_t total_ns;
+	uint64_t new_tasks_ns; /* of the tasks that were born in the interval */
+};
+
+struct estimator {
+	const struct interval *interval;
+	struct cpu_runners *cpus; /* in step with the interval's */
+	uint64_t *throttled_ns;	  /* in step with its quotas: for how long, on each CPU */
+};
+
+static struct cpu_runners *runners_of(const struct estimator *estimator, int id)
+{
+	const struct cpu_interval *cpu = interval_cpu(estimator->interval, id);
+
+	return cpu ? &estimator->cpus[cpu - estimator->interval->cpus] : NULL;
+}
+
+static struct culprit culprit_of(const struct task *task, uint64_t ns)
+{
+	struct culprit culprit = { CULPRIT_TASK, task->pid, .cgroup = task->cgroup, .wait_ns = ns };
+
+	TEXT_COPY(culprit.comm, task_process_name(task));
+	return culprit;
+}
+
+static void add_runner(struct cpu_runners *runners, const struct culprit *runner)
+{
+	culprits_add(&runners->list, runner);
+	runners->total_ns += runner->wait_ns;
+}
+
+/* The new tasks that a poll finds on a CPU are a sample of those that came and went there. */
+static void add_unseen(const struct estimator *estimator)
+{
+	const struct interval *interval = estimator->interval;
+	const struct task_table *table = &interval->tasks;
+
+	for (size_t i = 0; i < table->nr_placements; i++) {
+		const struct placement *placement = &table->placements[i];
+		const struct task *task = &table->tasks[placement->task];
+		struct cpu_runners *runners = runners_of(estimator, placement->cpu);
+		struct culprit runner = culprit_of(task, 0);
+		const struct tally *unseen;
+
+		if (!runners || !runners->new_tasks_ns || !task_is_new(interval, task))
+			continue;
+		unseen = &interval->cpus[runners - estimator->cpus].tallies[TALLY_UNATTRIBUTED_NS];
+		runner.pid = 0;
+		runner.wait_ns = round_to_u64((double)unseen->sum * (double)placement->run_ns /
+					      (double)runners->new_tasks_ns);
+		add_runner(runners, &runner);
+	}
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		if (!estimator->cpus[i].new_tasks_ns)
+			add_runner(&estimator->cpus[i],
+				   &(struct culprit){
+					   CULPRIT_UNKNOWN,
+					   .wait_ns = interval->cpus[i]
+							      .tallies[TALLY_UNATTRIBUTED_NS]
+							      .sum });
+}
+
+static void list_runners(const struct estimator *estimator)
+{
+	const struct interval *interval = estimator->interval;
+
+	for (size_t i = 0; i < interval->tasks.nr_placements; i++) {
+		const struct placement *placement = &interval->tasks.placements[i];
+		const struct task *task = &interval->tasks.tasks[placement->task];
+		struct cpu_runners *runners = runners_of(estimator, placement->cpu);
+		const struct culprit runner = culprit_of(task, placement->run_ns);
+
+		if (!runners)
+			continue;
+		add_runner(runners, &runner);
+		if (!interval->last->threads_hidden && task_is_new(interval, task))
+			runners->new_tasks_ns += placement->run_ns;
+	}
+	add_unseen(estimator);
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		culprits_trim(&estimator->cpus[i].list, RUNNERS_LISTED);
+}
+
+/* cpu.stat sums throttled time over the CPUs, and each task sits out only its own CPU's part. */
+static void measure_throttling(const struct estimator *estimator)
+{
+	const struct interval *interval = estimator->interval;
+
+	for (size_t i = 0; i < interval->nr_quotas; i++) {
+		const struct quota *quota = &interval->quotas[i];
+		struct cpumask cpus;
+
+		if (!quota->counters[THROTTLE_NS])
+			continue;
+		cpus = (struct cpumask){ 0 };
+		for (size_t at = 0; at < interval->tasks.nr_tasks; at++) {
+			const struct task *task = &interval->tasks.tasks[at];
+
+			if (task->counters[THREAD_WAIT_NS] >= LEAST_SHARED_NS &&
+			    quota_applies(quota, task->cgroup))
+				cpumask_add(&cpus, task->cpu);
+		}
+		estimator->throttled_ns[i] =
+			quota->counters[THROTTLE_NS] / (uint64_t)MAX(cpumask_count(&cpus), 1);
+	}
+}
+
+static uint64_t throttled_ns(const struct estimator *estimator, const struct task *task)
+{
+	const struct quota *quota = quota_over(estimator->interval, task->cgroup);
+
+	return quota ? MIN(estimator->throttled_ns[quota - estimator->interval->quotas],
+			   task->counters[THREAD_WAIT_NS])
+		     : 0;
+}
+
+/* The entry that holds the task's own run time, which trimming may have merged by name. */
+static const struct culprit *own_entry(const struct culprits *list, const struct task *task)
+{
+	struct culprit own = culprit_of(task, 0);
+
+	for (int attempt = 0; attempt < 2; attempt++, own.pid = 0)
+		for (size_t i = 0; i < list->count; i++)
+			if (culprit_same(&list->items[i], &own))
+				return &list->items[i];
+	return NULL;
+}
+
+/* A thread cannot have waited behind another for longer than that one ran. */
+static void share_wait(const struct cpu_runners *runners, const struct task *task, uint64_t own_ns,
+		       double wait_ns)
+{
+	const struct culprit *own = own_entry(&runners->list, task);
+	const double others_ns = (double)clamped_delta(own ? own_ns : 0, runners->total_ns);
+	const double part = wait_ns < others_ns ? wait_ns / others_ns : 1;
+
+	for (size_t i = 0; i < runners->list.count; i++) {
+		struct culprit culprit = runners->list.items[i];
+
+		if (&runners->list.items[i] == own)
+			culprit.wait_ns = clamped_delta(own_ns, culprit.wait_ns);
+		if (culprit.pid == task->pid)
+			culprit = (struct culprit){ CULPRIT_SELF, .wait_ns = culprit.wait_ns };
+		culprit.wait_ns = (uint64_t)(part * (double)culprit.wait_ns);
+		culprits_add(&task->latency->delayed_by, &culprit);
+	}
+}
+
+/* A thread is taken to have waited where it ran. */
+static void share_by_placements(const struct estimator *estimator)
+{
+	const struct task_table *table = &estimator->interval->tasks;
+	uint64_t *placed_ns = xcalloc(table->nr_tasks, sizeof(*placed_ns));
+
+	for (size_t i = 0; i < table->nr_placements; i++)
+		placed_ns[table->placements[i].task] += table->placements[i].run_ns;
+	for (size_t i = 0; i < table->nr_placements + table->nr_tasks; i++) {
+		const bool placed = i < table->nr_placements;
+		const size_t at = placed ? table->placements[i].task : i - table->nr_placements;
+		const struct task *task = &table->tasks[at];
+		const struct placement on =
+			placed ? table->placements[i] : (struct placement){ .cpu = task->cpu };
+		const struct cpu_runners *runners = runners_of(estimator, on.cpu);
+
+		if (!runners || task->counters[THREAD_WAIT_NS] < LEAST_SHARED_NS ||
+		    placed != (placed_ns[at] > 0))
+			continue;
+		share_wait(
+			runners, task, on.run_ns,
+			(double)(task->counters[THREAD_WAIT_NS] - throttled_ns(estimator, task)) *
+				(placed ? (double)on.run_ns / (double)placed_ns[at] : 1));
+	}
+	free(placed_ns);
+}
+
+static void add_remainders(const struct estimator *estimator, const struct task *task)
+{
+	const uint64_t wait_ns = task->counters[THREAD_WAIT_NS];
+	struct culprits *list = &task->latency->delayed_by;
+
+	culprits_add(list, &(struct culprit){ CULPRIT_THROTTLED,
+					      .wait_ns = throttled_ns(estimator, task) });
+	culprits_add(list, &(struct culprit){
+				   wait_ns < LEAST_SHARED_NS ? CULPRIT_SHORT : CULPRIT_UNKNOWN,
+				   .wait_ns = clamped_delta(culprits_total_ns(list), wait_ns) });
+	list->estimate = true;
+}
+
+static void estimate(const struct interval *interval)
+{
+	const struct estimator estimator = {
+		.interval = interval,
+		.cpus = xcalloc(interval->nr_cpus, sizeof(*estimator.cpus)),
+		.throttled_ns = xcalloc(interval->nr_quotas, sizeof(*estimator.throttled_ns)),
+	};
+
+	list_runners(&estimator);
+	measure_throttling(&estimator);
+	share_by_placements(&estimator);
+	for (size_t i = 0; i < interval->tasks.nr_tasks; i++)
+		if (interval->tasks.tasks[i].counters[THREAD_WAIT_NS])
+			add_remainders(&estimator, &interval->tasks.tasks[i]);
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		culprits_free(&estimator.cpus[i].list);
+	free(estimator.cpus);
+	free(estimator.throttled_ns);
+}
+
+void interval_estimate_culprits(struct interval *interval)
+{
+	if (!latency_why_missing(interval))
+		return;
+	for (size_t i = 0; i < interval->tasks.nr_tasks; i++)
+		if (interval->tasks.tasks[i].counters[THREAD_WAIT_NS])
+			latency_merge_into(&interval->tasks.tasks[i].latency,
+					   &(struct latency){ 0 });
+	estimate(interval);
+}
