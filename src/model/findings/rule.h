@@ -6,6 +6,7 @@
 #ifndef SCHEDTOP_MODEL_FINDINGS_RULE_H
 #define SCHEDTOP_MODEL_FINDINGS_RULE_H
 
+#include "model/findings/contenders.h"
 #include "model/findings/findings.h"
 #include "model/findings/thresholds.h"
 #include "model/findings/wording.h"
@@ -34,25 +35,41 @@ struct rule_context {
 	struct cpumask roomy;
 	struct cpumask idle;
 	bool *explained; /* in step with the tasks: whose wait has a cause already */
+	struct contenders contenders;
+	/* How many tasks of the culprits that have been named are waiting themselves. */
+	double culprits_queue;
 };
 
 void rule_context_make(struct rule_context *context, const struct interval *interval);
 /* Leaves what was found. */
 void rule_context_free(struct rule_context *context);
 
-#define for_each_task(task, context)                                                          \
-	for (const struct task *task = (context)->interval->tasks.tasks;                      \
-	     (task) &&                                                                        \
-	     (task) < (context)->interval->tasks.tasks + (context)->interval->tasks.nr_tasks; \
-	     (task)++)
+#define for_each_task(each, context)                                                          \
+	for (const struct task *each = (context)->interval->tasks.tasks;                      \
+	     (each) &&                                                                        \
+	     (each) < (context)->interval->tasks.tasks + (context)->interval->tasks.nr_tasks; \
+	     (each)++)
 #define for_each_load(load, context)                   \
 	for (struct cpu_load *load = (context)->loads; \
 	     (load) < (context)->loads + (context)->interval->nr_cpus; (load)++)
+
+#define for_each_contender(each, context)                                                  \
+	for (const struct contender *each = (context)->contenders.items;                   \
+	     (each) && (each) < (context)->contenders.items + (context)->contenders.count; \
+	     (each)++)
+/* The contenders that wait at least @least of the interval, and that a finding may be about. */
+#define for_each_victim(victim, context, least)                                            \
+	for (const struct contender *victim = next_victim(context, NULL, least); (victim); \
+	     (victim) = next_victim(context, victim, least))
+
+const struct contender *next_victim(const struct rule_context *context,
+				    const struct contender *previous, double least);
 
 /* NULL for a CPU that is offline. */
 struct cpu_load *load_of(const struct rule_context *context, int cpu);
 /* 0 if it was not measured. */
 double load_number(const struct cpu_load *load, enum cpu_metric metric);
+double load_interrupts_pct(const struct cpu_load *load);
 
 /* As fractions of the interval. */
 double task_run(const struct rule_context *context, const struct task *task);
@@ -60,9 +77,21 @@ double task_wait(const struct rule_context *context, const struct task *task);
 bool task_is_explained(const struct rule_context *context, const struct task *task);
 /* Takes the task's wait out of its CPU's queue, so that no later rule gives it a second cause. */
 void task_explain(struct rule_context *context, const struct task *task);
+/* Nobody chose its CPU, and nobody can move it. */
+bool task_is_per_cpu_thread(const struct task *task);
+
+const struct contender *contender_of(const struct rule_context *context, const struct task *task);
+/* What its threads' waits are blamed on, measured or estimated. The caller frees the list. */
+struct culprits contender_delayed_by(const struct rule_context *context,
+				     const struct contender *contender);
+void contender_explain(struct rule_context *context, const struct contender *contender);
 
 /* It is good until the next call. */
 struct finding *finding_new(struct rule_context *context) __attribute__((returns_nonnull));
+
+void finding_set_cgroup(struct finding *finding, const char *path);
+/* A subject for a finding that is about a name. */
+uint64_t finding_subject(const char *name);
 
 /* Each appends a template, which must be a string literal: see wording.h. */
 void finding_summary(struct finding *finding, const char *text);
@@ -78,6 +107,9 @@ void finding_total(struct finding *finding, const char *name, enum unit unit, do
 void finding_setting(struct finding *finding, const char *name, enum unit unit, double setting);
 /* The mean of a fraction, in percent. */
 void finding_percent(struct finding *finding, const char *name, double share);
+/* What percentage one such fraction is of another. */
+struct finding_figure *finding_part_of(struct finding *finding, const char *name, double part,
+				       double whole);
 /* One of a CPU's own metrics, under the metric's name. */
 void finding_cpu_metric(struct finding *finding, const struct cpu_load *load,
 			enum cpu_metric metric);
@@ -94,9 +126,25 @@ void finding_add_task(struct finding *finding, const struct task *task);
 void finding_add_victim(struct finding *finding, const struct task *task, double lost);
 /* Lists the task, and counts it among the culprits with @taken of the interval. */
 void finding_add_culprit(struct finding *finding, const struct task *task, double taken);
+/* The same for two whole contenders, of which the victim lost @lost of the interval to the other.
+ */
+void finding_add_contenders(struct finding *finding, const struct rule_context *context,
+			    const struct contender *victim, const struct contender *culprit,
+			    double lost);
 
 void examine_throttled(struct rule_context *context);
 void examine_starved(struct rule_context *context);
+void examine_deadline_overrun(struct rule_context *context);
+void examine_rt_queued(struct rule_context *context);
+void examine_rt_throttled(struct rule_context *context);
+void examine_interrupts(struct rule_context *context);
+void examine_yield_spin(struct rule_context *context);
+void examine_outweighed(struct rule_context *context);
+void examine_nice_ignored(struct rule_context *context);
+void examine_wakeup_storm(struct rule_context *context);
+void examine_noisy_neighbour(struct rule_context *context);
+void examine_ext_imbalanced(struct rule_context *context);
+void examine_smt_shared(struct rule_context *context);
 void examine_imbalanced(struct rule_context *context);
 void examine_isolated(struct rule_context *context);
 void examine_pinned(struct rule_context *context);

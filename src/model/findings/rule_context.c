@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* What several rules need to know of an interval, worked out once. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "model/findings/rule.h"
+
+enum {
+	/* Each costs a pass over the tasks, so only those that wait longest are examined. */
+	MOST_VICTIMS = 64
+};
 
 struct cpu_load *load_of(const struct rule_context *context, int cpu)
 {
@@ -15,6 +21,11 @@ struct cpu_load *load_of(const struct rule_context *context, int cpu)
 double load_number(const struct cpu_load *load, enum cpu_metric metric)
 {
 	return value_or(cpu_value(load->cpu, metric), 0);
+}
+
+double load_interrupts_pct(const struct cpu_load *load)
+{
+	return load_number(load, CPU_IRQ) + load_number(load, CPU_SOFTIRQ);
 }
 
 double task_run(const struct rule_context *context, const struct task *task)
@@ -39,6 +50,54 @@ void task_explain(struct rule_context *context, const struct task *task)
 	if (load && !task_is_explained(context, task))
 		load->queue -= task_wait(context, task);
 	context->explained[task - context->interval->tasks.tasks] = true;
+}
+
+bool task_is_per_cpu_thread(const struct task *task)
+{
+	return task->kernel && task->affinity && cpumask_count(task->affinity) == 1;
+}
+
+const struct contender *contender_of(const struct rule_context *context, const struct task *task)
+{
+	const struct contenders *contenders = &context->contenders;
+
+	return &contenders->items[contenders->of_task[task - context->interval->tasks.tasks]];
+}
+
+struct culprits contender_delayed_by(const struct rule_context *context,
+				     const struct contender *contender)
+{
+	struct culprits culprits = { 0 };
+
+	for_each_task(task, context)
+		if (task->latency && contender_of(context, task) == contender)
+			culprits_merge(&culprits, &task->latency->delayed_by);
+	culprits_sort(&culprits);
+	return culprits;
+}
+
+void contender_explain(struct rule_context *context, const struct contender *contender)
+{
+	for_each_task(task, context)
+		if (contender_of(context, task) == contender)
+			task_explain(context, task);
+}
+
+/* Kernel threads and schedtop itself get caught in any queue, and are nobody's workload. */
+const struct contender *next_victim(const struct rule_context *context,
+				    const struct contender *previous, double least)
+{
+	const struct contenders *all = &context->contenders;
+
+	for (size_t at = previous ? (size_t)(previous - all->items) + 1 : 0;
+	     at < MIN(all->count, MOST_VICTIMS) && all->items[at].wait >= least; at++) {
+		const struct contender *victim = &all->items[at];
+
+		if (!victim->top->kernel && !task_is_explained(context, victim->top) &&
+		    strcmp(victim->name, "schedtop") != 0)
+			return victim;
+	}
+	return NULL;
 }
 
 static void add_cpu(struct rule_context *context, struct cpu_load *load, bool has_domains)
@@ -88,6 +147,7 @@ void rule_context_make(struct rule_context *context, const struct interval *inte
 		.loads = xcalloc(interval->nr_cpus, sizeof(*context->loads)),
 		.explained = xcalloc(interval->tasks.nr_tasks, sizeof(*context->explained)),
 	};
+	contenders_make(&context->contenders, interval);
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		context->loads[i].cpu = &interval->cpus[i];
 		add_cpu(context, &context->loads[i], has_domains);
@@ -106,6 +166,7 @@ void rule_context_make(struct rule_context *context, const struct interval *inte
 
 void rule_context_free(struct rule_context *context)
 {
+	contenders_free(&context->contenders);
 	free(context->loads);
 	free(context->explained);
 }

@@ -17,6 +17,16 @@ struct finding *finding_new(struct rule_context *context)
 	return finding;
 }
 
+void finding_set_cgroup(struct finding *finding, const char *path)
+{
+	TEXT_COPY(finding->cgroup, path);
+}
+
+uint64_t finding_subject(const char *name)
+{
+	return map_hash(name, strlen(name)) | 1;
+}
+
 static void add_template(struct finding *finding, enum finding_part part, const char *text)
 {
 	int at = 0;
@@ -76,6 +86,13 @@ void finding_setting(struct finding *finding, const char *name, enum unit unit, 
 void finding_percent(struct finding *finding, const char *name, double share)
 {
 	finding_mean(finding, name, UNIT_PERCENT, 100 * share);
+}
+
+struct finding_figure *finding_part_of(struct finding *finding, const char *name, double part,
+				       double whole)
+{
+	return finding_ratio(finding, name, UNIT_PERCENT, 100 * MIN(part, whole) * finding->held_s,
+			     whole * finding->held_s);
 }
 
 void finding_cpu_metric(struct finding *finding, const struct cpu_load *load,
@@ -144,12 +161,29 @@ void finding_add_victim(struct finding *finding, const struct task *task, double
 {
 	insert_task(finding, task, task->kernel || lost < PRINCIPAL_WAIT_SHARE);
 	cpumask_add(&finding->cpus, task->cpu);
-	workload_times_add(&finding->victims, task->comm, lost * finding->held_s);
+	workload_times_add(&finding->victims, task_process_name(task), lost * finding->held_s);
 	finding->cost_s += lost * finding->held_s;
 }
 
 void finding_add_culprit(struct finding *finding, const struct task *task, double taken)
 {
 	finding_add_task(finding, task);
-	workload_times_add(&finding->culprits, task->comm, taken * finding->held_s);
+	workload_times_add(&finding->culprits, task_process_name(task), taken * finding->held_s);
+}
+
+void finding_add_contenders(struct finding *finding, const struct rule_context *context,
+			    const struct contender *victim, const struct contender *culprit,
+			    double lost)
+{
+	finding_add_victim(finding, victim->top, lost);
+	finding->tasks[0].bystander = false;
+	if (culprit != victim)
+		finding_add_culprit(finding, culprit->top, lost);
+	for_each_task(task, context) {
+		if (contender_of(context, task) != victim)
+			continue;
+		cpumask_add(&finding->cpus, task->cpu);
+		if (task != victim->top)
+			insert_task(finding, task, true);
+	}
 }

@@ -26,6 +26,7 @@
 #define OVERLOADED_BUSY_SHARE 0.85
 #define OVERLOADED_QUEUE 0.4
 #define OVERLOADED_CONCLUSIVE_QUEUE 4
+#define OVERLOADED_HUGE_QUEUE 16
 
 #define THROTTLED_TIME_SHARE 0.05
 #define THROTTLED_CONCLUSIVE_S 0.2
@@ -34,6 +35,58 @@
 #define STARVED_RUN_SHARE 0.12
 #define STARVED_WAIT_SHARE 0.6
 #define REALTIME_HOLD_SHARE 0.7
+
+#define RT_LIMIT_USED 0.7
+#define RT_STOPPED_SHARE 0.01
+#define RT_LOW_LIMIT 0.9
+#define RT_QUEUED_WAIT_SHARE 0.05
+#define OVERRUN_WAIT_SHARE 0.05
+#define OVERRUN_BUDGET_USED 0.85
+
+#define INTERRUPTS_PCT 25
+#define INTERRUPTED_DEMAND 0.3
+#define OWN_SOFTIRQ_RATIO 2
+
+#define YIELDS_PER_S 2000
+#define YIELD_SYSTEM_PCT 15
+#define YIELD_DEMAND 0.5
+
+/* Parts of a wait: that one cause must have, and that one member of a cgroup must, to be named. */
+#define MOSTLY 0.5
+#define CHIEFLY 0.7
+
+#define OUTWEIGHED_WAIT_SHARE 0.3
+#define OUTWEIGHED_RUN_PART 0.15
+#define OUTWEIGHED_RATIO 4
+
+/* Five nice steps are a third of the weight. */
+#define NICED_RATIO 3
+#define NICE_IGNORED_RUN_SHARE 0.25
+#define NICE_IGNORED_WAIT_SHARE 0.15
+#define NICE_IGNORED_WAIT_PART 0.2
+
+#define STORM_QUEUE 0.2
+#define STORM_THREADS 8
+#define STORM_WAKEUPS_PER_S 200
+#define STORM_STINT_S 0.001
+#define STORM_STRETCH 2
+#define STORM_BUSY_SHARE 0.7
+
+/* A stint is the time that a task runs between two sleeps; a stretch is its wait over its run. */
+#define NEIGHBOUR_WAIT_SHARE 0.02
+#define NEIGHBOUR_RUN_SHARE 0.005
+#define NEIGHBOUR_STRETCH 0.15
+#define NEIGHBOUR_SPINNER_STRETCH 1.5
+#define NEIGHBOUR_DEMAND_RATIO 2.5
+#define NEIGHBOUR_STINT_S 0.002
+#define NEIGHBOUR_STINT_RATIO 10
+#define NEIGHBOUR_MEAN_WAIT_S 0.001
+#define NEIGHBOUR_CONCLUSIVE_S 0.1
+#define CPU_BOUND_STINT_S 0.03
+
+#define SMT_BUSY_SHARE 0.8
+#define SMT_TASK_SHARE 0.6
+#define SMT_LOSS 0.25
 
 #define CROSS_NODE_PER_S 1000
 #define CROSS_NODE_PCT 25

@@ -50,6 +50,13 @@ static void put_workloads(struct output out, const struct workload_times *times,
 		    format_number(100 * times->items[i].seconds / held_s, UNIT_PERCENT).text);
 }
 
+static void put_given_name(struct output out, const struct finding *finding, const char *name)
+{
+	for (size_t i = 0; i < finding->nr_names; i++)
+		if (!strcmp(name, finding->names[i].name))
+			PUT(out, "%s", finding->names[i].text);
+}
+
 static void put_name(struct output out, const struct finding *finding, const char *name)
 {
 	if (!strcmp(name, "cpus"))
@@ -60,11 +67,10 @@ static void put_name(struct output out, const struct finding *finding, const cha
 		put_workloads(out, &finding->culprits, finding->held_s);
 	else if (!strcmp(name, "victim"))
 		PUT(out, "%s", finding->victims.items[0].name);
-	else if (!strcmp(name, "culprit"))
+	else if (!strcmp(name, "culprit") && finding->culprits.count)
 		PUT(out, "%s", finding->culprits.items[0].name);
-	for (size_t i = 0; i < finding->nr_names; i++)
-		if (!strcmp(name, finding->names[i].name))
-			PUT(out, "%s", finding->names[i].text);
+	else
+		put_given_name(out, finding, name);
 }
 
 static void put_template(struct output out, const struct finding *finding, const char *text)

@@ -22,11 +22,35 @@ static bool every_cpu_is_wanted(const struct rule_context *context)
 	return true;
 }
 
+/* The queue of a culprit that has been named is no second problem, unless it is huge. */
+static bool is_long_queue(const struct rule_context *context, double waiting, int nr_usable)
+{
+	return nr_usable && (waiting >= OVERLOADED_HUGE_QUEUE * nr_usable ||
+			     waiting - context->culprits_queue >=
+				     MAX(OVERLOADED_QUEUE * nr_usable, CROWDED_QUEUE));
+}
+
 static void name_workloads(const struct rule_context *context, struct finding *finding)
 {
 	for_each_task(task, context)
 		if (is_waiter(context, task))
 			finding_add_victim(finding, task, task_wait(context, task));
+	/* Added task by task, a thousand short waits would each be too small for the list. */
+	finding->victims.count = 0;
+	for_each_contender(contender, context) {
+		if (contender->wait >= WAITER_SHARE && !task_is_explained(context, contender->top))
+			workload_times_add(&finding->victims, contender->name,
+					   contender->wait * context->elapsed_s);
+		if (contender->run >= WAITER_SHARE)
+			workload_times_add(&finding->culprits, contender->name,
+					   contender->run * context->elapsed_s);
+	}
+	if (finding->culprits.count)
+		finding_summary(finding, "; {culprit} uses most");
+	if (finding->victims.count && finding->culprits.count)
+		finding_evidence(
+			finding,
+			" Using the CPUs: {culprits}. Waiting, summed over threads: {victims}.");
 }
 
 void examine_overloaded(struct rule_context *context)
@@ -44,13 +68,9 @@ void examine_overloaded(struct rule_context *context)
 		waiting += load->queue;
 		estimate |= cpu_value(load->cpu, CPU_QUEUE).estimate;
 	}
-	if (waiting < MAX(OVERLOADED_QUEUE * nr_usable, CROWDED_QUEUE) ||
-	    !every_cpu_is_wanted(context))
+	if (!is_long_queue(context, waiting, nr_usable) || !every_cpu_is_wanted(context))
 		return;
 	finding = finding_new(context);
-	name_workloads(context, finding);
-	finding->cpus = context->usable;
-	finding->cost_s = waiting * context->elapsed_s;
 	finding->conclusive = waiting >= OVERLOADED_CONCLUSIVE_QUEUE * nr_usable;
 	finding_mean(finding, "waiting", UNIT_RATIO, waiting)->estimate = estimate;
 	finding_mean(finding, "waiting_per_cpu", UNIT_RATIO, waiting / nr_usable)->estimate =
@@ -64,4 +84,7 @@ void examine_overloaded(struct rule_context *context)
 	finding_advice(
 		finding,
 		"Run fewer threads, move work elsewhere or add CPUs. To protect one service meanwhile, raise its cgroup's cpu.weight.");
+	name_workloads(context, finding);
+	finding->cpus = context->usable;
+	finding->cost_s = waiting * context->elapsed_s;
 }

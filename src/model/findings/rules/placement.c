@@ -11,7 +11,8 @@ enum cause {
 	NO_CAUSE,
 	CAUSE_AFFINITY,
 	CAUSE_ISOLATION,
-	CAUSE_BALANCER
+	CAUSE_BALANCER,
+	CAUSE_SCHED_EXT
 };
 
 /* The CPUs to which the balancer could move a task from this one; NULL if there are none. */
@@ -37,14 +38,12 @@ static double queue_part(const struct rule_context *context, const struct cpu_lo
 	return task_wait(context, task) + unseen / (double)load->nr_runnable;
 }
 
-/* A per-CPU kernel thread is left out: nobody chose its CPU, and nobody can move it. */
 static bool waits_on_crowded_cpu(const struct rule_context *context, const struct cpu_load *load,
 				 const struct task *task)
 {
 	return load && load->taken >= CROWDED_BUSY_SHARE && load->queue >= CROWDED_QUEUE &&
 	       task->affinity && !task_is_explained(context, task) &&
-	       queue_part(context, load, task) >= WAITER_SHARE &&
-	       !(task->kernel && cpumask_count(task->affinity) == 1);
+	       queue_part(context, load, task) >= WAITER_SHARE && !task_is_per_cpu_thread(task);
 }
 
 /* Why a task waits on a crowded CPU. @spare gets the CPUs that it could be using instead. */
@@ -64,6 +63,9 @@ static enum cause cause_of(const struct rule_context *context, const struct task
 		cpumask_and(spare, &context->usable);
 		return cpumask_empty(spare) ? NO_CAUSE : CAUSE_AFFINITY;
 	}
+	/* Sched domains mean nothing to a sched_ext scheduler. */
+	if (context->interval->last->sched.ext.all_tasks || task->policy == POLICY_EXT)
+		return cpumask_intersects(spare, &context->idle) ? CAUSE_SCHED_EXT : NO_CAUSE;
 	if (!reach || !cpumask_intersects(spare, reach))
 		return CAUSE_ISOLATION;
 	cpumask_and(spare, reach);
@@ -115,7 +117,9 @@ static struct finding *find_misplaced(struct rule_context *context, enum cause c
 	struct cpumask cpus, room;
 	size_t nr_tasks = 0;
 
-	if (cpumask_empty(&context->roomy))
+	/* While a scheduler comes or goes, nobody can say who placed the tasks. */
+	if (cpumask_empty(&context->roomy) ||
+	    (context->interval->ext.nr_changes && cause != CAUSE_AFFINITY))
 		return NULL;
 	cpus = cpus_with_cause(context, cause);
 	if (cpumask_empty(&cpus))
@@ -176,6 +180,19 @@ void examine_isolated(struct rule_context *context)
 	finding_advice(
 		finding,
 		"Pin each task to a CPU of its own, or bring the CPUs back into load balancing (isolcpus=, cpuset.cpus.partition).");
+}
+
+void examine_ext_imbalanced(struct rule_context *context)
+{
+	struct cpumask spare, allowed;
+	struct finding *finding = find_misplaced(context, CAUSE_SCHED_EXT, &spare, &allowed);
+
+	if (!finding)
+		return;
+	finding_name(finding, "scheduler", "%s", context->interval->last->sched.ext.name);
+	finding_summary(finding, "the sched_ext scheduler {scheduler} has not moved {tasks}");
+	finding_advice(finding,
+		       "Look at that scheduler's options and statistics, or unload it to compare.");
 }
 
 static void describe_balancer(struct finding *finding, const struct cpu_interval *idle)

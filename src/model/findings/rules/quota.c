@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* throttled: a cgroup has used up its quota, and its tasks wait for the next period. */
-#include "base/text.h"
 #include "model/findings/rule.h"
 #include "model/metrics/task_rows.h"
 
@@ -46,7 +45,7 @@ static void report(struct rule_context *context, const struct quota *quota)
 		nr_tasks++;
 	}
 	describe(finding, quota, nr_tasks);
-	TEXT_COPY(finding->cgroup, quota->path);
+	finding_set_cgroup(finding, quota->path);
 	/* Tasks that have ended since were held back too. */
 	finding->cost_s = MAX(finding->cost_s, throttled_s);
 	finding->conclusive = throttled_s >= THROTTLED_CONCLUSIVE_S;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Findings about real-time and deadline tasks. */
+/* Findings about real-time tasks: those that they starve, and those that hold them up. */
 #include "model/findings/rule.h"
 
 /* Kernel threads starve beside the real victim, which is the one to name. */
@@ -35,7 +35,7 @@ static void report_starved(struct rule_context *context, const struct cpu_load *
 		task_explain(context, task);
 		if (task == holder || task_wait(context, task) < WAITER_SHARE)
 			continue;
-		workload_times_add(&finding->victims, task->comm, lost_s);
+		workload_times_add(&finding->victims, task_process_name(task), lost_s);
 		finding->cost_s += lost_s;
 	}
 	finding_name_task(finding, "task", victim);
@@ -66,5 +66,142 @@ void examine_starved(struct rule_context *context)
 
 		if (victim)
 			report_starved(context, load, victim);
+	}
+}
+
+/* What a real-time task waited that neither its like nor interrupts nor the hypervisor took. */
+static double wait_beyond_rivals(const struct rule_context *context, const struct cpu_load *load,
+				 const struct task *task)
+{
+	return task_wait(context, task) - (load->realtime - task_run(context, task)) -
+	       (load_number(load, CPU_STEAL) + load_interrupts_pct(load)) / 100;
+}
+
+static void report_rt_throttled(struct rule_context *context, const struct cpu_load *load,
+				const struct sched_sample *sched)
+{
+	const struct task *task = load->top_realtime;
+	struct finding *finding = finding_new(context);
+
+	finding_add_victim(finding, task, task_wait(context, task));
+	finding->conclusive = context->elapsed_s >= (double)sched->rt_period_us.value / 2e6;
+	finding_name_task(finding, "task", task);
+	finding_name(finding, "tid", "%d", task->tid);
+	finding_percent(finding, "waiting_pct", task_wait(context, task));
+	finding_percent(finding, "realtime_pct", MIN(load->realtime, 1));
+	finding_setting(finding, "rt_runtime_s", UNIT_SECONDS,
+			(double)sched->rt_runtime_us.value / 1e6);
+	finding_setting(finding, "rt_period_s", UNIT_SECONDS,
+			(double)sched->rt_period_us.value / 1e6);
+	finding_summary(
+		finding,
+		"The real-time task {task} is stopped for {waiting_pct} of the time on {cpus} by sched_rt_runtime_us");
+	finding_evidence(
+		finding,
+		"Real-time tasks may use {rt_runtime_s} of every {rt_period_s}. They used {realtime_pct} of the CPU, and then waited while it idled or ran normal tasks.");
+	finding_advice(
+		finding,
+		"Make it sleep now and then, or take its policy away (chrt -o -p 0 {tid}). kernel.sched_rt_runtime_us=-1 lifts the limit, but then the CPU's kernel threads starve unless it is isolated.");
+	for_each_task(other, context)
+		if (other->cpu == task->cpu && (other->kernel || other == task))
+			task_explain(context, other);
+}
+
+/*
+ * From Linux 6.12 the fair server replaces the limit, though the sysctl remains. It takes its 5%
+ * only for normal tasks that wait, so under the default limit the CPU must be seen to idle.
+ */
+static bool is_rt_throttled(const struct rule_context *context, const struct cpu_load *load,
+			    double limit)
+{
+	const struct task *task = load->top_realtime, *starved;
+	double stopped;
+
+	if (!task || task->policy == POLICY_DEADLINE || task->cpu != load->cpu->id ||
+	    task_is_explained(context, task) || load->realtime < RT_LIMIT_USED * limit)
+		return false;
+	stopped = wait_beyond_rivals(context, load, task);
+	starved = find_starved(context, task->cpu);
+	return stopped >= MAX((1 - limit) / 2, RT_STOPPED_SHARE) &&
+	       (limit < RT_LOW_LIMIT ||
+		(1 - load->taken >= stopped / 2 && (!starved || starved->kernel)));
+}
+
+void examine_rt_throttled(struct rule_context *context)
+{
+	const struct sched_sample *sched = &context->interval->last->sched;
+
+	if (!sched->rt_runtime_us.present ||
+	    sched->rt_runtime_us.value >= sched->rt_period_us.value)
+		return;
+	for_each_load(load, context)
+		if (is_rt_throttled(context, load,
+				    (double)sched->rt_runtime_us.value /
+					    (double)sched->rt_period_us.value))
+			report_rt_throttled(context, load, sched);
+}
+
+/* The real-time task on the same CPU that ran longest, of those that this one cannot preempt. */
+static const struct task *task_ahead_of(const struct rule_context *context, const struct task *task)
+{
+	const struct task *ahead = NULL;
+
+	for_each_task(other, context)
+		if (other != task && other->cpu == task->cpu && policy_is_realtime(other->policy) &&
+		    (other->policy == POLICY_DEADLINE || other->priority >= task->priority) &&
+		    (!ahead || task_run(context, other) > task_run(context, ahead)))
+			ahead = other;
+	return ahead;
+}
+
+static void report_rt_queued(struct rule_context *context, const struct task *task,
+			     const struct task *ahead, const struct cpumask *idle)
+{
+	struct finding *finding = finding_new(context);
+
+	finding_add_victim(finding, task, task_wait(context, task));
+	finding_add_culprit(finding, ahead, task_wait(context, task));
+	finding->subject = (uint64_t)task->tid;
+	finding_name_task(finding, "task", task);
+	finding_name_task(finding, "ahead", ahead);
+	finding_name(finding, "priorities", "%s %d and %s %d", policy_name(task->policy),
+		     task->priority, policy_name(ahead->policy), ahead->priority);
+	finding_name(finding, "allowed", "%s", phrase_cpus(task->affinity).text);
+	finding_name(finding, "taskset", "%d %d", cpumask_next(idle, 0), task->tid);
+	finding_percent(finding, "waiting_pct", MIN(task_wait(context, task), 1));
+	finding_percent(finding, "culprit_cpu_pct", task_run(context, ahead));
+	finding_mean(finding, "spare_cpus", UNIT_RATIO, cpumask_count(idle));
+	finding_summary(
+		finding,
+		"{task} waits {waiting_pct} of the time behind {ahead} on {cpus} while {spare_cpus|CPU idles|CPUs idle}; both are real-time");
+	finding_evidence(
+		finding,
+		"Their priorities are {priorities}, and {ahead} ran {culprit_cpu_pct} of the time. {task} may run on {allowed}.");
+	if (cpumask_intersects(task->affinity, idle))
+		finding_evidence(
+			finding,
+			" The kernel does not push a task out of its cpuset partition, or off an isolated CPU.");
+	finding_advice(finding, "Give it a CPU of its own (taskset -pc {taskset}).");
+	task_explain(context, task);
+}
+
+void examine_rt_queued(struct rule_context *context)
+{
+	for_each_task(task, context) {
+		const struct task *ahead;
+		struct cpumask idle, here;
+
+		if ((task->policy != POLICY_FIFO && task->policy != POLICY_RR) || !task->affinity ||
+		    task_is_per_cpu_thread(task) || task_is_explained(context, task) ||
+		    task_wait(context, task) < RT_QUEUED_WAIT_SHARE)
+			continue;
+		here = (struct cpumask){ 0 };
+		cpumask_add(&here, task->cpu);
+		idle = context->idle;
+		cpumask_remove(&idle, &here);
+		ahead = task_ahead_of(context, task);
+		if (ahead && task_run(context, ahead) >= MOSTLY * task_wait(context, task) &&
+		    !cpumask_empty(&idle))
+			report_rt_queued(context, task, ahead, &idle);
 	}
 }

@@ -60,3 +60,61 @@ void examine_cross_node(struct rule_context *context)
 			finding_add_task(finding, task);
 	describe_cross_node(finding, crossing, all);
 }
+
+/* How busy the CPUs were on which the contender may run. */
+static double mean_busy(const struct rule_context *context, const struct contender *contender)
+{
+	double busy = 0, count = 0;
+
+	for_each_load(load, context) {
+		if (contender->top->affinity &&
+		    !cpumask_has(contender->top->affinity, load->cpu->id))
+			continue;
+		busy += load->taken;
+		count++;
+	}
+	return count ? busy / count : 1;
+}
+
+static bool is_herd(const struct contender *herd)
+{
+	return herd->nr_threads >= STORM_THREADS && herd->sleeps >= STORM_WAKEUPS_PER_S &&
+	       herd->run <= STORM_STINT_S * herd->sleeps && herd->wait >= STORM_STRETCH * herd->run;
+}
+
+static void report_storm(struct rule_context *context, const struct contender *herd, double busy)
+{
+	const double wakeups = herd->sleeps * context->elapsed_s;
+	struct finding *finding = finding_new(context);
+
+	finding_add_contenders(finding, context, herd, herd, herd->wait);
+	finding->subject = finding_subject(herd->name);
+	finding_mean(finding, "waiting", UNIT_RATIO, herd->wait);
+	finding_mean(finding, "threads", UNIT_COUNT, (double)herd->nr_threads);
+	finding_mean(finding, "wakeups_per_s", UNIT_RATE, herd->sleeps);
+	finding_percent(finding, "busy_pct", busy);
+	finding_ratio(finding, "wait_per_wakeup_s", UNIT_SECONDS, herd->wait * context->elapsed_s,
+		      wakeups);
+	finding_ratio(finding, "run_per_wakeup_s", UNIT_SECONDS, herd->run * context->elapsed_s,
+		      wakeups);
+	finding_summary(
+		finding,
+		"{victim} wakes many of its {threads} threads at once: {waiting|waits|wait}{waiting^} on average, on CPUs that are {busy_pct} busy");
+	finding_evidence(
+		finding,
+		"They wake {wakeups_per_s} times a second, and each time wait {wait_per_wakeup_s} to run for {run_per_wakeup_s}. With CPU time to spare, only waking together makes such a queue.");
+	finding_advice(
+		finding,
+		"Wake one thread for each piece of work (pthread_cond_signal, EPOLLEXCLUSIVE, SO_REUSEPORT), or use fewer threads.");
+	contender_explain(context, herd);
+}
+
+void examine_wakeup_storm(struct rule_context *context)
+{
+	for_each_victim(herd, context, STORM_QUEUE) {
+		const double busy = is_herd(herd) ? mean_busy(context, herd) : 1;
+
+		if (busy < STORM_BUSY_SHARE)
+			report_storm(context, herd, busy);
+	}
+}

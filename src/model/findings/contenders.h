@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * An interval's tasks as workloads that compete for CPUs. A contender is the threads that have one
+ * cgroup, process name, policy and priority, so nginx's workers are one, and so are a build's cc1.
+ */
+#ifndef SCHEDTOP_MODEL_FINDINGS_CONTENDERS_H
+#define SCHEDTOP_MODEL_FINDINGS_CONTENDERS_H
+
+#include "model/interval/interval.h"
+#include "model/latency/culprits.h"
+
+struct contender {
+	const char *name;
+	const struct task *top; /* the thread that ran and waited longest */
+	size_t nr_threads;
+	size_t nr_runnable; /* at the end of the interval */
+	/* Summed over the threads, as fractions of the interval. */
+	double run;
+	double wait;
+	/* A second. */
+	double sleeps;
+	double timeslices;
+};
+
+struct contenders {
+	struct contender *items; /* the longest wait first */
+	size_t count;
+	struct map by_key;
+	struct map by_pid;
+	struct map by_name;
+	size_t *of_task; /* in step with the interval's tasks */
+};
+
+void contenders_make(struct contenders *contenders, const struct interval *interval);
+void contenders_free(struct contenders *contenders);
+
+/* NULL if the culprit is no task, or one that no poll saw. */
+const struct contender *contenders_find(const struct contenders *contenders,
+					const struct culprit *culprit);
+
+static inline double contender_demand(const struct contender *contender)
+{
+	return contender->run + contender->wait;
+}
+
+#endif

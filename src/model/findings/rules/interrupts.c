@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+/* interrupts: hard or soft interrupts take much of a CPU that a task wants. */
+#include <string.h>
+
+#include "model/findings/rule.h"
+
+/* These come with the tick whatever the load, so only what exceeds its rate says anything. */
+static bool follows_the_tick(const char *name)
+{
+	return !strcmp(name, "TIMER") || !strcmp(name, "SCHED") || !strcmp(name, "RCU") ||
+	       !strncmp(name, "LOC ", 4) || strstr(name, " arch_timer");
+}
+
+/* The kernel times no single interrupt, so the most frequent is named. NULL if none is known. */
+static const struct interrupt_count *commonest(const struct rule_context *context, int cpu,
+					       bool soft, double *rate)
+{
+	const struct interval *interval = context->interval;
+	const struct sched_sample *sched = &interval->last->sched;
+	const struct interrupt_count *found = NULL;
+	double most = 0;
+
+	for (size_t i = 0; i < sched->nr_interrupts; i++) {
+		const struct interrupt_count *now = &sched->interrupts[i], *before;
+		double per_s, excess;
+
+		if (now->cpu != cpu || now->soft != soft ||
+		    !(before = sched_interrupt(&interval->first->sched, now)))
+			continue;
+		per_s = (uint32_t)(now->count - before->count) / context->elapsed_s;
+		excess = per_s - (follows_the_tick(now->name) ? 2 * interval->machine->hz : 0);
+		if (excess > most) {
+			most = excess;
+			*rate = per_s;
+			found = now;
+		}
+	}
+	return found;
+}
+
+static void name_source(const struct rule_context *context, const struct cpu_load *load,
+			struct finding *finding)
+{
+	const bool soft = load_number(load, CPU_SOFTIRQ) >= load_number(load, CPU_IRQ);
+	double rate = 0, hard_rate = 0;
+	const struct interrupt_count *source = commonest(context, load->cpu->id, soft, &rate);
+	const struct interrupt_count *hard =
+		soft ? commonest(context, load->cpu->id, false, &hard_rate) : NULL;
+
+	finding_name(finding, "culprit", "unnamed");
+	finding_name(finding, "kind", soft ? "softirq" : "interrupt");
+	finding_ratio(finding, "raised_per_s", UNIT_RATE, rate * context->elapsed_s,
+		      source ? context->elapsed_s : 0);
+	if (source) {
+		workload_times_add(&finding->culprits, source->name, finding->cost_s);
+		finding_evidence(finding,
+				 " {culprit} is the most frequent, at {raised_per_s} a second.");
+	}
+	if (hard) {
+		finding_name(finding, "hard", "%s", hard->name);
+		finding_evidence(finding, " The most frequent hard interrupt there is {hard}.");
+	}
+}
+
+/* A CPU that has room and is not in the same trouble, or -1. */
+static int quiet_cpu(const struct rule_context *context)
+{
+	cpumask_for_each(id, &context->idle)
+		if (cpumask_has(&context->usable, id))
+			return id;
+	return -1;
+}
+
+static void report(struct rule_context *context, const struct cpu_load *load,
+		   const struct task *victim)
+{
+	struct finding *finding = finding_new(context);
+	const int quiet = quiet_cpu(context);
+
+	finding_add_victim(finding, victim, load_interrupts_pct(load) / 100);
+	finding_name_task(finding, "task", victim);
+	finding_name(finding, "taskset", "%d %d", quiet, victim->tid);
+	finding_percent(finding, "interrupts_pct", load_interrupts_pct(load) / 100);
+	finding_cpu_metric(finding, load, CPU_SOFTIRQ);
+	finding_cpu_metric(finding, load, CPU_IRQ);
+	finding_summary(
+		finding,
+		"The {culprit} {kind} takes {interrupts_pct}{interrupts_pct^} of {cpus} from {task}");
+	finding_evidence(
+		finding,
+		"Softirqs took {softirq_pct} of the CPU and hard interrupts {irq_pct}. Most kernels count that in the run time of the task that they interrupt.");
+	name_source(context, load, finding);
+	finding_advice(finding, quiet < 0 ? "Keep the task off this CPU"
+					  : "Move the task (taskset -pc {taskset})");
+	finding_advice(
+		finding,
+		", or steer the interrupts elsewhere: /proc/irq/N/smp_affinity_list, and for network traffic the device's rps_cpus.");
+	for_each_task(task, context)
+		if (task == victim || (task->cpu == victim->cpu && task->kernel))
+			task_explain(context, task);
+}
+
+static const struct task *hungriest_user_task(const struct rule_context *context, int cpu)
+{
+	const struct task *found = NULL;
+	double most = INTERRUPTED_DEMAND;
+
+	for_each_task(task, context) {
+		const double demand = task_run(context, task) + task_wait(context, task);
+
+		if (task->cpu == cpu && !task->kernel && demand > most &&
+		    !task_is_explained(context, task)) {
+			most = demand;
+			found = task;
+		}
+	}
+	return found;
+}
+
+/*
+ * A task that sends packets runs their softirqs itself, on the way out of its system calls. That
+ * is its own work, and shows as system time of the same order.
+ */
+static bool is_flooded(const struct cpu_load *load)
+{
+	const double foreign_pct =
+		load_number(load, CPU_IRQ) +
+		(load_number(load, CPU_SOFTIRQ) >= OWN_SOFTIRQ_RATIO * load_number(load, CPU_SYSTEM)
+			 ? load_number(load, CPU_SOFTIRQ)
+			 : 0);
+
+	return load->taken >= CROWDED_BUSY_SHARE && foreign_pct >= INTERRUPTS_PCT;
+}
+
+void examine_interrupts(struct rule_context *context)
+{
+	for_each_load(load, context) {
+		const struct task *victim =
+			is_flooded(load) ? hungriest_user_task(context, load->cpu->id) : NULL;
+
+		if (victim)
+			report(context, load, victim);
+	}
+}

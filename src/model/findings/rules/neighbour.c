@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+/*
+ * noisy-neighbour: a modest workload waits mostly behind a much hungrier one.
+ *
+ * The neighbour is the cgroup that competes with the victim's, with all that lies below it, so a
+ * job spread over many small cgroups counts as one. In the victim's own cgroup or above it, the
+ * neighbour is a contender.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/findings/rule.h"
+#include "model/groups/cgroup_path.h"
+#include "model/metrics/task_rows.h"
+
+struct neighbour {
+	char name[FINDING_NAME_SIZE];
+	bool is_cgroup;
+	double behind; /* the victim's wait behind it, as a share of the interval */
+	const struct contender *chief;
+	double behind_chief;
+	/* Summed over its contenders that delayed the victim. */
+	double run;
+	double wait;
+	double sleeps;
+	size_t nr_runnable;
+};
+
+/* The length of @other up to and with its first part that @own does not share; 0 if none. */
+static size_t branch_length(const char *own, const char *other)
+{
+	size_t shared = 0;
+
+	if (!own || !other || cgroup_contains(other, own))
+		return 0;
+	for (size_t i = 0; other[i]; i++) {
+		if (other[i] == '/' && (own[i] == '/' || !own[i]))
+			shared = i;
+		if (own[i] != other[i])
+			break;
+	}
+	return shared + 1 + strcspn(other + shared + 1, "/");
+}
+
+static struct neighbour name_neighbour(const struct contender *victim,
+				       const struct contender *other)
+{
+	const size_t length = branch_length(victim->top->cgroup, other->top->cgroup);
+	struct neighbour neighbour = { .is_cgroup = length > 0 };
+
+	if (length)
+		TEXT_APPEND(neighbour.name, "%.*s", (int)length, other->top->cgroup);
+	else
+		TEXT_COPY(neighbour.name, other->name);
+	return neighbour;
+}
+
+static void add_contender(struct neighbour *neighbour, const struct contender *other, double behind)
+{
+	neighbour->behind += behind;
+	neighbour->run += other->run;
+	neighbour->wait += other->wait;
+	neighbour->sleeps += other->sleeps;
+	neighbour->nr_runnable += other->nr_runnable;
+	if (behind > neighbour->behind_chief) {
+		neighbour->behind_chief = behind;
+		neighbour->chief = other;
+	}
+}
+
+/* The one that the victim waited behind longest. Its chief is NULL if there is none. */
+static struct neighbour worst_neighbour(const struct rule_context *context,
+					const struct contender *victim, bool *estimate)
+{
+	struct culprits culprits = contender_delayed_by(context, victim);
+	double *behind = xcalloc(context->contenders.count, sizeof(*behind));
+	struct neighbour *all = xcalloc(culprits.count, sizeof(*all)), worst = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < culprits.count; i++) {
+		const struct contender *other =
+			contenders_find(&context->contenders, &culprits.items[i]);
+
+		if (other && other != victim)
+			behind[other - context->contenders.items] +=
+				seconds(culprits.items[i].wait_ns) / context->elapsed_s;
+	}
+	for_each_contender(other, context) {
+		struct neighbour *neighbour = all;
+
+		if (behind[other - context->contenders.items] <= 0)
+			continue;
+		all[count] = name_neighbour(victim, other);
+		while (strcmp(neighbour->name, all[count].name) != 0)
+			neighbour++;
+		count += neighbour == all + count;
+		add_contender(neighbour, other, behind[other - context->contenders.items]);
+		if (neighbour->behind > worst.behind)
+			worst = *neighbour;
+	}
+	*estimate = culprits.estimate;
+	culprits_free(&culprits);
+	free(behind);
+	free(all);
+	return worst;
+}
+
+/* The mean time that it runs between two sleeps. */
+static double stint_of(double run, double sleeps)
+{
+	return run / MAX(sleeps, 1);
+}
+
+/* Such a workload needs its share of a CPU, and does not mind when it gets it. */
+static bool is_cpu_bound(const struct contender *contender)
+{
+	return contender->sleeps <= 0 ||
+	       stint_of(contender->run, contender->sleeps) >= CPU_BOUND_STINT_S;
+}
+
+/* Sharing a CPU with its equal is not being a victim, nor is a build's hundredth of a second. */
+static bool suffers(const struct rule_context *context, const struct contender *victim)
+{
+	return victim->run >= NEIGHBOUR_RUN_SHARE && !task_is_new(context->interval, victim->top) &&
+	       victim->wait >= victim->run * (is_cpu_bound(victim) ? NEIGHBOUR_SPINNER_STRETCH
+								   : NEIGHBOUR_STRETCH);
+}
+
+static bool is_noisy(const struct neighbour *neighbour, const struct contender *victim)
+{
+	/* Polls miss most of the time of short processes, but find as many of them runnable. */
+	const double demand =
+		MAX(neighbour->run + neighbour->wait, (double)neighbour->nr_runnable - 1);
+	const double stint_s = stint_of(neighbour->run, neighbour->sleeps);
+	const double own_stint_s = stint_of(victim->run, victim->sleeps);
+
+	/* A client and its server take short turns, and each waits for the other. */
+	if (stint_s < NEIGHBOUR_STINT_S &&
+	    victim->wait < NEIGHBOUR_MEAN_WAIT_S * victim->timeslices)
+		return false;
+	return demand >= NEIGHBOUR_DEMAND_RATIO * contender_demand(victim) ||
+	       (!is_cpu_bound(victim) && stint_s >= NEIGHBOUR_STINT_RATIO * own_stint_s);
+}
+
+/* The stages of a build or a pipeline are one job, whatever their names. */
+static bool same_job(const struct neighbour *neighbour, const struct contender *victim)
+{
+	const struct process_info *own = victim->top->process;
+	const struct process_info *other = neighbour->chief->top->process;
+
+	return !neighbour->is_cgroup && own && other &&
+	       (process_is_in_tree(other, own->pid) || process_is_in_tree(own, other->pid));
+}
+
+static const char *advice_for(const struct neighbour *neighbour, const struct contender *victim,
+			      const char *culprit)
+{
+	if (is_cpu_bound(victim))
+		return "Run fewer threads in {culprit}, or give the two different CPUs with taskset or cpuset.cpus.";
+	if (!neighbour->is_cgroup)
+		return "Let {victim} preempt it (chrt -a -i -p 0 {pid}), which works within one cgroup or autogroup; or run fewer threads in it, or give the two different CPUs.";
+	if (!strcmp(culprit, neighbour->name))
+		return "Let {victim} preempt it (echo 1 >/sys/fs/cgroup{branch}/cpu.idle), or give the two different CPUs with cpuset.cpus.";
+	return "Give the two different CPUs with cpuset.cpus, or cap {culprit} with cpu.max. Its own weight would not help: the two compete where {branch} does.";
+}
+
+static void describe(struct finding *finding, const struct neighbour *neighbour)
+{
+	finding_name(finding, "branch", "%s", neighbour->name);
+	finding_name(finding, "pid", "%d", neighbour->chief->top->pid);
+	finding_name_task(finding, "chief", neighbour->chief->top);
+	finding_percent(finding, "culprit_cpu_pct", neighbour->run);
+	finding_mean(finding, "culprit_waiting", UNIT_RATIO, neighbour->wait);
+	finding_summary(
+		finding,
+		"{victim} waits {waiting_pct} of the time{waiting_pct^}, {behind_pct} of that behind {culprit}");
+	finding_evidence(
+		finding,
+		"{task} ran {cpu_pct} of the time on {cpus}, and waited {mean_wait_s} for each timeslice. The neighbour, chiefly {chief}, took {culprit_cpu_pct} of a CPU, with {culprit_waiting} more of its tasks waiting.");
+}
+
+static void report(struct rule_context *context, const struct contender *victim,
+		   const struct neighbour *neighbour, bool estimate)
+{
+	const char *cgroup = victim->top->cgroup;
+	const char *own = neighbour->is_cgroup && cgroup[1] ? cgroup : victim->name;
+	const char *culprit =
+		neighbour->is_cgroup && neighbour->behind_chief >= CHIEFLY * neighbour->behind
+			? neighbour->chief->top->cgroup
+			: neighbour->name;
+	struct finding *finding = finding_new(context);
+
+	finding_add_contenders(finding, context, victim, neighbour->chief, neighbour->behind);
+	TEXT_COPY(finding->victims.items[0].name, own);
+	TEXT_COPY(finding->culprits.items[0].name, culprit);
+	if (own == cgroup)
+		finding_set_cgroup(finding, cgroup);
+	finding->subject = finding_subject(neighbour->name) + 3 * finding_subject(victim->name);
+	finding->conclusive = neighbour->is_cgroup && finding->cost_s >= NEIGHBOUR_CONCLUSIVE_S;
+	finding_name(finding, "task", "%s", victim->name);
+	finding_percent(finding, "cpu_pct", victim->run);
+	finding_percent(finding, "waiting_pct", victim->wait);
+	finding_part_of(finding, "behind_pct", neighbour->behind, victim->wait)->estimate =
+		estimate;
+	finding_ratio(finding, "mean_wait_s", UNIT_SECONDS, victim->wait * context->elapsed_s,
+		      victim->timeslices * context->elapsed_s);
+	describe(finding, neighbour);
+	if (estimate)
+		finding_evidence(
+			finding,
+			" The blame is estimated from who shared the CPUs; --latency measures it.");
+	finding_advice(finding, advice_for(neighbour, victim, culprit));
+	contender_explain(context, victim);
+	context->culprits_queue += neighbour->wait;
+}
+
+void examine_noisy_neighbour(struct rule_context *context)
+{
+	for_each_victim(victim, context, NEIGHBOUR_WAIT_SHARE) {
+		struct neighbour neighbour;
+		bool estimate;
+
+		if (!suffers(context, victim))
+			continue;
+		neighbour = worst_neighbour(context, victim, &estimate);
+		if (neighbour.chief && neighbour.behind >= MOSTLY * victim->wait &&
+		    is_noisy(&neighbour, victim) && !same_job(&neighbour, victim))
+			report(context, victim, &neighbour, estimate);
+	}
+}
