@@ -59,6 +59,7 @@ test_helpers = \
 unit_tests = \
 	tests/unit/test_base \
 	tests/unit/test_busy \
+	tests/unit/test_causes \
 	tests/unit/test_compare_codec \
 	tests/unit/test_compare_live \
 	tests/unit/test_compare_run \

@@ -1,170 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Findings from constructed samples: what a healthy kernel will not do, and the voting. */
-#include "unit.h"
+#include "scene.h"
 
-#include <sched.h>
-
-#include "base/intern.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "model/findings/finding_log.h"
-
-enum {
-	NR_CPUS = 4,
-	MOST_ACTORS = 16,
-	FIRST_TID = 100
-};
-
-/* One second on two nodes of two CPUs. Times are shares of that second. */
-struct scene {
-	struct actor {
-		const char *comm;
-		int cpu;
-		const char *affinity;
-		double run;
-		double wait;
-		int policy;
-		bool kernel;
-	} actors[MOST_ACTORS];
-	double steal[NR_CPUS];
-	uint32_t failed_across_nodes; /* idle balances, by each CPU */
-	uint32_t wakeups;	      /* by each CPU */
-	uint32_t wakeups_across_nodes;
-	uint32_t switches;
-	double unseen_wait[NR_CPUS]; /* of tasks that ended between the polls */
-	bool ticks_see_nothing;
-	bool schedstats_off;
-	bool no_schedstat_file;
-};
-
-#define ACTOR(name, on, allowed, ran, waited)                                                      \
-	{                                                                                          \
-		.comm = (name), .cpu = (on), .affinity = (allowed), .run = (ran), .wait = (waited) \
-	}
-#define SPINNER(name, on, allowed, among) ACTOR(name, on, allowed, 1.0 / (among), 1 - 1.0 / (among))
-
-static const struct machine machine = { .hz = 250, .user_hz = 100, .schedstat_version = 17 };
-
-static const struct cpumask *cpus_of(const char *list)
-{
-	struct cpumask set;
-
-	assert_true(cpumask_parse_list(&set, list, strlen(list)));
-	return cpumask_intern(&set);
-}
-
-static uint64_t ns_of(double share)
-{
-	return round_to_u64(share * (double)NS_PER_S);
-}
-
-static void add_cpu(struct sample *sample, const struct scene *scene, int id, uint32_t second)
-{
-	struct cpu_sample *cpu = sample_add_cpu(sample, id);
-
-	cpu->has_ticks = cpu->has_sched = true;
-	cpu->ticks[TICKS_STEAL] = second * round_to_u64(100 * scene->steal[id]);
-	cpu->ticks[TICKS_IDLE] = second * UINT64_C(100) - cpu->ticks[TICKS_STEAL];
-	cpu->sched[CPU_TTWU_COUNT] = (uint64_t)second * scene->wakeups;
-	cpu->sched[CPU_RUN_DELAY] = second * ns_of(scene->unseen_wait[id]);
-	cpu->nr_domains = 2;
-	cpu->domains = xcalloc(2, sizeof(*cpu->domains));
-	cpu->domains[0].name = intern_text("MC");
-	cpu->domains[0].span = cpus_of(id < 2 ? "0-1" : "2-3");
-	cpu->domains[1].name = intern_text("NUMA");
-	cpu->domains[1].span = cpus_of("0-3");
-	cpu->domains[1].counters[LB(BALANCE_IDLE, LB_COUNT)] =
-		cpu->domains[1].counters[LB(BALANCE_IDLE, LB_FAILED)] =
-			second * scene->failed_across_nodes;
-	cpu->domains[1].counters[TTWU_WAKE_REMOTE] = second * scene->wakeups_across_nodes;
-}
-
-static void add_actor(struct sample *sample, const struct actor *actor, int tid, uint32_t second)
-{
-	struct thread *thread = ARRAY_APPEND(sample->threads, sample->nr_threads);
-	struct cpu_sample *cpu = sample_cpu(sample, actor->cpu);
-	const uint64_t ticks = MIN(second * round_to_u64(100 * actor->run), cpu->ticks[TICKS_IDLE]);
-
-	*thread = (struct thread){
-		.pid = tid,
-		.tid = tid,
-		.policy = actor->policy,
-		.kernel = actor->kernel,
-		.affinity = cpus_of(actor->affinity),
-		.now = { .counters = { second * ns_of(actor->run), second * ns_of(actor->wait),
-				       second * round_to_u64(100 * actor->run) },
-			 .present = COUNTERS_BEFORE(THREAD_MIGRATIONS + 1),
-			 .state = 'R',
-			 .cpu = actor->cpu },
-	};
-	TEXT_COPY(thread->comm, actor->comm);
-	cpu->ticks[TICKS_USER] += ticks;
-	cpu->ticks[TICKS_IDLE] -= ticks;
-	cpu->sched[CPU_PCOUNT] += thread->now.counters[THREAD_TIMESLICES];
-	cpu->sched[CPU_RQ_CPU_TIME] += thread->now.counters[THREAD_RUN_NS];
-	cpu->sched[CPU_RUN_DELAY] += thread->now.counters[THREAD_WAIT_NS];
-}
-
-static struct sample *sample_at(const struct scene *scene, uint32_t second)
-{
-	struct sample *sample = sample_new(NULL);
-
-	sample->sequence = second;
-	sample->monotonic_ns = second * NS_PER_S;
-	sample->switches = (struct optional){ (uint64_t)second * scene->switches, true };
-	sample->split_imbalance = true;
-	sample->schedstats = scene->schedstats_off ? SCHEDSTATS_OFF : SCHEDSTATS_ON;
-	for (int id = 0; id < NR_CPUS; id++)
-		add_cpu(sample, scene, id, second);
-	for (int i = 0; scene->actors[i].comm; i++)
-		add_actor(sample, &scene->actors[i], FIRST_TID + i, second);
-	for (size_t i = 0; scene->ticks_see_nothing && i < NR_CPUS; i++) {
-		sample->cpus[i].ticks[TICKS_IDLE] += sample->cpus[i].ticks[TICKS_USER];
-		sample->cpus[i].ticks[TICKS_USER] = 0;
-	}
-	for (size_t i = 0; scene->no_schedstat_file && i < NR_CPUS; i++) {
-		sample->no_schedstat = REASON_NO_SCHEDSTAT;
-		sample->cpus[i].has_sched = false;
-		sample->cpus[i].nr_domains = 0;
-	}
-	return sample;
-}
-
-static struct interval interval_of(const struct scene *scene)
-{
-	struct sample *from = sample_at(scene, 1), *to = sample_at(scene, 2);
-	struct interval interval;
-
-	interval_make(&interval, &machine, from, to);
-	sample_release(from);
-	sample_release(to);
-	return interval;
-}
-
-static struct findings examine(const struct scene *scene)
-{
-	struct interval interval = interval_of(scene);
-	const struct findings findings = findings_examine(&interval);
-
-	interval_free(&interval);
-	return findings;
-}
-
-/* Checks that the scene gives just what @expected lists, and returns the first of them. */
-static struct finding expect(const struct scene *scene, const char *expected)
-{
-	struct findings findings = examine(scene);
-	const struct finding first = findings.count ? findings.items[0] : (struct finding){ 0 };
-	char found[256] = "";
-
-	for (size_t i = 0; i < findings.count; i++)
-		TEXT_APPEND(found, "%s%s %s", i ? ", " : "",
-			    finding_kinds[findings.items[i].id].name,
-			    cpumask_label(&findings.items[i].cpus).text);
-	findings_free(&findings);
-	assert_string_equal(found, expected);
-	return first;
-}
 
 static const struct scene lopsided = {
 	.actors = { SPINNER("a", 0, "0-3", 2), SPINNER("b", 0, "0-3", 2),
@@ -270,13 +108,13 @@ TEST(a_low_priority_is_not_starvation)
 					   ACTOR("meek", 2, "2", 0.02, 0.98) } };
 
 	expect(&scene, "pinned 2");
-	scene.actors[0].policy = SCHED_RR;
+	scene.actors[0].policy = POLICY_RR;
 	expect(&scene, "starved 2");
 }
 
 TEST(what_waits_behind_a_realtime_task_gets_no_second_cause)
 {
-	struct scene scene = { .actors = { { "hog", 2, "2", 0.95, 0.05, .policy = SCHED_FIFO },
+	struct scene scene = { .actors = { { "hog", 2, "2", 0.95, 0.05, .policy = POLICY_FIFO },
 					   { "kworker/2:1", 2, "2", 0.01, 0.5, .kernel = true } } };
 
 	expect(&scene, "");

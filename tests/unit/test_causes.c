@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: MIT
+/* Each cause of waiting, and a healthy scene that looks like it. */
+#include "scene.h"
+
+/* A service that runs 1 ms in every 10, and a job of eight threads, on CPU 0. */
+static const struct scene neighbours = {
+	.actors = { { DOES("api", 0, "0", 0.1, 0.3), .sleeps = 100, .cgroup = "/shop" },
+		    { DOES("backup", 0, "0", 0.04, 0.28), .threads = 8, .sleeps = 1,
+		      .cgroup = "/batch" },
+		    OTHER_CPUS_FULL },
+};
+
+TEST(a_neighbour_is_named_by_its_cgroup)
+{
+	const struct finding finding = expect(&neighbours, "noisy-neighbour 0");
+
+	assert_string_equal(finding.summary,
+			    "/shop waits 30% of the time, ~100% of that behind /batch");
+	assert_contains(finding.advice, "echo 1 >/sys/fs/cgroup/batch/cpu.idle");
+	assert_near(finding.cost_s, 0.3, 0.001);
+}
+
+TEST(a_neighbour_in_many_cgroups_is_one_culprit)
+{
+	const struct finding finding = expect(
+		&(struct scene){
+			.actors = { { DOES("api", 0, "0", 0.1, 0.3), .sleeps = 100,
+				      .cgroup = "/a/shop" },
+				    { DOES("x", 0, "0", 0.3, 0.7), .cgroup = "/a/ci/1" },
+				    { DOES("y", 0, "0", 0.3, 0.7), .cgroup = "/a/ci/2" },
+				    { DOES("z", 0, "0", 0.3, 0.7), .cgroup = "/a/ci/3/deep" },
+				    OTHER_CPUS_FULL } },
+		"noisy-neighbour 0");
+
+	assert_string_equal(finding.culprits.items[0].name, "/a/ci");
+}
+
+TEST(a_neighbour_on_another_cpu_is_not_blamed)
+{
+	struct scene scene = neighbours;
+
+	scene.actors[1].cpu = 1;
+	scene.actors[1].affinity = "1";
+	scene.actors[2].comm = NULL;
+	expect(&scene, "");
+}
+
+TEST(a_wait_behind_its_own_threads_has_no_neighbour)
+{
+	expect(&(struct scene){ .actors = { { DOES("api", 0, "0", 0.1, 0.2), .threads = 4,
+					      .sleeps = 20, .cgroup = "/shop" },
+					    { DOES("cron", 0, "0", 0.1, 0.1), .sleeps = 1,
+					      .cgroup = "/batch" },
+					    OTHER_CPUS_FULL } },
+	       "");
+}
+
+TEST(equals_and_partners_are_not_noisy)
+{
+	expect(&(struct scene){ .actors = { { DOES("a", 0, "0", 0.5, 0.5), .cgroup = "/a" },
+					    { DOES("b", 0, "0", 0.5, 0.5), .cgroup = "/b" },
+					    OTHER_CPUS_FULL } },
+	       "");
+	expect(&(struct scene){ .actors = { { DOES("client", 0, "0", 0.1, 0.1), .sleeps = 9000,
+					      .cgroup = "/a" },
+					    { DOES("server", 0, "0", 0.5, 0.1), .sleeps = 9000,
+					      .cgroup = "/b" },
+					    OTHER_CPUS_FULL } },
+	       "");
+}
+
+TEST(a_task_that_has_just_started_is_no_victim)
+{
+	struct scene scene = neighbours;
+
+	scene.actors[0].born = true;
+	expect(&scene, "");
+}
+
+TEST(a_quota_is_blamed_before_a_neighbour)
+{
+	struct scene scene = neighbours;
+
+	scene.groups[0] = (struct group){ "/shop", { 10000, 100000, .weight = 100 }, 0.25 };
+	expect(&scene, "throttled 0");
+}
+
+/* A spinner that gets 1% beside another. */
+static const struct scene lopsided_share = {
+	.actors = { ACTOR("victim", 0, "0", 0.01, 0.99), ACTOR("hog", 0, "0", 0.99, 0.01),
+		    OTHER_CPUS_FULL },
+};
+
+static void expect_outweighed(const struct scene *scene, const char *setting, const char *cure)
+{
+	const struct finding finding = expect(scene, "outweighed 0");
+
+	assert_contains(finding.summary, "victim gets 1.0% of a CPU beside hog");
+	assert_contains(finding.summary, setting);
+	assert_contains(finding.advice, cure);
+}
+
+TEST(each_setting_of_a_task_is_named)
+{
+	struct scene scene = lopsided_share;
+
+	scene.actors[0].priority = 19;
+	expect_outweighed(&scene, "it has nice 19", "renice 0 -p 100");
+	scene.actors[0].priority = 0;
+	scene.actors[1].priority = -20;
+	expect_outweighed(&scene, "hog has nice -20", "renice 0 -p 101");
+	scene.actors[1].priority = 0;
+	scene.actors[0].policy = POLICY_IDLE;
+	expect_outweighed(&scene, "SCHED_IDLE", "chrt -a -o -p 0 100");
+	scene.actors[0].policy = POLICY_OTHER;
+	scene.actors[0].autogroup = (struct autogroup){ .id = 7, .nice = 19 };
+	scene.actors[1].autogroup.id = 8;
+	expect_outweighed(&scene, "its autogroup has nice 19", "echo 0 >/proc/100/autogroup");
+}
+
+TEST(the_weight_named_is_the_one_where_the_paths_part)
+{
+	struct scene scene = lopsided_share;
+	const struct group groups[] = { { "/a", .settings.weight = 1 },
+					{ "/a/low", .settings.weight = 5 },
+					{ "/a/low/job", .settings.weight = 9000 },
+					{ "/a/high", .settings.weight = 500 } };
+
+	memcpy(scene.groups, groups, sizeof(groups));
+	scene.actors[0].cgroup = "/a/low/job";
+	scene.actors[1].cgroup = "/a/high";
+	expect_outweighed(&scene, "/a/low has cpu.weight 5 against 500",
+			  "echo 500 >/sys/fs/cgroup/a/low/cpu.weight");
+	scene.groups[1].settings.shares = scene.groups[3].settings.shares = true;
+	expect_outweighed(&scene, "/a/low has cpu.shares 5 against 500", "cpu.shares");
+	scene.groups[1].settings.idle = true;
+	expect_outweighed(&scene, "/a/low has cpu.idle", "echo 0 >/sys/fs/cgroup/a/low/cpu.idle");
+}
+
+TEST(a_low_weight_is_harmless_with_a_cpu_of_its_own)
+{
+	expect(&(struct scene){ .actors = { { DOES("meek", 0, "0", 0.99, 0.01), .priority = 19 },
+					    OTHER_CPUS_FULL } },
+	       "");
+}
+
+TEST(nice_is_ignored_only_across_groups_of_like_weight)
+{
+	struct scene scene = {
+		.actors = { { DOES("build", 0, "0", 0.5, 0.5), .priority = 19, .autogroup.id = 7 },
+			    { DOES("game", 0, "0", 0.5, 0.5), .autogroup.id = 8 },
+			    OTHER_CPUS_FULL },
+	};
+	struct finding finding = expect(&scene, "nice-ignored 0");
+
+	assert_contains(finding.summary,
+			"build has nice 19, yet takes 50% of a CPU while game waits");
+	assert_contains(finding.advice, "echo 19 >/proc/100/autogroup");
+
+	/* Cgroups come before autogroups. */
+	scene.actors[0].cgroup = "/jobs/1";
+	scene.groups[0] = (struct group){ "/jobs", .settings.weight = 100 };
+	scene.groups[1] = (struct group){ "/jobs/1", .settings.weight = 100 };
+	finding = expect(&scene, "nice-ignored 0");
+	assert_contains(finding.advice, "/sys/fs/cgroup/jobs/cpu.weight.nice");
+
+	scene.groups[0].settings.weight = 1;
+	scene.actors[0].run = scene.actors[1].wait = 0.01;
+	scene.actors[0].wait = scene.actors[1].run = 0.99;
+	expect(&scene, "");
+}
+
+TEST(the_interrupt_named_is_not_the_tick)
+{
+	struct scene scene = { .actors = { ACTOR("app", 3, "3", 1, 0) },
+			       .softirq[3] = 0.5,
+			       .interrupts = { { 3, true, "TIMER", 250 },
+					       { 3, true, "BLOCK", 200 },
+					       { 3, false, "24 nvme0q1", 900 } } };
+	struct finding finding = expect(&scene, "interrupts 3");
+
+	assert_string_equal(finding.summary, "The BLOCK softirq takes 50% of CPU 3 from app 100");
+	scene.softirq[3] = 0;
+	scene.irq[3] = 0.4;
+	finding = expect(&scene, "interrupts 3");
+	assert_contains(finding.summary, "24 nvme0q1");
+}
+
+TEST(interrupts_that_take_from_nobody_are_fine)
+{
+	expect(&(struct scene){ .actors = { { DOES("ksoftirqd/3", 3, "3", 0.9, 0),
+					      .kernel = true } },
+				.softirq[3] = 0.9 },
+	       "");
+	expect(&(struct scene){ .actors = { ACTOR("sender", 3, "3", 1, 0) },
+				.system[3] = 0.5,
+				.softirq[3] = 0.4 },
+	       "");
+}
+
+TEST(the_realtime_limit_is_blamed_only_if_it_stopped_the_task)
+{
+	struct scene scene = { .actors = { { DOES("poller", 3, "3", 0.95, 0.05),
+					     .policy = POLICY_FIFO } },
+			       .rt_runtime_us = 950000 };
+
+	expect(&scene, "rt-throttled 3");
+	scene.actors[0].wait = 0;
+	scene.actors[0].sleeps = 50;
+	expect(&scene, "");
+}
+
+TEST(realtime_tasks_that_queue_matter_while_a_cpu_idles)
+{
+	struct scene scene = { .actors = { { DOES("mixer", 0, "0", 0.3, 0), .policy = POLICY_FIFO,
+					     .priority = 60, .sleeps = 50 },
+					   { DOES("motor", 0, "0", 0.1, 0.3), .policy = POLICY_FIFO,
+					     .priority = 50, .sleeps = 50 } } };
+	const struct finding finding = expect(&scene, "rt-queued 0");
+
+	assert_contains(finding.summary, "motor 101 waits 30% of the time behind mixer 100");
+	scene.actors[1].cpu = 1;
+	scene.actors[1].wait = 0;
+	expect(&scene, "");
+}
+
+TEST(a_deadline_task_overruns_only_if_it_uses_its_whole_budget)
+{
+	struct scene scene = { .actors = { { DOES("codec", 1, "0-3", 0.2, 0.6),
+					     .policy = POLICY_DEADLINE,
+					     .budget = { 0, 2 * NS_PER_MS, 10 * NS_PER_MS } } } };
+
+	expect(&scene, "deadline-overrun 1");
+	scene.actors[0].budget.runtime_ns = 8 * NS_PER_MS;
+	scene.actors[0].sleeps = 100;
+	expect(&scene, "");
+}
+
+TEST(yields_between_real_work_are_no_spin)
+{
+	struct scene scene = { .actors = { ACTOR("pool", 1, "0-3", 1, 0) },
+			       .system[1] = 0.7,
+			       .yields[1] = 900000 };
+
+	expect(&scene, "yield-spin 1");
+	scene.yields[1] = 500;
+	expect(&scene, "");
+	scene.yields[1] = 5000;
+	scene.system[1] = 0.01;
+	expect(&scene, "");
+}
+
+TEST(siblings_are_shared_needlessly_only_beside_an_idle_core)
+{
+	struct scene scene = { .actors = { SPINNER("a", 0, "0-1", 1), SPINNER("a", 1, "0-1", 1) },
+			       .smt = true };
+	const struct finding finding = expect(&scene, "smt-shared 0-1");
+
+	assert_contains(finding.advice, "taskset -pc 2 101");
+	scene.actors[2] = (struct actor)SPINNER("b", 2, "2", 1);
+	expect(&scene, "");
+	scene.actors[1].comm = NULL;
+	expect(&scene, "");
+}
+
+TEST(many_wakeups_are_a_storm_only_if_they_queue)
+{
+	struct scene scene = { .actors = { { DOES("server", 0, "0-3", 0.002, 0.05), .threads = 64,
+					     .sleeps = 200 } } };
+	const struct finding finding = expect(&scene, "wakeup-storm 0");
+
+	assert_contains(finding.summary, "its 64 threads");
+	scene.actors[0].wait = 0.001;
+	expect(&scene, "");
+}
+
+TEST(the_balancer_is_never_blamed_under_sched_ext)
+{
+	const struct finding finding = expect(
+		&(struct scene){ .actors = { SPINNER("a", 0, "0-3", 2), SPINNER("b", 0, "0-3", 2) },
+				 .sched_ext = "lavd" },
+		"ext-imbalanced 0");
+
+	assert_contains(finding.summary, "lavd");
+	assert_null(strstr(finding.summary, "balancer"));
+}
+
+TEST(overload_names_who_uses_the_cpus_and_who_waits)
+{
+	struct scene scene = { 0 };
+	struct finding finding;
+
+	for (int cpu = 0; cpu < NR_CPUS; cpu++) {
+		scene.actors[cpu] =
+			(struct actor){ DOES("render", cpu, "0-3", 0.2, 0.8), .threads = 3 };
+		scene.actors[NR_CPUS + cpu] =
+			(struct actor){ DOES("encode", cpu, "0-3", 0.2, 0.8), .threads = 2 };
+	}
+	finding = expect(&scene, "overloaded 0-3");
+	assert_contains(finding.evidence, "Using the CPUs: render (240%), encode (160%)");
+	assert_string_equal(finding.victims.items[0].name, "render");
+	assert_near(finding.victims.items[0].seconds, 9.6, 0.01);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_neighbour_is_named_by_its_cgroup),
+		cmocka_unit_test(a_neighbour_in_many_cgroups_is_one_culprit),
+		cmocka_unit_test(a_neighbour_on_another_cpu_is_not_blamed),
+		cmocka_unit_test(a_wait_behind_its_own_threads_has_no_neighbour),
+		cmocka_unit_test(equals_and_partners_are_not_noisy),
+		cmocka_unit_test(a_task_that_has_just_started_is_no_victim),
+		cmocka_unit_test(a_quota_is_blamed_before_a_neighbour),
+		cmocka_unit_test(each_setting_of_a_task_is_named),
+		cmocka_unit_test(the_weight_named_is_the_one_where_the_paths_part),
+		cmocka_unit_test(a_low_weight_is_harmless_with_a_cpu_of_its_own),
+		cmocka_unit_test(nice_is_ignored_only_across_groups_of_like_weight),
+		cmocka_unit_test(the_interrupt_named_is_not_the_tick),
+		cmocka_unit_test(interrupts_that_take_from_nobody_are_fine),
+		cmocka_unit_test(the_realtime_limit_is_blamed_only_if_it_stopped_the_task),
+		cmocka_unit_test(realtime_tasks_that_queue_matter_while_a_cpu_idles),
+		cmocka_unit_test(a_deadline_task_overruns_only_if_it_uses_its_whole_budget),
+		cmocka_unit_test(yields_between_real_work_are_no_spin),
+		cmocka_unit_test(siblings_are_shared_needlessly_only_beside_an_idle_core),
+		cmocka_unit_test(many_wakeups_are_a_storm_only_if_they_queue),
+		cmocka_unit_test(the_balancer_is_never_blamed_under_sched_ext),
+		cmocka_unit_test(overload_names_who_uses_the_cpus_and_who_waits),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
