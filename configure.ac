@@ -33,6 +33,15 @@ AS_IF([test "$with_bpf" != no], [
 		[check,no], [AC_MSG_NOTICE([building without BPF: it needs clang and libbpf 1.0])])])
 AM_CONDITIONAL([HAVE_BPF], [test "$have_bpf" = yes])
 
+AC_ARG_WITH([libpfm], [AS_HELP_STRING([--without-libpfm],
+	[do not take CPU vendors' event names from libpfm4])], [], [with_libpfm=check])
+AS_IF([test "$with_libpfm" != no], [
+	AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h],
+		[AC_DEFINE([HAVE_LIBPFM], [1], [Define if libpfm4's headers are there.])],
+		[AS_IF([test "$with_libpfm" = yes],
+			[AC_MSG_ERROR([--with-libpfm needs the headers of libpfm4])],
+			[AC_MSG_NOTICE([building without vendors' event names: they need libpfm4])])])])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

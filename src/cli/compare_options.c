@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "collect/perf/chosen_events.h"
 #include "model/compare/limit.h"
 #include "model/compare/verdict.h"
 #include "store/saved_runs.h"
@@ -71,6 +72,8 @@ int compare_options_take(struct compare_options *options, enum option_id id, con
 {
 	const char *wanted = NULL;
 
+	if (id == OPT_EVENT)
+		return chosen_events_add(argument, error) ? error_prefix(error, "--event") : 0;
 	if (id == OPT_PREPARE)
 		take_command(&options->prepares, argument);
 	else if (id == OPT_BASELINE)

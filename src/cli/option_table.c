@@ -40,6 +40,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_PID] = { "pid", 'p', "LIST", TIMED | WITH(DIFF), "show only these processes" },
 	[OPT_PIN] = { "pin", 0, "CPUS:CPUS...", WITH(PIDS) | WITH(RUNS),
 		      "pin each side while they are compared" },
+	[OPT_EVENT] = { "event", 'e', "LIST", WITH(PIDS) | WITH(RUNS),
+			"more perf events to compare, as for perf stat" },
 	[OPT_RUNS] = { "runs", 0, "N", WITH(RUNS), "runs of each command (10)" },
 	[OPT_PREPARE] = { "prepare", 0, "'COMMAND'", WITH(RUNS),
 			  "run this, unmeasured, before each run" },

@@ -37,6 +37,7 @@ enum option_id {
 	OPT_CPU,
 	OPT_PID,
 	OPT_PIN,
+	OPT_EVENT,
 	OPT_RUNS,
 	OPT_PREPARE,
 	OPT_PRECISION,

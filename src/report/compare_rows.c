@@ -14,9 +14,10 @@ static void add_figure(struct table *table, const struct metric *figure, bool ev
 	const struct comparison *comparison = table->comparison;
 	struct compare_row *row = &table->rows->rows[table->rows->count];
 	const int counter = compare_counter_of(figure);
+	const bool by_name = counter >= 0 && compare_counter_is_chosen(counter);
 	bool any_known = false;
 
-	*row = (struct compare_row){ .heading = figure->heading,
+	*row = (struct compare_row){ .heading = by_name ? figure->name : figure->heading,
 				     .unit = figure->unit,
 				     .coverage_pct = 100 };
 	for (int i = 0; i < comparison->nr_sides; i++) {
@@ -68,7 +69,7 @@ void compare_rows_make(struct compare_rows *rows, const struct comparison *compa
 	if (!verdict->cpu_bound)
 		add_part(&table, PART_PIPELINE);
 	for (int i = 0; i < compare_nr_counters(); i++)
-		if (!compare_counter_is_hardware(i) || compare_counter_is_chosen(i))
+		if (!compare_counter_is_hardware(i) || compare_counter_is_shown(i))
 			add_counter(&table, i);
 	if (!every_counter)
 		return;
@@ -110,6 +111,34 @@ static double least_coverage_pct(const struct comparison *comparison, bool of_lo
 	return least_pct;
 }
 
+static bool is_missing_for(const struct comparison *comparison, int counter, enum reason why)
+{
+	for (int i = 0; i < comparison->nr_sides; i++)
+		if (comparison->sides[i].counters[counter].why == why)
+			return true;
+	return false;
+}
+
+/* A sentence for each reason, which names the first event that it applies to. */
+static void explain_chosen(const struct comparison *comparison, struct sentence *legend)
+{
+	for (enum reason why = REASON_NONE + 1; why < NR_REASONS; why++) {
+		const char *first = NULL;
+		int count = 0;
+
+		for (int i = 0; i < compare_nr_counters() && why != REASON_TOO_SHORT; i++)
+			if (compare_counter_is_chosen(i) && is_missing_for(comparison, i, why) &&
+			    !count++)
+				first = compare_counters[i].name;
+		if (count > 1)
+			TEXT_APPEND(legend->text, "%s and %d more are missing: %s. ", first,
+				    count - 1, reasons[why].sentence);
+		else if (count)
+			TEXT_APPEND(legend->text, "%s is missing: %s. ", first,
+				    reasons[why].sentence);
+	}
+}
+
 struct sentence compare_rows_legend(const struct comparison *comparison)
 {
 	const double scaled_pct = least_coverage_pct(comparison, false);
@@ -129,7 +158,8 @@ struct sentence compare_rows_legend(const struct comparison *comparison)
 	if (comparison->any_exited)
 		TEXT_APPEND(
 			legend.text,
-			"Each side's figures are for its own elapsed time, and the changes for the %s before the first exit.",
+			"Each side's figures are for its own elapsed time, and the changes for the %s before the first exit. ",
 			format_number(seconds(comparison->shared_ns), UNIT_SECONDS).text);
+	explain_chosen(comparison, &legend);
 	return legend;
 }

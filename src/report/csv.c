@@ -44,7 +44,7 @@ static void print_figure(void *context, const struct flat_figure *figure)
 	fprintf(out, "%.3f,%s,", sheet->end_s, subject_kind_names[figure->kind]);
 	for (int label = 0; label < NR_LABELS; label++)
 		print_text(out, figure->labels[label], ',');
-	fprintf(out, "%s,", figure->metric->name);
+	print_text(out, figure->metric->name, ',');
 	if (figure->tally && tally_known(figure->tally))
 		fprintf(out, "%" PRIu64 ",", figure->tally->sum);
 	else

@@ -83,7 +83,7 @@ static void append_label(struct buffer *labels, const char *name, const char *va
 
 /* One repeated series spoils a whole scrape. IDs get reused, and odd names can print alike. */
 static void make_labels(struct buffer *labels, struct family *family,
-			const struct flat_figure *figure)
+			const struct flat_figure *figure, const char *event)
 {
 	size_t uses = 0;
 	uint64_t key;
@@ -92,6 +92,8 @@ static void make_labels(struct buffer *labels, struct family *family,
 	for (int label = 0; label < NR_LABELS; label++)
 		if (figure->labels[label])
 			append_label(labels, label_names[label], figure->labels[label]);
+	if (event)
+		append_label(labels, "event", event);
 	key = map_hash(labels->data, labels->length);
 	map_get(&family->uses, key, &uses);
 	map_set(&family->uses, key, ++uses);
@@ -107,16 +109,13 @@ static bool is_wanted(const struct report *report, const struct flat_figure *fig
 	return !figure->raw && (figure->kind != SUBJECT_DOMAIN || report->full);
 }
 
-static void gather(void *context, const struct flat_figure *figure)
+static void add_series(struct exposition *exposition, const struct flat_figure *figure,
+		       const char *event)
 {
-	struct exposition *exposition = context;
 	struct buffer *labels = &exposition->labels;
-	struct family *family;
+	struct family *family = family_of(exposition, figure);
 
-	if (!is_wanted(exposition->report, figure))
-		return;
-	family = family_of(exposition, figure);
-	make_labels(labels, family, figure);
+	make_labels(labels, family, figure, event);
 	if (!value_known(figure->value)) {
 		family->why = figure->value.why;
 		return;
@@ -126,6 +125,33 @@ static void gather(void *context, const struct flat_figure *figure)
 	if (labels->length)
 		buffer_printf(&family->series, "{%s}", labels->data);
 	buffer_printf(&family->series, " %.10g\n", figure->value.number * family->scale);
+}
+
+/* A perf event's name is no name for a family, so it becomes a label. */
+static void add_event(struct exposition *exposition, const struct flat_figure *counter)
+{
+	static const struct metric
+		counts = { .name = "events",
+			   .help = "a perf event's count, in the window or in one run" },
+		clocks = { .name = "event_time_s",
+			   .help = "the same for a perf event that counts time" };
+	const bool is_clock = counter->metric->unit == UNIT_MILLISECONDS;
+	struct flat_figure figure = *counter;
+
+	figure.metric = is_clock ? &clocks : &counts;
+	figure.value = value_scale(figure.value, is_clock ? 1e-3 : 1);
+	add_series(exposition, &figure, counter->metric->name);
+}
+
+static void gather(void *context, const struct flat_figure *figure)
+{
+	struct exposition *exposition = context;
+	const int counter = compare_counter_of(figure->metric);
+
+	if (counter >= 0 && figure->raw && compare_counter_is_shown(counter))
+		add_event(exposition, figure);
+	else if (is_wanted(exposition->report, figure))
+		add_series(exposition, figure, NULL);
 }
 
 static void print_heading(FILE *out, const char *name, const char *help)

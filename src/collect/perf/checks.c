@@ -15,7 +15,7 @@
 /* Counts a loop of our own, exactly as --compare would count another process. */
 static enum reason try_counting(struct compare_side *side)
 {
-	struct compare_count counts[NR_COMPARE_COUNTERS] = { 0 };
+	struct compare_count counts[MAX_COMPARE_COUNTERS] = { 0 };
 	struct compare_events events;
 	struct pmu_plan plan;
 	enum reason why;

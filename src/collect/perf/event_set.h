@@ -11,18 +11,23 @@ struct event_settings {
 	bool user_only;
 	bool inherits;	 /* threads that are born later are counted */
 	bool children;	 /* and so are processes */
-	bool from_exec;	 /* counting starts at the next execve() */
 	bool leave_half; /* of the descriptors, for the other sides */
 };
 
 struct event_set {
 	int tid; /* for a cgroup, a descriptor of its directory */
 	int cpu; /* -1 for a thread */
-	int fds[NR_COMPARE_COUNTERS][MAX_PMUS];
-	struct perf_count last[NR_COMPARE_COUNTERS][MAX_PMUS];
+	int nr_counters;
+	struct open_counter {
+		int fds[MAX_PMUS];
+		struct perf_count last[MAX_PMUS];
+	} * counters;
 };
 
-void event_set_init(struct event_set *set, int tid, int cpu);
+/* Whether the event leaves out the kernel for want of permission, and not by request. */
+bool event_falls_back_to_user(const struct pmu_event *event, const struct event_settings *settings);
+
+void event_set_init(struct event_set *set, const struct pmu_plan *plan, int tid, int cpu);
 /* Opens the counter on each PMU that has it, or on none. A group's leader must be open first. */
 enum reason event_set_open(struct event_set *set, const struct event_settings *settings,
 			   int counter);

@@ -5,7 +5,6 @@
 
 #include "collect/kfile.h"
 #include "collect/perf/perf.h"
-#include "collect/perf/pmu_sysfs.h"
 
 enum {
 	/* PERF_PMU_TYPE_SHIFT, which headers before Linux 5.13 lack. */
@@ -112,15 +111,16 @@ static bool is_rejected(const struct pmu_event *event, const struct pmu_event *l
  * type of core only. Arm's driver lacks PERF_PMU_CAP_EXTENDED_HW_TYPE in Linux 6.1, so there we
  * take the PMU's own event from sysfs.
  */
-static struct pmu_event generic_event(const struct pmu *pmu, size_t nr_pmus, enum perf_hw_id id)
+struct pmu_event pmu_generic_event(const struct pmu *pmu, size_t nr_pmus, uint32_t type,
+				   uint64_t id)
 {
-	struct pmu_event event = {
-		.exists = true, .type = PERF_TYPE_HARDWARE, .config = id, .scale = 1
-	};
+	struct pmu_event event = { .exists = true, .type = type, .config = id, .scale = 1 };
 
 	if (nr_pmus < 2)
 		return event;
 	event.config |= (uint64_t)pmu->type << PMU_TYPE_SHIFT;
+	if (type != PERF_TYPE_HARDWARE)
+		return event;
 	for (size_t i = 0; i < ARRAY_SIZE(*generic_aliases) && generic_aliases[id][i]; i++) {
 		const struct pmu_event own = pmu_named_event(pmu, generic_aliases[id][i]);
 
@@ -137,8 +137,8 @@ struct pmu_event pmu_cpu_event(int cpu, enum perf_hw_id id)
 
 	for (size_t i = 0; i < count; i++)
 		if (cpumask_has(&pmus[i].cpus, cpu))
-			return generic_event(&pmus[i], count, id);
-	return generic_event(NULL, 0, id);
+			return pmu_generic_event(&pmus[i], count, PERF_TYPE_HARDWARE, id);
+	return pmu_generic_event(NULL, 0, PERF_TYPE_HARDWARE, id);
 }
 
 static struct cpu_model read_cpu_model(void)
@@ -228,6 +228,14 @@ static void drop_uneven(struct pmu_plan *plan)
 	}
 }
 
+bool pmu_plan_has(const struct pmu_plan *plan, int counter)
+{
+	for (size_t i = 0; i < plan->nr_pmus; i++)
+		if (plan->events[counter][i].exists)
+			return true;
+	return false;
+}
+
 bool pmu_plan_is_even(const struct pmu_plan *plan, enum compare_counter counter)
 {
 	for (size_t i = 0; i < plan->nr_pmus; i++)
@@ -241,11 +249,11 @@ void pmu_plan(struct pmu_plan *plan)
 	struct pmu pmus[MAX_PMUS] = { 0 };
 	const size_t count = pmu_list(pmus);
 
-	*plan = (struct pmu_plan){ .nr_pmus = MAX(count, 1) };
+	*plan = (struct pmu_plan){ .nr_pmus = MAX(count, 1), .nr_counters = NR_COMPARE_COUNTERS };
 	for (size_t i = 0; i < plan->nr_pmus; i++)
 		for (size_t e = 0; e < ARRAY_SIZE(generic_events); e++)
-			plan->events[generic_events[e].counter][i] =
-				generic_event(&pmus[i], count, generic_events[e].id);
+			plan->events[generic_events[e].counter][i] = pmu_generic_event(
+				&pmus[i], count, PERF_TYPE_HARDWARE, generic_events[e].id);
 	for (size_t i = 0; i < count; i++) {
 		plan->cpus[i] = pmus[i].cpus;
 		plan_topdown(plan, &pmus[i], i);

@@ -5,31 +5,20 @@
 
 #include <linux/perf_event.h>
 
-#include "base/cpumask.h"
+#include "collect/perf/pmu_sysfs.h"
 #include "model/sample/compare_sample.h"
-
-enum {
-	/* One for each type of core. */
-	MAX_PMUS = 4
-};
-
-struct pmu_event {
-	bool exists;
-	bool on_any_core; /* a software event, which is planned for the first PMU only */
-	int leader;	  /* the counter whose group it joins; 0 for none */
-	uint32_t type;
-	uint64_t config;
-	uint32_t scale; /* what one count is worth */
-};
 
 struct pmu_plan {
 	size_t nr_pmus; /* at least 1: only opening an event shows that a machine has none */
 	struct cpumask cpus[MAX_PMUS]; /* of each, if there are several */
-	struct pmu_event events[NR_COMPARE_COUNTERS][MAX_PMUS];
+	int nr_counters;
+	struct pmu_event events[MAX_COMPARE_COUNTERS][MAX_PMUS];
 };
 
 /* Plans the hardware counters, and leaves the others empty. It opens a few to choose among them. */
 void pmu_plan(struct pmu_plan *plan);
+/* Whether any type of core counts it. */
+bool pmu_plan_has(const struct pmu_plan *plan, int counter);
 /* Whether every type of core counts it. */
 bool pmu_plan_is_even(const struct pmu_plan *plan, enum compare_counter counter);
 
@@ -42,6 +31,15 @@ static inline struct pmu_event pmu_software_event(uint64_t id)
 				   .scale = 1 };
 }
 
+static inline bool pmu_event_is_clock(const struct pmu_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CPU_CLOCK ||
+						     event->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* An event of PERF_TYPE_HARDWARE or PERF_TYPE_HW_CACHE on @pmu, which is one of @nr_pmus. */
+struct pmu_event pmu_generic_event(const struct pmu *pmu, size_t nr_pmus, uint32_t type,
+				   uint64_t id);
 /* A PERF_COUNT_HW_* event as @cpu counts it. This reads sysfs, so it is not for each poll. */
 struct pmu_event pmu_cpu_event(int cpu, enum perf_hw_id id);
 

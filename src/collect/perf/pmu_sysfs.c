@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "collect/perf/pmu_sysfs.h"
 
+#include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,25 +16,64 @@
 #define DEVICES "/sys/bus/event_source/devices"
 
 enum {
-	CONFIG_BITS = 64,
-	LONGEST_TERMS = 128
+	CONFIG_BITS = 64
 };
 
-/* A core's PMU is "cpu", or lists its "cpus"; the others have a "cpumask". */
+/* Steps through a directory under DEVICES. *@directory starts NULL, and is closed at the end. */
+static const char *next_entry(DIR **directory, const char *pmu, const char *folder)
+{
+	const struct dirent *entry;
+
+	if (!*directory) {
+		const int fd = kfile_open(O_RDONLY | O_DIRECTORY, DEVICES "/%s/%s", pmu, folder);
+
+		*directory = fd < 0 ? NULL : fdopendir(fd);
+		if (!*directory) {
+			if (fd >= 0)
+				close(fd);
+			return NULL;
+		}
+	}
+	/* A dot also marks the properties of an event: slots.scale, energy-pkg.unit. */
+	while ((entry = readdir(*directory)))
+		if (!strchr(entry->d_name, '.'))
+			return entry->d_name;
+	closedir(*directory);
+	return NULL;
+}
+
+/* Goes through all of them, to offer each to @near. */
+static bool has_entry(const char *pmu, const char *folder, const char *name,
+		      struct near_matches *near)
+{
+	DIR *directory = NULL;
+	const char *entry;
+	bool found = false;
+
+	while ((entry = next_entry(&directory, pmu, folder))) {
+		found |= !strcmp(entry, name);
+		if (near)
+			near_matches_offer(near, entry);
+	}
+	return found;
+}
+
+/* A core's PMU is "cpu", or lists its "cpus". One that serves a socket has a "cpumask". */
 static bool read_pmu(const char *name, struct pmu *pmu)
 {
+	struct cpumask readers;
 	uint64_t type;
 
 	*pmu = (struct pmu){ 0 };
-	if (!kfile_read_cpus(&pmu->cpus, DEVICES "/%s/cpus", name) && strcmp(name, "cpu"))
-		return false;
-	/* A type of core may be disabled, or all offline. */
-	if (cpumask_empty(&pmu->cpus) && strcmp(name, "cpu"))
-		return false;
 	if (!kfile_read_number(&type, DEVICES "/%s/type", name))
 		return false;
 	TEXT_COPY(pmu->name, name);
 	pmu->type = (uint32_t)type;
+	/* A type of core may be disabled, or all offline. */
+	pmu->is_core = (kfile_read_cpus(&pmu->cpus, DEVICES "/%s/cpus", name) &&
+			!cpumask_empty(&pmu->cpus)) ||
+		       !strcmp(name, "cpu");
+	pmu->counts_tasks = pmu->is_core || !kfile_read_cpus(&readers, DEVICES "/%s/cpumask", name);
 	return true;
 }
 
@@ -43,77 +84,177 @@ static int by_type(const void *a, const void *b)
 
 size_t pmu_list(struct pmu *pmus)
 {
-	const int fd = kfile_open(O_RDONLY | O_DIRECTORY, DEVICES);
-	const struct dirent *entry;
+	DIR *directory = NULL;
+	const char *name;
 	size_t count = 0;
-	DIR *directory;
+	struct pmu pmu;
 
-	if (fd < 0)
-		return 0;
-	directory = fdopendir(fd);
-	if (!directory) {
-		close(fd);
-		return 0;
-	}
-	while (count < MAX_PMUS && (entry = readdir(directory)))
-		count += read_pmu(entry->d_name, &pmus[count]);
-	closedir(directory);
+	while ((name = next_entry(&directory, "", "")))
+		if (count < MAX_PMUS && read_pmu(name, &pmu) && pmu.is_core)
+			pmus[count++] = pmu;
 	ARRAY_SORT(pmus, count, by_type);
 	return count;
 }
 
-/* A field's bits are listed as CPUs are, and may be apart: "config:0-7,32-35". */
-static bool place_field(const struct pmu *pmu, const char *field, uint64_t value, uint64_t *config)
+int pmu_find(struct pmu *pmu, const char *name, struct error *error)
 {
-	struct cpumask bits;
-	struct span format;
+	struct near_matches near = { .wanted = name };
 
-	if (!kfile_read(&format, DEVICES "/%s/format/%s", pmu->name, field))
-		return false;
+	if (has_entry("", "", name, &near) && read_pmu(name, pmu))
+		return 0;
+	return error_set(error, "this machine has no PMU called %s%s", name,
+			 near_matches_hint(&near));
+}
+
+bool pmu_has_alias(const struct pmu *pmu, const char *alias, struct near_matches *near)
+{
+	return has_entry(pmu->name, "events", alias, near);
+}
+
+bool pmu_find_by_alias(struct pmu *pmu, const char *alias, struct near_matches *near)
+{
+	DIR *directory = NULL;
+	const char *name;
+	bool found = false;
+
+	while ((name = next_entry(&directory, "", "")))
+		found = found || (has_entry(name, "events", alias, near) && read_pmu(name, pmu));
+	return found;
+}
+
+static bool parse_number(const char *text, int base, uint64_t *number)
+{
+	char *end;
+
+	errno = 0;
+	*number = strtoull(text, &end, base);
+	return isxdigit((unsigned char)*text) && !*end && !errno;
+}
+
+bool pmu_parse_raw(const char *text, uint64_t *config)
+{
+	return *text == 'r' && parse_number(text + 1, 16, config);
+}
+
+static uint64_t *config_word(struct pmu_event *event, struct span name)
+{
+	if (span_is(name, "config1"))
+		return &event->config1;
+	if (span_is(name, "config2"))
+		return &event->config2;
+	return span_is(name, "config") ? &event->config : NULL;
+}
+
+/* A field's bits are listed as CPUs are, and may be apart: "config:0-7,32-35". */
+static int set_field(const struct pmu *pmu, const char *field, uint64_t value,
+		     struct pmu_event *event, struct error *error)
+{
+	struct near_matches near = { .wanted = field };
+	struct span format, word_name;
+	struct cpumask bits;
+	uint64_t *word;
+
+	if (!kfile_read(&format, DEVICES "/%s/format/%s", pmu->name, field)) {
+		has_entry(pmu->name, "format", field, &near);
+		pmu_has_alias(pmu, field, &near);
+		return error_set(error, "the PMU %s has no term or event \"%s\"%s", pmu->name,
+				 field, near_matches_hint(&near));
+	}
 	format = span_trim(format);
-	if (!scan_prefix(&format, "config:") ||
-	    !cpumask_parse_list(&bits, format.start, format.length) ||
+	word = scan_until(&format, ':', &word_name) ? config_word(event, word_name) : NULL;
+	if (!word || !cpumask_parse_list(&bits, format.start, format.length) ||
 	    cpumask_next(&bits, CONFIG_BITS) >= 0)
-		return false;
+		return error_set(error, "%s lies outside config, config1 and config2", field);
 	cpumask_for_each(bit, &bits) {
-		*config |= (value & 1) << bit;
+		*word = (*word & ~(UINT64_C(1) << bit)) | (value & 1) << bit;
 		value >>= 1;
 	}
-	return !value;
+	return value ? error_set(error, "the value of %s takes more than its %d bits", field,
+				 cpumask_count(&bits))
+		     : 0;
+}
+
+/* A term without a value is a flag, or a raw code. */
+static int apply_term(const struct pmu *pmu, struct span term, struct pmu_event *event,
+		      struct error *error)
+{
+	char copy[LONGEST_EVENT], *text = copy;
+	const char *field;
+	uint64_t value = 1, *word;
+
+	span_copy(copy, sizeof(copy), span_trim(term));
+	field = strsep(&text, "=");
+	if (!strcmp(field, "name"))
+		return 0;
+	if (!text && pmu_parse_raw(field, &value))
+		field = "config";
+	if (text && !parse_number(text, strncmp(text, "0x", 2) ? 10 : 16, &value))
+		return error_set(error, "the value of %s, \"%s\", is not a number", field, text);
+	word = config_word(event, span_of(field));
+	if (!word)
+		return set_field(pmu, field, value, event, error);
+	*word = value;
+	return 0;
+}
+
+static int apply_alias(const struct pmu *pmu, const char *alias, struct pmu_event *event,
+		       struct error *error)
+{
+	char terms[LONGEST_EVENT];
+	struct span text, term;
+	uint64_t scale = 1;
+
+	if (kfile_read(&text, DEVICES "/%s/events/%s.scale", pmu->name, alias) &&
+	    !span_number(span_trim(text), &scale))
+		return error_set(error, "%s has a scale that is not a whole number", alias);
+	event->scale = (uint32_t)scale;
+	if (!kfile_read(&text, DEVICES "/%s/events/%s", pmu->name, alias))
+		return error_errno(error, "cannot read the event %s", alias);
+	span_copy(terms, sizeof(terms), span_trim(text));
+	/* "term=?" is for the user to fill in. */
+	for (text = span_of(terms); scan_until(&text, ',', &term);)
+		if (!span_contains(term, "=?") && apply_term(pmu, term, event, error))
+			return -1;
+	return 0;
+}
+
+int pmu_encode_terms(const struct pmu *pmu, const char *terms, struct pmu_event *event,
+		     struct error *error)
+{
+	struct span term;
+
+	*event = (struct pmu_event){ .exists = true, .type = pmu->type, .scale = 1 };
+	/* Aliases go first, so that the other terms override them wherever they stand. */
+	for (int aliases = 1; aliases >= 0; aliases--) {
+		for (struct span rest = span_of(terms); scan_until(&rest, ',', &term);) {
+			char name[LONGEST_EVENT];
+
+			span_copy(name, sizeof(name), span_trim(term));
+			if (pmu_has_alias(pmu, name, NULL) != aliases)
+				continue;
+			if (aliases ? apply_alias(pmu, name, event, error)
+				    : apply_term(pmu, term, event, error))
+				return -1;
+		}
+	}
+	return 0;
 }
 
 struct pmu_event pmu_encode(const struct pmu *pmu, const char *terms)
 {
-	struct pmu_event event = { .exists = true, .type = pmu->type, .scale = 1 };
-	char copy[LONGEST_TERMS], *rest = copy, *value;
+	struct pmu_event event;
+	struct error ignored;
 
-	TEXT_COPY(copy, terms);
-	while (event.exists && (value = strsep(&rest, ","))) {
-		const char *field = strsep(&value, "=");
-
-		/* "any" counts both threads of a core, whichever task the other one runs. */
-		event.exists = strcmp(field, "any") &&
-			       place_field(pmu, field, value ? strtoull(value, NULL, 0) : 1,
-					   &event.config);
-	}
-	return event;
+	return pmu_encode_terms(pmu, terms, &event, &ignored) ? (struct pmu_event){ 0 } : event;
 }
 
-struct pmu_event pmu_named_event(const struct pmu *pmu, const char *name)
+struct pmu_event pmu_named_event(const struct pmu *pmu, const char *alias)
 {
-	char terms[LONGEST_TERMS];
-	struct pmu_event event;
-	struct span text;
-	uint64_t scale;
+	struct span terms;
 
-	if (!kfile_read(&text, DEVICES "/%s/events/%s", pmu->name, name))
+	/* "any" counts both threads of a core, whichever task the other one runs. */
+	if (!kfile_read(&terms, DEVICES "/%s/events/%s", pmu->name, alias) ||
+	    span_contains(terms, ",any"))
 		return (struct pmu_event){ 0 };
-	span_copy(terms, sizeof(terms), span_trim(text));
-	event = pmu_encode(pmu, terms);
-	if (kfile_read(&text, DEVICES "/%s/events/%s.scale", pmu->name, name)) {
-		if (!span_number(span_trim(text), &scale))
-			return (struct pmu_event){ 0 };
-		event.scale = (uint32_t)scale;
-	}
-	return event;
+	return pmu_encode(pmu, alias);
 }

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "collect/descriptors.h"
+#include "collect/perf/chosen_events.h"
 
 /* This event opens wherever perf does, and its enabled time is the thread's CPU time. */
 #define REFERENCE COMPARE_SWITCHES
@@ -40,7 +41,7 @@ static enum reason open_set(struct compare_events *events, struct event_set *set
 	enum reason why =
 		first ? negotiate(settings, set) : event_set_open(set, settings, REFERENCE);
 
-	for (int counter = 0; counter < NR_COMPARE_COUNTERS && !why; counter++) {
+	for (int counter = 0; counter < settings->plan.nr_counters && !why; counter++) {
 		if (counter == REFERENCE || events->why[counter])
 			continue;
 		why = event_set_open(set, settings, counter);
@@ -57,7 +58,7 @@ static enum reason add_set(struct compare_events *events, int tid, int cpu)
 	struct event_set set;
 	enum reason why;
 
-	event_set_init(&set, tid, cpu);
+	event_set_init(&set, &events->settings.plan, tid, cpu);
 	why = open_set(events, &set);
 	if (why)
 		event_set_close(&set);
@@ -75,20 +76,42 @@ static void begin(struct compare_events *events, const struct pmu_plan *plan, bo
 	};
 	own->events[COMPARE_SWITCHES][0] = pmu_software_event(PERF_COUNT_SW_CONTEXT_SWITCHES);
 	own->events[COMPARE_MIGRATIONS][0] = pmu_software_event(PERF_COUNT_SW_CPU_MIGRATIONS);
+	chosen_events_plan(own);
 	descriptors_raise_limit();
 }
 
-static enum reason final_reason(const struct compare_events *events, enum compare_counter counter)
+static enum reason final_reason(const struct compare_events *events, int counter)
 {
+	const struct pmu_plan *plan = &events->settings.plan;
+
 	if (counter == COMPARE_SWITCHES || counter == COMPARE_MIGRATIONS) {
 		if (events->settings.user_only)
 			return REASON_USER_ONLY;
 		return events->whole ? events->why[counter] : REASON_NOT_COUNTED;
 	}
+	if (counter >= NR_COMPARE_COUNTERS &&
+	    (!events->why[counter] || plan->events[counter][0].on_any_core))
+		return pmu_plan_has(plan, counter) ? events->why[counter] : REASON_NOT_RECORDED;
 	if (events->why[COMPARE_CYCLES] == REASON_NO_PMU)
 		return REASON_NO_PMU;
-	return pmu_plan_is_even(&events->settings.plan, counter) ? events->why[counter]
-								 : REASON_UNSUPPORTED;
+	return counter >= NR_COMPARE_COUNTERS ||
+			       pmu_plan_is_even(plan, (enum compare_counter)counter)
+		       ? events->why[counter]
+		       : REASON_UNSUPPORTED;
+}
+
+static bool is_counted(const struct compare_events *events, int counter)
+{
+	return !events->why[counter] && pmu_plan_has(&events->settings.plan, counter);
+}
+
+/* The clocks run on in the kernel, whatever is excluded. */
+static bool lost_the_kernel(const struct compare_events *events, int counter)
+{
+	const struct pmu_event *event = &events->settings.plan.events[counter][0];
+
+	return is_counted(events, counter) && !pmu_event_is_clock(event) &&
+	       event_falls_back_to_user(event, &events->settings);
 }
 
 static void conclude(struct compare_events *events, enum reason failure)
@@ -96,11 +119,12 @@ static void conclude(struct compare_events *events, enum reason failure)
 	/* A cgroup's events need no inheritance to count the tasks that join it. */
 	events->whole = events->nr_sets && !failure &&
 			(events->settings.inherits || events->sets[0].cpu >= 0);
-	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
+	for (int i = 0; i < events->settings.plan.nr_counters; i++) {
 		events->why[i] = events->nr_sets ? final_reason(events, i)
 				 : failure	 ? failure
 						 : REASON_EXITED;
-	events->user_only = events->settings.user_only && !events->why[COMPARE_CYCLES];
+		events->user_only |= lost_the_kernel(events, i);
+	}
 	ARRAY_SORT(events->sets, events->nr_sets, order_by_int);
 }
 
@@ -244,11 +268,6 @@ int compare_events_covered(const struct compare_events *events, const struct id_
 	return covered;
 }
 
-static bool is_counted(const struct compare_events *events, enum compare_counter counter)
-{
-	return !events->why[counter] && events->settings.plan.events[counter][0].exists;
-}
-
 uint64_t compare_events_read(struct compare_events *events, struct compare_count *counts,
 			     uint64_t cpu_ns, bool partial)
 {
@@ -266,15 +285,15 @@ uint64_t compare_events_read(struct compare_events *events, struct compare_count
 		/* A thread that slept costs one read. */
 		if (reference->raw.enabled_ns == before_ns)
 			continue;
-		for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
+		for (int i = 0; i < plan->nr_counters; i++)
 			if (i != REFERENCE && is_counted(events, i) &&
-			    !event_set_read(set, plan, (int)i, &counts[i]))
+			    !event_set_read(set, plan, i, &counts[i]))
 				counts[i].raw.enabled_ns += reference->raw.enabled_ns - before_ns;
 	}
 	seen_ns = reference->raw.enabled_ns - start_ns;
 	/* The kernel also takes the events, silently, from a task that executes a set-ID file. */
 	partial |= !events->whole || 2 * seen_ns + CLOCK_SLACK_NS < cpu_ns;
-	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++) {
+	for (int i = 0; i < plan->nr_counters; i++) {
 		if (compare_counter_is_hardware(i))
 			counts[i].raw.why = events->why[i];
 		if (partial && is_counted(events, i))

@@ -12,8 +12,8 @@
 
 struct compare_events {
 	struct event_settings settings;
-	enum reason why[NR_COMPARE_COUNTERS]; /* for each that is not counted */
-	struct event_set *sets;		      /* one a thread; for a cgroup, one a CPU */
+	enum reason why[MAX_COMPARE_COUNTERS]; /* for each that is not counted */
+	struct event_set *sets;		       /* one a thread; for a cgroup, one a CPU */
 	size_t nr_sets;
 	struct id_list doubtful; /* born while we attached, so they may or may not have inherited */
 	bool whole;	/* every thread but those is counted, and every later one will be */

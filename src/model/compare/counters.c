@@ -9,8 +9,8 @@ enum {
 	COUNTER_NAME_SIZE = 256
 };
 
-static char added_names[MAX_COMPARE_COUNTERS - NR_COMPARE_COUNTERS][COUNTER_NAME_SIZE];
-static bool chosen[MAX_COMPARE_COUNTERS];
+static char added_names[MAX_ADDED_COUNTERS][COUNTER_NAME_SIZE];
+static bool chosen[MAX_COMPARE_COUNTERS], shown[MAX_COMPARE_COUNTERS];
 static int nr_counters = NR_COMPARE_COUNTERS;
 
 static struct value counter_value(const void *subject, int counter)
@@ -48,13 +48,30 @@ int compare_counter_add(const char *name, enum unit unit)
 		compare_counters[nr_counters++] =
 			(struct metric){ kept, kept, unit, counter_value, counter, "a perf event" };
 	}
-	chosen[counter] = true;
+	chosen[counter] = shown[counter] = true;
 	return counter;
 }
 
 bool compare_counter_is_chosen(int counter)
 {
 	return chosen[counter];
+}
+
+void compare_counter_show(int counter)
+{
+	shown[counter] = true;
+}
+
+bool compare_counter_is_shown(int counter)
+{
+	return shown[counter];
+}
+
+void compare_counters_reset(void)
+{
+	memset(chosen, 0, sizeof(chosen));
+	memset(shown, 0, sizeof(shown));
+	nr_counters = NR_COMPARE_COUNTERS;
 }
 
 int compare_counter_of(const struct metric *figure)

@@ -150,6 +150,11 @@ static void check_side(const struct compare_side *side, char letter,
 		compare_warn(warnings,
 			     "%c's children used another %s of CPU time, which is not counted.",
 			     letter, format_number(side->children_ms, UNIT_MILLISECONDS).text);
+	if (side->events_left_out)
+		compare_warn(
+			warnings,
+			"Some of %c's events are left out: there is room for %d beside the built-in ones.",
+			letter, MAX_ADDED_COUNTERS);
 	if (side->cut_short)
 		compare_warn(warnings,
 			     "%c's file lacks \"seconds time elapsed\", so it may be cut short.",

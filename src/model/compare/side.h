@@ -93,6 +93,7 @@ struct compare_side {
 	bool exited;
 	bool user_only;
 	bool cut_short;		       /* a file of perf stat's text that lacks its last lines */
+	bool events_left_out;	       /* a file has more than there is room for */
 	int nr_runs;		       /* that the figures are the mean of; 0 if live or unknown */
 	const struct cpumask *allowed; /* interned; NULL if unknown */
 	const struct cpumask *ran;
@@ -126,10 +127,15 @@ int compare_nr_counters(void);
 /* Gives the number of the counter of that name, which is added if it is new; -1 if there is no
  * room. */
 int compare_counter_add(const char *name, enum unit unit);
-/* Whether compare_counter_add() has been asked for it, so that people expect its row. */
+/* Whether compare_counter_add() has been asked for it, so that people look for that name. */
 bool compare_counter_is_chosen(int counter);
 /* The counter or metric of that name, or compare_elapsed; NULL if there is none. */
 const struct metric *compare_find_figure(const char *name);
+/* Gives a counter a row even in a brief report, as every chosen one has. */
+void compare_counter_show(int counter);
+bool compare_counter_is_shown(int counter);
+/* Back to the built-in counters alone. No comparison may be in use. */
+void compare_counters_reset(void);
 /* The number of @figure in compare_counters, or -1 if it is not a counter. */
 int compare_counter_of(const struct metric *figure);
 

@@ -57,11 +57,15 @@ enum compare_source {
 	ROW(COMPARE_WAIT, "wait-time", "wait for a CPU", UNIT_MILLISECONDS, FROM_KERNEL,           \
 	    "time runnable but not running, over all threads")
 
+enum {
+	MAX_ADDED_COUNTERS = 64
+};
+
 #define COMPARE_COUNTER_ID(id, name, heading, unit, source, help) id,
 enum compare_counter {
 	COMPARE_COUNTERS(COMPARE_COUNTER_ID) NR_COMPARE_COUNTERS,
 	/* Those that are added take the numbers in between. */
-	MAX_COMPARE_COUNTERS = NR_COMPARE_COUNTERS + 32
+	MAX_COMPARE_COUNTERS = NR_COMPARE_COUNTERS + MAX_ADDED_COUNTERS
 };
 
 /* Whether only perf can count it, as is so of every counter that was added. */

@@ -48,10 +48,7 @@ struct compare_count compare_count_between(const struct compare_count *from,
 					   const struct compare_count *to)
 {
 	return (struct compare_count){
-		.raw = { clamped_delta(from->raw.count, to->raw.count),
-			 clamped_delta(from->raw.enabled_ns, to->raw.enabled_ns),
-			 clamped_delta(from->raw.running_ns, to->raw.running_ns),
-			 to->raw.why ? to->raw.why : from->raw.why },
+		.raw = perf_count_between(&from->raw, &to->raw),
 		.scaled = clamped_delta(from->scaled, to->scaled),
 		.scaled_ns = clamped_delta(from->scaled_ns, to->scaled_ns),
 	};
@@ -100,15 +97,15 @@ struct value compare_count_coverage(const struct compare_count *count)
 struct value compare_count_value(const struct compare_count *count)
 {
 	const struct value coverage = compare_count_coverage(count);
-	const struct value scaled =
-		value_estimate((double)count->scaled, coverage.number < FULL_COVERAGE_PCT);
+	struct value value;
 
 	if (!value_known(coverage))
 		return coverage;
-	if (count->scaled_ns >= count->raw.enabled_ns)
-		return scaled;
 	if ((double)count->scaled_ns < LEAST_SAMPLED * (double)count->raw.enabled_ns)
 		return value_missing(REASON_NOT_COUNTED);
 	/* Time that no counter saw at all is taken to have been like the rest. */
-	return value_scale(scaled, (double)count->raw.enabled_ns / (double)count->scaled_ns);
+	value = perf_scale_up((double)count->scaled, (double)count->raw.enabled_ns,
+			      (double)count->scaled_ns);
+	value.estimate = coverage.number < FULL_COVERAGE_PCT;
+	return value;
 }

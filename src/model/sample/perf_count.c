@@ -11,17 +11,22 @@ struct perf_count perf_count_between(const struct perf_count *from, const struct
 				    to->why ? to->why : from->why };
 }
 
+struct value perf_scale_up(double count, double enabled, double running)
+{
+	/* Also a task that slept throughout, whose times stand still. */
+	if (running >= enabled)
+		return value_of(count);
+	if (running <= 0)
+		return value_missing(REASON_NOT_COUNTED);
+	return value_estimate(count * enabled / running, true);
+}
+
 struct value perf_count_scaled(const struct perf_count *count)
 {
 	if (count->why)
 		return value_missing(count->why);
-	/* Also a task that slept throughout, whose times stand still. */
-	if (count->running_ns >= count->enabled_ns)
-		return value_of((double)count->count);
-	if (!count->running_ns)
-		return value_missing(REASON_NOT_COUNTED);
-	return value_estimate(
-		(double)count->count * (double)count->enabled_ns / (double)count->running_ns, true);
+	return perf_scale_up((double)count->count, (double)count->enabled_ns,
+			     (double)count->running_ns);
 }
 
 struct value perf_count_delta(const struct perf_count *from, const struct perf_count *to)

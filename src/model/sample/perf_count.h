@@ -15,7 +15,11 @@ struct perf_count {
 };
 
 struct perf_count perf_count_between(const struct perf_count *from, const struct perf_count *to);
-/* The count, scaled up as an estimate if the event ran for only part of its enabled time. */
+/*
+ * The count, scaled up as an estimate if the event ran for only part of its enabled time. It is
+ * never scaled down. The two times may be in any one unit.
+ */
+struct value perf_scale_up(double count, double enabled, double running);
 struct value perf_count_scaled(const struct perf_count *count);
 /* Both in one, for readings that a reset may lie between. */
 struct value perf_count_delta(const struct perf_count *from, const struct perf_count *to);

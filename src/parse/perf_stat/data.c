@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The two forms that perf stat writes for programs: separated values (-x) and JSON lines (-j). */
+#include <ctype.h>
 #include <string.h>
 
 #include "parse/perf_stat/table.h"
@@ -23,14 +24,33 @@ static struct span unwrap(struct span text)
 	return text;
 }
 
+static bool is_value(struct span field)
+{
+	return perf_stat_starts_number(field) || scan_prefix(&field, "<not ");
+}
+
+/* perf quotes nothing, though a name may hold the separator: cpu/event=1,umask=2/, cycles:u. */
+static bool name_goes_on(const struct fields *before, struct span name, struct span rest,
+			 char separator)
+{
+	if (before->count < 2 || !is_value(before->at[before->count - 2]) || is_value(name) ||
+	    !rest.length || !isalpha((unsigned char)*rest.start))
+		return false;
+	return separator == ':' || (stat_count_slashes(name) % 2 && span_contains(rest, "/"));
+}
+
 static struct fields split(struct span line, char separator)
 {
 	const bool ends_empty = line.length && line.start[line.length - 1] == separator;
 	struct fields fields = { 0 };
-	struct span field;
+	struct span field, more;
 
-	while (fields.count < MOST_FIELDS - 1 && scan_until(&line, separator, &field))
+	while (fields.count < MOST_FIELDS - 1 && scan_until(&line, separator, &field)) {
+		while (name_goes_on(&fields, field, line, separator) &&
+		       scan_until(&line, separator, &more))
+			field.length += 1 + more.length;
 		fields.at[fields.count++] = unwrap(field);
+	}
 	fields.count += ends_empty;
 	return fields;
 }
@@ -40,18 +60,30 @@ static struct span field_at(const struct fields *fields, size_t position)
 	return position < fields->count ? fields->at[position] : span_of("");
 }
 
-static bool is_value(struct span field)
+/* A value and a unit precede it. The run time and share follow, maybe after a cgroup; or, in old
+ * versions, nothing. */
+static bool is_other_event(const struct fields *fields, size_t at)
 {
-	return perf_stat_starts_number(field) || scan_prefix(&field, "<not ");
+	const size_t times = at + 1 + !is_value(field_at(fields, at + 1));
+
+	if (at < 2 || !is_value(fields->at[at - 2]) || !stat_name_is_possible(fields->at[at]))
+		return false;
+	if (fields->count == 3)
+		return !fields->at[1].length && stat_name_is_distinct(fields->at[at]);
+	return !is_value(fields->at[at - 1]) && is_value(field_at(fields, times)) &&
+	       is_value(field_at(fields, times + 1));
 }
 
 /* The event's position, or 0. The numbers around it tell a row from a command line. */
 static size_t find_event(const struct fields *fields, struct stat_event *event)
 {
-	for (size_t i = 1; i < fields->count; i++)
-		if (stat_event_parse(fields->at[i], event) &&
-		    (is_value(fields->at[i < 2 ? 0 : i - 2]) || is_value(field_at(fields, i + 1))))
+	for (size_t i = 1; i < fields->count; i++) {
+		*event = stat_event_parse(fields->at[i]);
+		if (event->id == STAT_OTHER ? is_other_event(fields, i)
+					    : is_value(fields->at[i < 2 ? 0 : i - 2]) ||
+						      is_value(field_at(fields, i + 1)))
 			return i;
+	}
 	return 0;
 }
 
@@ -121,7 +153,7 @@ int stat_read_csv(struct stat_table *table, struct span line, char separator, bo
 	const size_t at = find_event(&fields, &row.event);
 
 	if (unended && perf_stat_starts_number(line) && fields.count < table->nr_fields)
-		return error_set(error, "the file is cut short in the middle of a row");
+		return stat_refuse_cut_row(error);
 	if (at > start + 2)
 		return read_prefix(table, &fields, separator, error);
 	for (size_t i = 1; i < fields.count && !perf_stat_is_timestamp(fields.at[0]); i++)
@@ -206,7 +238,8 @@ int stat_read_json(struct stat_table *table, struct span line, struct error *err
 		table->nr_runs = 0;
 	stat_table_add_metric(table, member(line, "\"metric-value\""),
 			      member(line, "\"metric-unit\""));
-	if (!stat_event_parse(member(line, "\"event\""), &row.event))
+	row.event = stat_event_parse(member(line, "\"event\""));
+	if (!row.event.name.length || (row.event.id == STAT_OTHER && !row.value.length))
 		return 0;
 	return stat_table_add(table, &row, error);
 }

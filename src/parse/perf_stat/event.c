@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Event names: cycles, cpu-cycles:u, cpu_core/cycles/u and the like. */
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -60,15 +61,18 @@ static bool parse_modifiers(struct span modifiers, enum stat_scope *scope)
 	for (size_t i = 0; i < modifiers.length; i++)
 		if (!strchr("ukhIGHpPSDWebRX:/", modifiers.start[i]))
 			return false;
+	/* What only guests or the hypervisor did is not the task's count. */
+	if ((span_contains(modifiers, "G") && !span_contains(modifiers, "H")) ||
+	    (span_contains(modifiers, "h") && !user && !kernel))
+		return false;
 	*scope = user == kernel ? SCOPE_ALL : user ? SCOPE_USER : SCOPE_KERNEL;
 	return true;
 }
 
-bool stat_event_parse(struct span name, struct stat_event *event)
+static bool parse_known(struct span name, struct stat_event *event)
 {
 	struct span base;
 
-	*event = (struct stat_event){ 0 };
 	if (span_contains(name, "/") &&
 	    (!scan_until(&name, '/', &event->pmu) || !is_core_pmu(event->pmu)))
 		return false;
@@ -81,4 +85,53 @@ bool stat_event_parse(struct span name, struct stat_event *event)
 	return event->id >= 0 &&
 	       parse_modifiers((struct span){ name.start + base.length, name.length - base.length },
 			       &event->scope);
+}
+
+struct stat_event stat_event_parse(struct span name)
+{
+	struct stat_event event = { .name = name };
+
+	return parse_known(name, &event) ? event
+					 : (struct stat_event){ .id = STAT_OTHER, .name = name };
+}
+
+bool stat_name_is_cut(struct span name)
+{
+	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
+		if (name.length < strlen(compare_counters[i].name) &&
+		    !memcmp(name.start, compare_counters[i].name, name.length))
+			return true;
+	return false;
+}
+
+size_t stat_count_slashes(struct span name)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < name.length; i++)
+		count += name.start[i] == '/';
+	return count;
+}
+
+/* A unit such as K/sec has one slash, and pmu/terms/ has two. */
+bool stat_name_is_possible(struct span name)
+{
+	if (!name.length || !isalpha((unsigned char)*name.start) || stat_count_slashes(name) % 2)
+		return false;
+	for (size_t i = 0; i < name.length; i++)
+		if (name.start[i] <= ' ' || name.start[i] > '~')
+			return false;
+	return !span_is(name, "GHz");
+}
+
+bool stat_name_is_distinct(struct span name)
+{
+	bool raw = name.length > 1 && *name.start == 'r', has_digit = false, joined = false;
+
+	for (size_t i = 1; i < name.length; i++) {
+		raw &= isxdigit((unsigned char)name.start[i]) || name.start[i] == 'x';
+		has_digit |= isdigit((unsigned char)name.start[i]) != 0;
+		joined |= i + 1 < name.length && strchr("-_.:/", name.start[i]);
+	}
+	return stat_name_is_possible(name) && (joined || (raw && has_digit));
 }

@@ -36,32 +36,37 @@ static struct form detect_form(struct span text, struct stat_table *table)
 	return form;
 }
 
+/* Text that has no frame and none of the usual events could be anything. */
+static bool has_counts(const struct stat_table *table)
+{
+	return table->first || (table->nr_others && (table->has_header || table->unframed));
+}
+
 static int read_line(struct stat_table *table, struct form form, struct span line, bool unended,
 		     struct error *error)
 {
-	if (table->first && scan_prefix(&line, "# started on "))
+	if (has_counts(table) && scan_prefix(&line, "# started on "))
 		return stat_refuse_second_run(error);
 	if (form.json)
 		return stat_read_json(table, line, error);
 	if (form.separator)
 		return stat_read_csv(table, line, form.separator, unended, error);
-	return stat_read_text(table, line, error);
+	return stat_read_text(table, line, unended, error);
 }
 
 static int check_complete(const struct stat_table *table, size_t lines, struct error *error)
 {
-	if (!table->first && table->has_intervals)
+	if (has_counts(table))
+		return 0;
+	if (table->has_intervals)
 		return error_set(
 			error,
 			"the file has intervals and no totals; add --summary to perf stat -I");
-	if (!table->first && !table->has_header)
+	if (!table->has_header)
 		return error_set(
 			error,
-			"the file is not perf stat output, or has no event that schedtop compares; perf stat writes to standard error or to -o FILE, and recordings are for --diff");
-	if (!table->first)
-		return error_set(error, "line %zu: the file is cut short before its first count",
-				 lines);
-	return 0;
+			"the file is not perf stat output; perf stat writes to standard error or to -o FILE, and recordings are for --diff");
+	return error_set(error, "line %zu: the file is cut short before its first count", lines);
 }
 
 static int read_lines(struct span text, struct compare_side *side, struct error *error)

@@ -4,16 +4,16 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/compare/dead_counters.h"
-
-/* A misread unit is out by a thousand or more; perf's own rounding is never near this. */
-#define GROSS_MISMATCH 100
-
 int stat_refuse_second_run(struct error *error)
 {
 	return error_set(
 		error,
 		"a second run starts here, and runs are never added together; give each its own file, or repeat with perf stat -r");
+}
+
+int stat_refuse_cut_row(struct error *error)
+{
+	return error_set(error, "the file is cut short in the middle of a row");
 }
 
 int stat_refuse_breakdown(struct error *error)
@@ -23,9 +23,17 @@ int stat_refuse_breakdown(struct error *error)
 		"the counts are broken down by CPU, core, thread or cgroup; save totals, without -A, -G or --per-*");
 }
 
-static bool is_clock(int id)
+/* perf scales a few events into a unit of their own, such as Joules or MiB. */
+static enum unit unit_of(const struct stat_row *row)
 {
-	return id == COMPARE_TASK_CLOCK || id >= STAT_CPU_CLOCK;
+	const int id = row->event.id;
+
+	if (id != STAT_OTHER)
+		return id == COMPARE_TASK_CLOCK || id >= STAT_CPU_CLOCK ? UNIT_MILLISECONDS
+									: UNIT_COUNT;
+	if (span_is(row->unit, "ns") || span_is(row->unit, "msec"))
+		return UNIT_MILLISECONDS;
+	return row->unit.length ? UNIT_RATIO : UNIT_COUNT;
 }
 
 /* Without a unit, old versions print a clock in fractional milliseconds, and new ones in ns. */
@@ -62,12 +70,18 @@ static int parse_value(const struct stat_row *row, struct value *value, struct e
 			perf_stat_number(row->value, MARK_GROUPS, &number)
 				? "ambiguous, as its mark may group digits or be a decimal point"
 				: "not a number");
-	if (!is_clock(row->event.id) && number.value != floor(number.value) && row->noise_pct == 0)
+	if (unit_of(row) == UNIT_COUNT && row->event.id != STAT_OTHER &&
+	    number.value != floor(number.value) && row->noise_pct == 0)
 		return error_set(error, "\"%.*s\" is not a whole count", SPAN_QUOTE(row->value));
-	if (is_clock(row->event.id) && to_milliseconds(row, &number, error))
+	if (unit_of(row) == UNIT_MILLISECONDS && to_milliseconds(row, &number, error))
 		return -1;
 	*value = value_of(number.value);
 	return 0;
+}
+
+static bool are_same(struct span a, struct span b)
+{
+	return a.length == b.length && !memcmp(a.start, b.start, a.length);
 }
 
 static int find_pmu(struct stat_table *table, struct span name)
@@ -79,18 +93,51 @@ static int find_pmu(struct stat_table *table, struct span name)
 
 		if (!pmu->length)
 			*pmu = name;
-		if (pmu->length == name.length && !memcmp(pmu->start, name.start, name.length))
+		if (are_same(*pmu, name))
 			return i;
 	}
 	return -1;
+}
+
+/* perf repeats an event for each metric that needs it. The best-covered copy stays. */
+static void keep_better(struct stat_table *table, struct stat_cell *cell,
+			const struct stat_cell *fresh)
+{
+	if (!cell->present || !value_known(cell->value) ||
+	    (value_known(fresh->value) && fresh->share_pct > cell->share_pct)) {
+		*cell = *fresh;
+		table->latest = cell;
+	}
+}
+
+static int add_other(struct stat_table *table, const struct stat_cell *fresh, enum unit unit,
+		     struct error *error)
+{
+	size_t i = 0;
+
+	while (i < table->nr_others && !are_same(table->others[i].cell.name, fresh->name))
+		i++;
+	if (table->unframed && !table->first && table->nr_others && !i)
+		return stat_refuse_second_run(error);
+	if (i == ARRAY_SIZE(table->others)) {
+		table->too_many_others = true;
+		return 0;
+	}
+	table->nr_others = MAX(table->nr_others, i + 1);
+	keep_better(table, &table->others[i].cell, fresh);
+	if (table->latest)
+		table->others[i].unit = unit;
+	return 0;
 }
 
 int stat_table_add(struct stat_table *table, const struct stat_row *row, struct error *error)
 {
 	const int pmu = find_pmu(table, row->event.pmu);
 	/* A clock runs in the kernel whatever its modifiers say. */
-	const enum stat_scope scope = is_clock(row->event.id) ? SCOPE_ALL : row->event.scope;
-	struct stat_cell fresh = { true, value_of(0), MIN(row->share_pct, 100), row->noise_pct },
+	const enum stat_scope scope =
+		unit_of(row) == UNIT_MILLISECONDS ? SCOPE_ALL : row->event.scope;
+	struct stat_cell fresh = { true, value_of(0), MIN(row->share_pct, 100), row->noise_pct,
+				   row->event.name },
 			 *cell;
 
 	if (pmu < 0)
@@ -99,16 +146,13 @@ int stat_table_add(struct stat_table *table, const struct stat_row *row, struct 
 		return -1;
 	if (value_or(fresh.value, 1) == 0 && (row->never_ran || row->share_pct == 0))
 		fresh.value = value_missing(REASON_NOT_COUNTED);
+	table->latest = NULL;
+	if (row->event.id == STAT_OTHER)
+		return add_other(table, &fresh, unit_of(row), error);
 	cell = &table->cells[row->event.id][scope][pmu];
 	if (table->unframed && cell == table->first)
 		return stat_refuse_second_run(error);
-	/* perf repeats an event for each metric that needs it. The best-covered copy stays. */
-	table->latest = NULL;
-	if (!cell->present || !value_known(cell->value) ||
-	    (value_known(fresh.value) && fresh.share_pct > cell->share_pct)) {
-		*cell = fresh;
-		table->latest = cell;
-	}
+	keep_better(table, cell, &fresh);
 	if (pmu && value_known(fresh.value))
 		table->pmus_that_ran |= 1U << pmu;
 	if (!table->first)
@@ -127,139 +171,4 @@ void stat_table_add_metric(struct stat_table *table, struct span number, struct 
 		   scan_word(&label, &name)) {
 		topdown_add(&table->topdown, name, number);
 	}
-}
-
-/*
- * perf scales each type of core up as if the task had run nowhere else, so their sum overstates
- * it. Undo that, add, and scale up once. With many threads the shares can add to over 100%, which
- * never scales a count down. Counts of whole CPUs do not overlap, and are simply added.
- */
-static struct stat_cell across_pmus(const struct stat_cell *cells, bool whole_cpus)
-{
-	struct stat_cell sum = { .value = value_missing(REASON_NOT_RECORDED) };
-	double plain = 0, raw = 0, shares = 0, least = 100;
-	int counted = 0;
-
-	if (cells[0].present)
-		return cells[0];
-	for (int i = 1; i < STAT_PMUS; i++) {
-		if (cells[i].present && !counted)
-			sum = cells[i];
-		if (!cells[i].present || !value_known(cells[i].value))
-			continue;
-		counted++;
-		plain += cells[i].value.number;
-		raw += cells[i].value.number * cells[i].share_pct;
-		shares += cells[i].share_pct;
-		least = MIN(least, cells[i].share_pct);
-	}
-	if (counted < 2)
-		return sum;
-	if (whole_cpus || least == 100)
-		return (struct stat_cell){ true, value_of(plain), least, 0 };
-	sum.value = value_ratio(value_estimate(raw, true), value_of(MIN(shares, 100)));
-	return (struct stat_cell){ true, sum.value, MIN(shares, 100), 0 };
-}
-
-static struct stat_cell total(const struct stat_table *table, int id, bool *user_only)
-{
-	const struct stat_cell all = across_pmus(table->cells[id][SCOPE_ALL], table->whole_cpus);
-	const struct stat_cell kernel =
-		across_pmus(table->cells[id][SCOPE_KERNEL], table->whole_cpus);
-	struct stat_cell user = across_pmus(table->cells[id][SCOPE_USER], table->whole_cpus);
-
-	*user_only = false;
-	if (all.present || !user.present)
-		return all;
-	if (!value_known(user.value))
-		return user;
-	*user_only = !value_known(kernel.value);
-	if (!*user_only) {
-		user.value.number += kernel.value.number;
-		user.share_pct = MIN(user.share_pct, kernel.share_pct);
-		user.noise_pct = MAX(user.noise_pct, kernel.noise_pct);
-	}
-	return user;
-}
-
-static struct stat_cell clock_cell(const struct stat_table *table, int id)
-{
-	return across_pmus(table->cells[id][SCOPE_ALL], false);
-}
-
-static struct stat_cell cpu_time(const struct stat_table *table)
-{
-	const struct stat_cell task = clock_cell(table, COMPARE_TASK_CLOCK);
-	const struct stat_cell cpu = clock_cell(table, STAT_CPU_CLOCK);
-	const struct value user = clock_cell(table, STAT_USER_TIME).value;
-	const struct value system = clock_cell(table, STAT_SYSTEM_TIME).value;
-
-	if (table->whole_cpus)
-		return (struct stat_cell){ .value = value_missing(REASON_NOT_RECORDED) };
-	if (value_known(task.value))
-		return task;
-	/* Only a header can say that cpu-clock followed a task, and so left out idle time. */
-	if (value_known(cpu.value) && table->has_header)
-		return cpu;
-	if (value_known(user) && value_known(system))
-		return (struct stat_cell){ true, value_estimate(user.number + system.number, true),
-					   100, 0 };
-	return task;
-}
-
-static void set_counter(const struct stat_table *table, enum compare_counter id,
-			struct compare_side *side)
-{
-	bool user_only = false;
-	struct stat_cell cell =
-		id == COMPARE_TASK_CLOCK ? cpu_time(table) : total(table, (int)id, &user_only);
-
-	if (user_only && (id == COMPARE_SWITCHES || id == COMPARE_MIGRATIONS))
-		cell.value = value_missing(REASON_USER_ONLY);
-	side->user_only |= user_only && compare_counter_is_hardware(id);
-	side->counters[id] = side->coverage_pct[id] = cell.value;
-	if (!value_known(cell.value))
-		return;
-	side->counters[id].estimate |= cell.share_pct < 100;
-	side->coverage_pct[id] = value_of(cell.share_pct);
-	side->noise[id] = cell.noise_pct / 100;
-}
-
-static int set_elapsed(const struct stat_table *table, struct compare_side *side,
-		       struct error *error)
-{
-	const struct value cpu_s = value_scale(side->counters[COMPARE_TASK_CLOCK], 1e-3);
-	const struct value implied =
-		value_ratio(cpu_s, value_estimate(table->cpus_utilized.value, true));
-	double mismatch;
-
-	side->elapsed_s = value_scale(clock_cell(table, STAT_ELAPSED).value, 1e-3);
-	/* No run takes no time: perf did not measure this duration_time. */
-	if (value_or(side->elapsed_s, 1) == 0)
-		side->elapsed_s = value_missing(REASON_NOT_RECORDED);
-	if (table->cpus_utilized.significant_digits < 2 || value_or(implied, 0) == 0)
-		return 0;
-	if (!value_known(side->elapsed_s))
-		side->elapsed_s = implied;
-	mismatch = implied.number / side->elapsed_s.number;
-	if (mismatch > GROSS_MISMATCH || mismatch < 1.0 / GROSS_MISMATCH)
-		return error_set(
-			error,
-			"task-clock and the elapsed time contradict \"CPUs utilized\", so a unit or a decimal point is in doubt");
-	return 0;
-}
-
-int stat_table_finish(const struct stat_table *table, struct compare_side *side,
-		      struct error *error)
-{
-	compare_side_init(side, REASON_NOT_RECORDED);
-	side->nr_runs = table->nr_runs;
-	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
-		set_counter(table, i, side);
-	/* Each type of core states its own shares of slots, without the means to weigh them. */
-	if (!(table->pmus_that_ran & (table->pmus_that_ran - 1)))
-		topdown_finish(&table->topdown, side);
-	compare_side_drop_dead_counters(side);
-	side->cut_short = !table->unframed && !table->has_footer;
-	return set_elapsed(table, side, error);
 }

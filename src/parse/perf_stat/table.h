@@ -16,7 +16,9 @@ enum {
 	STAT_ELAPSED,
 	STAT_USER_TIME,
 	STAT_SYSTEM_TIME,
-	NR_STAT_EVENTS
+	NR_STAT_EVENTS,
+	/* Any event without a number of its own. It is shown as the file spells it. */
+	STAT_OTHER = NR_STAT_EVENTS
 };
 
 enum stat_scope {
@@ -35,6 +37,7 @@ struct stat_event {
 	int id;
 	enum stat_scope scope;
 	struct span pmu;
+	struct span name; /* as it was spelt */
 };
 
 struct stat_row {
@@ -52,12 +55,22 @@ struct stat_cell {
 	struct value value; /* clocks are in milliseconds */
 	double share_pct;
 	double noise_pct;
+	struct span name; /* of its row's event */
+};
+
+struct stat_other {
+	struct stat_cell cell;
+	enum unit unit;
 };
 
 struct stat_table {
 	struct stat_cell cells[NR_STAT_EVENTS][NR_SCOPES][STAT_PMUS];
 	struct span pmus[STAT_PMUS];
-	struct stat_cell *first, *latest;
+	struct stat_other others[MAX_ADDED_COUNTERS];
+	size_t nr_others;
+	bool too_many_others;
+	struct stat_cell *first; /* of @cells */
+	struct stat_cell *latest;
 	struct perf_stat_number cpus_utilized; /* 0 if not stated */
 	struct topdown topdown;
 	unsigned int pmus_that_ran; /* a bit for each of @pmus that counted anything */
@@ -71,8 +84,14 @@ struct stat_table {
 	size_t nr_fields; /* of the first row of -x output */
 };
 
-/* False for an event that is of no use here. */
-bool stat_event_parse(struct span name, struct stat_event *event);
+/* Any name gives an event, so a reader must see for itself that STAT_OTHER stands in a row. */
+struct stat_event stat_event_parse(struct span name);
+/* Whether perf might call an event this; and whether it is also unlike a word or a unit. */
+bool stat_name_is_possible(struct span name);
+bool stat_name_is_distinct(struct span name);
+/* Whether it is only the beginning of a built-in counter's name. */
+bool stat_name_is_cut(struct span name);
+size_t stat_count_slashes(struct span name);
 
 int stat_table_add(struct stat_table *table, const struct stat_row *row, struct error *error);
 /* One of perf's own ratios, of which a few are the only source of a figure. */
@@ -81,10 +100,11 @@ int stat_table_finish(const struct stat_table *table, struct compare_side *side,
 		      struct error *error);
 
 int stat_refuse_second_run(struct error *error);
+int stat_refuse_cut_row(struct error *error);
 int stat_refuse_breakdown(struct error *error);
 
 /* The readers, which take a line at a time. @unended says that no newline followed it. */
-int stat_read_text(struct stat_table *table, struct span line, struct error *error);
+int stat_read_text(struct stat_table *table, struct span line, bool unended, struct error *error);
 int stat_read_json(struct stat_table *table, struct span line, struct error *error);
 int stat_read_csv(struct stat_table *table, struct span line, char separator, bool unended,
 		  struct error *error);

@@ -74,20 +74,29 @@ static int read_footer(struct stat_table *table, struct span line, int id, struc
 	return stat_table_add(table, &row, error);
 }
 
-/* Splits what precedes the "#" around the first word that names an event. */
+/*
+ * Splits what precedes the "#" around the event's name: the first that is known, or else the first
+ * that is distinct, or else the last that is possible.
+ */
 static bool find_event(struct span head, struct stat_row *row, struct span *after)
 {
-	struct span word;
+	struct span rest = head, word;
+	bool found = false;
 
-	for (*after = head; scan_word(after, &word);) {
-		if (!stat_event_parse(word, &row->event))
-			continue;
-		row->value =
+	while (scan_word(&rest, &word) && (!found || row->event.id == STAT_OTHER)) {
+		const struct stat_event event = stat_event_parse(word);
+		const struct span before =
 			span_trim((struct span){ head.start, (size_t)(word.start - head.start) });
-		*after = span_trim(*after);
-		return true;
+
+		if (event.id == STAT_OTHER && (!before.length || !stat_name_is_possible(word) ||
+					       (found && stat_name_is_distinct(row->event.name))))
+			continue;
+		row->event = event;
+		row->value = before;
+		*after = span_trim(rest);
+		found = true;
 	}
-	return false;
+	return found;
 }
 
 static void take_unit(struct stat_row *row, struct span *after)
@@ -118,7 +127,26 @@ static bool names_a_part(struct span word)
 	return false;
 }
 
-static int read_row(struct stat_table *table, struct span line, struct span head,
+/*
+ * Prose has numbers before words too. A name like a plain word, as from a name= term, is believed
+ * only on a whole line inside the frames.
+ */
+static bool is_other_row(const struct stat_table *table, const struct stat_row *row, bool unended)
+{
+	struct span value = row->value;
+	const struct span last = perf_stat_last_word(&value);
+	struct perf_stat_number number;
+
+	if (table->has_footer)
+		return false;
+	if (!stat_name_is_distinct(row->event.name) &&
+	    (!table->has_header || unended || row->unit.length))
+		return false;
+	return span_is(last, "supported>") || span_is(last, "counted>") ||
+	       perf_stat_number(last, MARK_GROUPS, &number);
+}
+
+static int read_row(struct stat_table *table, struct span line, struct span head, bool unended,
 		    struct error *error)
 {
 	struct stat_row row = { .lone_mark = MARK_IS_AMBIGUOUS,
@@ -130,6 +158,8 @@ static int read_row(struct stat_table *table, struct span line, struct span head
 	if (!find_event(head, &row, &after))
 		return 0;
 	take_unit(&row, &after);
+	if (row.event.id == STAT_OTHER && !is_other_row(table, &row, unended))
+		return 0;
 	scan_word(&head, &first);
 	if (perf_stat_is_timestamp(first) && first.length < row.value.length) {
 		table->has_intervals = true;
@@ -138,19 +168,35 @@ static int read_row(struct stat_table *table, struct span line, struct span head
 	if (!perf_stat_starts_number(first) && !span_is(first, "<not")) {
 		if (names_a_part(first) && (inside || !table->first))
 			return stat_refuse_breakdown(error);
-		return inside ? error_set(
-					error,
-					"an event has no count before it; was the line wrapped, as in a mail?")
-			      : 0;
+		return inside && row.event.id != STAT_OTHER
+			       ? error_set(
+					 error,
+					 "an event has no count before it; was the line wrapped, as in a mail?")
+			       : 0;
 	}
 	/* A word after the event is a cgroup inside the frames, and prose outside them. */
 	if (after.length && *after.start != '(' && *after.start != '[')
-		return inside ? stat_refuse_breakdown(error) : 0;
+		return inside && (row.event.id != STAT_OTHER || !span_contains(after, " "))
+			       ? stat_refuse_breakdown(error)
+			       : 0;
 	return table->has_footer ? stat_refuse_second_run(error)
 				 : stat_table_add(table, &row, error);
 }
 
-int stat_read_text(struct stat_table *table, struct span line, struct error *error)
+/* The text stops within a count, or after one and before the end of its event's name. */
+static bool ends_within_row(struct span line)
+{
+	const struct span last = perf_stat_last_word(&line);
+	struct perf_stat_number number;
+	struct span first;
+
+	if (!scan_word(&line, &first))
+		return perf_stat_starts_number(last);
+	return !span_contains(line, "#") && perf_stat_number(first, MARK_GROUPS, &number) &&
+	       (stat_name_is_cut(last) || span_is(last, "msec"));
+}
+
+int stat_read_text(struct stat_table *table, struct span line, bool unended, struct error *error)
 {
 	const int footer = footer_event(line);
 	struct span head, number, comment = line;
@@ -164,6 +210,9 @@ int stat_read_text(struct stat_table *table, struct span line, struct error *err
 	/* What comes first is a prompt, the command's own output, or intervals. */
 	if (table->awaits_header || !scan_until(&comment, '#', &head))
 		return 0;
+	if (unended && (table->has_header || table->first) && !table->has_footer &&
+	    ends_within_row(line))
+		return stat_refuse_cut_row(error);
 	read_run_count(table, line);
 	topdown_read_table(&table->topdown, line);
 	if (scan_word(&comment, &number))
@@ -173,5 +222,5 @@ int stat_read_text(struct stat_table *table, struct span line, struct error *err
 		table->latest->share_pct = MIN(share_pct(line), table->latest->share_pct);
 		table->latest->noise_pct = MAX(noise_pct(line), table->latest->noise_pct);
 	}
-	return read_row(table, line, head, error);
+	return read_row(table, line, head, unended, error);
 }

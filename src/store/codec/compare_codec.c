@@ -18,7 +18,7 @@ enum count_column {
 
 /* The first two sides. Any others are in the list "more". */
 static const char *const side_keys[] = { "a", "b" };
-/* The members for events that were added at run time: those that count, and those that time. */
+/* The members for events that were chosen by name: those that count, and those that time. */
 static const struct event_member {
 	const char *key;
 	enum unit unit;
@@ -42,8 +42,8 @@ static void encode_events(json_t *object, const struct event_member *member,
 {
 	json_t *events = json_object();
 
-	for (int i = NR_COMPARE_COUNTERS; i < compare_nr_counters(); i++)
-		if (compare_counters[i].unit == member->unit &&
+	for (int i = 0; i < compare_nr_counters(); i++)
+		if (compare_counter_is_chosen(i) && compare_counters[i].unit == member->unit &&
 		    process->counts[i].raw.why != REASON_NOT_RECORDED)
 			json_object_set_new(events, compare_counters[i].name,
 					    encode_count(&process->counts[i]));
@@ -148,7 +148,7 @@ static void decode_events(struct decoder *decoder, const json_t *object,
 		const int counter = compare_counter_add(name, member->unit);
 
 		if (counter < 0)
-			decode_fail(decoder, member->key, "an object of at most 32 events");
+			decode_fail(decoder, member->key, "an object of at most 64 events");
 		else
 			process->counts[counter] =
 				decode_count(decoder, events, name, REASON_NOT_RECORDED);

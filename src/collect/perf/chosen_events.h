@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The events that -e adds to every comparison of this run. Each gets a row of compare_counters. */
+#ifndef SCHEDTOP_COLLECT_PERF_CHOSEN_EVENTS_H
+#define SCHEDTOP_COLLECT_PERF_CHOSEN_EVENTS_H
+
+#include "collect/perf/pmu.h"
+
+/* @list is spelt as for perf stat -e. Whether an event opens is only seen when it is counted. */
+int chosen_events_add(const char *list, struct error *error);
+/* Adds them to a plan of the built-in events. */
+void chosen_events_plan(struct pmu_plan *plan);
+/* Forgets them all, and their rows. */
+void chosen_events_reset(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The names in CPU vendors' manuals, from libpfm4. This header stays clear of linux/perf_event.h,
+ * of which libpfm4 has a clashing copy.
+ */
+#ifndef SCHEDTOP_COLLECT_PERF_VENDOR_EVENTS_H
+#define SCHEDTOP_COLLECT_PERF_VENDOR_EVENTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/near_match.h"
+
+struct vendor_event {
+	uint32_t type;
+	uint64_t config[3];
+};
+
+/* On failure, it offers all of this CPU's names to @near. */
+bool vendor_event_find(const char *name, struct vendor_event *event, struct near_matches *near);
+/* For a message: why no vendor's name can be found, in brackets; or "". */
+const char *vendor_events_absence(void);
+
+#endif
