@@ -22,10 +22,12 @@ class Record(LiveCase):
         self.assertAlmostEqual(task(report("--replay", path), clocks["pid"])["run_s"],
                                clocks["cpu_s"], delta=0.02)
 
-    def test_it_holds_no_command_line_or_environment(self):
-        text = output("--record", "-", "--", "sh", "-c", "sleep 0.1 # hunter2",
+    def test_it_holds_no_environment_and_no_command_line_but_the_launched_one(self):
+        other = self.spawn("sh", "-c", "while :; do :; done # hunter2")
+        text = output("--record", "-", "--", "sh", "-c", "sleep 0.3 # launched",
                       env={**os.environ, "SECRET": "hunter2"})
-        self.assertIn('"comm":"sh"', text.replace(" ", ""))
+        self.assertIsNotNone(task(report("--replay", "-", "--full", input=text), other.pid))
+        self.assertIn("# launched", text)
         self.assertNotIn("hunter2", text)
 
     def test_kill_9(self):
