@@ -17,6 +17,7 @@
 #include "collect/kfile.h"
 #include "engine/drain.h"
 #include "engine/loop.h"
+#include "model/diff/judge.h"
 #include "store/demo.h"
 #include "store/import/compare_files.h"
 #include "ui/dashboard.h"

@@ -79,8 +79,8 @@ static void print_diff(FILE *out, const struct diff *diff)
 	fputs("scope,name,old_per_s,new_per_s,change_pct,new,verdict,unavailable,"
 	      "old_per_run,new_per_run,ci95_low_pct,ci95_high_pct\n",
 	      out);
-	print_diff_rows(out, diff->command_rows, diff->nr_command_rows);
-	print_diff_rows(out, diff->rows, diff->nr_rows);
+	for (int id = 0; id < NR_DIFF_TABLES; id++)
+		print_diff_rows(out, diff->tables[id].rows, diff->tables[id].count);
 }
 
 void report_csv(FILE *out, const struct report *report)

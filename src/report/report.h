@@ -45,7 +45,7 @@ void report_text(FILE *out, const struct report *report);
 void report_json(FILE *out, const struct report *report);
 void report_csv(FILE *out, const struct report *report);
 void report_openmetrics(FILE *out, const struct report *report);
-/* Only of a comparison. */
+/* Only of a comparison or a diff. */
 void report_markdown(FILE *out, const struct report *report);
 
 #endif

@@ -1,5 +1,6 @@
 """--diff."""
 import csv
+import itertools
 import math
 import random
 
@@ -119,12 +120,14 @@ class SeveralRuns(FileCase):
         return next(row for row in report("--diff", *old, "--vs", *new, *options)["diff"]
                     if row["name"] == "idle_lb_count")
 
-    def recording(self, name, elapsed_s=1.0, exit_status=0, **machine):
-        """Of a command that kept half a CPU busy."""
+    def recording(self, name, elapsed_s=1.0, exit_status=0, schedulers=(), **machine):
+        """Of a command that kept half a CPU busy. The samples take the schedulers in turn."""
         header, *samples = objects(BUSY)
         header["machine"].update({"command": "make -j4", **machine})
         for sample in samples:
             sample["boot_id"] = name
+        for sample, scheduler in zip(samples, itertools.cycle(schedulers)):
+            sample["sched_ext"] = {"name": scheduler, "loads": "1"}
         times = {"elapsed_ns": elapsed_s, "run_ns": elapsed_s / 2, "seen_run_ns": elapsed_s / 2,
                  "seen_wait_ns": 0, "step_ns": 0.05}
         samples[-1]["command"] = {"pid": 7, "exit_status": exit_status,
@@ -159,8 +162,29 @@ class SeveralRuns(FileCase):
         new = [self.recording(f"new{s}", s, kernel="7.3") for s in (4.95, 5, 5.05)]
         text = output("--diff", *old, "--vs", *new, "--full")
         self.assertRegex(text, r"^old  3 runs .*Linux 6.12.*\nnew  3 runs .*Linux 7.3.*\n"
-                               r"ran  make -j4\n\n.*\n +elapsed_s +10.0s +5.00s +-50% -52..-48%\n")
+                               r"ran  make -j4\n\n.*\nelapsed +10.0s +5.00s +-50% +-52..-48% +real\n")
         self.assertLessEqual(max(map(len, text.splitlines())), 72)
+
+    def test_markdown_has_the_cells_of_the_text_and_keeps_a_command_as_text(self):
+        old, new = ([self.recording(f"run{s}", s, command="a | <b> *c*") for s in times]
+                    for times in ((9.9, 10, 10.1), (4.95, 5, 5.05)))
+        text = output("--diff", *old, "--vs", *new, "--format", "markdown", "--full")
+        self.assertIn(r"- **ran** a \| \<b\> \*c\*" "\n", text)
+        self.assertIn("| elapsed | 10.0s | 5.00s | -50% | -52..-48% | real |\n", text)
+        self.assertEqual([line.split(" | ")[1].replace("\\", "") for line in text.splitlines()
+                          if line.count("|") == 8][2:],
+                         [row["name"] for row in report("--diff", *old, "--vs", *new)["diff"]])
+        self.assertRegex(output("--diff", old[0], BUSY, "--format", "markdown"),
+                         r"(?m)^> \*\*Warning:\*\* The commands differ")
+
+    def test_each_side_names_its_sched_ext_scheduler(self):
+        own, fifo = self.recording("own"), self.recording("fifo", schedulers=["fifo"])
+        result = report("--diff", own, fifo)
+        self.assertEqual((result["old"]["scheduler"], result["new"]["scheduler"]), (None, "fifo"))
+        self.assertRegex(" ".join(output("--diff", own, fifo).split()), " new .*sched_ext fifo")
+        for runs, words in (((own, fifo), "several schedulers"),
+                            ((self.recording("both", schedulers=["fifo", ""]),), "came or went")):
+            self.assertIn(words, "".join(report("--diff", own, "--vs", *runs)["diff_warnings"]))
 
     def test_warnings(self):
         a, b, c = (self.recording(name, cpu_model="Zen") for name in "abc")

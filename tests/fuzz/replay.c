@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "engine/drain.h"
 #include "engine/range.h"
+#include "model/diff/judge.h"
 #include "store/output.h"
 
 static const struct selection everything;
@@ -42,9 +43,14 @@ static void report_on(const struct totals *totals, const struct frame *frame, si
 				 .comparison = frame->comparison,
 				 .topology = totals->range.window.last->topology,
 				 .selection = &everything };
-	struct diff diff;
+	const struct profile runs[] = { totals->profile, totals->profile };
+	struct diff diff = { .old = runs,
+			     .new = runs,
+			     .nr_old = 1 + die % 2,
+			     .nr_new = 1 + die % 2,
+			     .basis = die % 3 ? PER_SECOND : PER_RUN };
 
-	diff_make(&diff, &totals->profile, &totals->profile);
+	diff_make(&diff);
 	if (die % 5 == 0)
 		report.diff = &diff;
 	check_report(&report, die);

@@ -2,7 +2,7 @@
 /* The three ways of adding domains up: the tree, the summary and the diff. */
 #include "tests/unit/unit.h"
 
-#include "model/diff/diff.h"
+#include "model/diff/judge.h"
 #include "model/metrics/summary.h"
 #include "model/metrics/tree.h"
 #include "report/diff/diff_phrases.h"
@@ -110,14 +110,16 @@ TEST(a_diff_words_each_size_of_change)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct diff diff = { .old = &old, .nr_old = 1, .new = &new, .nr_new = 1 };
+		const struct diff_row *row;
 
 		make_profile(&old, cases[i].old, 6);
 		make_profile(&new, cases[i].new, 17);
 		diff_make(&diff);
-		assert_string_equal(diff.rows->scope.text, "MC");
-		assert_value(diff.rows->new.means[PER_SECOND], 30.0 * cases[i].new, 1e-6);
-		assert_int_equal(diff.rows->verdict, DIFF_REAL);
-		assert_string_equal(diff_row_cells(diff.rows).change.text, cases[i].change);
+		row = diff.tables[DIFF_COUNTERS].rows;
+		assert_string_equal(row->scope.text, "MC");
+		assert_value(row->new.means[PER_SECOND], 30.0 * cases[i].new, 1e-6);
+		assert_int_equal(row->verdict, DIFF_REAL);
+		assert_string_equal(diff_row_cells(row).change.text, cases[i].change);
 		diff_free(&diff);
 		profile_free(&old);
 		profile_free(&new);

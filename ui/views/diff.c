@@ -30,7 +30,7 @@ static uint64_t key_of(const void *rows, int index)
 {
 	const struct diff_row *row = (const struct diff_row *)rows + index;
 
-	return 2 * row->serial + row->of_command;
+	return NR_DIFF_TABLES * row->serial + row->table;
 }
 
 static void draw_row(const void *rows, int index, struct pen pen)
@@ -43,7 +43,7 @@ static void draw_row(const void *rows, int index, struct pen pen)
 	const struct diff_cells cells = diff_row_cells(row);
 
 	pen_label(&pen, style, SCOPE_WIDTH, row->scope.text);
-	pen_label(&pen, style, NAME_WIDTH, row->name);
+	pen_label(&pen, style, NAME_WIDTH, row->heading);
 	pen_figure(&pen, style, FIGURE_WIDTH, cells.old.text);
 	pen_figure(&pen, style, FIGURE_WIDTH, cells.new.text);
 	pen_figure(&pen,
@@ -86,30 +86,30 @@ static void draw_preamble(const struct diff *diff, struct area *area)
 	area_take_top(area, page.nr_lines);
 }
 
-static void add_wanted(struct diff_row *to, size_t *count, const struct diff_row *rows,
-		       size_t nr_rows)
+static bool is_wanted(const struct diff_row *row)
 {
-	for (const struct diff_row *row = rows; row < rows + nr_rows; row++)
-		if (strcasestr(row->name, wanted) || !strcasecmp(row->scope.text, wanted))
-			to[(*count)++] = *row;
+	return strcasestr(row->heading, wanted) || !strcasecmp(row->scope.text, wanted);
 }
 
 static void draw(const struct scene *scene, struct area area)
 {
 	const struct diff *diff = scene->diff;
-	struct diff_row *rows = xcalloc(diff->nr_command_rows + diff->nr_rows, sizeof(*rows));
+	struct diff_row *rows = NULL;
 	struct pen meaning;
 	size_t count = 0;
 
-	add_wanted(rows, &count, diff->command_rows, diff->nr_command_rows);
-	add_wanted(rows, &count, diff->rows, diff->nr_rows);
+	for (const struct diff_table *table = diff->tables; table < diff->tables + NR_DIFF_TABLES;
+	     table++)
+		for (size_t i = 0; i < table->count; i++)
+			if (is_wanted(&table->rows[i]))
+				*ARRAY_APPEND(rows, count) = table->rows[i];
 	if (area.height > 10)
 		draw_preamble(diff, &area);
 	meaning = area.height > 3 ? pen_bottom(&area) : (struct pen){ 0 };
 	list_update(&list, area, rows, count, key_of);
 	list_draw(&list, draw_row, rows);
 	if (count)
-		pen_printf(&meaning, STYLE_FAINT, "%s: %s", rows[list.index].name,
+		pen_printf(&meaning, STYLE_FAINT, "%s: %s", rows[list.index].heading,
 			   rows[list.index].help);
 	free(rows);
 }

@@ -33,18 +33,21 @@ static struct value program_figure(const void *usage, int metric)
 	return ((const struct program_usage *)usage)->figures[metric];
 }
 
-#define COMMAND_METRIC(id, name, unit, help) [id] = { name, name, unit, command_figure, id, help }
+#define COMMAND_METRIC(id, name, heading, unit, help) \
+	[id] = { name, heading, unit, command_figure, id, help }
 
 const struct metric command_metrics[NR_COMMAND_METRICS] = {
-	COMMAND_METRIC(COMMAND_ELAPSED, "elapsed_s", UNIT_SECONDS, "how long the command ran"),
-	COMMAND_METRIC(COMMAND_RUN, "run_s", UNIT_SECONDS,
+	COMMAND_METRIC(COMMAND_ELAPSED, "elapsed_s", "elapsed", UNIT_SECONDS,
+		       "how long the command ran"),
+	COMMAND_METRIC(COMMAND_RUN, "run_s", "CPU time", UNIT_SECONDS,
 		       "CPU time of the command and its descendants"),
-	COMMAND_METRIC(COMMAND_WAIT, "wait_s", UNIT_SECONDS, "their time on a run queue"),
-	COMMAND_METRIC(COMMAND_CPUS, "cpus_utilized", UNIT_RATIO,
+	COMMAND_METRIC(COMMAND_WAIT, "wait_s", "wait time", UNIT_SECONDS,
+		       "their time on a run queue"),
+	COMMAND_METRIC(COMMAND_CPUS, "cpus_utilized", "CPUs", UNIT_RATIO,
 		       "mean number of CPUs that they kept busy"),
-	COMMAND_METRIC(COMMAND_WAITING, "threads_waiting", UNIT_RATIO,
+	COMMAND_METRIC(COMMAND_WAITING, "threads_waiting", "queue", UNIT_RATIO,
 		       "mean number of their threads that waited for a CPU"),
-	COMMAND_METRIC(COMMAND_UNNAMED, "unnamed_s", UNIT_SECONDS,
+	COMMAND_METRIC(COMMAND_UNNAMED, "unnamed_s", "unnamed", UNIT_SECONDS,
 		       "their CPU time that no listed program accounts for"),
 };
 

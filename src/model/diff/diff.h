@@ -26,11 +26,21 @@ enum diff_verdict {
 
 extern const char *const diff_verdict_names[NR_DIFF_VERDICTS];
 
+/* In the order in which they are shown. All but the counters are seconds, and always per run. */
+enum diff_table_id {
+	DIFF_COMMAND, /* empty unless every run holds a whole command */
+	DIFF_WAITS,   /* empty unless some run timed its waits */
+	DIFF_COUNTERS,
+	NR_DIFF_TABLES
+};
+
 struct diff_row {
-	struct short_string scope; /* "all" for the CPUs' own counters, a level, or "command" */
+	enum diff_table_id table;
+	struct short_string scope; /* of a counter, "all" for the CPUs' own or else a level */
 	const char *name;
+	const char *heading; /* for people */
 	const char *help;
-	bool of_command;
+	double rounding; /* the share by which the ratio of the sides may be off; mostly 0 */
 	struct diff_figure old, new;
 
 	enum diff_basis basis;	 /* of all that follows */
@@ -41,25 +51,26 @@ struct diff_row {
 	size_t serial;
 };
 
+struct diff_table {
+	struct diff_row *rows; /* of the counters, the largest real change first */
+	size_t count;
+};
+
 struct diff_warning {
 	char text[400];
 };
 
-/* The caller sets the first five members, and zeroes the rest. */
+/* The caller sets the first five members, zeroes the rest, and calls diff_make(). */
 struct diff {
 	const struct profile *old, *new; /* at least one run each */
 	size_t nr_old, nr_new;
 	enum diff_basis basis;
 
-	struct diff_row *rows; /* the largest real change first */
-	size_t nr_rows;
-	struct diff_row *command_rows; /* always per run; none unless every run has a command */
-	size_t nr_command_rows;
+	struct diff_table tables[NR_DIFF_TABLES];
 	struct diff_warning *warnings; /* what else could explain a change */
 	size_t nr_warnings;
 };
 
-void diff_make(struct diff *diff);
 void diff_free(struct diff *diff);
 
 static inline bool diff_is_of_two_runs(const struct diff *diff)

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Which figures a diff has, and what each was in each run. */
+#include "model/diff/rows.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "model/command/command_usage.h"
-#include "model/diff/steps.h"
+#include "model/latency/latency_metrics.h"
 #include "model/metrics/summary.h"
 #include "model/sample/domain_names.h"
 
@@ -30,6 +32,14 @@ struct runs {
 	struct summary *summaries;
 	size_t count;
 };
+
+static void add_row(struct diff *diff, enum diff_table_id id, struct diff_row row)
+{
+	row.table = id;
+	if (!row.heading)
+		row.heading = row.name;
+	*ARRAY_APPEND(diff->tables[id].rows, diff->tables[id].count) = row;
+}
 
 /* Adds one run's rate, which varied over its intervals as @over_time did. */
 static void add_run(struct diff_figure *figure, const struct profile *run, struct value rate,
@@ -59,15 +69,13 @@ static struct diff_figure cpu_figure(const struct runs *runs, int id, double sca
 }
 
 static void add_cpu_row(struct diff *diff, const struct runs *old, const struct runs *new,
-			const struct metric *metric, int id, double scale)
+			struct diff_row row, int id, double scale)
 {
-	*ARRAY_APPEND(diff->rows, diff->nr_rows) =
-		(struct diff_row){ .scope = { "all" },
-				   .name = metric->name,
-				   .help = metric->help,
-				   .weight = 1,
-				   .old = cpu_figure(old, id, scale),
-				   .new = cpu_figure(new, id, scale) };
+	TEXT_COPY(row.scope.text, "all");
+	row.weight = 1;
+	row.old = cpu_figure(old, id, scale);
+	row.new = cpu_figure(new, id, scale);
+	add_row(diff, DIFF_COUNTERS, row);
 }
 
 static void add_cpu_rows(struct diff *diff, const struct runs *old, const struct runs *new)
@@ -75,12 +83,16 @@ static void add_cpu_rows(struct diff *diff, const struct runs *old, const struct
 	const bool only_dumps = diff->old->machine.raw_dumps && diff->new->machine.raw_dumps;
 
 	for (int field = 0; field < NR_CPU_FIELDS; field++)
-		add_cpu_row(diff, old, new, &cpu_counters[field], field, 1);
+		add_cpu_row(diff, old, new,
+			    (struct diff_row){ .name = cpu_counters[field].name,
+					       .help = cpu_counters[field].help },
+			    field, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(loads) && !only_dumps; i++) {
 		const struct metric *metric = &cpu_metrics[loads[i].metric];
 
-		add_cpu_row(diff, old, new, metric, metric->argument, loads[i].scale);
-		diff->rows[diff->nr_rows - 1].name = loads[i].name;
+		add_cpu_row(diff, old, new,
+			    (struct diff_row){ .name = loads[i].name, .help = metric->help },
+			    metric->argument, loads[i].scale);
 	}
 }
 
@@ -130,14 +142,14 @@ static void add_level_rows(struct diff *diff, const struct runs *old_runs, const
 		    (old && !domain_has_counter(&old->domain, counter)) ||
 		    (new && !domain_has_counter(&new->domain, counter)))
 			continue;
-		*ARRAY_APPEND(diff->rows, diff->nr_rows) = (struct diff_row){
-			.scope = domain_label(named),
-			.name = counter->name,
-			.help = counter->help,
-			.weight = field_is_amount(counter->argument) ? AMOUNT_WEIGHT : 1,
-			.old = level_figure(old_runs, old, k),
-			.new = level_figure(new_runs, new, k)
-		};
+		add_row(diff, DIFF_COUNTERS,
+			(struct diff_row){
+				.scope = domain_label(named),
+				.name = counter->name,
+				.help = counter->help,
+				.weight = field_is_amount(counter->argument) ? AMOUNT_WEIGHT : 1,
+				.old = level_figure(old_runs, old, k),
+				.new = level_figure(new_runs, new, k) });
 	}
 }
 
@@ -201,12 +213,54 @@ static void add_command_rows(struct diff *diff, const struct runs *old, const st
 	for (enum command_metric metric = COMMAND_ELAPSED; metric <= COMMAND_WAIT; metric++) {
 		struct diff_row row = { .scope = { "command" },
 					.name = command_metrics[metric].name,
-					.help = command_metrics[metric].help,
-					.of_command = true };
+					.heading = command_metrics[metric].heading,
+					.help = command_metrics[metric].help };
 
 		if (command_figure(old, metric, &row.old) && command_figure(new, metric, &row.new))
-			*ARRAY_APPEND(diff->command_rows, diff->nr_command_rows) = row;
+			add_row(diff, DIFF_COMMAND, row);
 	}
+}
+
+static bool any_timed_waits(const struct runs *runs)
+{
+	for (size_t i = 0; i < runs->count; i++)
+		if (!latency_why_missing(&runs->profiles[i].window))
+			return true;
+	return false;
+}
+
+/* Each run has its own percentile, as their histograms added up would not show the noise. */
+static struct diff_figure wait_figure(const struct runs *runs, enum latency_metric metric)
+{
+	struct diff_figure figure = { 0 };
+
+	for (size_t i = 0; i < runs->count; i++) {
+		const struct interval *window = &runs->profiles[i].window;
+		struct latency latency = latency_of_machine(window);
+		const struct wait_summary waits = latency_summarize(&latency);
+
+		diff_figure_add(&figure, value_missing(REASON_UNSUPPORTED),
+				latency_value(window, &waits, metric), (double)waits.count);
+		latency_free(&latency);
+	}
+	return figure;
+}
+
+/* A percentile is the middle of a bucket, so runs can agree to the digit and still be off. */
+static void add_wait_rows(struct diff *diff, const struct runs *old, const struct runs *new)
+{
+	if (!any_timed_waits(old) && !any_timed_waits(new))
+		return;
+	for (enum latency_metric metric = LATENCY_P50; metric <= LATENCY_MAX; metric++)
+		add_row(diff, DIFF_WAITS,
+			(struct diff_row){
+				.scope = { "waits" },
+				.name = latency_metrics[metric].name,
+				.heading = latency_metrics[metric].heading,
+				.help = latency_metrics[metric].help,
+				.rounding = metric == LATENCY_MAX ? 0 : 1.0 / BUCKETS_PER_DOUBLING,
+				.old = wait_figure(old, metric),
+				.new = wait_figure(new, metric) });
 }
 
 static struct runs runs_make(const struct profile *profiles, size_t count)
@@ -231,6 +285,7 @@ void diff_add_rows(struct diff *diff)
 			  new = runs_make(diff->new, diff->nr_new);
 
 	add_command_rows(diff, &old, &new);
+	add_wait_rows(diff, &old, &new);
 	add_cpu_rows(diff, &old, &new);
 	add_levels(diff, &old, &new);
 	runs_free(&old);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* What, other than the change under test, could explain a difference between the runs. */
+#include "model/diff/warnings.h"
+
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/diff/steps.h"
 #include "model/sample/command_sample.h"
 
 #define WARN(diff, ...)                                                     \
@@ -92,7 +92,7 @@ static void warn_if_differs(struct diff *diff, size_t begin, size_t end, fact_fn
 	}
 }
 
-static void warn_of_unfinished_command(struct diff *diff)
+static void check_each_run(struct diff *diff)
 {
 	for (size_t i = 0; i < diff->nr_old + diff->nr_new; i++) {
 		const struct profile *run = run_at(diff, i);
@@ -103,6 +103,8 @@ static void warn_of_unfinished_command(struct diff *diff)
 		else if (command && command->exit_status)
 			WARN(diff, "The command failed in %s, with status %d.", run->name,
 			     command->exit_status);
+		if (run->window.ext.nr_changes)
+			WARN(diff, "A sched_ext scheduler came or went during %s.", run->name);
 	}
 }
 
@@ -161,14 +163,14 @@ void diff_add_warnings(struct diff *diff)
 	for (size_t i = 0; i < ARRAY_SIZE(alike); i++)
 		warn_if_differs(diff, 0, diff->nr_old + diff->nr_new, alike[i].fact_of,
 				alike[i].lead);
-	warn_of_unfinished_command(diff);
+	check_each_run(diff);
 	check_side(diff, 0, diff->nr_old);
 	check_side(diff, diff->nr_old, diff->nr_new);
 	if (rebooted && share_one_boot(diff->old, diff->nr_old) &&
 	    share_one_boot(diff->new, diff->nr_new))
 		WARN(diff,
 		     "Each side's runs share one boot, so what differs from boot to boot can pass for a real change.");
-	if (diff->basis == PER_RUN && !diff->nr_command_rows)
+	if (diff->basis == PER_RUN && !diff->tables[DIFF_COMMAND].count)
 		WARN(diff,
 		     "Not every run is of one whole command, so totals depend on how long each was recorded.");
 }

@@ -58,10 +58,12 @@ static const char *describe_test(const struct diff *diff, bool untested)
 struct sentence phrase_diff_caveats(const struct diff *diff)
 {
 	struct sentence phrase = { "" };
+	const struct diff_table *counters = &diff->tables[DIFF_COUNTERS];
 	enum reason why = REASON_NONE;
 	bool untested = false, tested = false;
 
-	for (const struct diff_row *row = diff->rows; row < diff->rows + diff->nr_rows; row++) {
+	for (const struct diff_row *row = counters->rows; row < counters->rows + counters->count;
+	     row++) {
 		untested |= row->verdict == DIFF_UNTESTED;
 		tested |= row->test.has_ci95;
 		if (!why)
@@ -120,7 +122,7 @@ static struct short_string phrase_ci95(const struct significance *test)
 
 struct diff_cells diff_row_cells(const struct diff_row *row)
 {
-	const enum unit unit = row->of_command ? UNIT_SECONDS : UNIT_RATE;
+	const enum unit unit = row->table == DIFF_COUNTERS ? UNIT_RATE : UNIT_SECONDS;
 
 	return (struct diff_cells){ format_value(row->old.means[row->basis], unit),
 				    format_value(row->new.means[row->basis], unit),
@@ -137,14 +139,35 @@ struct diff_cells diff_headings(enum diff_basis basis)
 	return headings[basis];
 }
 
-size_t diff_rows_shown(const struct diff *diff, bool full)
+size_t diff_counters_shown(const struct diff *diff, bool full)
 {
+	const struct diff_row *rows = diff->tables[DIFF_COUNTERS].rows;
+	const size_t count = diff->tables[DIFF_COUNTERS].count;
 	size_t shown = 0;
 
 	if (full)
-		return diff->nr_rows;
-	while (shown < diff->nr_rows && diff->rows[shown].verdict < DIFF_SAME &&
-	       shown < (diff->rows[shown].verdict == DIFF_REAL ? MOST_REAL_ROWS : SCREEN_ROWS))
+		return count;
+	while (shown < count && rows[shown].verdict < DIFF_SAME &&
+	       shown < (rows[shown].verdict == DIFF_REAL ? MOST_REAL_ROWS : SCREEN_ROWS))
 		shown++;
 	return shown;
+}
+
+struct sentence phrase_diff_rest(const struct diff *diff, size_t shown)
+{
+	const struct diff_table *counters = &diff->tables[DIFF_COUNTERS];
+	struct sentence phrase = { "" };
+	size_t nr_real = 0;
+
+	for (size_t i = shown; i < counters->count; i++)
+		nr_real += counters->rows[i].verdict == DIFF_REAL;
+	if (!shown)
+		TEXT_COPY(phrase.text,
+			  "Nothing changed, of the counters that both sides have: see --full");
+	else if (nr_real)
+		TEXT_APPEND(phrase.text, "and %zu more rows, %zu of them real: see --full",
+			    counters->count - shown, nr_real);
+	else if (shown < counters->count)
+		TEXT_APPEND(phrase.text, "and %zu more rows: see --full", counters->count - shown);
+	return phrase;
 }

@@ -4,7 +4,7 @@
 #include "report/compare_phrases.h"
 #include "report/compare_rows.h"
 #include "report/markdown/markdown.h"
-#include "report/report.h"
+#include "report/markdown/parts.h"
 
 /* The heading, A, and a figure and a change for each of the others. */
 struct line {
@@ -47,7 +47,7 @@ static void print_row(FILE *out, const struct compare_row *row, int nr_sides)
 	markdown_row(out, line.cells, line.count);
 }
 
-void report_markdown(FILE *out, const struct report *report)
+void markdown_comparison(FILE *out, const struct report *report)
 {
 	const struct comparison *comparison = report->comparison;
 	struct compare_rows rows;

@@ -9,6 +9,9 @@ enum {
 	NAME_WIDTH = 27,
 	FIGURE_WIDTH = 8,
 	CHANGE_WIDTH = 7,
+	TIME_NAME_WIDTH = 10,
+	TIME_WIDTH = 10,
+	CI95_WIDTH = 16,
 	REMARK_WIDTH = PROSE_WIDTH - SCOPE_WIDTH - NAME_WIDTH - 2 * FIGURE_WIDTH - CHANGE_WIDTH - 1
 };
 
@@ -37,41 +40,58 @@ static void print_row(FILE *out, const struct diff_row *row)
 		remark = cells.ci95.text[0] ? cells.ci95.text : diff_verdict_names[DIFF_REAL];
 	else if (row->verdict >= DIFF_INCONCLUSIVE && row->verdict <= DIFF_FEW)
 		remark = diff_verdict_names[row->verdict];
-	print_cells(out, row->of_command ? "" : row->scope.text, row->name, cells, remark);
+	print_cells(out, row->scope.text, row->name, cells, remark);
 }
 
-static void print_table(FILE *out, const char *scope, const struct diff_row *rows, size_t count,
-			enum diff_basis basis)
+static void print_counters(FILE *out, const struct diff *diff, bool full)
 {
-	const struct diff_cells headings = diff_headings(basis);
-	bool any_real = false;
+	const struct diff_row *rows = diff->tables[DIFF_COUNTERS].rows;
+	const struct diff_cells headings = diff_headings(diff->basis);
+	const size_t shown = diff_counters_shown(diff, full);
 
-	for (size_t i = 0; i < count; i++)
-		any_real |= rows[i].verdict == DIFF_REAL;
 	fputc('\n', out);
-	print_cells(out, scope, *scope ? "FIELD" : "COMMAND", headings,
-		    any_real ? headings.ci95.text : "");
-	for (size_t i = 0; i < count; i++)
+	print_cells(out, "SCOPE", "FIELD", headings,
+		    rows->verdict == DIFF_REAL ? headings.ci95.text : "");
+	for (size_t i = 0; i < shown; i++)
 		print_row(out, &rows[i]);
+	prose_paragraph(out, "", "%s", phrase_diff_rest(diff, shown).text);
+}
+
+static void print_time_cells(FILE *out, const char *name, struct diff_cells cells,
+			     const char *verdict)
+{
+	fprintf(out, "%-*s%*s%*s%*s%*s  %s\n", TIME_NAME_WIDTH, name, TIME_WIDTH, cells.old.text,
+		TIME_WIDTH, cells.new.text, TIME_WIDTH, cells.change.text, CI95_WIDTH,
+		cells.ci95.text, verdict);
+}
+
+/* These names are short, which leaves room for both the interval and the verdict. */
+static void print_times(FILE *out, const struct diff *diff, enum diff_table_id id)
+{
+	const struct diff_table *table = &diff->tables[id];
+
+	if (!table->count)
+		return;
+	fputc('\n', out);
+	print_time_cells(out, id == DIFF_COMMAND ? "COMMAND" : "ALL WAITS", diff_headings(PER_RUN),
+			 "verdict");
+	for (const struct diff_row *row = table->rows; row < table->rows + table->count; row++)
+		print_time_cells(out, row->heading, diff_row_cells(row),
+				 diff_verdict_names[row->verdict]);
 }
 
 void text_diff(FILE *out, const struct report *report)
 {
 	const struct diff *diff = report->diff;
-	const size_t shown = diff_rows_shown(diff, report->full);
 
 	print_side(out, "old  ", diff->old, diff->nr_old);
 	print_side(out, "new  ", diff->new, diff->nr_new);
 	prose_paragraph(out, "ran  ", "%s", diff->new->machine.command);
 	for (size_t i = 0; i < diff->nr_warnings; i++)
 		prose_paragraph(out, "  !  ", "%s", diff->warnings[i].text);
-	if (diff->nr_command_rows)
-		print_table(out, "", diff->command_rows, diff->nr_command_rows, PER_RUN);
-	print_table(out, "SCOPE", diff->rows, shown, diff->basis);
-	if (!shown)
-		fputs("Nothing changed, of what both sides measured: see --full\n", out);
-	else if (shown < diff->nr_rows)
-		fprintf(out, "and %zu more rows: see --full\n", diff->nr_rows - shown);
+	print_times(out, diff, DIFF_COMMAND);
+	print_times(out, diff, DIFF_WAITS);
+	print_counters(out, diff, report->full);
 	fputc('\n', out);
 	prose_paragraph(out, "", "%s", phrase_diff_caveats(diff).text);
 }

@@ -13,9 +13,10 @@ static json_t *run_of(const struct profile *run)
 	const struct machine *machine = &run->machine;
 
 	return json_pack(
-		"{so so so so so sf sI si}", "name", encode_text(run->name), "kernel",
+		"{so so so so so so sf sI si}", "name", encode_text(run->name), "kernel",
 		text_or_null(machine->kernel), "kernel_build", text_or_null(machine->kernel_build),
-		"cpu_model", text_or_null(machine->cpu_model), "command_line",
+		"cpu_model", text_or_null(machine->cpu_model), "scheduler",
+		text_or_null(run->window.last->sched.ext.name), "command_line",
 		text_or_null(machine->command), "elapsed_s", seconds(run->window.elapsed_ns),
 		"intervals", (json_int_t)run->window.nr_polls, "nr_cpus", (int)run->window.nr_cpus);
 }
@@ -44,25 +45,32 @@ static json_t *row_of(json_t *unavailable, const struct diff_row *row)
 		unavailable
 	};
 
-	json_add_figure(item, "old_per_s", row->old.means[PER_SECOND], UNIT_RATE);
-	json_add_figure(item, "new_per_s", row->new.means[PER_SECOND], UNIT_RATE);
+	if (row->table != DIFF_WAITS) {
+		json_add_figure(item, "old_per_s", row->old.means[PER_SECOND], UNIT_RATE);
+		json_add_figure(item, "new_per_s", row->new.means[PER_SECOND], UNIT_RATE);
+	}
 	json_add_figure(item, "old_per_run", row->old.means[PER_RUN], UNIT_RATE);
 	json_add_figure(item, "new_per_run", row->new.means[PER_RUN], UNIT_RATE);
 	json_add_figure(item, "change_pct", row->change_pct, UNIT_PERCENT);
 	return item.object;
 }
 
-static json_t *rows_of(json_t *unavailable, const struct diff_row *rows, size_t count)
+static json_t *rows_of(json_t *unavailable, const struct diff_table *table)
 {
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(list, row_of(unavailable, &rows[i]));
+	for (size_t i = 0; i < table->count; i++)
+		json_array_append_new(list, row_of(unavailable, &table->rows[i]));
 	return list;
 }
 
 void json_add_diff(struct json_target to, const struct diff *diff)
 {
+	static const char *const members[NR_DIFF_TABLES] = {
+		[DIFF_COMMAND] = "diff_command",
+		[DIFF_WAITS] = "diff_latency",
+		[DIFF_COUNTERS] = "diff",
+	};
 	json_t *warnings = json_array();
 
 	for (size_t i = 0; i < diff->nr_warnings; i++)
@@ -72,7 +80,7 @@ void json_add_diff(struct json_target to, const struct diff *diff)
 	json_object_set_new(to.object, "diff_per",
 			    json_string(diff->basis == PER_RUN ? "run" : "second"));
 	json_object_set_new(to.object, "diff_warnings", warnings);
-	json_object_set_new(to.object, "diff_command",
-			    rows_of(to.unavailable, diff->command_rows, diff->nr_command_rows));
-	json_object_set_new(to.object, "diff", rows_of(to.unavailable, diff->rows, diff->nr_rows));
+	for (int id = 0; id < NR_DIFF_TABLES; id++)
+		json_object_set_new(to.object, members[id],
+				    rows_of(to.unavailable, &diff->tables[id]));
 }
