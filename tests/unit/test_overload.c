@@ -132,7 +132,7 @@ static struct sample *poll_for(struct task_reader *reader, uint64_t limit_ns)
 	struct sample *sample = sample_new(NULL);
 
 	sample->monotonic_ns = monotonic_ns() - 1;
-	reader->limit_ns = limit_ns;
+	reader->limit.ns = limit_ns;
 	tasks_read(reader, sample);
 	return sample;
 }
@@ -145,7 +145,7 @@ TEST(a_scan_that_runs_out_of_time_loses_nothing)
 	struct task_reader reader;
 	pthread_t thread;
 
-	tasks_open(&reader, NULL, 0);
+	tasks_open(&reader, NULL, (struct scan_limit){ 0 });
 	assert_int_equal(pthread_create(&thread, NULL, spin_until, &work_ns), 0);
 	pthread_join(thread, NULL);
 	skipped = poll_for(&reader, 1);
@@ -167,7 +167,7 @@ TEST(a_thread_that_no_earlier_poll_read_gets_no_figures_yet)
 	struct sample *first, *second;
 	struct task_reader reader;
 
-	tasks_open(&reader, NULL, 1);
+	tasks_open(&reader, NULL, (struct scan_limit){ .ns = 1 });
 	/* As if we had been running for long. */
 	reader.scan.query.newborn_ticks = UINT64_MAX;
 	first = poll_for(&reader, 0);
@@ -177,6 +177,18 @@ TEST(a_thread_that_no_earlier_poll_read_gets_no_figures_yet)
 	assert_non_null(sample_thread(second, getpid()));
 	sample_release(first);
 	sample_release(second);
+	tasks_close(&reader);
+}
+
+TEST(a_scan_reads_its_least_number_of_threads_however_late)
+{
+	struct task_reader reader;
+	struct sample *sample;
+
+	tasks_open(&reader, NULL, (struct scan_limit){ 1, UINT32_MAX });
+	sample = poll_for(&reader, 1);
+	assert_non_null(sample_thread(sample, getpid()));
+	sample_release(sample);
 	tasks_close(&reader);
 }
 
@@ -190,6 +202,7 @@ int main(void)
 		POLLED(a_burst_at_one_poll_makes_no_queue_on_idle_cpus),
 		POLLED(switches_outlast_timeslices_that_were_missed),
 		POLLED(migrations_are_not_summed_from_some_of_the_threads),
+		cmocka_unit_test(a_scan_reads_its_least_number_of_threads_however_late),
 		cmocka_unit_test(a_scan_that_runs_out_of_time_loses_nothing),
 		cmocka_unit_test(a_thread_that_no_earlier_poll_read_gets_no_figures_yet),
 	};

@@ -220,8 +220,8 @@ static size_t poll_both(void)
 static int set_up(void **state)
 {
 	(void)state;
-	tasks_open(&fast, NULL, 0);
-	tasks_open(&full, NULL, 0);
+	tasks_open(&fast, NULL, (struct scan_limit){ 0 });
+	tasks_open(&full, NULL, (struct scan_limit){ 0 });
 	full.scan.trust_clocks = false;
 	for (int i = 0; i < NR_CHILDREN; i++)
 		children[i] = make_child();

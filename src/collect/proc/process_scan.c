@@ -47,7 +47,7 @@ static bool is_recent(const struct known_thread *thread, uint64_t poll)
 
 bool scan_is_overdue(const struct scan *scan)
 {
-	return scan->deadline_ns && monotonic_ns() > scan->deadline_ns;
+	return scan->deadline_ns && !scan->reads_owed && monotonic_ns() > scan->deadline_ns;
 }
 
 static bool skip_if_overdue(struct known_process *process, struct known_thread *known,
@@ -85,6 +85,7 @@ static bool visit(struct known_process *process, struct known_thread *known, str
 		return true;
 	news = thread_read(known, &scan->query, &thread, nr_siblings);
 	known->read_at = poll;
+	scan->reads_owed -= scan->reads_owed > 0;
 	if (news == THREAD_ACTIVE && lacks_earlier_reading(scan, &thread, seen)) {
 		scan->sample->threads_unread++;
 		known->active_at = poll;

@@ -38,6 +38,7 @@ struct scan {
 	uint64_t exits;
 	uint64_t previous_ns; /* the time of the poll before */
 	uint64_t deadline_ns; /* after it, only processes that were named are read; 0 for never */
+	uint32_t reads_owed;  /* ... unless this is still above 0 */
 	bool cut_short;	      /* a thread has been skipped for that */
 };
 

@@ -188,8 +188,9 @@ static void poll_tasks(struct task_reader *reader, struct sample *sample)
 
 	scan->sample = sample;
 	scan->cut_short = false;
+	scan->reads_owed = reader->limit.threads;
 	scan->previous_ns = reader->previous->monotonic_ns;
-	scan->deadline_ns = reader->limit_ns ? sample->monotonic_ns + reader->limit_ns : 0;
+	scan->deadline_ns = reader->limit.ns ? sample->monotonic_ns + reader->limit.ns : 0;
 	find_new_processes(reader, sample, housekeeping || !scan->trust_clocks);
 	admit_new_processes(reader);
 	choose_how_to_read(reader, sample);
@@ -248,14 +249,14 @@ void tasks_add_recorded(struct task_reader *reader, struct sample *sample)
 	sample_sort_threads(sample);
 }
 
-void tasks_open(struct task_reader *reader, const struct selection *always, uint64_t limit_ns)
+void tasks_open(struct task_reader *reader, const struct selection *always, struct scan_limit limit)
 {
 	struct sample *baseline = sample_new(NULL);
 	struct span text;
 	uint64_t self;
 
 	*reader = (struct task_reader){ .always = always,
-					.limit_ns = limit_ns,
+					.limit = limit,
 					.previous = sample_new(NULL),
 					.last_poll_ticks = UINT64_MAX,
 					.hidden = !sees_kernel_threads(),

@@ -8,9 +8,15 @@
 #include "collect/switches/switch_source.h"
 #include "model/interval/selection.h"
 
+/* A poll stops reading threads once it has passed both of these. Zeros are no limit. */
+struct scan_limit {
+	uint64_t ns;
+	uint32_t threads;
+};
+
 struct task_reader {
 	const struct selection *always; /* processes to give even while they sleep; may be NULL */
-	uint64_t limit_ns;		/* how long a poll may read threads for; 0 for no limit */
+	struct scan_limit limit;
 	int resume_pid;
 	struct scan scan;
 	struct known_process *processes; /* by pid */
@@ -26,7 +32,8 @@ struct task_reader {
 };
 
 /* Reads every thread once, so that the first poll has something to subtract. */
-void tasks_open(struct task_reader *reader, const struct selection *always, uint64_t limit_ns);
+void tasks_open(struct task_reader *reader, const struct selection *always,
+		struct scan_limit limit);
 /* The sample's machine-wide counters must be in. */
 void tasks_read(struct task_reader *reader, struct sample *sample);
 /*

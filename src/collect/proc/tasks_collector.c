@@ -8,10 +8,16 @@
 #include "collect/proc/tasks.h"
 #include "parse/task_files.h"
 
+/* On a machine so slow that these take too long, a late poll tells more than one without tasks. */
+enum {
+	LEAST_THREADS = 128
+};
+
 static void *open_tasks(struct collection *collection)
 {
 	collection->tasks = xcalloc(1, sizeof(*collection->tasks));
-	tasks_open(collection->tasks, collection->selection, collection->scan_limit_ns);
+	tasks_open(collection->tasks, collection->selection,
+		   (struct scan_limit){ collection->scan_limit_ns, LEAST_THREADS });
 	return collection;
 }
 
@@ -19,7 +25,7 @@ static void scan_tasks(void *state, struct sample *sample)
 {
 	const struct collection *collection = state;
 
-	collection->tasks->limit_ns = collection->scan_limit_ns;
+	collection->tasks->limit.ns = collection->scan_limit_ns;
 	tasks_read(collection->tasks, sample);
 	sample->scan_ns = (struct optional){ monotonic_ns() - sample->monotonic_ns, true };
 }
