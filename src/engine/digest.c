@@ -76,6 +76,7 @@ struct digest *digest_make(const struct interval *interval, const struct finding
 				(struct cpu_digest){ cpu->id, plain(cpu_value(cpu, CPU_BUSY)),
 						     plain(cpu_value(cpu, CPU_QUEUE)) };
 	}
+	digest->elapsed_s = plain(interval_elapsed_s(interval));
 	digest->busy_pct = plain(cpu_value(&all, CPU_BUSY));
 	digest->scheduler_changed = interval->ext.nr_changes > 0;
 	digest->queue = plain(cpu_value(&all, CPU_QUEUE));

@@ -8,6 +8,7 @@
 
 /* Figures are NAN where they were not measured. */
 struct digest {
+	float elapsed_s;
 	float busy_pct;
 	float queue;
 	uint32_t suggested;	/* a bit for each kind of finding that this interval alone shows */

@@ -69,8 +69,11 @@ struct value value_ratio(struct value numerator, struct value denominator)
 		return denominator;
 	if (denominator.number == 0)
 		return value_missing(REASON_NO_EVENTS);
-	return value_estimate(numerator.number / denominator.number,
-			      numerator.estimate || denominator.estimate);
+	return (struct value){ .number = numerator.number / denominator.number,
+			       .estimate = numerator.estimate || denominator.estimate,
+			       .close = (numerator.close || denominator.close) &&
+					!value_is_rough(numerator) &&
+					!value_is_rough(denominator) };
 }
 
 struct value value_scale(struct value value, double factor)

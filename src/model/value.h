@@ -52,10 +52,14 @@ extern const struct reason_text reasons[NR_REASONS];
 
 bool reason_from_key(const char *key, enum reason *reason);
 
+/* An error up to this share of a CPU's time, or of the figure itself, does not matter. */
+#define CLOSE_SHARE 0.05
+
 struct value {
 	double number;
 	enum reason why;
 	bool estimate;
+	bool close; /* the estimate's error is known to be too small to matter */
 };
 
 static inline struct value value_of(double number)
@@ -76,6 +80,11 @@ static inline struct value value_missing(enum reason why)
 static inline bool value_known(struct value value)
 {
 	return value.why == REASON_NONE;
+}
+
+static inline bool value_is_rough(struct value value)
+{
+	return value.estimate && !value.close;
 }
 
 /* For tests against a threshold and for sorting, never for display. */

@@ -33,10 +33,17 @@ const struct finding *scene_finding(const struct scene *scene, size_t index)
 
 struct short_string scene_format(const struct scene *scene, struct value value, enum unit unit)
 {
+	value.estimate = value_is_rough(value);
 	if (scene->totals && unit == UNIT_RATE)
 		return format_value(value_scale(value, seconds(scene->interval->elapsed_ns)),
 				    UNIT_COUNT);
 	return format_value(value, unit);
+}
+
+struct short_string scene_format_metric(const struct scene *scene, const struct metric *metric,
+					const void *subject)
+{
+	return scene_format(scene, metric_value(metric, subject), metric->unit);
 }
 
 struct short_string scene_heading(const struct scene *scene, const struct metric *metric)

@@ -45,8 +45,13 @@ size_t scene_nr_findings(const struct scene *scene);
 /* The costliest first. */
 const struct finding *scene_finding(const struct scene *scene, size_t index);
 
-/* These two turn a rate into a total when the user has asked for that. */
+/*
+ * These turn a rate into a total when the user has asked for that. They mark an estimate only if
+ * its error could matter; a detail pane uses format_value(), which marks them all.
+ */
 struct short_string scene_format(const struct scene *scene, struct value value, enum unit unit);
+struct short_string scene_format_metric(const struct scene *scene, const struct metric *metric,
+					const void *subject);
 struct short_string scene_heading(const struct scene *scene, const struct metric *metric);
 
 /* By the queue that each of them has, on average. */

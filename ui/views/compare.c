@@ -154,8 +154,10 @@ static void draw_history(const struct scene *scene, enum history_kind kind, cons
 		chart_spark(scene, pen_take(&pen, width), (struct history){ kind, side, peak });
 		pen_take(&pen, 1);
 		if (side == nr_sides - 1)
-			pen_printf(&pen, STYLE_FAINT, " up to %s",
-				   format_number(peak, UNIT_RATIO).text);
+			pen_printf(
+				&pen, STYLE_FAINT, " %s",
+				history_caption(scene, (struct history){ kind, side, peak }, width)
+					.text);
 	}
 }
 

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/text.h"
+
 enum {
 	EIGHTHS = 8
 };
@@ -64,6 +66,28 @@ double history_peak(const struct scene *scene, struct history history, int count
 	for (int ago = 0; ago < count; ago++)
 		peak = fmax(peak, figure_of(digest_ago(scene, ago), history));
 	return peak;
+}
+
+struct short_string history_span(const struct scene *scene, int count)
+{
+	double span_s = 0;
+
+	for (int ago = 0; ago < count; ago++) {
+		const struct digest *digest = digest_ago(scene, ago);
+
+		span_s += digest ? fmax(digest->elapsed_s, 0) : 0;
+	}
+	return format_number(span_s, UNIT_SECONDS);
+}
+
+struct short_string history_caption(const struct scene *scene, struct history history, int count)
+{
+	const enum unit unit = history.kind == HISTORY_BUSY ? UNIT_PERCENT : UNIT_RATIO;
+	struct short_string caption = { "" };
+
+	TEXT_APPEND(caption.text, "0 to %s, last %s", format_number(history.full, unit).text,
+		    history_span(scene, count).text);
+	return caption;
 }
 
 void chart_history(const struct scene *scene, struct area area, struct history history)

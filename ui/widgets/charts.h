@@ -24,6 +24,10 @@ struct history {
 
 /* The highest figure of the last @count intervals, or 0. */
 double history_peak(const struct scene *scene, struct history history, int count);
+/* "0 to 100%, last 33s", for a chart of that many columns. */
+struct short_string history_caption(const struct scene *scene, struct history history, int count);
+/* How long the last @count intervals took, of those that there are. */
+struct short_string history_span(const struct scene *scene, int count);
 /* One column an interval, ending with the one that is shown. */
 void chart_history(const struct scene *scene, struct area area, struct history history);
 void chart_spark(const struct scene *scene, struct pen pen, struct history history);

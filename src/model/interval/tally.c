@@ -12,18 +12,31 @@ struct coverage coverage_of(uint64_t span_ns, enum reason why)
 	return (struct coverage){ .span_ns = span_ns, .nr_cpus = 1 };
 }
 
+static bool is_rough(const struct coverage *coverage)
+{
+	return coverage->estimate && !coverage->close;
+}
+
+static void mark_gap(struct coverage *coverage, bool gap)
+{
+	coverage->estimate |= gap;
+	coverage->close &= !gap;
+}
+
 void coverage_add(struct coverage *total, const struct coverage *part, enum axis axis)
 {
 	if (!part->nr_cpus) {
-		total->estimate |= total->nr_cpus && part->why;
+		mark_gap(total, total->nr_cpus && part->why);
 		if (!total->nr_cpus && part->why)
 			total->why = part->why;
 		return;
 	}
-	total->estimate |= part->estimate || total->why;
+	total->close = (total->close || part->close) && !is_rough(total) && !is_rough(part);
+	total->estimate |= part->estimate;
+	mark_gap(total, total->why);
 	total->why = REASON_NONE;
 	if (axis == OVER_CPUS) {
-		total->estimate |= total->span_ns * part->nr_cpus != part->span_ns * total->nr_cpus;
+		mark_gap(total, total->span_ns * part->nr_cpus != part->span_ns * total->nr_cpus);
 		total->nr_cpus += part->nr_cpus;
 	} else {
 		total->nr_cpus = MAX(total->nr_cpus, part->nr_cpus);
@@ -35,7 +48,9 @@ struct value coverage_total(const struct coverage *coverage, double sum)
 {
 	if (!coverage->nr_cpus)
 		return value_missing(coverage->why ? coverage->why : REASON_NOT_RECORDED);
-	return value_estimate(sum, coverage->estimate);
+	return (struct value){ .number = sum,
+			       .estimate = coverage->estimate,
+			       .close = coverage->close };
 }
 
 struct value coverage_rate(const struct coverage *coverage, double sum)

@@ -16,6 +16,7 @@ struct coverage {
 	uint32_t nr_cpus; /* 0 if nothing was measured */
 	enum reason why;  /* ... and then why not */
 	bool estimate;
+	bool close; /* as in struct value */
 };
 
 enum axis {

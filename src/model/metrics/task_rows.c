@@ -163,12 +163,16 @@ struct runners runners_on(struct runners all, int cpu)
 
 struct value runner_share(const struct interval *interval, const struct placement *placement)
 {
-	/* Run time lags by up to a tick at each poll, which can take a spinner just past the whole.
-	 */
+	const struct task *task = &interval->tasks.tasks[placement->task];
+	/* Run time lags by up to a tick at each poll, which can take a spinner past the whole. */
 	const double run_ns = (double)MIN(placement->run_ns, interval->elapsed_ns);
+	struct value share = value_ratio(value_estimate(100 * run_ns, placement->estimate),
+					 value_of((double)interval->elapsed_ns));
 
-	return value_ratio(value_estimate(100 * run_ns, placement->estimate),
-			   value_of((double)interval->elapsed_ns));
+	/* No more than all of its run time can have been put down to the wrong CPU. */
+	share.close = !task->unread_ns && (double)task->counters[THREAD_RUN_NS] <=
+						  CLOSE_SHARE * (double)interval->elapsed_ns;
+	return share;
 }
 
 bool quota_applies(const struct quota *quota, const char *cgroup)

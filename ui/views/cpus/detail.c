@@ -11,7 +11,8 @@
 
 enum {
 	MOST_RUNNERS = 200,
-	FEW_RUNNERS = 6
+	FEW_RUNNERS = 6,
+	SCALE_WIDTH = 25
 };
 
 static struct page page;
@@ -43,14 +44,17 @@ static void draw_history(const struct scene *scene, const struct cpu_interval *c
 			 enum cpu_metric metric)
 {
 	struct history history = { metric == CPU_BUSY ? HISTORY_BUSY : HISTORY_QUEUE, cpu_id, 100 };
-	struct pen pen = page_line(&page);
+	struct pen pen = page_line(&page), chart;
 
 	pen_label(&pen, STYLE_FAINT, 6, cpu_metrics[metric].heading);
 	pen_label(&pen, STYLE_STRONG, 7, metric_format(&cpu_metrics[metric], cpu).text);
-	pen = pen_take(&pen, (int)MIN(scene->position, (size_t)pen.room));
+	chart = pen_take(&pen, (int)MIN(scene->position, (size_t)MAX(pen.room - SCALE_WIDTH, 0)));
 	if (metric == CPU_QUEUE)
-		history.full = fmax(history_peak(scene, history, pen.room), 1);
-	chart_spark(scene, pen, history);
+		history.full = fmax(history_peak(scene, history, chart.room), 1);
+	chart_spark(scene, chart, history);
+	if (chart.room)
+		pen_printf(&pen, STYLE_FAINT, "  %s",
+			   history_caption(scene, history, chart.room).text);
 }
 
 static void draw_disagreement(const struct cpu_interval *cpu)

@@ -19,7 +19,7 @@ void draw_top_runner(const struct scene *scene, struct pen *pen, int cpu)
 {
 	const struct runners runners = runners_on(scene->runners, cpu);
 	const struct task *tasks = scene->interval->tasks.tasks;
-	struct placement all = { .cpu = cpu };
+	struct value all = value_of(0);
 	struct short_string tail = { "" };
 	struct pen name;
 	int count = 0;
@@ -28,16 +28,15 @@ void draw_top_runner(const struct scene *scene, struct pen *pen, int cpu)
 	     on < runners.placements + runners.count; on++) {
 		if (strcmp(tasks[on->task].comm, tasks[runners.placements->task].comm) != 0)
 			continue;
-		all.run_ns += on->run_ns;
-		all.estimate |= on->estimate;
+		all.number = MIN(all.number + value_or(runner_share(scene->interval, on), 0), 100);
+		all.estimate |= value_is_rough(runner_share(scene->interval, on));
 		count++;
 	}
 	if (!count)
 		return;
 	if (count > 1)
 		TEXT_APPEND(tail.text, " ×%d", count);
-	TEXT_APPEND(tail.text, " %s",
-		    format_value(runner_share(scene->interval, &all), UNIT_PERCENT).text);
+	TEXT_APPEND(tail.text, " %s", scene_format(scene, all, UNIT_PERCENT).text);
 	if (pen->room < text_width(tail.text) + 4)
 		return;
 	name = pen_take(pen, MIN(text_width(tasks[runners.placements->task].comm),
@@ -52,7 +51,7 @@ void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct c
 	for (const struct metric *metric = cpu_metrics; metric <= &cpu_metrics[CPU_MEAN_WAIT];
 	     metric++) {
 		pen_printf(&pen, STYLE_FAINT, " %s ", metric->heading);
-		pen_label(&pen, STYLE_PLAIN, 7, metric_format(metric, cpu).text);
+		pen_label(&pen, STYLE_PLAIN, 7, scene_format_metric(scene, metric, cpu).text);
 	}
 	draw_top_runner(scene, &pen, cpu->id);
 }

@@ -76,11 +76,14 @@ static struct pen pen_in_block(const struct grid *grid, struct area area, int bl
 static void draw_headings(const struct grid *grid, const struct scene *scene, struct pen pen)
 {
 	const struct widths widths = widths_of(scene, pen.room);
+	struct pen history;
 
 	pen_label(&pen, STYLE_STRONG, ID_WIDTH + widths.bar, " CPU");
 	table_draw_headings(&grid->table, scene, &pen);
 	pen_take(&pen, GAP);
-	pen_label(&pen, STYLE_STRONG, widths.history, "busy, lately");
+	history = pen_take(&pen, widths.history);
+	pen_printf(&history, STYLE_STRONG, "busy 0-100%%, %s",
+		   history_span(scene, widths.history - GAP).text);
 	pen_text(&pen, STYLE_STRONG, widths.runner ? "longest runner" : "");
 }
 
