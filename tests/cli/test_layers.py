@@ -1,7 +1,8 @@
 """The layers of docs/architecture.md: who may include whom, and who may touch what."""
 import re
 import unittest
-from collections import Counter
+from collections import Counter, defaultdict
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from harness import ROOT
@@ -20,6 +21,25 @@ def sources():
     for path in sorted([*ROOT.glob("src/**/*.[ch]"), *ROOT.glob("ui/**/*.[ch]")]):
         yield (str(path.relative_to(ROOT)),
                COMMENT_OR_LITERAL.sub(lambda match: match[1] or " ", path.read_text()))
+
+
+def module_of(path):
+    """A .c file and its .h are one module."""
+    return path.removeprefix("src/").removesuffix(".c").removesuffix(".h")
+
+
+def include_cycle(files):
+    """Modules of which each includes the next, back to the first; or None."""
+    included_by = defaultdict(set)
+    for path, text in files:
+        for header in re.findall(r'#include "(.*)"', text):
+            if module_of(header) != module_of(path):
+                included_by[module_of(header)].add(module_of(path))
+    try:
+        TopologicalSorter(included_by).prepare()
+    except CycleError as error:
+        return error.args[1]
+    return None
 
 
 def calls(names):
@@ -41,6 +61,15 @@ class Layers(unittest.TestCase):
         self.assertTrue(includes)
         self.assertEqual([(path, header) for path, header in includes
                           if LAYERS.index(layer_of(header)) > LAYERS.index(layer_of(path))], [])
+
+    def test_no_module_includes_itself_through_others(self):
+        self.assertIsNone(include_cycle(sources()))
+
+    def test_a_cycle_is_found_through_either_file_of_a_module(self):
+        files = [("src/a.c", '#include "a.h"\n#include "ui/b.h"'), ("ui/b.h", '#include "c.h"')]
+        self.assertIsNone(include_cycle(files))
+        cycle = include_cycle([*files, ("src/c.c", '#include "a.h"')])
+        self.assertIn("a ui/b c", " ".join(cycle[1:] * 2))
 
     def test_no_folder_has_more_than_20_files(self):
         sizes = Counter(str(Path(path).parent) for path, _ in sources())
