@@ -12,50 +12,6 @@ enum {
 	MOST_TASKS = 32768
 };
 
-struct cpu_interval *interval_cpu(const struct interval *interval, int id)
-{
-	return ARRAY_FIND(&id, interval->cpus, interval->nr_cpus, order_by_int);
-}
-
-struct quota *interval_quota(const struct interval *interval, const char *path)
-{
-	for (size_t i = 0; i < interval->nr_quotas; i++)
-		if (interval->quotas[i].path == path)
-			return &interval->quotas[i];
-	return NULL;
-}
-
-void interval_add_move(struct interval *interval, const struct move *move)
-{
-	const uint64_t key = map_pair(move->from, move->to);
-	size_t at;
-
-	if (map_get(&interval->moves_by_pair, key, &at)) {
-		interval->moves[at].count += move->count;
-		return;
-	}
-	map_set(&interval->moves_by_pair, key, interval->nr_moves);
-	*ARRAY_APPEND(interval->moves, interval->nr_moves) = *move;
-}
-
-void cpu_interval_add(struct cpu_interval *total, const struct cpu_interval *part, enum axis axis)
-{
-	for (int i = 0; i < NR_CPU_TALLIES; i++)
-		tally_add(&total->tallies[i], &part->tallies[i], axis);
-}
-
-void domain_interval_add(struct domain_interval *total, const struct domain_interval *part,
-			 enum axis axis)
-{
-	if (!total->name) {
-		*total = *part;
-		return;
-	}
-	coverage_add(&total->coverage, &part->coverage, axis);
-	for (int field = 0; field < NR_DOMAIN_FIELDS; field++)
-		total->counters[field] += part->counters[field];
-}
-
 /* The latest shape wins. A level that has gone keeps its counts, after the others. */
 static void add_domains(struct cpu_interval *total, const struct cpu_interval *part)
 {

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: MIT
+/* Making an interval: whether two samples can be subtracted at all, and the CPUs' own counters. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "model/groups/cgroup_steps.h"
+#include "model/interval/steps.h"
+
+/* More than any one scheduler counter of one CPU gains in a second. */
+#define FASTEST_COUNTER_PER_S 5e6
+/* NTP slews both clocks alike, so they differ by more only if one was set. */
+#define LEAST_CLOCK_STEP_S 1
+
+bool counter32_change(uint32_t from, uint32_t to, uint64_t elapsed_ns, uint64_t *change)
+{
+	*change = (uint32_t)(to - from);
+	return to >= from || (*change <= INT32_MAX &&
+			      (double)*change <= FASTEST_COUNTER_PER_S * (seconds(elapsed_ns) + 1));
+}
+
+/* An unsigned long is either width, and only one that has stayed under 2^32 can be the short. */
+static bool long_change(uint64_t from, uint64_t to, uint64_t elapsed_ns, uint64_t *change)
+{
+	*change = to - from;
+	return to >= from || (from <= UINT32_MAX &&
+			      counter32_change((uint32_t)from, (uint32_t)to, elapsed_ns, change));
+}
+
+static bool times_fell(const struct cpu_sample *from, const struct cpu_sample *to)
+{
+	return to->sched[CPU_RQ_CPU_TIME] < from->sched[CPU_RQ_CPU_TIME] ||
+	       to->sched[CPU_RUN_DELAY] < from->sched[CPU_RUN_DELAY];
+}
+
+static enum reason find_gap_in_dumps(const struct sample *from, const struct sample *to)
+{
+	uint64_t jiffies;
+
+	if (!long_change(from->jiffies, to->jiffies, UINT64_MAX, &jiffies) ||
+	    from->split_imbalance != to->split_imbalance)
+		return REASON_REBOOT;
+	for (size_t i = 0; i < to->nr_cpus; i++) {
+		const struct cpu_sample *before = sample_cpu(from, to->cpus[i].id);
+
+		if (before && times_fell(before, &to->cpus[i]))
+			return REASON_REBOOT;
+	}
+	return REASON_NONE;
+}
+
+static enum reason find_gap(const struct machine *machine, const struct sample *from,
+			    const struct sample *to)
+{
+	if (machine->raw_dumps)
+		return find_gap_in_dumps(from, to);
+	if (strcmp(from->boot_id, to->boot_id) != 0)
+		return REASON_REBOOT;
+	if (to->sequence <= from->sequence || to->monotonic_ns < from->monotonic_ns)
+		return REASON_RESTART;
+	return REASON_NONE;
+}
+
+static uint64_t jiffies_between(const struct sample *from, const struct sample *to)
+{
+	uint64_t jiffies;
+
+	if (from->no_schedstat || to->no_schedstat ||
+	    !long_change(from->jiffies, to->jiffies, UINT64_MAX, &jiffies))
+		return 0;
+	return jiffies;
+}
+
+uint64_t interval_between_dumps_ns(const struct sample *from, const struct sample *to, int hz)
+{
+	const uint64_t jiffies = find_gap_in_dumps(from, to) ? 0 : jiffies_between(from, to);
+
+	return jiffies / (uint64_t)hz * NS_PER_S + jiffies % (uint64_t)hz * NS_PER_S / (uint64_t)hz;
+}
+
+static void measure_time(struct interval *interval, const struct sample *from)
+{
+	const struct sample *to = interval->last;
+
+	interval->jiffies = jiffies_between(from, to);
+	if (interval->machine->raw_dumps)
+		interval->elapsed_ns = interval_between_dumps_ns(from, to, interval->machine->hz);
+	else
+		interval->elapsed_ns = to->monotonic_ns - from->monotonic_ns;
+}
+
+/* Without the sysctl's word: a timeslice cannot begin unless the scheduler was entered. */
+static bool counters_stand_still(const struct sample *from, const struct sample *to)
+{
+	bool scheduled = false, ever_counted = false;
+
+	for (size_t i = 0; i < to->nr_cpus; i++) {
+		const struct cpu_sample *now = &to->cpus[i], *before = sample_cpu(from, now->id);
+
+		if (!before)
+			continue;
+		if (now->sched[CPU_SCHED_COUNT] != before->sched[CPU_SCHED_COUNT])
+			return false;
+		scheduled |= now->sched[CPU_PCOUNT] != before->sched[CPU_PCOUNT];
+		ever_counted |= now->sched[CPU_SCHED_COUNT] != 0;
+	}
+	return scheduled || !ever_counted;
+}
+
+static bool schedstats_were_off(const struct sample *from, const struct sample *to)
+{
+	if (from->schedstats == SCHEDSTATS_UNKNOWN || to->schedstats == SCHEDSTATS_UNKNOWN)
+		return counters_stand_still(from, to);
+	return from->schedstats == SCHEDSTATS_OFF || to->schedstats == SCHEDSTATS_OFF;
+}
+
+static void mark_missing(struct tally *tallies, int count, enum reason why)
+{
+	for (int i = 0; i < count; i++)
+		tallies[i] = tally_missing(why);
+}
+
+static void subtract_sched(const struct interval *interval, struct tally *tallies,
+			   const struct cpu_sample *from, const struct cpu_sample *to)
+{
+	bool sound = !times_fell(from, to);
+
+	for (int field = 0; field < NR_CPU_FIELDS; field++) {
+		/* Since boot, a 32-bit counter may have wrapped, or been off for a while. */
+		const bool doubtful = interval->machine->since_boot && field < CPU_RQ_CPU_TIME;
+		uint64_t change;
+
+		sound &= long_change(from->sched[field], to->sched[field], interval->elapsed_ns,
+				     &change);
+		tallies[field] = tally_of(change, interval->elapsed_ns, doubtful);
+	}
+	if (!sound)
+		mark_missing(tallies, NR_CPU_FIELDS, REASON_RESET);
+}
+
+/* As shares of their own sum: under a hypervisor they need not add up to the elapsed time. */
+static void subtract_ticks(struct tally *tallies, const struct cpu_sample *from,
+			   const struct cpu_sample *to, uint64_t elapsed_ns)
+{
+	double changes[NR_TICK_KINDS], total = 0;
+
+	for (int kind = 0; kind < NR_TICK_KINDS; kind++)
+		changes[kind] = (double)clamped_delta(from->ticks[kind], to->ticks[kind]);
+	/* The kernel may take back iowait time and call it idle. */
+	changes[TICKS_IDLE] -=
+		MIN(changes[TICKS_IDLE],
+		    (double)clamped_delta(to->ticks[TICKS_IOWAIT], from->ticks[TICKS_IOWAIT]));
+	for (int kind = 0; kind < NR_TICK_KINDS; kind++)
+		total += changes[kind];
+	for (int kind = 0; kind < NR_TICK_KINDS; kind++)
+		tallies[kind] =
+			total > 0
+				? tally_of(round_to_u64(changes[kind] / total * (double)elapsed_ns),
+					   elapsed_ns, false)
+				: tally_missing(REASON_TOO_SHORT);
+}
+
+static void subtract_events(struct tally *tallies, const struct cpu_sample *from,
+			    const struct cpu_sample *to, uint64_t elapsed_ns)
+{
+	for (int event = 0; event < NR_CPU_EVENTS; event++) {
+		const struct value change =
+			perf_count_delta(&from->events[event], &to->events[event]);
+
+		tallies[event] = value_known(change) ? tally_of(round_to_u64(change.number),
+								elapsed_ns, change.estimate)
+						     : tally_missing(change.why);
+	}
+}
+
+static struct tally subtract_optional(const struct interval *interval, struct optional from,
+				      struct optional to)
+{
+	uint64_t change;
+
+	if (!from.present || !to.present)
+		return tally_missing(interval->machine->raw_dumps ? REASON_NOT_RECORDED
+								  : REASON_UNSUPPORTED);
+	if (!long_change(from.value, to.value, interval->elapsed_ns, &change))
+		return tally_missing(REASON_RESET);
+	return tally_of(change, interval->elapsed_ns, false);
+}
+
+/* @sched_why is why the counters that need schedstats cannot be measured. */
+static void subtract_cpu(const struct interval *interval, struct cpu_interval *cpu,
+			 const struct sample *from, enum reason sched_why)
+{
+	const struct cpu_sample *before = sample_cpu(from, cpu->id);
+	const struct cpu_sample *now = sample_cpu(interval->last, cpu->id);
+
+	if (interval->gap || !before) {
+		mark_missing(cpu->tallies, NR_CPU_TALLIES,
+			     interval->gap ? interval->gap : REASON_HOTPLUG);
+		return;
+	}
+	mark_missing(cpu->tallies, NR_CPU_TALLIES, REASON_NOT_RECORDED);
+	if (before->has_sched && now->has_sched)
+		subtract_sched(interval, cpu->tallies, before, now);
+	if (sched_why)
+		mark_missing(cpu->tallies,
+			     sched_why == REASON_OFF ? CPU_RQ_CPU_TIME : NR_CPU_FIELDS, sched_why);
+	if (before->has_ticks && now->has_ticks)
+		subtract_ticks(cpu->tallies + TALLY_TICKS, before, now, interval->elapsed_ns);
+	subtract_events(cpu->tallies + TALLY_EVENTS, before, now, interval->elapsed_ns);
+	cpu->tallies[TALLY_SOFTIRQS] = subtract_optional(interval, before->softirqs, now->softirqs);
+}
+
+static enum reason why_no_sched_events(const struct interval *interval, const struct sample *from)
+{
+	const struct sample *to = interval->last;
+
+	if (interval->gap)
+		return interval->gap;
+	if (to->no_schedstat || from->no_schedstat)
+		return to->no_schedstat ? to->no_schedstat : from->no_schedstat;
+	return schedstats_were_off(from, to) ? REASON_OFF : REASON_NONE;
+}
+
+static void make_cpus(struct interval *interval, const struct sample *from)
+{
+	const enum reason why = why_no_sched_events(interval, from);
+
+	interval->nr_cpus = interval->last->nr_cpus;
+	interval->cpus = xcalloc(interval->nr_cpus, sizeof(*interval->cpus));
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		interval->cpus[i].id = interval->last->cpus[i].id;
+		subtract_cpu(interval, &interval->cpus[i], from, why);
+	}
+	interval_make_domains(interval, from, why);
+}
+
+/* How well the polling itself went. */
+static void make_polling(struct interval *interval, const struct sample *from)
+{
+	const struct sample *to = interval->last;
+	const double step_s = seconds(to->realtime_ns) - seconds(from->realtime_ns) -
+			      seconds(interval->elapsed_ns);
+	struct tally *tallies = interval->tallies;
+
+	tallies[TALLY_LATE_POLLS] =
+		to->late_ns.present ? tally_of(to->late_ns.value > 0, interval->elapsed_ns, false)
+				    : tally_missing(REASON_NOT_RECORDED);
+	tallies[TALLY_UNREAD_THREADS] =
+		to->no_threads ? tally_missing(to->no_threads)
+			       : tally_of(to->threads_unread, interval->elapsed_ns, false);
+	interval->worst_late_ns = to->late_ns.value;
+	if (from->realtime_ns && to->realtime_ns && fabs(step_s) >= LEAST_CLOCK_STEP_S)
+		interval->clock_step_s = step_s;
+}
+
+static void make_system(struct interval *interval, const struct sample *from)
+{
+	const struct sample *to = interval->last;
+	struct tally *tallies = interval->tallies;
+
+	mark_missing(tallies, NR_SYSTEM_TALLIES, REASON_NOT_EXACT);
+	tallies[TALLY_SWITCHES] = subtract_optional(interval, from->switches, to->switches);
+	tallies[TALLY_FORKS] = subtract_optional(interval, from->forks, to->forks);
+	tallies[TALLY_PRESSURE_NS] =
+		subtract_optional(interval, from->pressure_us, to->pressure_us);
+	tallies[TALLY_PRESSURE_NS].sum *= NS_PER_US;
+}
+
+void interval_make(struct interval *interval, const struct machine *machine, struct sample *from,
+		   struct sample *to)
+{
+	struct task_sums all_sums = { 0 };
+
+	*interval = (struct interval){ .machine = machine,
+				       .first = sample_hold(from),
+				       .last = sample_hold(to),
+				       .nr_polls = 1,
+				       .gap = find_gap(machine, from, to) };
+	if (interval->gap) {
+		make_cpus(interval, from);
+		mark_missing(interval->tallies, NR_SYSTEM_TALLIES, interval->gap);
+		interval->no_tasks = interval->gap;
+		return;
+	}
+	measure_time(interval, from);
+	make_cpus(interval, from);
+	make_system(interval, from);
+	ext_interval_make(&interval->ext, from, to, interval->elapsed_ns);
+	make_polling(interval, from);
+	interval_make_cgroups(interval, from);
+	all_sums.cpus = xcalloc(interval->nr_cpus, sizeof(*all_sums.cpus));
+	interval_make_tasks(interval, from, &all_sums);
+	interval_apply_switch_log(interval, &all_sums);
+	interval_make_busy(interval, from, &all_sums);
+	interval_fit_placements(interval);
+	interval_make_load(interval, &all_sums);
+	interval_estimate_culprits(interval);
+	cgroup_table_add_tasks(&interval->cgroups, &interval->tasks);
+	free(all_sums.cpus);
+}
