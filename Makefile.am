@@ -25,6 +25,7 @@ dist_doc_DATA = \
 	README.md \
 	docs/architecture.md \
 	docs/compare.md \
+	docs/events.md \
 	docs/findings.md \
 	docs/performance.md \
 	docs/prometheus.md \
@@ -60,6 +61,7 @@ unit_tests = \
 	tests/unit/test_base \
 	tests/unit/test_busy \
 	tests/unit/test_causes \
+	tests/unit/test_chosen_events \
 	tests/unit/test_compare_codec \
 	tests/unit/test_compare_live \
 	tests/unit/test_compare_run \

@@ -206,7 +206,8 @@ int main(int argc, char **argv)
 	/* If it came ignored, no child could be waited for. */
 	loop_watch_signal(SIGCHLD);
 	if (options_parse(&options, argc, argv, dashboard_is_possible(), &error))
-		warning("%s; see schedtop --help", error.message);
+		warning("%s%s", error.message,
+			strstr(error.message, "did you mean") ? "" : "; see schedtop --help");
 	else
 		status = run(&options);
 	options_free(&options);

@@ -1,6 +1,8 @@
 """Saved perf stat output in its less usual forms, each compared with itself."""
+import csv
+
 from cli.files import CONVERTERS, FileCase
-from harness import report
+from harness import output, report
 
 SLOT_KINDS = ("backend_bound", "frontend_bound", "retiring", "bad_speculation")
 
@@ -41,3 +43,32 @@ class Forms(FileCase):
         counters = result["a"]["counters"]
         self.assertEqual((counters["task-clock"], counters["cycles"]), (40, 120e6))
         self.assertIn("may be cut short", " ".join(result["verdict"]["warnings"]))
+
+
+class OtherEvents(FileCase):
+    ODD = 'cpu/event=0x3c,name="a|b"/u'
+
+    def files(self, *sides):
+        return [self.write("".join(f"{count};;{name};9;100.00;;\n" for name, count in side.items()),
+                           f"side-{i}") for i, side in enumerate(sides)]
+
+    def test_every_output_shows_what_the_files_share(self):
+        paths = self.files({self.ODD: 100, "cache-misses": 7, "r1a8": 1},
+                           {"cache-misses": 21, self.ODD: 150})
+        changes = report("--compare", *paths)["compare"]["changes"]
+        self.assertEqual((changes[self.ODD]["ratio"], changes["cache-misses"]["ratio"]), (1.5, 3))
+        text, table, metrics, markdown = (output("--compare", *paths, "--format", form)
+                                          for form in ("text", "csv", "openmetrics", "markdown"))
+        self.assertRegex(text, r'"/u\s+100 +150 +\+50')
+        self.assertRegex(text, r"cache refs missed +7 +21")
+        self.assertIn("r1a8 is missing: the input does not hold it", " ".join(text.split()))
+        self.assertEqual([row["value"] for row in csv.DictReader(table.splitlines())
+                          if row["metric"] == self.ODD], ["100", "150"])
+        self.assertIn(r'event="cpu/event=0x3c,name=\"a|b\"/u"} 150', metrics)
+        self.assertIn(r'name="a\|b"/u | 100 | 150 |', markdown)
+
+    def test_more_events_than_fit_are_not_dropped_in_silence(self):
+        events = {f"r{i}": i for i in range(1, 66)}
+        result = report("--compare", *self.files(events, events))["compare"]
+        self.assertEqual(result["b"]["counters"]["r64"], 64)
+        self.assertIn("events are left out", " ".join(result["verdict"]["warnings"]))

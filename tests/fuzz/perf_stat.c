@@ -21,5 +21,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!parse_perf_stat(text, &comparison->sides[side], &error))
 		check_report(&report, size);
 	free(comparison);
+	compare_counters_reset();
 	return 0;
 }

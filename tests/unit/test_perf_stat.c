@@ -226,8 +226,80 @@ TEST(ambiguity_and_damage_are_refused)
 	refuse("1500,25,msec,task-clock,1,100,00,0,750,CPUs utilized\n", "decimal comma");
 	refuse("{\"counter-value\" : \"1,500000\", \"unit\" :\n", "invalid JSON");
 	refuse(HEADER "5 cyc", "line 3: the file is cut short");
+	refuse(HEADER "5 cycles\n7 stalled-cycles-fr", "line 4: the file is cut short");
+	refuse(HEADER "5 cycles\n7,0", "line 4: the file is cut short");
 	refuse("5,,cycles,1,100.00,,\n7,,instr", "line 2: the file is cut short");
 	refuse("{\"counter-value\" : \"5.0\", \"event\" : \"cyc", "cut short");
+}
+
+static const struct metric *other(const char *name)
+{
+	const struct metric *figure = compare_find_figure(name);
+
+	if (!figure)
+		fail_msg("no counter is called %s", name);
+	return figure;
+}
+
+static void expect_others(const char *text)
+{
+	compare_counters_reset();
+	parse(text);
+	assert_int_equal(compare_nr_counters(), NR_COMPARE_COUNTERS + 5);
+	assert_value(metric_value(other("sched:sched_switch"), &side), 1200, 0);
+	assert_value(metric_value(other("cpu/event=0x3c,umask=1/u"), &side), 70, 0);
+	assert_true(metric_value(other("cpu/event=0x3c,umask=1/u"), &side).estimate);
+	assert_value(metric_value(other("power/energy-pkg/"), &side), 12.5, 0);
+	assert_value(metric_value(other("lsd"), &side), 9, 0);
+	assert_missing(metric_value(other("LLC-loads"), &side), REASON_UNSUPPORTED);
+}
+
+TEST(other_events_keep_their_spelling_in_every_form)
+{
+#define ROWS(s)                                                              \
+	"1200" s s "sched:sched_switch" s "9" s "100.00" s "1.2" s "K/sec\n" \
+	"70" s s "cpu/event=0x3c,umask=1/u" s "9" s "50.00" s s "\n"         \
+	"12.50" s "Joules" s "power/energy-pkg/" s "9" s "100.00" s s "\n"   \
+	"9" s s "lsd" s "9" s "100.00" s s "\n"                              \
+	"<not supported>" s s "LLC-loads" s "0" s "100.00" s s "\n"
+#define OBJECT(value, unit, event, share)                                                   \
+	"{\"counter-value\" : \"" value "\", \"unit\" : \"" unit "\", \"event\" : \"" event \
+	"\", \"pcnt-running\" : " share "}\n"
+	expect_others(TEXT(
+		"1,200 sched:sched_switch # 1.2 K/sec\n70 cpu/event=0x3c,umask=1/u (50.00%)\n12.50 Joules power/energy-pkg/\n9 lsd\n<not supported> LLC-loads\n"));
+	expect_others(ROWS(","));
+	expect_others(ROWS(";"));
+	expect_others(ROWS(":"));
+	expect_others(OBJECT("1200.0", "", "sched:sched_switch",
+			     "100.00") OBJECT("70.0", "", "cpu/event=0x3c,umask=1/u", "50.00")
+			      OBJECT("12.5", "Joules", "power/energy-pkg/", "100.00")
+				      OBJECT("9.0", "", "lsd", "100.00")
+					      OBJECT("<not supported>", "", "LLC-loads", "100.00"));
+	refuse(ROWS(",") ROWS(","), "line 6: a second run");
+	refuse(TEXT("CPU0 5 LLC-loads\n"), "broken down");
+	refuse(TEXT("5 LLC-loads user.slice\n"), "broken down");
+	refuse("CPU0,5,,LLC-loads,9,100.00,,\n", "broken down");
+}
+
+TEST(levels_of_a_built_in_event_get_rows_of_their_own)
+{
+	parse(TEXT(
+		"10 cycles\n7 cycles:u\n2 cycles:G\n3 instructions:k\n8.00 msec task-clock\n9.00 msec cpu-clock\n"));
+	assert_value(side.counters[COMPARE_CYCLES], 10, 0);
+	assert_value(metric_value(other("cycles:u"), &side), 7, 0);
+	assert_value(metric_value(other("cycles:G"), &side), 2, 0);
+	assert_value(metric_value(other("instructions:k"), &side), 3, 0);
+	assert_value(metric_value(other("cpu-clock"), &side), 9, 0);
+	assert_missing(side.counters[COMPARE_INSTRUCTIONS], REASON_NOT_RECORDED);
+}
+
+TEST(prose_and_wrapped_ratios_are_not_events)
+{
+	compare_counters_reset();
+	parse("I ran it on\n2 machines\n5 cycles\n" FOOTER "3 well-known\n");
+	parse(HEADER "5 cycles #\n3.022 GHz\n12 branches #\n1.200 M/sec\n0.709 CPUs utilized\n\n"
+		     "Thanks, see run-2\n2 of my so-called\n3 well-known programs do this\n");
+	assert_int_equal(compare_nr_counters(), NR_COMPARE_COUNTERS);
 }
 
 int main(void)
@@ -245,6 +317,9 @@ int main(void)
 		cmocka_unit_test(several_runs_are_refused),
 		cmocka_unit_test(breakdowns_are_refused),
 		cmocka_unit_test(ambiguity_and_damage_are_refused),
+		cmocka_unit_test(other_events_keep_their_spelling_in_every_form),
+		cmocka_unit_test(levels_of_a_built_in_event_get_rows_of_their_own),
+		cmocka_unit_test(prose_and_wrapped_ratios_are_not_events),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -111,11 +111,16 @@ static double full_scale(const struct compare_row *row, int nr_sides)
 static void draw_row(const struct compare_row *row, int nr_sides)
 {
 	const char *const plus_minus = theme_glyph(L'±') == L'±' ? "±" : "+-";
+	const bool own_line = strlen(row->heading) > NAME_WIDTH;
+	const char *const heading = own_line ? "" : row->heading;
 	struct pen pen;
 
+	/* Events' names differ at their ends, so none is cut. */
+	if (own_line)
+		page_paragraph(&page, STYLE_PLAIN, "", "%s", row->heading);
 	if (nr_sides > 2 && compare_row_is_blank(row, nr_sides)) {
 		pen = page_line(&page);
-		pen_label(&pen, STYLE_PLAIN, NAME_WIDTH + LETTER_WIDTH, row->heading);
+		pen_label(&pen, STYLE_PLAIN, NAME_WIDTH + LETTER_WIDTH, heading);
 		pen_figure(&pen, STYLE_FAINT, FIGURE_WIDTH,
 			   compare_row_cell(row, SIDE_A, false).text);
 		pen_text(&pen, STYLE_FAINT, " for all");
@@ -125,7 +130,7 @@ static void draw_row(const struct compare_row *row, int nr_sides)
 		const struct change *change = &row->changes[side];
 		struct pen cell;
 
-		begin_cell(&pen, STYLE_PLAIN, row->heading, side, nr_sides);
+		begin_cell(&pen, STYLE_PLAIN, heading, side, nr_sides);
 		cell = pen_take(&pen, side_width(nr_sides));
 		pen_figure(&cell, style_of_value(row->values[side]), FIGURE_WIDTH,
 			   compare_row_cell(row, side, false).text);

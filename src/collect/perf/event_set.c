@@ -39,7 +39,7 @@ bool event_falls_back_to_user(const struct pmu_event *event, const struct event_
 }
 
 static struct perf_event_attr attributes(const struct pmu_event *event,
-					 const struct event_settings *settings)
+					 const struct event_settings *settings, bool leads)
 {
 	const struct event_modifiers *modifiers = &event->modifiers;
 	const bool user_only = event_falls_back_to_user(event, settings);
@@ -59,17 +59,30 @@ static struct perf_event_attr attributes(const struct pmu_event *event,
 		.exclude_host = modifiers->exclude_host,
 		.exclude_guest = modifiers->exclude_guest,
 		/* The kernel takes these two from a group's leader alone. */
-		.pinned = modifiers->pinned && !event->leader,
-		.exclusive = modifiers->exclusive && !event->leader,
+		.pinned = modifiers->pinned && leads,
+		.exclusive = modifiers->exclusive && leads,
 	};
+}
+
+/* The descriptor of the first in its group that has opened, or -1. */
+static int find_group(const struct event_set *set, const struct pmu_plan *plan, int counter,
+		      int pmu)
+{
+	const int leader = plan->events[counter][pmu].leader;
+
+	for (int i = leader; leader && i < counter; i++)
+		if ((i == leader || plan->events[i][pmu].leader == leader) &&
+		    set->counters[i].fds[pmu] >= 0)
+			return set->counters[i].fds[pmu];
+	return -1;
 }
 
 static enum reason open_event(struct event_set *set, const struct event_settings *settings,
 			      int counter, int pmu)
 {
 	const struct pmu_event *event = &settings->plan.events[counter][pmu];
-	const int group = event->leader ? set->counters[event->leader].fds[pmu] : -1;
-	struct perf_event_attr attr = attributes(event, settings);
+	const int group = find_group(set, &settings->plan, counter, pmu);
+	struct perf_event_attr attr = attributes(event, settings, group < 0);
 	int *fd = &set->counters[counter].fds[pmu];
 	enum reason why;
 
