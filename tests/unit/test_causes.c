@@ -8,6 +8,7 @@ static const struct scene neighbours = {
 		    { DOES("backup", 0, "0", 0.04, 0.28), .threads = 8, .sleeps = 1,
 		      .cgroup = "/batch" },
 		    OTHER_CPUS_FULL },
+	.groups = { { "/shop", .settings.weight = 100 }, { "/batch", .settings.weight = 100 } },
 };
 
 TEST(a_neighbour_is_named_by_its_cgroup)
@@ -74,6 +75,26 @@ TEST(a_task_that_has_just_started_is_no_victim)
 	struct scene scene = neighbours;
 
 	scene.actors[0].born = true;
+	expect(&scene, "");
+}
+
+TEST(schedtop_itself_is_neither_culprit_nor_excuse)
+{
+	struct scene scene = neighbours;
+
+	scene.actors[0].wait = 0.8;
+	scene.actors[5] =
+		(struct actor){ DOES("schedtop", 0, "0-3", 0.5, 0), .priority = -20, .sleeps = 1 };
+	expect(&scene, "noisy-neighbour 0");
+	scene.actors[1] = (struct actor)ACTOR("idler", 0, "0", 0, 0);
+	expect(&scene, "");
+}
+
+TEST(a_neighbour_that_gives_way_is_not_blamed_on_an_estimate)
+{
+	struct scene scene = neighbours;
+
+	scene.groups[1].settings.idle = true;
 	expect(&scene, "");
 }
 
@@ -300,6 +321,9 @@ TEST(overload_names_who_uses_the_cpus_and_who_waits)
 	assert_contains(finding.evidence, "Using the CPUs: render (240%), encode (160%)");
 	assert_string_equal(finding.victims.items[0].name, "render");
 	assert_near(finding.victims.items[0].seconds, 9.6, 0.01);
+	for (int i = 0; i < 2 * NR_CPUS; i++)
+		scene.actors[i].policy = POLICY_IDLE;
+	expect(&scene, "");
 }
 
 int main(void)
@@ -311,6 +335,8 @@ int main(void)
 		cmocka_unit_test(a_wait_behind_its_own_threads_has_no_neighbour),
 		cmocka_unit_test(equals_and_partners_are_not_noisy),
 		cmocka_unit_test(a_task_that_has_just_started_is_no_victim),
+		cmocka_unit_test(schedtop_itself_is_neither_culprit_nor_excuse),
+		cmocka_unit_test(a_neighbour_that_gives_way_is_not_blamed_on_an_estimate),
 		cmocka_unit_test(a_quota_is_blamed_before_a_neighbour),
 		cmocka_unit_test(each_setting_of_a_task_is_named),
 		cmocka_unit_test(the_weight_named_is_the_one_where_the_paths_part),

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/metrics/task_rows.h"
 
 static uint64_t name_key(const char *name, const char *cgroup)
 {
@@ -22,8 +23,10 @@ static uint64_t demand_ns(const struct task *task)
 	return task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];
 }
 
-static void add_task(struct contenders *contenders, const struct task *task, double elapsed_s)
+static void add_task(struct contenders *contenders, const struct interval *interval,
+		     const struct task *task)
 {
+	const double elapsed_s = seconds(interval->elapsed_ns);
 	struct contender *contender;
 	size_t at;
 
@@ -38,6 +41,7 @@ static void add_task(struct contenders *contenders, const struct task *task, dou
 		contender->top = task;
 	contender->nr_threads++;
 	contender->nr_runnable += task->state == 'R';
+	contender->nr_new += task_is_new(interval, task);
 	contender->run += seconds(task->counters[THREAD_RUN_NS]) / elapsed_s;
 	contender->wait += seconds(task->counters[THREAD_WAIT_NS]) / elapsed_s;
 	contender->sleeps += (double)task->counters[THREAD_VOLUNTARY] / elapsed_s;
@@ -67,7 +71,7 @@ void contenders_make(struct contenders *contenders, const struct interval *inter
 
 	*contenders = (struct contenders){ .of_task = xcalloc(table->nr_tasks, sizeof(size_t)) };
 	for (size_t i = 0; i < table->nr_tasks; i++)
-		add_task(contenders, &table->tasks[i], seconds(interval->elapsed_ns));
+		add_task(contenders, interval, &table->tasks[i]);
 	ARRAY_SORT(contenders->items, contenders->count, longest_wait_first);
 	for (size_t at = 0; at < contenders->count; at++) {
 		const struct contender *contender = &contenders->items[at];
@@ -102,4 +106,9 @@ const struct contender *contenders_find(const struct contenders *contenders,
 	     map_get(&contenders->by_name, name_key(culprit->comm, culprit->cgroup), &at)))
 		return &contenders->items[at];
 	return NULL;
+}
+
+bool contender_is_schedtop(const struct contender *contender)
+{
+	return !strcmp(contender->name, "schedtop");
 }

@@ -14,6 +14,7 @@ struct contender {
 	const struct task *top; /* the thread that ran and waited longest */
 	size_t nr_threads;
 	size_t nr_runnable; /* at the end of the interval */
+	size_t nr_new;	    /* born during it */
 	/* Summed over the threads, as fractions of the interval. */
 	double run;
 	double wait;
@@ -37,6 +38,9 @@ void contenders_free(struct contenders *contenders);
 /* NULL if the culprit is no task, or one that no poll saw. */
 const struct contender *contenders_find(const struct contenders *contenders,
 					const struct culprit *culprit);
+
+/* Its own polls delay others too, but they are no fault of the machine's. */
+bool contender_is_schedtop(const struct contender *contender);
 
 static inline double contender_demand(const struct contender *contender)
 {

@@ -36,7 +36,8 @@ struct rule_context {
 	struct cpumask idle;
 	bool *explained; /* in step with the tasks: whose wait has a cause already */
 	struct contenders contenders;
-	/* How many tasks of the culprits that have been named are waiting themselves. */
+	/* The waiting tasks of the culprits that have been named, and what schedtop adds to them.
+	 */
 	double culprits_queue;
 };
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What several rules need to know of an interval, worked out once. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "model/findings/rule.h"
@@ -94,7 +93,7 @@ const struct contender *next_victim(const struct rule_context *context,
 		const struct contender *victim = &all->items[at];
 
 		if (!victim->top->kernel && !task_is_explained(context, victim->top) &&
-		    strcmp(victim->name, "schedtop") != 0)
+		    !contender_is_schedtop(victim))
 			return victim;
 	}
 	return NULL;
@@ -148,6 +147,9 @@ void rule_context_make(struct rule_context *context, const struct interval *inte
 		.explained = xcalloc(interval->tasks.nr_tasks, sizeof(*context->explained)),
 	};
 	contenders_make(&context->contenders, interval);
+	for_each_contender(contender, context)
+		if (contender_is_schedtop(contender))
+			context->culprits_queue += contender_demand(contender);
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		context->loads[i].cpu = &interval->cpus[i];
 		add_cpu(context, &context->loads[i], has_domains);

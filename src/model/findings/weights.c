@@ -125,6 +125,17 @@ bool entities_competing(const struct interval *interval, const struct task *a, c
 	return true;
 }
 
+bool task_is_idle_class(const struct interval *interval, const struct task *task)
+{
+	struct entity_path path = { .count = 0 };
+	bool idle = task->policy == POLICY_IDLE;
+
+	add_cgroups(&path, interval, task);
+	for (size_t level = 0; level < path.count; level++)
+		idle |= path.levels[level].idle;
+	return idle;
+}
+
 double entity_shares(const struct entity *entity)
 {
 	return entity->weight * NORMAL_SHARES / NORMAL_WEIGHT;

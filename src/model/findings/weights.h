@@ -29,6 +29,8 @@ struct entity entity_of_task(const struct task *task);
 /* Fails unless both are in the fair class, and the interval has the settings of their groups. */
 bool entities_competing(const struct interval *interval, const struct task *a, const struct task *b,
 			struct entity *of_a, struct entity *of_b);
+/* Whether it, or a cgroup above it, is set to run only when nothing else would. */
+bool task_is_idle_class(const struct interval *interval, const struct task *task);
 /* Its weight on the scale of cpu.shares. */
 double entity_shares(const struct entity *entity);
 

@@ -37,6 +37,11 @@ static const struct outweighed_text *text_for(const struct entity *entity,
 	return entity->nice <= 0 && other->kind == ENTITY_TASK ? &by_others_nice : &by_nice;
 }
 
+static bool is_niced(const struct task *task)
+{
+	return task->priority > 0 || task->policy == POLICY_IDLE;
+}
+
 static void name_entity(struct finding *finding, const struct task *task,
 			const struct entity *entity)
 {
@@ -61,7 +66,7 @@ static double wait_behind_heavier(const struct rule_context *context,
 			contenders_find(&context->contenders, &culprits.items[i]);
 		struct entity own, others;
 
-		if (!other ||
+		if (!other || contender_is_schedtop(other) ||
 		    !entities_competing(context->interval, victim->top, other->top, &own,
 					&others) ||
 		    others.weight < OUTWEIGHED_RATIO * own.weight)
@@ -99,8 +104,7 @@ static void report_outweighed(struct rule_context *context, const struct contend
 	entities_competing(context->interval, victim->top, chief->top, &own, &other);
 	contender_explain(context, victim);
 	/* Both the task and its group were put in the background, so that is surely meant. */
-	if (own.kind != ENTITY_TASK &&
-	    entity_of_task(victim->top).weight < entity_of_task(chief->top).weight / NICED_RATIO)
+	if (own.kind != ENTITY_TASK && is_niced(victim->top))
 		return;
 	finding = finding_new(context);
 	finding_add_contenders(finding, context, victim, chief, victim->wait);
@@ -141,8 +145,7 @@ static bool ignores_nice(const struct rule_context *context, const struct conten
 	return niced->run >= NICE_IGNORED_RUN_SHARE && niced->run >= victim->run / NICED_RATIO &&
 	       entity_of_task(niced->top).weight <
 		       entity_of_task(victim->top).weight / NICED_RATIO &&
-	       (niced->top->priority > 0 || niced->top->policy == POLICY_IDLE) && allowed &&
-	       cpumask_has(allowed, niced->top->cpu) &&
+	       is_niced(niced->top) && allowed && cpumask_has(allowed, niced->top->cpu) &&
 	       !cpumask_intersects(allowed, &context->roomy) &&
 	       entities_competing(context->interval, niced->top, victim->top, &own, &other) &&
 	       (own.kind != ENTITY_TASK || other.kind != ENTITY_TASK) &&

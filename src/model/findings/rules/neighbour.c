@@ -12,8 +12,15 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/findings/rule.h"
+#include "model/findings/weights.h"
 #include "model/groups/cgroup_path.h"
 #include "model/metrics/task_rows.h"
+
+struct victim {
+	const struct contender *contender;
+	double wait;   /* less what it waited behind schedtop */
+	bool estimate; /* the blame is from polls */
+};
 
 struct neighbour {
 	char name[FINDING_NAME_SIZE];
@@ -26,6 +33,7 @@ struct neighbour {
 	double wait;
 	double sleeps;
 	size_t nr_runnable;
+	bool has_new_tasks; /* so the waits of tasks that no poll saw are probably its own */
 };
 
 /* The length of @other up to and with its first part that @own does not share; 0 if none. */
@@ -70,38 +78,50 @@ static void add_contender(struct neighbour *neighbour, const struct contender *o
 	}
 }
 
-/* The one that the victim waited behind longest. Its chief is NULL if there is none. */
-static struct neighbour worst_neighbour(const struct rule_context *context,
-					const struct contender *victim, bool *estimate)
+/* The victim's wait behind each contender, in step with those. The caller frees it. */
+static double *waits_behind(const struct rule_context *context, struct victim *victim)
 {
-	struct culprits culprits = contender_delayed_by(context, victim);
+	struct culprits culprits = contender_delayed_by(context, victim->contender);
 	double *behind = xcalloc(context->contenders.count, sizeof(*behind));
-	struct neighbour *all = xcalloc(culprits.count, sizeof(*all)), worst = { 0 };
-	size_t count = 0;
 
 	for (size_t i = 0; i < culprits.count; i++) {
 		const struct contender *other =
 			contenders_find(&context->contenders, &culprits.items[i]);
+		const double share = seconds(culprits.items[i].wait_ns) / context->elapsed_s;
 
-		if (other && other != victim)
-			behind[other - context->contenders.items] +=
-				seconds(culprits.items[i].wait_ns) / context->elapsed_s;
+		if (other && contender_is_schedtop(other))
+			victim->wait -= share;
+		else if (other && other != victim->contender)
+			behind[other - context->contenders.items] += share;
 	}
+	victim->estimate = culprits.estimate;
+	culprits_free(&culprits);
+	return behind;
+}
+
+/* The one that the victim waited behind longest. Its chief is NULL if there is none. */
+static struct neighbour worst_neighbour(const struct rule_context *context, struct victim *victim)
+{
+	double *behind = waits_behind(context, victim);
+	struct neighbour *all = NULL, worst = { 0 };
+	size_t count = 0;
+
 	for_each_contender(other, context) {
-		struct neighbour *neighbour = all;
+		struct neighbour named;
+		size_t at = 0;
 
 		if (behind[other - context->contenders.items] <= 0)
 			continue;
-		all[count] = name_neighbour(victim, other);
-		while (strcmp(neighbour->name, all[count].name) != 0)
-			neighbour++;
-		count += neighbour == all + count;
-		add_contender(neighbour, other, behind[other - context->contenders.items]);
-		if (neighbour->behind > worst.behind)
-			worst = *neighbour;
+		named = name_neighbour(victim->contender, other);
+		while (at < count && strcmp(all[at].name, named.name) != 0)
+			at++;
+		if (at == count)
+			*ARRAY_APPEND(all, count) = named;
+		add_contender(&all[at], other, behind[other - context->contenders.items]);
+		all[at].has_new_tasks |= other->nr_new > 0;
+		if (all[at].behind > worst.behind)
+			worst = all[at];
 	}
-	*estimate = culprits.estimate;
-	culprits_free(&culprits);
 	free(behind);
 	free(all);
 	return worst;
@@ -121,11 +141,26 @@ static bool is_cpu_bound(const struct contender *contender)
 }
 
 /* Sharing a CPU with its equal is not being a victim, nor is a build's hundredth of a second. */
-static bool suffers(const struct rule_context *context, const struct contender *victim)
+static bool suffers(const struct rule_context *context, const struct contender *victim, double wait)
 {
 	return victim->run >= NEIGHBOUR_RUN_SHARE && !task_is_new(context->interval, victim->top) &&
-	       victim->wait >= victim->run * (is_cpu_bound(victim) ? NEIGHBOUR_SPINNER_STRETCH
-								   : NEIGHBOUR_STRETCH);
+	       wait >= NEIGHBOUR_WAIT_SHARE &&
+	       wait >= victim->run * (is_cpu_bound(victim) ? NEIGHBOUR_SPINNER_STRETCH
+							   : NEIGHBOUR_STRETCH);
+}
+
+/* An estimate blames whoever ran, but these give way to the victim as soon as it wakes. */
+static bool gives_way(const struct rule_context *context, const struct neighbour *neighbour,
+		      const struct victim *victim)
+{
+	const struct task *own = victim->contender->top, *other = neighbour->chief->top;
+	struct entity of_own, of_other;
+
+	if (policy_is_realtime(own->policy))
+		return true;
+	return entities_competing(context->interval, own, other, &of_own, &of_other) &&
+	       (victim->estimate || of_other.idle) &&
+	       of_own.weight >= OUTWEIGHED_RATIO * of_other.weight;
 }
 
 static bool is_noisy(const struct neighbour *neighbour, const struct contender *victim)
@@ -154,22 +189,37 @@ static bool same_job(const struct neighbour *neighbour, const struct contender *
 	       (process_is_in_tree(other, own->pid) || process_is_in_tree(own, other->pid));
 }
 
-static const char *advice_for(const struct neighbour *neighbour, const struct contender *victim,
-			      const char *culprit)
+/* A weight has an effect only at the level where the two compete. */
+static void advise(const struct rule_context *context, struct finding *finding,
+		   const struct contender *victim, const struct contender *chief)
 {
-	if (is_cpu_bound(victim))
-		return "Run fewer threads in {culprit}, or give the two different CPUs with taskset or cpuset.cpus.";
-	if (!neighbour->is_cgroup)
-		return "Let {victim} preempt it (chrt -a -i -p 0 {pid}), which works within one cgroup or autogroup; or run fewer threads in it, or give the two different CPUs.";
-	if (!strcmp(culprit, neighbour->name))
-		return "Let {victim} preempt it (echo 1 >/sys/fs/cgroup{branch}/cpu.idle), or give the two different CPUs with cpuset.cpus.";
-	return "Give the two different CPUs with cpuset.cpus, or cap {culprit} with cpu.max. Its own weight would not help: the two compete where {branch} does.";
+	struct entity own, other;
+
+	finding_name(finding, "pid", "%d", chief->top->pid);
+	if (is_cpu_bound(victim) ||
+	    !entities_competing(context->interval, victim->top, chief->top, &own, &other)) {
+		finding_advice(finding, "Run fewer threads in {culprit}");
+	} else if (other.kind == ENTITY_TASK) {
+		finding_advice(
+			finding,
+			"Let {victim} preempt each process of {culprit} (chrt -a -i -p 0 {pid})");
+	} else if (other.kind == ENTITY_AUTOGROUP) {
+		finding_advice(
+			finding,
+			"Renice the whole session of {culprit} (echo 19 >/proc/{pid}/autogroup)");
+	} else {
+		finding_name(finding, "group", "%s", other.cgroup);
+		finding_advice(
+			finding,
+			other.shares
+				? "Lower the cpu.shares of {group}"
+				: "Let {victim} preempt all of {group} (echo 1 >/sys/fs/cgroup{group}/cpu.idle)");
+	}
+	finding_advice(finding, ", or give the two different CPUs with taskset or cpuset.cpus.");
 }
 
 static void describe(struct finding *finding, const struct neighbour *neighbour)
 {
-	finding_name(finding, "branch", "%s", neighbour->name);
-	finding_name(finding, "pid", "%d", neighbour->chief->top->pid);
 	finding_name_task(finding, "chief", neighbour->chief->top);
 	finding_percent(finding, "culprit_cpu_pct", neighbour->run);
 	finding_mean(finding, "culprit_waiting", UNIT_RATIO, neighbour->wait);
@@ -211,22 +261,27 @@ static void report(struct rule_context *context, const struct contender *victim,
 		finding_evidence(
 			finding,
 			" The blame is estimated from who shared the CPUs; --latency measures it.");
-	finding_advice(finding, advice_for(neighbour, victim, culprit));
+	advise(context, finding, victim, neighbour->chief);
 	contender_explain(context, victim);
 	context->culprits_queue += neighbour->wait;
+	if (neighbour->has_new_tasks)
+		for_each_load(load, context)
+			context->culprits_queue +=
+				MAX(load_number(load, CPU_QUEUE) - load->seen_queue, 0);
 }
 
 void examine_noisy_neighbour(struct rule_context *context)
 {
-	for_each_victim(victim, context, NEIGHBOUR_WAIT_SHARE) {
+	for_each_victim(contender, context, NEIGHBOUR_WAIT_SHARE) {
+		struct victim victim = { contender, .wait = contender->wait };
 		struct neighbour neighbour;
-		bool estimate;
 
-		if (!suffers(context, victim))
+		if (!suffers(context, contender, victim.wait))
 			continue;
-		neighbour = worst_neighbour(context, victim, &estimate);
-		if (neighbour.chief && neighbour.behind >= MOSTLY * victim->wait &&
-		    is_noisy(&neighbour, victim) && !same_job(&neighbour, victim))
-			report(context, victim, &neighbour, estimate);
+		neighbour = worst_neighbour(context, &victim);
+		if (neighbour.chief && neighbour.behind >= MOSTLY * victim.wait &&
+		    suffers(context, contender, victim.wait) && is_noisy(&neighbour, contender) &&
+		    !same_job(&neighbour, contender) && !gives_way(context, &neighbour, &victim))
+			report(context, contender, &neighbour, victim.estimate);
 	}
 }

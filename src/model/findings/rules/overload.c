@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* overloaded: the last resort, for queues that have no other cause and no CPU to go to. */
 #include "model/findings/rule.h"
+#include "model/findings/weights.h"
 
 static bool is_waiter(const struct rule_context *context, const struct task *task)
 {
@@ -14,7 +15,8 @@ static bool every_cpu_is_wanted(const struct rule_context *context)
 	struct cpumask unwanted = context->usable;
 
 	for_each_task(task, context)
-		if (is_waiter(context, task))
+		if (is_waiter(context, task) && !task->kernel &&
+		    !contender_is_schedtop(contender_of(context, task)))
 			cpumask_remove(&unwanted, task->affinity);
 	cpumask_for_each(id, &unwanted)
 		if (load_of(context, id)->queue < OVERLOADED_QUEUE)
@@ -22,11 +24,24 @@ static bool every_cpu_is_wanted(const struct rule_context *context)
 	return true;
 }
 
-/* The queue of a culprit that has been named is no second problem, unless it is huge. */
+static double idle_class_queue(const struct rule_context *context)
+{
+	double queue = 0;
+
+	for_each_victim(contender, context, WAITER_SHARE)
+		if (task_is_idle_class(context->interval, contender->top))
+			queue += contender->wait;
+	return queue;
+}
+
+/*
+ * The queue of a culprit that has been named is no second problem, and idle-class tasks are meant
+ * to wait. Both count only if the queue is huge.
+ */
 static bool is_long_queue(const struct rule_context *context, double waiting, int nr_usable)
 {
 	return nr_usable && (waiting >= OVERLOADED_HUGE_QUEUE * nr_usable ||
-			     waiting - context->culprits_queue >=
+			     waiting - context->culprits_queue - idle_class_queue(context) >=
 				     MAX(OVERLOADED_QUEUE * nr_usable, CROWDED_QUEUE));
 }
 

@@ -99,7 +99,7 @@ static void report_storm(struct rule_context *context, const struct contender *h
 		      wakeups);
 	finding_summary(
 		finding,
-		"{victim} wakes many of its {threads} threads at once: {waiting|waits|wait}{waiting^} on average, on CPUs that are {busy_pct} busy");
+		"{victim} wakes many of its {threads} threads at once: on average {waiting|thread waits|threads wait}{waiting^} on CPUs that are {busy_pct} busy");
 	finding_evidence(
 		finding,
 		"They wake {wakeups_per_s} times a second, and each time wait {wait_per_wakeup_s} to run for {run_per_wakeup_s}. With CPU time to spare, only waking together makes such a queue.");
