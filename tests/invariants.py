@@ -4,6 +4,13 @@ from collections import Counter
 # A thread's run time is as old as its CPU's last tick, and it is read up to a tenth of the
 # interval after the CPUs are. A slower scan marks it as an estimate, which is then made to fit.
 SLACK_S, SLACK_SHARE = 0.03, 0.1
+ROUNDING_S = 0.01
+
+ABOUT_QUEUES = ("pinned", "isolated", "imbalanced", "ext-imbalanced", "overloaded")
+# These list the victim's busiest thread, the culprit's, and then the victim's other threads.
+ABOUT_WORKLOADS = ("noisy-neighbour", "outweighed", "nice-ignored")
+ABOUT_A_THREAD = ("starved", "rt-throttled", "rt-queued", "deadline-overrun")
+MOST_LISTED = 8
 
 
 def check_cpu(window, cpu):
@@ -31,10 +38,68 @@ def check_tasks(window):
         f"tasks ran {sum(total_s.values())} s in {window['elapsed_s']} s"
 
 
+def cpu_numbers(text):
+    spans = [[int(end) for end in span.split("-")] for span in text.split(",") if span]
+    return {cpu for span in spans for cpu in range(span[0], span[-1] + 1)}
+
+
+def queue_in_tables(window, finding):
+    """Seconds waited on the finding's CPUs, and whether that is all the finding's own."""
+    cpus = [cpu for cpu in window["cpus"] if cpu["cpu"] in cpu_numbers(finding["cpus"])]
+    if len(cpus) < len(cpu_numbers(finding["cpus"])) or any(cpu["queue"] is None for cpu in cpus):
+        return None
+    return (sum(cpu["queue"] for cpu in cpus) * window["elapsed_s"],
+            window["intervals"] == 1 and len(window["findings"]) == 1
+            and finding["id"] != "overloaded")
+
+
+def victims_in_tables(window, finding, column):
+    """The same for the victim's threads. A finding lists them as its costliest interval did."""
+    listed = [task["tid"] for task in finding["tasks"]]
+    tids = listed[:1] + listed[2:] if finding["id"] in ABOUT_WORKLOADS else listed[:1]
+    times = [task[column] for task in window["tasks"] if task["tid"] in tids]
+    if window["intervals"] > 1 or len(listed) == MOST_LISTED or len(times) != len(tids) \
+            or None in times:
+        return None
+    return sum(times), finding["id"] in ABOUT_WORKLOADS
+
+
+def figures_with_tables(window, finding):
+    """Yields a figure's name, the seconds that it comes to, and what the tables have for it."""
+    figures, held_s = finding["figures"], finding["held_s"]
+    if finding["id"] in ABOUT_QUEUES:
+        yield "waiting", figures["waiting"] * held_s, queue_in_tables(window, finding)
+    if finding["id"] in ABOUT_WORKLOADS + ABOUT_A_THREAD:
+        for name, column in (("waiting_pct", "wait_s"), ("cpu_pct", "run_s")):
+            if name in figures:
+                yield name, figures[name] / 100 * held_s, victims_in_tables(window, finding, column)
+    for group in window.get("cgroups", []):
+        if finding["id"] == "throttled" and group["cgroup"] == finding["cgroup"]:
+            yield "throttled_s", figures["throttled_s"], (
+                group["throttled_s"], abs(held_s - window["elapsed_s"]) < ROUNDING_S)
+
+
+def check_finding(window, finding):
+    """Tables are about the whole window, so they bound a figure that is about a part of it."""
+    what, held_s = finding["summary"], finding["held_s"]
+    episodes_s = sum(episode["to_s"] - episode["from_s"] for episode in finding["episodes"])
+    assert held_s <= min(episodes_s, window["elapsed_s"]) + ROUNDING_S, \
+        f"held for {held_s} s, in episodes of {episodes_s} s: {what}"
+    for name, peak in finding["peaks"].items():
+        assert finding["figures"][name] <= peak * 1.001, f"{name} is above its peak: {what}"
+    for name, figure_s, tables in figures_with_tables(window, finding):
+        if tables:
+            table_s, equal = tables
+            assert (table_s if equal else 0) - ROUNDING_S <= figure_s <= table_s + ROUNDING_S, \
+                f"{name} comes to {figure_s} s, but the tables have {table_s} s: {what}"
+
+
 def checked(window):
     """Gives the report back."""
     if isinstance(window, dict) and window.get("elapsed_s") and "tasks" in window:
         for cpu in window["cpus"]:
             check_cpu(window, cpu)
         check_tasks(window)
+        for finding in window.get("findings", []):
+            check_finding(window, finding)
     return window

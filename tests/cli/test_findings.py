@@ -4,18 +4,14 @@ import re
 
 from cli.files import BUSY, FileCase
 from harness import DATA, output, report
+from invariants import checked, cpu_numbers
 
 SOURCES = [["--demo"], *(["--replay", path] for path in sorted(DATA.rglob("*.jsonl*")))]
 SLACK_S = 1e-4
 
 
-def cpu_numbers(text):
-    spans = [[int(end) for end in span.split("-")] for span in text.split(",") if span]
-    return {cpu for span in spans for cpu in range(span[0], span[-1] + 1)}
-
-
 def intervals_of(source):
-    return [json.loads(line)
+    return [checked(json.loads(line))
             for line in output(*source, "--batch", "--format", "json").splitlines()]
 
 
@@ -62,7 +58,7 @@ class Findings(FileCase):
             self.check_quota(finding, span)
 
     def test_figures_agree_with_the_tables(self):
-        checked = 0
+        count = 0
         for source in SOURCES:
             findings, intervals = report(*source)["findings"], intervals_of(source)
             costs = [finding["cost_s"] for finding in findings]
@@ -70,8 +66,8 @@ class Findings(FileCase):
             for finding in findings:
                 with self.subTest(source=source, finding=finding["summary"]):
                     self.check(finding, intervals, [one for one in findings if one is not finding])
-                    checked += 1
-        self.assertGreaterEqual(checked, 3)
+                    count += 1
+        self.assertGreaterEqual(count, 3)
 
     def test_each_report_of_a_batch_is_about_its_own_interval(self):
         intervals = intervals_of(["--replay", BUSY])
@@ -79,3 +75,12 @@ class Findings(FileCase):
             self.assertEqual(len(interval["findings"]), 2)
             for finding in interval["findings"]:
                 self.check(finding, [interval], [])
+
+    def test_the_invariants_catch_a_figure_that_disagrees(self):
+        for factor in (0.5, 2):
+            interval = intervals_of(["--replay", BUSY])[0]
+            finding, = interval["findings"] = [one for one in interval["findings"]
+                                               if one["id"] == "pinned"]
+            finding["figures"]["waiting"] *= factor
+            finding["peaks"]["waiting"] *= factor
+            self.assertRaisesRegex(AssertionError, "the tables have", checked, interval)
