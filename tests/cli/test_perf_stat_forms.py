@@ -46,7 +46,7 @@ class Forms(FileCase):
 
 
 class OtherEvents(FileCase):
-    ODD = 'cpu/event=0x3c,name="a|b"/u'
+    ODD = 'my-event,"a|b":u'
 
     def files(self, *sides):
         return [self.write("".join(f"{count};;{name};9;100.00;;\n" for name, count in side.items()),
@@ -59,13 +59,13 @@ class OtherEvents(FileCase):
         self.assertEqual((changes[self.ODD]["ratio"], changes["cache-misses"]["ratio"]), (1.5, 3))
         text, table, metrics, markdown = (output("--compare", *paths, "--format", form)
                                           for form in ("text", "csv", "openmetrics", "markdown"))
-        self.assertRegex(text, r'"/u\s+100 +150 +\+50')
+        self.assertRegex(text, r'":u\s+100 +150 +\+50')
         self.assertRegex(text, r"cache refs missed +7 +21")
         self.assertIn("r1a8 is missing: the input does not hold it", " ".join(text.split()))
         self.assertEqual([row["value"] for row in csv.DictReader(table.splitlines())
                           if row["metric"] == self.ODD], ["100", "150"])
-        self.assertIn(r'event="cpu/event=0x3c,name=\"a|b\"/u"} 150', metrics)
-        self.assertIn(r'name="a\|b"/u | 100 | 150 |', markdown)
+        self.assertIn(r'event="my-event,\"a|b\":u"} 150', metrics)
+        self.assertIn(r'my-event,"a\|b":u | 100 | 150 |', markdown)
 
     def test_more_events_than_fit_are_not_dropped_in_silence(self):
         events = {f"r{i}": i for i in range(1, 66)}

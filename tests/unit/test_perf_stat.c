@@ -275,6 +275,12 @@ TEST(other_events_keep_their_spelling_in_every_form)
 			      OBJECT("12.5", "Joules", "power/energy-pkg/", "100.00")
 				      OBJECT("9.0", "", "lsd", "100.00")
 					      OBJECT("<not supported>", "", "LLC-loads", "100.00"));
+	parse("\"3,000\",\"\",\"cpu/event=1\",\"umask=2/\",\"1,500\",\"100.00\"\n");
+	assert_value(metric_value(other("cpu/event=1,umask=2/"), &side), 3000, 0);
+	parse("4\t\tcpu/event=1\tumask=2/\t9\t100.00\n");
+	assert_value(metric_value(other("cpu/event=1,umask=2/"), &side), 4, 0);
+	refuse("5,,cycles,9,100.00,,\nn/a,,LLC-loads,9,100.00,,\n",
+	       "line 2: \"n/a\" is not a number");
 	refuse(ROWS(",") ROWS(","), "line 6: a second run");
 	refuse(TEXT("CPU0 5 LLC-loads\n"), "broken down");
 	refuse(TEXT("5 LLC-loads user.slice\n"), "broken down");

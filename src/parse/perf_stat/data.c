@@ -29,12 +29,21 @@ static bool is_value(struct span field)
 	return perf_stat_starts_number(field) || scan_prefix(&field, "<not ");
 }
 
+/* A spreadsheet quotes a cell that holds the separator. */
+static bool is_left_open(struct span field)
+{
+	field = span_trim(field);
+	return scan_prefix(&field, "\"") && !span_contains(field, "\"");
+}
+
 /* perf quotes nothing, though a name may hold the separator: cpu/event=1,umask=2/, cycles:u. */
 static bool name_goes_on(const struct fields *before, struct span name, struct span rest,
 			 char separator)
 {
-	if (before->count < 2 || !is_value(before->at[before->count - 2]) || is_value(name) ||
-	    !rest.length || !isalpha((unsigned char)*rest.start))
+	rest = span_trim(rest);
+	scan_prefix(&rest, "\"");
+	if (before->count < 2 || !is_value(before->at[before->count - 2]) ||
+	    is_value(unwrap(name)) || !rest.length || !isalpha((unsigned char)*rest.start))
 		return false;
 	return separator == ':' || (stat_count_slashes(name) % 2 && span_contains(rest, "/"));
 }
@@ -46,7 +55,7 @@ static struct fields split(struct span line, char separator)
 	struct span field, more;
 
 	while (fields.count < MOST_FIELDS - 1 && scan_until(&line, separator, &field)) {
-		while (name_goes_on(&fields, field, line, separator) &&
+		while ((is_left_open(field) || name_goes_on(&fields, field, line, separator)) &&
 		       scan_until(&line, separator, &more))
 			field.length += 1 + more.length;
 		fields.at[fields.count++] = unwrap(field);
@@ -65,11 +74,16 @@ static struct span field_at(const struct fields *fields, size_t position)
 static bool is_other_event(const struct fields *fields, size_t at)
 {
 	const size_t times = at + 1 + !is_value(field_at(fields, at + 1));
+	const struct span name = fields->at[at];
 
-	if (at < 2 || !is_value(fields->at[at - 2]) || !stat_name_is_possible(fields->at[at]))
+	if (at < 2 || !(stat_name_is_possible(name) || stat_count_slashes(name) == 2))
+		return false;
+	/* A damaged value is for the table to refuse. */
+	if (!is_value(fields->at[at - 2]) &&
+	    (at > 2 || fields->at[1].length || !stat_name_is_distinct(name)))
 		return false;
 	if (fields->count == 3)
-		return !fields->at[1].length && stat_name_is_distinct(fields->at[at]);
+		return !fields->at[1].length && stat_name_is_distinct(name);
 	return !is_value(fields->at[at - 1]) && is_value(field_at(fields, times)) &&
 	       is_value(field_at(fields, times + 1));
 }

@@ -116,6 +116,19 @@ static void set_counter(const struct stat_table *table, enum compare_counter id,
 		compare_counter_show((int)id);
 }
 
+/* A spreadsheet cuts pmu/terms/ at each comma, and saves the pieces with its own separator. */
+static void mend_terms(char *name)
+{
+	char *to = name;
+
+	for (const char *from = name; *from; from++)
+		if (*from == ';' || *from == '\t')
+			*to++ = ',';
+		else if (*from != '"' && *from != ' ')
+			*to++ = *from;
+	*to = '\0';
+}
+
 /* Gives an event a counter under the name in its row. */
 static void add_counter(struct compare_side *side, const struct stat_cell *cell, enum unit unit)
 {
@@ -123,6 +136,8 @@ static void add_counter(struct compare_side *side, const struct stat_cell *cell,
 	int counter;
 
 	span_copy(name, sizeof(name), cell->name);
+	if (stat_count_slashes(cell->name) == 2)
+		mend_terms(name);
 	counter = compare_counter_add(name, unit);
 	if (counter < 0)
 		side->events_left_out = true;
