@@ -120,6 +120,24 @@ TEST(migrations_are_not_summed_from_some_of_the_threads)
 	assert_int_equal(tally_ms(0, TALLY_EVENTS + EVENT_MIGRATIONS).why, REASON_LOWER_BOUND);
 }
 
+static struct value wait_of_one_that_moved(uint64_t wait_ms)
+{
+	thread_did(5, (struct activity){ 'S', 'S', 0, 1, 300, wait_ms, 9, 9, 1 });
+	ticks_say(0, 150);
+	ticks_say(1, 150);
+	end_second();
+	return tally_ms(1, TALLY_WAIT_NS);
+}
+
+TEST(a_wait_is_a_rough_estimate_only_if_much_of_it_may_belong_elsewhere)
+{
+	const struct value small = wait_of_one_that_moved(20), large = wait_of_one_that_moved(400);
+
+	assert_true(small.estimate);
+	assert_false(value_is_rough(small));
+	assert_true(value_is_rough(large));
+}
+
 static void *spin_until(void *cpu_ns)
 {
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < *(const uint64_t *)cpu_ns)
@@ -202,6 +220,7 @@ int main(void)
 		POLLED(a_burst_at_one_poll_makes_no_queue_on_idle_cpus),
 		POLLED(switches_outlast_timeslices_that_were_missed),
 		POLLED(migrations_are_not_summed_from_some_of_the_threads),
+		POLLED(a_wait_is_a_rough_estimate_only_if_much_of_it_may_belong_elsewhere),
 		cmocka_unit_test(a_scan_reads_its_least_number_of_threads_however_late),
 		cmocka_unit_test(a_scan_that_runs_out_of_time_loses_nothing),
 		cmocka_unit_test(a_thread_that_no_earlier_poll_read_gets_no_figures_yet),

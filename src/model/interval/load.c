@@ -9,6 +9,8 @@
 #define LEAST_IDLE_SHARE 0.05
 /* The kernel's count of runnable tasks is put down to the CPUs that are at least this busy. */
 #define FULL_SHARE 0.9
+/* While the whole machine has fewer than this, it does not matter which CPU had them. */
+#define FEW_SWITCHES_PER_S 5000
 
 static bool was_online(const struct cpu_interval *cpu)
 {
@@ -133,6 +135,7 @@ static void make_switches(struct interval *interval, const struct task_sums *all
 					     interval->elapsed_ns, false);
 		else if (tally_known(all))
 			*switches = tally_of(round_to_u64(shares[i]), interval->elapsed_ns, true);
+		switches->coverage.close = value_or(tally_rate(all), 0) < FEW_SWITCHES_PER_S;
 	}
 	free(shares);
 }
@@ -207,6 +210,28 @@ static void make_unattributed(struct interval *interval, const struct task_sums 
 	}
 }
 
+/*
+ * A CPU's wait is uncertain by the waits that were moved between intervals or CPUs, and by those of
+ * tasks that no poll saw. If such tasks hardly ran, they are taken to have hardly waited.
+ */
+static void judge_wait(const struct interval *interval, struct cpu_interval *cpu,
+		       const struct cpu_sums *sums)
+{
+	struct tally *tallies = cpu->tallies;
+	uint64_t error_ns = sums->wait_unbooked_ns + sums->wait_overdue_ns;
+
+	if (!tally_known(&tallies[CPU_RUN_DELAY])) {
+		if (interval->last->threads_hidden || interval->last->threads_unread ||
+		    !tally_known(&tallies[TALLY_TIMESLICES]) ||
+		    value_or(tally_share(&tallies[TALLY_UNATTRIBUTED_NS]), 1) > CLOSE_SHARE)
+			return;
+		error_ns += sums->moved_wait_ns / 2;
+	}
+	tallies[TALLY_WAIT_NS].coverage.close = tallies[TALLY_TIMESLICES].coverage.close =
+		(double)error_ns <=
+		CLOSE_SHARE * (double)MAX(interval->elapsed_ns, tallies[TALLY_WAIT_NS].sum);
+}
+
 void interval_make_load(struct interval *interval, const struct task_sums *all_sums)
 {
 	const bool hidden = interval->last->threads_hidden;
@@ -225,4 +250,6 @@ void interval_make_load(struct interval *interval, const struct task_sums *all_s
 	if (!interval->no_tasks)
 		make_unattributed(interval, all_sums,
 				  hidden || (all_sums->turnover && !all_recorded));
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		judge_wait(interval, &interval->cpus[i], &all_sums->cpus[i]);
 }

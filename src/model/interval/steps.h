@@ -21,6 +21,7 @@ struct cpu_sums {
 	bool guessed; /* some of these figures belong to a thread that moved */
 
 	uint64_t wait_ns;
+	uint64_t moved_wait_ns;	   /* all the waiting of threads that came to it or left it */
 	uint64_t wait_unbooked_ns; /* waits in progress, which the kernel has yet to count */
 	uint64_t wait_overdue_ns;  /* counted now, but waited in earlier intervals */
 	uint64_t timeslices;

@@ -198,6 +198,7 @@ static void add_to_sums(struct cpu_sums *sums, const struct polled *polled, bool
 	sums->timeslices += part_of(counters[THREAD_TIMESLICES], polled, at_end);
 	sums->migrations += part_of(counters[THREAD_MIGRATIONS], polled, at_end);
 	sums->guessed |= polled->moved;
+	sums->moved_wait_ns += polled->moved ? counters[THREAD_WAIT_NS] : 0;
 	if (!at_end) {
 		sums->runnable_at_start |= polled->from->state == 'R';
 		sums->wait_overdue_ns += polled->overdue_ns;
