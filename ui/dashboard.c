@@ -226,7 +226,8 @@ static int run_source(struct dashboard *dashboard, struct source *source, struct
 		    : dashboard->subject->plays ? PLAYER_PLAYING
 						: PLAYER_PAUSED);
 	player_update(&player);
-	if (source->live ? source->live->plan.nr_sides != 0 : player.cursor.comparison != NULL)
+	if (source->live ? source->live->plan.compare.nr_sides != 0
+			 : player.cursor.comparison != NULL)
 		views_switch_to(&compare_view);
 	else if (dashboard->subject->selection->nr_pids)
 		views_switch_to(&tasks_view);

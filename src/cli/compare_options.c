@@ -76,6 +76,8 @@ int compare_options_take(struct compare_options *options, enum option_id id, con
 		return chosen_events_add(argument, error) ? error_prefix(error, "--event") : 0;
 	if (id == OPT_PREPARE)
 		take_command(&options->prepares, argument);
+	else if (id == OPT_REQUESTS)
+		take_command(&options->requests, argument);
 	else if (id == OPT_BASELINE)
 		options->run.baseline = argument;
 	else if (id == OPT_RUNS && !take_runs(options, span_of(argument)))
@@ -156,6 +158,9 @@ int compare_options_settle(struct compare_options *options, enum source_kind sou
 			error,
 			"--pin takes a list of CPUs for each side, with colons between them: %d, not %d",
 			nr_sides, options->nr_pins);
+	if (options->requests.count && options->requests.count != nr_sides)
+		return error_set(error, "--requests is given once for each of the %d sides",
+				 nr_sides);
 	if (share_out(&options->prepares, OPT_PREPARE, nr_sides, error))
 		return -1;
 	return source == SOURCE_RUNS ? settle_run(options, sides, nr_sides, error) : 0;

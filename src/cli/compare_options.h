@@ -21,6 +21,7 @@ struct side_commands {
 struct compare_options {
 	struct compare_run_plan run;
 	struct side_commands prepares;
+	struct side_commands requests;
 	struct cpumask pins[MAX_SIDES];
 	int nr_pins;
 	double precision_pct; /* 0 if none was asked for */

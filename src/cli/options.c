@@ -5,9 +5,11 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/groups/workload.h"
 #include "parse/scan.h"
 
 enum {
@@ -24,7 +26,7 @@ struct call {
 static const char *const source_names[NR_SOURCE_KINDS] = {
 	"a live run",
 	"a command",
-	"--compare of PIDs",
+	"--compare of running workloads",
 	"--compare of files",
 	"--compare-run",
 	"--replay",
@@ -141,29 +143,32 @@ static bool parse_count(struct span text, uint64_t most, int *count)
 	return true;
 }
 
-static bool is_digits(const char *text)
+/* A number is always a PID. Any other spelling is a file if there is such a file. */
+static bool is_workload(const char *operand)
 {
-	return *text && !text[strspn(text, "0123456789")];
+	return workload_is_spelt(operand) && (!strchr(operand, ':') || access(operand, F_OK));
 }
 
 static int settle_comparison(struct options *options, struct error *error)
 {
-	const bool pids = is_digits(options->operands[SIDE_A]);
+	const bool live = is_workload(options->operands[SIDE_A]);
+	struct compare_plan *plan = &options->plan.compare;
+	struct workload workload;
 
-	for (size_t side = 0; side < options->nr_operands; side++)
-		if (pids != is_digits(options->operands[side]))
+	options->source = live ? SOURCE_PIDS : SOURCE_PERF_STAT;
+	for (size_t side = 0; side < options->nr_operands; side++) {
+		const char *const operand = options->operands[side];
+
+		if (live != is_workload(operand))
 			return error_set(
 				error,
-				"--compare takes PIDs or files, not some of each (12 is a PID, ./12 a file)");
-	if (pids && options->nr_operands < 2)
-		return error_set(error, "--compare needs a second workload");
-	options->source = pids ? SOURCE_PIDS : SOURCE_PERF_STAT;
-	options->plan.nr_sides = pids ? (int)options->nr_operands : 0;
-	for (int side = 0; side < options->plan.nr_sides; side++)
-		if (!parse_count(span_of(options->operands[side]), INT_MAX,
-				 &options->plan.compare_pids[side]))
-			return error_set(error, "%s is not a PID", options->operands[side]);
-	return 0;
+				"--compare takes running workloads or files, not some of each (12 is a PID, ./12 a file)");
+		if (live && workload_parse(&workload, operand, error))
+			return -1;
+		if (live)
+			plan->workloads[plan->nr_sides++] = operand;
+	}
+	return plan->nr_sides == 1 ? error_set(error, "--compare needs a second workload") : 0;
 }
 
 static int settle_diff(struct options *options, const struct call *call, struct error *error)
@@ -237,7 +242,7 @@ static int settle_format(struct options *options, const char *name, struct error
 	if (options->output == OUTPUT_DOCTOR && options->format > FORMAT_JSON)
 		return error_set(error, "--doctor prints text or json");
 	if (options->source == SOURCE_DIFF && options->format == FORMAT_OPENMETRICS)
-		return error_set(error, "--diff prints text, json or csv");
+		return error_set(error, "--diff prints text, json, csv or markdown");
 	return 0;
 }
 
@@ -347,8 +352,11 @@ static int settle_sides(struct options *options, struct error *error)
 	    (compare->nr_limits || compare->precision_pct > 0))
 		return error_set(error,
 				 "--fail-above and --precision are for --report and --batch");
+	compare->run.times_waits = options->plan.exact;
 	compare->run.save_to = saves ? &options->destination : NULL;
-	options->plan.pins = compare->nr_pins ? compare->pins : NULL;
+	options->plan.compare.pins = compare->nr_pins ? compare->pins : NULL;
+	memcpy(options->plan.compare.requests, compare->requests.texts,
+	       sizeof(compare->requests.texts));
 	return compare_options_settle(compare, options->source, options->operands,
 				      (int)options->nr_operands, error);
 }

@@ -10,8 +10,9 @@
 
 extern const struct collector interrupts_collector, settings_collector, ext_collector,
 	system_collector, tasks_collector, command_collector, compare_collector,
-	cpu_events_collector, exact_collector, pmu_collector, process_infos_collector,
-	cgroups_collector, pressure_collector, tunables_collector, priority_collector;
+	compare_waits_collector, cpu_events_collector, exact_collector, pmu_collector,
+	process_infos_collector, cgroups_collector, pressure_collector, tunables_collector,
+	priority_collector;
 
 static const struct collector *const collectors[] = {
 	&system_collector,	  /* /proc/stat, /proc/schedstat */
@@ -19,6 +20,7 @@ static const struct collector *const collectors[] = {
 	&compare_collector,	  /* the processes of --compare */
 	&cpu_events_collector,	  /* perf counters on each CPU */
 	&exact_collector,	  /* context switches */
+	&compare_waits_collector, /* the waits of the sides, from those */
 	&pmu_collector,		  /* perf counters on processes */
 	&process_infos_collector, /* /proc/PID: parents and users */
 	&cgroups_collector,	  /* the cgroup file system */

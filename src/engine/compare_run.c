@@ -19,6 +19,7 @@ struct runner {
 	struct compare_sample *runs; /* of the round that is under way */
 	struct saved_runs *saved;
 	struct pmu_plan events;
+	struct wait_timer *timer;
 	struct progress progress;
 	char label[48];
 };
@@ -44,7 +45,7 @@ static int run_command(struct runner *runner, int command, struct error *error)
 	const struct run_request prepare = { .text = plan->prepares[command],
 					     .stopping = loop_stopping };
 	const struct run_request request = { plan->commands[command], plan->cpus[command],
-					     &runner->events, loop_stopping };
+					     &runner->events, loop_stopping, runner->timer };
 	struct compare_process *run = &runner->runs->sides[command];
 	struct error cause;
 
@@ -95,9 +96,13 @@ static int run_rounds(struct runner *runner, struct error *error)
 
 	loop_catch_stops();
 	pmu_plan(&runner->events);
+	runner->timer = runner->plan->times_waits ? wait_timer_open(error) : NULL;
+	if (runner->plan->times_waits && !runner->timer)
+		warning("waits are not timed: %s", error->message);
 	for (int round = 0; round <= runner->plan->runs && !result && !has_enough(runner); round++)
 		result = run_round(runner, round, error);
 	progress_clear(&runner->progress);
+	wait_timer_close(runner->timer);
 	if (!result && !runner->comparison->sides[runner->first_side].nr_runs)
 		return error_set(error, "stopped before every command had been measured once");
 	return result;

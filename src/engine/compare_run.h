@@ -18,7 +18,8 @@ struct compare_run_plan {
 	int nr_commands;
 	int runs;	      /* of each, after one more to warm up; at least 1 */
 	double precision_pct; /* stop sooner once every interval is this narrow; or 0 */
-	const char *baseline; /* a file whose sides come first; or NULL */
+	bool times_waits;
+	const char *baseline;		   /* a file whose sides come first; or NULL */
 	const struct destination *save_to; /* or NULL */
 };
 

@@ -10,8 +10,6 @@
 
 #include "base/clock.h"
 #include "collect/command/command_probe.h"
-#include "collect/compare/probe.h"
-#include "collect/control/pin.h"
 #include "collect/control/sysctl.h"
 #include "collect/proc/system.h"
 #include "collect/proc/tasks.h"
@@ -85,12 +83,6 @@ int live_poll(struct live *live, struct error *error)
 	return 0;
 }
 
-static int refuse_foreign(const char *what, struct error *error)
-{
-	return kfile_is_foreign() ? error_set(error, "%s needs this machine, not --sysroot", what)
-				  : 0;
-}
-
 int live_set_exact(struct live *live, bool exact, struct error *error)
 {
 	exact_stop(&live->collection);
@@ -98,38 +90,15 @@ int live_set_exact(struct live *live, bool exact, struct error *error)
 	return live->plan.exact == exact ? 0 : -1;
 }
 
-int live_compare(struct live *live, const int *pids, int count, struct error *error)
+int live_compare(struct live *live, const struct compare_plan *plan, struct error *error)
 {
-	struct compare_probe *probe =
-		refuse_foreign("comparing", error) ? NULL : compare_probe_open(pids, count, error);
+	struct compare_probe *probe = compare_probe_open(plan, error);
 
 	if (!probe)
 		return -1;
-	if (live->collection.probe) {
-		pin_restore(live->pin);
-		live->pin = NULL;
-	}
 	compare_probe_close(live->collection.probe);
 	live->collection.probe = probe;
 	return 0;
-}
-
-static int begin_comparison(struct live *live, struct error *error)
-{
-	const struct live_plan *plan = &live->plan;
-
-	if (compare_check_pids(plan->compare_pids, plan->nr_sides, error))
-		return -1;
-	if (plan->pins) {
-		struct pin_request requests[MAX_SIDES];
-
-		for (int i = 0; i < plan->nr_sides; i++)
-			requests[i] = (struct pin_request){ plan->compare_pids[i], &plan->pins[i] };
-		live->pin = pin_apply(requests, (size_t)plan->nr_sides, error);
-		if (!live->pin)
-			return -1;
-	}
-	return live_compare(live, plan->compare_pids, plan->nr_sides, error);
 }
 
 static int prepare_command(struct live *live, struct error *error)
@@ -184,7 +153,7 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	live->collection.scan_limit_ns =
 		share_of_delay_ns(live, plan->quick_start ? 0 : SCAN_SHARE, SHORTEST_SCAN_NS);
 	collection_open(&live->collection);
-	if (refused || (plan->nr_sides && begin_comparison(live, error)) ||
+	if (refused || (plan->compare.nr_sides && live_compare(live, &plan->compare, error)) ||
 	    (plan->command && prepare_command(live, error)) || take_first_sample(live, error))
 		return -1;
 	warn_of_gaps(live);
@@ -234,7 +203,6 @@ static int await_command(struct live *live)
 int live_close(struct live *live)
 {
 	collection_close(&live->collection);
-	pin_restore(live->pin);
 	schedstats_restore();
 	sample_release(live->latest);
 	return live->command.pid > 0 ? await_command(live) : 0;

@@ -4,8 +4,8 @@
 #define SCHEDTOP_ENGINE_LIVE_H
 
 #include "collect/collection.h"
+#include "collect/compare/probe.h"
 #include "collect/control/command.h"
-#include "model/sample/compare_sample.h"
 
 #define SHORTEST_DELAY_S 0.001
 #define LONGEST_DELAY_S 86400
@@ -17,17 +17,14 @@ struct live_plan {
 	bool quick_start; /* a short first interval, for someone who is watching */
 	bool exact;
 	bool enable_schedstats;
-	int compare_pids[MAX_SIDES];
-	int nr_sides;		    /* 0 if nothing is compared */
-	const struct cpumask *pins; /* NULL, or one for each side */
-	char *const *command;	    /* NULL for none */
+	struct compare_plan compare;
+	char *const *command; /* NULL for none */
 	bool command_to_stderr;
 };
 
 struct live {
 	struct live_plan plan;
 	struct collection collection;
-	struct pin *pin;
 	struct sample *latest;
 	uint64_t due_ns;
 	uint64_t period_ns; /* how long the current interval is meant to be */
@@ -52,6 +49,6 @@ bool live_command_ended(struct live *live);
 
 void live_set_delay(struct live *live, double delay_s);
 int live_set_exact(struct live *live, bool exact, struct error *error);
-int live_compare(struct live *live, const int *pids, int count, struct error *error);
+int live_compare(struct live *live, const struct compare_plan *plan, struct error *error);
 
 #endif

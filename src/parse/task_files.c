@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "parse/task_files.h"
 
+#include <signal.h>
 #include <string.h>
 
 /* Numbered as in proc(5). */
@@ -169,4 +170,14 @@ bool parse_passwd(struct span text, uint32_t uid, struct span *name)
 		    scan_until(&line, ':', &id) && span_number(id, &number) && number == uid)
 			return true;
 	return false;
+}
+
+bool parse_ignores_sigchld(struct span status)
+{
+	struct cpumask signals; /* the same hexadecimal, with signal 1 as bit 0 */
+	struct span field;
+
+	return scan_field(status, "SigIgn:", &field) && field.length >= 8 &&
+	       cpumask_parse_mask(&signals, field.start + field.length - 8, 8) &&
+	       cpumask_has(&signals, SIGCHLD - 1);
 }

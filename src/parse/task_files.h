@@ -32,4 +32,7 @@ bool parse_task_status(struct span text, struct thread_state *state);
 /* From /etc/passwd, to name the owner of a task. */
 bool parse_passwd(struct span text, uint32_t uid, struct span *name);
 
+/* From /proc/PID/status. The children of such a process never reach its cutime. */
+bool parse_ignores_sigchld(struct span status);
+
 #endif

@@ -11,13 +11,18 @@ struct sentence phrase_side(const struct compare_side *side)
 	struct sentence phrase = { "" };
 
 	TEXT_COPY(phrase.text, side->name);
-	if (side->pid)
+	if (side->root_name[0])
+		TEXT_APPEND(phrase.text, " (%s)", side->root_name);
+	if (side->is_group && !side->exited)
+		TEXT_APPEND(phrase.text, ", %d process%s", side->nr_processes,
+			    side->nr_processes == 1 ? "" : "es");
+	if (side->pid && !side->is_group)
 		TEXT_APPEND(phrase.text, " %d", side->pid);
 	if (side->file[0])
 		TEXT_APPEND(phrase.text, ", saved in %s", side->file);
 	if (side->exited)
 		TEXT_APPEND(phrase.text, ", exited");
-	else if (side->nr_threads > 1)
+	else if (side->nr_threads > MAX(side->nr_processes, 1))
 		TEXT_APPEND(phrase.text, ", %d threads", side->nr_threads);
 	if (side->allowed)
 		TEXT_APPEND(phrase.text, ", allowed on CPU%s %s",

@@ -19,6 +19,8 @@ static void add_figure(struct table *table, const struct metric *figure, bool ev
 
 	*row = (struct compare_row){ .heading = by_name ? figure->name : figure->heading,
 				     .unit = figure->unit,
+				     .brief = figure->unit == UNIT_SECONDS &&
+					      figure != &compare_elapsed,
 				     .coverage_pct = 100 };
 	for (int i = 0; i < comparison->nr_sides; i++) {
 		const struct compare_side *side = &comparison->sides[i];
@@ -57,6 +59,7 @@ void compare_rows_make(struct compare_rows *rows, const struct comparison *compa
 	struct table table = { .comparison = comparison, .rows = rows };
 
 	rows->count = 0;
+	add_part(&table, PART_REQUEST);
 	/* CPU-bound processes use a CPU each, and differ only in what they get done. */
 	if (verdict->cpu_bound)
 		add_part(&table, PART_PIPELINE);
@@ -71,6 +74,7 @@ void compare_rows_make(struct compare_rows *rows, const struct comparison *compa
 	for (int i = 0; i < compare_nr_counters(); i++)
 		if (!compare_counter_is_hardware(i) || compare_counter_is_shown(i))
 			add_counter(&table, i);
+	add_part(&table, PART_WAITS);
 	if (!every_counter)
 		return;
 	for (int i = 0; i < compare_nr_counters(); i++)
@@ -89,8 +93,8 @@ bool compare_row_is_blank(const struct compare_row *row, int nr_sides)
 
 struct short_string compare_row_cell(const struct compare_row *row, int side, bool precise)
 {
-	struct short_string cell =
-		(precise ? format_precise : format_value)(row->values[side], row->unit);
+	struct short_string cell = (precise && !row->brief ? format_precise : format_value)(
+		row->values[side], row->unit);
 
 	if (row->lower_bound[side] && cell.text[0] == '~')
 		cell.text[0] = '>';

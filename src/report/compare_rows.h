@@ -11,6 +11,7 @@
 struct compare_row {
 	const char *heading;
 	enum unit unit;
+	bool brief; /* a time of microseconds, which perf's six decimals of a second would hide */
 	struct value values[MAX_SIDES];
 	bool lower_bound[MAX_SIDES];
 	struct change changes[MAX_SIDES]; /* from B on */

@@ -40,6 +40,11 @@ TEST(a_sample_comes_back_as_it_went)
 	sample->sides[2].pid = 3;
 	a->counts[event] = (struct compare_count){ .raw.count = 7, .scaled = 7 };
 	strcpy(a->comm, "a) \"\n");
+	strcpy(a->workload, "cgroup:/a b");
+	a->nr_processes = 5;
+	a->waits = (struct side_waits){
+		.incomplete = true, .counts[40] = 2, .sum_ns = 4200, .max_ns = 2200
+	};
 	a->nr_threads = 9;
 	a->nr_covered = 4;
 	a->user_only = a->exited = a->tail_lost = true;
@@ -48,7 +53,7 @@ TEST(a_sample_comes_back_as_it_went)
 	a->allowed = cpumask_intern(&two);
 	a->ran = cpumask_intern(&one);
 	for (uint64_t i = 0; i < NR_COMPARE_COUNTERS; i++) {
-		a->counts[i].raw.count = UINT64_MAX - i;
+		a->counts[i].raw = (struct perf_count){ .count = UINT64_MAX - i };
 		a->counts[i].scaled = UINT64_MAX - i - i % 2;
 		a->counts[i].raw.enabled_ns = i % 3;
 		a->counts[i].scaled_ns = i % 4;
@@ -65,6 +70,11 @@ TEST(a_sample_comes_back_as_it_went)
 
 		assert_memory_equal(was, is, offsetof(struct compare_process, tail_lost) + 1);
 		assert_true(was->alive_ns == is->alive_ns && was->tail_ns == is->tail_ns);
+		assert_true(was->waits.why == is->waits.why &&
+			    was->waits.incomplete == is->waits.incomplete);
+		assert_memory_equal(was->waits.counts, is->waits.counts, sizeof(is->waits.counts));
+		assert_true(was->waits.sum_ns == is->waits.sum_ns &&
+			    was->waits.max_ns == is->waits.max_ns);
 		assert_true(was->allowed == is->allowed && was->ran == is->ran);
 		for (int c = 0; c < MAX_COMPARE_COUNTERS; c++) {
 			assert_memory_equal(&was->counts[c], &is->counts[c],

@@ -156,9 +156,19 @@ static int end_workers(void **state __attribute__((unused)))
 	return 0;
 }
 
+static struct compare_probe *open_pair(const char *prefix, int a, int b)
+{
+	char first[32] = "", second[32] = "";
+
+	TEXT_APPEND(first, "%s%d", prefix, a);
+	TEXT_APPEND(second, "%s%d", prefix, b);
+	return compare_probe_open(
+		&(struct compare_plan){ .workloads = { first, second }, .nr_sides = 2 }, &error);
+}
+
 static void attach(void)
 {
-	probe = compare_probe_open(pids, 2, &error);
+	probe = open_pair("", pids[0], pids[1]);
 	if (!probe)
 		fail_msg("%s", error.message);
 	free(sample);
@@ -240,7 +250,7 @@ TEST(totals_outlive_their_process)
 	assert_true(counter(SIDE_A, COMPARE_TASK_CLOCK).number > 39);
 	assert_true(counter(SIDE_B, COMPARE_TASK_CLOCK).number >
 		    (counter(SIDE_B, COMPARE_TASK_CLOCK).estimate ? 19 : 35));
-	assert_null(compare_probe_open(pids, 2, &error));
+	assert_null(open_pair("", pids[0], pids[1]));
 	assert_contains(error.message, "already exited");
 }
 
@@ -273,12 +283,11 @@ TEST(a_thread_that_executes_is_not_counted_again)
 
 TEST(wrong_pids_are_explained)
 {
-	assert_null(compare_probe_open((int[]){ pids[0], pids[0] }, 2, &error));
+	assert_null(open_pair("", pids[0], pids[0]));
 	assert_contains(error.message, "same process");
-	assert_null(compare_probe_open((int[]){ pids[0], INT32_MAX }, 2, &error));
+	assert_null(open_pair("", pids[0], INT32_MAX - 1));
 	assert_contains(error.message, "no process");
-	assert_null(
-		compare_probe_open((int[]){ pids[0], (int)tell(SIDE_B, ORDER_THREAD) }, 2, &error));
+	assert_null(open_pair("", pids[0], (int)tell(SIDE_B, ORDER_THREAD)));
 	assert_contains(error.message, "is a thread of");
 }
 
@@ -331,8 +340,8 @@ static bool has_mask(int tid, const struct cpumask *expected)
 
 static struct pin *pin_both(void)
 {
-	const struct pin_request requests[] = { { pids[SIDE_A], &pinned[SIDE_A] },
-						{ pids[SIDE_B], &pinned[SIDE_B] } };
+	const struct pin_request requests[] = { { pids[SIDE_A], &pinned[SIDE_A], false },
+						{ pids[SIDE_B], &pinned[SIDE_B], false } };
 
 	return pin_apply(requests, ARRAY_SIZE(requests), &error);
 }

@@ -55,7 +55,7 @@ TEST(children_are_counted)
 	assert_true(sides[SIDE_A].counters[COMPARE_TASK_CLOCK].number >
 		    3 * sides[SIDE_B].counters[COMPARE_TASK_CLOCK].number);
 	assert_true(value_or(sides[SIDE_A].coverage_pct[COMPARE_MIGRATIONS], 100) > 99);
-	assert_missing(sides[SIDE_A].counters[COMPARE_WAIT], REASON_EXITED);
+	assert_missing(sides[SIDE_A].counters[COMPARE_WAIT], REASON_NEEDS_BPF);
 	comparison_verdict(comparison, NULL, &verdict);
 	assert_true(verdict.changes[SIDE_B].has_ci95);
 }

@@ -37,7 +37,6 @@ static struct task_list tasks;
 static struct list list;
 static struct table table = { .sort = COLUMN(TASK_CPU, 0) };
 static bool shows_constraints;
-static int marked_pid;
 
 /* 0 for a column that is left out. The cgroup takes the rest. */
 static struct widths {
@@ -83,13 +82,21 @@ static void draw_headings(const struct scene *scene, struct pen pen)
 			 (const char *const[]){ "on", "allowed", "policy", "cgroup" });
 }
 
+static struct short_string workload_of(const struct task *task)
+{
+	struct short_string pid = { "" };
+
+	TEXT_APPEND(pid.text, "%d", task->pid);
+	return pid;
+}
+
 static void draw_name(const struct task_line *line, struct pen pen)
 {
 	const struct task *task = &line->row->task;
 	struct short_string count = { "" };
 	struct pen end;
 
-	if (line->is_process && task->pid == marked_pid)
+	if (line->is_process && compare_is_marked(workload_of(task).text))
 		pen_text(&pen, STYLE_ACCENT, " A ");
 	else if (line->row->nr_threads > 1)
 		pen_text(&pen, STYLE_ACCENT, line->open ? " ▾" : " ▸");
@@ -165,23 +172,10 @@ static void draw(const struct scene *scene, struct area area)
 
 static void mark_for_comparison(const struct scene *scene, const struct task *task)
 {
-	const int pids[] = { marked_pid, task->pid };
-	struct error error;
+	char label[COMM_SIZE + 16] = "";
 
-	marked_pid = 0;
-	if (!scene->live) {
-		status_complain("A comparison is measured live, and this is a replay");
-	} else if (!pids[SIDE_A]) {
-		marked_pid = task->pid;
-		status_say("%s %d is A; press c on the process to compare it with", task->comm,
-			   task->pid);
-	} else if (pids[SIDE_A] == pids[SIDE_B]) {
-		status_say("Unmarked");
-	} else if (live_compare(scene->live, pids, ARRAY_SIZE(pids), &error)) {
-		status_complain(error.message);
-	} else {
-		views_switch_to(&compare_view);
-	}
+	TEXT_APPEND(label, "%s %d", task->comm, task->pid);
+	compare_mark(scene, workload_of(task).text, label);
 }
 
 static void fold(const struct task_line *line, bool open)

@@ -54,4 +54,8 @@ void level_detail_open(const struct domain_interval *level);
 void task_detail_open(const struct task_row *row, bool whole_process);
 void finding_detail_open(const struct finding *finding);
 
+/* The first workload that is marked is A, and the second starts the comparison. */
+void compare_mark(const struct scene *scene, const char *workload, const char *label);
+bool compare_is_marked(const char *workload);
+
 #endif

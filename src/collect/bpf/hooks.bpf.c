@@ -167,6 +167,7 @@ static __always_inline void describe(struct hook_total *total, const struct task
 				     uint64_t now_ns)
 {
 	total->pid = task->tgid;
+	total->parent_pid = task->real_parent->tgid;
 	total->seen_ns = now_ns;
 	total->css_set = (uint64_t)task->cgroups;
 	__builtin_memcpy(total->comm, __builtin_assume_aligned(task->comm, 4), sizeof(total->comm));

@@ -44,6 +44,7 @@ struct hook_total {
 	uint64_t seen_ns;
 	uint64_t css_set; /* an address: threads that share it are in the same cgroups */
 	char comm[16];
+	uint32_t parent_pid;
 };
 
 struct hook_switch {

@@ -94,6 +94,7 @@ struct task_struct {
 	struct sched_entity se;
 	int pid;
 	int tgid;
+	struct task_struct *real_parent;
 	char comm[16];
 	struct css_set *cgroups;
 	unsigned int flags;

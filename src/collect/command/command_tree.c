@@ -106,13 +106,9 @@ static void read_threads(struct command_sample *totals, struct descendant *proce
 
 static bool ignores_sigchld(int pid)
 {
-	struct span status, field;
-	struct cpumask signals; /* the same hexadecimal, with signal 1 as bit 0 */
+	struct span status;
 
-	return kfile_read(&status, "/proc/%d/status", pid) &&
-	       scan_field(status, "SigIgn:", &field) && field.length >= 8 &&
-	       cpumask_parse_mask(&signals, field.start + field.length - 8, 8) &&
-	       cpumask_has(&signals, SIGCHLD - 1);
+	return kfile_read(&status, "/proc/%d/status", pid) && parse_ignores_sigchld(status);
 }
 
 /*

@@ -2,6 +2,7 @@
 #include "collect/compare/descendants.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "parse/task_files.h"
@@ -22,6 +23,8 @@ static bool belongs(const struct descendants *tree, int pid)
 		struct thread leader;
 		struct span text;
 
+		if (pid == getpid())
+			return false;
 		if (has(&tree->seen, pid))
 			return has(&tree->pids, pid);
 		if (pid == tree->root && !tree->seen.count)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A process and its descendants. /proc/PID/task/TID/children is optional, so it goes by ppid. */
+/*
+ * A process and its descendants, other than schedtop and its own. /proc/PID/task/TID/children is
+ * optional, so it goes by ppid.
+ */
 #ifndef SCHEDTOP_COLLECT_COMPARE_DESCENDANTS_H
 #define SCHEDTOP_COLLECT_COMPARE_DESCENDANTS_H
 
@@ -8,7 +11,7 @@
 /* Zero-initialise all but the root. */
 struct descendants {
 	int root;
-	struct id_list pids; /* ascending, the root among them; an orphan stays */
+	struct id_list pids; /* ascending, the root among them; zombies and orphans stay */
 	struct id_list seen; /* every process at the last call, none of which is read again */
 };
 

@@ -32,6 +32,15 @@ static struct member *find(const struct members *members, int pid)
 	return ARRAY_FIND(&pid, members->list, members->count, order_by_int);
 }
 
+static void release(struct member *member)
+{
+	kfile_close(&member->stat_file);
+	compare_threads_free(&member->threads);
+	if (member->events)
+		compare_events_close(member->events);
+	free(member->events);
+}
+
 /* Drops those that went before the last poll, marks those no longer listed, and adds the new. */
 static void update_list(struct members *members, const struct id_list *pids)
 {
@@ -42,9 +51,10 @@ static void update_list(struct members *members, const struct id_list *pids)
 		struct member *member = &members->list[i];
 
 		if (member->gone) {
-			kfile_close(&member->stat_file);
+			release(member);
 			continue;
 		}
+		member->used_ns = 0;
 		list[count] = *member;
 		list[count++].gone =
 			!ARRAY_FIND(&member->pid, pids->ids, pids->count, order_by_int);
@@ -100,7 +110,8 @@ static void read_clock(struct member *member, struct totals *now)
 		now->own.cpu_ns = timespec_ns(time);
 }
 
-struct member *members_reaper(const struct members *members, const struct member *gone)
+/* The member that will have waited for one that has gone, or NULL. */
+static struct member *find_reaper(const struct members *members, const struct member *gone)
 {
 	struct member *ancestor = members->whole_tree ? find(members, gone->parent) : NULL;
 
@@ -109,10 +120,11 @@ struct member *members_reaper(const struct members *members, const struct member
 	return ancestor && !ancestor->gone ? ancestor : NULL;
 }
 
-static void expect_in_parent(const struct members *members, const struct member *gone)
+static void expect_in_parent(struct members *members, const struct member *gone)
 {
-	struct member *reaper = members_reaper(members, gone);
+	struct member *reaper = find_reaper(members, gone);
 
+	members->lost |= !reaper && !gone->zombie;
 	if (!reaper)
 		return;
 	usage_add(&reaper->counted[1], gone->own);
@@ -130,6 +142,13 @@ static struct usage not_yet_counted(struct member *parent, struct usage reaped)
 	return fresh;
 }
 
+static bool ignores_children(int pid)
+{
+	struct span status;
+
+	return kfile_read(&status, "/proc/%d/status", pid) && parse_ignores_sigchld(status);
+}
+
 static void add_totals(struct members *members, struct member *member, const struct totals *now)
 {
 	struct usage used;
@@ -142,6 +161,10 @@ static void add_totals(struct members *members, struct member *member, const str
 			member->reaped = now->reaped;
 		}
 	}
+	/* A new process gets until the next poll to set up its signals. */
+	if (members->whole_tree && member->nr_polls <= 2)
+		member->ignores_children = ignores_children(member->pid);
+	members->lost |= member->ignores_children && now->own.cpu_ns > member->own.cpu_ns;
 	used = usage_between(member->own, now->own);
 	member->used_ns = used.cpu_ns;
 	usage_add(&members->total, used);
@@ -158,6 +181,7 @@ void members_poll(struct members *members, const struct id_list *pids, uint64_t 
 	struct totals *all;
 
 	update_list(members, pids);
+	members->lost = false;
 	all = xcalloc(members->count + 1, sizeof(*all));
 	for (size_t i = 0; i < members->count; i++)
 		if (!members->list[i].gone)
@@ -178,6 +202,6 @@ void members_poll(struct members *members, const struct id_list *pids, uint64_t 
 void members_free(struct members *members)
 {
 	for (size_t i = 0; i < members->count; i++)
-		kfile_close(&members->list[i].stat_file);
+		release(&members->list[i]);
 	free(members->list);
 }

@@ -9,8 +9,7 @@
 #ifndef SCHEDTOP_COLLECT_COMPARE_MEMBERS_H
 #define SCHEDTOP_COLLECT_COMPARE_MEMBERS_H
 
-#include "collect/kfile.h"
-#include "model/sample/thread.h"
+#include "collect/compare/threads.h"
 
 struct usage {
 	uint64_t cpu_ns;
@@ -26,6 +25,7 @@ struct member {
 	int nr_polls; /* that have found it */
 	bool newborn; /* it started after the first poll, so all of its life counts */
 	bool zombie;
+	bool ignores_children; /* SIGCHLD, so that their times never reach its cutime */
 	bool gone;
 	uint64_t used_ns;	  /* between the last two polls */
 	struct usage own, reaped; /* the kernel's totals at the last poll */
@@ -33,6 +33,9 @@ struct member {
 	 */
 	struct usage counted[2];
 	struct kfile stat_file;
+	/* For the caller to fill. They are freed with the member. */
+	struct compare_threads threads;
+	struct compare_events *events;
 };
 
 /* Zero-initialise all but the first. */
@@ -41,13 +44,12 @@ struct members {
 	struct member *list; /* by pid; those that have just gone stay until the next poll */
 	size_t count;
 	struct usage total; /* since the first poll */
+	bool lost;	    /* some CPU time before the last poll may be missing from that */
 	uint64_t polled_ticks;
 };
 
 /* @pids, in ascending order, are the members now. They were listed after @listed_ticks. */
 void members_poll(struct members *members, const struct id_list *pids, uint64_t listed_ticks);
-/* The member that will have waited for one that has gone, or NULL. */
-struct member *members_reaper(const struct members *members, const struct member *gone);
 void members_free(struct members *members);
 
 #endif

@@ -1,21 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Watching live processes: all their threads, and not their children. CPU time comes from
- * their CPU clocks, so there is a comparison even where perf gives nothing.
- */
+/* Watching the sides of a live comparison, each of which is a process or a group of them. */
 #ifndef SCHEDTOP_COLLECT_COMPARE_PROBE_H
 #define SCHEDTOP_COLLECT_COMPARE_PROBE_H
 
 #include "base/error.h"
 #include "model/sample/compare_sample.h"
 
+struct compare_plan {
+	const char *workloads[MAX_SIDES]; /* as they are spelt */
+	/* Shell commands that print how many requests each has served, or NULLs. They must last. */
+	const char *requests[MAX_SIDES];
+	const struct cpumask *pins; /* NULL, or one for each side */
+	int nr_sides;		    /* 0 if nothing is compared */
+};
+
 struct compare_probe;
 
-/* Refuses what is not different running processes. compare_probe_open() starts with it. */
-int compare_check_pids(const int *pids, int count, struct error *error);
-
-/* Pin first, if at all, or the CPUs where they ran may include those from before. */
-struct compare_probe *compare_probe_open(const int *pids, int count, struct error *error);
+/* Refuses what is not different running workloads. The pins hold until it is closed. */
+struct compare_probe *compare_probe_open(const struct compare_plan *plan, struct error *error);
 /* The caller frees it. */
 struct compare_sample *compare_probe_read(struct compare_probe *probe);
 /* Takes NULL too. */

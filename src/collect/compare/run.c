@@ -19,7 +19,9 @@
 #include "collect/perf/process_events.h"
 
 enum {
-	QUOTED_STDERR = 600
+	QUOTED_STDERR = 600,
+	OUTPUT_PATIENCE_S = 2,
+	OUTPUT_POLL_US = 200
 };
 
 struct child {
@@ -27,11 +29,6 @@ struct child {
 	int stderr_fd;
 	struct rusage before; /* what launching it cost */
 };
-
-static void set_exact(struct compare_count *count, uint64_t events)
-{
-	*count = (struct compare_count){ .raw.count = events, .scaled = events };
-}
 
 static uint64_t timeval_ns(struct timeval time)
 {
@@ -58,18 +55,19 @@ static void gather(struct compare_events *events, const struct rusage *from,
 	 */
 	const bool orphans = seen_ns > waited_ns + waited_ns / 2 + 10 * NS_PER_MS;
 
-	set_exact(&counts[COMPARE_TASK_CLOCK], orphans ? seen_ns : waited_ns);
-	set_exact(&counts[COMPARE_FAULTS], (uint64_t)faults);
-	set_exact(&counts[COMPARE_VOLUNTARY], (uint64_t)voluntary);
-	set_exact(&counts[COMPARE_FORCED], (uint64_t)forced);
-	set_exact(&counts[COMPARE_SWITCHES], (uint64_t)(voluntary + forced));
+	compare_count_set(&counts[COMPARE_TASK_CLOCK], orphans ? seen_ns : waited_ns, 0, 0);
+	compare_count_set(&counts[COMPARE_FAULTS], (uint64_t)faults, 0, 0);
+	compare_count_set(&counts[COMPARE_VOLUNTARY], (uint64_t)voluntary, 0, 0);
+	compare_count_set(&counts[COMPARE_FORCED], (uint64_t)forced, 0, 0);
+	compare_count_set(&counts[COMPARE_SWITCHES], (uint64_t)(voluntary + forced), 0, 0);
 	for (int i = COMPARE_FAULTS; orphans && i <= COMPARE_FORCED; i++) {
 		counts[i].raw.enabled_ns = counts[i].scaled_ns = seen_ns;
 		counts[i].raw.running_ns = waited_ns;
 	}
 	counts[COMPARE_MIGRATIONS].raw.why = events->why[COMPARE_MIGRATIONS];
-	/* The kernel keeps it for each thread, and hands none of it to a parent. */
-	counts[COMPARE_WAIT].raw.why = REASON_EXITED;
+	/* The kernel keeps it for each thread and hands none of it to a parent, so it takes BPF. */
+	compare_count_set(&counts[COMPARE_WAIT], run->waits.sum_ns, 0, 0);
+	counts[COMPARE_WAIT].raw.why = run->waits.why;
 	run->user_only = events->user_only;
 }
 
@@ -98,6 +96,25 @@ static int wait_for_stop(pid_t pid, int *status, struct rusage *usage, struct er
 	return 0;
 }
 
+/* Even after a failure, child->pid is to be waited for, unless it is 0. */
+static int start_shell(struct child *child, const char *prefix, const char *text,
+		       const int stdio[3], struct error *error)
+{
+	char usual[] = "/bin/sh", on_path[] = "sh", option[] = "-c";
+	char *argv[] = { access(usual, X_OK) ? on_path : usual, option, NULL, NULL };
+	struct buffer script = { 0 };
+	struct command command;
+	int result;
+
+	buffer_printf(&script, "%s%s", prefix, text);
+	argv[2] = script.data;
+	result = command_prepare(&command, argv, stdio, error);
+	buffer_free(&script);
+	*child = (struct child){ .pid = result ? 0 : command.pid,
+				 .stderr_fd = stdio[STDERR_FILENO] };
+	return result ? -1 : command_start(&command, error);
+}
+
 /*
  * Leaves the shell stopped just before the command, so that its own start is not measured. Events
  * could not be opened earlier anyway: root's first exec gains back the capabilities that we gave
@@ -105,21 +122,10 @@ static int wait_for_stop(pid_t pid, int *status, struct rusage *usage, struct er
  */
 static int launch(struct child *child, const char *text, const int stdio[3], struct error *error)
 {
-	char usual[] = "/bin/sh", on_path[] = "sh", option[] = "-c";
-	char *argv[] = { access(usual, X_OK) ? on_path : usual, option, NULL, NULL };
-	struct buffer script = { 0 };
-	struct command command;
-	int result, status;
+	const int result = start_shell(child, "kill -STOP $$; ", text, stdio, error);
+	int status;
 
-	buffer_printf(&script, "kill -STOP $$; %s", text);
-	argv[2] = script.data;
-	result = command_prepare(&command, argv, stdio, error);
-	buffer_free(&script);
-	if (result)
-		return -1;
-	*child = (struct child){ .pid = command.pid, .stderr_fd = stdio[STDERR_FILENO] };
-	result = command_start(&command, error);
-	if (wait_for_stop(child->pid, &status, &child->before, error) || result)
+	if (!child->pid || wait_for_stop(child->pid, &status, &child->before, error) || result)
 		return -1;
 	return WIFSTOPPED(status) ? 0 : report_failure(status, child->stderr_fd, error);
 }
@@ -136,15 +142,16 @@ static void signal_tree(pid_t root, int signal)
 }
 
 /* A terminal's Ctrl-C reaches the command too, but kill(2) does not. A second stop is for good. */
-static int wait_for_exit(pid_t pid, bool (*stopping)(void), int *status, struct rusage *usage,
-			 struct error *error)
+static int wait_for_exit(pid_t pid, const struct run_request *request, int *status,
+			 struct rusage *usage, struct error *error)
 {
 	int signal = SIGTERM;
 
-	while (wait4(pid, status, 0, usage) < 0) {
+	while ((request->timer && !wait_timer_await(request->timer, pid)) ||
+	       wait4(pid, status, 0, usage) < 0) {
 		if (errno != EINTR)
 			return error_errno(error, "cannot be waited for");
-		if (stopping()) {
+		if (request->stopping()) {
 			signal_tree(pid, signal);
 			signal = SIGKILL;
 		}
@@ -162,11 +169,15 @@ static int measure(const struct child *child, const struct run_request *request,
 
 	if (request->events)
 		compare_events_follow(&events, request->events, child->pid);
+	if (request->timer)
+		wait_timer_restart(request->timer);
 	run->pid = child->pid;
 	start_ns = monotonic_ns();
 	kill(child->pid, SIGCONT);
-	result = wait_for_exit(child->pid, request->stopping, &status, &usage, error);
+	result = wait_for_exit(child->pid, request, &status, &usage, error);
 	run->alive_ns = monotonic_ns() - start_ns;
+	if (request->timer)
+		run->waits = wait_timer_read(request->timer, child->pid);
 	if (!result && status)
 		result = report_failure(status, child->stderr_fd, error);
 	if (!result && request->events)
@@ -190,24 +201,64 @@ static int place(pid_t pid, const struct cpumask *cpus, struct compare_process *
 	return 0;
 }
 
+/* Output goes to files, since a pipe would have us running beside the command to drain it. */
+static int open_stdio(int stdio[3], bool keeps_output, struct error *error)
+{
+	stdio[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	stdio[STDOUT_FILENO] = keeps_output ? memfd_create("stdout", MFD_CLOEXEC)
+					    : open("/dev/null", O_WRONLY | O_CLOEXEC);
+	stdio[STDERR_FILENO] = memfd_create("stderr", MFD_CLOEXEC);
+	return stdio[0] < 0 || stdio[1] < 0 || stdio[2] < 0 ? error_errno(error, "was not run") : 0;
+}
+
+static void close_stdio(const int stdio[3])
+{
+	for (int i = 0; i < 3; i++)
+		if (stdio[i] >= 0)
+			close(stdio[i]);
+}
+
 int compare_command(const struct run_request *request, struct compare_process *run,
 		    struct error *error)
 {
-	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	/* A file, since a pipe would have us running beside the command to drain it. */
-	const int stdio[3] = { null, null, memfd_create("stderr", MFD_CLOEXEC) };
 	struct child child;
-	int result = -1;
+	int stdio[3], result = -1;
 
 	compare_process_init(run);
-	if (null < 0 || stdio[STDERR_FILENO] < 0)
-		error_errno(error, "was not run");
-	else if (!launch(&child, request->text, stdio, error) &&
-		 !place(child.pid, request->cpus, run, error))
+	if (!open_stdio(stdio, false, error) && !launch(&child, request->text, stdio, error) &&
+	    !place(child.pid, request->cpus, run, error))
 		result = measure(&child, request, run, error);
-	if (null >= 0)
-		close(null);
-	if (stdio[STDERR_FILENO] >= 0)
-		close(stdio[STDERR_FILENO]);
+	close_stdio(stdio);
+	return result;
+}
+
+static int wait_briefly(const struct child *child, struct error *error)
+{
+	const uint64_t deadline_ns = monotonic_ns() + OUTPUT_PATIENCE_S * NS_PER_S;
+	int status = 0;
+
+	while (!waitpid(child->pid, &status, WNOHANG)) {
+		if (monotonic_ns() > deadline_ns) {
+			signal_tree(child->pid, SIGKILL);
+			TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
+			return error_set(error, "took more than %d seconds", OUTPUT_PATIENCE_S);
+		}
+		usleep(OUTPUT_POLL_US);
+	}
+	return status ? report_failure(status, child->stderr_fd, error) : 0;
+}
+
+int compare_command_output(const char *text, char output[COMMAND_OUTPUT_SIZE], struct error *error)
+{
+	struct child child = { 0 };
+	int stdio[3], result;
+	ssize_t got;
+
+	result = open_stdio(stdio, true, error) ? -1 : start_shell(&child, "", text, stdio, error);
+	if (child.pid && wait_briefly(&child, error))
+		result = -1;
+	got = pread(stdio[STDOUT_FILENO], output, COMMAND_OUTPUT_SIZE - 1, 0);
+	output[MAX(got, 0)] = '\0';
+	close_stdio(stdio);
 	return result;
 }

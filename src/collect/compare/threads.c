@@ -120,3 +120,36 @@ void compare_threads_free(struct compare_threads *threads)
 	free(threads->known);
 	free(threads->tids.ids);
 }
+
+static void report_count(const struct thread_sums *sums, struct compare_count *counts,
+			 enum compare_counter counter, uint64_t events, bool supported)
+{
+	const uint64_t cpu_ns = counts[COMPARE_TASK_CLOCK].scaled;
+
+	compare_count_set(&counts[counter], events, cpu_ns,
+			  sums->timed || !sums->present ? sums->counters[THREAD_RUN_NS] : cpu_ns);
+	if (!supported)
+		counts[counter] = (struct compare_count){ .raw.why = REASON_UNSUPPORTED };
+}
+
+void thread_sums_report(const struct thread_sums *sums, const struct compare_events *events,
+			struct compare_count *counts)
+{
+	/* What the kernel has is unknown until a thread has been read, and a cgroup may have none.
+	 */
+	const uint32_t present = sums->present ? sums->present : ~0U;
+	const bool has_switches = present & COUNTER_BIT(THREAD_FORCED);
+	const uint64_t *totals = sums->counters;
+
+	report_count(sums, counts, COMPARE_WAIT, totals[THREAD_WAIT_NS],
+		     sums->timed || !sums->present);
+	report_count(sums, counts, COMPARE_VOLUNTARY, totals[THREAD_VOLUNTARY], has_switches);
+	report_count(sums, counts, COMPARE_FORCED, totals[THREAD_FORCED], has_switches);
+	/* perf is preferred for these two, as it keeps what exited threads did. */
+	if (!events || events->why[COMPARE_SWITCHES])
+		report_count(sums, counts, COMPARE_SWITCHES,
+			     totals[THREAD_VOLUNTARY] + totals[THREAD_FORCED], has_switches);
+	if (!events || events->why[COMPARE_MIGRATIONS])
+		report_count(sums, counts, COMPARE_MIGRATIONS, totals[THREAD_MIGRATIONS],
+			     present & COUNTER_BIT(THREAD_MIGRATIONS));
+}

@@ -6,7 +6,7 @@
 #ifndef SCHEDTOP_COLLECT_COMPARE_THREADS_H
 #define SCHEDTOP_COLLECT_COMPARE_THREADS_H
 
-#include "collect/kfile.h"
+#include "collect/perf/process_events.h"
 #include "model/sample/thread.h"
 
 /* Zero-initialise one. Several processes may add to it. */
@@ -29,6 +29,9 @@ void compare_threads_poll(struct compare_threads *threads, int pid, bool from_bi
 			  struct thread_sums *sums);
 /* Adds the CPUs that any of them may use. */
 void compare_threads_allowed(const struct compare_threads *threads, struct cpumask *allowed);
+/* Sets the waits and switches among @counts, but for those that @events count. That may be NULL. */
+void thread_sums_report(const struct thread_sums *sums, const struct compare_events *events,
+			struct compare_count *counts);
 void compare_threads_free(struct compare_threads *threads);
 
 #endif

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -30,6 +31,7 @@ struct saved_mask {
 
 struct pinned_process {
 	int pid;
+	bool may_have_exited;
 	int lock_fd;
 	struct cpumask cpus;
 	struct saved_mask leader; /* whose mask goes to those born while it is pinned */
@@ -260,12 +262,18 @@ static void restore_all(void *context)
 	privilege_lower();
 }
 
+static bool is_excused(const struct pinned_process *process)
+{
+	return process->may_have_exited && kill(process->pid, 0) && errno == ESRCH;
+}
+
 /* The guardian must know the masks before each of the two steps that change them. */
 static int save_and_pin(struct pin *pin, struct error *error)
 {
 	for (size_t i = 0; i < pin->count; i++)
-		if (lock_process(&pin->processes[i], error) ||
-		    save_process(&pin->processes[i], error))
+		if ((lock_process(&pin->processes[i], error) ||
+		     save_process(&pin->processes[i], error)) &&
+		    !is_excused(&pin->processes[i]))
 			return -1;
 	if (guardian_add(restore_all, pin, error))
 		return -1;
@@ -285,9 +293,11 @@ struct pin *pin_apply(const struct pin_request *requests, size_t count, struct e
 	int result;
 
 	for (size_t i = 0; i < count; i++)
-		*ARRAY_APPEND(pin->processes, pin->count) = (struct pinned_process){
-			.pid = requests[i].pid, .cpus = *requests[i].cpus, .lock_fd = -1
-		};
+		*ARRAY_APPEND(pin->processes, pin->count) =
+			(struct pinned_process){ .pid = requests[i].pid,
+						 .may_have_exited = requests[i].may_have_exited,
+						 .cpus = *requests[i].cpus,
+						 .lock_fd = -1 };
 	privilege_raise(PRIVILEGE_SEE_TASKS);
 	result = save_and_pin(pin, error);
 	privilege_lower();

@@ -11,6 +11,7 @@ struct pin;
 struct pin_request {
 	int pid;
 	const struct cpumask *cpus;
+	bool may_have_exited; /* since it was listed, which is then no failure */
 };
 
 /* Refuses a process that another run has pinned. A failure changes nothing. */

@@ -112,6 +112,7 @@ void log_merge_exited_threads(struct switch_log *log, const struct sample *sampl
 		struct thread_latency *total = log_builder_thread(
 			&merged, thread->pid, tid_after_merging(&unmerged, thread->tid));
 
+		total->parent_pid = thread->parent_pid;
 		total->cgroup = thread->cgroup;
 		latency_merge(&total->latency, &thread->latency);
 		latency_free(&thread->latency);

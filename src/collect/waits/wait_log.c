@@ -13,9 +13,12 @@ enum {
 static void add_waits(struct wait_log *log, const struct hook_total *total, int cpu)
 {
 	const struct bucket_count waits = { total->what & TOTAL_BUCKET_MASK, total->count };
-	struct latency *own =
-		&log_builder_thread(&log->builder, (int)total->pid, (int)total->tid)->latency;
+	struct thread_latency *thread =
+		log_builder_thread(&log->builder, (int)total->pid, (int)total->tid);
+	struct latency *own = &thread->latency;
 
+	if (!thread->parent_pid)
+		thread->parent_pid = (int)total->parent_pid;
 	histogram_add(&own->waits, waits, total->wait_ns, total->max_wait_ns);
 	histogram_add(machine_latency_cpu(&log->builder.log.latency, cpu), waits, total->wait_ns,
 		      total->max_wait_ns);

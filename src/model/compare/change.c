@@ -57,6 +57,25 @@ static struct evidence gather(const struct comparison *comparison, int side,
 	return evidence;
 }
 
+/*
+ * A percentile is of all the waits together, and no mean of the terms. Their scatter gives only its
+ * relative error, which is never less than the histogram's.
+ */
+static void recentre(struct evidence *evidence, double a, double b)
+{
+	struct estimate *const estimates[] = { &evidence->a, &evidence->b, &evidence->ratio };
+	const double means[] = { a, b, a > 0 ? b / a : 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(estimates); i++) {
+		struct estimate *estimate = estimates[i];
+		const double share =
+			estimate->mean > 0 ? estimate->standard_error / estimate->mean : 0;
+
+		estimate->mean = means[i];
+		estimate->standard_error = means[i] * hypot(share, 0.5 / BUCKETS_PER_DOUBLING);
+	}
+}
+
 static enum change_finding weigh(const struct evidence *evidence, bool differs,
 				 enum comparison_kind kind)
 {
@@ -107,7 +126,14 @@ struct change comparison_change(const struct comparison *comparison, int side,
 		return missing_change(REASON_NOT_RECORDED);
 	if (a.why || b.why)
 		return missing_change(a.why ? a.why : b.why);
+	/* A maximum is one event, which has no interval. */
+	if (figure == &compare_metrics[COMPARE_WAIT_MAX]) {
+		change.finding = CHANGE_UNTESTED;
+		return change;
+	}
 	evidence = gather(comparison, side, figure);
+	if (figure == &compare_metrics[COMPARE_WAIT_P99])
+		recentre(&evidence, a.number, b.number);
 	test = significance_test(evidence.a, evidence.b, evidence.ratio, comparison->nr_sides - 1);
 	if (evidence.a.mean > 0)
 		change.ratio = value_estimate(evidence.ratio.mean, a.estimate || b.estimate);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/compare/comparison.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/compare/dead_counters.h"
@@ -19,8 +21,10 @@ struct comparison *comparison_new(enum comparison_kind kind, int nr_sides)
 
 	comparison->kind = kind;
 	comparison->nr_sides = nr_sides;
-	for (int i = 0; i < nr_sides; i++)
+	for (int i = 0; i < nr_sides; i++) {
 		compare_side_init(&comparison->sides[i], REASON_TOO_SHORT);
+		comparison->histories[i].waits.why = REASON_NEEDS_BPF;
+	}
 	return comparison;
 }
 
@@ -62,6 +66,24 @@ static void set_figures(struct compare_side *side, const struct compare_count *c
 	compare_side_drop_dead_counters(side);
 }
 
+static void set_waits(struct compare_side *side, const struct side_waits *waits)
+{
+	struct bucket_count room[NR_BUCKETS];
+	const struct histogram all = side_waits_histogram(waits, room);
+	const double figures[NR_WAIT_FIGURES] = {
+		[WAITS_COUNT] = (double)all.count,
+		[WAITS_SUM_S] = seconds(all.sum_ns),
+		[WAITS_P99_S] = seconds(histogram_percentile_ns(&all, 0.99)),
+		[WAITS_MAX_S] = seconds(all.max_ns),
+	};
+
+	for (int i = 0; i < NR_WAIT_FIGURES; i++) {
+		side->waits[i] = value_estimate(figures[i], waits->incomplete);
+		if (waits->why || (!all.count && i >= WAITS_P99_S))
+			side->waits[i] = value_missing(waits->why ? waits->why : REASON_NO_EVENTS);
+	}
+}
+
 /* A term that was not measured still takes its place, to keep the sides in step. */
 static void add_term(struct series *series, struct fraction term, bool independent)
 {
@@ -72,11 +94,12 @@ static void add_term(struct series *series, struct fraction term, bool independe
 }
 
 static void add_terms(struct compare_history *history, const struct compare_count *counts,
-		      uint64_t elapsed_ns, bool is_run)
+		      const struct side_waits *waits, uint64_t elapsed_ns, bool is_run)
 {
 	struct compare_side step = { 0 };
 
 	set_figures(&step, counts, elapsed_ns, 1);
+	set_waits(&step, waits);
 	for (int i = 0; i < compare_nr_counters(); i++) {
 		const struct fraction term = { step.counters[i],
 					       is_run ? value_of(1) : step.elapsed_s };
@@ -118,8 +141,13 @@ static uint64_t estimate_tail_ns(const struct compare_history *history, uint64_t
 
 static void describe(struct compare_side *side, const struct compare_process *process)
 {
-	TEXT_COPY(side->name, process->comm);
-	side->pid = process->pid;
+	const bool is_tree = !strncmp(process->workload, "tree:", strlen("tree:"));
+
+	side->is_group = process->workload[0];
+	TEXT_COPY(side->name, side->is_group ? process->workload : process->comm);
+	TEXT_COPY(side->root_name, is_tree ? process->comm : "");
+	side->pid = side->is_group && !is_tree ? 0 : process->pid;
+	side->nr_processes = side->is_group ? process->nr_processes : !process->exited;
 	side->nr_threads = process->nr_threads;
 	side->nr_covered = process->nr_covered;
 	side->exited = process->exited;
@@ -139,12 +167,14 @@ static void add_side_interval(struct comparison *comparison, int index,
 	for (int i = 0; i < MAX_COMPARE_COUNTERS; i++)
 		counts[i] = compare_count_between(&before->counts[i], &now->counts[i]);
 	if (!comparison->any_exited)
-		add_terms(history, counts, elapsed_ns, false);
+		add_terms(history, counts, &now->waits, elapsed_ns, false);
 	if (now->exited && !before->exited)
 		history->tail_ns = estimate_tail_ns(history, now->tail_ns, elapsed_ns);
 	add_sums(history, counts,
 		 now->exited ? clamped_delta(before->alive_ns, now->alive_ns) : elapsed_ns);
 	describe(side, now);
+	side_waits_join(&history->waits, &now->waits);
+	set_waits(side, &history->waits);
 	set_figures(side, history->sums, history->elapsed_ns + history->tail_ns, 1);
 	find_lower_bounds(side, history->sums);
 	side->elapsed_s.estimate = now->exited;
@@ -169,13 +199,15 @@ void comparison_add_run(struct comparison *comparison, int index, const struct c
 	struct compare_history *history = &comparison->histories[index];
 	struct compare_side *side = &comparison->sides[index];
 
-	add_terms(history, run->counts, run->alive_ns, true);
+	add_terms(history, run->counts, &run->waits, run->alive_ns, true);
 	add_sums(history, run->counts, run->alive_ns);
 	add_term(&history->elapsed,
 		 (struct fraction){ value_of(seconds(run->alive_ns)), value_of(1) }, true);
 	history->recent_cpu_s[side->nr_runs % RECENT_RUNS] =
 		(float)seconds(run->counts[COMPARE_TASK_CLOCK].scaled);
 	history->recent_elapsed_s[side->nr_runs % RECENT_RUNS] = (float)seconds(run->alive_ns);
+	side_waits_join(&history->waits, &run->waits);
+	set_waits(side, &history->waits);
 	side->nr_runs++;
 	side->user_only = run->user_only;
 	side->allowed = run->allowed;

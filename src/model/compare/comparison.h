@@ -22,6 +22,7 @@ enum {
 /* Live series end when any side does, so that all cover the same time. */
 struct compare_history {
 	struct compare_count sums[MAX_COMPARE_COUNTERS];
+	struct side_waits waits;
 	uint64_t elapsed_ns;
 	uint64_t tail_ns; /* how long it is thought to have lived after its last poll */
 	struct series counters[MAX_COMPARE_COUNTERS];

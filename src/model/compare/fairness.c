@@ -155,6 +155,11 @@ static void check_side(const struct compare_side *side, char letter,
 			warnings,
 			"Some of %c's events are left out: there is room for %d beside the built-in ones.",
 			letter, MAX_ADDED_COUNTERS);
+	if (side->is_group && side->counters[COMPARE_TASK_CLOCK].estimate)
+		compare_warn(
+			warnings,
+			"%c's CPU time is too low: processes exited, and what they did after their last poll is lost. A cgroup loses nothing.",
+			letter);
 	if (side->cut_short)
 		compare_warn(warnings,
 			     "%c's file lacks \"seconds time elapsed\", so it may be cut short.",

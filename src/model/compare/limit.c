@@ -4,7 +4,9 @@
 static bool more_is_better(const struct metric *figure)
 {
 	return figure == &compare_metrics[COMPARE_IPC] || figure == &compare_metrics[COMPARE_GHZ] ||
-	       figure == &compare_metrics[COMPARE_RETIRING_SLOTS_PCT];
+	       figure == &compare_metrics[COMPARE_RETIRING_SLOTS_PCT] ||
+	       figure == &compare_metrics[COMPARE_REQUEST_RATE] ||
+	       figure == &compare_counters[COMPARE_REQUESTS];
 }
 
 static const char *why_untestable(const struct comparison *comparison, const struct change *change)
@@ -24,7 +26,9 @@ enum limit_result limit_check(const struct comparison *comparison, int side,
 			      const struct metric *figure, double pct, struct error *why)
 {
 	const struct change change = comparison_change(comparison, side, figure);
-	const char *const cause = why_untestable(comparison, &change);
+	const char *const cause = figure == &compare_metrics[COMPARE_WAIT_MAX]
+					  ? "a maximum has no interval; try wait_p99_s"
+					  : why_untestable(comparison, &change);
 	const bool rising = !more_is_better(figure);
 
 	if (cause) {

@@ -8,6 +8,8 @@ void compare_side_init(struct compare_side *side, enum reason why)
 	*side = (struct compare_side){ .elapsed_s = value_missing(why) };
 	for (int i = 0; i < MAX_COMPARE_COUNTERS; i++)
 		side->counters[i] = side->coverage_pct[i] = value_missing(why);
+	for (int i = 0; i < NR_WAIT_FIGURES; i++)
+		side->waits[i] = value_missing(why);
 	for (int i = 0; i < NR_SLOT_KINDS; i++)
 		side->stated_slots_pct[i] = value_missing(why);
 }
@@ -60,6 +62,29 @@ static struct fraction per_elapsed_ms(const struct compare_side *side, int count
 {
 	(void)unused;
 	return (struct fraction){ complete(side, counter), value_scale(side->elapsed_s, 1000) };
+}
+
+static struct fraction per_elapsed_s(const struct compare_side *side, int counter, int unused)
+{
+	(void)unused;
+	return (struct fraction){ complete(side, counter), side->elapsed_s };
+}
+
+static struct fraction seconds_each(const struct compare_side *side, int clock, int counter)
+{
+	return (struct fraction){ value_scale(complete(side, clock), 1e-3),
+				  complete(side, counter) };
+}
+
+static struct fraction mean_wait(const struct compare_side *side, int sum, int count)
+{
+	return (struct fraction){ side->waits[sum], side->waits[count] };
+}
+
+static struct fraction wait_time(const struct compare_side *side, int figure, int unused)
+{
+	(void)unused;
+	return (struct fraction){ side->waits[figure], value_of(1) };
 }
 
 /* Haswell to Skylake count two of the four kinds, and leave the others to be worked out. */

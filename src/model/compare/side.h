@@ -8,9 +8,11 @@
 
 /* Where a metric goes in the table that people read. */
 enum compare_part {
+	PART_REQUEST,
 	PART_LOAD,
 	PART_CLOCK,
 	PART_PIPELINE,
+	PART_WAITS,
 	PART_DETAIL /* only with --full */
 };
 
@@ -72,7 +74,23 @@ enum compare_part {
 	    "migrations a second of CPU time")                                                     \
 	ROW(COMPARE_WAIT_PCT, "wait_pct", "waiting", UNIT_PERCENT, PART_DETAIL, percent_of_both,   \
 	    COMPARE_WAIT, COMPARE_TASK_CLOCK,                                                      \
-	    "share of its runnable time that it spent waiting for a CPU")
+	    "share of its runnable time that it spent waiting for a CPU")                          \
+	ROW(COMPARE_MEAN_WAIT, "mean_wait_s", "mean wait", UNIT_SECONDS, PART_WAITS, mean_wait,    \
+	    WAITS_SUM_S, WAITS_COUNT, "the mean of its waits for a CPU")                           \
+	ROW(COMPARE_WAIT_P99, "wait_p99_s", "p99 wait", UNIT_SECONDS, PART_WAITS, wait_time,       \
+	    WAITS_P99_S, 0, "99% of its waits were no longer than this")                           \
+	ROW(COMPARE_WAIT_MAX, "wait_max_s", "max wait", UNIT_SECONDS, PART_WAITS, wait_time,       \
+	    WAITS_MAX_S, 0, "its longest wait")                                                    \
+	ROW(COMPARE_CPU_PER_REQUEST, "cpu_per_request_s", "CPU a request", UNIT_SECONDS,           \
+	    PART_REQUEST, seconds_each, COMPARE_TASK_CLOCK, COMPARE_REQUESTS,                      \
+	    "CPU time over requests")                                                              \
+	ROW(COMPARE_CYCLES_PER_REQUEST, "cycles_per_request", "cycles a request", UNIT_RATE,       \
+	    PART_REQUEST, quotient, COMPARE_CYCLES, COMPARE_REQUESTS, "cycles over requests")      \
+	ROW(COMPARE_INSTRUCTIONS_PER_REQUEST, "instructions_per_request", "insns a request",       \
+	    UNIT_RATE, PART_REQUEST, quotient, COMPARE_INSTRUCTIONS, COMPARE_REQUESTS,             \
+	    "instructions over requests")                                                          \
+	ROW(COMPARE_REQUEST_RATE, "requests_per_s", "requests/s", UNIT_RATE, PART_REQUEST,         \
+	    per_elapsed_s, COMPARE_REQUESTS, 0, "requests over elapsed time")
 
 #define COMPARE_METRIC_ID(id, name, heading, unit, part, formula, first, second, help) id,
 enum compare_metric {
@@ -81,13 +99,23 @@ enum compare_metric {
 
 enum {
 	/* Retiring, bad speculation, front end and back end, in the order of their counters. */
-	NR_SLOT_KINDS = 4,
-	SIDE_NAME_SIZE = 256
+	NR_SLOT_KINDS = 4
+};
+
+enum wait_figure {
+	WAITS_COUNT,
+	WAITS_SUM_S,
+	WAITS_P99_S,
+	WAITS_MAX_S,
+	NR_WAIT_FIGURES
 };
 
 struct compare_side {
 	char name[SIDE_NAME_SIZE]; /* the comm, command or path, as it came: not safe to print */
-	int pid;		   /* 0 unless live, as are the next three */
+	int pid;		   /* 0 unless it is a running process, or the root of a tree */
+	bool is_group;		   /* a tree, a cgroup or a name */
+	char root_name[COMM_SIZE]; /* of a tree */
+	int nr_processes;	   /* these three are 0 unless it is live */
 	int nr_threads;
 	int nr_covered;
 	bool exited;
@@ -104,6 +132,7 @@ struct compare_side {
 	struct value coverage_pct[MAX_COMPARE_COUNTERS]; /* of the CPU time, really counted */
 	/* Part of the time was missed and is not made up for, so it enters no ratio. */
 	bool lower_bound[MAX_COMPARE_COUNTERS];
+	struct value waits[NR_WAIT_FIGURES]; /* over all the runs or intervals together */
 	/* What only a file states: perf's shares of slots, and relative standard errors or 0. */
 	struct value stated_slots_pct[NR_SLOT_KINDS];
 	double noise[MAX_COMPARE_COUNTERS];

@@ -48,6 +48,19 @@ static struct change counter_change(const struct comparison *comparison, int sid
 	return comparison_change(comparison, side, &compare_counters[counter]);
 }
 
+/* It stays so if the count is lost, since CPU time a second would answer another question. */
+static bool counts_requests(const struct comparison *comparison)
+{
+	const enum reason why = comparison->sides[SIDE_A].counters[COMPARE_REQUESTS].why;
+
+	return comparison->kind == COMPARISON_LIVE && (!why || why == REASON_NO_REQUESTS);
+}
+
+static const char *cost_words(const struct comparison *comparison)
+{
+	return counts_requests(comparison) ? "CPU time a request" : "CPU time";
+}
+
 static bool all_cpu_bound(const struct comparison *comparison)
 {
 	const double filled = cpus_filled(&comparison->sides[SIDE_A]);
@@ -55,7 +68,7 @@ static bool all_cpu_bound(const struct comparison *comparison)
 	for (int i = SIDE_B; i < comparison->nr_sides; i++)
 		if (cpus_filled(&comparison->sides[i]) != filled)
 			return false;
-	return comparison->kind == COMPARISON_LIVE && filled > 0;
+	return comparison->kind == COMPARISON_LIVE && filled > 0 && !counts_requests(comparison);
 }
 
 static void say_stalls(const struct comparison *comparison, struct verdict *verdict)
@@ -123,7 +136,7 @@ static void say_pair(const struct comparison *comparison, const struct change *c
 	const char winner = side_letter(verdict->less_cpu);
 
 	if (cpu->finding == CHANGE_UNKNOWN)
-		SAY(verdict, "There is no CPU time to compare");
+		SAY(verdict, "There is no %s to compare", cost_words(comparison));
 	else if (cpu->finding == CHANGE_LOWER_BOUND)
 		SAY(verdict,
 		    "Processes came and went unseen, so only a lower bound of CPU time is known");
@@ -132,16 +145,18 @@ static void say_pair(const struct comparison *comparison, const struct change *c
 	else if (cpu->finding == CHANGE_TOO_EARLY)
 		say_too_early(comparison, verdict);
 	else if (cpu->finding == CHANGE_UNCLEAR)
-		SAY(verdict, "There is no clear difference in CPU time");
+		SAY(verdict, "There is no clear difference in %s", cost_words(comparison));
 	else if (value_or(cpu->ratio, 0) == 0)
 		SAY(verdict, "%c costs the machine less: it uses no CPU time at all", winner);
 	else
-		SAY(verdict, "%c costs the machine less: B uses %s CPU time", winner,
-		    how_much(cpu->ratio.number, "more", "less", "as much").text);
+		SAY(verdict, "%c costs the machine less: B uses %s %s", winner,
+		    how_much(cpu->ratio.number, "more", "less", "as much").text,
+		    cost_words(comparison));
 	say_ratio(cpu, SIDE_B, verdict);
 }
 
-static void say_one_of_many(const struct change *cpu, int side, struct verdict *verdict)
+static void say_one_of_many(const struct change *cpu, int side, const char *cost,
+			    struct verdict *verdict)
 {
 	SAY(verdict, " %c ", side_letter(side));
 	if (cpu->finding == CHANGE_UNKNOWN || cpu->finding == CHANGE_LOWER_BOUND)
@@ -151,8 +166,8 @@ static void say_one_of_many(const struct change *cpu, int side, struct verdict *
 	else if (!value_known(cpu->ratio))
 		SAY(verdict, "uses CPU time, and A none");
 	else
-		SAY(verdict, "uses %s CPU time",
-		    how_much(cpu->ratio.number, "more", "less", "as much").text);
+		SAY(verdict, "uses %s %s",
+		    how_much(cpu->ratio.number, "more", "less", "as much").text, cost);
 	say_ratio(cpu, side, verdict);
 }
 
@@ -172,7 +187,7 @@ static void say_many(const struct comparison *comparison, const struct change *c
 	else
 		SAY(verdict, "None clearly costs the machine less than A.");
 	for (int i = SIDE_B; i < comparison->nr_sides; i++)
-		say_one_of_many(&cpu[i], i, verdict);
+		say_one_of_many(&cpu[i], i, cost_words(comparison), verdict);
 }
 
 /* For whole jobs, where ending sooner is easily mistaken for costing less. */
@@ -222,7 +237,9 @@ static void add_caveat(const struct comparison *comparison, const struct change 
 	if (comparison->kind == COMPARISON_LIVE) {
 		TEXT_COPY(
 			verdict->caveat,
-			"Running processes are compared by rate, which is not cost per job; --compare-run measures that.");
+			counts_requests(comparison)
+				? "All of a side's CPU time is put down to its requests, so compare them at like loads."
+				: "Running processes are compared by rate, which is not cost per job; --requests or --compare-run measures that.");
 		if (comparison->any_exited)
 			note_exits(comparison, verdict);
 	} else if (cpu->finding != CHANGE_UNKNOWN && !cpu->tested) {
@@ -259,6 +276,9 @@ static void note_missing(const struct comparison *comparison, struct verdict *ve
 		TEXT_COPY(
 			verdict->missing,
 			"CPU time is missing: it takes perf stat's task-clock, for a command or a process, not for whole CPUs.");
+	else if (counts_requests(comparison) && lacking(comparison, COMPARE_REQUESTS))
+		TEXT_APPEND(verdict->missing, "The cost of a request is missing: %s.",
+			    reasons[REASON_NO_REQUESTS].sentence);
 	else if (why)
 		TEXT_APPEND(verdict->missing, "Cycles, IPC and stalls are missing: %s. %s",
 			    reasons[why].sentence, perf_remedy(why, PERF_SCOPE_TASKS)->brief);
@@ -283,14 +303,15 @@ static bool say_children(const struct comparison *comparison, struct verdict *ve
 	}
 	if (!verdict->sentence[0])
 		return false;
-	SAY(verdict, "A PID stands for one process, so there is no verdict.");
+	SAY(verdict,
+	    "A PID stands for one process, so there is no verdict; tree:PID counts its children too.");
 	return true;
 }
 
 const struct metric *verdict_figure(const struct comparison *comparison)
 {
-	(void)comparison;
-	return &compare_counters[COMPARE_TASK_CLOCK];
+	return counts_requests(comparison) ? &compare_metrics[COMPARE_CPU_PER_REQUEST]
+					   : &compare_counters[COMPARE_TASK_CLOCK];
 }
 
 static int choose_winner(const struct change *cpu, int nr_sides)
@@ -323,7 +344,7 @@ void comparison_verdict(const struct comparison *comparison, const struct topolo
 	for (int i = SIDE_B; i < comparison->nr_sides; i++)
 		cpu[i] = misleading ? (struct change){ .finding = CHANGE_LOWER_BOUND,
 						       .ratio = value_missing(REASON_LOWER_BOUND) }
-				    : counter_change(comparison, i, COMPARE_TASK_CLOCK);
+				    : comparison_change(comparison, i, verdict_figure(comparison));
 	if (misleading)
 		return;
 	verdict->less_cpu = choose_winner(cpu, comparison->nr_sides);

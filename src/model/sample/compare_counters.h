@@ -7,7 +7,8 @@
 
 enum compare_source {
 	FROM_KERNEL, /* its accounting, which needs no privilege; never scaled up */
-	FROM_PMU
+	FROM_PMU,
+	FROM_USER /* the command of --requests */
 };
 
 /* One row declares a counter: its name in every output, heading, unit, source and help. */
@@ -55,7 +56,9 @@ enum compare_source {
 	ROW(COMPARE_MIGRATIONS, "cpu-migrations", "migrations", UNIT_COUNT, FROM_KERNEL,           \
 	    "moves to another CPU")                                                                \
 	ROW(COMPARE_WAIT, "wait-time", "wait for a CPU", UNIT_MILLISECONDS, FROM_KERNEL,           \
-	    "time runnable but not running, over all threads")
+	    "time runnable but not running, over all threads")                                     \
+	ROW(COMPARE_REQUESTS, "requests", "requests", UNIT_COUNT, FROM_USER,                       \
+	    "jobs done, as --requests counts them")
 
 enum {
 	MAX_ADDED_COUNTERS = 64

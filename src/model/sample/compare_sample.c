@@ -11,7 +11,9 @@
 
 void compare_process_init(struct compare_process *process)
 {
-	*process = (struct compare_process){ 0 };
+	*process =
+		(struct compare_process){ .counts[COMPARE_REQUESTS].raw.why = REASON_NOT_RECORDED,
+					  .waits.why = REASON_NEEDS_BPF };
 	for (int i = NR_COMPARE_COUNTERS; i < MAX_COMPARE_COUNTERS; i++)
 		process->counts[i].raw.why = REASON_NOT_RECORDED;
 }
@@ -42,6 +44,16 @@ bool compare_sample_all_exited(const struct compare_sample *sample)
 		if (!sample->sides[i].exited)
 			return false;
 	return true;
+}
+
+void compare_count_set(struct compare_count *count, uint64_t events, uint64_t cpu_ns,
+		       uint64_t seen_ns)
+{
+	*count = (struct compare_count){ .raw = { .count = events,
+						  .enabled_ns = cpu_ns,
+						  .running_ns = MIN(seen_ns, cpu_ns) },
+					 .scaled = events,
+					 .scaled_ns = cpu_ns };
 }
 
 struct compare_count compare_count_between(const struct compare_count *from,
@@ -108,4 +120,41 @@ struct value compare_count_value(const struct compare_count *count)
 			      (double)count->scaled_ns);
 	value.estimate = coverage.number < FULL_COVERAGE_PCT;
 	return value;
+}
+
+void side_waits_add(struct side_waits *waits, const struct histogram *part)
+{
+	for (size_t i = 0; i < part->nr_buckets; i++)
+		waits->counts[part->buckets[i].bucket] += part->buckets[i].count;
+	waits->sum_ns += part->sum_ns;
+	waits->max_ns = MAX(waits->max_ns, part->max_ns);
+}
+
+void side_waits_join(struct side_waits *sum, const struct side_waits *part)
+{
+	struct bucket_count room[NR_BUCKETS];
+	struct histogram histogram;
+
+	sum->incomplete |= part->incomplete || part->why;
+	if (part->why)
+		return;
+	histogram = side_waits_histogram(part, room);
+	side_waits_add(sum, &histogram);
+	sum->why = REASON_NONE;
+}
+
+struct histogram side_waits_histogram(const struct side_waits *waits,
+				      struct bucket_count room[NR_BUCKETS])
+{
+	struct histogram histogram = { .buckets = room,
+				       .sum_ns = waits->sum_ns,
+				       .max_ns = waits->max_ns };
+
+	for (uint32_t bucket = 0; bucket < NR_BUCKETS; bucket++) {
+		if (waits->counts[bucket])
+			room[histogram.nr_buckets++] =
+				(struct bucket_count){ bucket, waits->counts[bucket] };
+		histogram.count += waits->counts[bucket];
+	}
+	return histogram;
 }

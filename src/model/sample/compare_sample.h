@@ -8,6 +8,7 @@
 
 #include <stddef.h>
 
+#include "model/latency/histogram.h"
 #include "model/sample/compare_counters.h"
 #include "model/sample/perf_count.h"
 #include "model/sample/thread.h"
@@ -16,7 +17,8 @@
 enum {
 	SIDE_A,
 	SIDE_B,
-	MAX_SIDES = 8
+	MAX_SIDES = 8,
+	SIDE_NAME_SIZE = 256
 };
 
 /*
@@ -29,20 +31,33 @@ struct compare_count {
 	uint64_t scaled_ns; /* the part of raw.enabled_ns that @scaled stands for */
 };
 
+/* The waits for a CPU that BPF timed. Unlike a struct histogram, it can be copied as it is. */
+struct side_waits {
+	enum reason why;
+	bool incomplete; /* some events were lost */
+	uint64_t counts[NR_BUCKETS];
+	uint64_t sum_ns;
+	uint64_t max_ns;
+};
+
+/* One side, or one run of a command. */
 struct compare_process {
-	int pid;
+	char workload[SIDE_NAME_SIZE]; /* of a tree, cgroup or name, as it was spelt; else empty */
+	int nr_processes;	       /* of those */
+	int pid;		       /* for a cgroup or a name, of some first member */
 	char comm[COMM_SIZE];
 	int nr_threads;
 	int nr_covered;		       /* threads that perf counts; 0 if it counts none */
 	bool user_only;		       /* the hardware counters leave out the kernel */
 	bool exited;		       /* from then on, nothing here changes */
-	bool tail_lost;		       /* it was gone before its last CPU time could be read */
+	bool tail_lost;		       /* some process went before its last CPU time was read */
 	uint64_t alive_ns;	       /* from attaching to the last poll that found it alive */
 	uint64_t tail_ns;	       /* the part of its task-clock that came after that poll */
 	uint64_t children_ns;	       /* CPU time of its descendants, which no count includes */
 	const struct cpumask *allowed; /* to any of its threads; interned, NULL if unknown */
 	const struct cpumask *ran;     /* where polls have found it so far; likewise */
 	struct compare_count counts[MAX_COMPARE_COUNTERS];
+	struct side_waits waits; /* since the poll before, as a maximum cannot be subtracted */
 };
 
 struct compare_sample {
@@ -58,6 +73,9 @@ struct compare_sample *compare_sample_new(int nr_sides);
 size_t compare_sample_bytes(const struct compare_sample *sample);
 bool compare_sample_all_exited(const struct compare_sample *sample);
 
+/* For a count that is never scaled. It is a lower bound if @seen_ns falls short of @cpu_ns. */
+void compare_count_set(struct compare_count *count, uint64_t events, uint64_t cpu_ns,
+		       uint64_t seen_ns);
 /*
  * Adds one thread's change in one event. A hybrid machine has a reading for each type of core,
  * which runs only while the thread is on that type.
@@ -71,5 +89,12 @@ void compare_count_join(struct compare_count *sum, const struct compare_count *p
 /* What it comes to, in the counter's raw unit; and the percentage that was really counted. */
 struct value compare_count_value(const struct compare_count *count);
 struct value compare_count_coverage(const struct compare_count *count);
+
+void side_waits_add(struct side_waits *waits, const struct histogram *part);
+/* A part that was not timed is left out, and makes the sum incomplete. */
+void side_waits_join(struct side_waits *sum, const struct side_waits *part);
+/* The histogram is good for as long as @room. */
+struct histogram side_waits_histogram(const struct side_waits *waits,
+				      struct bucket_count room[NR_BUCKETS]);
 
 #endif

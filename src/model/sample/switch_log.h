@@ -37,6 +37,7 @@ struct move {
 struct thread_latency {
 	int pid;
 	int tid;
+	int parent_pid;	    /* 0 in a recording */
 	const char *cgroup; /* interned; NULL if unknown */
 	struct latency latency;
 };

@@ -61,7 +61,8 @@ static void describe_side(const struct section *section, const struct compare_si
 	section_set(section, "ran", encode_cpus(side->ran));
 	section_set(section, "exited", json_boolean(side->exited));
 	section_set(section, "user_only", json_boolean(side->user_only));
-	if (side->pid) {
+	if (side->pid || side->is_group) {
+		section_set(section, "processes", json_integer(side->nr_processes));
 		section_set(section, "threads", json_integer(side->nr_threads));
 		section_set(section, "threads_counted", json_integer(side->nr_covered));
 		section_set(section, "children_s", json_real(side->children_ms / 1000));
@@ -126,13 +127,15 @@ static void walk_side(const struct section *parent, const struct comparison *com
 		section_set(&section, "changes", changes_of(comparison, index));
 }
 
-static void describe_verdict(const struct section *parent, const struct verdict *verdict)
+static void describe_verdict(const struct section *parent, const struct metric *figure,
+			     const struct verdict *verdict)
 {
 	const struct section section = section_object(parent, "verdict", SUBJECT_COMPARE);
 	json_t *warnings = json_array();
 
 	for (int i = 0; i < verdict->warnings.count; i++)
 		json_array_append_new(warnings, encode_text(verdict->warnings.texts[i]));
+	section_set(&section, "by", json_string(figure->name));
 	section_set(&section, "less_cpu",
 		    verdict->less_cpu == NO_SIDE ? json_null()
 						 : json_string(side_keys[verdict->less_cpu]));
@@ -162,6 +165,6 @@ void walk_comparison(const struct section *root, const struct report *report)
 	for (int i = 0; i < comparison->nr_sides; i++)
 		walk_side(&section, comparison, i, &verdict.changes[i]);
 	section_set(&section, "changes", changes_of(comparison, SIDE_B));
-	describe_verdict(&section, &verdict);
+	describe_verdict(&section, verdict_figure(comparison), &verdict);
 	json_object_update_new(root->json.unavailable, section.json.unavailable);
 }

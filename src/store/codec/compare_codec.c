@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "model/compare/side.h"
+#include "store/codec/exact/latency_codec.h"
 
 /* A count's row stops early if the rest follows from what came before. */
 enum count_column {
@@ -52,6 +53,23 @@ static void encode_events(json_t *object, const struct event_member *member,
 	json_decref(events);
 }
 
+static json_t *encode_waits(const struct side_waits *waits)
+{
+	struct bucket_count room[NR_BUCKETS];
+	const struct histogram histogram = side_waits_histogram(waits, room);
+	json_t *object = json_object();
+
+	encode_histogram(object, &histogram);
+	encode_flag(object, "estimate", waits->incomplete);
+	return object;
+}
+
+static enum reason why_if_absent(int counter, enum reason other_hardware)
+{
+	return other_hardware && compare_counter_is_hardware(counter) ? other_hardware
+								      : REASON_NOT_RECORDED;
+}
+
 json_t *compare_encode_process(const struct compare_process *process)
 {
 	/* No machine has every event, and those that it lacks mostly share a reason. */
@@ -60,6 +78,10 @@ json_t *compare_encode_process(const struct compare_process *process)
 
 	json_object_set_new(object, "pid", json_integer(process->pid));
 	json_object_set_new(object, "comm", encode_text(process->comm));
+	if (process->workload[0]) {
+		json_object_set_new(object, "workload", encode_text(process->workload));
+		json_object_set_new(object, "processes", json_integer(process->nr_processes));
+	}
 	json_object_set_new(object, "threads", json_integer(process->nr_threads));
 	json_object_set_new(object, "covered", json_integer(process->nr_covered));
 	encode_flag(object, "user_only", process->user_only);
@@ -75,11 +97,12 @@ json_t *compare_encode_process(const struct compare_process *process)
 	if (usual)
 		json_object_set_new(object, "other_hardware", encode_reason(usual));
 	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
-		if (!usual || !compare_counter_is_hardware(i) ||
-		    process->counts[i].raw.why != usual)
+		if (process->counts[i].raw.why != why_if_absent(i, usual))
 			json_object_set_new(counts, compare_counters[i].name,
 					    encode_count(&process->counts[i]));
 	json_object_set_new(object, "counts", counts);
+	if (!process->waits.why)
+		json_object_set_new(object, "waits", encode_waits(&process->waits));
 	for (size_t i = 0; i < ARRAY_SIZE(event_members); i++)
 		encode_events(object, &event_members[i], process);
 	return object;
@@ -155,6 +178,16 @@ static void decode_events(struct decoder *decoder, const json_t *object,
 	}
 }
 
+static void decode_waits(struct decoder *decoder, const json_t *object, struct side_waits *waits)
+{
+	struct histogram histogram = { 0 };
+
+	decode_histogram(decoder, object, &histogram);
+	*waits = (struct side_waits){ .incomplete = decode_flag(decoder, object, "estimate") };
+	side_waits_add(waits, &histogram);
+	histogram_free(&histogram);
+}
+
 void compare_decode_process(struct decoder *decoder, const json_t *object,
 			    struct compare_process *process)
 {
@@ -164,6 +197,10 @@ void compare_decode_process(struct decoder *decoder, const json_t *object,
 	compare_process_init(process);
 	process->pid = decode_int(decoder, object, "pid", 1, INT_MAX);
 	TEXT_COPY(process->comm, decode_text(decoder, object, "comm"));
+	if (decode_has(object, "workload")) {
+		TEXT_COPY(process->workload, decode_text(decoder, object, "workload"));
+		process->nr_processes = decode_int(decoder, object, "processes", 0, INT_MAX);
+	}
 	process->nr_threads = decode_int(decoder, object, "threads", 0, INT_MAX);
 	process->nr_covered = decode_int(decoder, object, "covered", 0, INT_MAX);
 	process->user_only = decode_flag(decoder, object, "user_only");
@@ -174,12 +211,13 @@ void compare_decode_process(struct decoder *decoder, const json_t *object,
 		process->tail_ns = decode_counter(decoder, object, "tail_ns");
 	if (decode_has(object, "children_ns"))
 		process->children_ns = decode_counter(decoder, object, "children_ns");
+	if (decode_has(object, "waits"))
+		decode_waits(decoder, member_object(decoder, object, "waits"), &process->waits);
 	process->allowed = decode_cpus(decoder, object, "allowed");
 	process->ran = decode_cpus(decoder, object, "ran");
 	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
-		process->counts[i] = decode_count(
-			decoder, counts, compare_counters[i].name,
-			usual && compare_counter_is_hardware(i) ? usual : REASON_NOT_RECORDED);
+		process->counts[i] = decode_count(decoder, counts, compare_counters[i].name,
+						  why_if_absent(i, usual));
 	for (size_t i = 0; i < ARRAY_SIZE(event_members); i++)
 		decode_events(decoder, object, &event_members[i], process);
 }

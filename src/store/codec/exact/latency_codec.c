@@ -46,7 +46,7 @@ static json_t *encode_pairs(const struct pairs *pairs)
 	return rows;
 }
 
-static void encode_histogram(json_t *item, const struct histogram *histogram)
+void encode_histogram(json_t *item, const struct histogram *histogram)
 {
 	struct pairs pairs = { .count = 0 };
 
@@ -184,8 +184,7 @@ static void decode_pairs(struct decoder *decoder, const json_t *item, const char
 	}
 }
 
-static void decode_histogram(struct decoder *decoder, const json_t *item,
-			     struct histogram *histogram)
+void decode_histogram(struct decoder *decoder, const json_t *item, struct histogram *histogram)
 {
 	struct pairs pairs;
 	uint64_t times[2];

@@ -11,4 +11,8 @@ void latency_encode(json_t *exact, const struct switch_log *log);
 void latency_decode(struct decoder *decoder, const json_t *exact, struct switch_log *log,
 		    struct sample *sample);
 
+/* As the members "times" and "buckets" of @item. */
+void encode_histogram(json_t *item, const struct histogram *histogram);
+void decode_histogram(struct decoder *decoder, const json_t *item, struct histogram *histogram);
+
 #endif
