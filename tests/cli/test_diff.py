@@ -120,7 +120,7 @@ class SeveralRuns(FileCase):
         return next(row for row in report("--diff", *old, "--vs", *new, *options)["diff"]
                     if row["name"] == "idle_lb_count")
 
-    def recording(self, name, elapsed_s=1.0, exit_status=0, schedulers=(), **machine):
+    def recording(self, name, elapsed_s=1.0, exit_status=0, schedulers=(), latency=None, **machine):
         """Of a command that kept half a CPU busy. The samples take the schedulers in turn."""
         header, *samples = objects(BUSY)
         header["machine"].update({"command": "make -j4", **machine})
@@ -128,6 +128,8 @@ class SeveralRuns(FileCase):
             sample["boot_id"] = name
         for sample, scheduler in zip(samples, itertools.cycle(schedulers)):
             sample["sched_ext"] = {"name": scheduler, "loads": "1"}
+        for sample in samples if latency else ():
+            sample["exact"] = {"lost": "0", "waits": " ".join("0" * 24), "latency": latency}
         times = {"elapsed_ns": elapsed_s, "run_ns": elapsed_s / 2, "seen_run_ns": elapsed_s / 2,
                  "seen_wait_ns": 0, "step_ns": 0.05}
         samples[-1]["command"] = {"pid": 7, "exit_status": exit_status,
@@ -185,6 +187,29 @@ class SeveralRuns(FileCase):
         for runs, words in (((own, fifo), "several schedulers"),
                             ((self.recording("both", schedulers=["fifo", ""]),), "came or went")):
             self.assertIn(words, "".join(report("--diff", own, "--vs", *runs)["diff_warnings"]))
+
+    def timed(self, name, bucket, max_ns):
+        """98 waits of 1 us an interval, and two longer ones. Bucket 32 + 8n begins at 2^n us."""
+        waits = {"times": f"{max_ns * 3} {max_ns}", "buckets": [f"32 98 {bucket} 2"]}
+        return self.recording(name, latency={"hook_ns": "0", "cpus": [{"cpu": 0, **waits}],
+                                             "threads": [{"pid": 7, "tid": 7, **waits}]})
+
+    def test_percentiles_of_waits(self):
+        old = [self.timed(f"old{i}", 32 + 8 * 10, 1100000 + i) for i in range(3)]
+        new = [self.timed(f"new{i}", 32 + 8 * 12, 4400000 + i) for i in range(3)]
+        rows = {row["name"]: row for row in report("--diff", *old, "--vs", *new)["diff_latency"]}
+        self.assertEqual([row["verdict"] for row in rows.values()], ["same", *["real"] * 3])
+        self.assertAlmostEqual(rows["p99_s"]["old_per_run"], 1.0625 * 1024e-6)
+        self.assertAlmostEqual(rows["max_s"]["new_per_run"], 4400001e-9)
+        self.assertRegex(output("--diff", *old, "--vs", *new),
+                         r"\np99 +1.1ms +4.4ms +\+300% +\+256..\+350% +real\n")
+
+    def test_waits_that_one_side_did_not_time_are_unavailable(self):
+        plain = self.recording("plain")
+        self.assertEqual(report("--diff", plain, plain)["diff_latency"], [])
+        result = report("--diff", plain, self.timed("timed", 112, 1100000))
+        self.assertEqual({row["verdict"] for row in result["diff_latency"]}, {"unavailable"})
+        self.assertIn("--exact", "".join(result["diff_warnings"]))
 
     def test_warnings(self):
         a, b, c = (self.recording(name, cpu_model="Zen") for name in "abc")

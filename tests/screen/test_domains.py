@@ -89,6 +89,6 @@ class Diff(ScreenCase):
         screen = self.open("--diff", *runs)
         self.assertEqual(re.findall(r"^ (all|SMT|MC|NUMA) +(\w+) ", screen.settled(), re.M)[:5],
                          [(row["scope"], row["name"]) for row in rows[:5]])
-        screen.answer("/", "yld").expect(r"change.*\n all +yld_count.*\n\n")
+        screen.answer("/", "yld").expect(r"change.*\n all +yld_count +\S+/s +\S+/s .*\n\n")
         screen.press("2").expect("the NEW run")
         screen.press("o").expect("the OLD run")

@@ -33,6 +33,15 @@ static uint64_t key_of(const void *rows, int index)
 	return NR_DIFF_TABLES * row->serial + row->table;
 }
 
+/* Times a run and rates share the columns, so no heading can give the unit. */
+static struct short_string with_unit(struct short_string cell, const struct diff_row *row,
+				     const struct diff_figure *figure)
+{
+	if (row->basis == PER_SECOND && value_known(figure->means[PER_SECOND]))
+		TEXT_APPEND(cell.text, "/s");
+	return cell;
+}
+
 static void draw_row(const void *rows, int index, struct pen pen)
 {
 	const struct diff_row *row = (const struct diff_row *)rows + index;
@@ -44,8 +53,8 @@ static void draw_row(const void *rows, int index, struct pen pen)
 
 	pen_label(&pen, style, SCOPE_WIDTH, row->scope.text);
 	pen_label(&pen, style, NAME_WIDTH, row->heading);
-	pen_figure(&pen, style, FIGURE_WIDTH, cells.old.text);
-	pen_figure(&pen, style, FIGURE_WIDTH, cells.new.text);
+	pen_figure(&pen, style, FIGURE_WIDTH, with_unit(cells.old, row, &row->old).text);
+	pen_figure(&pen, style, FIGURE_WIDTH, with_unit(cells.new, row, &row->new).text);
 	pen_figure(&pen,
 		   !matters    ? style
 		   : new > old ? STYLE_SECOND
@@ -65,7 +74,6 @@ static void draw_row(const void *rows, int index, struct pen pen)
 
 static void draw_preamble(const struct diff *diff, struct area *area)
 {
-	const struct diff_cells headings = diff_headings(diff->basis);
 	struct page page = { 0 };
 	struct pen pen;
 
@@ -80,8 +88,7 @@ static void draw_preamble(const struct diff *diff, struct area *area)
 		page_paragraph(&page, STYLE_SECOND, "  !  ", "%s", diff->warnings[i].text);
 	page_paragraph(&page, STYLE_FAINT, "", "%s", phrase_diff_caveats(diff).text);
 	pen = page_heading(&page, "%-*s%-*s%*s%*s%*s", SCOPE_WIDTH, "SCOPE", NAME_WIDTH, "FIELD",
-			   FIGURE_WIDTH, headings.old.text, FIGURE_WIDTH, headings.new.text,
-			   FIGURE_WIDTH, "change");
+			   FIGURE_WIDTH, "old", FIGURE_WIDTH, "new", FIGURE_WIDTH, "change");
 	pen_printf(&pen, STYLE_ACCENT, "  %s", wanted);
 	area_take_top(area, page.nr_lines);
 }

@@ -47,7 +47,9 @@ static void command_of(const struct profile *run, struct fact *fact)
 
 static void exact_of(const struct profile *run, struct fact *fact)
 {
-	TEXT_COPY(fact->text, run->window.last->switch_log ? "on" : "off");
+	const struct switch_log *log = run->window.last->switch_log;
+
+	TEXT_COPY(fact->text, !log ? "off" : log->timed_waits ? "with BPF" : "with perf");
 }
 
 static void kernel_of(const struct profile *run, struct fact *fact)

@@ -12,6 +12,8 @@ enum {
 
 /* From this ratio up, "x12" reads better than "+1100%". */
 #define LEAST_FACTOR 10
+/* An interval that allows both a rise and a fall by this factor is not worth its digits. */
+#define USELESS_FACTOR 10
 
 struct sentence phrase_diff_side(const struct profile *runs, size_t count)
 {
@@ -108,7 +110,10 @@ static struct short_string phrase_ci95(const struct significance *test)
 {
 	struct short_string ci95 = { "" };
 
-	if (test->has_ci95 && test->ci95[1] >= LEAST_FACTOR) {
+	if (test->has_ci95 && test->ci95[0] < 1.0 / USELESS_FACTOR &&
+	    test->ci95[1] > USELESS_FACTOR) {
+		TEXT_COPY(ci95.text, "very wide");
+	} else if (test->has_ci95 && test->ci95[1] >= LEAST_FACTOR) {
 		TEXT_APPEND(ci95.text, "x%s..x%s", format_number(test->ci95[0], UNIT_RATIO).text,
 			    format_number(test->ci95[1], UNIT_RATE).text);
 	} else if (test->has_ci95) {

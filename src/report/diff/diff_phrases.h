@@ -16,7 +16,7 @@ struct sentence phrase_diff_caveats(const struct diff *diff);
 struct diff_cells {
 	struct short_string old, new;
 	struct short_string change; /* "+80%", "new", "gone", "x12" */
-	struct short_string ci95;   /* "+37..+415%", "x8.1..x18"; empty if there is none */
+	struct short_string ci95;   /* "+37..+415%", "x8.1..x18", "very wide", or empty */
 };
 
 struct diff_cells diff_row_cells(const struct diff_row *row);
