@@ -126,7 +126,7 @@ TEST(each_setting_of_a_task_is_named)
 	struct scene scene = lopsided_share;
 
 	scene.actors[0].priority = 19;
-	expect_outweighed(&scene, "it has nice 19", "renice 0 -p 100");
+	expect_outweighed(&scene, "victim has nice 19", "renice 0 -p 100");
 	scene.actors[0].priority = 0;
 	scene.actors[1].priority = -20;
 	expect_outweighed(&scene, "hog has nice -20", "renice 0 -p 101");
@@ -136,7 +136,8 @@ TEST(each_setting_of_a_task_is_named)
 	scene.actors[0].policy = POLICY_OTHER;
 	scene.actors[0].autogroup = (struct autogroup){ .id = 7, .nice = 19 };
 	scene.actors[1].autogroup.id = 8;
-	expect_outweighed(&scene, "its autogroup has nice 19", "echo 0 >/proc/100/autogroup");
+	expect_outweighed(&scene, "the autogroup of victim has nice 19",
+			  "echo 0 >/proc/100/autogroup");
 }
 
 TEST(the_weight_named_is_the_one_where_the_paths_part)
@@ -156,6 +157,16 @@ TEST(the_weight_named_is_the_one_where_the_paths_part)
 	expect_outweighed(&scene, "/a/low has cpu.shares 5 against 500", "cpu.shares");
 	scene.groups[1].settings.idle = true;
 	expect_outweighed(&scene, "/a/low has cpu.idle", "echo 0 >/sys/fs/cgroup/a/low/cpu.idle");
+}
+
+TEST(a_huge_weight_is_named_rather_than_a_default_one)
+{
+	struct scene scene = lopsided_share;
+
+	scene.groups[0] = (struct group){ "/vip", .settings.weight = 10000 };
+	scene.actors[1].cgroup = "/vip";
+	expect_outweighed(&scene, "/vip has cpu.weight 10000 against 100",
+			  "echo 100 >/sys/fs/cgroup/vip/cpu.weight");
 }
 
 TEST(a_low_weight_is_harmless_with_a_cpu_of_its_own)
@@ -340,6 +351,7 @@ int main(void)
 		cmocka_unit_test(a_quota_is_blamed_before_a_neighbour),
 		cmocka_unit_test(each_setting_of_a_task_is_named),
 		cmocka_unit_test(the_weight_named_is_the_one_where_the_paths_part),
+		cmocka_unit_test(a_huge_weight_is_named_rather_than_a_default_one),
 		cmocka_unit_test(a_low_weight_is_harmless_with_a_cpu_of_its_own),
 		cmocka_unit_test(nice_is_ignored_only_across_groups_of_like_weight),
 		cmocka_unit_test(the_interrupt_named_is_not_the_tick),

@@ -27,6 +27,7 @@ static void add_task(struct contenders *contenders, const struct interval *inter
 		     const struct task *task)
 {
 	const double elapsed_s = seconds(interval->elapsed_ns);
+	const double run_s = seconds(task->counters[THREAD_RUN_NS]);
 	struct contender *contender;
 	size_t at;
 
@@ -42,7 +43,9 @@ static void add_task(struct contenders *contenders, const struct interval *inter
 	contender->nr_threads++;
 	contender->nr_runnable += task->state == 'R';
 	contender->nr_new += task_is_new(interval, task);
-	contender->run += seconds(task->counters[THREAD_RUN_NS]) / elapsed_s;
+	contender->run += run_s / elapsed_s;
+	contender->stint_sum +=
+		run_s / elapsed_s * run_s / (double)MAX(task->counters[THREAD_VOLUNTARY], 1);
 	contender->wait += seconds(task->counters[THREAD_WAIT_NS]) / elapsed_s;
 	contender->sleeps += (double)task->counters[THREAD_VOLUNTARY] / elapsed_s;
 	contender->timeslices += (double)task->counters[THREAD_TIMESLICES] / elapsed_s;

@@ -18,6 +18,7 @@ struct contender {
 	/* Summed over the threads, as fractions of the interval. */
 	double run;
 	double wait;
+	double stint_sum; /* see contender_stint_s() */
 	/* A second. */
 	double sleeps;
 	double timeslices;
@@ -41,6 +42,15 @@ const struct contender *contenders_find(const struct contenders *contenders,
 
 /* Its own polls delay others too, but they are no fault of the machine's. */
 bool contender_is_schedtop(const struct contender *contender);
+
+/*
+ * How long its threads run between two sleeps. The mean is weighted by run time, so that a helper
+ * thread which often wakes does not hide one that never sleeps.
+ */
+static inline double contender_stint_s(const struct contender *contender)
+{
+	return contender->run > 0 ? contender->stint_sum / contender->run : 0;
+}
 
 static inline double contender_demand(const struct contender *contender)
 {

@@ -54,6 +54,8 @@
 /* Parts of a wait: that one cause must have, and that one member of a cgroup must, to be named. */
 #define MOSTLY 0.5
 #define CHIEFLY 0.7
+/* The part that a neighbour must have while the rest of the load overloads the machine too. */
+#define NEARLY_ALL 0.8
 
 #define OUTWEIGHED_WAIT_SHARE 0.3
 #define OUTWEIGHED_RUN_PART 0.15

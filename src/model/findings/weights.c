@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/findings/thresholds.h"
 #include "model/groups/cgroup_path.h"
 
 /* The kernel gives nice 0 a load of 1024 and SCHED_IDLE one of 3. Each nice step is 1.25 times. */
@@ -125,18 +126,31 @@ bool entities_competing(const struct interval *interval, const struct task *a, c
 	return true;
 }
 
-bool task_is_idle_class(const struct interval *interval, const struct task *task)
+bool task_is_niced(const struct task *task)
+{
+	return task->policy == POLICY_IDLE ||
+	       (!policy_is_realtime(task->policy) && task->priority > 0);
+}
+
+bool task_is_background(const struct interval *interval, const struct task *task)
 {
 	struct entity_path path = { .count = 0 };
-	bool idle = task->policy == POLICY_IDLE;
 
 	add_cgroups(&path, interval, task);
-	for (size_t level = 0; level < path.count; level++)
-		idle |= path.levels[level].idle;
-	return idle;
+	add_autogroup(&path, &interval->last->sched, task);
+	for (const struct entity *group = path.levels; group < path.levels + path.count; group++)
+		if (group->idle ||
+		    (task_is_niced(task) && group->weight < NORMAL_WEIGHT / NICED_RATIO))
+			return true;
+	return task->policy == POLICY_IDLE;
 }
 
 double entity_shares(const struct entity *entity)
 {
 	return entity->weight * NORMAL_SHARES / NORMAL_WEIGHT;
+}
+
+int entity_nice(const struct entity *entity)
+{
+	return CLAMP((int)lround(log(NORMAL_WEIGHT / entity->weight) / log(NICE_STEP)), -20, 19);
 }

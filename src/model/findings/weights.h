@@ -29,8 +29,14 @@ struct entity entity_of_task(const struct task *task);
 /* Fails unless both are in the fair class, and the interval has the settings of their groups. */
 bool entities_competing(const struct interval *interval, const struct task *a, const struct task *b,
 			struct entity *of_a, struct entity *of_b);
-/* Whether it, or a cgroup above it, is set to run only when nothing else would. */
-bool task_is_idle_class(const struct interval *interval, const struct task *task);
+bool task_is_niced(const struct task *task);
+/*
+ * Whether it is surely meant to give way: it or a cgroup above it is idle-class, or it is niced and
+ * so is a group above it. A low weight alone may be an oversight, or a small Kubernetes request.
+ */
+bool task_is_background(const struct interval *interval, const struct task *task);
+/* The nice value that comes nearest to its weight. */
+int entity_nice(const struct entity *entity);
 /* Its weight on the scale of cpu.shares. */
 double entity_shares(const struct entity *entity);
 

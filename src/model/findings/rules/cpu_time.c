@@ -40,6 +40,8 @@ void examine_steal(struct rule_context *context)
 
 	if (!worst)
 		return;
+	/* One host is the cause, whichever CPUs it withholds. */
+	finding->subject = finding_subject("hypervisor");
 	for_each_load(load, context)
 		finding->cost_s += stolen_share(context, load) * context->elapsed_s;
 	finding_cpu_metric(finding, worst, CPU_STEAL);

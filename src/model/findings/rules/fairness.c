@@ -2,44 +2,44 @@
 /* Weights that leave a task next to nothing, and nice values that have no effect. */
 #include "model/findings/rule.h"
 #include "model/findings/weights.h"
+#include "model/latency/latency_metrics.h"
 
-static const struct outweighed_text {
-	const char *setting;
+enum setting {
+	SETTING_WEIGHT,
+	SETTING_SHARES,
+	SETTING_CGROUP_IDLE,
+	SETTING_AUTOGROUP,
+	SETTING_POLICY,
+	SETTING_NICE
+};
+
+static const struct {
+	const char *summary;
 	const char *advice;
-} by_cpu_weight = { "{group} has cpu.weight {weight} against {other_weight}",
-		    "raise its weight (echo {other_weight} >/sys/fs/cgroup{group}/cpu.weight)." },
-  by_cpu_shares = { "{group} has cpu.shares {weight} against {other_weight}",
-		    "raise its cpu.shares." },
-  by_cpu_idle = { "{group} has cpu.idle set",
-		  "clear that (echo 0 >/sys/fs/cgroup{group}/cpu.idle)." },
-  by_autogroup = { "its autogroup has nice {nice}, a weight of {weight} against {other_weight}",
-		   "lower that (echo {other_nice} >/proc/{pid}/autogroup)." },
-  by_sched_idle = { "it has the policy SCHED_IDLE",
-		    "give it the normal policy (chrt -a -o -p 0 {pid})." },
-  by_nice = { "it has nice {nice}, a weight of {weight} against {other_weight}",
-	      "lower the nice value of each of its threads (renice {other_nice} -p {tid})." },
-  by_others_nice = {
-	  "{culprit} has nice {other_nice}, a weight of {other_weight} against {weight}",
-	  "raise the nice value of each thread of {culprit} (renice {nice} -p {other_tid})."
-  };
+} setting_texts[] = {
+	[SETTING_WEIGHT] = { "{group} has cpu.weight {weight} against {other_weight}",
+			     "even the weights (echo {other_weight} >/sys/fs/cgroup{group}/cpu.weight)." },
+	[SETTING_SHARES] = { "{group} has cpu.shares {weight} against {other_weight}",
+			     "set its cpu.shares to {other_weight}." },
+	[SETTING_CGROUP_IDLE] = { "{group} has cpu.idle set",
+				  "clear it (echo 0 >/sys/fs/cgroup{group}/cpu.idle)." },
+	[SETTING_AUTOGROUP] = { "the autogroup of {owner} has nice {nice}, a weight of {weight} against {other_weight}",
+				"renice that session (echo {other_nice} >/proc/{pid}/autogroup)." },
+	[SETTING_POLICY] = { "it has the policy SCHED_IDLE",
+			     "give it the normal policy (chrt -a -o -p 0 {pid})." },
+	[SETTING_NICE] = { "{owner} has nice {nice}, a weight of {weight} against {other_weight}",
+			   "renice each thread of {owner} (renice {other_nice} -p {tid})." },
+};
 
-static const struct outweighed_text *text_for(const struct entity *entity,
-					      const struct entity *other)
+static enum setting setting_of(const struct entity *entity)
 {
 	if (entity->kind == ENTITY_CGROUP)
-		return entity->idle	? &by_cpu_idle
-		       : entity->shares ? &by_cpu_shares
-					: &by_cpu_weight;
+		return entity->idle	? SETTING_CGROUP_IDLE
+		       : entity->shares ? SETTING_SHARES
+					: SETTING_WEIGHT;
 	if (entity->kind == ENTITY_AUTOGROUP)
-		return &by_autogroup;
-	if (entity->idle)
-		return &by_sched_idle;
-	return entity->nice <= 0 && other->kind == ENTITY_TASK ? &by_others_nice : &by_nice;
-}
-
-static bool is_niced(const struct task *task)
-{
-	return task->priority > 0 || task->policy == POLICY_IDLE;
+		return SETTING_AUTOGROUP;
+	return entity->idle ? SETTING_POLICY : SETTING_NICE;
 }
 
 static void name_entity(struct finding *finding, const struct task *task,
@@ -78,21 +78,24 @@ static double wait_behind_heavier(const struct rule_context *context,
 	return behind;
 }
 
-static void describe_outweighed(struct finding *finding, const struct entity *own,
-				const struct entity *other)
+/* @odd is the entity whose setting is named, and @owner's tasks compete through it. */
+static void describe_outweighed(struct finding *finding, const struct contender *owner,
+				const struct entity *odd, const struct entity *other)
 {
-	finding_name(finding, "weight", "%.0f", own->shares ? entity_shares(own) : own->weight);
+	name_entity(finding, owner->top, odd);
+	finding_name(finding, "owner", "%s", owner->name);
+	finding_name(finding, "weight", "%.0f", odd->shares ? entity_shares(odd) : odd->weight);
 	finding_name(finding, "other_weight", "%.0f",
-		     own->shares ? entity_shares(other) : other->weight);
-	finding_name(finding, "nice", "%d", own->nice);
-	finding_name(finding, "other_nice", "%d", other->nice);
+		     odd->shares ? entity_shares(other) : other->weight);
+	finding_name(finding, "nice", "%d", odd->nice);
+	finding_name(finding, "other_nice", "%d", entity_nice(other));
 	finding_summary(finding, "{victim} gets {cpu_pct} of a CPU beside {culprit}: ");
-	finding_summary(finding, text_for(own, other)->setting);
+	finding_summary(finding, setting_texts[setting_of(odd)].summary);
 	finding_evidence(
 		finding,
 		"It waited {waiting_pct} of the time, {behind_pct} of that behind tasks with a much greater weight, on {cpus}. The two compete at the level of this setting, so none below it matters.");
-	finding_advice(finding, "If it is not meant to run only on idle CPUs, ");
-	finding_advice(finding, text_for(own, other)->advice);
+	finding_advice(finding, "If {victim} is not meant to run only on spare CPU time, ");
+	finding_advice(finding, setting_texts[setting_of(odd)].advice);
 }
 
 static void report_outweighed(struct rule_context *context, const struct contender *victim,
@@ -104,17 +107,20 @@ static void report_outweighed(struct rule_context *context, const struct contend
 	entities_competing(context->interval, victim->top, chief->top, &own, &other);
 	contender_explain(context, victim);
 	/* Both the task and its group were put in the background, so that is surely meant. */
-	if (own.kind != ENTITY_TASK && is_niced(victim->top))
+	if (own.kind != ENTITY_TASK && task_is_niced(victim->top))
 		return;
 	finding = finding_new(context);
 	finding_add_contenders(finding, context, victim, chief, victim->wait);
 	finding->subject = finding_subject(victim->name);
-	name_entity(finding, victim->top, &own);
-	finding_name(finding, "other_tid", "%d", chief->top->tid);
 	finding_percent(finding, "cpu_pct", victim->run);
 	finding_percent(finding, "waiting_pct", victim->wait);
-	finding_part_of(finding, "behind_pct", behind, victim->wait);
-	describe_outweighed(finding, &own, &other);
+	finding_part_of(finding, "behind_pct", behind, victim->wait)->estimate =
+		latency_why_missing(context->interval);
+	/* The weight to name is the one that is further from the default. */
+	if (own.idle || entity_nice(&own) >= -entity_nice(&other))
+		describe_outweighed(finding, victim, &own, &other);
+	else
+		describe_outweighed(finding, chief, &other, &own);
 	context->culprits_queue += chief->wait;
 }
 
@@ -145,7 +151,7 @@ static bool ignores_nice(const struct rule_context *context, const struct conten
 	return niced->run >= NICE_IGNORED_RUN_SHARE && niced->run >= victim->run / NICED_RATIO &&
 	       entity_of_task(niced->top).weight <
 		       entity_of_task(victim->top).weight / NICED_RATIO &&
-	       is_niced(niced->top) && allowed && cpumask_has(allowed, niced->top->cpu) &&
+	       task_is_niced(niced->top) && allowed && cpumask_has(allowed, niced->top->cpu) &&
 	       !cpumask_intersects(allowed, &context->roomy) &&
 	       entities_competing(context->interval, niced->top, victim->top, &own, &other) &&
 	       (own.kind != ENTITY_TASK || other.kind != ENTITY_TASK) &&

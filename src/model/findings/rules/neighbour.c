@@ -31,7 +31,6 @@ struct neighbour {
 	/* Summed over its contenders that delayed the victim. */
 	double run;
 	double wait;
-	double sleeps;
 	size_t nr_runnable;
 	bool has_new_tasks; /* so the waits of tasks that no poll saw are probably its own */
 };
@@ -70,7 +69,6 @@ static void add_contender(struct neighbour *neighbour, const struct contender *o
 	neighbour->behind += behind;
 	neighbour->run += other->run;
 	neighbour->wait += other->wait;
-	neighbour->sleeps += other->sleeps;
 	neighbour->nr_runnable += other->nr_runnable;
 	if (behind > neighbour->behind_chief) {
 		neighbour->behind_chief = behind;
@@ -127,17 +125,10 @@ static struct neighbour worst_neighbour(const struct rule_context *context, stru
 	return worst;
 }
 
-/* The mean time that it runs between two sleeps. */
-static double stint_of(double run, double sleeps)
-{
-	return run / MAX(sleeps, 1);
-}
-
 /* Such a workload needs its share of a CPU, and does not mind when it gets it. */
 static bool is_cpu_bound(const struct contender *contender)
 {
-	return contender->sleeps <= 0 ||
-	       stint_of(contender->run, contender->sleeps) >= CPU_BOUND_STINT_S;
+	return contender->sleeps <= 0 || contender_stint_s(contender) >= CPU_BOUND_STINT_S;
 }
 
 /* Sharing a CPU with its equal is not being a victim, nor is a build's hundredth of a second. */
@@ -168,8 +159,8 @@ static bool is_noisy(const struct neighbour *neighbour, const struct contender *
 	/* Polls miss most of the time of short processes, but find as many of them runnable. */
 	const double demand =
 		MAX(neighbour->run + neighbour->wait, (double)neighbour->nr_runnable - 1);
-	const double stint_s = stint_of(neighbour->run, neighbour->sleeps);
-	const double own_stint_s = stint_of(victim->run, victim->sleeps);
+	const double stint_s = contender_stint_s(neighbour->chief);
+	const double own_stint_s = contender_stint_s(victim);
 
 	/* A client and its server take short turns, and each waits for the other. */
 	if (stint_s < NEIGHBOUR_STINT_S &&
@@ -270,6 +261,20 @@ static void report(struct rule_context *context, const struct contender *victim,
 				MAX(load_number(load, CPU_QUEUE) - load->seen_queue, 0);
 }
 
+/* Where many others queue as well, whoever ran most in an interval is just one of them. */
+static bool stands_out(const struct rule_context *context, const struct neighbour *neighbour,
+		       const struct victim *victim)
+{
+	double others = -(neighbour->wait + victim->contender->wait);
+
+	for_each_load(load, context)
+		others += load->seen_queue;
+	return neighbour->behind >=
+	       victim->wait * (others >= (double)context->interval->nr_cpus * OVERLOADED_QUEUE
+				       ? NEARLY_ALL
+				       : MOSTLY);
+}
+
 void examine_noisy_neighbour(struct rule_context *context)
 {
 	for_each_victim(contender, context, NEIGHBOUR_WAIT_SHARE) {
@@ -279,7 +284,7 @@ void examine_noisy_neighbour(struct rule_context *context)
 		if (!suffers(context, contender, victim.wait))
 			continue;
 		neighbour = worst_neighbour(context, &victim);
-		if (neighbour.chief && neighbour.behind >= MOSTLY * victim.wait &&
+		if (neighbour.chief && stands_out(context, &neighbour, &victim) &&
 		    suffers(context, contender, victim.wait) && is_noisy(&neighbour, contender) &&
 		    !same_job(&neighbour, contender) && !gives_way(context, &neighbour, &victim))
 			report(context, contender, &neighbour, victim.estimate);

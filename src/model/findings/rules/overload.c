@@ -24,24 +24,24 @@ static bool every_cpu_is_wanted(const struct rule_context *context)
 	return true;
 }
 
-static double idle_class_queue(const struct rule_context *context)
+static double background_queue(const struct rule_context *context)
 {
 	double queue = 0;
 
 	for_each_victim(contender, context, WAITER_SHARE)
-		if (task_is_idle_class(context->interval, contender->top))
+		if (task_is_background(context->interval, contender->top))
 			queue += contender->wait;
 	return queue;
 }
 
 /*
- * The queue of a culprit that has been named is no second problem, and idle-class tasks are meant
+ * The queue of a culprit that has been named is no second problem, and background tasks are meant
  * to wait. Both count only if the queue is huge.
  */
 static bool is_long_queue(const struct rule_context *context, double waiting, int nr_usable)
 {
 	return nr_usable && (waiting >= OVERLOADED_HUGE_QUEUE * nr_usable ||
-			     waiting - context->culprits_queue - idle_class_queue(context) >=
+			     waiting - context->culprits_queue - background_queue(context) >=
 				     MAX(OVERLOADED_QUEUE * nr_usable, CROWDED_QUEUE));
 }
 
