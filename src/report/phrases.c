@@ -2,6 +2,7 @@
 #include "report/phrases.h"
 
 #include "base/text.h"
+#include "model/groups/group_metrics.h"
 #include "model/metrics/task_metrics.h"
 
 enum {
@@ -107,10 +108,8 @@ struct short_string phrase_policy(const struct task *task)
 	return phrase;
 }
 
-struct short_string phrase_affinity(const struct task_row *row)
+static struct short_string phrase_cpus(const struct sample *sample, const struct cpumask *affinity)
 {
-	const struct sample *sample = row->interval->last;
-	const struct cpumask *affinity = row->task.affinity;
 	struct short_string phrase = { "any" };
 
 	if (!affinity)
@@ -120,6 +119,67 @@ struct short_string phrase_affinity(const struct task_row *row)
 			TEXT_COPY(phrase.text, cpumask_label(affinity).text);
 			break;
 		}
+	}
+	return phrase;
+}
+
+struct short_string phrase_affinity(const struct task_row *row)
+{
+	return phrase_cpus(row->interval->last, row->task.affinity);
+}
+
+struct short_string phrase_allowed_cpus(const struct group *group)
+{
+	const struct cpumask *allowed = group_allowed_cpus(group);
+
+	return allowed ? phrase_cpus(group->interval->last, allowed) : (struct short_string){ "-" };
+}
+
+static struct short_string headcount(uint32_t nr_processes, uint32_t nr_threads, const char *times)
+{
+	struct short_string phrase = { "" };
+
+	if (nr_processes > 1)
+		TEXT_APPEND(phrase.text, " %s%u", times, nr_processes);
+	else if (nr_threads > 1)
+		TEXT_APPEND(phrase.text, " %u thr", nr_threads);
+	return phrase;
+}
+
+struct short_string phrase_headcount(const struct task_row *row, const char *times)
+{
+	return headcount(task_is_gathered_by_name(&row->task) ? row->nr_threads : 1,
+			 row->nr_threads, times);
+}
+
+struct sentence phrase_members(const struct group *group, const char *times)
+{
+	const uint32_t others = group->nr_processes - group->nr_main_processes;
+	struct sentence phrase = { "" };
+
+	if (!group->main_program)
+		return phrase;
+	TEXT_APPEND(
+		phrase.text, "%s%s", group->main_program,
+		headcount(group->nr_main_processes, others ? 0 : group->nr_threads, times).text);
+	if (others)
+		TEXT_APPEND(phrase.text, " +%u", others);
+	return phrase;
+}
+
+struct sentence phrase_named_tasks(const struct selection *selection)
+{
+	struct sentence phrase = { "" };
+
+	for (size_t i = 0; i < selection->nr_pids; i++)
+		TEXT_APPEND(phrase.text, "%s%d", i ? "," : "-p ", selection->pids[i]);
+	for (size_t i = 0; i < selection->nr_workloads; i++) {
+		const struct workload *workload = &selection->workloads[i];
+		const bool is_cgroup = workload->kind == WORKLOAD_CGROUP;
+
+		TEXT_APPEND(phrase.text, "%s-w %s%s", phrase.text[0] ? " " : "",
+			    is_cgroup ? "cgroup:" : "",
+			    is_cgroup ? workload->name : workload->spelling);
 	}
 	return phrase;
 }

@@ -4,6 +4,7 @@
 #define SCHEDTOP_REPORT_PHRASES_H
 
 #include "model/findings/finding_log.h"
+#include "model/interval/selection.h"
 #include "model/metrics/task_rows.h"
 
 struct sentence {
@@ -26,6 +27,14 @@ struct sentence phrase_episodes(const struct logged_finding *entry);
 struct short_string phrase_policy(const struct task *task);
 /* "any", if it allows every CPU that is online. */
 struct short_string phrase_affinity(const struct task_row *row);
+/* The same for a cgroup's cpuset; "-" without one. */
+struct short_string phrase_allowed_cpus(const struct group *group);
+/* " 8 thr" for threads, " ×8" for processes, or "" for one. @times is "×" or "x". */
+struct short_string phrase_headcount(const struct task_row *row, const char *times);
+/* "nginx ×8 +2": the processes of the program that ran longest, and how many others. */
+struct sentence phrase_members(const struct group *group, const char *times);
+/* "-p 12,34 -w name:nginx", or "" if no task is named. A cgroup has its whole path. */
+struct sentence phrase_named_tasks(const struct selection *selection);
 /* "under 2.0us" */
 struct short_string phrase_wait_bucket(int bucket);
 

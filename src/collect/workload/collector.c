@@ -21,11 +21,29 @@ struct describer {
 	struct process_infos infos;
 };
 
+/* A descendant that sleeps now may be an orphan by the time that it first runs. */
+static void note_parents(struct process_infos *infos)
+{
+	struct id_list pids = { 0 };
+
+	privilege_raise(PRIVILEGE_SEE_TASKS);
+	kfile_list(&pids, "", "/proc");
+	for (size_t i = 0; i < pids.count; i++)
+		process_infos_get(infos, pids.ids[i]);
+	privilege_lower();
+	free(pids.ids);
+}
+
 static void *open_describer(struct collection *collection)
 {
 	struct describer *describer = xcalloc(1, sizeof(*describer));
+	const struct selection *selection = collection->selection;
 
 	describer->collection = collection;
+	describer->infos.with_cmdlines = selection->cmdlines != CMDLINES_NOWHERE;
+	for (size_t i = 0; i < selection->nr_workloads; i++)
+		if (selection->workloads[i].kind == WORKLOAD_TREE)
+			note_parents(&describer->infos);
 	return describer;
 }
 
@@ -46,6 +64,7 @@ static void describe_processes(void *state, struct sample *sample)
 	struct thread *const end = sample->threads + sample->nr_threads;
 
 	process_infos_next_poll(infos);
+	sample->export_cmdlines = describer->collection->selection->cmdlines == CMDLINES_EVERYWHERE;
 	if (describer->collection->tasks->hidden)
 		privilege_raise(PRIVILEGE_SEE_TASKS);
 	for (const struct thread *thread = sample->threads;

@@ -90,7 +90,8 @@ static bool read_files(const struct process_infos *infos, int pid, struct proces
 	     parse_task_stat(text, &files->leader, &files->stat);
 	if (ok)
 		files->uid = owner.st_uid;
-	if (ok && infos->with_cmdlines)
+	/* A process in state D may hold the mmap lock, which the reading would wait for. */
+	if (ok && infos->with_cmdlines && files->leader.now.state != 'D')
 		read_cmdline(directory, files->cmdline);
 	close(directory);
 	return ok;

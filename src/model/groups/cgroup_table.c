@@ -8,9 +8,12 @@
 
 struct group_sums group_sums_of(const struct task *task)
 {
-	return (struct group_sums){ task->counters[THREAD_RUN_NS], task->counters[THREAD_WAIT_NS],
-				    task->counters[THREAD_TIMESLICES], task->run_estimate,
-				    task->wait_estimate || task->short_lived };
+	return (struct group_sums){ .run_ns = task->counters[THREAD_RUN_NS],
+				    .wait_ns = task->counters[THREAD_WAIT_NS],
+				    .timeslices = task->counters[THREAD_TIMESLICES],
+				    .listed = true,
+				    .run_estimate = task->run_estimate,
+				    .wait_estimate = task->wait_estimate || task->short_lived };
 }
 
 void group_sums_add(struct group_sums *total, const struct group_sums *part)
@@ -18,6 +21,7 @@ void group_sums_add(struct group_sums *total, const struct group_sums *part)
 	total->run_ns += part->run_ns;
 	total->wait_ns += part->wait_ns;
 	total->timeslices += part->timeslices;
+	total->listed |= part->listed;
 	total->run_estimate |= part->run_estimate;
 	total->wait_estimate |= part->wait_estimate;
 }
@@ -76,17 +80,6 @@ void cgroup_table_add_tasks(struct cgroup_table *table, const struct task_table 
 				table, &(struct cgroup_interval){ .path = task->cgroup,
 								  .threads = group_sums_of(task) });
 	}
-}
-
-void cgroup_table_filter(struct cgroup_table *table, cgroup_filter keep, const void *context)
-{
-	struct cgroup_table kept = { 0 };
-
-	for (size_t i = 0; i < table->count; i++)
-		if (keep(&table->cgroups[i], context))
-			cgroup_table_add(&kept, &table->cgroups[i]);
-	cgroup_table_free(table);
-	*table = kept;
 }
 
 void cgroup_table_free(struct cgroup_table *table)

@@ -12,6 +12,7 @@ struct group_sums {
 	uint64_t run_ns;
 	uint64_t wait_ns;
 	uint64_t timeslices;
+	bool listed; /* there is at least one thread */
 	bool run_estimate;
 	bool wait_estimate;
 };
@@ -44,9 +45,6 @@ bool cgroup_table_out_of_reach(const struct cgroup_table *table, const char *pat
 void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *part);
 /* Credits each task to the group that it is in. */
 void cgroup_table_add_tasks(struct cgroup_table *table, const struct task_table *tasks);
-
-typedef bool (*cgroup_filter)(const struct cgroup_interval *cgroup, const void *context);
-void cgroup_table_filter(struct cgroup_table *table, cgroup_filter keep, const void *context);
 void cgroup_table_free(struct cgroup_table *table);
 
 #endif

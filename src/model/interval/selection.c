@@ -16,7 +16,21 @@ bool selection_names_pid(const struct selection *selection, int pid)
 	for (size_t i = 0; i < selection->nr_pids; i++)
 		if (selection->pids[i] == pid)
 			return true;
+	for (size_t i = 0; i < selection->nr_workloads; i++)
+		if (selection->workloads[i].kind == WORKLOAD_PROCESS &&
+		    selection->workloads[i].pid == pid)
+			return true;
 	return false;
+}
+
+static bool is_named(const struct selection *selection, const struct task *task)
+{
+	const struct workload_candidate candidate = candidate_of(task);
+
+	for (size_t i = 0; i < selection->nr_workloads; i++)
+		if (workload_has(&selection->workloads[i], &candidate))
+			return true;
+	return selection_names_pid(selection, task->pid);
 }
 
 static bool is_chosen(const struct task *task, const void *context)
@@ -24,7 +38,7 @@ static bool is_chosen(const struct task *task, const void *context)
 	const struct chosen *chosen = context;
 	const struct selection *selection = chosen->selection;
 
-	if (selection->nr_pids && !selection_names_pid(selection, task->pid))
+	if (selection_names_tasks(selection) && !is_named(selection, task))
 		return false;
 	return !selection->cpus || cpumask_has(selection->cpus, task->cpu) ||
 	       chosen->ran_here[task - chosen->first];
@@ -67,12 +81,78 @@ static void select_worst_waits(const struct selection *selection, struct interva
 	worst->count = kept;
 }
 
+static bool is_wholly_chosen(const struct selection *selection, const char *path)
+{
+	for (size_t i = 0; i < selection->nr_workloads && !selection->cpus; i++)
+		if (workload_has_cgroup(&selection->workloads[i], path))
+			return true;
+	return false;
+}
+
+/* Of a group that has other tasks too, the limits still apply, but the usage is not the
+ * selection's. */
+static void keep_with_ancestors(struct cgroup_table *kept, const struct interval *interval,
+				const struct selection *selection, const char *path)
+{
+	struct intern_set held = { 0 };
+
+	for (; path && !cgroup_table_find(kept, path); path = cgroup_parent(&held, path)) {
+		const struct cgroup_interval *found = cgroup_table_find(&interval->cgroups, path);
+		struct cgroup_interval cgroup;
+
+		if (!found)
+			continue;
+		cgroup = *found;
+		cgroup.threads = (struct group_sums){ 0 };
+		if (!is_wholly_chosen(selection, path))
+			cgroup.changes.present &= ~(1U << CGROUP_USAGE_NS);
+		cgroup_table_add(kept, &cgroup);
+	}
+	intern_set_free(&held);
+}
+
+static void select_cgroups(const struct selection *selection, struct interval *interval)
+{
+	struct cgroup_table kept = { 0 };
+
+	for (size_t i = 0; i < interval->cgroups.count; i++)
+		if (is_wholly_chosen(selection, interval->cgroups.cgroups[i].path))
+			keep_with_ancestors(&kept, interval, selection,
+					    interval->cgroups.cgroups[i].path);
+	for (size_t i = 0; i < interval->tasks.nr_tasks; i++)
+		keep_with_ancestors(&kept, interval, selection, interval->tasks.tasks[i].cgroup);
+	cgroup_table_add_tasks(&kept, &interval->tasks);
+	cgroup_table_free(&interval->cgroups);
+	interval->cgroups = kept;
+}
+
+static bool has_group_at_or_below(const struct cgroup_table *table, const char *path)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (cgroup_contains(path, table->cgroups[i].path))
+			return true;
+	return false;
+}
+
+static void select_quotas(struct interval *interval)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < interval->nr_quotas; i++)
+		if (has_group_at_or_below(&interval->cgroups, interval->quotas[i].path))
+			interval->quotas[kept++] = interval->quotas[i];
+	interval->nr_quotas = kept;
+}
+
 void selection_apply(const struct selection *selection, struct interval *interval)
 {
-	if (selection->cpus || selection->nr_pids) {
+	if (selection->cpus || selection_names_tasks(selection)) {
 		select_tasks(selection, &interval->tasks);
 		select_worst_waits(selection, interval);
+		select_cgroups(selection, interval);
 	}
+	if (selection->nr_workloads)
+		select_quotas(interval);
 	if (selection->cpus)
 		select_cpus(selection->cpus, interval);
 }

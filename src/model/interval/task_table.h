@@ -52,6 +52,13 @@ static inline const char *task_process_name(const struct task *task)
 	return task->process ? task->process->name : task->comm;
 }
 
+/* Its command line, if that was read, or else the name of its process. */
+static inline const char *task_command(const struct task *task)
+{
+	return task->process && task->process->cmdline ? task->process->cmdline
+						       : task_process_name(task);
+}
+
 struct placement {
 	size_t task;
 	int cpu;

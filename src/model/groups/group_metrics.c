@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+#include "model/groups/group_metrics.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "model/metrics/task_metrics.h"
+
+/* Below this, a group's share of waiting says only that it hardly ran. */
+#define LEAST_VICTIM_WAITING 0.01
+
+static struct value run_s(const void *subject, int unused)
+{
+	const struct group *group = subject;
+
+	(void)unused;
+	return value_estimate(seconds(group->run_ns), group->run_estimate);
+}
+
+static enum reason why_no_threads(const struct group *group)
+{
+	if (group->interval->no_tasks)
+		return group->interval->no_tasks;
+	if (!group->threads_missed || group->threads.timeslices || group->threads.wait_ns)
+		return REASON_NONE;
+	return group->interval->last->threads_hidden ? REASON_HIDDEN : REASON_EXITED;
+}
+
+static struct value wait_s(const void *subject, int unused)
+{
+	const struct group *group = subject;
+
+	(void)unused;
+	if (why_no_threads(group))
+		return value_missing(why_no_threads(group));
+	return value_estimate(seconds(group->threads.wait_ns),
+			      group->threads.wait_estimate || group->threads_missed);
+}
+
+static struct value percent_of_elapsed(const struct group *group, struct value time_s)
+{
+	return value_ratio(value_scale(time_s, 100), interval_elapsed_s(group->interval));
+}
+
+static struct value percent(const void *group, int metric)
+{
+	return percent_of_elapsed(group, metric_value(&group_metrics[metric], group));
+}
+
+static struct value mean_wait(const void *subject, int unused)
+{
+	const struct group *group = subject;
+
+	return value_ratio(wait_s(group, unused), value_of((double)group->threads.timeslices));
+}
+
+static struct value headcount(const void *subject, int metric)
+{
+	const struct group *group = subject;
+
+	if (why_no_threads(group))
+		return value_missing(why_no_threads(group));
+	return value_estimate(metric == GROUP_THREADS ? group->nr_threads : group->nr_processes,
+			      group->threads_missed);
+}
+
+static enum reason why_unread(const struct group *group)
+{
+	if (group->own_tasks)
+		return REASON_UNSUPPORTED;
+	if (group->cgroup ? group->cgroup->out_of_reach : cgroup_is_outside_namespace(group->name))
+		return REASON_OUT_OF_REACH;
+	return group->cgroup ? REASON_NONE : REASON_NOT_RECORDED;
+}
+
+static struct value pressure(const void *subject, int counter)
+{
+	const struct group *group = subject;
+	const struct cgroup_interval *cgroup = group->cgroup;
+	struct value share;
+
+	if (why_unread(group))
+		return value_missing(why_unread(group));
+	if (!cgroup_counted(&cgroup->changes, counter))
+		return value_missing(REASON_UNSUPPORTED);
+	share = percent_of_elapsed(
+		group, value_estimate(seconds(cgroup->changes.values[counter]), cgroup->estimate));
+	/* The file is read a moment after the clock. */
+	share.number = MIN(share.number, 100);
+	return share;
+}
+
+static struct value quota_value(const struct group *group, const struct quota *quota, int metric)
+{
+	if (why_unread(group) == REASON_OUT_OF_REACH)
+		return value_missing(REASON_OUT_OF_REACH);
+	return quota ? metric_value(&quota_metrics[metric], quota) : value_missing(REASON_NO_QUOTA);
+}
+
+static struct value throttled(const void *subject, int metric)
+{
+	const struct group *group = subject;
+
+	return quota_value(group, quota_over(group->interval, group->name), metric);
+}
+
+static struct value own_quota(const void *subject, int metric)
+{
+	const struct group *group = subject;
+
+	return quota_value(group,
+			   group->own_tasks ? NULL : interval_quota(group->interval, group->name),
+			   metric);
+}
+
+static struct value weight(const void *subject, int unused)
+{
+	const struct group *group = subject;
+
+	(void)unused;
+	if (why_unread(group))
+		return value_missing(why_unread(group));
+	if (!group->cgroup->settings.weight && !group->cgroup->settings.idle)
+		return value_missing(REASON_UNSUPPORTED);
+	return value_of((double)group->cgroup->settings.weight);
+}
+
+const struct metric group_metrics[NR_GROUP_METRICS] = {
+	[GROUP_CPU] = { "cpu_pct", "CPU", UNIT_PERCENT, percent, GROUP_RUN_TIME,
+			"time on a CPU / elapsed; 100% is one CPU" },
+	[GROUP_WAITING] = { "wait_pct", "waiting", UNIT_PERCENT, percent, GROUP_WAIT_TIME,
+			    "time runnable but not running / elapsed, summed over threads" },
+	[GROUP_MEAN_WAIT] = { "mean_wait_s", "mean wait", UNIT_SECONDS, mean_wait, 0,
+			      "mean wait for a CPU: wait time / timeslices" },
+	[GROUP_RUN_TIME] = { "run_s", "ran", UNIT_SECONDS, run_s, 0,
+			     "time on a CPU; a cgroup's includes tasks that no poll saw" },
+	[GROUP_WAIT_TIME] = { "wait_s", "waited", UNIT_SECONDS, wait_s, 0,
+			      "time runnable but not running, throttling included" },
+	[GROUP_PROCESSES] = { "processes", "procs", UNIT_COUNT, headcount, GROUP_PROCESSES,
+			      "processes that ran or waited" },
+	[GROUP_THREADS] = { "threads", "threads", UNIT_COUNT, headcount, GROUP_THREADS,
+			    "threads that ran or waited" },
+	[GROUP_PRESSURE] = { "pressure_pct", "pressure", UNIT_PERCENT, pressure, CGROUP_SOME_NS,
+			     "time in which some of its tasks waited for a CPU (cpu.pressure)" },
+	[GROUP_FULL_PRESSURE] = { "full_pressure_pct", "full", UNIT_PERCENT, pressure,
+				  CGROUP_FULL_NS,
+				  "time in which some waited and none ran (cpu.pressure)" },
+	[GROUP_THROTTLED] = { "throttled_pct", "throttled", UNIT_PERCENT, throttled,
+			      QUOTA_THROTTLED,
+			      "periods in which its quota, or one above, ran out" },
+	[GROUP_THROTTLED_TIME] = { "throttled_s", "held", UNIT_SECONDS, own_quota,
+				   QUOTA_THROTTLED_TIME,
+				   "time held back by its own quota, summed over CPUs" },
+	[GROUP_QUOTA] = { "limit_cpus", "quota", UNIT_RATIO, own_quota, QUOTA_LIMIT,
+			  "its own quota / period, in CPUs" },
+	[GROUP_WEIGHT] = { "weight", "weight", UNIT_COUNT, weight, 0,
+			   "cpu.weight, or cpu.shares on cgroup version 1" },
+};
+
+const struct cpumask *group_allowed_cpus(const struct group *group)
+{
+	for (; group; group = group->parent)
+		if (group->cgroup && group->cgroup->settings.cpus)
+			return group->cgroup->settings.cpus;
+	return NULL;
+}
+
+enum ranking {
+	BY_RUN_TIME,
+	BY_WAIT_TIME,
+	BY_SHARE_WAITED,
+	NR_RANKINGS
+};
+
+static double score(const struct group *group, enum ranking ranking)
+{
+	const double run_ns = (double)group->run_ns, wait_ns = (double)group->threads.wait_ns;
+
+	if (ranking != BY_SHARE_WAITED)
+		return ranking == BY_RUN_TIME ? run_ns : wait_ns;
+	if (wait_ns <= LEAST_VICTIM_WAITING * (double)group->interval->elapsed_ns)
+		return 0;
+	return wait_ns / (wait_ns + run_ns);
+}
+
+static int highest_first(const void *left, const void *right, void *ranking)
+{
+	const struct group *a = *(const struct group *const *)left,
+			   *b = *(const struct group *const *)right;
+	const enum ranking by = *(const enum ranking *)ranking;
+	int order = ORDER(score(b, by), score(a, by));
+
+	if (!order)
+		order = ORDER(b->run_ns, a->run_ns);
+	if (!order)
+		order = ORDER(a->depth, b->depth);
+	return order ? order : strcmp(a->name, b->name);
+}
+
+const struct group **groups_rank(const struct groups *groups, group_filter wanted, size_t *count)
+{
+	const size_t size = sizeof(const struct group *);
+	const struct group **ranked = xcalloc(groups->count, size), **orders[NR_RANKINGS];
+	struct map taken = { 0 };
+	size_t nr_wanted = 0, unused;
+
+	for (size_t i = 0; i < groups->count; i++)
+		if (wanted(groups->all[i]))
+			ranked[nr_wanted++] = groups->all[i];
+	for (enum ranking ranking = 0; ranking < NR_RANKINGS; ranking++) {
+		orders[ranking] = xmemdup(ranked, nr_wanted, size);
+		qsort_r(orders[ranking], nr_wanted, size, highest_first, &ranking);
+	}
+	*count = 0;
+	for (size_t i = 0; i < nr_wanted * NR_RANKINGS; i++) {
+		const struct group *group = orders[i % NR_RANKINGS][i / NR_RANKINGS];
+
+		if (!map_get(&taken, group->key, &unused))
+			ranked[(*count)++] = group;
+		map_set(&taken, group->key, 0);
+	}
+	for (enum ranking ranking = 0; ranking < NR_RANKINGS; ranking++)
+		free(orders[ranking]);
+	map_free(&taken);
+	return ranked;
+}

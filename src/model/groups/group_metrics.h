@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* The figures of a group: their subject is a struct group. */
+#ifndef SCHEDTOP_MODEL_GROUPS_GROUP_METRICS_H
+#define SCHEDTOP_MODEL_GROUPS_GROUP_METRICS_H
+
+#include "model/groups/groups.h"
+#include "model/metrics/metric.h"
+
+enum group_metric {
+	GROUP_CPU,
+	GROUP_WAITING,
+	GROUP_MEAN_WAIT,
+	GROUP_RUN_TIME,
+	GROUP_WAIT_TIME,
+	GROUP_PROCESSES,
+	GROUP_THREADS,
+	/* Only a cgroup has the rest. */
+	GROUP_PRESSURE,
+	GROUP_FULL_PRESSURE,
+	GROUP_THROTTLED,
+	GROUP_THROTTLED_TIME,
+	GROUP_QUOTA,
+	GROUP_WEIGHT,
+	NR_GROUP_METRICS
+};
+
+extern const struct metric group_metrics[NR_GROUP_METRICS];
+
+/* How many of them, from the first, such a group has. */
+static inline size_t group_nr_metrics(enum group_by by)
+{
+	return by == GROUP_BY_CGROUP ? NR_GROUP_METRICS : GROUP_PRESSURE;
+}
+
+/* The effective cpuset of the cgroup, or of the nearest above it that has one; or NULL. */
+const struct cpumask *group_allowed_cpus(const struct group *group);
+
+typedef bool (*group_filter)(const struct group *group);
+/*
+ * Those of the groups that pass @wanted, taken in turn by CPU time, by waiting, and by the share of
+ * their runnable time that they waited. So the first few have both the hogs and their victims. The
+ * caller frees the array.
+ */
+const struct group **groups_rank(const struct groups *groups, group_filter wanted, size_t *count);
+
+#endif

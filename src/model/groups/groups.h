@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * An interval's tasks gathered into groups: by cgroup, name, user or process tree. Cgroups and
+ * process trees nest, and a group's figures include those of the groups below it.
+ */
+#ifndef SCHEDTOP_MODEL_GROUPS_GROUPS_H
+#define SCHEDTOP_MODEL_GROUPS_GROUPS_H
+
+#include "model/groups/cgroup_path.h"
+#include "model/interval/interval.h"
+
+enum group_by {
+	GROUP_BY_CGROUP,
+	GROUP_BY_NAME,
+	GROUP_BY_USER,
+	GROUP_BY_TREE,
+	NR_GROUPINGS,
+	/* By cgroup if that tells any tasks apart, and otherwise by name. */
+	GROUP_BY_DEFAULT = NR_GROUPINGS
+};
+
+/* As --by and JSON spell them. */
+extern const char *const grouping_names[NR_GROUPINGS];
+extern const char *const grouping_headings[NR_GROUPINGS];
+
+struct group {
+	const struct interval *interval;
+	enum group_by by;
+	uint64_t key; /* the same in every interval */
+	/* Interned: a cgroup's path, a name, a user, or a tree's first process, as "make 4121". */
+	const char *name;
+	/* The tasks that are in the parent cgroup itself, beside its children. */
+	bool own_tasks;
+	const struct cgroup_interval *cgroup; /* NULL if its files were not read */
+	const struct process_info *process;   /* the first of a tree, or NULL */
+
+	struct group *parent;
+	struct group *first_child;
+	struct group *next_sibling;
+	int depth;
+
+	/* From the cgroup's own counter, if it has one; that includes tasks that no poll saw. */
+	uint64_t run_ns;
+	bool run_estimate;
+	struct group_sums threads; /* of those that polls saw */
+	bool threads_missed;	   /* so @threads is a lower bound */
+	bool has_new_process;	   /* one that started during the interval */
+	uint32_t nr_processes;	   /* these two count only those that ran or waited */
+	uint32_t nr_threads;
+	uint32_t nr_own_threads;  /* that are not in a group below */
+	const char *main_program; /* the name of the processes that ran longest; may be NULL */
+	uint32_t nr_main_processes;
+
+	/* Its culprits are the other groups, the largest first. */
+	struct latency latency;
+	struct wait_summary waits;
+};
+
+/* They point into the interval, and must not outlive it. */
+struct groups {
+	const struct interval *interval;
+	enum group_by by; /* never GROUP_BY_DEFAULT */
+	/* Each before those below it; among siblings, the one that ran longest first. */
+	struct group **all;
+	size_t count;
+	struct group **of_task; /* for each of the interval's tasks, its lowest group or NULL */
+	struct map by_key;	/* positions in @all */
+	struct intern_set held;
+};
+
+struct groups groups_make(const struct interval *interval, enum group_by by);
+void groups_free(struct groups *groups);
+/* NULL if that group did nothing in this interval. */
+struct group *groups_find(const struct groups *groups, uint64_t key);
+/* The lowest group that has the tasks of this cgroup, or NULL. */
+struct group *groups_find_cgroup(const struct groups *groups, const char *path);
+/* The lowest group that has a task of the interval, given a copy of it; or NULL. */
+struct group *groups_find_task(const struct groups *groups, const struct task *task);
+
+/* Whether @inner is @group or lies below it. @inner may be NULL. */
+bool group_contains(const struct group *group, const struct group *inner);
+/* For people: "nginx.service", "docker:3f2a9c1b2d4e", "www-data", "make 4121". */
+struct cgroup_label group_label(const struct group *group);
+
+/* Names a group from one interval to the next. */
+struct group_choice {
+	enum group_by by;
+	uint64_t key; /* 0 for none */
+	struct cgroup_label label;
+};
+
+#endif

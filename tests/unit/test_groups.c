@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+/* Tasks gathered into groups, and narrowed to a workload, on a made-up machine. */
+#include "polls.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "model/groups/group_metrics.h"
+#include "model/interval/selection.h"
+
+static struct groups groups;
+static struct intern_set held;
+
+static const struct process_info *process(int pid, const char *name, const char *user,
+					  const struct process_info *parent)
+{
+	return process_info_intern(
+		&held,
+		&(struct process_info){ .parent = parent, .pid = pid, .name = name, .user = user });
+}
+
+static void ran(int tid, const struct process_info *info, const char *cgroup, uint64_t run_ms,
+		uint64_t wait_ms)
+{
+	struct thread *thread =
+		thread_did(tid, (struct activity){ 'S', 'S', .run_ms = run_ms, .wait_ms = wait_ms,
+						   .timeslices = 10 });
+
+	thread->pid = info->pid;
+	thread->process = process_info_hold(&later->held, info);
+	thread->cgroup = intern_text_in(&later->held, cgroup);
+}
+
+static void cgroup_used(const char *path, uint64_t ms)
+{
+	struct cgroup_sample *cgroup = ARRAY_APPEND(later->cgroups, later->nr_cgroups);
+
+	cgroup->path = intern_text_in(&later->held, path);
+	cgroup_count(&cgroup->now, CGROUP_USAGE_NS, ms * NS_PER_MS);
+}
+
+/* A web server, beside a build of which polls see two compilers, and cron jobs that none sees. */
+static void one_second(void)
+{
+	const struct process_info *init = process(1, "init", "root", NULL);
+	const struct process_info *master = process(10, "nginx", "root", init);
+	const struct process_info *worker = process(11, "nginx", "www", master);
+	const struct process_info *make = process(20, "make", "dev", init);
+
+	ran(1, init, "/", 10, 0);
+	ran(11, worker, "/system/web", 30, 200);
+	ran(12, worker, "/system/web", 20, 100);
+	ran(21, process(21, "cc1", "dev", make), "/build", 400, 350);
+	ran(22, process(22, "cc1", "dev", make), "/build", 300, 350);
+	cgroup_used("/", 1260);
+	cgroup_used("/system", 250);
+	cgroup_used("/system/web", 50);
+	cgroup_used("/system/cron", 200);
+	cgroup_used("/build", 1000);
+	end_second();
+}
+
+static void regroup(const struct interval *window, enum group_by by)
+{
+	groups_free(&groups);
+	groups = groups_make(window, by);
+}
+
+static const struct group *find(const char *name)
+{
+	for (size_t i = 0; i < groups.count; i++)
+		if (!strcmp(groups.all[i]->name, name))
+			return groups.all[i];
+	fail_msg("no group %s", name);
+	return NULL;
+}
+
+static struct value figure(const char *name, enum group_metric metric)
+{
+	return metric_value(&group_metrics[metric], find(name));
+}
+
+static const char *outline(void)
+{
+	static char text[512];
+
+	text[0] = '\0';
+	for (size_t i = 0; i < groups.count; i++)
+		TEXT_APPEND(text, "%*s%s;", groups.all[i]->depth, "",
+			    group_label(groups.all[i]).text);
+	return text;
+}
+
+TEST(a_cgroup_has_its_own_counter_and_the_waits_of_all_below_it)
+{
+	one_second();
+	regroup(&interval, GROUP_BY_DEFAULT);
+	assert_string_equal(outline(), "/; build; system;  cron;  web; / (own tasks);");
+	assert_value(figure("/build", GROUP_CPU), 100, 0.01);
+	assert_false(figure("/build", GROUP_CPU).estimate);
+	assert_value(figure("/", GROUP_WAITING), 100, 0.01);
+	assert_value(figure("/system/web", GROUP_MEAN_WAIT), 0.015, 1e-9);
+	assert_value(figure("/system/web", GROUP_PROCESSES), 1, 0);
+	assert_value(figure("/system/web", GROUP_THREADS), 2, 0);
+	assert_string_equal(find("/")->main_program, "cc1");
+}
+
+TEST(the_waits_of_tasks_that_no_poll_saw_are_not_taken_for_zero)
+{
+	one_second();
+	regroup(&interval, GROUP_BY_CGROUP);
+	assert_false(figure("/system/web", GROUP_WAITING).estimate);
+	assert_true(figure("/build", GROUP_WAITING).estimate);
+	assert_missing(figure("/system/cron", GROUP_WAITING), REASON_EXITED);
+	assert_missing(figure("/system/cron", GROUP_PRESSURE), REASON_UNSUPPORTED);
+}
+
+TEST(names_users_and_trees_add_up_their_threads)
+{
+	one_second();
+	regroup(&interval, GROUP_BY_NAME);
+	assert_string_equal(outline(), "cc1;nginx;init;");
+	assert_value(figure("cc1", GROUP_RUN_TIME), 0.7, 1e-9);
+	regroup(&interval, GROUP_BY_USER);
+	assert_string_equal(outline(), "dev;www;root;");
+	regroup(&interval, GROUP_BY_TREE);
+	assert_string_equal(outline(), "init 1; make 20;  cc1 21;  cc1 22; nginx 10;  nginx 11;");
+	assert_value(figure("make 20", GROUP_WAIT_TIME), 0.7, 1e-9);
+	assert_value(figure("init 1", GROUP_PROCESSES), 4, 0);
+}
+
+TEST(a_thread_that_moves_leaves_its_time_in_each_group)
+{
+	struct interval window = { 0 };
+
+	for (int second = 0; second < 3; second++) {
+		ran(5, process(5, "mover", "root", NULL), second ? "/b" : "/a", 100, 200);
+		end_second();
+		interval_add(&window, &interval);
+	}
+	regroup(&window, GROUP_BY_CGROUP);
+	assert_value(figure("/a", GROUP_WAIT_TIME), 0.2, 1e-9);
+	assert_value(figure("/b", GROUP_WAIT_TIME), 0.4, 1e-9);
+	interval_free(&window);
+}
+
+static bool is_any(const struct group *group)
+{
+	return group != NULL;
+}
+
+TEST(a_victim_that_uses_little_is_among_the_first_three)
+{
+	const struct group **ranked;
+	size_t count;
+
+	for (int pid = 2; pid < 8; pid++)
+		ran(pid, process(pid, (char[]){ (char)('a' + pid), '\0' }, "root", NULL), "/", 300,
+		    600);
+	ran(9, process(9, "victim", "root", NULL), "/", 10, 90);
+	end_second();
+	regroup(&interval, GROUP_BY_DEFAULT);
+	ranked = groups_rank(&groups, is_any, &count);
+	assert_int_equal(count, 7);
+	assert_string_equal(ranked[1]->name, "victim");
+	free(ranked);
+}
+
+static void narrow_to(const char *text)
+{
+	static struct workload workload;
+	struct error error;
+
+	assert_int_equal(workload_parse(&workload, text, &error), 0);
+	one_second();
+	selection_apply(&(struct selection){ .workloads = &workload, .nr_workloads = 1 },
+			&interval);
+	regroup(&interval, GROUP_BY_CGROUP);
+}
+
+TEST(only_a_cgroup_that_is_wholly_chosen_keeps_its_counter)
+{
+	narrow_to("cgroup:system");
+	assert_string_equal(outline(), "/; system;  cron;  web;");
+	assert_value(figure("/", GROUP_RUN_TIME), 0.25, 1e-9);
+	narrow_to("21");
+	assert_string_equal(outline(), "/; build;");
+	assert_value(figure("/build", GROUP_RUN_TIME), 0.4, 1e-9);
+	narrow_to("tree:10");
+	assert_int_equal(interval.tasks.nr_tasks, 2);
+	assert_value(figure("/", GROUP_WAIT_TIME), 0.3, 1e-9);
+}
+
+static void blame(int tid, int pid, const char *cgroup, uint64_t wait_ms)
+{
+	struct latency latency = { 0 };
+
+	culprits_add(&latency.delayed_by,
+		     &(struct culprit){ .kind = CULPRIT_TASK,
+					.pid = pid,
+					.cgroup = intern_text_in(&held, cgroup),
+					.wait_ns = wait_ms * NS_PER_MS });
+	latency_merge_into(&task_table_find(&interval.tasks, 0, tid)->latency, &latency);
+	latency_free(&latency);
+}
+
+TEST(a_group_is_delayed_by_other_groups_or_by_itself)
+{
+	const struct culprit *culprit;
+
+	one_second();
+	for (size_t i = 0; i < interval.tasks.nr_tasks; i++) {
+		latency_delete(interval.tasks.tasks[i].latency);
+		interval.tasks.tasks[i].latency = NULL;
+	}
+	blame(11, 21, "/build", 120);
+	blame(12, 22, "/build", 100);
+	blame(21, 22, "/build", 350);
+	regroup(&interval, GROUP_BY_CGROUP);
+	culprit = &find("/system")->waits.main_culprit;
+	assert_string_equal(culprit->cgroup, "/build");
+	assert_int_equal(culprit->wait_ns, 220 * NS_PER_MS);
+	assert_int_equal(find("/build")->waits.main_culprit.kind, CULPRIT_SELF);
+	regroup(&interval, GROUP_BY_TREE);
+	assert_string_equal(find("nginx 10")->waits.main_culprit.cgroup, "make 20");
+	assert_string_equal(find("cc1 21")->waits.main_culprit.cgroup, "cc1 22");
+}
+
+static int release(void **state)
+{
+	(void)state;
+	groups_free(&groups);
+	intern_set_free(&held);
+	return 0;
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		POLLED(a_cgroup_has_its_own_counter_and_the_waits_of_all_below_it),
+		POLLED(the_waits_of_tasks_that_no_poll_saw_are_not_taken_for_zero),
+		POLLED(names_users_and_trees_add_up_their_threads),
+		POLLED(a_thread_that_moves_leaves_its_time_in_each_group),
+		POLLED(a_victim_that_uses_little_is_among_the_first_three),
+		POLLED(only_a_cgroup_that_is_wholly_chosen_keeps_its_counter),
+		POLLED(a_group_is_delayed_by_other_groups_or_by_itself),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, release);
+}
