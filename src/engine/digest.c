@@ -85,12 +85,22 @@ struct digest *digest_make(const struct interval *interval, const struct finding
 		digest->conclusive |= suggestions->items[i].conclusive;
 	}
 	digest_sides(digest, interval);
+	digest->heat = heat_make(interval);
 	return digest;
+}
+
+void digest_free(struct digest *digest)
+{
+	if (digest)
+		free(digest->heat.columns);
+	free(digest);
 }
 
 size_t digest_bytes(const struct digest *digest)
 {
-	return digest ? sizeof(*digest) + digest->nr_cpus * sizeof(*digest->cpus) : 0;
+	return digest ? sizeof(*digest) + digest->nr_cpus * sizeof(*digest->cpus) +
+				digest->heat.count * sizeof(*digest->heat.columns)
+		      : 0;
 }
 
 static int by_id(const void *id, const void *cpu)

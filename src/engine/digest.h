@@ -5,6 +5,7 @@
 
 #include "model/compare/comparison.h"
 #include "model/findings/finding_history.h"
+#include "model/latency/heat.h"
 
 /* Figures are NAN where they were not measured. */
 struct digest {
@@ -18,6 +19,7 @@ struct digest {
 		float cpus_utilized;
 		float ipc;
 	} sides[MAX_SIDES];
+	struct heat heat;
 	size_t nr_cpus; /* 0 if the machine has too many to draw a history for each */
 	struct cpu_digest {
 		int id;
@@ -26,8 +28,9 @@ struct digest {
 	} cpus[];
 };
 
-/* The caller frees it. */
 struct digest *digest_make(const struct interval *interval, const struct findings *suggestions);
+/* Both take NULL. */
+void digest_free(struct digest *digest);
 size_t digest_bytes(const struct digest *digest);
 /* NULL if it has none. */
 const struct cpu_digest *digest_cpu(const struct digest *digest, int id);

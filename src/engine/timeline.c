@@ -217,7 +217,7 @@ void timeline_keep_digest(struct timeline *timeline, size_t position, struct dig
 	struct slot *slot = slot_at(timeline, position);
 
 	timeline->bytes += digest_bytes(digest) - digest_bytes(slot->digest);
-	free(slot->digest);
+	digest_free(slot->digest);
 	slot->digest = digest;
 }
 

@@ -36,9 +36,8 @@ static void print_number(FILE *out, struct value value, enum unit unit)
 	fputc(',', out);
 }
 
-static void print_figure(void *context, const struct flat_figure *figure)
+static void print_row(const struct sheet *sheet, const struct flat_figure *figure)
 {
-	const struct sheet *sheet = context;
 	FILE *out = sheet->out;
 
 	fprintf(out, "%.3f,%s,", sheet->end_s, subject_kind_names[figure->kind]);
@@ -52,6 +51,28 @@ static void print_figure(void *context, const struct flat_figure *figure)
 	fprintf(out, "%s,%s,", value_known(figure->value) && figure->value.estimate ? "yes" : "",
 		reasons[figure->value.why].key);
 	print_text(out, figure->text, '\n');
+}
+
+/* A row for each doubling that has waits, with its start in seconds as the text. */
+static void print_histogram(const struct sheet *sheet, struct flat_figure figure)
+{
+	for (int step = 0; step < NR_DOUBLINGS; step++) {
+		struct short_string start = { "" };
+
+		TEXT_APPEND(start.text, "%.6f", seconds(doubling_start_ns(step)));
+		figure.text = start.text;
+		figure.value.number = (double)histogram_count_in_doubling(figure.histogram, step);
+		if (figure.value.number > 0)
+			print_row(sheet, &figure);
+	}
+}
+
+static void print_figure(void *sheet, const struct flat_figure *figure)
+{
+	if (figure->histogram)
+		print_histogram(sheet, *figure);
+	else
+		print_row(sheet, figure);
 }
 
 static void print_diff_rows(FILE *out, const struct diff_row *rows, size_t count)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * The report for Prometheus. Everything is a gauge over the window, in base units. What is not
+ * The report for Prometheus. Everything is over the window, in base units. What is not
  * measured has no series. A family's series must stand together, so they are gathered first.
  */
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 struct family {
 	char name[128];
 	const char *help;
+	const char *type;
 	double scale;
 	struct buffer series;
 	struct map uses; /* how many series have had each set of labels */
@@ -54,6 +56,7 @@ static void name_family(struct family *family, const struct flat_figure *figure)
 		    (int)(length - strlen(suffixes[i].ours)), name, suffixes[i].theirs);
 	family->scale = suffixes[i].scale;
 	family->help = figure->metric->help;
+	family->type = figure->histogram ? "histogram" : "gauge";
 }
 
 static struct family *family_of(struct exposition *exposition, const struct flat_figure *figure)
@@ -94,6 +97,8 @@ static void make_labels(struct buffer *labels, struct family *family,
 			append_label(labels, label_names[label], figure->labels[label]);
 	if (event)
 		append_label(labels, "event", event);
+	if (figure->text_label)
+		append_label(labels, figure->text_label, figure->text);
 	key = map_hash(labels->data, labels->length);
 	map_get(&family->uses, key, &uses);
 	map_set(&family->uses, key, ++uses);
@@ -104,9 +109,43 @@ static void make_labels(struct buffer *labels, struct family *family,
 /* A series for every thread, or every CPU's every domain, would swamp a fleet's database. */
 static bool is_wanted(const struct report *report, const struct flat_figure *figure)
 {
-	if (figure->kind == SUBJECT_TASK || figure->kind == SUBJECT_RUNNER)
+	if (figure->histogram && (figure->kind == SUBJECT_CPU || figure->kind == SUBJECT_TASK) &&
+	    !report->full)
+		return false;
+	if (figure->kind == SUBJECT_TASK || figure->kind == SUBJECT_PROCESS ||
+	    figure->kind == SUBJECT_RUNNER)
 		return !figure->raw && report->selection->nr_pids;
 	return !figure->raw && (figure->kind != SUBJECT_DOMAIN || report->full);
+}
+
+static void append_series(struct family *family, const char *suffix, const struct buffer *labels,
+			  double number)
+{
+	buffer_printf(&family->series, "%s%s", family->name, suffix);
+	if (labels->length)
+		buffer_printf(&family->series, "{%s}", labels->data);
+	buffer_printf(&family->series, " %.10g\n", number);
+}
+
+/* Every histogram has the same bounds, so that they can be added up. */
+static void append_histogram(struct family *family, const struct buffer *labels,
+			     const struct histogram *waits)
+{
+	uint64_t count = 0;
+
+	for (int step = 0; step < NR_DOUBLINGS; step++) {
+		struct short_string bound = { "+Inf" };
+
+		if (step + 1 < NR_DOUBLINGS)
+			snprintf(bound.text, sizeof(bound.text), "%.10g",
+				 seconds(doubling_start_ns(step + 1)));
+		count += histogram_count_in_doubling(waits, step);
+		buffer_printf(&family->series, "%s_bucket{%s%sle=\"%s\"} %" PRIu64 "\n",
+			      family->name, labels->length ? labels->data : "",
+			      labels->length ? "," : "", bound.text, count);
+	}
+	append_series(family, "_count", labels, (double)count);
+	append_series(family, "_sum", labels, seconds(waits->sum_ns));
 }
 
 static void add_series(struct exposition *exposition, const struct flat_figure *figure,
@@ -121,10 +160,10 @@ static void add_series(struct exposition *exposition, const struct flat_figure *
 		return;
 	}
 	family->nr_estimates += figure->value.estimate;
-	buffer_printf(&family->series, "%s", family->name);
-	if (labels->length)
-		buffer_printf(&family->series, "{%s}", labels->data);
-	buffer_printf(&family->series, " %.10g\n", figure->value.number * family->scale);
+	if (figure->histogram)
+		append_histogram(family, labels, figure->histogram);
+	else
+		append_series(family, "", labels, figure->value.number * family->scale);
 }
 
 /* A perf event's name is no name for a family, so it becomes a label. */
@@ -154,20 +193,21 @@ static void gather(void *context, const struct flat_figure *figure)
 		add_series(exposition, figure, NULL);
 }
 
-static void print_heading(FILE *out, const char *name, const char *help)
+static void print_heading(FILE *out, const char *name, const char *type, const char *help)
 {
-	fprintf(out, "# HELP %s %s\n# TYPE %s gauge\n", name, help, name);
+	fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
 static void print_caveats(FILE *out, const struct family *families, size_t count)
 {
-	print_heading(out, "schedtop_unavailable",
+	print_heading(out, "schedtop_unavailable", "gauge",
 		      "1 for each family that lacks a series, with the reason");
 	for (size_t i = 0; i < count; i++)
 		if (families[i].why)
 			fprintf(out, "schedtop_unavailable{family=\"%s\",reason=\"%s\"} 1\n",
 				families[i].name, reasons[families[i].why].key);
-	print_heading(out, "schedtop_estimated", "how many of a family's series are estimates");
+	print_heading(out, "schedtop_estimated", "gauge",
+		      "how many of a family's series are estimates");
 	for (size_t i = 0; i < count; i++)
 		if (families[i].nr_estimates)
 			fprintf(out, "schedtop_estimated{family=\"%s\"} %zu\n", families[i].name,
@@ -183,7 +223,7 @@ void report_openmetrics(FILE *out, const struct report *report)
 		struct family *family = &exposition.families[i];
 
 		if (family->series.length) {
-			print_heading(out, family->name, family->help);
+			print_heading(out, family->name, family->type, family->help);
 			fputs(family->series.data, out);
 		}
 		buffer_free(&family->series);

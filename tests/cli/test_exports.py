@@ -62,7 +62,8 @@ class Csv(FileCase):
         self.assertEqual((rows["busy_pct"], rows["pcount"]), ("yes", ""))
 
     def test_findings_and_verdicts_bring_their_words(self):
-        self.assertEqual([row["text"] for row in table("--replay", BUSY) if row["text"]],
+        self.assertEqual([row["text"] for row in table("--replay", BUSY)
+                          if row["text"] and row["kind"] == "finding"],
                          [finding["summary"] for finding in report("--replay", BUSY)["findings"]])
         self.assertIn("A costs the machine less", table("--compare", *CONVERTERS)[0]["text"])
 
@@ -83,10 +84,10 @@ class OpenMetrics(FileCase):
 
     def test_tasks_and_domains_must_be_asked_for(self):
         def subjects(*options):
-            return {name.split("_")[1] for name in metrics("--replay", BUSY, *options)}
+            return {re.split("[_{]", name)[1] for name in metrics("--replay", BUSY, *options)}
 
         self.assertEqual(subjects("--full") - subjects(), {"domain"})
-        self.assertEqual(subjects("-p", 175) - subjects(), {"task", "runner"})
+        self.assertEqual(subjects("-p", 175) - subjects(), {"task", "process", "runner"})
 
     def test_a_reused_tid_repeats_no_series(self):
         series = metrics("--replay", self.write(with_reused_tid()), "-p", 175)

@@ -8,6 +8,7 @@ from harness import DATA, ROOT, output
 
 MANUAL = (ROOT / "man/schedtop.1").read_text()
 SECTION_OF_KIND = {"cpu": "CPUs", "level": "Domains", "domain": "Domains", "task": "Tasks",
+                   "process": "Waits", "wait": "Waits",
                    "runner": "Tasks", "cgroup": "Cgroups", "machine": "The machine",
                    "finding": "Findings", "compare": "Comparisons",
                    "command": "A command", "program": "A command"}
@@ -29,9 +30,11 @@ def exported_metrics():
     metrics = defaultdict(set)
     for source in (["--demo"], ["--replay", DATA / "format-1/busy.jsonl"],
                    ["--replay", old_kernel / "before.txt", old_kernel / "after.txt"],
+                   ["--replay", DATA / "latency/waits.jsonl"],
                    ["--compare-run", "true", "true"], ["--", "true"]):
         for row in csv.DictReader(output("--format", "csv", *source).splitlines()):
-            metrics[SECTION_OF_KIND[row["kind"]]].add(row["metric"])
+            of_waits = row["metric"].startswith(("latency_", "delayed_by"))
+            metrics["Waits" if of_waits else SECTION_OF_KIND[row["kind"]]].add(row["metric"])
     metrics["The machine"] -= metrics["CPUs"]
     return metrics
 

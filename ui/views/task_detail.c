@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
+#include "ui/views/latency/latency_parts.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
 #include "ui/widgets/page.h"
@@ -30,8 +31,8 @@ static void draw_constraints(const struct task_row *row)
 		page_paragraph(
 			&page, STYLE_FAINT, "",
 			task->exited_threads
-				? "What the process's CPU clock gained beyond its living threads. Only the time is known."
-				: "No poll saw it run, so only its time is known.");
+				? "What the process's CPU clock gained beyond its living threads. Polls know only that time."
+				: "No poll saw it run, so only what --exact saw of it is known.");
 		return;
 	}
 	if (row->nr_threads > 1)
@@ -101,14 +102,21 @@ static void draw_quotas(const struct scene *scene, const char *cgroup)
 
 static void draw_task(const struct scene *scene, const struct task_row *row)
 {
+	struct latency latency = wants_process ? task_row_latency(row) : (struct latency){ 0 };
+
+	if (!wants_process)
+		latency_merge(&latency, row->task.latency);
 	draw_constraints(row);
 	draw_places(scene);
+	page_culprits(&page, &latency);
 	draw_quotas(scene, row->task.cgroup);
 	page_heading(&page, "Figures");
 	page_metrics(&page, task_metrics, NR_TASK_METRICS, row);
 	page_heading(&page, "Counts, over %s",
 		     format_value(interval_elapsed_s(scene->interval), UNIT_SECONDS).text);
 	page_metrics(&page, task_counters, NR_TASK_COUNTERS, row);
+	page_waits(&page, scene->interval, &latency.waits);
+	latency_free(&latency);
 }
 
 static void draw(const struct scene *scene, struct area area)

@@ -6,21 +6,11 @@
 
 #include "base/memory.h"
 
-static uint64_t process_key(const struct task *task)
-{
-	uint64_t hash = 0;
-
-	/* Those that no poll saw are gathered by name. */
-	for (const char *letter = task->comm; task_is_gathered_by_name(task) && *letter; letter++)
-		hash = hash * 131 + (unsigned char)*letter;
-	return task_is_gathered_by_name(task) ? hash : map_pair(task->pid, 0);
-}
-
 uint64_t task_line_key(const void *lines, int index)
 {
 	const struct task_line *line = (const struct task_line *)lines + index;
 
-	return line->is_process ? process_key(&line->row->task)
+	return line->is_process ? task_process_key(&line->row->task)
 				: map_pair(line->row->task.pid, line->row->task.tid);
 }
 
@@ -69,7 +59,7 @@ static struct families families_make(const struct task_list *list, const struct 
 
 	for (size_t i = list->threads.count; i--;) {
 		const uint64_t key =
-			process_key(&((const struct task_row *)families.threads[i])->task);
+			task_process_key(&((const struct task_row *)families.threads[i])->task);
 
 		if (!map_get(&families.first, key, &families.next[i]))
 			families.next[i] = list->threads.count;
@@ -82,7 +72,7 @@ static struct families families_make(const struct task_list *list, const struct 
 static void add_process(struct task_list *list, const struct task_row *process,
 			const struct families *families)
 {
-	const uint64_t key = process_key(&process->task);
+	const uint64_t key = task_process_key(&process->task);
 	const bool open =
 		process->nr_threads > 1 && folds_is_open(&list->folds, key, list->all_open);
 	const bool whole_process = matches(&process->task, list->filter);

@@ -29,7 +29,7 @@ wchar_t chart_column_glyph(double fraction, int row, int height)
 	return L" ▁▂▃▄▅▆▇█"[CLAMP(level, 0, EIGHTHS)];
 }
 
-static const struct digest *digest_ago(const struct scene *scene, int ago)
+const struct digest *chart_digest_ago(const struct scene *scene, int ago)
 {
 	if (!scene->timeline || (size_t)ago > scene->position)
 		return NULL;
@@ -64,7 +64,7 @@ double history_peak(const struct scene *scene, struct history history, int count
 	double peak = 0;
 
 	for (int ago = 0; ago < count; ago++)
-		peak = fmax(peak, figure_of(digest_ago(scene, ago), history));
+		peak = fmax(peak, figure_of(chart_digest_ago(scene, ago), history));
 	return peak;
 }
 
@@ -73,7 +73,7 @@ struct short_string history_span(const struct scene *scene, int count)
 	double span_s = 0;
 
 	for (int ago = 0; ago < count; ago++) {
-		const struct digest *digest = digest_ago(scene, ago);
+		const struct digest *digest = chart_digest_ago(scene, ago);
 
 		span_s += digest ? fmax(digest->elapsed_s, 0) : 0;
 	}
@@ -93,7 +93,7 @@ struct short_string history_caption(const struct scene *scene, struct history hi
 void chart_history(const struct scene *scene, struct area area, struct history history)
 {
 	for (int ago = 0; ago < area.width; ago++) {
-		const struct digest *digest = digest_ago(scene, ago);
+		const struct digest *digest = chart_digest_ago(scene, ago);
 		const double fraction = figure_of(digest, history) / history.full;
 
 		for (int row = 0; row < area.height && !isnan(fraction); row++) {

@@ -9,6 +9,9 @@ void chart_bar(struct pen *pen, enum style style, int width, double fraction);
 /* The glyph for one cell of a column that is @height cells tall; @row counts from the bottom. */
 wchar_t chart_column_glyph(double fraction, int row, int height);
 
+/* Of the interval that many before the one that is shown; NULL if there is none. */
+const struct digest *chart_digest_ago(const struct scene *scene, int ago);
+
 enum history_kind {
 	HISTORY_BUSY,
 	HISTORY_QUEUE,

@@ -28,8 +28,8 @@ static const struct look {
 	[STYLE_SELECTED] = { A_REVERSE, NO_COLOUR, NO_COLOUR },
 };
 
-static const wchar_t glyphs[] = L"▁▂▃▄▅▆▇█■─│╭╮╰╯━┃┏┓┗┛▸▾▲▼…×·";
-static const char stand_ins[] = "_.,:-=*##-|++++=|####>v^v>x.";
+static const wchar_t glyphs[] = L"▁▂▃▄▅▆▇█■─│╭╮╰╯━┃┏┓┗┛▸▾▲▼…×·░▒▓";
+static const char stand_ins[] = "_.,:-=*##-|++++=|####>v^v>x.:o*";
 _Static_assert(ARRAY_SIZE(glyphs) == ARRAY_SIZE(stand_ins), "one stand-in for each glyph");
 
 static bool coloured, ascii_only;

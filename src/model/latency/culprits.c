@@ -156,13 +156,45 @@ size_t culprits_position(const struct culprits *list, const struct culprit *culp
 	return 0;
 }
 
-const struct culprit *culprits_largest(const struct culprits *list)
+/* The entry, with the time of all that share its name. */
+static struct culprit with_namesakes(const struct culprit *items, size_t count, size_t at)
 {
-	const struct culprit *largest = NULL;
+	struct culprit all = items[at];
 
-	for (size_t i = 0; i < list->count; i++)
-		if (!largest || largest_first(&list->items[i], largest) < 0)
-			largest = &list->items[i];
+	for (size_t i = 0; i < count && all.kind == CULPRIT_TASK; i++) {
+		if (i != at && items[i].comm[0] == all.comm[0] && items[i].kind == all.kind &&
+		    items[i].cgroup == all.cgroup && !strcmp(items[i].comm, all.comm)) {
+			all.wait_ns += items[i].wait_ns;
+			all.pid = 0;
+		}
+	}
+	return all;
+}
+
+struct culprits culprits_by_name(const struct culprit *items, size_t count)
+{
+	struct culprits named = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		struct culprit culprit = items[i];
+
+		culprit.pid = with_namesakes(items, count, i).pid;
+		add_without_trimming(&named, &culprit);
+	}
+	culprits_sort(&named);
+	return named;
+}
+
+struct culprit culprits_main(const struct culprits *list)
+{
+	struct culprit largest = { 0 };
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct culprit culprit = with_namesakes(list->items, list->count, i);
+
+		if (largest_first(&culprit, &largest) < 0)
+			largest = culprit;
+	}
 	return largest;
 }
 

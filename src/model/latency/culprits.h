@@ -61,8 +61,10 @@ void culprits_trim(struct culprits *list, size_t most);
 uint64_t culprits_total_ns(const struct culprits *list);
 /* Where the culprit is in the list, or the entry that trimming has merged it into. */
 size_t culprits_position(const struct culprits *list, const struct culprit *culprit);
-/* NULL if the list is empty. */
-const struct culprit *culprits_largest(const struct culprits *list);
+/* For people: the processes of one name and cgroup are one entry. It is sorted; free it. */
+struct culprits culprits_by_name(const struct culprit *items, size_t count);
+/* What would be the first of those; its wait_ns is 0 if the list is empty. */
+struct culprit culprits_main(const struct culprits *list);
 void culprits_free(struct culprits *list);
 
 #endif

@@ -64,8 +64,11 @@ uint64_t histogram_percentile_ns(const struct histogram *histogram, double fract
 	return histogram->max_ns;
 }
 
-uint64_t histogram_count_between(const struct histogram *histogram, uint32_t first, uint32_t end)
+uint64_t histogram_count_in_doubling(const struct histogram *histogram, int step)
 {
+	const uint32_t first = bucket_of(doubling_start_ns(step));
+	const uint32_t end =
+		step + 1 < NR_DOUBLINGS ? bucket_of(doubling_start_ns(step + 1)) : NR_BUCKETS;
 	uint64_t count = 0;
 
 	for (size_t i = 0; i < histogram->nr_buckets; i++)

@@ -31,7 +31,17 @@ void histogram_free(struct histogram *histogram);
 
 /* The least wait that this fraction of the waits do not exceed, to within 6.25%. 0 if empty. */
 uint64_t histogram_percentile_ns(const struct histogram *histogram, double fraction);
-/* The waits in buckets @first to @end - 1. */
-uint64_t histogram_count_between(const struct histogram *histogram, uint32_t first, uint32_t end);
+
+/* The coarser scale of runqlat: step 0 is under 1 us, step N under 2^N us, and the last has no end.
+ */
+enum {
+	NR_DOUBLINGS = 26
+};
+
+uint64_t histogram_count_in_doubling(const struct histogram *histogram, int step);
+static inline uint64_t doubling_start_ns(int step)
+{
+	return step ? UINT64_C(1000) << (step - 1) : 0;
+}
 
 #endif

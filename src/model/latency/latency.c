@@ -43,11 +43,8 @@ void latency_delete(struct latency *latency)
 
 struct wait_summary latency_summarize(const struct latency *latency)
 {
-	const struct culprit *main_culprit;
-
 	if (!latency)
 		return (struct wait_summary){ 0 };
-	main_culprit = culprits_largest(&latency->delayed_by);
 	return (struct wait_summary){
 		.count = latency->waits.count,
 		.sum_ns = latency->waits.sum_ns,
@@ -55,7 +52,7 @@ struct wait_summary latency_summarize(const struct latency *latency)
 		.p99_ns = histogram_percentile_ns(&latency->waits, 0.99),
 		.p999_ns = histogram_percentile_ns(&latency->waits, 0.999),
 		.max_ns = latency->waits.max_ns,
-		.main_culprit = main_culprit ? *main_culprit : (struct culprit){ 0 },
+		.main_culprit = culprits_main(&latency->delayed_by),
 		.blamed_ns = culprits_total_ns(&latency->delayed_by),
 		.blame_estimate = latency->delayed_by.estimate,
 	};

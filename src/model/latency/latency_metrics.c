@@ -2,6 +2,7 @@
 #include "model/latency/latency_metrics.h"
 
 #include "base/memory.h"
+#include "model/metrics/task_rows.h"
 
 enum reason latency_why_missing(const struct interval *interval)
 {
@@ -37,19 +38,16 @@ static struct value figure(const void *subject, int metric)
 	return latency_value(waits->interval, &waits->summary, (enum latency_metric)metric);
 }
 
-const struct metric latency_metrics[NR_LATENCY_METRICS] = {
-	[LATENCY_COUNT] = { "count", "waits", UNIT_COUNT, figure, LATENCY_COUNT,
-			    "waits for a CPU, after a wakeup, a fork or a preemption" },
-	[LATENCY_SUM] = { "sum_s", "wait time", UNIT_SECONDS, figure, LATENCY_SUM,
-			  "the time of all those waits" },
-	[LATENCY_P50] = { "p50_s", "p50", UNIT_SECONDS, figure, LATENCY_P50,
-			  "half of the waits were no longer than this" },
-	[LATENCY_P99] = { "p99_s", "p99", UNIT_SECONDS, figure, LATENCY_P99,
-			  "99% of the waits were no longer than this" },
-	[LATENCY_P999] = { "p999_s", "p99.9", UNIT_SECONDS, figure, LATENCY_P999,
-			   "99.9% of the waits were no longer than this" },
-	[LATENCY_MAX] = { "max_s", "max", UNIT_SECONDS, figure, LATENCY_MAX, "the longest wait" },
-};
+const struct metric latency_metrics[NR_LATENCY_METRICS] = { LATENCY_METRICS(figure) };
+
+static struct value figure_of_task(const void *subject, int metric)
+{
+	const struct task_row *row = subject;
+
+	return latency_value(row->interval, &row->waits, (enum latency_metric)metric);
+}
+
+const struct metric task_latency_metrics[NR_LATENCY_METRICS] = { LATENCY_METRICS(figure_of_task) };
 
 struct value culprit_share(const struct wait_summary *summary, const struct culprit *culprit)
 {

@@ -21,7 +21,25 @@ struct latency_subject {
 	struct wait_summary summary;
 };
 
+/* The rows of a table of them, given a formula that takes an enum latency_metric. */
+#define LATENCY_METRICS(formula)                                                               \
+	{ "count", "waits",	  UNIT_COUNT,                                                  \
+	  formula, LATENCY_COUNT, "waits for a CPU, after a wakeup, a fork or a preemption" }, \
+		{ "sum_s", "in all",	UNIT_SECONDS,                                          \
+		  formula, LATENCY_SUM, "the time of all those waits" },                       \
+		{ "p50_s", "p50",	UNIT_SECONDS,                                          \
+		  formula, LATENCY_P50, "half of the waits were no longer than this" },        \
+		{ "p99_s", "p99",	UNIT_SECONDS,                                          \
+		  formula, LATENCY_P99, "99% of the waits were no longer than this" },         \
+		{ "p999_s", "p99.9",	  UNIT_SECONDS,                                        \
+		  formula,  LATENCY_P999, "99.9% of the waits were no longer than this" },     \
+	{                                                                                      \
+		"max_s", "max", UNIT_SECONDS, formula, LATENCY_MAX, "the longest wait"         \
+	}
+
 extern const struct metric latency_metrics[NR_LATENCY_METRICS];
+/* The same with a struct task_row as the subject. */
+extern const struct metric task_latency_metrics[NR_LATENCY_METRICS];
 
 /* For the formulas of other tables, whose subjects hold a summary. */
 struct value latency_value(const struct interval *interval, const struct wait_summary *summary,

@@ -39,6 +39,12 @@ static int process_order(const struct task *a, const struct task *b)
 	return by_name ? strcmp(a->comm, b->comm) : ORDER(a->pid, b->pid);
 }
 
+uint64_t task_process_key(const struct task *task)
+{
+	return task_is_gathered_by_name(task) ? map_hash(task->comm, strlen(task->comm))
+					      : map_pair(task->pid, 0);
+}
+
 bool task_row_includes(const struct task_row *process, const struct task *thread)
 {
 	return !process_order(&process->task, thread);

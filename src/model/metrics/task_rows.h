@@ -27,6 +27,8 @@ static inline bool task_is_gathered_by_name(const struct task *task)
 {
 	return task->short_lived && !task->exited_threads && !task->process_lives;
 }
+/* The same for all the threads of such a row, in every interval. */
+uint64_t task_process_key(const struct task *task);
 /* Whether a row of the second kind takes in this thread. */
 bool task_row_includes(const struct task_row *process, const struct task *thread);
 

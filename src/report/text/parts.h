@@ -12,6 +12,8 @@ void text_comparison(FILE *out, const struct report *report);
 void text_diff(FILE *out, const struct report *report);
 /* Every field of every CPU and domain, and of their sums. */
 void text_fields(FILE *out, const struct interval *window, const struct summary *summary);
+/* The worst victims with their culprits, and the longest wait. */
+void text_latency(FILE *out, const struct report *report);
 /* What --exact adds: the wait histogram and the migrations. */
 void text_switches(FILE *out, const struct interval *window, bool full);
 

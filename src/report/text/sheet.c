@@ -228,5 +228,6 @@ void sheet_print(const struct sheet *sheet)
 	print_tasks(sheet);
 	if (sheet->report->full)
 		print_runners(sheet);
+	text_latency(sheet->out, sheet->report);
 	text_switches(sheet->out, sheet->window, sheet->report->full);
 }

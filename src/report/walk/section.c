@@ -6,10 +6,10 @@
 
 #include "base/util.h"
 
-const char *const subject_kind_names[NR_SUBJECT_KINDS] = { "machine", "cpu",	   "level",
-							   "domain",  "task",	   "runner",
-							   "cgroup",  "scheduler", "finding",
-							   "compare", "command",   "program" };
+const char *const subject_kind_names[NR_SUBJECT_KINDS] = {
+	"machine", "cpu",    "level",	  "domain",  "task",	"process", "wait",
+	"runner",  "cgroup", "scheduler", "finding", "compare", "command", "program"
+};
 const char *const label_names[NR_LABELS] = { "cpu", "scope", "pid", "tid", "name" };
 
 /* One name may be missing in many places. That there was nothing to divide by says the least. */
@@ -22,7 +22,7 @@ void json_note_missing(json_t *unavailable, const char *name, enum reason why)
 		json_object_set_new(unavailable, name, json_string(reasons[why].sentence));
 }
 
-static void mark_estimate(json_t *object, const char *name)
+void json_mark_estimate(json_t *object, const char *name)
 {
 	if (!json_object_get(object, "estimated"))
 		json_object_set_new(object, "estimated", json_array());
@@ -45,7 +45,7 @@ void json_add_figure(struct json_target to, const char *name, struct value value
 		json_note_missing(to.unavailable, name, value.why);
 	json_object_set_new_nocheck(to.object, name, number ? number : json_null());
 	if (number && value.estimate)
-		mark_estimate(to.object, name);
+		json_mark_estimate(to.object, name);
 }
 
 void json_add_metrics(struct json_target to, const struct metric *metrics, size_t count,
@@ -113,7 +113,7 @@ void section_label_number(struct section *section, enum label label, int number)
 	snprintf(section->numbers[label], sizeof(section->numbers[label]), "%d", number);
 }
 
-static void hand_over(const struct section *section, struct flat_figure figure)
+void section_hand_over(const struct section *section, struct flat_figure figure)
 {
 	if (!section->visit)
 		return;
@@ -128,7 +128,8 @@ static void hand_over(const struct section *section, struct flat_figure figure)
 void section_row(const struct section *section, const struct metric *metric, struct value value,
 		 const char *text)
 {
-	hand_over(section, (struct flat_figure){ .metric = metric, .value = value, .text = text });
+	section_hand_over(section,
+			  (struct flat_figure){ .metric = metric, .value = value, .text = text });
 }
 
 void section_figure(const struct section *section, const struct metric *metric, struct value value)
@@ -142,8 +143,9 @@ void section_figure(const struct section *section, const struct metric *metric, 
 void section_tally(const struct section *section, const struct metric *metric,
 		   const struct tally *tally)
 {
-	hand_over(section, (struct flat_figure){
-				   .metric = metric, .value = tally_total(tally), .tally = tally });
+	section_hand_over(section, (struct flat_figure){ .metric = metric,
+							 .value = tally_total(tally),
+							 .tally = tally });
 	json_add_figure(section->json, metric->name, tally_total(tally), UNIT_COUNT);
 	if (tally_known(tally))
 		section_set(section, metric->name, json_count(tally->sum));

@@ -10,6 +10,7 @@
 #include <jansson.h>
 
 #include "model/interval/tally.h"
+#include "model/latency/histogram.h"
 #include "model/metrics/metric.h"
 
 enum subject_kind {
@@ -18,6 +19,8 @@ enum subject_kind {
 	SUBJECT_LEVEL,
 	SUBJECT_DOMAIN,
 	SUBJECT_TASK,
+	SUBJECT_PROCESS,
+	SUBJECT_WAIT,	/* one of the worst */
 	SUBJECT_RUNNER, /* a task on one CPU */
 	SUBJECT_CGROUP,
 	SUBJECT_SCHEDULER,
@@ -48,6 +51,8 @@ struct flat_figure {
 	struct value value;
 	const struct tally *tally; /* if there is one, it has every digit */
 	const char *text;	   /* what a finding or a verdict says; may be NULL */
+	const char *text_label;	   /* if @text tells figures apart: the name of such a label */
+	const struct histogram *histogram; /* if there is one, @value is its count */
 	bool raw; /* a counter's change over the window, where others are derived from those */
 };
 
@@ -70,6 +75,7 @@ void json_add_metrics(struct json_target to, const struct metric *metrics, size_
 /* A new object of them. */
 json_t *json_of_metrics(json_t *unavailable, const struct metric *metrics, size_t count,
 			const void *subject);
+void json_mark_estimate(json_t *object, const char *name);
 void json_note_missing(json_t *unavailable, const char *name, enum reason why);
 
 /* A JSON object, and what its figures are about. A section inside it inherits the labels. */
@@ -97,6 +103,8 @@ void section_set(const struct section *section, const char *key, json_t *value);
 /* For the flat formats alone. @text may be NULL. */
 void section_row(const struct section *section, const struct metric *metric, struct value value,
 		 const char *text);
+/* The same for any figure, which gets the section's kind and labels. */
+void section_hand_over(const struct section *section, struct flat_figure figure);
 /* These three are for every format. A tally keeps every digit, where a double would round. */
 void section_figure(const struct section *section, const struct metric *metric, struct value value);
 void section_tally(const struct section *section, const struct metric *metric,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "model/latency/latency_metrics.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/gaps.h"
@@ -51,10 +52,13 @@ static void walk_summary(const struct section *root, const struct interval *wind
 			 const struct summary *summary)
 {
 	const struct section section = section_object(root, "summary", SUBJECT_MACHINE);
+	struct latency machine = latency_of_machine(window);
 
 	section_figure(&section, &unattributed, unattributed_s(window));
 	section_metrics(&section, system_metrics, NR_SYSTEM_METRICS, window);
 	walk_cpu_figures(&section, &summary->cpus);
+	walk_waits(&section, window, &machine.waits);
+	latency_free(&machine);
 	section_list(&section, "levels");
 	for (size_t i = 0; i < summary->nr_levels; i++) {
 		struct section level = section_item(&section, "levels", SUBJECT_LEVEL);
@@ -117,6 +121,7 @@ static void walk_task(const struct section *root, const struct task_row *row)
 	section_metrics(&item, task_metrics, NR_TASK_METRICS, row);
 	counters = section_counters(&item, "counters");
 	section_metrics(&counters, task_counters, NR_TASK_COUNTERS, row);
+	walk_latency(&item, row->interval, task->latency);
 	section_set(&item, "last_cpu", json_integer(task->cpu));
 	section_set(&item, "affinity", encode_cpus(task->affinity));
 	section_set(&item, "cgroup", task->cgroup ? encode_text(task->cgroup) : json_null());
@@ -137,8 +142,10 @@ static void walk_cpus_and_tasks(const struct section *root, const struct interva
 	struct section *cpus = xcalloc(window->nr_cpus, sizeof(*cpus));
 
 	section_list(root, "cpus");
-	for (size_t i = 0; i < window->nr_cpus; i++)
+	for (size_t i = 0; i < window->nr_cpus; i++) {
 		cpus[i] = walk_cpu(root, &window->cpus[i]);
+		walk_waits(&cpus[i], window, latency_of_cpu(window, window->cpus[i].id));
+	}
 	section_list(root, "tasks");
 	for (size_t i = 0; i < threads.count; i++)
 		walk_task(root, &threads.rows[i]);
@@ -246,6 +253,7 @@ void walk_window(const struct section *root, const struct report *report)
 	walk_scheduler(root, report);
 	walk_summary(root, window, &summary);
 	walk_cpus_and_tasks(root, window);
+	walk_victims(root, window);
 	walk_quotas(root, window);
 	section_set(root, "exact", exact_of(root->json.unavailable, window));
 	summary_free(&summary);

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: MIT
+/* The members "latency" and "delayed_by" of whatever waits, and the list "worst_waits". */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/latency/latency_metrics.h"
+#include "model/metrics/task_rows.h"
+#include "report/latency_phrases.h"
+#include "report/walk/walk.h"
+#include "store/codec/codec.h"
+
+enum {
+	CULPRITS_IN_FLAT_FORMATS = 5
+};
+
+/* The flat formats have no nesting, so there the names say what the figures are of. */
+static const struct metric flat_metrics[NR_LATENCY_METRICS] = {
+	[LATENCY_COUNT] = { .name = "latency_waits",
+			    .unit = UNIT_COUNT,
+			    .help = "waits for a CPU" },
+	[LATENCY_SUM] = { .name = "latency_waited_s", .unit = UNIT_SECONDS, .help = "their time" },
+	[LATENCY_P50] = { .name = "latency_p50_s", .unit = UNIT_SECONDS, .help = "median wait" },
+	[LATENCY_P99] = { .name = "latency_p99_s", .unit = UNIT_SECONDS, .help = "p99 wait" },
+	[LATENCY_P999] = { .name = "latency_p999_s", .unit = UNIT_SECONDS, .help = "p99.9 wait" },
+	[LATENCY_MAX] = { .name = "latency_max_s", .unit = UNIT_SECONDS, .help = "longest wait" },
+};
+
+static const struct metric histogram = { .name = "latency_s",
+					 .unit = UNIT_COUNT,
+					 .help = "the waits for a CPU that ended in the window" },
+			   delay = { .name = "delayed_by_s",
+				     .unit = UNIT_SECONDS,
+				     .help = "wait time that is blamed on the culprit" },
+			   one_wait = { .name = "wait_s", .unit = UNIT_SECONDS };
+
+static json_t *buckets_of(const struct histogram *waits)
+{
+	json_t *list = json_array();
+
+	for (const struct bucket_count *at = waits->buckets;
+	     at < waits->buckets + waits->nr_buckets; at++)
+		json_array_append_new(list, json_pack("{sf sI}", "from_s",
+						      seconds(bucket_start_ns(at->bucket)), "count",
+						      (json_int_t)MIN(at->count, INT64_MAX)));
+	return list;
+}
+
+void walk_waits(const struct section *section, const struct interval *window,
+		const struct histogram *waits)
+{
+	const enum reason why = latency_why_missing(window);
+	struct latency_subject subject = { .interval = window };
+	json_t *object;
+
+	if (why) {
+		json_note_missing(section->json.unavailable, "latency", why);
+		section_set(section, "latency", json_null());
+		return;
+	}
+	subject.summary = latency_summarize(&(struct latency){ .waits = *waits });
+	if (section->visit) {
+		for (int i = 0; i < NR_LATENCY_METRICS; i++)
+			section_row(section, &flat_metrics[i],
+				    metric_value(&latency_metrics[i], &subject), NULL);
+		section_hand_over(
+			section,
+			(struct flat_figure){
+				.metric = &histogram,
+				.value = metric_value(&latency_metrics[LATENCY_COUNT], &subject),
+				.histogram = waits });
+		return;
+	}
+	object = json_of_metrics(section->json.unavailable, latency_metrics, NR_LATENCY_METRICS,
+				 &subject);
+	json_object_set_new(object, "buckets", buckets_of(waits));
+	section_set(section, "latency", object);
+}
+
+static json_t *json_of_culprit(const struct culprit *culprit)
+{
+	json_t *item = json_pack("{ss}", "kind", culprit_kinds[culprit->kind].key);
+
+	if (culprit->kind == CULPRIT_TASK) {
+		json_object_set_new(item, "pid",
+				    culprit->pid ? json_integer(culprit->pid) : json_null());
+		json_object_set_new(item, "comm", encode_text(culprit->comm));
+	}
+	if (culprit->cgroup || culprit->kind == CULPRIT_TASK)
+		json_object_set_new(item, culprit->kind == CULPRIT_GROUP ? "name" : "cgroup",
+				    culprit->cgroup ? encode_text(culprit->cgroup) : json_null());
+	json_object_set_new(item, "wait_s", json_real(seconds(culprit->wait_ns)));
+	return item;
+}
+
+static void set_culprits(const struct section *section, const struct culprit *items, size_t count,
+			 bool estimate)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(list, json_of_culprit(&items[i]));
+	section_set(section, "delayed_by", list);
+	if (estimate && count)
+		json_mark_estimate(section->json.object, "delayed_by");
+}
+
+/* A label should be the same from one scrape to the next, so a group has its whole name. */
+static void hand_over_culprits(const struct section *section, const struct culprits *list)
+{
+	struct culprits few = { 0 };
+
+	for (size_t i = 0; i < list->count; i++) {
+		struct culprit culprit = list->items[i];
+
+		culprit.pid = 0;
+		culprit.cgroup = culprit.kind == CULPRIT_GROUP ? culprit.cgroup : NULL;
+		culprits_add(&few, &culprit);
+	}
+	culprits_trim(&few, CULPRITS_IN_FLAT_FORMATS);
+	for (const struct culprit *at = few.items; at < few.items + few.count; at++)
+		section_hand_over(
+			section,
+			(struct flat_figure){
+				.metric = &delay,
+				.value = value_estimate(seconds(at->wait_ns), list->estimate),
+				.text = at->cgroup		   ? at->cgroup
+					: at->kind == CULPRIT_TASK ? at->comm
+								   : culprit_kinds[at->kind].key,
+				.text_label = "culprit" });
+	culprits_free(&few);
+}
+
+void walk_latency(const struct section *section, const struct interval *window,
+		  const struct latency *latency)
+{
+	static const struct latency none;
+	struct culprits sorted = { 0 };
+
+	latency = latency ? latency : &none;
+	walk_waits(section, window, &latency->waits);
+	if (section->visit) {
+		hand_over_culprits(section, &latency->delayed_by);
+		return;
+	}
+	culprits_merge(&sorted, &latency->delayed_by);
+	culprits_sort(&sorted);
+	set_culprits(section, sorted.items, sorted.count, sorted.estimate);
+	culprits_free(&sorted);
+}
+
+static void name_thread(json_t *object, const struct named_thread *thread)
+{
+	json_object_set_new(object, "pid", json_integer(thread->pid));
+	json_object_set_new(object, "tid", json_integer(thread->tid));
+	json_object_set_new(object, "comm", encode_text(thread->comm));
+}
+
+static void walk_worst_wait(const struct section *root, const struct worst_wait *wait)
+{
+	struct section item = section_item(root, "worst_waits", SUBJECT_WAIT);
+	json_t *strip = json_array();
+
+	item.raw = true;
+	item.texts[LABEL_NAME] = wait->thread.comm;
+	section_label_number(&item, LABEL_CPU, wait->cpu);
+	section_label_number(&item, LABEL_PID, wait->thread.pid);
+	section_label_number(&item, LABEL_TID, wait->thread.tid);
+	section_row(&item, &one_wait, value_of(seconds(wait->wait_ns)),
+		    phrase_worst_wait(wait).text);
+	name_thread(item.json.object, &wait->thread);
+	section_set(&item, "cpu", json_integer(wait->cpu));
+	section_set(&item, "unix_time_s", json_real(seconds(wait->realtime_ns)));
+	section_set(&item, "wait_s", json_real(seconds(wait->wait_ns)));
+	section_set(&item, "cause", json_string(wait_cause_keys[wait->cause]));
+	if (cause_has_waker(wait->cause))
+		name_thread(section_object(&item, "waker", SUBJECT_WAIT).json.object, &wait->waker);
+	else
+		section_set(&item, "waker", json_null());
+	set_culprits(&item, wait->delayed_by, wait->nr_culprits, wait->estimate);
+	for (int cell = 0; cell < STRIP_CELLS; cell++)
+		json_array_append_new(strip, json_integer(wait->strip[cell]));
+	section_set(&item, "strip", strip);
+}
+
+struct process {
+	const struct task *first;
+	struct latency latency;
+};
+
+/* A process that no poll saw is left to its rows in "tasks": a build has thousands of those. */
+static void walk_processes(const struct section *root, const struct interval *window)
+{
+	struct process *all = xcalloc(window->tasks.nr_tasks, sizeof(*all));
+	struct map positions = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < window->tasks.nr_tasks; i++) {
+		const struct task *task = &window->tasks.tasks[i];
+		size_t at = count;
+
+		if (!task->latency || task_is_gathered_by_name(task))
+			continue;
+		if (!map_get(&positions, (uint64_t)task->pid, &at)) {
+			map_set(&positions, (uint64_t)task->pid, count);
+			all[count++].first = task;
+		}
+		latency_merge(&all[at].latency, task->latency);
+	}
+	section_list(root, "processes");
+	for (struct process *process = all; process < all + count; process++) {
+		struct section item = section_item(root, "processes", SUBJECT_PROCESS);
+
+		item.texts[LABEL_NAME] = task_process_name(process->first);
+		section_label_number(&item, LABEL_PID, process->first->pid);
+		section_set(&item, "pid", json_integer(process->first->pid));
+		section_set(&item, "comm", encode_text(item.texts[LABEL_NAME]));
+		walk_latency(&item, window, &process->latency);
+		latency_free(&process->latency);
+	}
+	map_free(&positions);
+	free(all);
+}
+
+void walk_victims(const struct section *root, const struct interval *window)
+{
+	const enum reason why = latency_why_missing(window);
+
+	walk_processes(root, window);
+	section_set(root, "worst_waits", why ? json_null() : json_array());
+	if (why)
+		json_note_missing(root->json.unavailable, "worst_waits", why);
+	for (size_t i = 0; i < window->latency.worst.count; i++)
+		walk_worst_wait(root, &window->latency.worst.items[i]);
+}
