@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 import unittest
 
 from harness import HELPERS, SCHEDTOP, Case, report, run, wait_for
@@ -36,6 +37,11 @@ def run_s(window, pid):
 
 def json_lines(text):
     return [checked(json.loads(line)) for line in text.splitlines()]
+
+
+def cpu_clock_s(pid):
+    """With the clock ID that clock_getcpuclockid(3) gives."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def state_of(pid):

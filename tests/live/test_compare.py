@@ -3,15 +3,9 @@ import json
 import os
 import shlex
 import signal
-import time
 
 from harness import output, report, run, wait_for
-from live.support import FIRST, LAST, WORKLOAD, LiveCase, needs_two_cpus, state_of
-
-
-def cpu_clock_s(pid):
-    """With the clock ID that clock_getcpuclockid(3) gives."""
-    return time.clock_gettime(~pid << 3 | 2)
+from live.support import FIRST, LAST, WORKLOAD, LiveCase, cpu_clock_s, needs_two_cpus, state_of
 
 
 def has_ended(pid):
