@@ -14,7 +14,8 @@
 
 enum {
 	MOST_RUNS = 1000000,
-	INTERVALS_FOR_LIMITS = 10
+	/* With fewer, their correlation is too uncertain to keep false failures rare. */
+	INTERVALS_FOR_LIMITS = 30
 };
 
 static bool parse_pct(const char *text, double *pct)
