@@ -52,7 +52,9 @@ static void add_round(double last_sides_factor)
 	for (int side = 0; side < comparison->nr_sides; side++) {
 		const double factor = side == comparison->nr_sides - 1 ? last_sides_factor : 1;
 
-		add_run(side, factor * (exp(shared + 0.05 * normal()) - 0.03 * log(1 - erand48(seed))), NULL);
+		add_run(side,
+			factor * (exp(shared + 0.05 * normal()) - 0.03 * log(1 - erand48(seed))),
+			NULL);
 	}
 }
 
@@ -81,7 +83,8 @@ static int count_failures(int nr_sides, bool paired, double factor, double pct)
 		failures += any_fails(cpu_time, pct);
 	}
 	print_message("%d sides, %s, %+.0f%% against a limit of %.0f%%: %d of %d fail\n", nr_sides,
-		      paired ? "by turns" : "saved baseline", 100 * (factor - 1), pct, failures, TRIALS);
+		      paired ? "by turns" : "saved baseline", 100 * (factor - 1), pct, failures,
+		      TRIALS);
 	return failures;
 }
 
@@ -102,7 +105,8 @@ TEST(a_regression_fails)
 /* Each interval is correlated by 0.5 with the one before. Side N serves N + 1 times as many. */
 static void serve(int nr_sides, int intervals, double last_sides_factor)
 {
-	struct compare_sample *before = compare_sample_new(nr_sides), *now = compare_sample_new(nr_sides);
+	struct compare_sample *before = compare_sample_new(nr_sides),
+			      *now = compare_sample_new(nr_sides);
 	double noise[MAX_SIDES];
 
 	start(COMPARISON_LIVE, nr_sides);
@@ -114,12 +118,14 @@ static void serve(int nr_sides, int intervals, double last_sides_factor)
 		memcpy(before, now, compare_sample_bytes(now));
 		for (int side = 0; side < nr_sides; side++) {
 			struct compare_count *counts = now->sides[side].counts;
-			const double each_ns = 50e3 * (side == nr_sides - 1 ? last_sides_factor : 1);
+			const double each_ns =
+				50e3 * (side == nr_sides - 1 ? last_sides_factor : 1);
 			const double requests = 1000 * (side + 1);
 
 			noise[side] = 0.5 * noise[side] + sqrt(0.75) * normal();
 			counts[COMPARE_REQUESTS].scaled += (uint64_t)requests;
-			counts[COMPARE_TASK_CLOCK].scaled += round_to_u64(requests * each_ns * (1 + 0.05 * noise[side]));
+			counts[COMPARE_TASK_CLOCK].scaled +=
+				round_to_u64(requests * each_ns * (1 + 0.05 * noise[side]));
 		}
 		comparison_add_interval(comparison, before, now, NS_PER_S);
 	}
@@ -146,7 +152,8 @@ TEST(the_busier_server_wins_if_its_requests_cost_less)
 	serve(2, 60, 0.7);
 	comparison_verdict(comparison, NULL, &verdict);
 	assert_near(comparison_change(comparison, SIDE_B, cpu_time).ratio.number, 1.4, 0.1);
-	assert_near(metric_value(verdict_figure(comparison), &comparison->sides[SIDE_B]).number, 35e-6, 2e-6);
+	assert_near(metric_value(verdict_figure(comparison), &comparison->sides[SIDE_B]).number,
+		    35e-6, 2e-6);
 	assert_int_equal(verdict.less_cpu, SIDE_B);
 	assert_contains(verdict.sentence, "less CPU time a request");
 	assert_false(any_fails(&compare_metrics[COMPARE_REQUEST_RATE], 0));
@@ -206,7 +213,9 @@ TEST(a_percentile_has_an_interval_and_a_maximum_has_none)
 	print_message("p99: %d of %d cover the truth, and %d find it\n", covered, TRIALS, found);
 	assert_in_range(covered, 930, 995);
 	assert_in_range(found, 900, TRIALS);
-	assert_int_equal(limit_check(comparison, SIDE_B, &compare_metrics[COMPARE_WAIT_MAX], 0, &why), LIMIT_UNTESTABLE);
+	assert_int_equal(
+		limit_check(comparison, SIDE_B, &compare_metrics[COMPARE_WAIT_MAX], 0, &why),
+		LIMIT_UNTESTABLE);
 }
 
 static const char *warnings_after(int runs, double drift_a_run, int slow_run)
@@ -214,7 +223,8 @@ static const char *warnings_after(int runs, double drift_a_run, int slow_run)
 	start(COMPARISON_RUNS, 2);
 	for (int run = 0; run < runs; run++) {
 		add_run(SIDE_A, 1 + 0.02 * normal(), NULL);
-		add_run(SIDE_B, (run == slow_run ? 3 : 1) + drift_a_run * run + 0.02 * normal(), NULL);
+		add_run(SIDE_B, (run == slow_run ? 3 : 1) + drift_a_run * run + 0.02 * normal(),
+			NULL);
 	}
 	comparison_verdict(comparison, NULL, &verdict);
 	return verdict.warnings.texts[0];
