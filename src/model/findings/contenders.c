@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "model/metrics/task_rows.h"
 
 static uint64_t name_key(const char *name, const char *cgroup)
 {
@@ -23,26 +22,28 @@ static uint64_t demand_ns(const struct task *task)
 	return task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];
 }
 
-static void add_task(struct contenders *contenders, const struct interval *interval,
-		     const struct task *task)
+static void add_task(struct contenders *contenders, struct map *by_key,
+		     const struct interval *interval, const struct task *task)
 {
 	const double elapsed_s = seconds(interval->elapsed_ns);
 	const double run_s = seconds(task->counters[THREAD_RUN_NS]);
+	const uint64_t key = key_of(task);
 	struct contender *contender;
 	size_t at;
 
-	if (!contenders->items || !map_get(&contenders->by_key, key_of(task), &at)) {
+	if (!contenders->items || !map_get(by_key, key, &at)) {
 		at = contenders->count;
-		map_set(&contenders->by_key, key_of(task), at);
+		map_set(by_key, key, at);
 		*ARRAY_APPEND(contenders->items, contenders->count) =
 			(struct contender){ .name = task_process_name(task), .top = task };
 	}
 	contender = &contenders->items[at];
-	if (demand_ns(task) > demand_ns(contender->top))
+	if (demand_ns(task) >= demand_ns(contender->top))
 		contender->top = task;
+	contenders->next[task - interval->tasks.tasks] = contender->first;
+	contender->first = task;
 	contender->nr_threads++;
 	contender->nr_runnable += task->state == 'R';
-	contender->nr_new += task_is_new(interval, task);
 	contender->run += run_s / elapsed_s;
 	contender->stint_sum +=
 		run_s / elapsed_s * run_s / (double)MAX(task->counters[THREAD_VOLUNTARY], 1);
@@ -68,35 +69,43 @@ static void keep_busiest(const struct contenders *contenders, struct map *map, u
 		map_set(map, key, at);
 }
 
+static void index_contender(struct contenders *contenders, const struct task *tasks, size_t at)
+{
+	const struct contender *contender = &contenders->items[at];
+
+	keep_busiest(contenders, &contenders->by_name,
+		     name_key(contender->name, contender->top->cgroup), at);
+	for (const struct task *task = contender->first; task;
+	     task = contenders->next[task - tasks]) {
+		contenders->of_task[task - tasks] = at;
+		keep_busiest(contenders, &contenders->by_pid, (uint64_t)task->pid, at);
+	}
+}
+
 void contenders_make(struct contenders *contenders, const struct interval *interval)
 {
 	const struct task_table *table = &interval->tasks;
+	struct map by_key = { 0 };
 
-	*contenders = (struct contenders){ .of_task = xcalloc(table->nr_tasks, sizeof(size_t)) };
-	for (size_t i = 0; i < table->nr_tasks; i++)
-		add_task(contenders, interval, &table->tasks[i]);
+	*contenders = (struct contenders){ .of_task = xcalloc(table->nr_tasks, sizeof(size_t)),
+					   .next = xcalloc(table->nr_tasks,
+							   sizeof(const struct task *)) };
+	/* Backwards, so that each list comes out in the table's order. */
+	for (size_t i = table->nr_tasks; i--;)
+		add_task(contenders, &by_key, interval, &table->tasks[i]);
+	map_free(&by_key);
 	ARRAY_SORT(contenders->items, contenders->count, longest_wait_first);
-	for (size_t at = 0; at < contenders->count; at++) {
-		const struct contender *contender = &contenders->items[at];
-
-		map_set(&contenders->by_key, key_of(contender->top), at);
-		keep_busiest(contenders, &contenders->by_name,
-			     name_key(contender->name, contender->top->cgroup), at);
-	}
-	for (size_t i = 0; contenders->items && i < table->nr_tasks; i++) {
-		map_get(&contenders->by_key, key_of(&table->tasks[i]), &contenders->of_task[i]);
-		keep_busiest(contenders, &contenders->by_pid, (uint64_t)table->tasks[i].pid,
-			     contenders->of_task[i]);
-	}
+	for (size_t at = 0; at < contenders->count; at++)
+		index_contender(contenders, table->tasks, at);
 }
 
 void contenders_free(struct contenders *contenders)
 {
-	map_free(&contenders->by_key);
 	map_free(&contenders->by_pid);
 	map_free(&contenders->by_name);
 	free(contenders->items);
 	free(contenders->of_task);
+	free(contenders->next);
 }
 
 const struct contender *contenders_find(const struct contenders *contenders,

@@ -11,10 +11,10 @@
 
 struct contender {
 	const char *name;
-	const struct task *top; /* the thread that ran and waited longest */
+	const struct task *top;	  /* the thread that ran and waited longest */
+	const struct task *first; /* of its threads; the rest follow through contenders.next */
 	size_t nr_threads;
 	size_t nr_runnable; /* at the end of the interval */
-	size_t nr_new;	    /* born during it */
 	/* Summed over the threads, as fractions of the interval. */
 	double run;
 	double wait;
@@ -27,10 +27,11 @@ struct contender {
 struct contenders {
 	struct contender *items; /* the longest wait first */
 	size_t count;
-	struct map by_key;
 	struct map by_pid;
 	struct map by_name;
-	size_t *of_task; /* in step with the interval's tasks */
+	/* In step with the interval's tasks. */
+	size_t *of_task;
+	const struct task **next;
 };
 
 void contenders_make(struct contenders *contenders, const struct interval *interval);

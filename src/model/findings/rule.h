@@ -58,6 +58,9 @@ void rule_context_free(struct rule_context *context);
 	for (const struct contender *each = (context)->contenders.items;                   \
 	     (each) && (each) < (context)->contenders.items + (context)->contenders.count; \
 	     (each)++)
+#define for_each_thread(each, contender, context)                  \
+	for (const struct task *each = (contender)->first; (each); \
+	     (each) = (context)->contenders.next[(each) - (context)->interval->tasks.tasks])
 /* The contenders that wait at least @least of the interval, and that a finding may be about. */
 #define for_each_victim(victim, context, least)                                            \
 	for (const struct contender *victim = next_victim(context, NULL, least); (victim); \

@@ -6,7 +6,7 @@
 #include "model/findings/rule.h"
 
 enum {
-	/* Each costs a pass over the tasks, so only those that wait longest are examined. */
+	/* Each costs a pass over the contenders, so only those that wait longest are examined. */
 	MOST_VICTIMS = 64
 };
 
@@ -68,8 +68,8 @@ struct culprits contender_delayed_by(const struct rule_context *context,
 {
 	struct culprits culprits = { 0 };
 
-	for_each_task(task, context)
-		if (task->latency && contender_of(context, task) == contender)
+	for_each_thread(task, contender, context)
+		if (task->latency)
 			culprits_merge(&culprits, &task->latency->delayed_by);
 	culprits_sort(&culprits);
 	return culprits;
@@ -77,9 +77,8 @@ struct culprits contender_delayed_by(const struct rule_context *context,
 
 void contender_explain(struct rule_context *context, const struct contender *contender)
 {
-	for_each_task(task, context)
-		if (contender_of(context, task) == contender)
-			task_explain(context, task);
+	for_each_thread(task, contender, context)
+		task_explain(context, task);
 }
 
 /* Kernel threads and schedtop itself get caught in any queue, and are nobody's workload. */

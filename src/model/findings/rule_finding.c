@@ -179,9 +179,7 @@ void finding_add_contenders(struct finding *finding, const struct rule_context *
 	finding->tasks[0].bystander = false;
 	if (culprit != victim)
 		finding_add_culprit(finding, culprit->top, lost);
-	for_each_task(task, context) {
-		if (contender_of(context, task) != victim)
-			continue;
+	for_each_thread(task, victim, context) {
 		cpumask_add(&finding->cpus, task->cpu);
 		if (task != victim->top)
 			insert_task(finding, task, true);

@@ -15,6 +15,9 @@
 
 enum {
 	RUNNERS_LISTED = 12,
+	/* Each waiting thread gets a copy of the list, so among thousands it is kept shorter. */
+	MANY_TASKS = 2000,
+	RUNNERS_AMONG_MANY = 4,
 	/* Most threads wait less than this in an interval, and nobody asks why. */
 	LEAST_SHARED_NS = 100 * NS_PER_US
 };
@@ -37,6 +40,14 @@ static struct cpu_runners *runners_of(const struct estimator *estimator, int id)
 	const struct cpu_interval *cpu = interval_cpu(estimator->interval, id);
 
 	return cpu ? &estimator->cpus[cpu - estimator->interval->cpus] : NULL;
+}
+
+static uint64_t unattributed_ns(const struct estimator *estimator,
+				const struct cpu_runners *runners)
+{
+	return estimator->interval->cpus[runners - estimator->cpus]
+		.tallies[TALLY_UNATTRIBUTED_NS]
+		.sum;
 }
 
 static struct culprit culprit_of(const struct task *task, uint64_t ns)
@@ -63,25 +74,23 @@ static void add_unseen(const struct estimator *estimator)
 		const struct placement *placement = &table->placements[i];
 		const struct task *task = &table->tasks[placement->task];
 		struct cpu_runners *runners = runners_of(estimator, placement->cpu);
-		struct culprit runner = culprit_of(task, 0);
-		const struct tally *unseen;
+		struct culprit runner;
 
 		if (!runners || !runners->new_tasks_ns || !task_is_new(interval, task))
 			continue;
-		unseen = &interval->cpus[runners - estimator->cpus].tallies[TALLY_UNATTRIBUTED_NS];
+		runner = culprit_of(task, 0);
 		runner.pid = 0;
-		runner.wait_ns = round_to_u64((double)unseen->sum * (double)placement->run_ns /
-					      (double)runners->new_tasks_ns);
+		runner.wait_ns =
+			round_to_u64((double)unattributed_ns(estimator, runners) *
+				     (double)placement->run_ns / (double)runners->new_tasks_ns);
 		add_runner(runners, &runner);
 	}
 	for (size_t i = 0; i < interval->nr_cpus; i++)
 		if (!estimator->cpus[i].new_tasks_ns)
 			add_runner(&estimator->cpus[i],
-				   &(struct culprit){
-					   CULPRIT_UNKNOWN,
-					   .wait_ns = interval->cpus[i]
-							      .tallies[TALLY_UNATTRIBUTED_NS]
-							      .sum });
+				   &(struct culprit){ CULPRIT_UNKNOWN,
+						      .wait_ns = unattributed_ns(
+							      estimator, &estimator->cpus[i]) });
 }
 
 static void list_runners(const struct estimator *estimator)
@@ -97,12 +106,15 @@ static void list_runners(const struct estimator *estimator)
 		if (!runners)
 			continue;
 		add_runner(runners, &runner);
-		if (!interval->last->threads_hidden && task_is_new(interval, task))
+		if (!interval->last->threads_hidden && unattributed_ns(estimator, runners) &&
+		    task_is_new(interval, task))
 			runners->new_tasks_ns += placement->run_ns;
 	}
 	add_unseen(estimator);
 	for (size_t i = 0; i < interval->nr_cpus; i++)
-		culprits_trim(&estimator->cpus[i].list, RUNNERS_LISTED);
+		culprits_trim(&estimator->cpus[i].list, interval->tasks.nr_tasks > MANY_TASKS
+								? RUNNERS_AMONG_MANY
+								: RUNNERS_LISTED);
 }
 
 /* cpu.stat sums throttled time over the CPUs, and each task sits out only its own CPU's part. */
@@ -170,7 +182,19 @@ static void share_wait(const struct cpu_runners *runners, const struct task *tas
 	}
 }
 
-/* A thread is taken to have waited where it ran. */
+static void share_on_cpu(const struct estimator *estimator, const struct placement *placement,
+			 double part)
+{
+	const struct task *task = &estimator->interval->tasks.tasks[placement->task];
+	const struct cpu_runners *runners = runners_of(estimator, placement->cpu);
+	const uint64_t wait_ns = task->counters[THREAD_WAIT_NS];
+
+	if (runners && runners->list.items && wait_ns >= LEAST_SHARED_NS)
+		share_wait(runners, task, placement->run_ns,
+			   part * (double)(wait_ns - throttled_ns(estimator, task)));
+}
+
+/* A thread is taken to have waited where it ran, or else where it was last seen. */
 static void share_by_placements(const struct estimator *estimator)
 {
 	const struct task_table *table = &estimator->interval->tasks;
@@ -178,22 +202,19 @@ static void share_by_placements(const struct estimator *estimator)
 
 	for (size_t i = 0; i < table->nr_placements; i++)
 		placed_ns[table->placements[i].task] += table->placements[i].run_ns;
-	for (size_t i = 0; i < table->nr_placements + table->nr_tasks; i++) {
-		const bool placed = i < table->nr_placements;
-		const size_t at = placed ? table->placements[i].task : i - table->nr_placements;
-		const struct task *task = &table->tasks[at];
-		const struct placement on =
-			placed ? table->placements[i] : (struct placement){ .cpu = task->cpu };
-		const struct cpu_runners *runners = runners_of(estimator, on.cpu);
+	for (size_t i = 0; i < table->nr_placements; i++) {
+		const struct placement *placement = &table->placements[i];
 
-		if (!runners || task->counters[THREAD_WAIT_NS] < LEAST_SHARED_NS ||
-		    placed != (placed_ns[at] > 0))
-			continue;
-		share_wait(
-			runners, task, on.run_ns,
-			(double)(task->counters[THREAD_WAIT_NS] - throttled_ns(estimator, task)) *
-				(placed ? (double)on.run_ns / (double)placed_ns[at] : 1));
+		if (placement->run_ns)
+			share_on_cpu(estimator, placement,
+				     (double)placement->run_ns /
+					     (double)placed_ns[placement->task]);
 	}
+	for (size_t at = 0; at < table->nr_tasks; at++)
+		if (!placed_ns[at])
+			share_on_cpu(estimator,
+				     &(struct placement){ .task = at, .cpu = table->tasks[at].cpu },
+				     1);
 	free(placed_ns);
 }
 

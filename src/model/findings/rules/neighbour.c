@@ -32,7 +32,6 @@ struct neighbour {
 	double run;
 	double wait;
 	size_t nr_runnable;
-	bool has_new_tasks; /* so the waits of tasks that no poll saw are probably its own */
 };
 
 /* The length of @other up to and with its first part that @own does not share; 0 if none. */
@@ -116,7 +115,6 @@ static struct neighbour worst_neighbour(const struct rule_context *context, stru
 		if (at == count)
 			*ARRAY_APPEND(all, count) = named;
 		add_contender(&all[at], other, behind[other - context->contenders.items]);
-		all[at].has_new_tasks |= other->nr_new > 0;
 		if (all[at].behind > worst.behind)
 			worst = all[at];
 	}
@@ -222,6 +220,19 @@ static void describe(struct finding *finding, const struct neighbour *neighbour)
 		"{task} ran {cpu_pct} of the time on {cpus}, and waited {mean_wait_s} for each timeslice. The neighbour, chiefly {chief}, took {culprit_cpu_pct} of a CPU, with {culprit_waiting} more of its tasks waiting.");
 }
 
+/* The waits of tasks that no poll saw are taken to be those of a culprit that starts tasks. */
+static double unseen_wait(const struct rule_context *context, const struct contender *culprit)
+{
+	bool starts_tasks = false;
+	double wait = 0;
+
+	for_each_thread(task, culprit, context)
+		starts_tasks |= task_is_new(context->interval, task);
+	for_each_load(load, context)
+		wait += MAX(load_number(load, CPU_QUEUE) - load->seen_queue, 0);
+	return starts_tasks ? wait : 0;
+}
+
 static void report(struct rule_context *context, const struct contender *victim,
 		   const struct neighbour *neighbour, bool estimate)
 {
@@ -254,11 +265,7 @@ static void report(struct rule_context *context, const struct contender *victim,
 			" The blame is estimated from who shared the CPUs; --latency measures it.");
 	advise(context, finding, victim, neighbour->chief);
 	contender_explain(context, victim);
-	context->culprits_queue += neighbour->wait;
-	if (neighbour->has_new_tasks)
-		for_each_load(load, context)
-			context->culprits_queue +=
-				MAX(load_number(load, CPU_QUEUE) - load->seen_queue, 0);
+	context->culprits_queue += neighbour->wait + unseen_wait(context, neighbour->chief);
 }
 
 /* Where many others queue as well, whoever ran most in an interval is just one of them. */

@@ -42,8 +42,8 @@ void examine_yield_spin(struct rule_context *context)
 	if (!chief)
 		return;
 	finding = finding_new(context);
-	for_each_task(task, context) {
-		if (contender_of(context, task) != chief || !spins_on_yield(context, task))
+	for_each_thread(task, chief, context) {
+		if (!spins_on_yield(context, task))
 			continue;
 		finding_add_culprit(finding, task, task_run(context, task));
 		cpumask_add(&finding->cpus, task->cpu);
