@@ -164,7 +164,8 @@ class SeveralRuns(FileCase):
         new = [self.recording(f"new{s}", s, kernel="7.3") for s in (4.95, 5, 5.05)]
         text = output("--diff", *old, "--vs", *new, "--full")
         self.assertRegex(text, r"^old  3 runs .*Linux 6.12.*\nnew  3 runs .*Linux 7.3.*\n"
-                               r"ran  make -j4\n\n.*\nelapsed +10.0s +5.00s +-50% +-52..-48% +real\n")
+                               r"ran  make -j4\n\n.*\n"
+                               r"elapsed +10.0s +5.00s +-50% +-52..-48% +real\n")
         self.assertLessEqual(max(map(len, text.splitlines())), 72)
 
     def test_markdown_has_the_cells_of_the_text_and_keeps_a_command_as_text(self):

@@ -7,8 +7,10 @@
 
 /* Figures that come from reading processes are estimates unless they saw this much of the time. */
 #define SEEN_ALL 0.99
-/* Below this, the threads that were read say too little of the others' waits. */
-#define SEEN_ENOUGH 0.1
+/* With a fifth of the time seen, the scaled wait has been a sixth of the kernel's figure. */
+#define SEEN_ENOUGH_TO_SHOW 0.5
+/* A rough wait still tells threads that queue from threads that do not. */
+#define SEEN_ENOUGH_TO_JUDGE 0.1
 /* Of the time that its threads were runnable. */
 #define SHORT_OF_CPUS_WAIT 0.15
 #define FULL_USE 0.85
@@ -64,8 +66,26 @@ static double gain_s(uint64_t from_ns, uint64_t to_ns)
 	return seconds(clamped_delta(from_ns, to_ns));
 }
 
-/* Threads that exited unread are taken to have waited as much, for their run time, as the rest. */
-static struct value total_wait(const struct command_usage *usage)
+/* What all tasks waited, which the command cannot have exceeded; INFINITY if unknown. */
+static double machine_wait_s(const struct interval *window)
+{
+	double wait_ns = window->nr_cpus < window->last->nr_cpus ? INFINITY : 0;
+
+	for (size_t i = 0; i < window->nr_cpus; i++) {
+		const struct tally *delay = &window->cpus[i].tallies[CPU_RUN_DELAY];
+		const struct value total = tally_total(delay);
+
+		wait_ns += total.estimate ? INFINITY : value_or(total, INFINITY);
+	}
+	return wait_ns / NS_PER_S;
+}
+
+/*
+ * Threads that exited unread are taken to have waited as much, for their run time, as the rest.
+ * Missing unless the rest had @least_seen of the CPU time.
+ */
+static struct value total_wait(const struct command_usage *usage, const struct interval *window,
+			       double least_seen)
 {
 	const struct value run = usage->figures[COMMAND_RUN];
 	const double seen_run_s = gain_s(usage->from->seen_run_ns, usage->to->seen_run_ns);
@@ -73,9 +93,12 @@ static struct value total_wait(const struct command_usage *usage)
 
 	if (seen_run_s >= SEEN_ALL * run.number)
 		return value_estimate(seen_wait_s, run.estimate);
-	if (seen_run_s < SEEN_ENOUGH * run.number)
+	if (seen_run_s < least_seen * run.number)
 		return value_missing(REASON_EXITED);
-	return value_estimate(seen_wait_s * run.number / seen_run_s, true);
+	return value_estimate(
+		fmax(fmin(seen_wait_s * run.number / seen_run_s, machine_wait_s(window)),
+		     seen_wait_s),
+		true);
 }
 
 static int heaviest_first(const void *a, const void *b)
@@ -130,10 +153,12 @@ static struct value cpus_of_others(const struct command_usage *usage, const stru
 	return value_estimate(fmax(busy - usage->figures[COMMAND_CPUS].number, 0), true);
 }
 
-static enum command_limit find_limit(const struct command_usage *usage)
+static enum command_limit find_limit(const struct command_usage *usage,
+				     const struct interval *window)
 {
-	const struct value cpus = usage->figures[COMMAND_CPUS],
-			   waiting = usage->figures[COMMAND_WAITING];
+	const struct value cpus = usage->figures[COMMAND_CPUS];
+	const struct value waiting = value_ratio(total_wait(usage, window, SEEN_ENOUGH_TO_JUDGE),
+						 usage->figures[COMMAND_ELAPSED]);
 
 	if (!value_known(waiting) || cpus.estimate || !usage->nr_cpus ||
 	    usage->figures[COMMAND_ELAPSED].number < SHORTEST_JUDGED_S)
@@ -164,11 +189,11 @@ bool command_usage_make(struct command_usage *usage, const struct interval *wind
 	figures[COMMAND_ELAPSED] = value_of(gain_s(from->elapsed_ns, to->elapsed_ns));
 	figures[COMMAND_RUN] = value_estimate(gain_s(from->run_ns, to->run_ns),
 					      from->run_is_lower_bound || to->run_is_lower_bound);
-	figures[COMMAND_WAIT] = total_wait(usage);
+	figures[COMMAND_WAIT] = total_wait(usage, window, SEEN_ENOUGH_TO_SHOW);
 	figures[COMMAND_CPUS] = value_ratio(figures[COMMAND_RUN], figures[COMMAND_ELAPSED]);
 	figures[COMMAND_WAITING] = value_ratio(figures[COMMAND_WAIT], figures[COMMAND_ELAPSED]);
 	usage->others_cpus = cpus_of_others(usage, window);
-	usage->limit = find_limit(usage);
+	usage->limit = find_limit(usage, window);
 	list_programs(usage);
 	return true;
 }

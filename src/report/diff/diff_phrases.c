@@ -57,6 +57,18 @@ static const char *describe_test(const struct diff *diff, bool untested)
 		       : "Noise is each run's own variation over time; for that from run to run, see --vs.";
 }
 
+static bool has_estimates(const struct diff *diff)
+{
+	for (const struct diff_table *table = diff->tables; table < diff->tables + NR_DIFF_TABLES;
+	     table++)
+		for (const struct diff_row *row = table->rows; row < table->rows + table->count;
+		     row++)
+			if (row->old.means[row->basis].estimate ||
+			    row->new.means[row->basis].estimate)
+				return true;
+	return false;
+}
+
 struct sentence phrase_diff_caveats(const struct diff *diff)
 {
 	struct sentence phrase = { "" };
@@ -75,6 +87,8 @@ struct sentence phrase_diff_caveats(const struct diff *diff)
 		    diff->basis == PER_RUN ? "Totals" : "Rates", describe_test(diff, untested));
 	if (tested)
 		TEXT_APPEND(phrase.text, " The intervals hold all together with 95%% confidence.");
+	if (has_estimates(diff))
+		TEXT_APPEND(phrase.text, " ~ marks an estimate.");
 	if (why)
 		TEXT_APPEND(phrase.text, " Some rows are unavailable: %s.", reasons[why].sentence);
 	return phrase;

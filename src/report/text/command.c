@@ -40,8 +40,9 @@ static void print_times(FILE *out, const struct command_usage *usage)
 		TEXT_APPEND(line.text, "; exit status %d", to->exit_status);
 	prose_paragraph(out, "         ", "%s", line.text);
 	if (!value_known(wait))
-		prose_paragraph(out, "     n/a ",
-				"its wait: most of its threads exited before they were read");
+		prose_paragraph(
+			out, "     n/a ",
+			"its wait: most of its CPU time went to threads that exited between reads");
 	if (usage->figures[COMMAND_RUN].estimate)
 		prose_paragraph(
 			out, "       ~ ",
@@ -64,7 +65,7 @@ static void print_limit(FILE *out, const struct command_usage *usage)
 		return;
 	TEXT_APPEND(line.text, "%s kept %s of its %d CPU%s busy", leads[usage->limit],
 		    figure(usage, COMMAND_CPUS).text, usage->nr_cpus, plural(usage->nr_cpus));
-	if (usage->limit == LIMIT_CPUS)
+	if (usage->limit == LIMIT_CPUS && value_known(usage->figures[COMMAND_WAITING]))
 		TEXT_APPEND(line.text, ", while on average %s more threads waited for one",
 			    figure(usage, COMMAND_WAITING).text);
 	if (usage->limit != LIMIT_UNKNOWN && others >= NOTABLE_CPUS)
