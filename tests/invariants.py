@@ -94,12 +94,28 @@ def check_finding(window, finding):
                 f"{name} comes to {figure_s} s, but the tables have {table_s} s: {what}"
 
 
+def check_waits(window):
+    for entry in (*window["tasks"], *window["processes"], *window.get("groups", ())):
+        if waits := entry.get("latency"):
+            assert sum(bucket["count"] for bucket in waits["buckets"]) == waits["count"], entry
+            assert not waits["count"] or \
+                waits["p50_s"] <= waits["p99_s"] <= waits["p999_s"] <= waits["max_s"], entry
+            # Intervals without timed waits add estimated culprits.
+            assert "delayed_by" in entry.get("estimated", ()) or \
+                abs(sum(part["wait_s"] for part in entry["delayed_by"]) - waits["sum_s"]) < 1e-6, \
+                f"the culprits do not add up to the waits: {entry}"
+    for wait in window["worst_waits"] or ():
+        assert abs(sum(part["wait_s"] for part in wait["delayed_by"]) - wait["wait_s"]) < 1e-6, wait
+        assert max(wait["strip"]) < len(wait["delayed_by"]), wait
+
+
 def checked(window):
     """Gives the report back."""
     if isinstance(window, dict) and window.get("elapsed_s") and "tasks" in window:
         for cpu in window["cpus"]:
             check_cpu(window, cpu)
         check_tasks(window)
+        check_waits(window)
         for finding in window.get("findings", []):
             check_finding(window, finding)
     return window

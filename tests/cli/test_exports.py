@@ -84,7 +84,8 @@ class OpenMetrics(FileCase):
 
     def test_tasks_and_domains_must_be_asked_for(self):
         def subjects(*options):
-            return {re.split("[_{]", name)[1] for name in metrics("--replay", BUSY, *options)}
+            return {name.split("_")[1] for name in metrics("--replay", BUSY, *options)
+                    if not name.startswith("schedtop_estimated")}
 
         self.assertEqual(subjects("--full") - subjects(), {"domain"})
         self.assertEqual(subjects("-p", 175) - subjects(), {"task", "process", "runner"})

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 void task_add_counts(struct task *total, const struct task *part)
 {
@@ -68,6 +69,10 @@ size_t task_table_add(struct task_table *table, const struct task *task)
 		table->tasks[at].latency = NULL;
 	} else if (task->short_lived && !table->tasks[at].short_lived) {
 		task_add_counts(&table->tasks[at], task);
+		/* It may have called execve() since. Only a poll has a kernel thread's whole name.
+		 */
+		if (!table->tasks[at].kernel)
+			TEXT_COPY(table->tasks[at].comm, task->comm);
 	} else {
 		struct task latest = *task;
 

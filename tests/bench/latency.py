@@ -1,0 +1,171 @@
+"""--latency beside runqlat and perf sched: what it costs, and whether they agree."""
+import json
+import math
+import os
+import re
+import signal
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from measure import (BUILD, SCHEDTOP, Command, Terminal, Unmeasurable, judge, process_clock, show,
+                     words)
+from slowdown import ENDLESS, messages_sent
+
+CPU = max(os.sched_getaffinity(0))
+ROUNDS = 25
+WINDOW_S = 0.25
+STORM_THREADS = 100_000
+REPORT: Command = [SCHEDTOP, "--exact", "--report", "--format", "json"]
+
+
+def report_on(*arguments: object) -> Any:
+    done = subprocess.run(words([*REPORT, *arguments]), capture_output=True, check=True)
+    report = json.loads(done.stdout)
+    if not report["summary"]["latency"]:
+        raise Unmeasurable("BPF does not load for this user")
+    report["stderr"] = done.stderr
+    return report
+
+
+def cpu_s_per_message(pid: int, *watchers: int) -> float:
+    """The hooks run in the workload's context. CPU time leaves out what else the machine does."""
+    def cpu_s() -> float:
+        return sum(time.clock_gettime(process_clock(each)) for each in (pid, *watchers))
+
+    messages, start_s = messages_sent(pid), cpu_s()
+    time.sleep(WINDOW_S)
+    return (cpu_s() - start_s) / max(messages_sent(pid) - messages, 1)
+
+
+def has_hooks(pid: int) -> bool:
+    with suppress(OSError):
+        return any("bpf_link" in os.readlink(fd) for fd in Path(f"/proc/{pid}/fd").iterdir())
+    return False
+
+
+@contextmanager
+def hooked(command: Command) -> Iterator[Terminal]:
+    with Terminal(command) as terminal:
+        while terminal.process.poll() is None and not has_hooks(terminal.process.pid):
+            time.sleep(0.05)
+        time.sleep(0.2)
+        if terminal.process.poll() is not None:
+            raise Unmeasurable(f"{command[0]} failed: {terminal.recent.decode()}")
+        yield terminal
+
+
+def added_pct(command: Command, pid: int) -> float:
+    before = cpu_s_per_message(pid)
+    with hooked(command) as terminal:
+        watched = cpu_s_per_message(pid, terminal.process.pid)
+    return 100 * (watched / math.sqrt(before * cpu_s_per_message(pid)) - 1)
+
+
+def hooks() -> None:
+    """the CPU time that timing every wait adds to perf bench sched pipe, the watcher's included"""
+    report_on("-d", 0.01)
+    watchers: dict[str, Command] = {
+        "runqlat": ["runqlat"], "schedtop --exact": [SCHEDTOP, "--exact", "--record", "-"]}
+    rounds: dict[str, list[float]] = {name: [] for name in watchers}
+    with Terminal(["taskset", "-c", CPU, "perf", "bench", "sched", "pipe", "-T", "-l",
+                   ENDLESS]) as pipe:
+        time.sleep(1)
+        show("a message alone", f"{cpu_s_per_message(pipe.process.pid) * 1e9:.0f} ns")
+        for _ in range(ROUNDS):
+            for name, command in watchers.items():
+                rounds[name].append(added_pct(command, pipe.process.pid))
+    for name, figures in rounds.items():
+        low, middle, high = statistics.quantiles(figures)
+        show(f"under {name}", f"{middle:+.1f}% (quartiles {low:+.1f} and {high:+.1f})")
+    theirs, ours = map(statistics.median, rounds.values())
+    judge("ours / runqlat's", ours / theirs, 0.5)
+
+
+def runqlat_counts(text: str) -> dict[int, int]:
+    """By the microsecond at which each bucket starts."""
+    return {int(start): int(count)
+            for start, count in re.findall(r"(?m)^ *(\d+) -> \d+ +: (\d+)", text)}
+
+
+def our_counts(buckets: list[dict[str, Any]]) -> dict[int, int]:
+    counts: dict[int, int] = {}
+    for bucket in buckets:
+        whole_us = int(bucket["from_s"] * 1e6 + 1e-6)
+        start = 1 << whole_us.bit_length() - 1 if whole_us > 1 else 0
+        counts[start] = counts.get(start, 0) + bucket["count"]
+    return counts
+
+
+def perf_max_s(data: str, name: str) -> float:
+    table = subprocess.run(words(["perf", "sched", "latency", "-i", data]), capture_output=True,
+                           text=True).stdout
+    found = re.search(rf"(?m)^ *{name}:.*?\| max: *([\d.]+) ms", table)
+    if not found:
+        raise Unmeasurable("perf sched latency does not list the victim")
+    return float(found[1]) / 1000
+
+
+def agreement() -> None:
+    """a task beside a bursty neighbour, as schedtop, runqlat and perf sched see it at once"""
+    contend: Command = ["taskset", "-c", CPU, BUILD / "tests/helpers/contend"]
+    with tempfile.TemporaryDirectory() as folder, \
+            Terminal([*contend, "neighbour", "burst", 8, 20, 500]), \
+            Terminal([*contend, "victim", "burst", 1, 1, 3]) as victim:
+        victim.await_output()
+        pid = victim.process.pid
+        # The victim runs only while all three are watching.
+        victim.process.send_signal(signal.SIGSTOP)
+        with hooked(["runqlat", "-p", pid]) as runqlat:
+            report = report_on("--", "perf", "sched", "record", "-o", f"{folder}/perf", "--", "sh",
+                               "-c", f"kill -CONT {pid}; sleep 5; kill -STOP {pid}; sleep 0.5")
+            victim.process.kill()
+            runqlat.process.send_signal(signal.SIGINT)
+            runqlat.process.wait()
+        theirs = runqlat_counts(runqlat.recent.decode())
+        perf_s = perf_max_s(f"{folder}/perf", "victim")
+    waits = next(entry for entry in report["processes"] if entry["pid"] == pid)["latency"]
+    ours = our_counts(waits["buckets"])
+    show("the longest wait", f"{waits['max_s'] * 1000:.3f} ms; perf: {perf_s * 1000:.3f} ms")
+    judge("  difference", 100 * abs(waits["max_s"] / perf_s - 1), 5, "%")
+    show("waits", f"{waits['count']}; runqlat: {sum(theirs.values())}")
+    apart = sum(abs(ours.get(start, 0) - theirs.get(start, 0)) for start in {*ours, *theirs}) / 2
+    judge("  in another bucket than runqlat's", 100 * apart / waits["count"], 5, "%")
+
+
+def storm() -> None:
+    """a process that starts 100,000 short threads, under --exact"""
+    sizes_mb = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/recording"
+        with hooked([SCHEDTOP, "--exact", "--record", path]) as watcher, subprocess.Popen(
+                words([BUILD / "tests/helpers/workload", "short-threads", 10_000, 0.01]),
+                stdout=subprocess.PIPE) as threads:
+            assert threads.stdout
+            clocks = json.loads(threads.stdout.readline())
+            while clocks["rounds"] < STORM_THREADS:
+                time.sleep(1)
+                threads.send_signal(signal.SIGUSR1)
+                clocks = json.loads(threads.stdout.readline())
+                sizes_mb.append((clocks["rounds"], watcher.megabytes()))
+            threads.send_signal(signal.SIGSTOP)
+            time.sleep(2.5)
+            own_s = time.clock_gettime(process_clock(threads.pid))
+            watcher.process.terminate()
+            watcher.process.wait()
+            threads.kill()
+        report = json.loads(subprocess.run(
+            words([SCHEDTOP, "--replay", path, "--report", "--format", "json"]),
+            capture_output=True, check=True).stdout)
+    half = next(size for count, size in sizes_mb if count >= STORM_THREADS / 2)
+    show("memory", f"{half:.1f} MB half way, {sizes_mb[-1][1]:.1f} MB at the end")
+    rows = [row for row in report["tasks"] if row["pid"] == threads.pid]
+    show("threads", f"{clocks['rounds']:,}, with {sum(row['latency']['count'] for row in rows):,} "
+         f"waits; {report['summary']['lost_records']} events lost")
+    judge("CPU time against the process's clock",
+          100 * abs(sum(row["run_s"] for row in rows) / own_s - 1), 1, "%")

@@ -1,0 +1,119 @@
+"""Timed waits in every output, from a recording whose load tests/data/latency/README.md tells."""
+import json
+import shutil
+import subprocess
+import unittest
+
+from cli.files import BUSY, FileCase, json_lines, objects
+from cli.test_exports import NASTY, metrics, table
+from harness import DATA, output, report
+
+WAITS = DATA / "latency/waits.jsonl"
+
+
+def process(window, comm):
+    return next(entry for entry in window["processes"] if entry["comm"] == comm)
+
+
+def share(entry, **wanted):
+    parts = entry["delayed_by"]
+    return sum(part["wait_s"] for part in parts if wanted.items() <= part.items()) / \
+        sum(part["wait_s"] for part in parts)
+
+
+class Json(FileCase):
+    def test_each_victim_has_its_culprit(self):
+        window = report("--replay", WAITS)
+        self.assertGreater(share(process(window, "db"), comm="backup", cgroup="/backup.service"), 0.9)
+        self.assertEqual(process(window, "capped")["delayed_by"][0]["kind"], "throttled")
+        self.assertEqual(process(window, "backup")["delayed_by"][0]["kind"], "self")
+
+    def test_intervals_add_up_to_the_window(self):
+        parts = [json.loads(line)["summary"]["latency"]
+                 for line in output("--replay", WAITS, "--batch", "--format", "json").splitlines()]
+        whole = report("--replay", WAITS)["summary"]["latency"]
+        self.assertEqual(whole["count"], sum(part["count"] for part in parts))
+        self.assertAlmostEqual(whole["sum_s"], sum(part["sum_s"] for part in parts))
+        self.assertEqual(whole["max_s"], max(part["max_s"] for part in parts))
+
+    def test_threads_and_cpus_have_the_same_waits(self):
+        window = report("--replay", WAITS)
+        for kind in ("tasks", "cpus"):
+            self.assertEqual(sum(entry["latency"]["count"] for entry in window[kind]),
+                             window["summary"]["latency"]["count"], kind)
+        self.assertEqual(window["worst_waits"][0]["wait_s"], window["summary"]["latency"]["max_s"])
+
+    def test_the_worst_waits_follow_the_selection(self):
+        pid = process(report("--replay", WAITS), "db")["pid"]
+        self.assertEqual({wait["pid"] for wait in report("--replay", WAITS, "-p", pid)["worst_waits"]},
+                         {pid})
+        self.assertEqual({wait["cpu"] for wait in report("--replay", WAITS, "-C", 0)["worst_waits"]},
+                         {0})
+
+    def test_without_bpf_there_is_a_reason_and_culprits_are_estimates(self):
+        window = report("--replay", BUSY)
+        self.assertIsNone(window["summary"]["latency"])
+        self.assertIsNone(window["worst_waits"])
+        self.assertIn("BPF", window["unavailable"]["latency"])
+        self.assertIn("delayed_by", process(window, "spin-a")["estimated"])
+
+    def test_lost_events_make_the_figures_estimates(self):
+        lines = objects(WAITS)
+        lines[-1]["exact"]["lost"] = "3"
+        window = self.replay(json_lines(lines))
+        self.assertEqual(window["summary"]["lost_records"], 3)
+        self.assertIn("p99_s", process(window, "db")["latency"]["estimated"])
+
+
+class Formats(FileCase):
+    def test_the_text_says_it_in_a_sentence(self):
+        text = " ".join(output("--replay", WAITS).split())
+        self.assertRegex(text, r"db \d+ waited 186 times \(p99 35ms, max 111ms\), "
+                               r"delayed by backup \d+ \(98%\)")
+        self.assertRegex(text, r"The longest wait was 217ms: capped \d+, preempted, got CPU 0 at "
+                               r"\d\d:\d\d:57.225")
+
+    def test_csv_and_openmetrics_have_the_same_histogram(self):
+        whole = report("--replay", WAITS)["summary"]["latency"]
+        series = metrics("--replay", WAITS)
+        name = "schedtop_machine_latency_seconds"
+        self.assertEqual(series[name + '_bucket{le="+Inf"}'], whole["count"])
+        self.assertEqual(series[name + "_count"], whole["count"])
+        self.assertAlmostEqual(series[name + "_sum"], whole["sum_s"])
+        short = sum(bucket["count"] for bucket in whole["buckets"] if bucket["from_s"] < 0.001024)
+        self.assertEqual(series[name + '_bucket{le="0.001024"}'], short)
+        self.assertEqual(sum(int(row["value"]) for row in table("--replay", WAITS)
+                             if (row["kind"], row["metric"]) == ("machine", "latency_s")
+                             and float(row["text"]) < 0.001024), short)
+
+    @unittest.skipUnless(shutil.which("promtool"), "it takes promtool")
+    def test_prometheus_takes_the_histograms(self):
+        text = output("--replay", WAITS, "--format", "openmetrics", "--full", "-p", 143)
+        self.assertIn('culprit="backup"', text)
+        subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
+
+    def test_a_culprits_name_stays_text(self):
+        for name in NASTY:
+            path = self.write(WAITS.read_text().replace('"backup"', json.dumps(name)))
+            self.assertGreater(share(process(report("--replay", path), "db"), comm=name), 0.9)
+            self.assertTrue(metrics("--replay", path, "-p", 143))
+            for row in table("--replay", path):
+                self.assertNotRegex(row["text"], r"^[=@]|[\x00-\x1f\x9b]")
+            self.assertNotRegex(output("--replay", path, "--full"), "[\x1b\r\x9b\u202e]")
+
+
+class Recording(FileCase):
+    def test_a_copy_loses_nothing(self):
+        copy = [json.loads(line) for line in output("--replay", WAITS, "--record", "-").splitlines()]
+        self.assertEqual([line.get("exact") for line in copy],
+                         [line.get("exact") for line in objects(WAITS)])
+
+    def test_damage_is_named_and_costs_only_its_line(self):
+        for where, member, value in (("threads", "buckets", ["256 1"]), ("threads", "buckets", ["5"]),
+                                     ("threads", "delayed_by", ["9999 1"]), ("cpus", "times", "1"),
+                                     ("worst", "strip", "a"), ("worst", "strip", "z" * 48)):
+            lines = objects(WAITS)
+            lines[2]["exact"]["latency"][where][0][member] = value
+            window, warnings = self.replay_with_warnings(json_lines(lines))
+            self.assertRegex(warnings[0], f"line 3.*{member}")
+            self.assertGreater(window["summary"]["latency"]["count"], 0)
