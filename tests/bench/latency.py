@@ -22,6 +22,8 @@ ROUNDS = 25
 WINDOW_S = 0.25
 STORM_THREADS = 100_000
 REPORT: Command = [SCHEDTOP, "--exact", "--report", "--format", "json"]
+# perf 6.1 records sched_waking, but its `sched latency` reads only sched_wakeup.
+RECORD: Command = ["perf", "sched", "record", "-e", "sched:sched_wakeup"]
 
 
 def report_on(*arguments: object) -> Any:
@@ -122,8 +124,8 @@ def agreement() -> None:
         # The victim runs only while all three are watching.
         victim.process.send_signal(signal.SIGSTOP)
         with hooked(["runqlat", "-p", pid]) as runqlat:
-            report = report_on("--", "perf", "sched", "record", "-o", f"{folder}/perf", "--", "sh",
-                               "-c", f"kill -CONT {pid}; sleep 5; kill -STOP {pid}; sleep 0.5")
+            report = report_on("--", *RECORD, "-o", f"{folder}/perf", "--", "sh", "-c",
+                               f"kill -CONT {pid}; sleep 5; kill -STOP {pid}; sleep 0.5")
             victim.process.kill()
             runqlat.process.send_signal(signal.SIGINT)
             runqlat.process.wait()

@@ -27,8 +27,19 @@ class Surroundings(GuestCase):
             self.assertTrue(0.05 < run_s(report, "short-child") < 0.5, report["tasks"])
 
     def test_a_pid_namespace_with_the_hosts_proc(self):
+        """BPF's IDs are the host's, as those of /proc are. perf's are the namespace's."""
         done = self.attempt(f"""load workload -n hog spin 1
             unshare -pf {self.schedtop} -d 1 >report""")
         report = self.json("cat report")
         self.assertGreater(run_s(report, "hog"), 0.3)
-        self.assertIn("another PID namespace", done.stderr)
+        self.assertEqual("another PID namespace" in done.stderr, "NO_BPF" in self.schedtop)
+
+    def test_a_pid_namespace_with_its_own_proc_shows_no_host_ids(self):
+        report = self.json(f"""load workload -n hog spin 1
+            unshare -pf --mount-proc {self.schedtop} -d 0.5""")
+        self.assertIsNone(report["worst_waits"])
+        self.assertEqual(run_s(report, "hog"), 0)
+
+
+class ThroughPerf(Surroundings):
+    schedtop = f"env SCHEDTOP_NO_BPF=1 {REPORT} --exact"

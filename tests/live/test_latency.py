@@ -1,0 +1,33 @@
+"""The waits that BPF times on this machine, against the kernel's own sums."""
+from harness import report
+from live.support import LAST, WORKLOAD, LiveCase, pinned, task
+
+
+class Waits(LiveCase):
+    def setUp(self):
+        super().setUp()
+        if not report("--exact", "-d", 0.01)["summary"]["latency"]:
+            self.skipTest("BPF does not load in this build, or for this user")
+
+    def test_long_waits_add_up_to_run_delay_and_are_blamed_on_the_hog(self):
+        victim, hog = (self.start(*pinned(LAST, "spin", 1)) for _ in range(2))
+        window = report("--exact", "-d", 1.5)
+        row = task(window, victim.pid)
+        # A wait at either end of the window may be in only one of the two.
+        self.assertAlmostEqual(row["latency"]["sum_s"], row["wait_s"],
+                               delta=0.03 * row["wait_s"] + 3 * row["latency"]["max_s"])
+        blamed_s = sum(part["wait_s"] for part in row["delayed_by"] if part.get("pid") == hog.pid)
+        self.assertGreater(blamed_s, 0.8 * task(window, hog.pid)["run_s"])
+        self.assertGreater(window["summary"]["exact_cost_pct"], 0)
+
+    def test_every_wakeup_of_a_storm_is_one_wait(self):
+        window, clocks = self.measure((WORKLOAD, "-t", 0.5, "ping-pong", LAST, LAST), "--exact")
+        row = task(window, clocks["pid"])
+        self.assertGreaterEqual(row["counters"]["timeslices"], clocks["rounds"])
+        self.assertAlmostEqual(row["latency"]["count"], row["counters"]["timeslices"], delta=5)
+
+    def test_threads_that_exit_keep_their_waits(self):
+        window, clocks = self.measure((WORKLOAD, "-t", 0.5, "short-threads", 2000, 0.05), "--exact")
+        rows = [row for row in window["tasks"] if row["pid"] == clocks["pid"] != row["tid"]]
+        self.assertGreaterEqual(sum(row["latency"]["count"] for row in rows), clocks["rounds"])
+        self.assertLess(len(rows), clocks["rounds"] / 2)

@@ -1,0 +1,85 @@
+"""The BPF hooks on each kernel: the waits that they time, and whom they blame."""
+from harness import HELPERS
+from invariants import checked
+from vm.case import REPORT, GuestCase
+from vm.guest import V15, V16
+
+TIMED = f"taskset -c 0 {REPORT} --exact"
+
+
+def process(report, comm):
+    return next(entry for entry in report["processes"] if entry["comm"] == comm)
+
+
+def blamed_s(entry, **wanted):
+    return sum(part["wait_s"] for part in entry["delayed_by"] if wanted.items() <= part.items())
+
+
+class Newest(GuestCase):
+    topology = (1, 2, 1)
+
+    @classmethod
+    def programs(cls):
+        return [*super().programs(), HELPERS / "contend"]
+
+    def timed(self, script):
+        report = checked(self.json(script))
+        self.assertIsNotNone(report["summary"]["latency"], report["unavailable"])
+        self.assertEqual(report["summary"]["lost_records"], 0)
+        return report
+
+    def test_waits_add_up_to_run_delay_and_hogs_are_blamed_by_weight(self):
+        report = self.timed(f"""load taskset -c 1 workload -n heavy spin 1
+            load taskset -c 1 nice -n 5 workload -n light spin 1
+            load taskset -c 1 workload -n victim spin 1
+            {TIMED} -d 8""")
+        victim = process(report, "victim")
+        run_delay_s = sum(task["wait_s"] for task in report["tasks"] if task["comm"] == "victim")
+        self.assertAlmostEqual(victim["latency"]["sum_s"] / run_delay_s, 1, delta=0.03)
+        heavy_s, light_s = blamed_s(victim, comm="heavy"), blamed_s(victim, comm="light")
+        self.assertAlmostEqual(heavy_s / (heavy_s + light_s), 0.75, delta=0.03)
+        self.assertGreater(heavy_s + light_s, 0.95 * victim["latency"]["sum_s"])
+
+    def test_a_throttled_task_blames_its_quota_and_not_a_neighbour(self):
+        """Of each 100 ms it runs for 10, and takes turns with the neighbour for about 10 more."""
+        self.sh("""cd /sys/fs/cgroup; echo +cpu >cgroup.subtree_control
+            mkdir -p capped/inner; echo +cpu >capped/cgroup.subtree_control
+            echo 10000 100000 >capped/cpu.max""")
+        report = self.timed(f"""load taskset -c 1 workload -n neighbour spin 1
+            load inside capped/inner taskset -c 1 workload -n capped spin 1
+            {TIMED} -d 4""")
+        capped, neighbour = process(report, "capped"), process(report, "neighbour")
+        self.assertGreater(blamed_s(capped, kind="throttled"), 0.75 * capped["latency"]["sum_s"])
+        self.assertGreater(blamed_s(capped, comm="neighbour"), 0)
+        self.assertEqual(blamed_s(neighbour, kind="throttled"), 0)
+        self.assertGreater(blamed_s(neighbour, comm="capped", cgroup="/capped/inner"), 0.2)
+
+    def test_the_worst_waits_name_what_began_them(self):
+        report = self.timed(f"""load taskset -c 1 contend sleeper burst 1 1 50
+            load taskset -c 1 workload -n spinner spin 2
+            load taskset -c 1 chrt -f 1 contend hog burst 1 200 1000
+            load taskset -c 1 workload -n parent forks 20 1
+            {TIMED} -d 3""")
+        wait = next(wait for wait in report["worst_waits"] if wait["comm"] == "sleeper")
+        self.assertIn(wait["cause"], ("timer", "preempted"))
+        self.assertEqual((wait["cpu"], wait["delayed_by"][0].get("comm")), (1, "hog"))
+        self.assertLess(0, report["unix_time_s"] - wait["unix_time_s"] + 0.1)
+        self.assertLess(report["unix_time_s"] - wait["unix_time_s"], report["elapsed_s"])
+        wakers = {(wait["cause"], wait["waker"]["comm"])
+                  for wait in report["worst_waits"] if wait["waker"]}
+        self.assertIn(("forked", "parent"), wakers)
+        self.assertNotIn(("task", "hog"), wakers)
+
+    def test_two_capabilities_are_enough_and_the_doctor_names_them(self):
+        caps = "+bpf,+perfmon"
+        self.timed(f"as_nobody --inh-caps {caps} --ambient-caps {caps} {REPORT} --exact -d 0.3")
+        self.assertRegex(" ".join(self.sh("as_nobody schedtop --doctor").split()),
+                         "NO --latency .*CAP_BPF with CAP_PERFMON")
+
+
+class Linux6_12(Newest):
+    kernel = V16
+
+
+class Linux6_1(Newest):
+    kernel = V15
