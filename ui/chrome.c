@@ -10,6 +10,7 @@
 #include "ui/footer.h"
 #include "ui/status.h"
 #include "ui/strip.h"
+#include "ui/views/cpus/parts.h"
 #include "ui/views/view.h"
 #include "ui/widgets/hotspots.h"
 
@@ -187,7 +188,27 @@ static void draw_tabs(const struct scene *scene, struct pen pen)
 		draw_totals(scene, pen);
 }
 
-/* One line is kept even when there is nothing to say, so that the view seldom jumps. */
+/* A finding takes a few intervals to confirm, so its absence is no all-clear while tasks queue. */
+static void draw_verdict(const struct scene *scene, struct pen pen)
+{
+	const struct cpu_interval *all = &scene->summary.cpus, *worst = cpu_worst(scene->interval);
+	const struct value queue = cpu_value(all, CPU_QUEUE);
+	const struct short_string busy = scene_format_metric(scene, &cpu_metrics[CPU_BUSY], all);
+
+	if (!value_known(queue)) {
+		pen_printf(&pen, STYLE_FAINT, "Waiting is unknown, as %s",
+			   reasons[queue.why].sentence);
+		return;
+	}
+	if (worst && style_of_cpus(worst) != STYLE_CALM)
+		pen_text(&pen, STYLE_WARNING, "Tasks wait, but no cause stands out:");
+	else
+		pen_text(&pen, STYLE_CALM, "No scheduling problem found:");
+	pen_printf(&pen, STYLE_PLAIN, " CPUs %s busy, queue %s", busy.text,
+		   scene_format(scene, queue, UNIT_RATIO).text);
+}
+
+/* It has a line even when there is nothing to say, so that the view seldom jumps. */
 static void draw_top_finding(const struct scene *scene, struct area *area, int most_lines)
 {
 	struct pen pen = pen_top(area);
@@ -195,16 +216,15 @@ static void draw_top_finding(const struct scene *scene, struct area *area, int m
 	char summary[4 * sizeof(finding->summary)];
 	const char *rest = summary;
 
-	if (!scene_nr_findings(scene))
+	if (!scene_nr_findings(scene)) {
+		if (scene->findings && views_tab() != &compare_view)
+			draw_verdict(scene, pen);
 		return;
+	}
 	finding = scene_finding(scene, 0);
 	text_printable(summary, sizeof(summary), finding->summary);
 	hotspot_add(pen, ACTION_EVIDENCE, 0);
-	if (finding->age_s > 0)
-		pen_printf(&pen, STYLE_FAINT, "! %s, %s ago: ", finding_kinds[finding->id].name,
-			   format_number(finding->age_s, UNIT_SECONDS).text);
-	else
-		pen_printf(&pen, STYLE_ALARM, "! %s: ", finding_kinds[finding->id].name);
+	draw_finding_name(&pen, finding);
 	if (most_lines > 1 && pen.room && text_width(summary) > pen.room) {
 		const int length = (int)text_take_line(&rest, pen.room);
 

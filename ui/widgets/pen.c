@@ -2,6 +2,7 @@
 #include "ui/widgets/pen.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -164,4 +165,21 @@ void pen_select(struct pen pen)
 	if (pen.room)
 		mvchgat(pen.y, pen.x, pen.room, theme_attributes(STYLE_SELECTED) & ~A_COLOR, 0,
 			NULL);
+}
+
+int draw_wrapped(struct area area, enum style style, const char *text)
+{
+	char printable[4096];
+	const char *rest = text_printable(printable, sizeof(printable), text);
+	int row = 0;
+
+	for (; *rest && row < area.height && area.width > 0; row++) {
+		struct pen pen = pen_on_row(area, row);
+		const char *line = rest;
+		const size_t length =
+			row + 1 < area.height ? text_take_line(&rest, area.width) : strlen(line);
+
+		pen_printf(&pen, style, "%.*s", (int)length, line);
+	}
+	return row;
 }

@@ -41,6 +41,9 @@ void pen_repeat(struct pen *pen, enum style style, wchar_t glyph, int count);
 /* Marks what has been drawn there as the cursor. */
 void pen_select(struct pen pen);
 
+/* Wraps the text, and cuts it at the end of the last line. Returns how many lines it took. */
+int draw_wrapped(struct area area, enum style style, const char *text);
+
 int text_width(const char *text);
 
 #endif

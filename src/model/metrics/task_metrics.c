@@ -151,6 +151,12 @@ struct value unattributed_s(const struct interval *interval)
 	return value_scale(tally_total(&sum), seconds(1));
 }
 
+struct value unattributed_pct(const struct interval *interval)
+{
+	return value_ratio(value_scale(unattributed_s(interval), 100),
+			   interval_elapsed_s(interval));
+}
+
 const char *unattributed_name(const struct interval *interval)
 {
 	if (interval->tallies[TALLY_UNREAD_THREADS].sum)

@@ -40,6 +40,7 @@ extern const struct metric quota_metrics[NR_QUOTA_METRICS];
 
 /* The busy time that no listed task accounts for, in seconds, and what to call it. */
 struct value unattributed_s(const struct interval *interval);
+struct value unattributed_pct(const struct interval *interval); /* 100 is one CPU */
 const char *unattributed_name(const struct interval *interval);
 
 /* Where a bucket of the wait histogram begins, in seconds. */

@@ -7,6 +7,7 @@
 #include "model/metrics/cpu_metrics.h"
 #include "ui/status.h"
 #include "ui/views/cpus/grid.h"
+#include "ui/views/cpus/overview.h"
 #include "ui/views/cpus/parts.h"
 #include "ui/views/view.h"
 #include "ui/widgets/list.h"
@@ -58,6 +59,28 @@ static struct area choose_layout(const struct scene *scene, struct area area)
 	}
 }
 
+static bool all_fit(const struct scene *scene, struct area area, int overview, int layout)
+{
+	area_take_top(&area, overview);
+	arrange(scene, area, layout);
+	return grid.nr_lines <= grid.page;
+}
+
+/* The overview shrinks to keep the richest layout, and goes if even a heat map would not fit. */
+static int share_height(const struct scene *scene, struct area area)
+{
+	const int most = overview_height(scene, area);
+
+	for (int layout = MAX(chosen_layout, 0); layout < (int)ARRAY_SIZE(layouts); layout++) {
+		for (int height = most; height >= LEAST_OVERVIEW; height--)
+			if (all_fit(scene, area, height, layout))
+				return height;
+		if (layout == chosen_layout)
+			break;
+	}
+	return 0;
+}
+
 /* Among CPUs that are all fine, the worst changes at random, and the cursor would keep jumping. */
 static void place_cursor(const struct cpu_interval *worst)
 {
@@ -75,7 +98,7 @@ static void draw(const struct scene *scene, struct area area)
 {
 	const struct cpu_interval *worst = cpu_worst(scene->interval);
 	struct pen pen = pen_on_row(area, 0);
-	struct area used;
+	struct area overview, used;
 
 	grid.count = 0;
 	if (!scene->interval->nr_cpus) {
@@ -83,6 +106,11 @@ static void draw(const struct scene *scene, struct area area)
 		return;
 	}
 	cpu_rows_choose_columns(&grid.table, scene, area.width);
+	fill_grid(scene->interval);
+	overview = area_take_top(&area, share_height(scene, area));
+	if (overview.height)
+		overview_draw(scene, overview);
+	/* Trying the heat map has put the cells in its own order. */
 	fill_grid(scene->interval);
 	used = choose_layout(scene, area);
 	place_cursor(worst);

@@ -106,6 +106,15 @@ void page_runners(struct page *page, const struct scene *scene, int cpu, size_t 
 	pen_text(&pen, STYLE_FAINT, unattributed_name(scene->interval));
 }
 
+void draw_finding_name(struct pen *pen, const struct finding *finding)
+{
+	if (finding->age_s > 0)
+		pen_printf(pen, STYLE_FAINT, "! %s, %s ago: ", finding_kinds[finding->id].name,
+			   format_number(finding->age_s, UNIT_SECONDS).text);
+	else
+		pen_printf(pen, STYLE_ALARM, "! %s: ", finding_kinds[finding->id].name);
+}
+
 void page_finding(struct page *page, const struct finding *finding)
 {
 	page_paragraph(page, STYLE_WARNING, "!    ", "%s", finding->summary);

@@ -14,6 +14,8 @@ void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct c
 /* A line for each of the CPU's first @most tasks, under a heading. */
 void page_runners(struct page *page, const struct scene *scene, int cpu, size_t most);
 /* The sentence, the figures and the advice. */
+/* "! pinned: ", or "! pinned, 12s ago: " */
+void draw_finding_name(struct pen *pen, const struct finding *finding);
 void page_finding(struct page *page, const struct finding *finding);
 
 #endif
