@@ -8,7 +8,7 @@
 #define CONTROL(letter) ((letter)&0x1f)
 
 const struct binding bindings[NR_KEY_ACTIONS] = {
-	[ACTION_VIEW] = { "1-7", "view", "go to that view", { 0 }, "Moving" },
+	[ACTION_VIEW] = { "1-9", "view", "go to that view", { 0 }, "Moving" },
 	[ACTION_NEXT_VIEW] = { "Tab", "view", "the next view", { '\t' }, NULL },
 	[ACTION_PREVIOUS_VIEW] = { "Shift-Tab", "view", "the view before", { -KEY_BTAB }, NULL },
 	[ACTION_UP] = { "Up k", "up", "up", { -KEY_UP, 'k' }, NULL },
@@ -21,7 +21,7 @@ const struct binding bindings[NR_KEY_ACTIONS] = {
 	[ACTION_LAST] = { "End G", "last", "to the bottom", { -KEY_END, 'G' }, NULL },
 	[ACTION_OPEN] = { "Enter",
 			  "detail",
-			  "all about the CPU, domain, task or finding",
+			  "all about the row under the cursor",
 			  { '\r', '\n', -KEY_ENTER },
 			  NULL },
 	[ACTION_BACK] = { "Esc",
@@ -33,7 +33,7 @@ const struct binding bindings[NR_KEY_ACTIONS] = {
 
 	[ACTION_UNFOLD] = { "+",
 			    "unfold",
-			    "unfold a domain or a process",
+			    "unfold a domain, group or process",
 			    { '+', '=' },
 			    "Arranging" },
 	[ACTION_FOLD] = { "-", "fold", "fold it", { '-' }, NULL },
@@ -48,6 +48,11 @@ const struct binding bindings[NR_KEY_ACTIONS] = {
 	[ACTION_REVERSE] = { "R", "reverse", "reverse the order", { 'R' }, NULL },
 	[ACTION_FILTER] = { "/", "find", "filter tasks or a diff; find a CPU", { '/' }, NULL },
 	[ACTION_THREADS] = { "H", "threads", "list threads, or processes", { 'H' }, NULL },
+	[ACTION_GROUP_BY] = { "B",
+			      "group by",
+			      "group by cgroup, name, user or process tree",
+			      { 'B' },
+			      NULL },
 	[ACTION_OTHER_RUN] = { "o", "old/new", "in a diff, look at the other run", { 'o' }, NULL },
 
 	[ACTION_PAUSE] = { "Space",

@@ -106,16 +106,27 @@ static void make_labels(struct buffer *labels, struct family *family,
 		buffer_printf(labels, ",nth=\"%zu\"", uses);
 }
 
+/* Other workloads may have any number of processes, so they get only their groups' series. */
+static bool names_processes(const struct selection *selection)
+{
+	for (size_t i = 0; i < selection->nr_workloads; i++)
+		if (selection->workloads[i].kind != WORKLOAD_PROCESS)
+			return false;
+	return selection_names_tasks(selection);
+}
+
 /* A series for every thread, or every CPU's every domain, would swamp a fleet's database. */
 static bool is_wanted(const struct report *report, const struct flat_figure *figure)
 {
-	if (figure->histogram && (figure->kind == SUBJECT_CPU || figure->kind == SUBJECT_TASK) &&
+	if (figure->histogram &&
+	    (figure->kind == SUBJECT_CPU || figure->kind == SUBJECT_TASK ||
+	     figure->kind == SUBJECT_GROUP) &&
 	    !report->full)
 		return false;
 	if (figure->kind == SUBJECT_TASK || figure->kind == SUBJECT_PROCESS ||
 	    figure->kind == SUBJECT_RUNNER)
-		return !figure->raw && report->selection->nr_pids;
-	return !figure->raw && (figure->kind != SUBJECT_DOMAIN || report->full);
+		return !figure->raw && names_processes(report->selection);
+	return !figure->raw && !figure->minor && (figure->kind != SUBJECT_DOMAIN || report->full);
 }
 
 static void append_series(struct family *family, const char *suffix, const struct buffer *labels,

@@ -8,7 +8,7 @@ from harness import DATA, ROOT, output
 
 MANUAL = (ROOT / "man/schedtop.1").read_text()
 SECTION_OF_KIND = {"cpu": "CPUs", "level": "Domains", "domain": "Domains", "task": "Tasks",
-                   "process": "Waits", "wait": "Waits",
+                   "group": "Groups", "process": "Waits", "wait": "Waits",
                    "runner": "Tasks", "cgroup": "Cgroups", "machine": "The machine",
                    "finding": "Findings", "compare": "Comparisons",
                    "command": "A command", "program": "A command"}

@@ -56,7 +56,9 @@ class Json(FileCase):
 
     def test_every_null_figure_has_a_reason(self):
         not_figures = {"scheduler", "kernel", "schedstat_version", "cgroup", "state", "policy", "priority",
-                       "affinity", "allowed", "ran", "pid", "less_cpu", "ci95", "ratio"}
+                       "affinity", "allowed", "ran", "pid", "less_cpu", "ci95", "ratio",
+                       "process_name", "ppid", "uid", "user", "command_line", "parent",
+                       "main_program"}
         for source in (["--replay", BUSY], ["--replay", COMPARE], ["--compare", *CONVERTERS],
                        ["--replay", *pair("v17-schedstats-off")], ["-d", 0.05]):
             result = report(*source)

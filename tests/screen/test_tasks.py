@@ -16,7 +16,7 @@ class LiveTasks(ScreenCase):
     def test_a_process_opens_into_its_threads(self):
         pid = self.workload("trio", "spin", 3)
         screen = self.open("-d", "0.3", "-p", pid)
-        screen.expect(rf"{pid} ▸trio ×[34] ")
+        screen.expect(rf"{pid} ▸trio [34] thr ")
         screen.press("+").expect(rf"{pid} ▾trio.*\n( +\d+ +trio .*\n){{3}}")
         screen.press("-", "H").expect(r"TID.*\n( +\d+ +trio .*\n){3}")
         screen.press("Enter").expect(rf"trio +thread \d+ of process {pid}")

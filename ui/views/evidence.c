@@ -129,7 +129,7 @@ static void draw(const struct scene *scene, struct area area)
 	pen = page_heading(&page, "Evidence: %s", finding_kinds[shown.id].name);
 	pen_text(&pen, STYLE_CALM, holds ? "" : "  no longer holds; this is what it said");
 	page_finding(&page, &shown);
-	if (scene->selection->cpus || scene->selection->nr_pids)
+	if (scene->selection->cpus || selection_names_tasks(scene->selection))
 		draw_unselected_figures(scene);
 	else
 		draw_figures(scene);

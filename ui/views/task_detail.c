@@ -7,16 +7,17 @@
 #include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
 #include "ui/views/latency/latency_parts.h"
+#include "ui/views/places.h"
 #include "ui/views/view.h"
-#include "ui/widgets/charts.h"
 #include "ui/widgets/page.h"
 
 static struct page page;
 static struct task_row wanted;
 static bool wants_process;
 
-static bool is_wanted(const struct task *task)
+static bool is_wanted(const struct task *task, const void *unused)
 {
+	(void)unused;
 	if (wants_process)
 		return task_row_includes(&wanted, task);
 	return task->tid == wanted.task.tid && task->start_ticks == wanted.task.start_ticks;
@@ -50,43 +51,21 @@ static void draw_constraints(const struct task_row *row)
 	buffer_free(&list);
 }
 
-static void draw_place(const struct scene *scene, const struct placement *place)
+static void draw_process(const struct task *task)
 {
-	const struct value share = runner_share(scene->interval, place);
-	struct pen pen = page_line(&page);
+	const struct process_info *process = task->process;
 
-	pen_printf(&pen, STYLE_PLAIN, "CPU %-5d", place->cpu);
-	pen_figure(
-		&pen, STYLE_PLAIN, 8,
-		format_value(value_estimate(seconds(place->run_ns), place->estimate), UNIT_SECONDS)
-			.text);
-	pen_figure(&pen, STYLE_PLAIN, 8, format_value(share, UNIT_PERCENT).text);
-	pen_take(&pen, 2);
-	chart_bar(&pen, STYLE_CALM, 40, value_or(share, 0) / 100);
-}
-
-static void draw_places(const struct scene *scene)
-{
-	const struct placement *on = scene->runners.placements, *end = on + scene->runners.count;
-	bool estimated = false;
-
-	page_heading(&page, "Where it ran");
-	while (on < end) {
-		struct placement sum = { .cpu = on->cpu };
-
-		for (; on < end && on->cpu == sum.cpu; on++) {
-			if (!is_wanted(&scene->interval->tasks.tasks[on->task]))
-				continue;
-			sum.run_ns += on->run_ns;
-			sum.estimate |= on->estimate;
-		}
-		if (sum.run_ns)
-			draw_place(scene, &sum);
-		estimated |= sum.estimate;
-	}
-	if (estimated)
-		page_paragraph(&page, STYLE_FAINT, "",
-			       "~ It moved, and polling cannot say when; --exact can.");
+	if (!process)
+		return;
+	page_paragraph(&page, STYLE_PLAIN, "command  ", "%s", task_command(task));
+	page_paragraph(&page, STYLE_PLAIN, "user     ", "%s", process->user);
+	if (process->parent && process->parent->pid == process->ppid)
+		page_paragraph(&page, STYLE_PLAIN, "parent   ", "%s %d", process->parent->name,
+			       process->ppid);
+	else if (process->parent)
+		page_paragraph(&page, STYLE_PLAIN, "parent   ",
+			       "%d, since it was orphaned; it descends from %s %d", process->ppid,
+			       process->parent->name, process->parent->pid);
 }
 
 static void draw_quotas(const struct scene *scene, const char *cgroup)
@@ -106,8 +85,9 @@ static void draw_task(const struct scene *scene, const struct task_row *row)
 
 	if (!wants_process)
 		latency_merge(&latency, row->task.latency);
+	draw_process(&row->task);
 	draw_constraints(row);
-	draw_places(scene);
+	places_draw(&page, scene, is_wanted, NULL);
 	page_culprits(&page, &latency);
 	draw_quotas(scene, row->task.cgroup);
 	page_heading(&page, "Figures");
@@ -126,7 +106,7 @@ static void draw(const struct scene *scene, struct area area)
 	size_t at = 0;
 	struct pen pen;
 
-	while (at < rows.count && !is_wanted(&rows.rows[at].task))
+	while (at < rows.count && !is_wanted(&rows.rows[at].task, NULL))
 		at++;
 	page_begin(&page, area);
 	pen = page_heading(&page, "%s",

@@ -14,13 +14,24 @@ uint64_t task_line_key(const void *lines, int index)
 				: map_pair(line->row->task.pid, line->row->task.tid);
 }
 
-static bool matches(const struct task *task, const char *filter)
+static bool has_text(const struct task *task, const char *text)
 {
-	char *end;
-	const long id = strtol(filter, &end, 10);
+	return strcasestr(task->comm, text) || strcasestr(task_command(task), text) ||
+	       (task->cgroup && (strcasestr(task->cgroup, text) ||
+				 strcasestr(cgroup_label(task->cgroup).text, text))) ||
+	       (task->process && !strcmp(task->process->user, text));
+}
 
-	return !filter[0] || strcasestr(task->comm, filter) ||
-	       (task->cgroup && strcasestr(task->cgroup, filter)) ||
+static bool matches(const struct task *task, const struct task_list *list)
+{
+	const struct group *group = groups_find(&list->groups, list->group.key);
+	char *end;
+	const long id = strtol(list->filter, &end, 10);
+
+	if (list->group.key &&
+	    !(group && group_contains(group, groups_find_task(&list->groups, task))))
+		return false;
+	return !list->filter[0] || has_text(task, list->filter) ||
 	       (!*end && (id == task->pid || id == task->tid));
 }
 
@@ -75,7 +86,7 @@ static void add_process(struct task_list *list, const struct task_row *process,
 	const uint64_t key = task_process_key(&process->task);
 	const bool open =
 		process->nr_threads > 1 && folds_is_open(&list->folds, key, list->all_open);
-	const bool whole_process = matches(&process->task, list->filter);
+	const bool whole_process = matches(&process->task, list);
 	const size_t start = list->count;
 	bool wanted = whole_process;
 	size_t at = list->threads.count;
@@ -85,7 +96,7 @@ static void add_process(struct task_list *list, const struct task_row *process,
 	     at = families->next[at]) {
 		const struct task_row *thread = families->threads[at];
 
-		if (!whole_process && !matches(&thread->task, list->filter))
+		if (!whole_process && !matches(&thread->task, list))
 			continue;
 		wanted = true;
 		if (open)
@@ -103,6 +114,9 @@ void task_list_build(struct task_list *list, const struct interval *interval,
 
 	free(list->processes.rows);
 	free(list->threads.rows);
+	groups_free(&list->groups);
+	if (list->group.key)
+		list->groups = groups_make(interval, list->group.by);
 	list->processes =
 		list->threads_only ? (struct task_rows){ 0 } : task_rows_by_process(interval);
 	list->threads = task_rows_by_thread(interval);
@@ -114,7 +128,7 @@ void task_list_build(struct task_list *list, const struct interval *interval,
 	for (size_t i = 0; i < list->processes.count; i++)
 		add_process(list, processes[i], &families);
 	for (size_t i = 0; list->threads_only && i < list->threads.count; i++)
-		if (matches(&((const struct task_row *)families.threads[i])->task, list->filter))
+		if (matches(&((const struct task_row *)families.threads[i])->task, list))
 			list->lines[list->count++] =
 				(struct task_line){ families.threads[i], false, false };
 	free((void *)processes);

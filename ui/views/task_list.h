@@ -19,8 +19,10 @@ struct task_list {
 	bool all_open;
 	bool threads_only;
 	char filter[ANSWER_SIZE];
+	struct group_choice group;
 
 	struct task_rows processes, threads;
+	struct groups groups; /* only while a group is chosen */
 	struct task_line *lines;
 	size_t count;
 };

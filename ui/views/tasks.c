@@ -10,11 +10,9 @@
 
 enum {
 	ID_WIDTH = 8,
-	CPU_WIDTH = 5,
-	AFFINITY_WIDTH = 9,
-	POLICY_WIDTH = 11,
-	CGROUP_WIDTH = 20,
-	ROOMY = 130
+	LEAST_COMMAND = 24,
+	ROOMY = 130,
+	VERY_ROOMY = 180
 };
 
 #define COLUMN(metric, rank)                         \
@@ -36,50 +34,106 @@ static const struct column constraints[] = { COLUMN(TASK_CPU, 0), COLUMN(TASK_RU
 static struct task_list tasks;
 static struct list list;
 static struct table table = { .sort = COLUMN(TASK_CPU, 0) };
-static bool shows_constraints;
+static enum layout {
+	LAYOUT_ACTIVITY,
+	LAYOUT_CONSTRAINTS,
+	LAYOUT_IDENTITY,
+	NR_LAYOUTS
+} layout;
 
-/* 0 for a column that is left out. The cgroup takes the rest. */
-static struct widths {
-	int name, cpu, affinity, policy;
-} widths;
+/* The columns of text, which follow the figures. The last one shown takes the rest of the line. */
+enum field {
+	FIELD_CPU,
+	FIELD_ALLOWED,
+	FIELD_POLICY,
+	FIELD_PARENT,
+	FIELD_USER,
+	FIELD_CGROUP,
+	FIELD_COMMAND,
+	NR_FIELDS
+};
+
+static const struct {
+	const char *heading;
+	int width;
+	const char *meaning;
+} fields[NR_FIELDS] = {
+	[FIELD_CPU] = { "on", 4, "the CPU that it was last seen on" },
+	[FIELD_ALLOWED] = { "allowed", 9, "the CPUs that its affinity and cpuset allow" },
+	[FIELD_POLICY] = { "policy", 11, "the scheduling policy, with its priority or nice value" },
+	[FIELD_PARENT] = { "parent", 8, "the PID of its parent" },
+	[FIELD_USER] = { "user", 10, "its effective user" },
+	[FIELD_CGROUP] = { "cgroup", 21, "its unit or container; Enter shows the path" },
+	[FIELD_COMMAND] = { "command", LEAST_COMMAND, "its command line, or in a replay its name" },
+};
+
+#define FIELD(name) (1U << FIELD_##name)
+
+static unsigned int shown_fields;
+static int name_width;
+
+static unsigned int fields_for(int width)
+{
+	const unsigned int identity = FIELD(PARENT) | FIELD(USER) | FIELD(COMMAND);
+	const unsigned int all = FIELD(CPU) | FIELD(ALLOWED) | FIELD(POLICY) | FIELD(CGROUP);
+
+	if (layout == LAYOUT_IDENTITY)
+		return width >= ROOMY ? identity | FIELD(CGROUP) : identity;
+	if (width >= ROOMY)
+		return width >= VERY_ROOMY ? all | FIELD(USER) | FIELD(COMMAND) : all;
+	return layout == LAYOUT_CONSTRAINTS ? all & ~FIELD(CPU) : FIELD(CPU) | FIELD(ALLOWED);
+}
 
 static void choose_columns(const struct scene *scene, int width)
 {
-	const bool all = width >= ROOMY;
 	const size_t no_quotas = !scene->interval->nr_quotas;
 
-	widths = (struct widths){ CLAMP(width / 6, 15, 32), CPU_WIDTH, AFFINITY_WIDTH - 1,
-				  all || shows_constraints ? POLICY_WIDTH : 0 };
-	if (shows_constraints && !all)
-		widths.cpu = 0;
-	width -= ID_WIDTH + widths.name + widths.cpu + widths.affinity + widths.policy;
-	if (shows_constraints)
+	name_width = CLAMP(width / 7, 18, 28);
+	shown_fields = fields_for(width);
+	width -= ID_WIDTH + name_width + 1;
+	/* On a narrow screen, the cgroup has what the figures leave. */
+	for (int i = 0; i < NR_FIELDS; i++)
+		if (shown_fields >> i & 1 && !(i == FIELD_CGROUP && layout == LAYOUT_CONSTRAINTS))
+			width -= fields[i].width;
+	width = MAX(width, 2 * COLUMN_WIDTH + 1);
+	if (layout == LAYOUT_ACTIVITY)
+		table_choose(&table, activity, ARRAY_SIZE(activity) - no_quotas, NULL, width);
+	else if (layout == LAYOUT_CONSTRAINTS)
 		table_choose(&table, constraints, ARRAY_SIZE(constraints) - no_quotas, NULL, width);
 	else
-		table_choose(&table, activity, ARRAY_SIZE(activity) - no_quotas, NULL,
-			     MAX(width - (all ? CGROUP_WIDTH : 0), 2 * COLUMN_WIDTH));
+		table_choose(&table, activity, 1, NULL, width);
 }
 
-static void draw_constraints(struct pen pen, enum style style, const char *const texts[4])
+static void draw_fields(struct pen pen, enum style style, const char *const texts[NR_FIELDS])
 {
-	pen_figure(&pen, style, widths.cpu - 1, texts[0]);
-	pen_take(&pen, 2);
-	pen_label(&pen, style, widths.affinity, texts[1]);
 	pen_take(&pen, 1);
-	pen_label(&pen, style, widths.policy, texts[2]);
-	pen_text(&pen, style, widths.policy ? texts[3] : "");
+	for (int i = 0; i < NR_FIELDS; i++) {
+		if (!(shown_fields >> i & 1))
+			continue;
+		pen_take(&pen, 1);
+		if (i == FIELD_CPU)
+			pen_figure(&pen, style, fields[i].width - 1, texts[i]);
+		else
+			pen_label(&pen, style,
+				  shown_fields >> (i + 1) ? fields[i].width - 1 : pen.room,
+				  texts[i]);
+	}
 }
 
 static void draw_headings(const struct scene *scene, struct pen pen)
 {
+	const char *headings[NR_FIELDS];
+
 	pen_figure(&pen, STYLE_STRONG, ID_WIDTH - 1, tasks.threads_only ? "TID" : "PID");
-	pen_label(&pen, STYLE_STRONG, widths.name + 1, "  TASK");
+	pen_label(&pen, STYLE_STRONG, name_width + 1, "  TASK");
 	table_draw_headings(&table, scene, &pen);
-	legend_add("on", "the CPU that it was last seen on");
-	legend_add("allowed", "the CPUs that its affinity and cpuset allow");
-	legend_add("policy", "the scheduling policy, with its priority or nice value");
-	draw_constraints(pen, STYLE_STRONG,
-			 (const char *const[]){ "on", "allowed", "policy", "cgroup" });
+	legend_add("8 thr, ×8", "eight threads of one process; eight processes of one name");
+	for (int i = 0; i < NR_FIELDS; i++) {
+		headings[i] = fields[i].heading;
+		if (shown_fields >> i & 1)
+			legend_add(fields[i].heading, fields[i].meaning);
+	}
+	draw_fields(pen, STYLE_STRONG, headings);
 }
 
 static struct short_string workload_of(const struct task *task)
@@ -93,7 +147,7 @@ static struct short_string workload_of(const struct task *task)
 static void draw_name(const struct task_line *line, struct pen pen)
 {
 	const struct task *task = &line->row->task;
-	struct short_string count = { "" };
+	const struct short_string count = phrase_headcount(line->row, "×");
 	struct pen end;
 
 	if (line->is_process && compare_is_marked(workload_of(task).text))
@@ -102,8 +156,6 @@ static void draw_name(const struct task_line *line, struct pen pen)
 		pen_text(&pen, STYLE_ACCENT, line->open ? " ▾" : " ▸");
 	else
 		pen_take(&pen, line->is_process || tasks.threads_only ? 2 : 3);
-	if (line->row->nr_threads > 1)
-		TEXT_APPEND(count.text, " ×%u", line->row->nr_threads);
 	end = pen_take_right(&pen, text_width(count.text));
 	pen_text(&pen,
 		 task->kernel || task->short_lived ? STYLE_FAINT
@@ -118,21 +170,25 @@ static void draw_line(const void *scene, int index, struct pen pen)
 {
 	const struct task_line *line = &tasks.lines[index];
 	const struct task *task = &line->row->task;
-	struct short_string id = { "" }, cpu = { "" };
+	struct short_string id = { "" }, cpu = { "" }, parent = { "" };
 
 	TEXT_APPEND(id.text, "%d", line->is_process ? task->pid : task->tid);
 	TEXT_APPEND(cpu.text, "%d", task->cpu);
+	if (task->process)
+		TEXT_APPEND(parent.text, "%d", task->process->ppid);
 	pen_figure(&pen, line->is_process || tasks.threads_only ? STYLE_PLAIN : STYLE_FAINT,
 		   ID_WIDTH - 1,
 		   task->exited_threads || (task->short_lived && line->row->nr_threads > 1)
 			   ? "-"
 			   : id.text);
-	draw_name(line, pen_take(&pen, widths.name + 1));
+	draw_name(line, pen_take(&pen, name_width + 1));
 	table_draw_row(&table, scene, &pen, line->row);
-	draw_constraints(pen, STYLE_PLAIN,
-			 (const char *const[]){ cpu.text, phrase_affinity(line->row).text,
-						phrase_policy(task).text,
-						task->cgroup ? task->cgroup : "" });
+	draw_fields(pen, STYLE_PLAIN,
+		    (const char *const[]){ cpu.text, phrase_affinity(line->row).text,
+					   phrase_policy(task).text, parent.text,
+					   task->process ? task->process->user : "",
+					   task->cgroup ? cgroup_label(task->cgroup).text : "",
+					   task_command(task) });
 }
 
 /* It stays at the foot, so that the CPU column adds up to the machine. */
@@ -144,8 +200,11 @@ static void draw_unattributed(const struct scene *scene, struct pen pen)
 	if (tasks.filter[0]) {
 		pen_printf(&pen, STYLE_ACCENT, "Only those that match \"%s\"; Esc shows all",
 			   tasks.filter);
-	} else if (!scene->selection->nr_pids && value_known(share)) {
-		pen_figure(&pen, style_of_value(share), ID_WIDTH + widths.name + COLUMN_WIDTH,
+	} else if (tasks.group.key) {
+		pen_printf(&pen, STYLE_ACCENT, "Only those of %s; Esc shows all",
+			   tasks.group.label.text);
+	} else if (!selection_names_tasks(scene->selection) && value_known(share)) {
+		pen_figure(&pen, style_of_value(share), ID_WIDTH + name_width + COLUMN_WIDTH,
 			   format_value(share, UNIT_PERCENT).text);
 		pen_printf(&pen, STYLE_FAINT, "  %s", unattributed_name(scene->interval));
 	}
@@ -208,6 +267,13 @@ static void set_filter(void *context, const char *text)
 	list = (struct list){ 0 };
 }
 
+void tasks_view_show_group(const struct group_choice *group)
+{
+	tasks.group = *group;
+	set_filter(NULL, "");
+	views_switch_to(&tasks_view);
+}
+
 static bool act(const struct scene *scene, struct request request)
 {
 	if (list_act(&list, &request) || table_act(&table, request))
@@ -221,13 +287,15 @@ static bool act(const struct scene *scene, struct request request)
 		tasks.threads_only = !tasks.threads_only;
 		return true;
 	case ACTION_LAYOUT:
-		shows_constraints = !shows_constraints;
+		layout = (layout + 1) % NR_LAYOUTS;
 		table = (struct table){ .sort = activity[0] };
 		return true;
 	case ACTION_FILTER:
-		question_ask((struct question){ "Name, cgroup or ID", set_filter, NULL, true });
+		question_ask((struct question){ "Name, command, user, cgroup or ID", set_filter,
+						NULL, true });
 		return true;
 	case ACTION_BACK:
+		tasks.group.key = 0;
 		set_filter(NULL, "");
 		return true;
 	default:

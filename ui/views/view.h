@@ -21,16 +21,16 @@ struct view {
 	void (*draw)(const struct scene *scene, struct area area);
 	/* Says whether the request was for it. A frame is drawn before each one. */
 	bool (*act)(const struct scene *scene, struct request request);
-	struct page *page;	      /* in place of that, for a view that only scrolls */
+	struct page *page;	      /* for a view that scrolls, which then needs no act() */
 	enum action hints[MAX_HINTS]; /* for the footer */
 	const char *how_to_fill;
 };
 
 extern const struct view cpus_view, domains_view, tasks_view, compare_view, findings_view,
-	switches_view, diff_view, help_view;
+	switches_view, diff_view, groups_view, latency_view, help_view;
 
 enum {
-	NR_TABS = 7
+	NR_TABS = 9
 };
 
 extern const struct view *const tabs[NR_TABS];
@@ -52,6 +52,9 @@ void cpu_detail_open(int id);
 void domain_detail_open(uint64_t key);
 void level_detail_open(const struct domain_interval *level);
 void task_detail_open(const struct task_row *row, bool whole_process);
+void group_detail_open(const struct group *group);
+/* Goes to the Tasks view, narrowed to that group until Esc. */
+void tasks_view_show_group(const struct group_choice *group);
 void finding_detail_open(const struct finding *finding);
 
 /* The first workload that is marked is A, and the second starts the comparison. */

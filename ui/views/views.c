@@ -5,7 +5,7 @@
 
 const struct view *const tabs[NR_TABS] = { &cpus_view,	  &domains_view,  &tasks_view,
 					   &compare_view, &findings_view, &switches_view,
-					   &diff_view };
+					   &diff_view,	  &groups_view,	  &latency_view };
 
 static const struct view *stack[4] = { &cpus_view };
 static size_t depth;
@@ -89,7 +89,7 @@ bool views_act(const struct scene *scene, struct request request)
 	const struct view *top = views_top();
 
 	if (top->applies(scene) &&
-	    (top->page ? page_act(top->page, request) : top->act(scene, request)))
+	    ((top->page && page_act(top->page, request)) || (top->act && top->act(scene, request))))
 		return true;
 	switch (request.action) {
 	case ACTION_VIEW:

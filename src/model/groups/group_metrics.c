@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/latency/latency_metrics.h"
 #include "model/metrics/task_metrics.h"
 
 /* Below this, a group's share of waiting says only that it hardly ran. */
@@ -126,16 +127,23 @@ static struct value weight(const void *subject, int unused)
 	return value_of((double)group->cgroup->settings.weight);
 }
 
-const struct metric group_metrics[NR_GROUP_METRICS] = {
+static struct value timed_waits(const void *subject, int metric)
+{
+	const struct group *group = subject;
+
+	return latency_value(group->interval, &group->waits, (enum latency_metric)metric);
+}
+
+const struct metric group_metrics[NR_GROUP_COLUMNS] = {
 	[GROUP_CPU] = { "cpu_pct", "CPU", UNIT_PERCENT, percent, GROUP_RUN_TIME,
 			"time on a CPU / elapsed; 100% is one CPU" },
 	[GROUP_WAITING] = { "wait_pct", "waiting", UNIT_PERCENT, percent, GROUP_WAIT_TIME,
 			    "time runnable but not running / elapsed, summed over threads" },
 	[GROUP_MEAN_WAIT] = { "mean_wait_s", "mean wait", UNIT_SECONDS, mean_wait, 0,
 			      "mean wait for a CPU: wait time / timeslices" },
-	[GROUP_RUN_TIME] = { "run_s", "ran", UNIT_SECONDS, run_s, 0,
+	[GROUP_RUN_TIME] = { "run_s", "CPU time", UNIT_SECONDS, run_s, 0,
 			     "time on a CPU; a cgroup's includes tasks that no poll saw" },
-	[GROUP_WAIT_TIME] = { "wait_s", "waited", UNIT_SECONDS, wait_s, 0,
+	[GROUP_WAIT_TIME] = { "wait_s", "wait time", UNIT_SECONDS, wait_s, 0,
 			      "time runnable but not running, throttling included" },
 	[GROUP_PROCESSES] = { "processes", "procs", UNIT_COUNT, headcount, GROUP_PROCESSES,
 			      "processes that ran or waited" },
@@ -156,6 +164,10 @@ const struct metric group_metrics[NR_GROUP_METRICS] = {
 			  "its own quota / period, in CPUs" },
 	[GROUP_WEIGHT] = { "weight", "weight", UNIT_COUNT, weight, 0,
 			   "cpu.weight, or cpu.shares on cgroup version 1" },
+	[GROUP_P99] = { "p99_s", "p99", UNIT_SECONDS, timed_waits, LATENCY_P99,
+			"99% of its waits for a CPU were no longer" },
+	[GROUP_MAX] = { "max_s", "max", UNIT_SECONDS, timed_waits, LATENCY_MAX,
+			"its longest wait for a CPU" },
 };
 
 const struct cpumask *group_allowed_cpus(const struct group *group)

@@ -21,15 +21,25 @@ enum group_metric {
 	GROUP_THROTTLED_TIME,
 	GROUP_QUOTA,
 	GROUP_WEIGHT,
-	NR_GROUP_METRICS
+	NR_GROUP_METRICS,
+	/* These are only columns. Reports have them under "latency". */
+	GROUP_P99 = NR_GROUP_METRICS,
+	GROUP_MAX,
+	NR_GROUP_COLUMNS
 };
 
-extern const struct metric group_metrics[NR_GROUP_METRICS];
+extern const struct metric group_metrics[NR_GROUP_COLUMNS];
 
 /* How many of them, from the first, such a group has. */
 static inline size_t group_nr_metrics(enum group_by by)
 {
 	return by == GROUP_BY_CGROUP ? NR_GROUP_METRICS : GROUP_PRESSURE;
+}
+
+static inline bool group_has_metric(enum group_by by, const struct metric *metric)
+{
+	return metric < group_metrics + group_nr_metrics(by) ||
+	       metric >= group_metrics + NR_GROUP_METRICS;
 }
 
 /* The effective cpuset of the cgroup, or of the nearest above it that has one; or NULL. */

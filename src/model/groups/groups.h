@@ -6,6 +6,8 @@
 #ifndef SCHEDTOP_MODEL_GROUPS_GROUPS_H
 #define SCHEDTOP_MODEL_GROUPS_GROUPS_H
 
+#include <string.h>
+
 #include "model/groups/cgroup_path.h"
 #include "model/interval/interval.h"
 
@@ -56,6 +58,16 @@ struct group {
 	struct wait_summary waits;
 };
 
+static inline uint64_t group_key_of_name(const char *name)
+{
+	return map_hash(name, strlen(name));
+}
+
+static inline uint64_t group_key_of_own_tasks(uint64_t parent_key)
+{
+	return ~parent_key;
+}
+
 /* They point into the interval, and must not outlive it. */
 struct groups {
 	const struct interval *interval;
@@ -79,6 +91,13 @@ struct group *groups_find_task(const struct groups *groups, const struct task *t
 
 /* Whether @inner is @group or lies below it. @inner may be NULL. */
 bool group_contains(const struct group *group, const struct group *inner);
+/* Whether it is an idle process with one active child, such as a shell, and so tells nothing. */
+static inline bool group_is_link(const struct group *group)
+{
+	return group->by == GROUP_BY_TREE && !group->nr_own_threads && group->first_child &&
+	       !group->first_child->next_sibling;
+}
+
 /* For people: "nginx.service", "docker:3f2a9c1b2d4e", "www-data", "make 4121". */
 struct cgroup_label group_label(const struct group *group);
 

@@ -17,4 +17,16 @@ void text_latency(FILE *out, const struct report *report);
 /* What --exact adds: the wait histogram and the migrations. */
 void text_switches(FILE *out, const struct interval *window, bool full);
 
+/* The groups that a report may show, the most telling first. */
+struct group_table {
+	struct groups groups;
+	const struct group **ranked;
+	size_t count;
+};
+
+struct group_table group_table_make(const struct report *report);
+void group_table_free(struct group_table *table);
+/* Prints the first @count of them, which is at least one. */
+void text_groups(FILE *out, const struct group_table *table, size_t count, bool full);
+
 #endif

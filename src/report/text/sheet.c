@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "report/text/sheet.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
@@ -8,12 +10,13 @@
 #include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
 #include "report/prose.h"
-#include "report/text/parts.h"
 
 enum {
 	LABEL_WIDTH = 5,
 	LEVEL_WIDTH = 12,
 	PID_WIDTH = 7,
+	USER_WIDTH = 10,
+	CGROUP_WIDTH = 22,
 	RUNNER_WIDTH = 16
 };
 
@@ -34,6 +37,9 @@ static void print_title(const struct sheet *sheet)
 	if (chosen)
 		TEXT_APPEND(title.text, "; CPU%s %s only", plural(cpumask_count(chosen)),
 			    cpumask_label(chosen).text);
+	if (sheet->report->selection->nr_workloads)
+		TEXT_APPEND(title.text, "; tasks of %s only",
+			    phrase_named_tasks(sheet->report->selection).text);
 	prose_paragraph(sheet->out, "schedtop: ", "%s", title.text);
 	prose_paragraph(sheet->out, "          ", "%s", machine->note);
 }
@@ -127,6 +133,10 @@ static void print_levels(const struct sheet *sheet)
 
 	if (!sheet->summary.nr_levels || gap_in_domains(sheet->window, &sheet->summary))
 		return;
+	if (!sheet->with_levels) {
+		fputs("load balancing by level: see --full\n", sheet->out);
+		return;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		columns.metrics[columns.count++] =
 			&domain_metrics[BALANCE_RATE(kinds[i], RATE_ATTEMPTS)];
@@ -167,25 +177,58 @@ static void print_tasks(const struct sheet *sheet)
 	fputs("  task\n", sheet->out);
 	for (const struct task_row *row = sheet->tasks.rows;
 	     row < sheet->tasks.rows + sheet->tasks_shown; row++) {
+		const struct short_string count = phrase_headcount(row, "x");
 		struct sentence name = { "" };
 
 		TEXT_COPY(name.text, row->task.comm);
 		if (row->task.exited_threads)
 			TEXT_APPEND(name.text, " (exited threads)");
-		if (row->nr_threads > 1)
-			TEXT_APPEND(name.text, " x%u", row->nr_threads);
 		fprintf(sheet->out, "%-*d", PID_WIDTH,
 			sheet->report->full ? row->task.tid : row->task.pid);
 		prose_cells(sheet->out, &columns, row);
 		fputs("  ", sheet->out);
 		prose_name(sheet->out, name.text,
-			   PROSE_WIDTH - PID_WIDTH - prose_width(&columns) - 2, false);
-		fputc('\n', sheet->out);
+			   PROSE_WIDTH - PID_WIDTH - prose_width(&columns) - 2 -
+				   (int)strlen(count.text),
+			   false);
+		fprintf(sheet->out, "%s\n", count.text);
 	}
-	if (value_or(unseen, 0) > 0 && !sheet->report->selection->nr_pids)
+	if (value_or(unseen, 0) > 0 && !selection_names_tasks(sheet->report->selection))
 		fprintf(sheet->out, "%*s%*s  %s\n", PID_WIDTH + COLUMN_WIDTH,
 			format_value(unseen, UNIT_PERCENT).text,
 			prose_width(&columns) - COLUMN_WIDTH, "", unattributed_name(sheet->window));
+}
+
+/* One line for each process of the table of tasks. A command line is not cut. */
+static void print_processes(const struct sheet *sheet)
+{
+	const bool with_cmdlines = sheet->window->last->export_cmdlines;
+	struct map printed = { 0 };
+	size_t unused;
+
+	for (size_t i = 0; i < sheet->tasks_shown; i++) {
+		const struct task *task = &sheet->tasks.rows[i].task;
+
+		if (!task->process || map_get(&printed, process_info_key(task->process), &unused))
+			continue;
+		if (!printed.count)
+			fprintf(sheet->out, "\n%-*s %7s %-*s %-*s command\n", PID_WIDTH, "PID",
+				"parent", USER_WIDTH, "user", CGROUP_WIDTH, "cgroup");
+		map_set(&printed, process_info_key(task->process), 0);
+		fprintf(sheet->out, "%-*d %7d ", PID_WIDTH, task->pid, task->process->ppid);
+		prose_name(sheet->out, task->process->user, USER_WIDTH, true);
+		fputc(' ', sheet->out);
+		prose_name(sheet->out, task->cgroup ? cgroup_label(task->cgroup).text : "?",
+			   CGROUP_WIDTH, true);
+		fputc(' ', sheet->out);
+		prose_name(sheet->out, with_cmdlines ? task_command(task) : task->process->name,
+			   with_cmdlines
+				   ? CMDLINE_SIZE
+				   : PROSE_WIDTH - 2 * PID_WIDTH - USER_WIDTH - CGROUP_WIDTH - 4,
+			   false);
+		fputc('\n', sheet->out);
+	}
+	map_free(&printed);
 }
 
 static void print_runners(const struct sheet *sheet)
@@ -223,9 +266,13 @@ void sheet_print(const struct sheet *sheet)
 		return;
 	print_findings(sheet);
 	print_scheduler(sheet);
+	if (sheet->groups_shown)
+		text_groups(sheet->out, &sheet->groups, sheet->groups_shown, sheet->report->full);
 	print_cpus(sheet);
 	print_levels(sheet);
 	print_tasks(sheet);
+	if (sheet->report->full || sheet->report->selection->cmdlines == CMDLINES_EVERYWHERE)
+		print_processes(sheet);
 	if (sheet->report->full)
 		print_runners(sheet);
 	text_latency(sheet->out, sheet->report);

@@ -5,7 +5,7 @@
 
 #include "model/metrics/summary.h"
 #include "model/metrics/task_rows.h"
-#include "report/report.h"
+#include "report/text/parts.h"
 
 struct sheet {
 	FILE *out;
@@ -14,12 +14,15 @@ struct sheet {
 	struct summary summary;
 	struct runners runners;
 	struct task_rows tasks;
+	struct group_table groups;
 	const struct cpu_interval **cpus; /* the worst first, unless all are shown */
 
+	size_t groups_shown;
 	size_t cpus_shown;
 	size_t tasks_shown;
 	size_t findings_shown;
 	bool with_advice;
+	bool with_levels;
 };
 
 void sheet_print(const struct sheet *sheet);

@@ -14,7 +14,9 @@
 
 enum {
 	SCREEN_LINES = 24,
-	LEAST_ROWS = 2
+	LEAST_ROWS = 2,
+	/* The one that used most, the one that waited most, and the one that fared worst. */
+	LEAST_GROUPS = 3
 };
 
 static const char *explain_estimates(const struct machine *machine)
@@ -90,15 +92,23 @@ static int by_id(const void *a, const void *b)
 		     (*(const struct cpu_interval *const *)b)->id);
 }
 
-/* The tasks go first, as the CPUs' rows and the findings name those that matter. */
+/* The tasks go first, as the groups, the CPUs' rows and the findings name those that matter. */
 static bool shorten(struct sheet *sheet)
 {
 	if (sheet->tasks_shown)
 		sheet->tasks_shown = 0;
 	else if (sheet->with_advice)
 		sheet->with_advice = false;
+	else if (sheet->findings_shown > LEAST_ROWS)
+		sheet->findings_shown--;
+	else if (sheet->groups_shown && sheet->cpus_shown > 1)
+		sheet->cpus_shown = 1;
+	else if (sheet->groups_shown && sheet->with_levels)
+		sheet->with_levels = false;
 	else if (sheet->findings_shown > 1)
 		sheet->findings_shown--;
+	else if (sheet->groups_shown)
+		sheet->groups_shown--;
 	else
 		return false;
 	return true;
@@ -107,12 +117,16 @@ static bool shorten(struct sheet *sheet)
 /* The lines that the rest leaves free are dealt out in turn. The last CPU costs none. */
 static void lengthen(struct sheet *sheet)
 {
-	const size_t nr_tasks = sheet->tasks_shown ? sheet->tasks.count : 0;
+	const struct {
+		size_t *shown, most;
+	} tables[] = { { &sheet->groups_shown, sheet->groups.count },
+		       { &sheet->cpus_shown, sheet->window->nr_cpus },
+		       { &sheet->tasks_shown, sheet->tasks_shown ? sheet->tasks.count : 0 } };
 
-	for (int turn = 0; turn < 2 * SCREEN_LINES; turn++) {
-		size_t *shown = turn % 2 ? &sheet->tasks_shown : &sheet->cpus_shown;
+	for (size_t turn = 0; turn < ARRAY_SIZE(tables) * SCREEN_LINES; turn++) {
+		size_t *shown = tables[turn % ARRAY_SIZE(tables)].shown;
 
-		if (*shown == (turn % 2 ? nr_tasks : sheet->window->nr_cpus))
+		if (*shown == tables[turn % ARRAY_SIZE(tables)].most)
 			continue;
 		++*shown;
 		if (count_lines(sheet) > SCREEN_LINES)
@@ -125,13 +139,15 @@ static void fit_to_screen(struct sheet *sheet)
 {
 	const struct selection *selection = sheet->report->selection;
 	const size_t nr_cpus = sheet->window->nr_cpus;
-	bool may_shorten = !selection->cpus && !selection->nr_pids;
+	bool may_shorten = !selection->cpus && !selection_names_tasks(selection) &&
+			   selection->cmdlines != CMDLINES_EVERYWHERE;
 
 	array_sort(sheet->cpus, nr_cpus, sizeof(const struct cpu_interval *), worst_first);
 	if (!selection->cpus)
 		sheet->cpus_shown = MIN(nr_cpus, LEAST_ROWS);
 	if (!selection->nr_pids)
-		sheet->tasks_shown = MIN(sheet->tasks.count, LEAST_ROWS);
+		sheet->tasks_shown = MIN(sheet->tasks.count, LEAST_ROWS + selection->nr_workloads);
+	sheet->groups_shown = MIN(sheet->groups.count, LEAST_GROUPS);
 	while (may_shorten && count_lines(sheet) > SCREEN_LINES)
 		may_shorten = shorten(sheet);
 	lengthen(sheet);
@@ -147,15 +163,18 @@ static void print_window(FILE *out, const struct report *report)
 		.window = window,
 		.runners = runners_make(window),
 		.tasks = report->full ? task_rows_by_thread(window) : task_rows_by_process(window),
+		.groups = group_table_make(report),
 		.cpus = xcalloc(window->nr_cpus, sizeof(const struct cpu_interval *)),
 		.cpus_shown = window->nr_cpus,
 		.findings_shown = report->findings ? report->findings->count : 0,
-		.with_advice = true
+		.with_advice = true,
+		.with_levels = true
 	};
 	char *text;
 
 	summary_make(&sheet.summary, window);
 	sheet.tasks_shown = sheet.tasks.count;
+	sheet.groups_shown = sheet.groups.count;
 	for (size_t i = 0; i < window->nr_cpus; i++)
 		sheet.cpus[i] = &window->cpus[i];
 	if (!report->full)
@@ -165,6 +184,7 @@ static void print_window(FILE *out, const struct report *report)
 	if (report->full && value_known(interval_elapsed_s(window)))
 		text_fields(out, window, &sheet.summary);
 	summary_free(&sheet.summary);
+	group_table_free(&sheet.groups);
 	free(text);
 	free(sheet.runners.placements);
 	free(sheet.tasks.rows);

@@ -7,8 +7,8 @@
 #include "base/util.h"
 
 const char *const subject_kind_names[NR_SUBJECT_KINDS] = {
-	"machine", "cpu",    "level",	  "domain",  "task",	"process", "wait",
-	"runner",  "cgroup", "scheduler", "finding", "compare", "command", "program"
+	"machine", "cpu",	"level",   "domain",  "task",	 "process", "wait", "runner",
+	"cgroup",  "scheduler", "finding", "compare", "command", "program", "group"
 };
 const char *const label_names[NR_LABELS] = { "cpu", "scope", "pid", "tid", "name" };
 
@@ -119,6 +119,7 @@ void section_hand_over(const struct section *section, struct flat_figure figure)
 		return;
 	figure.kind = section->kind;
 	figure.raw = section->raw;
+	figure.minor = section->minor;
 	for (int label = 0; label < NR_LABELS; label++)
 		figure.labels[label] = section->numbers[label][0] ? section->numbers[label]
 								  : section->texts[label];

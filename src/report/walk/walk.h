@@ -19,6 +19,7 @@ void walk_latency(const struct section *section, const struct interval *window,
 		  const struct latency *latency);
 /* "processes" and "worst_waits". */
 void walk_victims(const struct section *root, const struct interval *window);
+void walk_groups(const struct section *root, const struct report *report);
 void walk_scheduler(const struct section *root, const struct report *report);
 void walk_command(const struct section *root, const struct interval *window);
 void walk_findings(const struct section *root, const struct finding_log *log);

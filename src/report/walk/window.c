@@ -111,6 +111,31 @@ static struct section walk_cpu(const struct section *root, const struct cpu_inte
 	return section;
 }
 
+/* CSV has no column for text, so it gives the user beside the ID, and the command beside the PID.
+ */
+static void walk_process(const struct section *item, const struct process_info *process,
+			 bool with_cmdline)
+{
+	static const struct metric
+		uid = { .name = "uid", .unit = UNIT_COUNT, .help = "effective user" },
+		ppid = { .name = "ppid", .unit = UNIT_COUNT, .help = "parent process" },
+		pid = { .name = "process", .unit = UNIT_COUNT, .help = "its process" };
+	const char *cmdline = process && with_cmdline ? process->cmdline : NULL;
+	struct section raw = *item;
+
+	section_set(item, "process_name", process ? encode_text(process->name) : json_null());
+	section_set(item, "ppid", process ? json_integer(process->ppid) : json_null());
+	section_set(item, "uid", process ? json_integer(process->uid) : json_null());
+	section_set(item, "user", process ? encode_text(process->user) : json_null());
+	section_set(item, "command_line", cmdline ? encode_text(cmdline) : json_null());
+	if (!process)
+		return;
+	raw.raw = true;
+	section_row(&raw, &pid, value_of(process->pid), cmdline ? cmdline : process->name);
+	section_row(&raw, &ppid, value_of(process->ppid), NULL);
+	section_row(&raw, &uid, value_of(process->uid), process->user);
+}
+
 static void walk_task(const struct section *root, const struct task_row *row)
 {
 	const struct task *task = &row->task;
@@ -122,6 +147,7 @@ static void walk_task(const struct section *root, const struct task_row *row)
 	counters = section_counters(&item, "counters");
 	section_metrics(&counters, task_counters, NR_TASK_COUNTERS, row);
 	walk_latency(&item, row->interval, task->latency);
+	walk_process(&item, task->process, row->interval->last->export_cmdlines);
 	section_set(&item, "last_cpu", json_integer(task->cpu));
 	section_set(&item, "affinity", encode_cpus(task->affinity));
 	section_set(&item, "cgroup", task->cgroup ? encode_text(task->cgroup) : json_null());
@@ -255,6 +281,7 @@ void walk_window(const struct section *root, const struct report *report)
 	walk_cpus_and_tasks(root, window);
 	walk_victims(root, window);
 	walk_quotas(root, window);
+	walk_groups(root, report);
 	section_set(root, "exact", exact_of(root->json.unavailable, window));
 	summary_free(&summary);
 }

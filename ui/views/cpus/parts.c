@@ -98,7 +98,7 @@ void page_runners(struct page *page, const struct scene *scene, int cpu, size_t 
 	}
 	if (runners.count > most)
 		page_paragraph(page, STYLE_FAINT, "  ", "and %zu more", runners.count - most);
-	if (value_or(unseen, 0) <= 0 || scene->selection->nr_pids)
+	if (value_or(unseen, 0) <= 0 || selection_names_tasks(scene->selection))
 		return;
 	pen = page_line(page);
 	pen_figure(&pen, STYLE_FAINT, 16, format_value(unseen, UNIT_PERCENT).text);
