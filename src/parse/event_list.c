@@ -87,7 +87,7 @@ static int split_event(struct listed_event *event, struct error *error)
 
 static int open_group(struct event_list *list, struct error *error)
 {
-	struct span item;
+	struct span item = { 0 };
 
 	if (take_item(&list->rest, &item, error))
 		return -1;

@@ -184,7 +184,7 @@ static void add_event(struct exposition *exposition, const struct flat_figure *c
 		counts = { .name = "events",
 			   .help = "a perf event's count, in the window or in one run" },
 		clocks = { .name = "event_time_s",
-			   .help = "the same for a perf event that counts time" };
+			   .help = "a perf event's time, in the window or in one run" };
 	const bool is_clock = counter->metric->unit == UNIT_MILLISECONDS;
 	struct flat_figure figure = *counter;
 

@@ -12,6 +12,13 @@ from vm.guest import ARM_ROOT, V17_ARM
 EVENTS = ("cycles", "instructions")
 # The emulator counts instructions exactly, so a job costs the same each time.
 JOBS = {"a": "awk 'BEGIN { while (i++ < 150000); }'", "b": "awk 'BEGIN { while (i++ < 300000); }'"}
+# It takes hundreds of faults, as address space randomisation moves their number by a few.
+WRITER = ("awk 'BEGIN { s = 1; while (n++ < 11) s = s s; while (i++ < 60000)"
+          " if (i % 40 == 0) { kept[i] = s i; print i; fflush() } }'")
+# One of each kind of name. With the four built-in events that open, they take turns on the PMU.
+CHOSEN = ("instructions:u", "r8:u", "r11:u", "armv8_pmuv3/event=0x11/u", "inst_retired",
+          "cpu-cycles:D", "minor-faults", "syscalls:sys_enter_write")
+CHOICE = "-e '" + ",".join(CHOSEN).replace("r8:u,r11:u", "{r8,r11}:u") + "'"
 RIVAL = "perf stat -o /dev/null -e " + ",".join(["instructions"] * 6)
 
 
@@ -91,6 +98,33 @@ class Counters(GuestCase):
     def test_commands_agree_with_perf(self):
         comparison = self.json(f'{REPORT} --runs 2 --compare-run "{JOBS["a"]}" "{JOBS["b"]}"')
         self.check(comparison["compare"], multiplexed=False)
+
+    def check_chosen(self, job, prefix):
+        """Each tool attaches to a copy of the job that has stopped itself."""
+        start = f"""start sh -c "kill -STOP \\$\\$; {job}"; await grep -q stopped /proc/$!/status"""
+        text = self.sh(f"""{start}; a=$!
+            perf stat -x';' -o counts -e {",".join(CHOSEN)} -p $a -- sh -c "kill -CONT $a
+                . /run/bin/functions.sh; until has_ended $a; do sleep 1; done" 2>/dev/null
+            cat counts""")
+        truth = {name: int(count) for count, name in re.findall(r"^(\d+);;([^;]+)", text, re.M)}
+        comparison = self.json(f"""{start}; a=$!; {start}; b=$!
+            schedtop --compare {prefix}$a {prefix}$b {CHOICE} --record run.jsonl &
+            await has_lines 2 run.jsonl
+            kill -CONT $a $b; wait $!; {REPORT} --replay run.jsonl""")["compare"]
+        for side in "ab":
+            for event in CHOSEN:
+                count = comparison[side]["counters"][event]
+                self.assertAlmostEqual(count / truth[event], 1, delta=0.02, msg=event)
+            coverage = comparison[side]["coverage_pct"]
+            self.assertLess(coverage["r8:u"], 95)
+            self.assertAlmostEqual(coverage["r8:u"], coverage["r11:u"], delta=0.1)
+            self.assertGreater(coverage["cpu-cycles:D"], 99)
+
+    def test_chosen_events_agree_with_perf(self):
+        self.check_chosen(f"exec {WRITER}", "")
+
+    def test_chosen_events_agree_with_perf_for_a_tree(self):
+        self.check_chosen(f"{WRITER} & ({WRITER}; :); wait", "tree:")
 
     def test_a_cpu_agrees_with_perf(self):
         truth = self.perf_stat(f"-a -- {JOBS['b']}")

@@ -43,7 +43,7 @@ static const char *next_entry(DIR **directory, const char *pmu, const char *fold
 }
 
 /* Goes through all of them, to offer each to @near. */
-static bool has_entry(const char *pmu, const char *folder, const char *name,
+static bool has_entry(const char *pmu, const char *folder, const char *wanted,
 		      struct near_matches *near)
 {
 	DIR *directory = NULL;
@@ -51,7 +51,7 @@ static bool has_entry(const char *pmu, const char *folder, const char *name,
 	bool found = false;
 
 	while ((entry = next_entry(&directory, pmu, folder))) {
-		found |= !strcmp(entry, name);
+		found |= !strcmp(entry, wanted);
 		if (near)
 			near_matches_offer(near, entry);
 	}
