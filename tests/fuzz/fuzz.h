@@ -24,16 +24,16 @@ static inline void check_output(const char *text, size_t length, bool is_json)
 /* One format for each input keeps the fuzzer fast, and the input's size is as good as a die. */
 static inline void check_report(struct report *report, size_t die)
 {
-	static void (*const printers[NR_FORMATS])(FILE *, const struct report *) = {
-		report_text, report_json, report_csv, report_openmetrics
-	};
-	const size_t format = die % NR_FORMATS;
+	const bool has_markdown = report->comparison || report->diff;
+	const size_t format = die % NR_FORMATS == FORMAT_MARKDOWN && !has_markdown
+				      ? FORMAT_TEXT
+				      : die % NR_FORMATS;
 	size_t length = 0;
 	char *text = NULL;
 	FILE *out = open_memstream(&text, &length);
 
 	report->full = die / NR_FORMATS % 2;
-	printers[format](out, report);
+	formats[format].print(out, report);
 	fclose(out);
 	check_output(text, length, format == FORMAT_JSON);
 	free(text);
