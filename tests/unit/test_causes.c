@@ -169,6 +169,21 @@ TEST(a_huge_weight_is_named_rather_than_a_default_one)
 			  "echo 100 >/sys/fs/cgroup/vip/cpu.weight");
 }
 
+TEST(a_share_that_follows_the_weights_is_no_problem)
+{
+	struct scene scene = {
+		.actors = { { DOES("meek", 0, "0", 0.2, 0.8), .cgroup = "/low" },
+			    { DOES("hog", 0, "0", 0.2, 0.8), .threads = 4, .cgroup = "/high" },
+			    OTHER_CPUS_FULL },
+		.groups = { { "/low", .settings.weight = 100 },
+			    { "/high", .settings.weight = 400 } },
+	};
+
+	expect(&scene, "");
+	scene.groups[0].settings.weight = 1;
+	expect(&scene, "outweighed 0");
+}
+
 TEST(a_low_weight_is_harmless_with_a_cpu_of_its_own)
 {
 	expect(&(struct scene){ .actors = { { DOES("meek", 0, "0", 0.99, 0.01), .priority = 19 },
@@ -352,6 +367,7 @@ int main(void)
 		cmocka_unit_test(each_setting_of_a_task_is_named),
 		cmocka_unit_test(the_weight_named_is_the_one_where_the_paths_part),
 		cmocka_unit_test(a_huge_weight_is_named_rather_than_a_default_one),
+		cmocka_unit_test(a_share_that_follows_the_weights_is_no_problem),
 		cmocka_unit_test(a_low_weight_is_harmless_with_a_cpu_of_its_own),
 		cmocka_unit_test(nice_is_ignored_only_across_groups_of_like_weight),
 		cmocka_unit_test(the_interrupt_named_is_not_the_tick),

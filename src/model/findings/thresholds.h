@@ -60,6 +60,9 @@
 #define OUTWEIGHED_WAIT_SHARE 0.3
 #define OUTWEIGHED_RUN_PART 0.15
 #define OUTWEIGHED_RATIO 4
+/* Against this ratio, a task gets more than that part only when a heavier one is briefly away. */
+#define FAR_OUTWEIGHED_RATIO 16
+#define FAR_OUTWEIGHED_RUN_PART 0.33
 
 /* Five nice steps are a third of the weight. */
 #define NICED_RATIO 3
@@ -79,6 +82,7 @@
 #define NEIGHBOUR_RUN_SHARE 0.005
 #define NEIGHBOUR_STRETCH 0.15
 #define NEIGHBOUR_SPINNER_STRETCH 1.5
+#define NEIGHBOUR_WEIGHT_RATIO 2
 #define NEIGHBOUR_DEMAND_RATIO 2.5
 #define NEIGHBOUR_STINT_S 0.002
 #define NEIGHBOUR_STINT_RATIO 10

@@ -58,6 +58,9 @@ static double wait_behind_heavier(const struct rule_context *context,
 				  const struct contender *victim, const struct contender **chief)
 {
 	struct culprits culprits = contender_delayed_by(context, victim);
+	const double ratio = victim->run < OUTWEIGHED_RUN_PART * contender_demand(victim)
+				     ? OUTWEIGHED_RATIO
+				     : FAR_OUTWEIGHED_RATIO;
 	double behind = 0;
 
 	*chief = NULL;
@@ -69,7 +72,7 @@ static double wait_behind_heavier(const struct rule_context *context,
 		if (!other || contender_is_schedtop(other) ||
 		    !entities_competing(context->interval, victim->top, other->top, &own,
 					&others) ||
-		    others.weight < OUTWEIGHED_RATIO * own.weight)
+		    others.weight < ratio * own.weight)
 			continue;
 		behind += seconds(culprits.items[i].wait_ns) / context->elapsed_s;
 		*chief = *chief ? *chief : other;
@@ -130,7 +133,7 @@ void examine_outweighed(struct rule_context *context)
 		const struct contender *chief;
 		double behind;
 
-		if (victim->run >= OUTWEIGHED_RUN_PART * contender_demand(victim))
+		if (victim->run >= FAR_OUTWEIGHED_RUN_PART * contender_demand(victim))
 			continue;
 		behind = wait_behind_heavier(context, victim, &chief);
 		if (chief && behind >= MOSTLY * victim->wait)

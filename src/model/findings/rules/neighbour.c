@@ -138,18 +138,22 @@ static bool suffers(const struct rule_context *context, const struct contender *
 							   : NEIGHBOUR_STRETCH);
 }
 
-/* An estimate blames whoever ran, but these give way to the victim as soon as it wakes. */
-static bool gives_way(const struct rule_context *context, const struct neighbour *neighbour,
-		      const struct victim *victim)
+/*
+ * An estimate blames whoever ran, even a neighbour that gives way as soon as the victim wakes. And
+ * a CPU-bound victim with the lower weight gets the share that it was given.
+ */
+static bool priorities_explain(const struct rule_context *context,
+			       const struct neighbour *neighbour, const struct victim *victim)
 {
 	const struct task *own = victim->contender->top, *other = neighbour->chief->top;
 	struct entity of_own, of_other;
 
-	if (policy_is_realtime(own->policy))
-		return true;
-	return entities_competing(context->interval, own, other, &of_own, &of_other) &&
-	       (victim->estimate || of_other.idle) &&
-	       of_own.weight >= OUTWEIGHED_RATIO * of_other.weight;
+	if (!entities_competing(context->interval, own, other, &of_own, &of_other))
+		return policy_is_realtime(own->policy);
+	if (of_own.weight >= OUTWEIGHED_RATIO * of_other.weight)
+		return victim->estimate || of_other.idle;
+	return is_cpu_bound(victim->contender) &&
+	       of_other.weight >= NEIGHBOUR_WEIGHT_RATIO * of_own.weight;
 }
 
 static bool is_noisy(const struct neighbour *neighbour, const struct contender *victim)
@@ -293,7 +297,8 @@ void examine_noisy_neighbour(struct rule_context *context)
 		neighbour = worst_neighbour(context, &victim);
 		if (neighbour.chief && stands_out(context, &neighbour, &victim) &&
 		    suffers(context, contender, victim.wait) && is_noisy(&neighbour, contender) &&
-		    !same_job(&neighbour, contender) && !gives_way(context, &neighbour, &victim))
+		    !same_job(&neighbour, contender) &&
+		    !priorities_explain(context, &neighbour, &victim))
 			report(context, contender, &neighbour, victim.estimate);
 	}
 }
