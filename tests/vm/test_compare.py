@@ -1,0 +1,69 @@
+"""Comparing cgroups, against their own usage."""
+from vm.case import REPORT, GuestCase
+from vm.guest import V15
+
+
+class Cgroups:
+    topology = (1, 2, 1)
+
+    def make(self, *names):
+        self.sh(f"cd /sys/fs/cgroup; mkdir -p {' '.join(names)}")
+
+    def usage_s(self, name):
+        return int(self.sh(self.read_usage.format(name))) * self.usage_unit_s
+
+    def record(self, sides, script, user=""):
+        return self.json(f"""
+            {user} schedtop --compare {sides} -d 0.3 --record - >run.jsonl & watcher=$!
+            await has_lines 2 run.jsonl
+            {script}
+            pkill -P $watcher || kill $watcher; wait $watcher
+            {REPORT} --replay run.jsonl; rm run.jsonl""")["compare"]
+
+    def test_members_that_come_and_go_count_once(self):
+        for user in ("", "as_nobody"):
+            self.make("brief/below", "lasting")
+            before = [self.usage_s(name) for name in ("brief", "lasting")]
+            compare = self.record("cgroup:brief cgroup:/lasting", """
+                for i in $(seq 20); do (inside brief/below workload burn 10) >/dev/null; done
+                (inside lasting workload burn 1000) >/dev/null""", user)
+            for side, start in zip(compare["sides"], before):
+                used_s = self.usage_s(side["name"].removeprefix("cgroup:").strip("/")) - start
+                self.assertGreater(used_s, 0.2)
+                self.assertAlmostEqual(side["counters"]["task-clock"] / 1000 / used_s, 1,
+                                       delta=0.01)
+                self.assertFalse(side["exited"])
+            self.assertIn("page-faults", compare["a"]["lower_bounds"])
+
+    def test_a_cgroup_that_is_removed_has_ended(self):
+        self.make("stays", "goes")
+        compare = self.record("cgroup:stays cgroup:goes", """
+            (inside goes workload burn 200) >/dev/null
+            await has_lines $(($(wc -l <run.jsonl) + 2)) run.jsonl
+            rmdir /sys/fs/cgroup/goes; mkdir /sys/fs/cgroup/goes""")
+        self.assertEqual([side["exited"] for side in compare["sides"]], [False, True])
+        self.assertGreater(compare["b"]["counters"]["task-clock"], 190)
+
+
+class Version2(Cgroups, GuestCase):
+    read_usage = "sed -n 's/usage_usec //p' /sys/fs/cgroup/{}/cpu.stat"
+    usage_unit_s = 1e-6
+
+    def test_waits_go_by_the_cgroup_of_each_thread(self):
+        self.make("crowded", "empty")
+        compare = self.record("cgroup:crowded cgroup:empty --exact", """
+            (inside crowded taskset 1 sh -c 'workload burn 50 & workload burn 50; wait') >/dev/null""")
+        self.assertGreater(compare["a"]["metrics"]["wait_max_s"], 0.001)
+        self.assertIsNone(compare["b"]["metrics"]["wait_max_s"])
+
+
+class Version1(Cgroups, GuestCase):
+    kernel = V15
+    read_usage = "cat /sys/fs/cgroup/{}/cpuacct.usage"
+    usage_unit_s = 1e-9
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.guest.output("""umount /sys/fs/cgroup
+                            mount -t cgroup -o cpu,cpuacct cgroup /sys/fs/cgroup""")
