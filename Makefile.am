@@ -1,8 +1,8 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -DPKGDATADIR='"$(pkgdatadir)"' -I$(srcdir)/src -I$(srcdir) \
-	$(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(CAP_CFLAGS) $(LIBBPF_CFLAGS) $(CMOCKA_CFLAGS)
+	$(NCURSES_CFLAGS) $(JANSSON_CFLAGS) $(CAP_CFLAGS) $(ZSTD_CFLAGS) $(LIBBPF_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wcast-qual \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla $(WERROR)
-core_libs = libschedtop.a $(JANSSON_LIBS) $(CAP_LIBS) $(LIBBPF_LIBS)
+core_libs = libschedtop.a $(JANSSON_LIBS) $(CAP_LIBS) $(ZSTD_LIBS) $(LIBBPF_LIBS)
 
 bin_PROGRAMS = schedtop
 schedtop_LDADD = $(core_libs) $(NCURSES_LIBS)
@@ -95,10 +95,12 @@ include src/collect/switches/Makemodule.am
 include src/collect/waits/Makemodule.am
 include src/collect/workload/Makemodule.am
 include src/engine/Makemodule.am
+include src/engine/recordings/Makemodule.am
 include src/model/Makemodule.am
 include src/model/command/Makemodule.am
 include src/model/compare/Makemodule.am
 include src/model/diff/Makemodule.am
+include src/model/episodes/Makemodule.am
 include src/model/findings/Makemodule.am
 include src/model/groups/Makemodule.am
 include src/model/interval/Makemodule.am
@@ -115,7 +117,10 @@ include src/report/walk/Makemodule.am
 include src/report/text/Makemodule.am
 include src/store/Makemodule.am
 include src/store/codec/Makemodule.am
+include src/store/folder/Makemodule.am
 include src/store/import/Makemodule.am
+include src/store/read/Makemodule.am
+include src/store/zstd/Makemodule.am
 include ui/Makemodule.am
 include ui/player/Makemodule.am
 include ui/views/Makemodule.am

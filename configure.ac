@@ -42,6 +42,16 @@ AS_IF([test "$with_libpfm" != no], [
 			[AC_MSG_ERROR([--with-libpfm needs the headers of libpfm4])],
 			[AC_MSG_NOTICE([building without vendors' event names: they need libpfm4])])])])
 
+AC_ARG_WITH([zstd], [AS_HELP_STRING([--without-zstd],
+	[do not use libzstd, even if it is found])], [], [with_zstd=check])
+have_zstd=no
+AS_IF([test "$with_zstd" != no], [
+	PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4], [have_zstd=yes], [have_zstd=no])
+	AS_CASE([$with_zstd,$have_zstd],
+		[yes,no], [AC_MSG_ERROR([--with-zstd needs libzstd 1.4 or later])],
+		[check,no], [AC_MSG_NOTICE([building without compressed recordings: they need libzstd 1.4])])])
+AM_CONDITIONAL([HAVE_ZSTD], [test "$have_zstd" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

@@ -23,17 +23,18 @@ static bool parse_clock(const char *text, double *time_s)
 	}
 }
 
+/* 1:30 is an offset, so a time of day needs its @. */
 static void jump(void *context, const char *text)
 {
 	struct player *player = context;
-	double time_s;
+	struct jump wanted = { .pending = true, .is_percentage = strchr(text, '%') };
 
-	if (!parse_clock(text, &time_s)) {
+	if ((text[0] != '-' && parse_clock(text, &wanted.target)) ||
+	    time_spec_parse(span_of(text), &wanted.time))
+		player->jump = wanted;
+	else
 		status_complain(
-			"A time is seconds, minutes:seconds or a share, such as 90, 1:30 or 50%");
-		return;
-	}
-	player->jump = (struct jump){ true, strchr(text, '%'), time_s };
+			"A time is an offset (90, 1:30), a share (50%), a time of day (@03:10), a date (12-24 03:10) or before the end (-15m)");
 }
 
 static void set_delay(void *live, const char *text)
@@ -110,8 +111,8 @@ bool commands_act(struct player *player, struct request request)
 		player_seek(player, (size_t)request.argument);
 		break;
 	case ACTION_JUMP:
-		question_ask(
-			(struct question){ "Jump to (such as 1:30 or 50%)", jump, player, false });
+		question_ask((struct question){ "Jump to (offset 1:30, 50%, time of day @03:10)",
+						jump, player, false });
 		break;
 	case ACTION_FASTER:
 	case ACTION_SLOWER:

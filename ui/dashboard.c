@@ -59,6 +59,7 @@ static void stage(struct dashboard *dashboard)
 			&(dashboard->shows_old_run ? subject->diff->old : subject->diff->new)
 				 ->window;
 	if (dashboard->player) {
+		dashboard->player->episodes.wanted = views_top() == &findings_view;
 		player_update(dashboard->player);
 		stage_frame(scene, dashboard->player);
 		dashboard->totals &= dashboard->player->mark.position > 0;
@@ -211,8 +212,7 @@ static int await_interval(struct source *source, bool whole_file, struct error *
 
 static int run_source(struct dashboard *dashboard, struct source *source, struct error *error)
 {
-	const struct recording *recording = source->archive.recording;
-	const bool snapshot = recording && recording->index.is_snapshot;
+	const bool snapshot = source_is_snapshot(source);
 	const bool follows = snapshot || source_is_growing(source);
 	struct player player;
 	int result;

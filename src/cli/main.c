@@ -48,19 +48,37 @@ static int open_source(const struct options *options, struct source *source, str
 	return source_open_live(source, &options->plan, error);
 }
 
+static int show_source(const struct options *options, struct source *source, struct error *error)
+{
+	const struct record_plan *plan = &options->record.plan;
+	struct error unheard;
+	int result;
+
+	if ((plan->file.path || plan->rotation.folder) && source_begin_record(source, plan, error))
+		return -1;
+	source_follow(source);
+	result = show(options,
+		      (struct dashboard_subject){ .source = source,
+						  .plays = options->source == SOURCE_DEMO },
+		      error);
+	if (source_end_record(source, result ? &unheard : error))
+		return -1;
+	return !result && source->record_failed
+		       ? error_set(error, "the recording could not be written to its end")
+		       : result;
+}
+
 static int run_source(const struct options *options, int *command_status, struct error *error)
 {
-	struct source source = { .iterations = options->iterations };
+	struct source source = { .iterations = options->iterations,
+				 .range = options->record.range };
 	int result = open_source(options, &source, error);
 
 	/* Ctrl-C ends a stream and prints what there is, but simply kills the reading of a file. */
 	if (source_is_streaming(&source))
 		loop_catch_stops();
 	if (!result && options->output == OUTPUT_DASHBOARD)
-		result = show(options,
-			      (struct dashboard_subject){ .source = &source,
-							  .plays = options->source == SOURCE_DEMO },
-			      error);
+		result = show_source(options, &source, error);
 	else if (!result)
 		result = output_source(options, &source, error);
 	if (result < 0)
@@ -126,8 +144,8 @@ static int run_diff(const struct options *options, struct error *error)
 	int result = 0;
 
 	for (size_t i = 0; i < options->nr_operands && !result; i++)
-		result = drain_profile(&runs[i], options->operands[i], options->hz,
-				       &options->selection, error);
+		result = drain_profile(&runs[i], options->operands[i], &options->record.range,
+				       options->hz, &options->selection, error);
 	if (!result)
 		result = show_diff(options, runs, error);
 	for (size_t i = 0; i < options->nr_operands; i++)

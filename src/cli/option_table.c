@@ -6,6 +6,7 @@
 #define WITH(source) (1U << SOURCE_##source)
 #define LIVE (WITH(LIVE) | WITH(COMMAND) | WITH(PIDS))
 #define TIMED (LIVE | WITH(REPLAY) | WITH(DEMO))
+#define REPLAYED (WITH(REPLAY) | WITH(DEMO) | WITH(DIFF))
 #define ANY (~0U)
 
 const struct option_spec option_specs[NR_OPTIONS] = {
@@ -14,7 +15,7 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_COMPARE_RUN] = { "compare-run", 0, "'A' 'B'...", ANY,
 			      "up to 8 shell commands, run in turn" },
 	[OPT_REPLAY] = { "replay", 0, "FILE...", ANY,
-			 "a snapshot, a recording, -, or schedstat dumps" },
+			 "recordings, a folder, a snapshot, - or dumps" },
 	[OPT_DIFF] = { "diff", 0, "OLD NEW", ANY,
 		       "two snapshots, recordings or scoreboard folders" },
 	[OPT_DEMO] = { "demo", 0, NULL, ANY, "the bundled recording" },
@@ -24,7 +25,9 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_SNAPSHOT] = { "snapshot", 0, "FILE", TIMED | WITH(RUNS),
 			   "every sample or run, in one JSON document" },
 	[OPT_RECORD] = { "record", 0, "FILE", TIMED,
-			 "a JSON Lines recording; - is standard output" },
+			 "JSON Lines; FILE.zst is compressed, - is stdout" },
+	[OPT_RECORD_DIR] = { "record-dir", 0, "DIR", TIMED,
+			     "record for ever, into rotating compressed files" },
 	[OPT_DOCTOR] = { "doctor", 0, NULL, WITH(LIVE),
 			 "what can be measured here, and how to get the rest" },
 	[OPT_HELP] = { "help", 'h', NULL, ANY, "this text" },
@@ -63,6 +66,18 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 				"do not go to nice -20 to stay on time" },
 	[OPT_VS] = { "vs", 0, NULL, WITH(DIFF), "several runs a side: --diff OLD... --vs NEW..." },
 	[OPT_PER_RUN] = { "per-run", 0, NULL, WITH(DIFF), "diff each run's totals, not its rates" },
+	[OPT_FROM] = { "from", 0, "TIME", REPLAYED,
+		       "replay from 03:10, '2026-12-24 03:10', -15m or +90s" },
+	[OPT_TO] = { "to", 0, "TIME", REPLAYED,
+		     "replay up to then; or name a part as PATH@FROM..TO" },
+	[OPT_KEEP] = { "keep", 0, "AGE|SIZE", TIMED,
+		       "prune --record-dir to 7d, say, or 2G, or both" },
+	[OPT_RECORD_MODE] = { "record-mode", 0, "MODE", TIMED,
+			      "of recorded files (600 in --record-dir)" },
+	[OPT_DASHBOARD] = { "dashboard", 0, NULL, WITH(LIVE) | WITH(PIDS),
+			    "show the dashboard while recording" },
+	[OPT_METRICS_FILE] = { "metrics-file", 0, "FILE", TIMED,
+			       "keep OpenMetrics fresh there, for node_exporter" },
 	[OPT_HZ] = { "hz", 0, "N", WITH(REPLAY) | WITH(DIFF),
 		     "the HZ of the kernel that raw dumps came from (250)" },
 	[OPT_SYSROOT] = { "sysroot", 0, "DIR", WITH(LIVE) | WITH(COMMAND),

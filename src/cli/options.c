@@ -106,7 +106,8 @@ static int read_call(struct options *options, struct call *call, int argc, char 
 		if (id == NR_OPTIONS)
 			return complain(code, argv[optind - 1], error);
 		if (check_argument(call, id, error) ||
-		    compare_options_take(&options->compare, id, optarg, error))
+		    compare_options_take(&options->compare, id, optarg, error) ||
+		    record_options_take(&options->record, id, optarg, error))
 			return -1;
 		if (id == OPT_VS)
 			options->nr_old_runs = options->nr_operands;
@@ -249,13 +250,24 @@ static int settle_format(struct options *options, const char *name, struct error
 static int settle_output(struct options *options, const struct call *call, bool has_screen,
 			 struct error *error)
 {
+	static const enum output_kind kinds[] = {
+		[OPT_BATCH] = OUTPUT_BATCH,	  [OPT_REPORT] = OUTPUT_REPORT,
+		[OPT_SNAPSHOT] = OUTPUT_SNAPSHOT, [OPT_RECORD] = OUTPUT_RECORD,
+		[OPT_RECORD_DIR] = OUTPUT_RECORD, [OPT_DOCTOR] = OUTPUT_DOCTOR,
+	};
 	enum option_id id;
 
-	if (choose(call, OPT_BATCH, OPT_HELP, &id, error))
+	if (choose(call, OPT_BATCH, OPT_HELP, &id, error) ||
+	    record_options_settle(&options->record, call->given, error))
 		return -1;
-	if (id != NR_OPTIONS) {
-		options->output = (enum output_kind)(OUTPUT_BATCH + (id - OPT_BATCH));
+	if (call->given[OPT_DASHBOARD]) {
+		if (!has_screen)
+			return error_set(error, "--dashboard needs a terminal");
+	} else if (id != NR_OPTIONS) {
+		options->output = kinds[id];
 		options->destination.path = call->arguments[id];
+	} else if (call->given[OPT_METRICS_FILE]) {
+		options->output = OUTPUT_RECORD;
 	} else if (!has_screen || options->source == SOURCE_COMMAND || call->given[OPT_FORMAT] ||
 		   call->given[OPT_FULL] || call->given[OPT_FAIL_ABOVE] ||
 		   call->given[OPT_PRECISION]) {

@@ -4,6 +4,7 @@
 #define SCHEDTOP_CLI_OPTIONS_H
 
 #include "cli/compare_options.h"
+#include "cli/record_options.h"
 #include "engine/live.h"
 #include "report/report.h"
 #include "store/output.h"
@@ -37,6 +38,7 @@ struct options {
 	struct live_plan plan;
 	struct selection selection;
 	struct compare_options compare;
+	struct record_options record;
 	uint64_t iterations; /* 0 for no end */
 	int hz;
 	const char *sysroot;

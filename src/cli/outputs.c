@@ -3,11 +3,11 @@
 
 #include <errno.h>
 
+#include "cli/record_output.h"
 #include "engine/drain.h"
 #include "engine/loop.h"
 #include "engine/range.h"
 #include "report/doctor.h"
-#include "store/recorder.h"
 #include "store/snapshot.h"
 
 int flush_output(struct error *error)
@@ -81,28 +81,6 @@ static int write_reports(const struct options *options, struct source *source, s
 	return result;
 }
 
-static int record_sample(void *recorder, const struct sample *sample, size_t position,
-			 struct error *error)
-{
-	const int result = recorder_add(recorder, sample, error);
-
-	(void)position;
-	return result == OUTPUT_CLOSED ? DRAIN_ENOUGH : result;
-}
-
-static int write_recording(const struct options *options, struct source *source,
-			   struct error *error)
-{
-	struct recorder recorder;
-	struct error unheard;
-	int result;
-
-	if (recorder_open(&recorder, &options->destination, &source->machine, error))
-		return -1;
-	result = drain_samples(source, "copying", record_sample, &recorder, error);
-	return recorder_close(&recorder, result ? &unheard : error) ? -1 : result;
-}
-
 static int collect_sample(void *context, const struct sample *sample, size_t position,
 			  struct error *error)
 {
@@ -137,7 +115,7 @@ int output_source(const struct options *options, struct source *source, struct e
 {
 	switch (options->output) {
 	case OUTPUT_RECORD:
-		return write_recording(options, source, error);
+		return record_output(options, source, error);
 	case OUTPUT_SNAPSHOT:
 		return write_snapshot(options, source, error);
 	case OUTPUT_DOCTOR:

@@ -60,29 +60,17 @@ static void digest_sides(struct digest *digest, const struct interval *interval)
 	free(alone);
 }
 
-struct digest *digest_make(const struct interval *interval, const struct findings *suggestions)
+struct digest *digest_make(const struct interval *interval)
 {
 	const size_t nr_cpus = interval->nr_cpus > MOST_CPUS_WITH_HISTORY ? 0 : interval->nr_cpus;
 	struct digest *digest = xcalloc(1, sizeof(*digest) + nr_cpus * sizeof(*digest->cpus));
-	struct cpu_interval all = { 0 };
 
 	digest->nr_cpus = nr_cpus;
-	for (size_t i = 0; i < interval->nr_cpus; i++) {
+	for (size_t i = 0; i < nr_cpus; i++) {
 		const struct cpu_interval *cpu = &interval->cpus[i];
 
-		cpu_interval_add(&all, cpu, OVER_CPUS);
-		if (nr_cpus)
-			digest->cpus[i] =
-				(struct cpu_digest){ cpu->id, plain(cpu_value(cpu, CPU_BUSY)),
-						     plain(cpu_value(cpu, CPU_QUEUE)) };
-	}
-	digest->elapsed_s = plain(interval_elapsed_s(interval));
-	digest->busy_pct = plain(cpu_value(&all, CPU_BUSY));
-	digest->scheduler_changed = interval->ext.nr_changes > 0;
-	digest->queue = plain(cpu_value(&all, CPU_QUEUE));
-	for (size_t i = 0; i < suggestions->count; i++) {
-		digest->suggested |= 1U << suggestions->items[i].id;
-		digest->conclusive |= suggestions->items[i].conclusive;
+		digest->cpus[i] = (struct cpu_digest){ cpu->id, plain(cpu_value(cpu, CPU_BUSY)),
+						       plain(cpu_value(cpu, CPU_QUEUE)) };
 	}
 	digest_sides(digest, interval);
 	digest->heat = heat_make(interval);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The little that sparklines and the timeline strip need to know of an interval. */
+/* The little that sparklines need to know of an interval. */
 #ifndef SCHEDTOP_ENGINE_DIGEST_H
 #define SCHEDTOP_ENGINE_DIGEST_H
 
@@ -10,11 +10,6 @@
 /* Figures are NAN where they were not measured. */
 struct digest {
 	float elapsed_s;
-	float busy_pct;
-	float queue;
-	uint32_t suggested;	/* a bit for each kind of finding that this interval alone shows */
-	bool scheduler_changed; /* a sched_ext scheduler came or went */
-	bool conclusive;	/* one of them needs no other interval to confirm it */
 	struct side_digest {
 		float cpus_utilized;
 		float ipc;
@@ -28,7 +23,7 @@ struct digest {
 	} cpus[];
 };
 
-struct digest *digest_make(const struct interval *interval, const struct findings *suggestions);
+struct digest *digest_make(const struct interval *interval);
 /* Both take NULL. */
 void digest_free(struct digest *digest);
 size_t digest_bytes(const struct digest *digest);

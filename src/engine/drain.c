@@ -98,10 +98,10 @@ static int add_to_profile(void *context, const struct frame *frame, struct error
 	return 0;
 }
 
-int drain_profile(struct profile *profile, const char *path, int hz,
+int drain_profile(struct profile *profile, const char *path, const struct time_range *range, int hz,
 		  const struct selection *selection, struct error *error)
 {
-	struct source source = { 0 };
+	struct source source = { .range = *range };
 	struct frame frame = { .timeline = &source.timeline, .selection = selection };
 	int result = source_open_replay(&source, &path, 1, hz, error);
 

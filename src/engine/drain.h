@@ -27,7 +27,7 @@ int drain_frames(struct source *source, struct frame *frame, const char *label, 
 		 void *context, struct error *error);
 
 /* Reads one run of a diff into a profile of zeros. */
-int drain_profile(struct profile *profile, const char *path, int hz,
+int drain_profile(struct profile *profile, const char *path, const struct time_range *range, int hz,
 		  const struct selection *selection, struct error *error);
 
 #endif

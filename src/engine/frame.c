@@ -20,9 +20,8 @@ static void arrive(struct frame *frame, size_t position, const struct interval *
 	finding_history_push(&frame->history, interval);
 	findings_free(&frame->findings);
 	frame->findings = finding_history_recent(&frame->history);
-	if (!timeline_digest(frame->timeline, position))
-		timeline_keep_digest(frame->timeline, position,
-				     digest_make(interval, &frame->history.intervals[0].found));
+	timeline_keep_digest(frame->timeline, position, interval,
+			     &frame->history.intervals[0].found);
 	selection_apply(frame->selection, &frame->interval);
 }
 

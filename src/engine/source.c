@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "engine/source.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collect/proc/system.h"
 #include "engine/loop.h"
+#include "store/folder/folder.h"
 
 /* History, for rewinding: a few minutes of any machine. */
 #define HISTORY_BASE (2 * MIB)
@@ -14,10 +16,12 @@
 #define HISTORY_LIMIT (48 * MIB)
 /* That of a pipe is kept in $TMPDIR. */
 #define PIPE_HISTORY (1024 * MIB)
+#define FOLDER_REFRESH_NS (250 * NS_PER_MS)
 
 static bool is_full(const struct source *source)
 {
-	return source->iterations && source->timeline.end > source->iterations;
+	return source->iterations && !time_range_is_set(&source->range) &&
+	       source->timeline.end > source->iterations;
 }
 
 static void append(struct source *source, struct sample *sample)
@@ -44,10 +48,62 @@ int source_open_live(struct source *source, const struct live_plan *plan, struct
 static void admit_records(struct source *source)
 {
 	const struct recording *recording = source->archive.recording;
+	size_t end = recording->nr_samples;
 
-	while (source->timeline.end < recording->index.nr_records && !is_full(source))
-		append(source, NULL);
-	source->ended |= recording->complete;
+	if (source->iterations && !time_range_is_set(&source->range))
+		end = (size_t)MIN(end, MAX(source->iterations, source->iterations + 1));
+	timeline_extend(&source->timeline, end);
+	source->ended |= is_full(source) || (recording->complete && !source->refresh_due_ns);
+}
+
+static void describe_machine(struct source *source, int hz)
+{
+	const struct archive *archive = &source->archive;
+	struct error unheard;
+	const struct header *header =
+		archive->recording
+			? recording_header(archive->recording, source->timeline.begin, &unheard)
+			: NULL;
+
+	source->machine = header ? header->machine : archive->dumps.machine;
+	if (hz && source->machine.hz_assumed) {
+		source->timeline.recorded_hz = header ? source->machine.hz : 0;
+		source->machine.hz = hz;
+		source->machine.hz_assumed = false;
+	}
+}
+
+/* A time may be counted from the end, or occur twice, so all the input must be seen first. */
+static int cut_to_range(struct source *source, struct error *error)
+{
+	struct timeline *timeline = &source->timeline;
+	struct recording *recording = source->archive.recording;
+
+	while (!source->ended) {
+		if (recording_scan(recording, error))
+			return -1;
+		admit_records(source);
+	}
+	if (time_range_apply(&source->range, timeline, error))
+		return -1;
+	if (source->iterations && source->iterations < timeline->end - timeline->begin)
+		timeline_forget_from(timeline, timeline->begin + (size_t)source->iterations + 1);
+	source->first_position = timeline->begin;
+	return 0;
+}
+
+static int open_archive(struct source *source, const char *const *paths, size_t nr_paths, int hz,
+			struct error *error)
+{
+	char path[PATH_MAX];
+	const int result = nr_paths == 1 ? time_range_split(paths[0], path, sizeof(path),
+							    &source->range, error)
+					 : 0;
+
+	if (result)
+		return -1;
+	return archive_open(&source->archive, nr_paths == 1 ? (const char *[]){ path } : paths,
+			    nr_paths, hz, error);
 }
 
 int source_open_replay(struct source *source, const char *const *paths, size_t nr_paths, int hz,
@@ -56,25 +112,64 @@ int source_open_replay(struct source *source, const char *const *paths, size_t n
 	const struct archive *archive = &source->archive;
 
 	source->timeline.machine = &source->machine;
-	if (archive_open(&source->archive, paths, nr_paths, hz, error))
+	if (open_archive(source, paths, nr_paths, hz, error))
 		return -1;
 	source->timeline.recording = archive->recording;
-	source->machine =
-		archive->recording ? archive->recording->header.machine : archive->dumps.machine;
-	if (hz && source->machine.hz_assumed) {
-		source->machine.hz = hz;
-		source->machine.hz_assumed = false;
-	} else if (hz && hz != source->machine.hz) {
+	describe_machine(source, hz);
+	if (hz && hz != source->machine.hz)
 		warning("--hz is for raw dumps; this recording has its own, which is %d",
 			source->machine.hz);
-	}
 	for (size_t i = 0; i < archive->dumps.count; i++)
 		append(source, archive->dumps.samples[i]);
 	if (archive->recording)
 		admit_records(source);
 	else
 		source->ended = true;
+	if (!time_range_is_set(&source->range))
+		return 0;
+	if (cut_to_range(source, error))
+		return error_prefix(error, "%s", paths[0]);
+	describe_machine(source, hz);
 	return 0;
+}
+
+void source_follow(struct source *source)
+{
+	if (!source->archive.folder || source->iterations || time_range_is_set(&source->range) ||
+	    !folder_is_locked(source->archive.folder))
+		return;
+	source->refresh_due_ns = monotonic_ns() + FOLDER_REFRESH_NS;
+	source->ended = false;
+}
+
+int source_begin_record(struct source *source, const struct record_plan *plan, struct error *error)
+{
+	struct error unheard;
+
+	source->record = record_open(plan, &source->machine, error);
+	if (source->record && record_add(source->record, source->live->latest, error))
+		source_end_record(source, &unheard);
+	return source->record ? 0 : -1;
+}
+
+int source_end_record(struct source *source, struct error *error)
+{
+	struct record_run *record = source->record;
+
+	source->record = NULL;
+	return record ? record_close(record, error) : 0;
+}
+
+/* The dashboard goes on without its recording, and says so. */
+static void record_latest(struct source *source)
+{
+	struct error error, unheard;
+
+	if (!source->record || !record_add(source->record, source->live->latest, &error))
+		return;
+	source_end_record(source, &unheard);
+	source->record_failed = true;
+	warning("%s; the recording has ended", error.message);
 }
 
 int source_start(struct source *source, struct error *error)
@@ -99,6 +194,7 @@ static int take_sample(struct source *source, struct error *error)
 	if (live_poll(live, error))
 		return -1;
 	append(source, live->latest);
+	record_latest(source);
 	timeline_trim(&source->timeline,
 		      MIN(HISTORY_BASE + live->latest->nr_cpus * HISTORY_PER_CPU, HISTORY_LIMIT));
 	return 0;
@@ -128,11 +224,21 @@ static void trim_pipe_history(struct source *source)
 {
 	struct timeline *timeline = &source->timeline;
 	const struct recording *recording = source->archive.recording;
+	const struct text_file *text = recording->files[0].text;
 
-	while (recording->input.pipe >= 0 && timeline->begin + 1 < timeline->end &&
-	       record_index_at(&recording->index, timeline->begin)->offset + PIPE_HISTORY <
-		       recording->input.size)
+	while (recording->nr_files == 1 && source_is_streaming(source) &&
+	       timeline->begin + 1 < timeline->end &&
+	       record_index_at(&text->index, timeline->begin)->offset + PIPE_HISTORY <
+		       text->input.size)
 		timeline_forget_before(timeline, timeline->begin + 1);
+}
+
+static void refresh_folder(struct source *source)
+{
+	if (!source->archive.recording->complete || monotonic_ns() < source->refresh_due_ns)
+		return;
+	timeline_forget_before(&source->timeline, archive_refresh(&source->archive));
+	source->refresh_due_ns = monotonic_ns() + FOLDER_REFRESH_NS;
 }
 
 static int do_replay_work(struct source *source, bool pipe_ready, struct error *error)
@@ -142,6 +248,8 @@ static int do_replay_work(struct source *source, bool pipe_ready, struct error *
 	if (recording_waits_on(recording) >= 0 && !pipe_ready)
 		return 0;
 	trim_pipe_history(source);
+	if (source->refresh_due_ns)
+		refresh_folder(source);
 	if (recording_forget_before(recording, source->timeline.begin, error) ||
 	    recording_scan(recording, error))
 		return -1;
@@ -161,6 +269,8 @@ int source_wait(struct source *source, struct pollfd *also, uint64_t until_ns, s
 		collection_fds(&live->collection, own);
 		nr_own = MOST_COLLECTORS;
 		until_ns = MIN(until_ns, live->due_ns);
+	} else if (!source->ended && source->archive.recording->complete) {
+		until_ns = MIN(until_ns, source->refresh_due_ns);
 	} else if (!source->ended) {
 		own[nr_own++] =
 			(struct pollfd){ recording_waits_on(source->archive.recording), POLLIN, 0 };
@@ -177,22 +287,32 @@ int source_wait(struct source *source, struct pollfd *also, uint64_t until_ns, s
 	return result;
 }
 
+bool source_is_snapshot(const struct source *source)
+{
+	const struct recording *recording = source->archive.recording;
+
+	return recording && recording->nr_files == 1 && recording->files[0].text &&
+	       recording->files[0].text->index.is_snapshot;
+}
+
 bool source_is_streaming(const struct source *source)
 {
-	return !source->ended && source->archive.recording &&
-	       source->archive.recording->input.pipe >= 0;
+	const struct recording *recording = source->archive.recording;
+	const struct text_file *text = recording ? recording_scanned_text(recording) : NULL;
+
+	return !source->ended && text && input_is_stream(&text->input);
 }
 
 bool source_is_growing(const struct source *source)
 {
-	return source->live || source_is_streaming(source);
+	return source->live || source->refresh_due_ns || source_is_streaming(source);
 }
 
 bool source_is_behind(const struct source *source)
 {
 	struct pollfd pipe = { .events = POLLIN };
 
-	if (source->ended || !source->archive.recording)
+	if (source->ended || !source->archive.recording || source->archive.recording->complete)
 		return false;
 	pipe.fd = recording_waits_on(source->archive.recording);
 	return pipe.fd < 0 || poll(&pipe, 1, 0) > 0;
@@ -201,21 +321,27 @@ bool source_is_behind(const struct source *source)
 double source_progress(const struct source *source, size_t position)
 {
 	const struct recording *recording = source->archive.recording;
+	const struct text_file *text = source->ended ? NULL : recording_scanned_text(recording);
 
-	if (!recording || position >= recording->index.nr_records)
-		return (double)position / (double)MAX(source->timeline.end, 1);
-	return (double)record_index_at(&recording->index, position)->offset /
-	       (double)recording->input.size;
+	if (!text)
+		return (double)clamped_delta(source->first_position, position) /
+		       (double)MAX(source->timeline.end - source->first_position, 1);
+	return ((double)(recording->nr_reached - 1) +
+		input_progress(&text->input, text->index.offset)) /
+	       (double)recording->nr_files;
 }
 
 int source_explain_emptiness(const struct source *source, struct error *error)
 {
 	const struct recording *recording = source->archive.recording;
+	const struct recording_file *last;
 
 	if (!recording)
 		return error_set(error, "the run ended before its first interval");
+	last = &recording->files[recording->nr_files - 1];
 	return error_set(
 		error,
 		"%s: line %zu: the file ends without two readable samples, so it holds no interval",
-		recording->input.name, recording->index.line);
+		recording_file_name(last),
+		last->text ? last->text->index.line : last->indexed->nr_samples + 2);
 }

@@ -6,7 +6,8 @@
 #include <poll.h>
 
 #include "engine/live.h"
-#include "engine/timeline.h"
+#include "engine/recordings/record.h"
+#include "engine/recordings/time_range.h"
 #include "store/archive.h"
 
 struct source {
@@ -16,12 +17,23 @@ struct source {
 	bool ended;	     /* nothing more will be added */
 	struct live *live;   /* NULL for a replay */
 	struct archive archive;
+	struct time_range range;   /* the part of a replay that is wanted */
+	size_t first_position;	   /* of that part */
+	uint64_t refresh_due_ns;   /* 0 unless a folder is being followed */
+	struct record_run *record; /* owned; takes every live sample while the dashboard runs */
+	bool record_failed;
 };
 
-/* Both take a zeroed source, but for its iterations. Call source_close() even if they fail. */
+/* Both take a zeroed source, but for its iterations and range. Call source_close() even if they
+ * fail. */
 int source_open_live(struct source *source, const struct live_plan *plan, struct error *error);
 int source_open_replay(struct source *source, const char *const *paths, size_t nr_paths, int hz,
 		       struct error *error);
+/* If it is a folder that a recorder is writing, new samples come from now on. */
+void source_follow(struct source *source);
+/* Records a live source from its latest sample on, until source_end_record(). */
+int source_begin_record(struct source *source, const struct record_plan *plan, struct error *error);
+int source_end_record(struct source *source, struct error *error);
 /* Lets a command go, once there is somewhere for the samples to go. */
 int source_start(struct source *source, struct error *error);
 /* Gives the exit status of a command that was launched, or 0. */
@@ -35,8 +47,10 @@ int source_wait(struct source *source, struct pollfd *also, uint64_t until_ns, s
 /* Ends a live run with one last sample, so that it loses nothing. */
 int source_finish(struct source *source, struct error *error);
 
-/* Whether new samples arrive as time passes, from this machine or down a pipe. */
+/* Whether new samples arrive as time passes, from this machine, a pipe or a folder. */
 bool source_is_growing(const struct source *source);
+/* Whether it is one snapshot, which opens at its end. */
+bool source_is_snapshot(const struct source *source);
 /* Whether it is a pipe that is still open. */
 bool source_is_streaming(const struct source *source);
 /* Whether there is input that could be read at once, and has not been yet. */

@@ -24,7 +24,13 @@ struct timeline {
 	struct slot *slots; /* a ring, whose size is a power of two */
 	size_t capacity;
 	size_t bytes;
-	uint64_t origin_ns;
+	/* The first readable sample. */
+	struct timeline_origin {
+		uint64_t monotonic_ns, realtime_ns;
+		char boot_id[sizeof(((struct sample *)0)->boot_id)];
+	} origin;
+	int recorded_hz;     /* what a recording was timed by, if --hz has changed that; or 0 */
+	size_t nr_previewed; /* rises whenever previews are added */
 	bool has_origin;
 	size_t decoded[DECODED_SAMPLES]; /* which of a recording's samples may be in memory */
 	size_t nr_decodes;
@@ -32,8 +38,11 @@ struct timeline {
 	struct checkpoints checkpoints;
 };
 
-/* Holds @sample. A recording's are added as NULL. */
+/* Holds @sample. */
 void timeline_append(struct timeline *timeline, struct sample *sample);
+/* Takes in a recording's samples, up to @end. */
+void timeline_extend(struct timeline *timeline, size_t end);
+void timeline_forget_from(struct timeline *timeline, size_t position);
 void timeline_forget_before(struct timeline *timeline, size_t position);
 /* Forgets the oldest, but never so many that findings would lack their history. */
 void timeline_trim(struct timeline *timeline, size_t budget_bytes);
@@ -50,19 +59,35 @@ bool timeline_interval(struct timeline *timeline, size_t position, struct interv
 /* The comparison from its start up to here, or NULL if there is none. The caller frees it. */
 struct comparison *timeline_comparison(struct timeline *timeline, size_t position);
 
+/* When a sample was taken. */
+struct moment {
+	double offset_s;  /* as timeline_time_s() gives it */
+	uint64_t unix_ns; /* 0 if there is no wall clock */
+};
+
+/* The sample must be readable. */
+struct moment timeline_moment(struct timeline *timeline, size_t position);
+/* Those of the first and the last readable sample. Fails if there is none. */
+bool timeline_ends(struct timeline *timeline, struct moment *first, struct moment *last);
 /* Seconds since the run's first sample. */
 double timeline_time_s(const struct timeline *timeline, const struct sample *sample);
 /* The first position that is at or after that time, or else the last. */
 size_t timeline_find_time(struct timeline *timeline, double time_s);
+size_t timeline_find_wall_time(struct timeline *timeline, uint64_t unix_ns);
 
-/* NULL until timeline_keep_digest() has been given one, which it then owns. */
+/* Both are NULL until they have been worked out. A preview may also come from the recording. */
 const struct digest *timeline_digest(const struct timeline *timeline, size_t position);
-void timeline_keep_digest(struct timeline *timeline, size_t position, struct digest *digest);
-/* Whether there is, as far as is known, an interval here that has no digest yet. */
-bool timeline_lacks_digest(const struct timeline *timeline, size_t position);
-/* Whether a finding held in the interval that ends here, as far as the digests tell. */
+const struct preview *timeline_preview(const struct timeline *timeline, size_t position);
+/* Works both out from the interval that ends here, and what findings_examine() gave for it. */
+void timeline_keep_digest(struct timeline *timeline, size_t position,
+			  const struct interval *interval, const struct findings *found);
+/* Whether an interval ends here, as far as is known. */
+bool timeline_may_have_interval(const struct timeline *timeline, size_t position);
+/* Works out the preview, and the digest too if asked; or finds that there can be none. */
+void timeline_examine(struct timeline *timeline, size_t position, bool with_digest);
+/* Loads the previews of one more file. Fails if none is left. */
+bool timeline_load_previews(struct timeline *timeline);
+/* Whether a finding held in the interval that ends here, as far as the previews tell. */
 bool timeline_finding_held(const struct timeline *timeline, size_t position);
-/* Works the digest out, or finds that there can be none. */
-void timeline_make_digest(struct timeline *timeline, size_t position);
 
 #endif

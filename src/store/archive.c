@@ -3,12 +3,15 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "parse/schedstat.h"
+#include "store/folder/folder.h"
 
 /* A shell prompt, a title or a mail may come first. */
 #define LONGEST_PREAMBLE (64 * KIB)
@@ -130,31 +133,39 @@ static enum content recognise(struct input *input, struct record *start, struct 
 	return content;
 }
 
-static int read_content(struct archive *archive, struct input *input, bool alone,
-			struct error *error)
+static int read_content(struct archive *archive, struct input *input, struct error *error)
 {
 	struct record start = { 0 };
 	const enum content content = recognise(input, &start, error);
+	struct text_file *file;
 
 	if (content == CONTENT_UNKNOWN)
 		return -1;
 	if (content == CONTENT_DUMPS)
 		return dumps_read(&archive->dumps, input, error);
-	if (!alone)
-		return error_set(
-			error,
-			"%s: a snapshot or recording is replayed alone, and only raw dumps go together; --diff compares two",
-			input->name);
-	archive->recording = recording_open(input, start, error);
-	return archive->recording ? 0 : -1;
+	file = text_file_open(input, start, error);
+	if (file)
+		recording_add_file(archive->recording, file, NULL);
+	return file ? 0 : -1;
 }
 
-static int read_file(struct archive *archive, const char *path, bool alone, struct error *error)
+static bool add_indexed(struct archive *archive, const char *path)
+{
+	struct indexed_file *file = indexed_file_open(path, &archive->recording->cache);
+
+	if (file)
+		recording_add_file(archive->recording, NULL, file);
+	return file;
+}
+
+static int read_file(struct archive *archive, const char *path, struct error *error)
 {
 	struct input input;
-	const int result =
-		input_open(&input, path, error) ? -1 : read_content(archive, &input, alone, error);
+	int result;
 
+	if (strcmp(path, "-") != 0 && add_indexed(archive, path))
+		return 0;
+	result = input_open(&input, path, error) ? -1 : read_content(archive, &input, error);
 	input_close(&input);
 	return result;
 }
@@ -171,9 +182,9 @@ static int read_scoreboard(struct archive *archive, const char *folder, struct e
 		if (access(path, F_OK))
 			return error_set(
 				error,
-				"%s is a folder, but not one of sched-scoreboard's: it has no %s",
+				"%s is a folder, but it holds no recording, and is not one of sched-scoreboard's: it has no %s",
 				folder, names[i]);
-		if (read_file(archive, path, false, error))
+		if (read_file(archive, path, error))
 			return -1;
 	}
 	snprintf(path, sizeof(path), "%s/domain_map.cfg", folder);
@@ -185,22 +196,96 @@ static int read_scoreboard(struct archive *archive, const char *folder, struct e
 	return result;
 }
 
+/* A recorder that is killed as it creates a file leaves it empty, and may be deleting another. */
+static bool holds_nothing(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size;
+}
+
+/* One bad file must not hide a week of good ones. */
+static int read_listed(struct archive *archive, const struct folder_listing *listing,
+		       struct error *error)
+{
+	const bool rotated = listing->files[listing->count - 1].serial;
+	size_t nr_failures = 0;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct folder_file *file = &listing->files[i];
+		struct error fault;
+
+		if ((rotated && !file->serial) || holds_nothing(file->path))
+			continue;
+		archive->last_serial = file->serial;
+		if (read_file(archive, file->path, &fault) && !nr_failures++)
+			*error = fault;
+	}
+	if (nr_failures && archive->recording->nr_files)
+		warning("%s; %zu file%s of the folder skipped", error->message, nr_failures,
+			plural((double)nr_failures));
+	return nr_failures && !archive->recording->nr_files ? -1 : 0;
+}
+
+static int read_folder(struct archive *archive, const char *folder, struct error *error)
+{
+	const size_t nr_files = archive->recording->nr_files;
+	struct folder_listing listing;
+	int result;
+
+	if (folder_list(folder, &listing, error))
+		return -1;
+	result = listing.count ? read_listed(archive, &listing, error) : 0;
+	folder_listing_free(&listing);
+	return result || archive->recording->nr_files > nr_files
+		       ? result
+		       : read_scoreboard(archive, folder, error);
+}
+
+static void drop_recording(struct archive *archive)
+{
+	if (archive->recording)
+		recording_free(archive->recording);
+	free(archive->recording);
+	archive->recording = NULL;
+}
+
+static int finish(struct archive *archive, const char *const *paths, size_t nr_paths,
+		  struct error *error)
+{
+	struct recording *recording = archive->recording;
+
+	if (!recording->nr_files) {
+		drop_recording(archive);
+		return dumps_finish(&archive->dumps, error) ? error_prefix(error, "%s", paths[0])
+							    : 0;
+	}
+	if (archive->dumps.text_bytes)
+		return error_set(
+			error,
+			"%s: snapshots and recordings are replayed alone or with each other, not with raw dumps; --diff compares two runs",
+			recording_file_name(recording->files));
+	if (nr_paths == 1 && archive->last_serial)
+		archive->folder = xstrdup(paths[0]);
+	return recording_start(recording, !archive->folder, error);
+}
+
 int archive_open(struct archive *archive, const char *const *paths, size_t nr_paths, int hz,
 		 struct error *error)
 {
 	int result = 0;
 
-	archive->recording = NULL;
+	*archive = (struct archive){ .recording = xcalloc(1, sizeof(*archive->recording)) };
 	dumps_init(&archive->dumps, hz);
 	for (size_t i = 0; i < nr_paths && !result; i++) {
 		struct stat status;
 		const bool folder = !stat(paths[i], &status) && S_ISDIR(status.st_mode);
 
-		result = folder ? read_scoreboard(archive, paths[i], error)
-				: read_file(archive, paths[i], nr_paths == 1, error);
+		result = folder ? read_folder(archive, paths[i], error)
+				: read_file(archive, paths[i], error);
 	}
-	if (!result && dumps_finish(&archive->dumps, error))
-		result = error_prefix(error, "%s", paths[0]);
+	if (!result)
+		result = finish(archive, paths, nr_paths, error);
 	if (result)
 		archive_close(archive);
 	return result;
@@ -208,7 +293,30 @@ int archive_open(struct archive *archive, const char *const *paths, size_t nr_pa
 
 void archive_close(struct archive *archive)
 {
-	recording_close(archive->recording);
+	drop_recording(archive);
 	dumps_free(&archive->dumps);
+	free(archive->folder);
 	*archive = (struct archive){ 0 };
+}
+
+/* The folder is listed first: once a file has a successor, it has all its samples. */
+size_t archive_refresh(struct archive *archive)
+{
+	const struct recording *recording = archive->recording;
+	struct indexed_file *newest = recording->files[recording->nr_files - 1].indexed;
+	struct folder_listing listing;
+	struct error unheard;
+
+	folder_list(archive->folder, &listing, &unheard);
+	if (newest)
+		indexed_file_refresh(newest);
+	for (size_t i = 0; i < listing.count; i++)
+		if (listing.files[i].serial > archive->last_serial &&
+		    add_indexed(archive, listing.files[i].path))
+			archive->last_serial = listing.files[i].serial;
+	folder_listing_free(&listing);
+	while (archive->nr_deleted + 1 < recording->nr_reached &&
+	       access(recording_file_name(&recording->files[archive->nr_deleted]), F_OK))
+		archive->nr_deleted++;
+	return recording->files[archive->nr_deleted].position;
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A file that can be read at any offset. What comes down a pipe is copied to an unlinked file in
- * $TMPDIR as it arrives, so that it can be too.
+ * $TMPDIR as it arrives, so that it can be too. So is what zstd input unpacks to.
  */
 #ifndef SCHEDTOP_STORE_INPUT_H
 #define SCHEDTOP_STORE_INPUT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/buffer.h"
@@ -14,14 +15,25 @@
 struct input {
 	char name[1024]; /* for messages */
 	int fd;
-	int pipe;	    /* -1 unless more may come */
-	uint64_t size;	    /* so far */
-	uint64_t forgotten; /* bytes of a pipe that are no longer at the start of @fd */
+	int pipe;		   /* -1 unless more may come */
+	uint64_t size;		   /* so far */
+	uint64_t forgotten;	   /* bytes of a pipe that are no longer at the start of @fd */
+	struct unpacker *unpacker; /* NULL unless what comes from @pipe is compressed */
+	uint64_t packed_size;	   /* if @pipe is really a compressed file, its size */
 };
 
 /* "-" is standard input. */
 int input_open(struct input *input, const char *path, struct error *error);
 void input_close(struct input *input);
+/* Moves it, and leaves one that has nothing to close. */
+struct input input_take(struct input *input);
+
+/* Whether more may come as time passes. */
+bool input_is_stream(const struct input *input);
+/* The descriptor that input_receive() may wait for, or -1 if it will not wait. */
+int input_waits_on(const struct input *input);
+/* How much of the file, from 0 to 1, has been read when its text has been up to @offset. */
+double input_progress(const struct input *input, uint64_t offset);
 
 /* Reads from the pipe once, waiting if need be. */
 int input_receive(struct input *input, struct error *error);

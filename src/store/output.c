@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
@@ -14,6 +15,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "store/zstd/stream.h"
 
 #define NEW_FILE (O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC)
 
@@ -29,6 +31,21 @@ static bool is_stream(const struct destination *to)
 
 	return is_standard(to) ||
 	       (!lstat(to->path, &status) && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)));
+}
+
+bool output_is_compressed(const struct destination *to)
+{
+	return !fnmatch("*.zst", to->path, 0);
+}
+
+static int create(const char *path, mode_t mode)
+{
+	const int fd = open(path, NEW_FILE, mode ? mode : DEFFILEMODE);
+
+	/* This puts back what the umask took. A file system that has no modes may refuse. */
+	if (fd >= 0 && mode)
+		fchmod(fd, mode);
+	return fd;
 }
 
 const char *output_name(const struct destination *to)
@@ -95,7 +112,7 @@ int output_open(const struct destination *to, struct error *error)
 	} else {
 		if (to->force)
 			unlink(to->path);
-		fd = open(to->path, NEW_FILE, DEFFILEMODE);
+		fd = create(to->path, to->mode);
 	}
 	return fd < 0 ? error_errno(error, "cannot create %s", output_name(to)) : fd;
 }
@@ -116,7 +133,7 @@ static int publish(const char *draft, const struct destination *to)
 	return errno == EINVAL ? link(draft, to->path) : -1;
 }
 
-int output_write_whole(const struct destination *to, const char *bytes, size_t count,
+static int write_whole(const struct destination *to, const char *bytes, size_t count,
 		       struct error *error)
 {
 	const bool stream = is_stream(to);
@@ -128,15 +145,34 @@ int output_write_whole(const struct destination *to, const char *bytes, size_t c
 	TEXT_COPY(folder, to->path);
 	TEXT_APPEND(draft, "%s/schedtop-%d-%" PRIx64 ".part", dirname(folder), getpid(),
 		    monotonic_ns());
-	fd = stream ? output_open(to, error) : open(draft, NEW_FILE, DEFFILEMODE);
+	fd = stream ? output_open(to, error) : create(draft, to->mode);
 	if (fd < 0)
 		return stream ? -1 : error_errno(error, "cannot create %s", to->path);
 	if (output_write(to, fd, bytes, count, error) < 0)
 		result = -1;
-	else if (!stream && (fsync(fd) || publish(draft, to)))
+	else if (!stream && ((!to->transient && fsync(fd)) || publish(draft, to)))
 		result = error_errno(error, "cannot write %s", output_name(to));
 	close(fd);
 	if (!stream)
 		unlink(draft);
+	return result;
+}
+
+int output_write_whole(const struct destination *to, const char *bytes, size_t count,
+		       struct error *error)
+{
+	struct compressor *compressor;
+	struct buffer packed = { 0 };
+	int result;
+
+	if (!output_is_compressed(to))
+		return write_whole(to, bytes, count, error);
+	compressor = compressor_open(error);
+	if (!compressor)
+		return error_prefix(error, "%s", to->path);
+	compressor_add(compressor, (struct span){ bytes, count }, true, &packed);
+	compressor_close(compressor);
+	result = write_whole(to, packed.data, packed.length, error);
+	buffer_free(&packed);
 	return result;
 }

@@ -2,11 +2,11 @@
 VPATH = $(ROOT)
 CC = clang
 CPPFLAGS := -D_GNU_SOURCE -DPKGDATADIR='""' -I$(ROOT)/src -I$(ROOT) \
-	$(shell pkg-config --cflags jansson libcap)
+	$(shell pkg-config --cflags jansson libcap libzstd)
 SANITIZE = -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all
-LDLIBS := $(shell pkg-config --libs jansson libcap) -lm
+LDLIBS := $(shell pkg-config --libs jansson libcap libzstd) -lm
 library := $(patsubst $(ROOT)/%.c,%.o,$(shell find $(ROOT)/src -name "*.c" ! -path "*/cli/*" \
-	! -name "*.bpf.c" ! -path "*/bpf/object.c"))
+	! -name no_libzstd.c ! -name "*.bpf.c" ! -path "*/bpf/object.c"))
 
 %.o: %.c
 	mkdir -p $(@D)

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "ui/player/player.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "engine/loop.h"
-#include "ui/player/backfill.h"
 #include "ui/status.h"
 
 /* Keys wait for no longer than this. */
@@ -28,6 +29,7 @@ void player_free(struct player *player)
 {
 	frame_free(&player->cursor);
 	mark_free(&player->mark);
+	episodes_free(&player->episodes);
 }
 
 static void follow_end(struct player *player)
@@ -58,27 +60,51 @@ static void play(struct player *player)
 static void find_ends(struct player *player)
 {
 	struct timeline *timeline = &player->source->timeline;
-	size_t first = 0, last = timeline->end;
 
 	if (player->seen_end == timeline->end)
 		return;
 	player->seen_end = timeline->end;
-	if (timeline->begin && timeline_next(timeline, &first))
-		player->first_s = timeline_time_s(timeline, timeline_sample(timeline, first));
-	if (timeline_previous(timeline, &last))
-		player->last_s = timeline_time_s(timeline, timeline_sample(timeline, last));
+	timeline_ends(timeline, &player->first, &player->last);
+}
+
+static void jump_to_time(struct player *player)
+{
+	struct error error;
+	size_t position;
+
+	player->jump.pending = false;
+	if (time_range_find(&player->jump.time, &player->source->timeline, &position, &error))
+		status_complain(error.message);
+	else
+		player_seek(player, position);
 }
 
 static void try_jump(struct player *player)
 {
-	const struct jump jump = player->jump;
-	const double time_s =
-		jump.is_percentage
-			? player->first_s + (player->last_s - player->first_s) * jump.target / 100
-			: jump.target;
+	const struct jump *jump = &player->jump;
+	const double first_s = player->first.offset_s, last_s = player->last.offset_s;
+	const double time_s = jump->is_percentage
+				      ? first_s + (last_s - first_s) * jump->target / 100
+				      : jump->target;
+	const bool needs_end = jump->is_percentage || jump->time.kind || time_s > last_s;
 
-	if (!source_is_behind(player->source) || (!jump.is_percentage && time_s <= player->last_s))
+	if (needs_end && source_is_behind(player->source))
+		return;
+	if (jump->time.kind)
+		jump_to_time(player);
+	else
 		player_seek(player, timeline_find_time(&player->source->timeline, time_s));
+}
+
+static bool do_spare_work(struct player *player, uint64_t until_ns)
+{
+	struct timeline *timeline = &player->source->timeline;
+	const bool describing = episodes_update(&player->episodes, timeline, until_ns);
+	const bool filling =
+		backfill_run(&player->backfill, timeline, player->cursor.position, until_ns);
+
+	player->episodes.examined = filling ? backfill_progress(&player->backfill, timeline) : 1;
+	return describing || filling || episodes_are_stale(&player->episodes, timeline);
 }
 
 void player_update(struct player *player)
@@ -101,8 +127,7 @@ void player_update(struct player *player)
 	player->has_work = mark_add_up(&player->mark, player->cursor.position, until_ns);
 	/* A file is first read to its end. */
 	if (!player->has_work && (source->ended || source_is_growing(source)))
-		player->has_work = backfill_digests(&player->source->timeline,
-						    player->cursor.position, until_ns);
+		player->has_work = do_spare_work(player, until_ns);
 }
 
 uint64_t player_due_ns(const struct player *player)
@@ -126,6 +151,20 @@ void player_seek(struct player *player, size_t position)
 void player_move(struct player *player, int64_t intervals)
 {
 	player_seek(player, (size_t)MAX((int64_t)player->cursor.position + intervals, 0));
+}
+
+void player_seek_episode(struct player *player, bool forward)
+{
+	const size_t position = episodes_neighbour(&player->episodes, &player->source->timeline,
+						   player->cursor.position, forward);
+
+	if (position)
+		player_seek(player, position);
+	else if (player->episodes.examined < 1)
+		status_say("No %s episode has been found yet; %.0f%% has been examined",
+			   forward ? "later" : "earlier", floor(100 * player->episodes.examined));
+	else
+		status_say("There is no %s episode", forward ? "later" : "earlier");
 }
 
 static void start_playing(struct player *player)

@@ -4,6 +4,8 @@
 #define SCHEDTOP_UI_PLAYER_PLAYER_H
 
 #include "engine/source.h"
+#include "ui/player/backfill.h"
+#include "ui/player/episodes.h"
 #include "ui/player/mark.h"
 
 enum player_mode {
@@ -16,7 +18,8 @@ enum player_mode {
 struct jump {
 	bool pending;
 	bool is_percentage;
-	double target; /* or else seconds into the run */
+	double target;	       /* or else seconds into the run */
+	struct time_spec time; /* stands in place of those, unless its kind is TIME_NONE */
 };
 
 struct player {
@@ -30,7 +33,9 @@ struct player {
 	struct jump jump;
 
 	size_t seen_end; /* of the timeline, when the next two were found */
-	double first_s, last_s;
+	struct moment first, last;
+	struct backfill backfill;
+	struct episodes episodes;
 	bool has_work;
 };
 
@@ -47,6 +52,8 @@ uint64_t player_due_ns(const struct player *player);
 void player_toggle_pause(struct player *player);
 void player_seek(struct player *player, size_t position);
 void player_move(struct player *player, int64_t intervals);
+/* To where the next or the previous episode of a finding begins to show. */
+void player_seek_episode(struct player *player, bool forward);
 void player_change_speed(struct player *player, double factor);
 void player_set_mark(struct player *player, bool marked);
 

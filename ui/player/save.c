@@ -69,7 +69,7 @@ void save_snapshot(const struct player *player)
 		      (!player->mark.position || first >= source->timeline.begin);
 	if (snapshot.nr_samples < 2)
 		status_complain("The history holds no interval to save");
-	else if (snapshot_write(&snapshot, &(struct destination){ name.text, false }, &error))
+	else if (snapshot_write(&snapshot, &(struct destination){ .path = name.text }, &error))
 		status_complain(error.message);
 	else
 		status_say("Saved %s%zu interval%s as %s", whole_range ? "" : "only the last ",

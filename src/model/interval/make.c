@@ -57,6 +57,8 @@ static enum reason find_gap(const struct machine *machine, const struct sample *
 		return find_gap_in_dumps(from, to);
 	if (strcmp(from->boot_id, to->boot_id) != 0)
 		return REASON_REBOOT;
+	if (to->gap_before)
+		return to->gap_before;
 	if (to->sequence <= from->sequence || to->monotonic_ns < from->monotonic_ns)
 		return REASON_RESTART;
 	return REASON_NONE;

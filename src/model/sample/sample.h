@@ -88,6 +88,7 @@ struct sample {
 	uint64_t realtime_ns;	 /* 0 if unknown */
 	struct optional late_ns; /* how long after it was due; 0 if that was too little to matter */
 	char boot_id[40];
+	enum reason gap_before; /* why the samples just before this one are not in the recording */
 	struct topology *topology;
 
 	enum reason no_schedstat;

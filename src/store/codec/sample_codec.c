@@ -11,6 +11,7 @@
 
 static void encode_system(json_t *object, const struct sample *sample)
 {
+	encode_reason_if_any(object, "gap_before", sample->gap_before);
 	encode_reason_if_any(object, "no_schedstat", sample->no_schedstat);
 	if (sample->schedstats != SCHEDSTATS_UNKNOWN)
 		json_object_set_new(object, "schedstats",
@@ -46,6 +47,7 @@ json_t *sample_encode(const struct sample *sample, const struct header *header)
 
 static void decode_system(struct decoder *decoder, const json_t *object, struct sample *sample)
 {
+	sample->gap_before = decode_reason(decoder, object, "gap_before");
 	sample->no_schedstat = decode_reason(decoder, object, "no_schedstat");
 	if (decode_has(object, "schedstats"))
 		sample->schedstats =

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+#include "engine/recordings/record.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+struct record_run *record_open(const struct record_plan *plan, const struct machine *machine,
+			       struct error *error)
+{
+	struct record_run *record = xcalloc(1, sizeof(*record));
+
+	record->plan = *plan;
+	record->machine = machine;
+	record->plan.needs_intervals |=
+		plan->rotation.folder || (plan->file.path && output_is_compressed(&plan->file));
+	if ((plan->file.path && recorder_open(&record->recorder, &plan->file, machine, error)) ||
+	    (plan->rotation.folder &&
+	     rotation_open(&record->rotation, &plan->rotation, machine, error))) {
+		free(record);
+		return NULL;
+	}
+	return record;
+}
+
+static struct preview examine(struct record_run *record, struct sample *sample)
+{
+	struct preview preview = { 0 };
+
+	interval_free(&record->interval);
+	if (record->previous) {
+		interval_make(&record->interval, record->machine, record->previous, sample);
+		finding_history_push(&record->history, &record->interval);
+		preview = preview_make(&record->interval, &record->history.intervals[0].found);
+	}
+	sample_release(record->previous);
+	record->previous = sample_hold(sample);
+	return preview;
+}
+
+int record_add(struct record_run *record, struct sample *sample, struct error *error)
+{
+	const struct preview preview =
+		record->plan.needs_intervals ? examine(record, sample) : (struct preview){ 0 };
+
+	record->nr_samples++;
+	if (record->plan.rotation.folder)
+		rotation_add(&record->rotation, sample, &preview);
+	return record->plan.file.path ? recorder_add(&record->recorder, sample, &preview, error)
+				      : 0;
+}
+
+int record_close(struct record_run *record, struct error *error)
+{
+	int result = 0;
+
+	if (record->plan.rotation.folder)
+		result = rotation_close(&record->rotation, error);
+	else if (record->plan.file.path)
+		result = recorder_close(&record->recorder, error);
+	sample_release(record->previous);
+	interval_free(&record->interval);
+	finding_history_free(&record->history);
+	free(record);
+	return result;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Takes a run's samples to a file or a folder. A compressed file stores a preview of each interval,
+ * so for those the interval is made and examined here.
+ */
+#ifndef SCHEDTOP_ENGINE_RECORD_H
+#define SCHEDTOP_ENGINE_RECORD_H
+
+#include "model/findings/finding_history.h"
+#include "store/folder/rotation.h"
+
+/* At most one of the two has a path. */
+struct record_plan {
+	struct destination file;
+	struct rotation_plan rotation;
+	bool needs_intervals; /* the caller reads them, whatever is written */
+};
+
+struct record_run {
+	struct record_plan plan;
+	const struct machine *machine;
+	struct recorder recorder;
+	struct rotation rotation;
+	size_t nr_samples;
+
+	struct sample *previous;
+	struct interval interval; /* that the last sample ended; empty if it was not made */
+	struct finding_history history;
+};
+
+struct record_run *record_open(const struct record_plan *plan, const struct machine *machine,
+			       struct error *error);
+/* Gives what output_write() does. */
+int record_add(struct record_run *record, struct sample *sample, struct error *error);
+int record_close(struct record_run *record, struct error *error);
+
+#endif

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+#include "model/episodes/episode_list.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/findings/finding_history.h"
+
+static void end_episode(struct episode_list *list, struct listed_episode *episode)
+{
+	if (episode->confirmed)
+		*ARRAY_APPEND(list->items, list->count) = *episode;
+	*episode = (struct listed_episode){ 0 };
+}
+
+static void end_all(struct episode_list *list)
+{
+	for (size_t id = 0; id < ARRAY_SIZE(list->open); id++)
+		end_episode(list, &list->open[id]);
+}
+
+/* It is confirmed as finding_history_confirms() would have it. */
+static void add_finding(struct episode_list *list, size_t position, double elapsed_s,
+			const struct previewed_finding *finding)
+{
+	struct listed_episode *episode = &list->open[finding->id];
+
+	if (position - episode->last >= (episode->confirmed ? FINDING_HISTORY : FINDING_VOTERS))
+		end_episode(list, episode);
+	if (!episode->confirmed && (episode->first || finding->conclusive))
+		episode->confirmed = episode->worst = position;
+	if (episode->confirmed && finding->cost_s > episode->worst_cost_s) {
+		episode->worst = position;
+		episode->worst_cost_s = finding->cost_s;
+	}
+	episode->id = finding->id;
+	episode->first = episode->first ? episode->first : position;
+	episode->last = position;
+	episode->cost_s += finding->cost_s;
+	episode->held_s += elapsed_s;
+}
+
+void episode_list_add(struct episode_list *list, size_t position, const struct preview *preview)
+{
+	if (preview->gap)
+		end_all(list);
+	for (size_t i = 0; i < preview->nr_findings; i++)
+		add_finding(list, position, preview->elapsed_s, &preview->findings[i]);
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+	const struct listed_episode *a = left, *b = right;
+
+	if (a->cost_s != b->cost_s)
+		return ORDER(b->cost_s, a->cost_s);
+	if (a->held_s != b->held_s)
+		return ORDER(b->held_s, a->held_s);
+	return a->first != b->first ? ORDER(a->first, b->first) : ORDER(a->id, b->id);
+}
+
+void episode_list_finish(struct episode_list *list)
+{
+	end_all(list);
+	ARRAY_SORT(list->items, list->count, costliest_first);
+}
+
+void episode_list_free(struct episode_list *list)
+{
+	free(list->items);
+	*list = (struct episode_list){ 0 };
+}

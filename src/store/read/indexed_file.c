@@ -1,0 +1,388 @@
+// SPDX-License-Identifier: MIT
+#include "store/read/indexed_file.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "parse/record_index.h"
+#include "store/zstd/stream.h"
+#include "store/zstd/unpacker.h"
+
+#define FIRST_WINDOW (2 * KIB)
+#define LONGEST_WINDOW MIB
+/* No frame of ours has more text. Compressed, it is no longer. */
+#define FRAME_LIMIT (FRAME_TEXT_SIZE + RECORD_LIMIT)
+/* No sample takes fewer bytes of a file, so a note cannot ask for memory out of proportion. */
+#define LEAST_SAMPLE_SIZE 16
+
+struct zstd_frame {
+	uint64_t offset, size;
+	size_t first, count; /* samples */
+	bool damaged;
+};
+
+/* A note, and where it lies. */
+struct placed_note {
+	struct note note;
+	uint64_t start, end;
+};
+
+/* Gives -1 unless it is a regular file. A FIFO must not be opened, or its writer would see that. */
+static int open_regular(const char *path, uint64_t *size)
+{
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return -1;
+	*size = (uint64_t)status.st_size;
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* What cannot be read is left out, and so looks like damage. */
+static struct span read_range(int fd, uint64_t start, uint64_t end, struct buffer *buffer)
+{
+	const size_t wanted = (size_t)clamped_delta(start, end);
+	ssize_t count;
+
+	buffer_clear(buffer);
+	count = pread(fd, buffer_reserve(buffer, wanted), wanted, (off_t)start);
+	buffer_commit(buffer, (size_t)MAX(count, 0));
+	return span_of_buffer(buffer);
+}
+
+static bool find_first_note(int fd, struct placed_note *first)
+{
+	struct buffer head = { 0 };
+	struct span found = { 0 };
+
+	for (size_t size = FIRST_WINDOW; size <= LONGEST_WINDOW && !found.start; size *= 8) {
+		struct span bytes = read_range(fd, 0, size, &head);
+
+		if (!scan_prefix(&bytes, ZSTD_FRAME_MAGIC))
+			break;
+		found = note_find_first(bytes, &first->note);
+	}
+	if (found.start) {
+		first->start = (uint64_t)(found.start - head.data);
+		first->end = first->start + found.length;
+	}
+	buffer_free(&head);
+	return found.start;
+}
+
+/* The last sound note between the two offsets. Windows overlap, so that none is split. */
+static bool find_last_note(int fd, uint64_t low, uint64_t high, struct buffer *buffer,
+			   struct placed_note *last)
+{
+	for (size_t size = FIRST_WINDOW; high > low; size = MIN(4 * size, LONGEST_WINDOW)) {
+		const uint64_t start = MAX(clamped_delta(size, high), low);
+		const struct span bytes = read_range(fd, start, high, buffer);
+		const struct span found = note_find_last(bytes, &last->note);
+
+		if (found.start) {
+			last->start = start + (uint64_t)(found.start - bytes.start);
+			last->end = last->start + found.length;
+			return true;
+		}
+		if (start == low)
+			break;
+		high = MIN(high, start + LONGEST_NOTE);
+	}
+	return false;
+}
+
+bool indexed_file_identify(const char *path, struct note *note)
+{
+	struct placed_note first;
+	uint64_t size;
+	const int fd = open_regular(path, &size);
+	const bool found = fd >= 0 && find_first_note(fd, &first);
+
+	if (fd >= 0)
+		close(fd);
+	if (found)
+		*note = first.note;
+	return found;
+}
+
+static int unpack_text(struct frame_cache *cache, struct span packed, struct error *error)
+{
+	const size_t limit = (size_t)MIN(
+		FRAME_LIMIT, FRAME_TEXT_SIZE + (uint64_t)MOST_UNPACKED_RATIO * packed.length);
+	enum unpack_step step = UNPACK_MORE;
+
+	if (!cache->decompressor)
+		cache->decompressor = decompressor_open(error);
+	if (!cache->decompressor)
+		return -1;
+	decompressor_reset(cache->decompressor);
+	while (step == UNPACK_MORE && cache->text.length <= limit)
+		step = decompressor_step(cache->decompressor, &packed, &cache->text, error);
+	if (cache->text.length > limit)
+		return error_set(error, "its zstd frame unpacks to over the limit of %zu MiB",
+				 limit / MIB);
+	return step >= UNPACK_DAMAGED ? error_prefix(error, "its zstd frame is damaged")
+				      : step == UNPACK_NEEDS_INPUT;
+}
+
+/* Gives 0, -1, or 1 if the frame has no end. Either way the cache has its whole lines. */
+static int unpack(struct indexed_file *file, uint64_t start, uint64_t end, struct error *error)
+{
+	struct frame_cache *cache = file->cache;
+	const int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+	struct span rest, line;
+	int result;
+
+	cache->file = NULL;
+	cache->nr_lines = 0;
+	buffer_clear(&cache->text);
+	if (fd < 0)
+		return error_errno(error, "cannot open the file again");
+	read_range(fd, start, MIN(end, start + FRAME_LIMIT), &cache->packed);
+	close(fd);
+	result = unpack_text(cache, span_of_buffer(&cache->packed), error);
+	rest = span_of_buffer(&cache->text);
+	while (cache->nr_lines < FRAME_SAMPLES && scan_line(&rest, &line) &&
+	       line.start + line.length < cache->text.data + cache->text.length)
+		cache->lines[cache->nr_lines++] = line;
+	return result;
+}
+
+/*
+ * After the last note may come a frame that is being written, or whose recorder was killed. A
+ * power cut can leave zeros after it, so what unpacks before a fault is kept.
+ */
+static size_t unpack_tail(struct indexed_file *file)
+{
+	struct error unheard;
+
+	if (file->tail_offset >= file->size)
+		return 0;
+	unpack(file, file->tail_offset, file->size, &unheard);
+	file->cache->file = file;
+	file->cache->offset = file->tail_offset;
+	return file->cache->nr_lines;
+}
+
+/* Fails if the last note is not one of this file's, as when two files were joined with cat. */
+static bool read_end(struct indexed_file *file, int fd, uint64_t size)
+{
+	struct placed_note last;
+
+	if (find_last_note(fd, file->tail_offset, size, &file->cache->packed, &last)) {
+		if (last.note.file_id != file->id ||
+		    last.note.nr_before > size / LEAST_SAMPLE_SIZE ||
+		    last.note.nr_before < file->nr_noted)
+			return false;
+		file->tail_offset = last.end;
+		file->nr_noted = (size_t)last.note.nr_before + last.note.nr_samples;
+	}
+	file->size = size;
+	size = file->nr_noted + unpack_tail(file);
+	file->nr_samples = MAX(file->nr_samples, (size_t)size);
+	return true;
+}
+
+struct indexed_file *indexed_file_open(const char *path, struct frame_cache *cache)
+{
+	struct indexed_file *file = NULL;
+	struct placed_note first;
+	uint64_t size;
+	const int fd = open_regular(path, &size);
+
+	if (fd < 0)
+		return NULL;
+	if (find_first_note(fd, &first) && !first.note.nr_before && !first.note.nr_samples) {
+		file = xcalloc(1, sizeof(*file));
+		file->path = xstrdup(path);
+		file->cache = cache;
+		file->id = first.note.file_id;
+		file->previous_id = first.note.previous_id;
+		file->body_offset = file->tail_offset = file->loaded_offset = first.end;
+	}
+	if (file && !read_end(file, fd, size)) {
+		indexed_file_close(file);
+		file = NULL;
+	}
+	close(fd);
+	return file;
+}
+
+void indexed_file_refresh(struct indexed_file *file)
+{
+	uint64_t size;
+	const int fd = open_regular(file->path, &size);
+
+	if (fd < 0)
+		return;
+	if (size > file->size)
+		read_end(file, fd, size);
+	close(fd);
+}
+
+void indexed_file_close(struct indexed_file *file)
+{
+	if (!file)
+		return;
+	if (file->cache->file == file)
+		file->cache->file = NULL;
+	free(file->path);
+	free(file->previews);
+	free(file->frames);
+	free(file);
+}
+
+void frame_cache_free(struct frame_cache *cache)
+{
+	decompressor_close(cache->decompressor);
+	buffer_free(&cache->packed);
+	buffer_free(&cache->text);
+}
+
+static void add_frame(struct indexed_file *file, uint64_t start, uint64_t end, size_t first,
+		      size_t next)
+{
+	if (first < next)
+		*ARRAY_APPEND(file->frames, file->nr_frames) =
+			(struct zstd_frame){ start, clamped_delta(start, end), first, next - first,
+					     false };
+}
+
+/*
+ * Adds what lies between the end of one note, with @nr_before samples before it, and the next sound
+ * note. That is one frame, unless notes in between are damaged.
+ */
+static void add_frames(struct indexed_file *file, uint64_t start, size_t nr_before,
+		       const struct placed_note *next)
+{
+	const struct note *note = &next->note;
+	const size_t first = (size_t)note->nr_before;
+
+	add_frame(file, first == nr_before ? start : clamped_delta(note->frame_size, next->start),
+		  next->start, first, first + note->nr_samples);
+	add_frame(file, start, next->start, nr_before, first);
+	memcpy(file->previews + first, note->previews, note->nr_samples * sizeof(*note->previews));
+}
+
+/* Finds the note before @later, or with no @later the last of the file. */
+static bool find_earlier_note(const struct indexed_file *file, int fd,
+			      const struct placed_note *later, struct placed_note *earlier)
+{
+	const uint64_t most = later ? later->note.nr_before : file->nr_noted;
+	/* The slack is for a frame that damage has made shorter. */
+	uint64_t high =
+		later ? MIN(clamped_delta(later->note.frame_size, later->start + 512), later->start)
+		      : file->tail_offset;
+
+	for (; find_last_note(fd, file->loaded_offset, high, &file->cache->packed, earlier);
+	     high = earlier->start)
+		if (earlier->note.nr_before >= file->nr_loaded && earlier->note.nr_before <= most &&
+		    earlier->note.nr_samples <= most - earlier->note.nr_before)
+			return true;
+	return false;
+}
+
+static int by_first_sample(const void *a, const void *b)
+{
+	return ORDER(((const struct zstd_frame *)a)->first, ((const struct zstd_frame *)b)->first);
+}
+
+static void walk_notes(struct indexed_file *file, int fd)
+{
+	const size_t nr_known = file->nr_frames;
+	struct placed_note later, earlier;
+
+	if (!find_earlier_note(file, fd, NULL, &later))
+		return;
+	for (; find_earlier_note(file, fd, &later, &earlier); later = earlier)
+		add_frames(file, earlier.end,
+			   (size_t)earlier.note.nr_before + earlier.note.nr_samples, &later);
+	add_frames(file, file->loaded_offset, file->nr_loaded, &later);
+	if (file->nr_frames > nr_known)
+		array_sort(file->frames + nr_known, file->nr_frames - nr_known,
+			   sizeof(*file->frames), by_first_sample);
+}
+
+bool indexed_file_load(struct indexed_file *file)
+{
+	int fd;
+
+	if (file->nr_loaded == file->nr_noted)
+		return false;
+	file->previews = xreallocarray(file->previews, file->nr_noted, sizeof(*file->previews));
+	memset(file->previews + file->nr_loaded, 0,
+	       (file->nr_noted - file->nr_loaded) * sizeof(*file->previews));
+	fd = open(file->path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		walk_notes(file, fd);
+		close(fd);
+	} else {
+		add_frame(file, file->loaded_offset, file->tail_offset, file->nr_loaded,
+			  file->nr_noted);
+	}
+	file->loaded_offset = file->tail_offset;
+	file->nr_loaded = file->nr_noted;
+	return true;
+}
+
+int indexed_file_header(struct indexed_file *file, struct line *line, struct error *error)
+{
+	if (unpack(file, 0, file->body_offset, error) < 0)
+		return error_prefix(error, "line 1");
+	*line = (struct line){ span_of_buffer(&file->cache->text), 1, false };
+	return 0;
+}
+
+static int holds_sample(const void *key, const void *element)
+{
+	const struct zstd_frame *frame = element;
+	const size_t sample = *(const size_t *)key;
+
+	return sample < frame->first ? -1 : sample >= frame->first + frame->count;
+}
+
+static bool is_cached(const struct indexed_file *file, uint64_t offset)
+{
+	return file->cache->file == file && file->cache->offset == offset;
+}
+
+static int fetch_frame(struct indexed_file *file, struct zstd_frame *frame, struct error *error)
+{
+	const int result = unpack(file, frame->offset, frame->offset + frame->size, error);
+
+	if (result > 0)
+		error_set(error, "its zstd frame is damaged: it has no end");
+	frame->damaged = result != 0;
+	if (frame->damaged)
+		return error_prefix(error, "lines %zu to %zu", frame->first + 2,
+				    frame->first + frame->count + 1);
+	file->cache->file = file;
+	file->cache->offset = frame->offset;
+	return 0;
+}
+
+int indexed_file_sample(struct indexed_file *file, size_t sample, struct line *line,
+			struct error *error)
+{
+	struct zstd_frame tail = { .offset = file->tail_offset, .first = file->nr_noted };
+	struct zstd_frame *frame = &tail;
+
+	*line = (struct line){ .number = sample + 2 };
+	if (sample < file->nr_noted) {
+		indexed_file_load(file);
+		frame = ARRAY_FIND(&sample, file->frames, file->nr_frames, holds_sample);
+	} else if (!is_cached(file, tail.offset)) {
+		unpack_tail(file);
+	}
+	if (!frame || frame->damaged)
+		return 0;
+	if (frame != &tail && !is_cached(file, frame->offset) && fetch_frame(file, frame, error))
+		return -1;
+	if (is_cached(file, frame->offset) && sample - frame->first < file->cache->nr_lines)
+		line->text = file->cache->lines[sample - frame->first];
+	return 0;
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT
+/* A note is text, as schedtop-recording(5) describes under COMPRESSION. */
+#include "store/zstd/note.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "store/zstd/stream.h"
+
+#define NOTE_MAGIC "\x53\x2a\x4d\x18"
+#define NOTE_TAG "schedtop-index "
+#define PREFIX_SIZE (ZSTD_MAGIC_SIZE + sizeof(uint32_t))
+
+/* Figures are whole numbers of these parts. */
+#define PARTS_OF_A_SECOND 1e3
+#define PARTS_OF_A_PERCENT 10.0
+#define PARTS_OF_A_TASK 100.0
+
+uint64_t note_hash(struct span bytes)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (size_t i = 0; i < bytes.length; i++)
+		hash = (hash ^ (unsigned char)bytes.start[i]) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
+static void append_figure(struct buffer *text, float figure, double parts)
+{
+	if (isnan(figure))
+		buffer_printf(text, " -");
+	else
+		buffer_printf(text, " %" PRIu64, round_to_u64(figure * parts));
+}
+
+static void append_preview(struct buffer *text, const struct preview *preview)
+{
+	buffer_printf(text, "%s",
+		      !preview->known		   ? "?"
+		      : preview->gap		   ? "g"
+		      : preview->scheduler_changed ? "s"
+						   : ".");
+	if (preview->known) {
+		append_figure(text, preview->elapsed_s, PARTS_OF_A_SECOND);
+		append_figure(text, preview->busy_pct, PARTS_OF_A_PERCENT);
+		append_figure(text, preview->queue_per_cpu, PARTS_OF_A_TASK);
+	}
+	for (size_t i = 0; i < preview->nr_findings; i++) {
+		buffer_printf(text, " %s%s", preview->findings[i].conclusive ? "!" : "",
+			      finding_kinds[preview->findings[i].id].name);
+		append_figure(text, preview->findings[i].cost_s, PARTS_OF_A_SECOND);
+	}
+	buffer_printf(text, "\n");
+}
+
+void note_append(struct buffer *out, const struct note *note)
+{
+	struct buffer body = { 0 };
+	const size_t start = out->length;
+	uint32_t size = 0;
+
+	buffer_printf(&body, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", note->file_id,
+		      note->previous_id, note->nr_before, note->frame_size);
+	for (size_t i = 0; i < note->nr_samples; i++)
+		append_preview(&body, &note->previews[i]);
+	buffer_append(out, NOTE_MAGIC, ZSTD_MAGIC_SIZE);
+	buffer_append(out, (const char *)&size, sizeof(size));
+	buffer_printf(out, NOTE_TAG "%" PRIu64 "\n%s", note_hash(span_of_buffer(&body)), body.data);
+	size = htole32((uint32_t)(out->length - start - PREFIX_SIZE));
+	memcpy(out->data + start + ZSTD_MAGIC_SIZE, &size, sizeof(size));
+	buffer_free(&body);
+}
+
+static float scan_figure(struct span *line, double parts)
+{
+	struct span word;
+	uint64_t number;
+
+	return scan_word(line, &word) && span_number(word, &number)
+		       ? (float)((double)number / parts)
+		       : NAN;
+}
+
+/* A kind of finding that only a later schedtop knows is left out. */
+static void scan_findings(struct span line, struct preview *preview)
+{
+	for (struct span name; scan_word(&line, &name);) {
+		const bool conclusive = scan_prefix(&name, "!");
+		const float cost_s = fmaxf(scan_figure(&line, PARTS_OF_A_SECOND), 0);
+		int id = 0;
+
+		while (id < nr_finding_kinds && !span_is(name, finding_kinds[id].name))
+			id++;
+		if (id < nr_finding_kinds)
+			preview_add_finding(preview, (struct previewed_finding){
+							     cost_s, (uint8_t)id, conclusive });
+	}
+}
+
+static struct preview scan_preview(struct span line)
+{
+	struct preview preview = { 0 };
+	struct span mark;
+
+	if (!scan_word(&line, &mark) || span_is(mark, "?"))
+		return preview;
+	preview.known = true;
+	preview.gap = span_is(mark, "g");
+	preview.scheduler_changed = span_is(mark, "s");
+	preview.elapsed_s = fmaxf(scan_figure(&line, PARTS_OF_A_SECOND), 0);
+	preview.busy_pct = scan_figure(&line, PARTS_OF_A_PERCENT);
+	preview.queue_per_cpu = scan_figure(&line, PARTS_OF_A_TASK);
+	scan_findings(line, &preview);
+	return preview;
+}
+
+static bool scan_note(struct span text, struct note *note)
+{
+	uint64_t hash, numbers[4];
+	struct span line;
+
+	if (!scan_prefix(&text, NOTE_TAG) || !scan_line(&text, &line) ||
+	    !span_number(line, &hash) || hash != note_hash(text) || !scan_line(&text, &line) ||
+	    scan_numbers(&line, numbers, ARRAY_SIZE(numbers)) != ARRAY_SIZE(numbers))
+		return false;
+	*note = (struct note){ .file_id = numbers[0],
+			       .previous_id = numbers[1],
+			       .nr_before = numbers[2],
+			       .frame_size = numbers[3] };
+	while (note->nr_samples < FRAME_SAMPLES && scan_line(&text, &line))
+		note->previews[note->nr_samples++] = scan_preview(line);
+	return !text.length;
+}
+
+static struct span note_at(struct span bytes, size_t offset, struct note *note)
+{
+	const char *start = bytes.start + offset;
+	uint32_t size;
+
+	if (bytes.length - offset < PREFIX_SIZE || memcmp(start, NOTE_MAGIC, ZSTD_MAGIC_SIZE) != 0)
+		return (struct span){ 0 };
+	memcpy(&size, start + ZSTD_MAGIC_SIZE, sizeof(size));
+	size = le32toh(size);
+	if (size > MIN(bytes.length - offset, LONGEST_NOTE) - PREFIX_SIZE ||
+	    !scan_note((struct span){ start + PREFIX_SIZE, size }, note))
+		return (struct span){ 0 };
+	return (struct span){ start, PREFIX_SIZE + size };
+}
+
+struct span note_find_first(struct span bytes, struct note *note)
+{
+	struct span found = { 0 };
+
+	for (size_t offset = 0; offset < bytes.length && !found.start; offset++)
+		found = note_at(bytes, offset, note);
+	return found;
+}
+
+struct span note_find_last(struct span bytes, struct note *note)
+{
+	struct span found = { 0 };
+
+	for (size_t offset = bytes.length; offset && !found.start; offset--)
+		found = note_at(bytes, offset - 1, note);
+	return found;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The episodes of the whole timeline, kept up to date for the Findings view and for n and N. */
+#ifndef SCHEDTOP_UI_PLAYER_EPISODES_H
+#define SCHEDTOP_UI_PLAYER_EPISODES_H
+
+#include "engine/timeline.h"
+#include "model/episodes/episode_list.h"
+
+enum {
+	/* The view lists this many. n and N reach them all. */
+	MOST_LISTED_EPISODES = 200
+};
+
+/* An episode, with what has been read from its samples. */
+struct episode_row {
+	struct listed_episode episode;
+	bool described; /* the rest is filled in */
+	struct moment from, to;
+	struct finding *finding; /* as its costliest interval shows it; may be NULL */
+};
+
+/* Zero-initialise it. */
+struct episodes {
+	bool wanted;	 /* a view is showing them; otherwise they cost nothing */
+	double examined; /* the share of the timeline that they are from */
+	struct episode_list list;
+	struct episode_row *rows; /* the first of the list */
+	size_t nr_rows;
+	size_t seen_previews, seen_begin, seen_end; /* of the timeline, when they were listed */
+};
+
+/* Does a slice of the work, and says whether there is more. */
+bool episodes_update(struct episodes *episodes, struct timeline *timeline, uint64_t until_ns);
+bool episodes_are_stale(const struct episodes *episodes, const struct timeline *timeline);
+/* The position where the nearest one after or before @cursor is first named, or 0. */
+size_t episodes_neighbour(struct episodes *episodes, const struct timeline *timeline, size_t cursor,
+			  bool forward);
+void episodes_free(struct episodes *episodes);
+
+#endif
