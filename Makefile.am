@@ -24,7 +24,9 @@ dist_completion_DATA = \
 dist_doc_DATA = \
 	README.md \
 	docs/architecture.md \
+	docs/command.md \
 	docs/compare.md \
+	docs/diff.md \
 	docs/events.md \
 	docs/findings.md \
 	docs/performance.md \
