@@ -2,6 +2,7 @@
 /* The findings that hold, or held in the marked range, with the cursor's one spelled out below. */
 #include <string.h>
 
+#include "base/text.h"
 #include "report/phrases.h"
 #include "ui/views/cpus/parts.h"
 #include "ui/views/view.h"
@@ -35,13 +36,8 @@ static void draw_row(const void *scene, int index, struct pen pen)
 	pen_text(&pen, STYLE_PLAIN, finding->summary);
 }
 
-static void draw_all_clear(const struct scene *scene, struct page *page)
+static void list_kinds(struct page *page)
 {
-	page_heading(page, "No finding %s", scene->log ? "held in the marked range" : "holds");
-	if (scene->interval->no_tasks)
-		page_paragraph(page, STYLE_WARNING, "", "Most need tasks, and there are none: %s.",
-			       reasons[scene->interval->no_tasks].sentence);
-	page_line(page);
 	page_paragraph(page, STYLE_FAINT, "", "These are looked for:");
 	for (int id = 0; id < nr_finding_kinds; id++) {
 		struct pen pen = page_line(page);
@@ -49,6 +45,28 @@ static void draw_all_clear(const struct scene *scene, struct page *page)
 		pen_label(&pen, STYLE_FAINT, NAME_WIDTH, finding_kinds[id].name);
 		pen_text(&pen, STYLE_FAINT, finding_kinds[id].meaning);
 	}
+}
+
+static void name_kinds(struct page *page)
+{
+	char names[MAX_FINDING_KINDS * NAME_WIDTH] = "";
+
+	for (int id = 0; id < nr_finding_kinds; id++)
+		TEXT_APPEND(names, "%s%s", id ? ", " : "", finding_kinds[id].name);
+	page_paragraph(page, STYLE_FAINT, "", "These are looked for: %s.", names);
+}
+
+static void draw_all_clear(const struct scene *scene, struct page *page)
+{
+	page_heading(page, "No finding %s", scene->log ? "held in the marked range" : "holds");
+	if (scene->interval->no_tasks)
+		page_paragraph(page, STYLE_WARNING, "", "Most need tasks, and there are none: %s.",
+			       reasons[scene->interval->no_tasks].sentence);
+	page_line(page);
+	if (page->nr_lines + nr_finding_kinds < page->area.height)
+		list_kinds(page);
+	else
+		name_kinds(page);
 }
 
 static void draw_cost(struct page *page, const struct scene *scene, const struct finding *finding)
