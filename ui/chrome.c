@@ -93,9 +93,13 @@ static void draw_selection(const struct selection *selection, struct pen *pen)
 {
 	if (selection->cpus)
 		pen_printf(pen, STYLE_WARNING, "  -C %s", cpumask_label(selection->cpus).text);
-	if (selection->nr_pids)
-		pen_printf(pen, STYLE_WARNING, "  -p %d%s", selection->pids[0],
-			   selection->nr_pids > 1 ? ",…" : "");
+	if (selection_names_tasks(selection)) {
+		const struct sentence named = phrase_named_tasks(selection);
+
+		pen_take(pen, 2);
+		pen_label(pen, STYLE_WARNING, MIN(text_width(named.text), pen->room / 2),
+			  named.text);
+	}
 }
 
 static void draw_which_run(const struct scene *scene, struct pen *pen)

@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/outputs.h"
+#include "cli/workloads.h"
 #include "collect/control/priority.h"
 #include "collect/control/privilege.h"
 #include "collect/kfile.h"
@@ -44,6 +45,9 @@ static int open_source(const struct options *options, struct source *source, str
 	if (options->source == SOURCE_DEMO)
 		return source_open_replay(source, (const char *[]){ demo_path(demo, sizeof(demo)) },
 					  1, 0, error);
+	/* A command's processes and cgroups do not exist yet. */
+	if (!options->plan.command && workloads_find_live(&options->selection, error))
+		return -1;
 	loop_catch_stops();
 	return source_open_live(source, &options->plan, error);
 }
@@ -77,6 +81,8 @@ static int run_source(const struct options *options, int *command_status, struct
 	/* Ctrl-C ends a stream and prints what there is, but simply kills the reading of a file. */
 	if (source_is_streaming(&source))
 		loop_catch_stops();
+	if (!result && !source.live)
+		result = workloads_find_in_replay(&options->selection, &source, error);
 	if (!result && options->output == OUTPUT_DASHBOARD)
 		result = show_source(options, &source, error);
 	else if (!result)
@@ -143,9 +149,13 @@ static int run_diff(const struct options *options, struct error *error)
 	struct profile *runs = xcalloc(options->nr_operands, sizeof(*runs));
 	int result = 0;
 
-	for (size_t i = 0; i < options->nr_operands && !result; i++)
+	for (size_t i = 0; i < options->nr_operands && !result; i++) {
 		result = drain_profile(&runs[i], options->operands[i], &options->record.range,
 				       options->hz, &options->selection, error);
+		if (!result &&
+		    workloads_find_in_window(&options->selection, &runs[i].window, error))
+			result = error_prefix(error, "%s", options->operands[i]);
+	}
 	if (!result)
 		result = show_diff(options, runs, error);
 	for (size_t i = 0; i < options->nr_operands; i++)

@@ -87,6 +87,12 @@ static int check_argument(const struct call *call, enum option_id id, struct err
 	return 0;
 }
 
+static int add_workload(struct selection *selection, const char *text, struct error *error)
+{
+	return workload_parse(ARRAY_APPEND(selection->workloads, selection->nr_workloads), text,
+			      error);
+}
+
 static int read_call(struct options *options, struct call *call, int argc, char **argv,
 		     struct error *error)
 {
@@ -111,6 +117,8 @@ static int read_call(struct options *options, struct call *call, int argc, char 
 			return -1;
 		if (id == OPT_VS)
 			options->nr_old_runs = options->nr_operands;
+		if (id == OPT_WORKLOAD && add_workload(&options->selection, optarg, error))
+			return -1;
 		call->given[id] = true;
 		call->arguments[id] = optarg;
 	}
@@ -304,6 +312,14 @@ static bool parse_pids(struct span rest, struct selection *selection)
 	return selection->nr_pids;
 }
 
+static bool parse_grouping(struct span text, enum group_by *by)
+{
+	for (*by = 0; *by < NR_GROUPINGS; ++*by)
+		if (span_is(text, grouping_names[*by]))
+			return true;
+	return false;
+}
+
 /* Gives NULL, or else what the argument should have been. */
 static const char *take_argument(struct options *options, enum option_id id, struct span text)
 {
@@ -320,6 +336,9 @@ static const char *take_argument(struct options *options, enum option_id id, str
 	case OPT_PID:
 		return parse_pids(text, &options->selection) ? NULL
 							     : "PIDs with commas between them";
+	case OPT_BY:
+		return parse_grouping(text, &options->selection.by) ? NULL
+								    : "cgroup, name, user or tree";
 	case OPT_CPU:
 		options->selection.cpus = parse_cpus(text, &cpus) ? cpumask_intern(&cpus) : NULL;
 		return options->selection.cpus ? NULL : "a list of CPUs below 8192, such as 0-3,8";
@@ -381,6 +400,12 @@ static void draw_conclusions(struct options *options, const struct call *call)
 
 	if (endless && once && !call->given[OPT_ITERATIONS])
 		options->iterations = compare_options_intervals(&options->compare);
+	if (!call->given[OPT_BY])
+		options->selection.by = GROUP_BY_DEFAULT;
+	if (call->given[OPT_COMMAND_LINES])
+		options->selection.cmdlines = CMDLINES_EVERYWHERE;
+	else if (options->output == OUTPUT_DASHBOARD)
+		options->selection.cmdlines = CMDLINES_ON_SCREEN;
 	options->plan.quick_start = options->output == OUTPUT_DASHBOARD && !options->iterations;
 	options->plan.command_to_stderr = !path || !strcmp(path, "-");
 }
@@ -410,4 +435,5 @@ void options_free(struct options *options)
 	compare_options_free(&options->compare);
 	free(options->operands);
 	free(options->selection.pids);
+	free(options->selection.workloads);
 }

@@ -55,6 +55,8 @@ const struct reason_text reasons[NR_REASONS] = {
 				 "over 2,000 threads were active, and this one ran too little to be read in full" },
 	[REASON_OUT_OF_REACH] = { "out-of-reach", "hidden",
 				  "outside the cgroup mount; in a container, use --cgroupns host" },
+	[REASON_NO_CONTROLLER] = { "no-controller", "-",
+				   "the group has no such cgroup file of its own" },
 	[REASON_NO_REQUESTS] = { "no-requests", "n/a",
 				 "the command of --requests failed, or its count fell" },
 };

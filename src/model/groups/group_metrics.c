@@ -69,7 +69,7 @@ static struct value headcount(const void *subject, int metric)
 static enum reason why_unread(const struct group *group)
 {
 	if (group->own_tasks)
-		return REASON_UNSUPPORTED;
+		return REASON_NO_CONTROLLER;
 	if (group->cgroup ? group->cgroup->out_of_reach : cgroup_is_outside_namespace(group->name))
 		return REASON_OUT_OF_REACH;
 	return group->cgroup ? REASON_NONE : REASON_NOT_RECORDED;
@@ -123,7 +123,7 @@ static struct value weight(const void *subject, int unused)
 	if (why_unread(group))
 		return value_missing(why_unread(group));
 	if (!group->cgroup->settings.weight && !group->cgroup->settings.idle)
-		return value_missing(REASON_UNSUPPORTED);
+		return value_missing(REASON_NO_CONTROLLER);
 	return value_of((double)group->cgroup->settings.weight);
 }
 
