@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "collect/compare/run.h"
+#include "collect/perf/process_events.h"
 #include "collect/proc/system.h"
 #include "engine/loop.h"
 #include "store/import/compare_files.h"
@@ -92,16 +93,20 @@ static bool has_enough(const struct runner *runner)
 
 static int run_rounds(struct runner *runner, struct error *error)
 {
+	struct compare_events own;
 	int result = 0;
 
 	loop_catch_stops();
 	pmu_plan(&runner->events);
+	/* The kernel patches its own code when an event's first user comes, and its last goes. */
+	compare_events_try(&own, &runner->events);
 	runner->timer = runner->plan->times_waits ? wait_timer_open(error) : NULL;
 	if (runner->plan->times_waits && !runner->timer)
 		warning("waits are not timed: %s", error->message);
 	for (int round = 0; round <= runner->plan->runs && !result && !has_enough(runner); round++)
 		result = run_round(runner, round, error);
 	progress_clear(&runner->progress);
+	compare_events_close(&own);
 	wait_timer_close(runner->timer);
 	if (!result && !runner->comparison->sides[runner->first_side].nr_runs)
 		return error_set(error, "stopped before every command had been measured once");

@@ -16,6 +16,7 @@
 #include "collect/compare/descendants.h"
 #include "collect/control/command.h"
 #include "collect/control/pin.h"
+#include "collect/control/privilege.h"
 #include "collect/perf/process_events.h"
 
 enum {
@@ -96,23 +97,19 @@ static int wait_for_stop(pid_t pid, int *status, struct rusage *usage, struct er
 	return 0;
 }
 
-/* Even after a failure, child->pid is to be waited for, unless it is 0. */
 static int start_shell(struct child *child, const char *prefix, const char *text,
 		       const int stdio[3], struct error *error)
 {
 	char usual[] = "/bin/sh", on_path[] = "sh", option[] = "-c";
 	char *argv[] = { access(usual, X_OK) ? on_path : usual, option, NULL, NULL };
 	struct buffer script = { 0 };
-	struct command command;
-	int result;
 
 	buffer_printf(&script, "%s%s", prefix, text);
 	argv[2] = script.data;
-	result = command_prepare(&command, argv, stdio, error);
-	buffer_free(&script);
-	*child = (struct child){ .pid = result ? 0 : command.pid,
+	*child = (struct child){ .pid = command_spawn(argv, stdio, error),
 				 .stderr_fd = stdio[STDERR_FILENO] };
-	return result ? -1 : command_start(&command, error);
+	buffer_free(&script);
+	return child->pid < 0 ? -1 : 0;
 }
 
 /*
@@ -122,10 +119,10 @@ static int start_shell(struct child *child, const char *prefix, const char *text
  */
 static int launch(struct child *child, const char *text, const int stdio[3], struct error *error)
 {
-	const int result = start_shell(child, "kill -STOP $$; ", text, stdio, error);
 	int status;
 
-	if (!child->pid || wait_for_stop(child->pid, &status, &child->before, error) || result)
+	if (start_shell(child, "kill -STOP $$; ", text, stdio, error) ||
+	    wait_for_stop(child->pid, &status, &child->before, error))
 		return -1;
 	return WIFSTOPPED(status) ? 0 : report_failure(status, child->stderr_fd, error);
 }
@@ -167,8 +164,11 @@ static int measure(const struct child *child, const struct run_request *request,
 	uint64_t start_ns;
 	int result, status;
 
+	/* Once for all the events, as each change of capabilities takes longer than an open. */
+	privilege_raise(PRIVILEGE_PERF);
 	if (request->events)
 		compare_events_follow(&events, request->events, child->pid);
+	privilege_lower();
 	if (request->timer)
 		wait_timer_restart(request->timer);
 	run->pid = child->pid;
@@ -250,13 +250,12 @@ static int wait_briefly(const struct child *child, struct error *error)
 
 int compare_command_output(const char *text, char output[COMMAND_OUTPUT_SIZE], struct error *error)
 {
-	struct child child = { 0 };
-	int stdio[3], result;
+	int stdio[3], result = -1;
+	struct child child;
 	ssize_t got;
 
-	result = open_stdio(stdio, true, error) ? -1 : start_shell(&child, "", text, stdio, error);
-	if (child.pid && wait_briefly(&child, error))
-		result = -1;
+	if (!open_stdio(stdio, true, error) && !start_shell(&child, "", text, stdio, error))
+		result = wait_briefly(&child, error);
 	got = pread(stdio[STDOUT_FILENO], output, COMMAND_OUTPUT_SIZE - 1, 0);
 	output[MAX(got, 0)] = '\0';
 	close_stdio(stdio);

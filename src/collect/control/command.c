@@ -2,7 +2,9 @@
 #include "collect/control/command.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -46,7 +48,21 @@ static void restore_signals(void)
  * privilege_init() emptied the inheritable and ambient sets, so execve() passes on none of our
  * capabilities. It works the command's out afresh, from the user and the file.
  */
-static _Noreturn void execute(int gate, char *const argv[], const int stdio[3])
+static void execute(char *const argv[], const int stdio[3])
+{
+	for (int fd = 0; fd < 3; fd++)
+		if (stdio[fd] >= 0)
+			dup2(stdio[fd], fd);
+	descriptors_restore_limit();
+	execvp(argv[0], argv);
+}
+
+static int status_of(int failure)
+{
+	return failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+static _Noreturn void execute_when_told(int gate, char *const argv[], const int stdio[3])
 {
 	int failure;
 	char go;
@@ -55,14 +71,37 @@ static _Noreturn void execute(int gate, char *const argv[], const int stdio[3])
 	restore_signals();
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
 		_exit(STATUS_CANNOT_RUN);
-	for (int fd = 0; fd < 3; fd++)
-		if (stdio[fd] >= 0)
-			dup2(stdio[fd], fd);
-	descriptors_restore_limit();
-	execvp(argv[0], argv);
+	execute(argv, stdio);
 	failure = errno;
 	send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);
-	_exit(failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+	_exit(status_of(failure));
+}
+
+struct spawn {
+	char *const *argv;
+	const int *stdio;
+};
+
+/* It shares our memory, so it makes system calls and changes nothing else. */
+static int execute_at_once(void *context)
+{
+	const struct spawn *spawn = context;
+
+	priority_restore();
+	restore_signals();
+	execute(spawn->argv, spawn->stdio);
+	return status_of(errno);
+}
+
+/* posix_spawn() cannot put back the nice value or the limit on descriptors. */
+pid_t command_spawn(char *const argv[], const int stdio[3], struct error *error)
+{
+	static _Alignas(max_align_t) char stack[64 * KIB];
+	struct spawn spawn = { argv, stdio };
+	const pid_t pid = clone(execute_at_once, stack + sizeof(stack),
+				CLONE_VM | CLONE_VFORK | SIGCHLD, &spawn);
+
+	return pid < 0 ? error_errno(error, "cannot run %s", argv[0]) : pid;
 }
 
 int command_prepare(struct command *command, char *const argv[], const int stdio[3],
@@ -75,7 +114,7 @@ int command_prepare(struct command *command, char *const argv[], const int stdio
 	*command = (struct command){ fork(), ends[0], argv[0] };
 	if (!command->pid) {
 		close(ends[0]);
-		execute(ends[1], argv, stdio);
+		execute_when_told(ends[1], argv, stdio);
 	}
 	close(ends[1]);
 	if (command->pid > 0)

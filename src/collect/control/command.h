@@ -29,6 +29,12 @@ int command_prepare(struct command *command, char *const argv[], const int stdio
 /* Lets it go. If it cannot be executed, it exits as in a shell: 127 if not found, else 126. */
 int command_start(struct command *command, struct error *error);
 
+/*
+ * Both steps in one, and quicker, since no page tables are copied. Gives the child's PID, or -1.
+ * One that cannot be executed exits as above, and there is no error.
+ */
+pid_t command_spawn(char *const argv[], const int stdio[3], struct error *error);
+
 /* Appends the children of one thread. Fails if it is gone, or without CONFIG_PROC_CHILDREN. */
 bool command_list_children(int pid, int tid, struct id_list *children);
 
