@@ -1,16 +1,17 @@
 """--compare-run beside hyperfine, and --compare of two servers beside their own clocks."""
 import json
+import resource
 import socket
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from measure import BUILD, SCHEDTOP, Command, judge, process_clock, show, time_s, words
+from measure import BUILD, SCHEDTOP, Command, judge, process_clock, show, words
 
 ROUNDS = 9
 EMPTY_RUNS = 200
@@ -36,9 +37,18 @@ def theirs(commands: list[str], runs: int, *options: object) -> Command:
     return ["hyperfine", "--style", "none", "--warmup", 1, "--runs", runs, *options, *commands]
 
 
-def cost_of_a_run_ms(few: Command, many: Command) -> float:
+def cost_s(command: Command) -> tuple[float, float]:
+    """Elapsed time, and the CPU time of the tool and its children."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    subprocess.run(words(command), capture_output=True, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.perf_counter() - start, sum(after[:2]) - sum(before[:2])
+
+
+def cost_of_a_run_ms(tool: Callable[[list[str], int], Command]) -> list[float]:
     """The difference leaves out start-up, such as hyperfine's timing of its shell."""
-    return 1000 * (time_s(many) - time_s(few)) / (2 * EMPTY_RUNS)
+    few, many = (cost_s(tool([":", ": "], runs)) for runs in (2, EMPTY_RUNS + 2))
+    return [1000 * (more - less) / (2 * EMPTY_RUNS) for less, more in zip(few, many)]
 
 
 def compare_means(folder: Path) -> None:
@@ -46,7 +56,7 @@ def compare_means(folder: Path) -> None:
     rounds = []
     for _ in range(ROUNDS):
         sides = json_of(ours(commands, 5))["compare"]["sides"]
-        time_s(theirs(commands, 5, "--export-json", folder / "means"))
+        cost_s(theirs(commands, 5, "--export-json", folder / "means"))
         burn, sleep = json.loads((folder / "means").read_text())["results"]
         rounds.append((sides[0]["counters"]["task-clock"], 1000 * (burn["user"] + burn["system"]),
                        1000 * sides[1]["elapsed_s"], 1000 * sleep["mean"]))
@@ -59,12 +69,10 @@ def compare_means(folder: Path) -> None:
 
 def runs() -> None:
     """what a run costs in --compare-run and in hyperfine with a shell, and their means"""
-    empty = [":", ": "]
-    rounds = [[cost_of_a_run_ms(tool(empty, 2), tool(empty, EMPTY_RUNS + 2))
-               for tool in (ours, lambda commands, count: theirs(commands, count))]
-              for _ in range(ROUNDS)]
-    own, peer = (statistics.median(column) for column in zip(*rounds))
-    judge("an empty run, against hyperfine's", own, peer, " ms")
+    rounds = [cost_of_a_run_ms(ours) + cost_of_a_run_ms(theirs) for _ in range(ROUNDS)]
+    costs = [statistics.median(column) for column in zip(*rounds)]
+    judge("an empty run, against hyperfine's", costs[0], costs[2], " ms")
+    judge("  its CPU time", costs[1], costs[3], " ms")
     with tempfile.TemporaryDirectory() as folder:
         compare_means(Path(folder))
 
@@ -96,7 +104,8 @@ class Server:
 def nginx() -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "conf").write_text(NGINX.format(folder=folder))
-        with subprocess.Popen(words(["nginx", "-p", folder, "-c", "conf", "-e", "stderr"])) as master:
+        command = words(["nginx", "-p", folder, "-c", "conf", "-e", "stderr"])
+        with subprocess.Popen(command) as master:
             try:
                 server = Server(Path(folder), master.pid)
                 with server.connection:
