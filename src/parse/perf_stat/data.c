@@ -60,7 +60,8 @@ static struct fields split(struct span line, char separator)
 			field.length += 1 + more.length;
 		fields.at[fields.count++] = unwrap(field);
 	}
-	fields.count += ends_empty;
+	if (ends_empty)
+		fields.at[fields.count++] = span_of("");
 	return fields;
 }
 

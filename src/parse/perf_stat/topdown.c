@@ -42,6 +42,8 @@ void topdown_read_table(struct topdown *topdown, struct span line)
 		topdown->headings = line;
 		return;
 	}
+	if (!headings.length)
+		return;
 	while (scan_word(&line, &cell)) {
 		if (perf_stat_plain(cell, -1) < 0 || !scan_heading(&headings, &heading))
 			return;
