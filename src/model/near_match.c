@@ -50,14 +50,19 @@ static bool contains(const char *whole, const char *part)
 void near_matches_offer_as(struct near_matches *matches, const char *name, const char *spelling)
 {
 	const char *wanted = matches->wanted;
+	const size_t most_edits = strlen(wanted) / CHARACTERS_PER_EDIT;
+	const bool overlap = contains(name, wanted) || contains(wanted, name);
 	struct near_match match;
 	size_t at = matches->count;
 
 	if (strlen(name) >= NEAR_MATCH_SIZE || strlen(wanted) >= NEAR_MATCH_SIZE)
 		return;
+	/* Each character by which the lengths differ takes an edit. */
+	if (!overlap &&
+	    MAX(strlen(name), strlen(wanted)) - MIN(strlen(name), strlen(wanted)) > most_edits)
+		return;
 	match.distance = edit_distance(wanted, name);
-	if (match.distance > strlen(wanted) / CHARACTERS_PER_EDIT && !contains(name, wanted) &&
-	    !contains(wanted, name))
+	if (!overlap && match.distance > most_edits)
 		return;
 	text_printable(match.name, sizeof(match.name), spelling);
 	for (size_t i = 0; i < matches->count; i++)
