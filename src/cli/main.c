@@ -11,6 +11,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/help.h"
 #include "cli/outputs.h"
 #include "cli/workloads.h"
 #include "collect/control/priority.h"
@@ -167,7 +168,9 @@ static int run_diff(const struct options *options, struct error *error)
 static int run_other(const struct options *options, struct error *error)
 {
 	if (options->output == OUTPUT_HELP)
-		options_print_help(stdout);
+		help_print(stdout);
+	else if (options->output == OUTPUT_COMPLETION)
+		completion_print(stdout, options->shell);
 	else if (options->output == OUTPUT_VERSION)
 		printf("schedtop %s\n", PACKAGE_VERSION);
 	else

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Every option, once: the table drives getopt, --help, and the check of what goes with what. */
+/* Every option, once: the table drives getopt, --help, completion, and what goes with what. */
 #ifndef SCHEDTOP_CLI_OPTION_TABLE_H
 #define SCHEDTOP_CLI_OPTION_TABLE_H
-
-#include <stdio.h>
 
 enum source_kind {
 	SOURCE_LIVE,
@@ -31,6 +29,7 @@ enum option_id {
 	OPT_DOCTOR,
 	OPT_HELP,
 	OPT_VERSION,
+	OPT_COMPLETION,
 	OPT_FORMAT,
 	OPT_FULL,
 	OPT_DELAY,
@@ -67,16 +66,29 @@ enum option_id {
 	NR_OPTIONS
 };
 
+/* What a shell offers for an option's argument. */
+enum argument_kind {
+	TAKES_NOTHING,
+	TAKES_TEXT,
+	TAKES_FILE,
+	TAKES_FOLDER,
+	TAKES_COMMAND,
+	TAKES_PIDS,
+	TAKES_WORKLOAD,
+	TAKES_SIDE, /* a workload or a file */
+	TAKES_WORD, /* one of a few, which completion.c lists */
+	NR_ARGUMENT_KINDS
+};
+
 struct option_spec {
 	const char *name;
 	char letter;
+	enum argument_kind takes;
 	const char *argument; /* as --help shows it; NULL if it takes none */
 	unsigned int sources; /* a bit for each enum source_kind that it goes with */
 	const char *help;
 };
 
 extern const struct option_spec option_specs[NR_OPTIONS];
-
-void options_print_help(FILE *out);
 
 #endif

@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/help.h"
 #include "model/groups/workload.h"
 #include "parse/scan.h"
 
@@ -421,6 +422,14 @@ int options_parse(struct options *options, int argc, char **argv, bool has_scree
 	if (call.given[OPT_HELP] || call.given[OPT_VERSION]) {
 		options->output = call.given[OPT_HELP] ? OUTPUT_HELP : OUTPUT_VERSION;
 		return 0;
+	}
+	if (call.given[OPT_COMPLETION]) {
+		options->output = OUTPUT_COMPLETION;
+		options->shell = completion_shell(call.arguments[OPT_COMPLETION]);
+		return options->shell
+			       ? 0
+			       : error_set(error, "--completion is bash, zsh or fish, not '%s'",
+					   call.arguments[OPT_COMPLETION]);
 	}
 	if (settle_source(options, &call, error) ||
 	    settle_output(options, &call, has_screen, error) ||

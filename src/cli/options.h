@@ -18,12 +18,14 @@ enum output_kind {
 	OUTPUT_DOCTOR,
 	OUTPUT_HELP,
 	OUTPUT_VERSION,
+	OUTPUT_COMPLETION,
 };
 
 /* It points into itself, so it must stay where it was parsed. */
 struct options {
 	enum source_kind source;
-	const char **operands; /* the source's files, PIDs or commands */
+	const struct shell *shell; /* of --completion */
+	const char **operands;	   /* the source's files, PIDs or commands */
 	size_t nr_operands;
 	size_t nr_old_runs; /* the operands of --diff that come before --vs */
 

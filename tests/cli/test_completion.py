@@ -1,6 +1,7 @@
-"""Bash completion, called as bash calls it."""
+"""Completion, called as each shell calls it."""
 import os
 import re
+import shutil
 import subprocess
 import unittest
 from pathlib import Path
@@ -18,15 +19,20 @@ COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
 [[ $(complete -p schedtop) =~ -F\\ ([_a-z]+) ]] && "${BASH_REMATCH[1]}" schedtop
 printf '%s\\n' "${COMPREPLY[@]}"
 """
+ENVIRONMENT = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+SCRIPTS = ROOT / "data/completion"
+
+
+def long_options():
+    return set(re.findall(r"--[a-z][a-z-]+", output("--help")))
 
 
 @unittest.skipUnless(LIBRARY.exists(), "bash-completion is not installed")
 class Completion(Case):
     def complete(self, line):
         done = subprocess.run(
-            ["bash", "-c", SCRIPT, "bash", LIBRARY, ROOT / "data/completion/schedtop", line],
-            cwd=self.tmp, env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"},
-            text=True, capture_output=True, check=True)
+            ["bash", "-c", SCRIPT, "bash", LIBRARY, SCRIPTS / "schedtop", line],
+            cwd=self.tmp, env=ENVIRONMENT, text=True, capture_output=True, check=True)
         return set(done.stdout.splitlines()) - {""}
 
     def setUp(self):
@@ -35,7 +41,7 @@ class Completion(Case):
         (self.tmp / "root").mkdir()
 
     def test_every_option_is_offered(self):
-        options = set(re.findall(r"(?m)^  (?:-., )?(--[a-z-]+)", output("--help")))
+        options = long_options()
         self.assertIn("--delay", options)
         self.assertEqual(self.complete("schedtop -"), options)
         self.assertEqual(self.complete("schedtop --replay f --fu"), {"--full"})
@@ -61,3 +67,23 @@ class Completion(Case):
     def test_commands(self):
         self.assertIn("sleep", self.complete("schedtop -d 2 -- slee"))
         self.assertIn("sleep", self.complete("schedtop --compare-run slee"))
+
+
+@unittest.skipUnless(shutil.which("fish"), "fish is not installed")
+class Fish(Case):
+    def complete(self, line):
+        done = subprocess.run(
+            ["fish", "--no-config", "-c", "source $argv[1]; complete -C $argv[2]", "--",
+             SCRIPTS / "schedtop.fish", line], cwd=self.tmp,
+            env={**ENVIRONMENT, "HOME": str(self.tmp)}, text=True, capture_output=True, check=True)
+        self.assertEqual(done.stderr, "")
+        return {row.split("\t")[0] for row in done.stdout.splitlines()}
+
+    def test_options_and_their_arguments(self):
+        (self.tmp / "run.json").touch()
+        self.assertEqual(self.complete("schedtop --"), long_options())
+        self.assertEqual(self.complete("schedtop --by "), {"cgroup", "name", "user", "tree"})
+        self.assertEqual(self.complete("schedtop --replay ru"), {"run.json"})
+        self.assertEqual(self.complete("schedtop -w tr"), {"tree:"})
+        self.assertEqual(self.complete("schedtop -n ru"), set())
+        self.assertIn("sleep", self.complete("schedtop -d 2 -- slee"))

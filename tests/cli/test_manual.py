@@ -41,8 +41,9 @@ def exported_metrics():
 
 class Manual(unittest.TestCase):
     def test_options(self):
-        lines = re.findall(r"(?m)^  (?:(-.), )?(--[a-z-]+)", output("--help"))
-        options = {name for names in lines for name in names if name}
+        options = {line.split()[0] for line in output("--completion", "bash").splitlines()}
+        self.assertEqual(set(re.findall(r"(?<![\w-])--?[a-zA-Z][a-z-]*", output("--help"))) & options,
+                         options)
         self.assertEqual(entries("OPTIONS") - {"--", ":", "="}, options)
 
     def test_keys(self):
