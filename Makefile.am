@@ -21,6 +21,11 @@ dist_pkgdata_DATA = \
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = \
 	data/completion/schedtop
+# Debian's zsh looks in vendor-completions: data/debian/rules overrides this.
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = data/completion/_schedtop
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+dist_fishcompletion_DATA = data/completion/schedtop.fish
 dist_doc_DATA = \
 	README.md \
 	docs/architecture.md \

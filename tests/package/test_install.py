@@ -36,7 +36,8 @@ class Install(Case):
 
         for name in ("man/man1/schedtop.1*", "man/man5/schedtop-recording.5*",
                      "schedtop/demo.jsonl", "schedtop/*.schema.json", "doc/schedtop/compare.md",
-                     "bash-completion/completions/schedtop"):
+                     "bash-completion/completions/schedtop", "zsh/*/_schedtop",
+                     "fish/vendor_completions.d/schedtop.fish"):
             self.assertTrue(list(prefix.glob(f"share/{name}")), f"{name} is not installed")
 
     def test_from_the_tarball_by_quickstart(self):
