@@ -85,7 +85,8 @@ unit_tests = \
 	tests/unit/test_tasks_live \
 	tests/unit/test_tasks_proc \
 	tests/unit/test_tasks_sweep \
-	tests/unit/test_timeline
+	tests/unit/test_timeline \
+	tests/unit/test_waits
 
 include src/base/Makemodule.am
 include src/cli/Makemodule.am
@@ -132,6 +133,7 @@ include ui/Makemodule.am
 include ui/player/Makemodule.am
 include ui/views/Makemodule.am
 include ui/views/cpus/Makemodule.am
+include ui/views/latency/Makemodule.am
 include ui/widgets/Makemodule.am
 
 check_PROGRAMS = $(test_helpers)

@@ -229,6 +229,8 @@ static int run_source(struct dashboard *dashboard, struct source *source, struct
 	if (source->live ? source->live->plan.compare.nr_sides != 0
 			 : player.cursor.comparison != NULL)
 		views_switch_to(&compare_view);
+	else if (dashboard->subject->opens_on_latency)
+		views_switch_to(&latency_view);
 	else if (dashboard->subject->selection->by != GROUP_BY_DEFAULT)
 		views_switch_to(&groups_view);
 	else if (selection_names_tasks(dashboard->subject->selection))

@@ -15,6 +15,7 @@ struct dashboard_subject {
 	const struct selection *selection;
 	bool plays; /* a replay starts by itself */
 	bool ascii;
+	bool opens_on_latency;
 };
 
 /* Whether standard output is a terminal that can be drawn on. */

@@ -18,9 +18,9 @@ static const struct job {
 	enum option_id options[10]; /* ends with NR_OPTIONS */
 } jobs[] = {
 	{ "Find who waits, and why",
-	  "sudo schedtop --exact -w name:redis-server",
-	  { OPT_EXACT, OPT_WORKLOAD, OPT_BY, OPT_DELAY, OPT_ENABLE_SCHEDSTATS, OPT_DOCTOR, OPT_DEMO,
-	    NR_OPTIONS } },
+	  "sudo schedtop --latency -w name:redis-server",
+	  { OPT_LATENCY, OPT_WORKLOAD, OPT_BY, OPT_DELAY, OPT_ENABLE_SCHEDSTATS, OPT_DOCTOR,
+	    OPT_DEMO, NR_OPTIONS } },
 	{ "Report on the machine or a command",
 	  "schedtop -- make -j4",
 	  { OPT_REPORT, OPT_BATCH, OPT_ITERATIONS, OPT_FORMAT, NR_OPTIONS } },

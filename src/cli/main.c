@@ -33,6 +33,7 @@ static int show(const struct options *options, struct dashboard_subject subject,
 {
 	subject.selection = &options->selection;
 	subject.ascii = options->ascii;
+	subject.opens_on_latency = options->opens_on_latency;
 	return dashboard_run(&subject, error);
 }
 

@@ -71,6 +71,8 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 				    "turn schedstats on for this run; needs root" },
 	[OPT_EXACT] = { "exact", 0, TAKES_NOTHING, NULL, LIVE | WITH(RUNS),
 			"follow every context switch, at some cost" },
+	[OPT_LATENCY] = { "latency", 0, TAKES_NOTHING, NULL, LIVE | WITH(RUNS),
+			  "time every wait and name its culprits; needs root" },
 	[OPT_JITTER] = { "jitter", 0, TAKES_NOTHING, NULL, LIVE,
 			 "draw each period at random around the delay" },
 	[OPT_KEEP_PRIORITY] = { "keep-priority", 0, TAKES_NOTHING, NULL, LIVE,

@@ -367,7 +367,8 @@ static int settle_settings(struct options *options, const struct call *call, str
 	options->keep_priority = call->given[OPT_KEEP_PRIORITY];
 	options->destination.force = call->given[OPT_FORCE];
 	options->sysroot = call->arguments[OPT_SYSROOT];
-	options->plan.exact = call->given[OPT_EXACT];
+	options->opens_on_latency = call->given[OPT_LATENCY];
+	options->plan.exact = call->given[OPT_EXACT] || call->given[OPT_LATENCY];
 	options->plan.jitter = call->given[OPT_JITTER];
 	options->plan.enable_schedstats = call->given[OPT_ENABLE_SCHEDSTATS];
 	return call->given[OPT_DELAY] ? options_parse_delay(call->arguments[OPT_DELAY],

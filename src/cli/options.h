@@ -35,6 +35,7 @@ struct options {
 	bool full;
 	bool per_run;
 	bool ascii;
+	bool opens_on_latency;
 	bool keep_priority;
 
 	struct live_plan plan;

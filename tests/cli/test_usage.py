@@ -46,6 +46,7 @@ WRONG_CALLS = {
     "-p 1 -p 2": "--pid is given twice",
     "--replay a --hz 0": "from 1 to 100000",
     "--hz 100": "--hz does not go with a live run",
+    "--replay a --latency": "--latency does not go with --replay",
     "--replay a --exact": "--exact does not go with --replay",
     "--diff a b --record c": "--record does not go with --diff",
     "--compare-run a b --pin 1": "a list of CPUs for each side",
