@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The one place where schedtop sleeps, and the signals that wake it. */
+/* The wait between polls, and the signals that end it. */
 #ifndef SCHEDTOP_ENGINE_LOOP_H
 #define SCHEDTOP_ENGINE_LOOP_H
 
