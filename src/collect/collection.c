@@ -34,7 +34,6 @@ static const struct collector *const collectors[] = {
 };
 
 #define NR_COLLECTORS ARRAY_SIZE(collectors)
-static_assert(NR_COLLECTORS <= MOST_COLLECTORS, "raise MOST_COLLECTORS");
 
 void collection_open(struct collection *collection)
 {
@@ -67,19 +66,24 @@ void collection_close(struct collection *collection)
 	free((void *)collection->states);
 }
 
-void collection_fds(const struct collection *collection, struct pollfd *fds)
+size_t collection_fds(const struct collection *collection, struct pollfd *fds)
 {
-	for (size_t i = 0; i < MOST_COLLECTORS; i++) {
-		fds[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
-		if (i < NR_COLLECTORS && collectors[i]->fd)
-			fds[i].fd = collectors[i]->fd(collection->states[i]);
+	size_t count = 0;
+
+	for (size_t i = 0; i < NR_COLLECTORS; i++) {
+		if (!collectors[i]->fd)
+			continue;
+		assert(count < MOST_COLLECTOR_FDS);
+		fds[count++] =
+			(struct pollfd){ collectors[i]->fd(collection->states[i]), POLLIN, 0 };
 	}
+	return count;
 }
 
 void collection_drain(struct collection *collection, const struct pollfd *fds)
 {
 	for (size_t i = 0; i < NR_COLLECTORS; i++)
-		if (fds[i].revents)
+		if (collectors[i]->fd && fds++->revents)
 			collectors[i]->drain(collection->states[i]);
 }
 

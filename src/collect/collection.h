@@ -9,7 +9,7 @@
 #include "collect/collector.h"
 
 enum {
-	MOST_COLLECTORS = 16
+	MOST_COLLECTOR_FDS = 4
 };
 
 /* The caller has set the selection and the limit, and zeroed the rest. */
@@ -17,8 +17,8 @@ void collection_open(struct collection *collection);
 struct sample *collection_poll(struct collection *collection, struct error *error);
 void collection_close(struct collection *collection);
 
-/* Fills MOST_COLLECTORS entries for poll(2), and afterwards serves those that are ready. */
-void collection_fds(const struct collection *collection, struct pollfd *fds);
+/* Fills entries for poll(2) and gives their number; afterwards, serves those that are ready. */
+size_t collection_fds(const struct collection *collection, struct pollfd *fds);
 void collection_drain(struct collection *collection, const struct pollfd *fds);
 
 /* The caller frees the items. */

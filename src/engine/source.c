@@ -259,15 +259,14 @@ static int do_replay_work(struct source *source, bool pipe_ready, struct error *
 
 int source_wait(struct source *source, struct pollfd *also, uint64_t until_ns, struct error *error)
 {
-	struct pollfd fds[1 + MOST_COLLECTORS] = { also ? *also : (struct pollfd){ .fd = -1 } };
+	struct pollfd fds[1 + MOST_COLLECTOR_FDS] = { also ? *also : (struct pollfd){ .fd = -1 } };
 	struct pollfd *own = fds + 1;
 	size_t nr_own = 0;
 	const struct live *live = source->live;
 	int result;
 
 	if (!source->ended && live) {
-		collection_fds(&live->collection, own);
-		nr_own = MOST_COLLECTORS;
+		nr_own = collection_fds(&live->collection, own);
 		until_ns = MIN(until_ns, live->due_ns);
 	} else if (!source->ended && source->archive.recording->complete) {
 		until_ns = MIN(until_ns, source->refresh_due_ns);
