@@ -159,7 +159,9 @@ struct sentence compare_rows_legend(const struct comparison *comparison)
 			legend.text,
 			"A figure after > is a lower bound: tasks came and went unseen, and it covers as little as %.0f%% of the CPU time. ",
 			seen_pct);
-	if (comparison->any_exited)
+	if (comparison->any_exited && !comparison->shared_ns)
+		TEXT_APPEND(legend.text, "Each side's figures are for its own elapsed time. ");
+	else if (comparison->any_exited)
 		TEXT_APPEND(
 			legend.text,
 			"Each side's figures are for its own elapsed time, and the changes for the %s before the first exit. ",

@@ -37,6 +37,11 @@ class Forms(FileCase):
         self.assertIsNone(result["a"]["counters"]["task-clock"])
         self.assertIsNone(result["a"]["counters"]["cycles"])
         self.assertIsNone(result["verdict"]["ratio"])
+        self.assertIn("task-clock was not counted", result["verdict"]["missing"])
+
+    def test_equal_elapsed_times_are_no_difference(self):
+        self.assertIn("no clear difference in elapsed time",
+                      str(compare("topdown-table")["compare"]["verdict"]))
 
     def test_a_paste_without_its_footer_is_read_with_a_warning(self):
         result = compare("text-without-footer")["compare"]

@@ -266,6 +266,21 @@ TEST(cpus_used_is_cpu_time_over_elapsed_after_a_last_burst)
 	assert_contains(compare_rows_legend(comparison).text, "5.00s before the first exit");
 }
 
+TEST(an_exit_in_the_first_interval_leaves_no_ratio)
+{
+	start();
+	sample->sides[SIDE_A].exited = true;
+	sample->sides[SIDE_A].tail_ns = 500 * NS_PER_MS;
+	step(0.5, 1);
+	for (int i = 0; i < 9; i++)
+		step(0, 1);
+	comparison_verdict(comparison, NULL, &verdict);
+	assert_value(comparison->sides[SIDE_A].counters[COMPARE_TASK_CLOCK], 500, 1e-6);
+	assert_missing(verdict.changes[SIDE_B].ratio, REASON_EXITED);
+	assert_contains(verdict.sentence, "one exited before then.");
+	assert_null(strstr(compare_rows_legend(comparison).text, "before the first exit"));
+}
+
 TEST(a_lower_bound_enters_no_ratio)
 {
 	static const enum compare_counter from_threads[] = { COMPARE_FORCED, COMPARE_WAIT };
@@ -406,6 +421,7 @@ int main(void)
 		cmocka_unit_test(two_spinners_lead_with_ipc),
 		cmocka_unit_test(an_exit_keeps_the_totals_and_does_not_dilute_the_rate),
 		cmocka_unit_test(cpus_used_is_cpu_time_over_elapsed_after_a_last_burst),
+		cmocka_unit_test(an_exit_in_the_first_interval_leaves_no_ratio),
 		cmocka_unit_test(a_lower_bound_enters_no_ratio),
 		cmocka_unit_test(multiplexing_is_scaled_interval_by_interval),
 		cmocka_unit_test(hybrid_cores_are_added_before_they_are_scaled),

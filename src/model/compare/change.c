@@ -139,6 +139,8 @@ struct change comparison_change(const struct comparison *comparison, int side,
 		change.ratio = value_estimate(evidence.ratio.mean, a.estimate || b.estimate);
 	else if (evidence.a.known)
 		change.ratio = value_missing(REASON_NO_EVENTS);
+	else if (comparison->any_exited) /* The totals are of different spans. */
+		change.ratio = value_missing(REASON_EXITED);
 	change.tested = evidence.a.known && evidence.b.known;
 	change.has_ci95 = test.has_ci95;
 	change.ci95[0] = test.ci95[0];

@@ -205,7 +205,7 @@ static void say_totals(const struct comparison *comparison, struct verdict *verd
 		return;
 	SAY(verdict, " B ends in %s and A in %s: ", format_value(b, UNIT_SECONDS).text,
 	    format_value(a, UNIT_SECONDS).text);
-	if (elapsed.tested && elapsed.finding != CHANGE_CLEAR)
+	if (!is_a_difference(&elapsed))
 		SAY(verdict, "no clear difference in elapsed time.");
 	else
 		SAY(verdict, "%s elapsed time.",
@@ -240,7 +240,7 @@ static void add_caveat(const struct comparison *comparison, const struct change 
 			counts_requests(comparison)
 				? "All of a side's CPU time is put down to its requests, so compare them at like loads."
 				: "Running processes are compared by rate, which is not cost per job; --requests or --compare-run measures that.");
-		if (comparison->any_exited)
+		if (comparison->any_exited && comparison->shared_ns)
 			note_exits(comparison, verdict);
 	} else if (cpu->finding != CHANGE_UNKNOWN && !cpu->tested) {
 		TEXT_APPEND(verdict->caveat, "%s noise is unknown; %s gives an interval.",
@@ -272,7 +272,11 @@ static void note_missing(const struct comparison *comparison, struct verdict *ve
 
 	for (int i = 0; i < comparison->nr_sides; i++)
 		user_only |= comparison->sides[i].user_only;
-	if (lacking(comparison, COMPARE_TASK_CLOCK))
+	if (lacking(comparison, COMPARE_TASK_CLOCK) == REASON_NOT_COUNTED)
+		TEXT_COPY(
+			verdict->missing,
+			"CPU time is missing: task-clock was not counted, as when the tasks never run.");
+	else if (lacking(comparison, COMPARE_TASK_CLOCK))
 		TEXT_COPY(
 			verdict->missing,
 			"CPU time is missing: it takes perf stat's task-clock, for a command or a process, not for whole CPUs.");
