@@ -201,6 +201,24 @@ TEST(a_group_that_is_made_again_counts_from_zero)
 	assert_int_equal(used_ms("/unit"), 200);
 }
 
+TEST(a_group_that_is_removed_ends_with_one_estimate)
+{
+	set_usage("/cg/job", 0);
+	start(V2);
+	set_usage("/cg/job", 200);
+	thread_ran("/job", 200);
+	poll_cgroups();
+	assert_false(find("/job")->estimate);
+	/* As on cgroupfs, the open descriptor must fail too. */
+	cgroup_close_files(&cgroup_tree_get(&reader.tree, "/job")->files);
+	remove_tree("/cg/job");
+	poll_cgroups();
+	assert_int_equal(used_ms("/job"), 0);
+	assert_true(find("/job")->estimate);
+	poll_cgroups();
+	assert_null(find("/job"));
+}
+
 TEST(groups_outside_the_namespace_are_named_as_out_of_reach)
 {
 	struct summary summary;
@@ -343,6 +361,7 @@ int main(void)
 		ON_A_TREE(version_1_uses_another_hierarchy_only_where_the_tasks_are_the_same),
 		ON_A_TREE(idle_groups_are_read_only_when_their_parent_has_unexplained_usage),
 		ON_A_TREE(a_group_that_is_made_again_counts_from_zero),
+		ON_A_TREE(a_group_that_is_removed_ends_with_one_estimate),
 		ON_A_TREE(groups_outside_the_namespace_are_named_as_out_of_reach),
 		ON_A_TREE(a_mount_that_reaches_above_the_namespace_gives_whole_paths),
 		ON_A_TREE(the_reader_forgets_groups_that_were_removed),

@@ -115,6 +115,20 @@ TEST(the_waits_of_tasks_that_no_poll_saw_are_not_taken_for_zero)
 	assert_missing(figure("/system/cron", GROUP_PRESSURE), REASON_UNSUPPORTED);
 }
 
+TEST(what_a_parent_used_beyond_its_children_has_a_row)
+{
+	ran(11, process(11, "nginx", "www", NULL), "/ci/web", 100, 0);
+	cgroup_used("/", 905);
+	cgroup_used("/ci", 900);
+	cgroup_used("/ci/web", 100);
+	end_second();
+	regroup(&interval, GROUP_BY_CGROUP);
+	assert_string_equal(outline(), "/; ci;  ci (own or gone);  web;");
+	assert_value(metric_value(&group_metrics[GROUP_CPU], groups.all[2]), 80, 0.01);
+	assert_true(metric_value(&group_metrics[GROUP_CPU], groups.all[2]).estimate);
+	assert_missing(metric_value(&group_metrics[GROUP_WAITING], groups.all[2]), REASON_EXITED);
+}
+
 TEST(names_users_and_trees_add_up_their_threads)
 {
 	one_second();
@@ -239,6 +253,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		POLLED(a_cgroup_has_its_own_counter_and_the_waits_of_all_below_it),
 		POLLED(the_waits_of_tasks_that_no_poll_saw_are_not_taken_for_zero),
+		POLLED(what_a_parent_used_beyond_its_children_has_a_row),
 		POLLED(names_users_and_trees_add_up_their_threads),
 		POLLED(a_thread_that_moves_leaves_its_time_in_each_group),
 		POLLED(a_victim_that_uses_little_is_among_the_first_three),

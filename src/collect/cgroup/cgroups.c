@@ -10,8 +10,7 @@ enum {
 	RECENT_POLLS = 16,
 	/* After a sweep that found little, the next waits one poll for every this many children. */
 	CHILDREN_A_POLL = 16,
-	/* A group is marked as late if more than this part of its usage may be an earlier poll's.
-	 */
+	/* A group is marked as late if more than this much of its usage may be older. */
 	LATE_PERCENT = 3
 };
 
@@ -55,6 +54,7 @@ static void read_usage(struct cgroup_reader *reader, struct known_cgroup *group)
 	struct cgroup_sample *reading = &group->reading;
 	const struct known_cgroup *parent = group->parent;
 	const uint64_t inode = group->files.inode;
+	const bool was_counted = cgroup_counted(&reading->now, CGROUP_USAGE_NS);
 
 	memcpy(reading->before, reading->now.values, sizeof(reading->before));
 	reading->now.present = 0;
@@ -67,7 +67,8 @@ static void read_usage(struct cgroup_reader *reader, struct known_cgroup *group)
 			 parent->unexplained_ns > MAX(used_ns(group) / 100 * LATE_PERCENT,
 						      (int64_t)LEAST_TO_SWEEP_NS));
 	group->read_at = reader->poll;
-	if (used_ns(group))
+	group->just_removed = was_counted && !reading->now.present;
+	if (used_ns(group) || group->just_removed)
 		make_active(reader, group);
 	if (parent)
 		group->parent->explained_ns += used_ns(group);
@@ -163,12 +164,23 @@ static void add_quota(struct sample *sample, const struct cgroup_sample *reading
 	memcpy(quota->counters, &reading->now.values[CGROUP_PERIODS], sizeof(quota->counters));
 }
 
+/* What it used after the last poll is in its parent's counter alone, so its own is an estimate. */
+static void add_removed(struct sample *sample, struct cgroup_sample reading)
+{
+	reading.now.present = 1U << CGROUP_USAGE_NS;
+	reading.late = true;
+	intern_hold(&sample->held, reading.path);
+	*ARRAY_APPEND(sample->cgroups, sample->nr_cgroups) = reading;
+}
+
 static void add_to_sample(const struct cgroup_reader *reader, struct known_cgroup *group,
 			  struct sample *sample)
 {
 	struct cgroup_sample *reading = &group->reading;
 
-	if (group->active_at == reader->poll) {
+	if (group->just_removed) {
+		add_removed(sample, *reading);
+	} else if (group->active_at == reader->poll) {
 		cgroup_read_other_counters(&group->files, &reading->now);
 		reading->settings = cgroup_read_settings(&group->files);
 		intern_hold(&sample->held, reading->path);

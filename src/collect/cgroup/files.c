@@ -40,8 +40,7 @@ static bool read_file(struct cgroup_files *files, enum cgroup_file file, struct 
 	if (!name || files->unrelated >> id & 1)
 		return false;
 	open->one_record = true;
-	/* A descriptor fails once its group is removed, though the path may have been made again.
-	 */
+	/* A descriptor fails once its group is removed, even if the path has been made again. */
 	if (open->open && kfile_poll(open, text, "%s", name))
 		return true;
 	return cgroup_directory(hierarchy, files->path, &directory) &&

@@ -11,9 +11,10 @@ struct known_cgroup {
 	struct intern_set held; /* its path */
 	struct cgroup_files files;
 	struct cgroup_sample reading;
-	bool checked; /* cgroup_check_hierarchies() has been called */
-	bool recent;  /* it is read at every poll */
-	bool keep;    /* used while pruning */
+	bool checked;	   /* cgroup_check_hierarchies() has been called */
+	bool recent;	   /* it is read at every poll */
+	bool just_removed; /* its usage was there at the read before this one */
+	bool keep;	   /* used while pruning */
 
 	/* Numbers of polls. */
 	uint64_t read_at;

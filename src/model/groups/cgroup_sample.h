@@ -43,7 +43,8 @@ struct cgroup_settings {
 struct cgroup_sample {
 	const char *path;  /* interned */
 	bool out_of_reach; /* no mount shows it, so only its path is known */
-	bool late; /* it was taken for idle, so some of the change may be an earlier poll's */
+	/* The change may be wrong: the group was taken for idle, or has just been removed. */
+	bool late;
 	struct cgroup_settings settings;
 	struct cgroup_counters now;
 	/* At the poll before, whose sample leaves out the groups that were idle. */

@@ -127,7 +127,11 @@ static void settle_run_time(struct group *group, uint64_t unattributed)
 	const struct cgroup_interval *cgroup = group->cgroup;
 
 	if (cgroup && cgroup_counted(&cgroup->changes, CGROUP_USAGE_NS)) {
-		group->run_ns = cgroup->changes.values[CGROUP_USAGE_NS];
+		const uint64_t usage_ns = cgroup->changes.values[CGROUP_USAGE_NS];
+		const uint64_t remainder_ns = clamped_delta(group->run_ns, usage_ns);
+
+		group->remainder_ns = is_notable_miss(remainder_ns, usage_ns) ? remainder_ns : 0;
+		group->run_ns = usage_ns;
 		group->run_estimate = cgroup->estimate;
 		group->threads_missed = is_notable_miss(
 			clamped_delta(group->threads.run_ns, group->run_ns), group->run_ns);

@@ -61,6 +61,6 @@ struct cgroup_label group_label(const struct group *group)
 	}
 	label = cgroup_label(group->name);
 	if (group->own_tasks)
-		TEXT_APPEND(label.text, " (own tasks)");
+		TEXT_APPEND(label.text, " %s", group_own_tasks_label(group));
 	return label;
 }

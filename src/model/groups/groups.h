@@ -31,7 +31,7 @@ struct group {
 	uint64_t key; /* the same in every interval */
 	/* Interned: a cgroup's path, a name, a user, or a tree's first process, as "make 4121". */
 	const char *name;
-	/* The tasks that are in the parent cgroup itself, beside its children. */
+	/* The tasks that are in the parent cgroup itself, and the parent's @remainder_ns. */
 	bool own_tasks;
 	const struct cgroup_interval *cgroup; /* NULL if its files were not read */
 	const struct process_info *process;   /* the first of a tree, or NULL */
@@ -44,6 +44,7 @@ struct group {
 	/* From the cgroup's own counter, if it has one; that includes tasks that no poll saw. */
 	uint64_t run_ns;
 	bool run_estimate;
+	uint64_t remainder_ns;	   /* of that, what nothing below it explains; 0 if it is little */
 	struct group_sums threads; /* of those that polls saw */
 	bool threads_missed;	   /* so @threads is a lower bound */
 	bool has_new_process;	   /* one that started during the interval */
@@ -96,6 +97,11 @@ static inline bool group_is_link(const struct group *group)
 {
 	return group->by == GROUP_BY_TREE && !group->nr_own_threads && group->first_child &&
 	       !group->first_child->next_sibling;
+}
+
+static inline const char *group_own_tasks_label(const struct group *group)
+{
+	return group->parent->remainder_ns ? "(own or gone)" : "(own tasks)";
 }
 
 /* For people: "nginx.service", "docker:3f2a9c1b2d4e", "www-data", "make 4121". */

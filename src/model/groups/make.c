@@ -99,6 +99,17 @@ static struct group *group_for(struct groups *groups, const struct task *task)
 	}
 }
 
+static struct group *own_tasks_of(struct groups *groups, struct group *parent)
+{
+	const uint64_t key = group_key_of_own_tasks(parent->key);
+	struct group *group = groups_find(groups, key);
+
+	if (!group)
+		group = add(groups, key, parent->name, parent);
+	group->own_tasks = true;
+	return group;
+}
+
 /*
  * The table credits each thread to the cgroup that it was in at each poll, whereas a task has only
  * its last cgroup. So the times come from the table.
@@ -112,14 +123,31 @@ static void add_cgroups(struct groups *groups)
 		cgroup_group(groups, table->cgroups[i].path)->threads = table->cgroups[i].threads;
 	nr_cgroups = groups->count;
 	for (size_t i = 0; i < nr_cgroups; i++) {
-		struct group *group = groups->all[i], *own_tasks;
+		struct group *group = groups->all[i];
 
 		if (!group->first_child || !group->threads.listed)
 			continue;
-		own_tasks = add(groups, group_key_of_own_tasks(group->key), group->name, group);
-		own_tasks->own_tasks = true;
-		own_tasks->threads = group->threads;
+		own_tasks_of(groups, group)->threads = group->threads;
 		group->threads = (struct group_sums){ 0 };
+	}
+}
+
+/*
+ * What a cgroup counted beyond the rows below it went to its own short-lived tasks, or to children
+ * that have been removed. Reports list only the lowest rows, so that time needs one.
+ */
+static void add_remainders(struct groups *groups)
+{
+	const size_t count = groups->count;
+
+	for (size_t i = 0; i < count; i++) {
+		struct group *group = groups->all[i], *own_tasks;
+
+		if (!group->first_child || !group->remainder_ns)
+			continue;
+		own_tasks = own_tasks_of(groups, group);
+		own_tasks->run_ns += group->remainder_ns;
+		own_tasks->run_estimate = own_tasks->threads_missed = true;
 	}
 }
 
@@ -189,6 +217,7 @@ struct groups groups_make(const struct interval *interval, enum group_by by)
 	for (size_t i = 0; i < tasks->nr_tasks; i++)
 		groups->of_task[i] = group_for(groups, &tasks->tasks[i]);
 	groups_add_up(groups);
+	add_remainders(groups);
 	put_in_order(groups);
 	groups_add_latency(groups);
 	return made;

@@ -230,7 +230,7 @@ static void draw_label(const struct row *row, struct pen pen)
 		pen_text(&pen, STYLE_ACCENT, !group->first_child ? "  " : row->open ? "▾ " : "▸ ");
 	end = pen_take_right(&pen, text_width(count.text));
 	if (group->own_tasks)
-		pen_text(&pen, STYLE_FAINT, "(own tasks)");
+		pen_text(&pen, STYLE_FAINT, group_own_tasks_label(group));
 	else
 		pen_text(&pen, STYLE_PLAIN, group_label(group).text);
 	pen.room += end.room;
