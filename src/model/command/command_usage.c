@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "model/groups/process_info.h"
+#include "model/metrics/task_metrics.h"
 
 /* Figures that come from reading processes are estimates unless they saw this much of the time. */
 #define SEEN_ALL 0.99
@@ -153,6 +155,27 @@ static struct value cpus_of_others(const struct command_usage *usage, const stru
 	return value_estimate(fmax(busy - usage->figures[COMMAND_CPUS].number, 0), true);
 }
 
+/* What the window's own polls, which are fewer than the command's reads, saw of it. */
+static void find_its_tasks(struct command_usage *usage, const struct interval *window)
+{
+	uint64_t listed_ns = 0, throttled_ns = 0;
+
+	for (size_t i = 0; i < window->tasks.nr_tasks; i++) {
+		const struct task *task = &window->tasks.tasks[i];
+		const struct quota *quota;
+
+		if (!process_is_in_tree(task->process, usage->to->pid))
+			continue;
+		listed_ns += task->counters[THREAD_RUN_NS];
+		quota = quota_over(window, task->cgroup);
+		if (quota && quota->counters[THROTTLE_NS] > throttled_ns) {
+			throttled_ns = quota->counters[THROTTLE_NS];
+			usage->quota = quota;
+		}
+	}
+	usage->unlisted_s = fmax(usage->figures[COMMAND_RUN].number - seconds(listed_ns), 0);
+}
+
 static enum command_limit find_limit(const struct command_usage *usage,
 				     const struct interval *window)
 {
@@ -194,6 +217,7 @@ bool command_usage_make(struct command_usage *usage, const struct interval *wind
 	figures[COMMAND_WAITING] = value_ratio(figures[COMMAND_WAIT], figures[COMMAND_ELAPSED]);
 	usage->others_cpus = cpus_of_others(usage, window);
 	usage->limit = find_limit(usage, window);
+	find_its_tasks(usage, window);
 	list_programs(usage);
 	return true;
 }

@@ -44,13 +44,15 @@ struct program_usage {
 	struct value figures[NR_PROGRAM_METRICS];
 };
 
-/* It points into the window's samples. */
+/* It points into the window and its samples. */
 struct command_usage {
 	const struct command_sample *from, *to;
 	struct value figures[NR_COMMAND_METRICS];
 	int nr_cpus;		  /* that the command may use; 0 if unknown */
 	struct value others_cpus; /* how many of those other tasks kept busy */
 	enum command_limit limit;
+	const struct quota *quota; /* the one that throttled its tasks longest, or NULL */
+	double unlisted_s;	   /* its CPU time that the window's tasks do not have */
 	struct program_usage programs[COMMAND_MAX_PROGRAMS]; /* the heaviest first */
 	size_t nr_programs;
 };

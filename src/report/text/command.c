@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "model/command/command_usage.h"
+#include "model/groups/cgroup_path.h"
+#include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
 #include "report/prose.h"
 #include "report/text/parts.h"
@@ -49,6 +51,14 @@ static void print_times(FILE *out, const struct command_usage *usage)
 			"a lower bound: some descendants are not accounted for, as happens when a parent ignores SIGCHLD");
 }
 
+static void append_quota(struct sentence *line, const struct quota *quota)
+{
+	TEXT_APPEND(line->text, ". The quota of %s, %s CPUs, ran out in %s of its periods",
+		    cgroup_label(quota->path).text,
+		    metric_format(&quota_metrics[QUOTA_LIMIT], quota).text,
+		    metric_format(&quota_metrics[QUOTA_THROTTLED], quota).text);
+}
+
 static void print_limit(FILE *out, const struct command_usage *usage)
 {
 	static const char *const leads[NR_COMMAND_LIMITS] = {
@@ -68,6 +78,8 @@ static void print_limit(FILE *out, const struct command_usage *usage)
 	if (usage->limit == LIMIT_CPUS && value_known(usage->figures[COMMAND_WAITING]))
 		TEXT_APPEND(line.text, ", while on average %s more threads waited for one",
 			    figure(usage, COMMAND_WAITING).text);
+	if (usage->quota)
+		append_quota(&line, usage->quota);
 	if (usage->limit != LIMIT_UNKNOWN && others >= NOTABLE_CPUS)
 		TEXT_APPEND(line.text, ". Other tasks kept %s busy",
 			    format_value(usage->others_cpus, UNIT_RATIO).text);

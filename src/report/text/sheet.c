@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/command/command_usage.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/gaps.h"
@@ -159,6 +160,16 @@ static void print_levels(const struct sheet *sheet)
 	print_unbalanced(sheet);
 }
 
+static const char *name_unseen(const struct interval *window)
+{
+	struct command_usage usage;
+
+	if (command_usage_make(&usage, window) &&
+	    usage.unlisted_s > value_or(unattributed_s(window), 0) / 2)
+		return "(mostly the command)";
+	return unattributed_name(window);
+}
+
 static void print_tasks(const struct sheet *sheet)
 {
 	const struct columns columns = {
@@ -196,7 +207,7 @@ static void print_tasks(const struct sheet *sheet)
 	if (value_or(unseen, 0) > 0 && !selection_names_tasks(sheet->report->selection))
 		fprintf(sheet->out, "%*s%*s  %s\n", PID_WIDTH + COLUMN_WIDTH,
 			format_value(unseen, UNIT_PERCENT).text,
-			prose_width(&columns) - COLUMN_WIDTH, "", unattributed_name(sheet->window));
+			prose_width(&columns) - COLUMN_WIDTH, "", name_unseen(sheet->window));
 }
 
 /* One line for each process of the table of tasks. A command line is not cut. */

@@ -32,6 +32,8 @@ void walk_command(const struct section *root, const struct interval *window)
 	section_set(&command, "allowed", encode_cpus(usage.to->allowed));
 	section_metrics(&command, command_metrics, NR_COMMAND_METRICS, &usage);
 	section_set(&command, "limited_by", limit ? json_string(limit) : json_null());
+	section_set(&command, "throttled_by",
+		    usage.quota ? encode_text(usage.quota->path) : json_null());
 	section_set(&command, "cpus_over_time", cpus_over_time(&usage));
 	section_list(&command, "groups");
 	for (size_t i = 0; i < usage.nr_programs; i++) {
