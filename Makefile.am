@@ -70,6 +70,7 @@ unit_tests = \
 	tests/unit/test_causes \
 	tests/unit/test_chosen_events \
 	tests/unit/test_compare_codec \
+	tests/unit/test_compare_limits \
 	tests/unit/test_compare_live \
 	tests/unit/test_compare_run \
 	tests/unit/test_comparison \
