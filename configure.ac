@@ -24,7 +24,7 @@ AC_ARG_VAR([BPF_CLANG], [the clang that compiles the BPF programs])
 have_bpf=no
 AS_IF([test "$with_bpf" != no], [
 	AC_CHECK_PROGS([BPF_CLANG], [clang], [false])
-	AC_C_BIGENDIAN([BPF_TARGET=bpfeb], [BPF_TARGET=bpfel])
+	AC_C_BIGENDIAN([BPF_TARGET=bpfeb], [BPF_TARGET=bpfel], [], [BPF_TARGET=bpf])
 	AC_SUBST([BPF_TARGET])
 	AS_IF([$BPF_CLANG -target $BPF_TARGET -mcpu=v3 -x c -c /dev/null -o /dev/null 2>/dev/null],
 		[PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [have_bpf=yes], [have_bpf=no])])

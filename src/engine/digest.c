@@ -65,6 +65,7 @@ struct digest *digest_make(const struct interval *interval)
 	const size_t nr_cpus = interval->nr_cpus > MOST_CPUS_WITH_HISTORY ? 0 : interval->nr_cpus;
 	struct digest *digest = xcalloc(1, sizeof(*digest) + nr_cpus * sizeof(*digest->cpus));
 
+	digest->elapsed_s = plain(interval_elapsed_s(interval));
 	digest->nr_cpus = nr_cpus;
 	for (size_t i = 0; i < nr_cpus; i++) {
 		const struct cpu_interval *cpu = &interval->cpus[i];

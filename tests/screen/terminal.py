@@ -11,6 +11,7 @@ import termios
 from harness import DATA, SCHEDTOP, Case, wait_for
 
 RECORDING = DATA / "format-1/busy.jsonl"
+MINUTE = DATA / "format-1/minute.jsonl"
 ENVIRONMENT = {**os.environ, "LC_ALL": "C.UTF-8", "TERM": "xterm-256color", "NO_COLOR": ""}
 
 

@@ -1,7 +1,8 @@
 """The top of the first screen."""
 import json
+from collections import Counter
 
-from harness import output
+from harness import DATA, output
 from invariants import checked
 from screen.terminal import RECORDING, ScreenCase, pair
 
@@ -9,17 +10,22 @@ from screen.terminal import RECORDING, ScreenCase, pair
 class Overview(ScreenCase):
     def test_the_longest_waiter_comes_first_and_the_panels_stay(self):
         lines = output("--replay", RECORDING, "--batch", "--format", "json").splitlines()
-        longest = max(checked(json.loads(lines[0]))["tasks"],
-                      key=lambda task: task["wait_s"] or 0)
+        waiting = Counter()
+        for task in checked(json.loads(lines[0]))["tasks"]:
+            waiting[task["comm"]] += task["wait_pct"] or 0
+        (name, share), = waiting.most_common(1)
         for size in (80, 24), (200, 50):
             with self.subTest(size):
                 screen = self.open("--replay", RECORDING, size=size)
-                row = screen.expect(r"WHO WAITS +waiting.* delayed by.*\n (\S+) +~?(\d+)%")
-                self.assertEqual((row[1], int(row[2])),
-                                 (longest["comm"], round(longest["wait_pct"])))
+                row = screen.expect(r"WHO WAITS +waiting.* delayed by.*\n (\S+) (?:×\d)? +~?(\d+)%")
+                self.assertEqual((row[1], int(row[2])), (name, round(share)))
                 screen.expect(r"Try  Widen")
                 screen.expect(r"charts: last 1.00s, queue 0 to \d")
                 screen.expect(r"[╭┏] CPU 3 ")
+
+    def test_timed_waits_add_the_tail(self):
+        screen = self.open("--replay", DATA / "latency/waits.jsonl", size=(80, 24)).press("1")
+        screen.expect(r"WHO WAITS +waiting .*p99 +max .*delayed by")
 
     def test_a_wide_screen_has_the_levels(self):
         screen = self.open("--replay", RECORDING, size=(200, 50))

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 from harness import DATA, HELPERS, report
-from screen.terminal import ScreenCase
+from screen.terminal import MINUTE, ScreenCase
 
 
 class LiveTasks(ScreenCase):
@@ -96,8 +96,9 @@ class SavedComparisons(ScreenCase):
 
 class Findings(ScreenCase):
     def test_the_top_one_is_on_every_screen_and_leads_to_its_evidence(self):
-        finding = next(entry for entry in report("--demo")["findings"] if entry["id"] == "pinned")
-        screen = self.open("--demo", size=(160, 40))
+        findings = report("--replay", MINUTE)["findings"]
+        finding = next(entry for entry in findings if entry["id"] == "pinned")
+        screen = self.open("--replay", MINUTE, size=(160, 40))
         screen.answer("b", "100%").expect("! pinned: ")
         for key in "12345":
             self.assertIn("! pinned: ", screen.press(key).settled().splitlines()[2])
@@ -106,13 +107,13 @@ class Findings(ScreenCase):
         screen.answer("b", "0").expect("no longer holds")
 
     def test_evidence_takes_in_what_was_not_selected(self):
-        screen = self.open("--demo", "-C", "7", size=(100, 40))
+        screen = self.open("--replay", MINUTE, "-C", "7", size=(100, 40))
         screen.expect("^ schedtop +-C 7 ")
         screen.answer("b", "100%").press("!").expect(r"^ +\d+ +sha256sum +~?\d+%")
         screen.expect(r"^ CPU 1 +busy")
 
     def test_they_are_marked_on_the_timeline(self):
-        self.open("--demo").expect(r"^ 0:00 [─▲]+.*!!!!")
+        self.open("--replay", MINUTE).expect(r"^ 0:00 [─▲]+.*!!!!")
 
     def test_the_demo_says_what_it_is(self):
         with open(DATA / "../../data/demo.jsonl") as demo:

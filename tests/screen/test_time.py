@@ -3,7 +3,7 @@ import os
 import re
 
 from harness import output, report, wait_for
-from screen.terminal import RECORDING, ScreenCase, command
+from screen.terminal import MINUTE, RECORDING, ScreenCase, command
 
 
 def body(text):
@@ -14,48 +14,48 @@ def body(text):
 class Replay(ScreenCase):
     def setUp(self):
         super().setUp()
-        self.demo = self.tmp / "demo.jsonl"
-        output("--demo", "--record", self.demo)
+        self.copy = self.tmp / "copy.jsonl"
+        output("--replay", MINUTE, "--record", self.copy)
 
     def test_seeking_shows_what_stepping_does(self):
-        stepped = self.open("--replay", self.demo).press("2", *"t" * 30)
-        sought = self.open("--replay", self.demo).press("2").answer("b", "100%")
-        back = len(self.demo.read_text().splitlines()) - 3 - 30
+        stepped = self.open("--replay", self.copy).press("2", *"t" * 30)
+        sought = self.open("--replay", self.copy).press("2").answer("b", "100%")
+        back = len(self.copy.read_text().splitlines()) - 3 - 30
         self.assertEqual(body(sought.press(*"T" * back).settled()), body(stepped.settled()))
 
     def test_jumping(self):
-        screen = self.open("--replay", self.demo)
+        screen = self.open("--replay", self.copy)
         screen.answer("b", "0:35").expect(r"at 0:3[56] ")
         screen.answer("b", "3").expect(r"at 0:0[34] ")
         screen.answer("b", "soon").expect("A time is seconds")
         screen.click("!!!").expect(r"at 0:[123]\d ")
 
     def test_a_jump_waits_until_the_file_has_been_read_that_far(self):
-        lines = self.demo.read_text().splitlines(keepends=True)
-        with open(self.demo, "w") as file:
+        lines = self.copy.read_text().splitlines(keepends=True)
+        with open(self.copy, "w") as file:
             file.writelines(lines[:5])
             file.seek(2 << 30)  # a hole, which is one damaged line and slow to get through
             file.writelines(["\n", *lines[5:]])
-        pty, _ = self.on_pty("--replay", self.demo)
+        pty, _ = self.on_pty("--replay", self.copy)
         pty.expect(b"PAUSED")
         os.write(pty.master, b"b0:35\r")
         wait_for(lambda: os.write(pty.master, b"\f") and re.search(rb"at 0:3[56] ", pty.read()),
                  "the jump")
 
     def test_playing_reaches_the_end_and_pauses(self):
-        end_s = round(report("--replay", self.demo)["elapsed_s"])
-        self.open("--replay", self.demo).press(*"}" * 5).expect(rf"at 0:{end_s} .*PAUSED")
+        end_s = round(report("--replay", self.copy)["elapsed_s"])
+        self.open("--replay", self.copy).press(*"}" * 5).expect(rf"at 0:{end_s} .*PAUSED")
 
     def test_a_range_totals_its_intervals_in_either_direction(self):
-        window = report("--replay", self.demo, "-n", 3)
+        window = report("--replay", self.copy, "-n", 3)
         count = window["summary"]["levels"][-1]["counters"]["busy_lb_count"]
         for keys in ("rtt", "ttrTT"):
-            screen = self.open("--replay", self.demo).press("2", *keys)
+            screen = self.open("--replay", self.copy).press("2", *keys)
             screen.expect(rf"totals of {window['elapsed_s']:.2f}s from 0:00")
             screen.expect(rf"all NUMA +\S+ +\S+ +{count} ")
 
     def test_a_saved_range_replays_to_the_same_screen(self):
-        screen = self.open("--replay", self.demo).answer("b", "30").press("2", *"mtttt")
+        screen = self.open("--replay", self.copy).answer("b", "30").press("2", *"mtttt")
         name = screen.press("s").expect(r"Saved 5 intervals as (\S+)")[1]
         saved = self.open("--replay", self.tmp / name).press("2")
         self.assertEqual(body(saved.settled()), body(screen.press("m").settled()))
@@ -65,19 +65,19 @@ class Replay(ScreenCase):
         self.assertEqual(len(list(self.tmp.glob("schedtop-*.json"))), 3)
 
     def test_a_damaged_line_is_stepped_over_with_a_warning(self):
-        lines = self.demo.read_text().splitlines(keepends=True)
+        lines = self.copy.read_text().splitlines(keepends=True)
         lines[4] = lines[4][:200] + "\n"
-        self.demo.write_text("".join(lines))
-        screen = self.open("--replay", self.demo, size=(160, 24))
+        self.copy.write_text("".join(lines))
+        screen = self.open("--replay", self.copy, size=(160, 24))
         screen.expect("line 5")
         screen.press("t", "t").expect(r"at 0:04 \(2\.\d\ds\)")
 
     def test_a_file_without_an_interval_is_refused_before_the_screen_is_taken(self):
-        self.demo.write_text("".join(self.demo.read_text().splitlines(keepends=True)[:2]))
-        self.shell(command("--replay", self.demo), size=(200, 24)).expect("no interval\nstatus 1")
+        self.copy.write_text("".join(self.copy.read_text().splitlines(keepends=True)[:2]))
+        self.shell(command("--replay", self.copy), size=(200, 24)).expect("no interval\nstatus 1")
 
     def test_a_piped_file_can_seek(self):
-        screen = self.shell(f"cat {self.demo} | {command('--replay', '-')}")
+        screen = self.shell(f"cat {self.copy} | {command('--replay', '-')}")
         screen.expect("PAUSED")
         screen.answer("b", "3").expect(r"at 0:0[34] ")
         self.assertEqual(screen.quit(), 0)

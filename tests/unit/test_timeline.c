@@ -70,7 +70,7 @@ static void check_seeks(const char *path)
 
 TEST(a_seek_shows_what_stepping_did)
 {
-	check_seeks("data/demo.jsonl");
+	check_seeks("tests/data/format-1/minute.jsonl");
 	check_seeks("tests/data/format-1/busy.jsonl");
 	check_seeks("tests/data/format-1/compare.json");
 }

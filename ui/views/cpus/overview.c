@@ -31,7 +31,8 @@ enum {
 	}
 
 static const struct column columns[] = { COLUMN(GROUP_WAITING, 0), COLUMN(GROUP_MEAN_WAIT, 3),
-					 COLUMN(GROUP_CPU, 0), COLUMN(GROUP_THROTTLED, 4) };
+					 COLUMN(GROUP_P99, 1),	   COLUMN(GROUP_MAX, 2),
+					 COLUMN(GROUP_CPU, 0),	   COLUMN(GROUP_THROTTLED, 4) };
 
 static int levels_height(const struct scene *scene)
 {
