@@ -10,6 +10,10 @@
 /* A few terms may agree by chance, so a narrow interval counts only from this many on. */
 #define LEAST_PRECISE_TERMS 10
 
+#define NORMAL_Z95 1.96
+/* With fewer, the interval of a p99 would end beyond the longest wait. */
+#define LEAST_P99_WAITS 400
+
 /* The two means of one figure, and their ratio. */
 struct evidence {
 	struct estimate a, b, ratio;
@@ -58,22 +62,57 @@ static struct evidence gather(const struct comparison *comparison, int side,
 }
 
 /*
- * A percentile is of all the waits together, and no mean of the terms. Their scatter gives only its
- * relative error, which is never less than the histogram's.
+ * How many waits fall short of the true p99 is binomial. So its 95% interval lies between two
+ * ranks, whatever the distribution, and their distance gives the relative error.
  */
-static void recentre(struct evidence *evidence, double a, double b)
+static double p99_rank_error(const struct side_waits *waits)
 {
-	struct estimate *const estimates[] = { &evidence->a, &evidence->b, &evidence->ratio };
-	const double means[] = { a, b, a > 0 ? b / a : 0 };
+	struct bucket_count room[NR_BUCKETS];
+	const struct histogram all = side_waits_histogram(waits, room);
+	const double reach = NORMAL_Z95 * sqrt(0.99 * 0.01 / (double)all.count);
 
-	for (size_t i = 0; i < ARRAY_SIZE(estimates); i++) {
-		struct estimate *estimate = estimates[i];
-		const double share =
-			estimate->mean > 0 ? estimate->standard_error / estimate->mean : 0;
+	return log((1 + (double)histogram_percentile_ns(&all, 0.99 + reach)) /
+		   (1 + (double)histogram_percentile_ns(&all, 0.99 - reach))) /
+	       (2 * NORMAL_Z95);
+}
 
-		estimate->mean = means[i];
-		estimate->standard_error = means[i] * hypot(share, 0.5 / BUCKETS_PER_DOUBLING);
-	}
+/*
+ * A percentile is of all the waits together, and no mean of the terms. Their scatter gives only its
+ * relative error, which is never less than that of its rank or of the histogram.
+ */
+static void recentre(struct estimate *estimate, double mean, double rank_error)
+{
+	const double share = estimate->mean > 0 ? estimate->standard_error / estimate->mean : 0;
+
+	estimate->mean = mean;
+	estimate->standard_error =
+		mean * hypot(fmax(share, rank_error), 0.5 / BUCKETS_PER_DOUBLING);
+}
+
+static void recentre_on_p99(struct evidence *evidence, const struct comparison *comparison,
+			    int side)
+{
+	const double a = comparison->sides[SIDE_A].waits[WAITS_P99_S].number;
+	const double b = comparison->sides[side].waits[WAITS_P99_S].number;
+	const double error_a = p99_rank_error(&comparison->histories[SIDE_A].waits);
+	const double error_b = p99_rank_error(&comparison->histories[side].waits);
+
+	recentre(&evidence->a, a, error_a);
+	recentre(&evidence->b, b, error_b);
+	recentre(&evidence->ratio, a > 0 ? b / a : 0, hypot(error_a, error_b));
+}
+
+const char *comparison_why_no_interval(const struct comparison *comparison, int side,
+				       const struct metric *figure)
+{
+	const double waits = fmin(value_or(comparison->sides[SIDE_A].waits[WAITS_COUNT], 0),
+				  value_or(comparison->sides[side].waits[WAITS_COUNT], 0));
+
+	if (figure == &compare_metrics[COMPARE_WAIT_MAX])
+		return "a maximum has no interval; try wait_p99_s";
+	if (figure == &compare_metrics[COMPARE_WAIT_P99] && waits < LEAST_P99_WAITS)
+		return "a p99 has no interval under 400 waits a side; measure for longer, or try mean_wait_s";
+	return NULL;
 }
 
 static enum change_finding weigh(const struct evidence *evidence, bool differs,
@@ -126,14 +165,13 @@ struct change comparison_change(const struct comparison *comparison, int side,
 		return missing_change(REASON_NOT_RECORDED);
 	if (a.why || b.why)
 		return missing_change(a.why ? a.why : b.why);
-	/* A maximum is one event, which has no interval. */
-	if (figure == &compare_metrics[COMPARE_WAIT_MAX]) {
+	if (comparison_why_no_interval(comparison, side, figure)) {
 		change.finding = CHANGE_UNTESTED;
 		return change;
 	}
 	evidence = gather(comparison, side, figure);
 	if (figure == &compare_metrics[COMPARE_WAIT_P99])
-		recentre(&evidence, a.number, b.number);
+		recentre_on_p99(&evidence, comparison, side);
 	test = significance_test(evidence.a, evidence.b, evidence.ratio, comparison->nr_sides - 1);
 	if (evidence.a.mean > 0)
 		change.ratio = value_estimate(evidence.ratio.mean, a.estimate || b.estimate);

@@ -84,6 +84,9 @@ struct change {
 /* @figure is a row of side.h's tables. Live counters go by their rates. */
 struct change comparison_change(const struct comparison *comparison, int side,
 				const struct metric *figure);
+/* For a figure that rests on a few events, however many runs there are; else NULL. */
+const char *comparison_why_no_interval(const struct comparison *comparison, int side,
+				       const struct metric *figure);
 /* The half-width of the widest interval of a ratio of @figure, in percent; INFINITY if one has
  * none. */
 double comparison_margin_pct(const struct comparison *comparison, const struct metric *figure);
