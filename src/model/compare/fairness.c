@@ -142,6 +142,12 @@ static void check_core_types(const struct comparison *comparison, const struct t
 	}
 }
 
+bool compare_children_do_the_work(const struct compare_side *side)
+{
+	return side->children_ms >
+	       MAX(value_or(side->counters[COMPARE_TASK_CLOCK], 0), LEAST_CHILDREN_MS);
+}
+
 static void check_side(const struct compare_side *side, char letter,
 		       struct compare_warnings *warnings)
 {

@@ -25,5 +25,7 @@ void compare_check_fairness(const struct comparison *comparison, const struct to
 /* Looks for outliers and drift among the runs of one command. */
 void compare_check_steadiness(const struct comparison *comparison, int side,
 			      struct compare_warnings *warnings);
+/* Whether children that are not counted used more CPU time than the side did. */
+bool compare_children_do_the_work(const struct compare_side *side);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/compare/limit.h"
 
+#include "model/compare/fairness.h"
+
 static bool more_is_better(const struct metric *figure)
 {
 	return figure == &compare_metrics[COMPARE_IPC] || figure == &compare_metrics[COMPARE_GHZ] ||
@@ -9,10 +11,18 @@ static bool more_is_better(const struct metric *figure)
 	       figure == &compare_counters[COMPARE_REQUESTS];
 }
 
-static const char *why_untestable(const struct comparison *comparison, const struct change *change)
+static const char *why_untestable(const struct comparison *comparison, int side,
+				  const struct metric *figure, const struct change *change)
 {
+	const char *const no_interval = comparison_why_no_interval(comparison, side, figure);
+
+	if (compare_children_do_the_work(&comparison->sides[SIDE_A]) ||
+	    compare_children_do_the_work(&comparison->sides[side]))
+		return "children do the work, and a PID leaves them out; give tree:PID";
 	if (change->finding == CHANGE_UNKNOWN || change->finding == CHANGE_LOWER_BOUND)
 		return reasons[change->ratio.why].sentence;
+	if (no_interval)
+		return no_interval;
 	if (change->finding == CHANGE_TOO_EARLY)
 		return "there are too few intervals; give -n 5 or more";
 	if (change->tested)
@@ -26,9 +36,7 @@ enum limit_result limit_check(const struct comparison *comparison, int side,
 			      const struct metric *figure, double pct, struct error *why)
 {
 	const struct change change = comparison_change(comparison, side, figure);
-	const char *const cause = figure == &compare_metrics[COMPARE_WAIT_MAX]
-					  ? "a maximum has no interval; try wait_p99_s"
-					  : why_untestable(comparison, &change);
+	const char *const cause = why_untestable(comparison, side, figure, &change);
 	const bool rising = !more_is_better(figure);
 
 	if (cause) {

@@ -298,7 +298,7 @@ static bool say_children(const struct comparison *comparison, struct verdict *ve
 		const struct compare_side *side = &comparison->sides[i];
 		const double own_ms = value_or(side->counters[COMPARE_TASK_CLOCK], 0);
 
-		if (side->children_ms > MAX(own_ms, LEAST_CHILDREN_MS))
+		if (compare_children_do_the_work(side))
 			SAY(verdict,
 			    "%c's children do its work: they used %s of CPU time, and it used %s. ",
 			    side_letter(i),
