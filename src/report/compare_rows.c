@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "report/compare_rows.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 struct table {
@@ -93,9 +95,16 @@ bool compare_row_is_blank(const struct compare_row *row, int nr_sides)
 
 struct short_string compare_row_cell(const struct compare_row *row, int side, bool precise)
 {
-	struct short_string cell = (precise && !row->brief ? format_precise : format_value)(
-		row->values[side], row->unit);
+	const struct value value = row->values[side];
+	/* The mean of a small count needs its decimal, or 0.4 a run would read as none. */
+	const bool is_fraction = row->unit == UNIT_COUNT && !value.estimate && value.number < 10 &&
+				 value.number != floor(value.number);
+	struct short_string cell;
 
+	if (is_fraction)
+		cell = format_value(value, UNIT_RATE);
+	else
+		cell = (precise && !row->brief ? format_precise : format_value)(value, row->unit);
 	if (row->lower_bound[side] && cell.text[0] == '~')
 		cell.text[0] = '>';
 	return cell;

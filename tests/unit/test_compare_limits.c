@@ -6,6 +6,7 @@
 
 #include "model/compare/limit.h"
 #include "model/compare/verdict.h"
+#include "report/compare_rows.h"
 
 enum {
 	TRIALS = 1000,
@@ -177,12 +178,12 @@ TEST(stopping_at_a_precision_keeps_the_interval_honest)
 	assert_in_range(covered, 920, 980);
 }
 
-/* 300 waits, of which most are short and a few very long. */
-static struct side_waits roll_waits(double scale)
+/* Most are short, and a few very long. */
+static struct side_waits roll_waits(int count, double scale)
 {
 	struct side_waits waits = { 0 };
 
-	for (int i = 0; i < 300; i++) {
+	for (int i = 0; i < count; i++) {
 		const uint64_t ns = round_to_u64(scale * 20e3 * exp(1.5 * normal()));
 
 		waits.counts[bucket_of(ns)]++;
@@ -202,7 +203,7 @@ TEST(a_percentile_has_an_interval_and_a_maximum_has_none)
 
 		start(COMPARISON_RUNS, 2);
 		for (int run = 0; run < 2 * RUNS; run++) {
-			const struct side_waits waits = roll_waits(1 + run % 2);
+			const struct side_waits waits = roll_waits(300, 1 + run % 2);
 
 			add_run(run % 2, 1, &waits);
 		}
@@ -216,6 +217,44 @@ TEST(a_percentile_has_an_interval_and_a_maximum_has_none)
 	assert_int_equal(
 		limit_check(comparison, SIDE_B, &compare_metrics[COMPARE_WAIT_MAX], 0, &why),
 		LIMIT_UNTESTABLE);
+}
+
+static struct change p99_of_equal_sides(int runs, int waits_a_run)
+{
+	start(COMPARISON_RUNS, 2);
+	for (int run = 0; run < 2 * runs; run++) {
+		const struct side_waits waits = roll_waits(waits_a_run, 1);
+
+		add_run(run % 2, 1, &waits);
+	}
+	return comparison_change(comparison, SIDE_B, &compare_metrics[COMPARE_WAIT_P99]);
+}
+
+TEST(a_percentile_of_few_waits_a_run_seldom_differs)
+{
+	int clear = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		const struct change change = p99_of_equal_sides(40, 10);
+
+		assert_true(change.has_ci95);
+		clear += change.finding == CHANGE_CLEAR;
+	}
+	assert_in_range(clear, 0, 60);
+	assert_false(p99_of_equal_sides(RUNS, 10).has_ci95);
+	assert_int_equal(
+		limit_check(comparison, SIDE_B, &compare_metrics[COMPARE_WAIT_P99], 0, &why),
+		LIMIT_UNTESTABLE);
+	assert_contains(why.message, "400 waits");
+}
+
+TEST(a_master_whose_workers_are_not_counted_does_not_pass)
+{
+	serve(2, INTERVALS, 1);
+	assert_int_equal(limit_check(comparison, SIDE_B, cpu_time, 500, &why), LIMIT_KEPT);
+	comparison->sides[SIDE_B].children_ms = 1e6;
+	assert_int_equal(limit_check(comparison, SIDE_B, cpu_time, 500, &why), LIMIT_UNTESTABLE);
+	assert_contains(why.message, "tree:PID");
 }
 
 static const char *warnings_after(int runs, double drift_a_run, int slow_run)
@@ -243,6 +282,17 @@ TEST(outliers_and_drift_are_warned_of)
 	assert_in_range(false_warnings, 0, 10);
 }
 
+TEST(the_mean_of_a_rare_event_does_not_read_as_none)
+{
+	const struct compare_row row = {
+		.unit = UNIT_COUNT, .values = { value_of(0.4), value_of(3), value_of(146.2) }
+	};
+
+	assert_string_equal(compare_row_cell(&row, 0, true).text, "0.4");
+	assert_string_equal(compare_row_cell(&row, 1, true).text, "3");
+	assert_string_equal(compare_row_cell(&row, 2, true).text, "146");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -252,7 +302,10 @@ int main(void)
 		cmocka_unit_test(the_busier_server_wins_if_its_requests_cost_less),
 		cmocka_unit_test(stopping_at_a_precision_keeps_the_interval_honest),
 		cmocka_unit_test(a_percentile_has_an_interval_and_a_maximum_has_none),
+		cmocka_unit_test(a_percentile_of_few_waits_a_run_seldom_differs),
+		cmocka_unit_test(a_master_whose_workers_are_not_counted_does_not_pass),
 		cmocka_unit_test(outliers_and_drift_are_warned_of),
+		cmocka_unit_test(the_mean_of_a_rare_event_does_not_read_as_none),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
