@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Who ran, and who wanted to. Tasks that slept through the interval are not listed. */
 #include "base/text.h"
+#include "model/latency/latency_metrics.h"
 #include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
+#include "ui/views/latency/latency_parts.h"
 #include "ui/views/task_list.h"
 #include "ui/views/view.h"
 #include "ui/widgets/legend.h"
@@ -11,8 +13,10 @@
 enum {
 	ID_WIDTH = 8,
 	LEAST_COMMAND = 24,
+	CULPRIT_WIDTH = 20,
+	WIDE = 120,
 	ROOMY = 130,
-	VERY_ROOMY = 180
+	VERY_ROOMY = 176
 };
 
 #define COLUMN(metric, rank)                         \
@@ -25,6 +29,20 @@ static const struct column activity[] = {
 	COLUMN(TASK_VOLUNTARY, 4), COLUMN(TASK_FORCED, 3),   COLUMN(TASK_MIGRATIONS, 5),
 	COLUMN(TASK_RUNNABLE, 6),  COLUMN(TASK_RUN_TIME, 7), COLUMN(TASK_WAIT_TIME, 7),
 	COLUMN(TASK_THROTTLED, 2),
+};
+
+/* Where each wait is timed, the tail says more than the mean. */
+static const struct column timed_activity[] = {
+	COLUMN(TASK_CPU, 0),
+	COLUMN(TASK_WAITING, 0),
+	COLUMN(TASK_MEAN_WAIT, 5),
+	{ .metric = &task_latency_metrics[LATENCY_P99], .rank = 1 },
+	{ .metric = &task_latency_metrics[LATENCY_MAX], .rank = 2 },
+	COLUMN(TASK_VOLUNTARY, 6),
+	COLUMN(TASK_FORCED, 4),
+	COLUMN(TASK_MIGRATIONS, 7),
+	COLUMN(TASK_RUNNABLE, 8),
+	COLUMN(TASK_THROTTLED, 3),
 };
 
 /* What a narrow screen has no room for beside those. */
@@ -49,6 +67,7 @@ enum field {
 	FIELD_PARENT,
 	FIELD_USER,
 	FIELD_CGROUP,
+	FIELD_CULPRIT,
 	FIELD_COMMAND,
 	NR_FIELDS
 };
@@ -64,6 +83,7 @@ static const struct {
 	[FIELD_PARENT] = { "parent", 8, "the PID of its parent" },
 	[FIELD_USER] = { "user", 10, "its effective user" },
 	[FIELD_CGROUP] = { "cgroup", 21, "its unit or container; Enter shows the path" },
+	[FIELD_CULPRIT] = { "delayed by", CULPRIT_WIDTH, DELAYED_BY_MEANING },
 	[FIELD_COMMAND] = { "command", LEAST_COMMAND, "its command line, or in a replay its name" },
 };
 
@@ -84,19 +104,32 @@ static unsigned int fields_for(int width)
 	return layout == LAYOUT_CONSTRAINTS ? all & ~FIELD(CPU) : FIELD(CPU) | FIELD(ALLOWED);
 }
 
+/* On a narrow screen, a measured culprit takes the place of the CPUs; an estimated one does not. */
+static unsigned int fields_with_culprit(int width, bool timed)
+{
+	if (width >= (timed ? WIDE - CULPRIT_WIDTH : WIDE))
+		return fields_for(width - CULPRIT_WIDTH) | FIELD(CULPRIT);
+	return timed ? FIELD(CULPRIT) : fields_for(width);
+}
+
 static void choose_columns(const struct scene *scene, int width)
 {
+	const bool timed = !latency_why_missing(scene->interval);
 	const size_t no_quotas = !scene->interval->nr_quotas;
 
 	name_width = CLAMP(width / 7, 18, 28);
-	shown_fields = fields_for(width);
+	shown_fields =
+		layout == LAYOUT_ACTIVITY ? fields_with_culprit(width, timed) : fields_for(width);
 	width -= ID_WIDTH + name_width + 1;
 	/* On a narrow screen, the cgroup has what the figures leave. */
 	for (int i = 0; i < NR_FIELDS; i++)
 		if (shown_fields >> i & 1 && !(i == FIELD_CGROUP && layout == LAYOUT_CONSTRAINTS))
 			width -= fields[i].width;
 	width = MAX(width, 2 * COLUMN_WIDTH + 1);
-	if (layout == LAYOUT_ACTIVITY)
+	if (layout == LAYOUT_ACTIVITY && timed)
+		table_choose(&table, timed_activity, ARRAY_SIZE(timed_activity) - no_quotas, NULL,
+			     width);
+	else if (layout == LAYOUT_ACTIVITY)
 		table_choose(&table, activity, ARRAY_SIZE(activity) - no_quotas, NULL, width);
 	else if (layout == LAYOUT_CONSTRAINTS)
 		table_choose(&table, constraints, ARRAY_SIZE(constraints) - no_quotas, NULL, width);
@@ -104,19 +137,24 @@ static void choose_columns(const struct scene *scene, int width)
 		table_choose(&table, activity, 1, NULL, width);
 }
 
-static void draw_fields(struct pen pen, enum style style, const char *const texts[NR_FIELDS])
+/* @waits is NULL for the headings. */
+static void draw_fields(struct pen pen, enum style style, const char *const texts[NR_FIELDS],
+			const struct wait_summary *waits)
 {
 	pen_take(&pen, 1);
 	for (int i = 0; i < NR_FIELDS; i++) {
+		int width;
+
 		if (!(shown_fields >> i & 1))
 			continue;
 		pen_take(&pen, 1);
+		width = shown_fields >> (i + 1) ? fields[i].width - 1 : pen.room;
 		if (i == FIELD_CPU)
 			pen_figure(&pen, style, fields[i].width - 1, texts[i]);
+		else if (i == FIELD_CULPRIT && waits)
+			draw_main_culprit(pen_take(&pen, width), waits);
 		else
-			pen_label(&pen, style,
-				  shown_fields >> (i + 1) ? fields[i].width - 1 : pen.room,
-				  texts[i]);
+			pen_label(&pen, style, width, texts[i]);
 	}
 }
 
@@ -133,7 +171,7 @@ static void draw_headings(const struct scene *scene, struct pen pen)
 		if (shown_fields >> i & 1)
 			legend_add(fields[i].heading, fields[i].meaning);
 	}
-	draw_fields(pen, STYLE_STRONG, headings);
+	draw_fields(pen, STYLE_STRONG, headings, NULL);
 }
 
 static struct short_string workload_of(const struct task *task)
@@ -188,7 +226,8 @@ static void draw_line(const void *scene, int index, struct pen pen)
 					   phrase_policy(task).text, parent.text,
 					   task->process ? task->process->user : "",
 					   task->cgroup ? cgroup_label(task->cgroup).text : "",
-					   task_command(task) });
+					   [FIELD_COMMAND] = task_command(task) },
+		    &line->row->waits);
 }
 
 /* It stays at the foot, so that the CPU column adds up to the machine. */

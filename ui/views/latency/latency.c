@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Who waited, ranked by tail; and for the one at the cursor, when, for whom, and its worst waits.
- */
+/* Who waited, ranked by tail; and for the one at the cursor: when, behind whom, and how long. */
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -93,8 +92,7 @@ static void draw_line(const void *scene, int index, struct pen pen)
 	pen_take(&pen, 1);
 	name = pen_take(&pen, name_width);
 	pen_text(&name, row->task.kernel ? STYLE_FAINT : STYLE_PLAIN, row->task.comm);
-	if (row->nr_threads > 1)
-		pen_printf(&name, STYLE_FAINT, " ×%u", row->nr_threads);
+	pen_text(&name, STYLE_FAINT, phrase_headcount(row, "×").text);
 	table_draw_row(&table, scene, &pen, row);
 	pen_take(&pen, 2);
 	draw_main_culprit(pen, &row->waits);
