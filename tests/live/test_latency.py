@@ -1,4 +1,6 @@
 """The waits that BPF times on this machine, against the kernel's own sums."""
+from pathlib import Path
+
 from harness import report
 from live.support import LAST, WORKLOAD, LiveCase, pinned, task
 
@@ -31,3 +33,13 @@ class Waits(LiveCase):
         rows = [row for row in window["tasks"] if row["pid"] == clocks["pid"] != row["tid"]]
         self.assertGreaterEqual(sum(row["latency"]["count"] for row in rows), clocks["rounds"])
         self.assertLess(len(rows), clocks["rounds"] / 2)
+
+    def test_a_sleep_that_began_before_the_last_hook_was_attached_is_no_wait(self):
+        self.start(WORKLOAD, "-n", "twice-a-second", "wakers", 1, 1000)
+        for _ in range(2):
+            rows = [row for row in report("--exact", "-d", 0.6)["tasks"]
+                    if row["comm"] == "twice-a-second" and row["latency"]["count"]]
+            self.assertTrue(rows)
+            for row in rows:
+                ever_ns = Path(f"/proc/{row['tid']}/schedstat").read_text().split()[1]
+                self.assertLess(row["latency"]["max_s"], int(ever_ns) / 1e9 + 0.25)

@@ -90,6 +90,15 @@ static __always_inline void note_waker(const struct place *place, struct hook_wa
 	wait->waker_tid = (uint32_t)ids;
 }
 
+/*
+ * A thread that was preempted on its way to sleep is woken while it is already waiting. Any other
+ * wait that is open at a wakeup is stale: it ended before on_switch() was attached, for example.
+ */
+static __always_inline bool outlasts_wakeup(const struct hook_wait *wait)
+{
+	return wait->start_ns && wait->cause == CAUSE_PREEMPTED;
+}
+
 /* This one runs in the waker's context, and sched_wakeup perhaps on another CPU. */
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, const struct task_struct *task)
@@ -102,12 +111,11 @@ int BPF_PROG(on_waking, const struct task_struct *task)
 		return 0;
 	timed_ns = start_timing(&place);
 	wait = claim_wait(&place, task->pid);
-	if (wait && !wait->start_ns)
+	if (wait && !outlasts_wakeup(wait))
 		note_waker(&place, wait, CAUSE_TASK);
 	return finish(&place, timed_ns);
 }
 
-/* A thread that was preempted on its way to sleep is woken while it is already waiting. */
 static __always_inline int become_runnable(const struct task_struct *task, bool forked)
 {
 	struct hook_wait *wait;
@@ -118,7 +126,7 @@ static __always_inline int become_runnable(const struct task_struct *task, bool 
 		return 0;
 	timed_ns = start_timing(&place);
 	wait = claim_wait(&place, task->pid);
-	if (wait && (forked || !wait->start_ns))
+	if (wait && (forked || !outlasts_wakeup(wait)))
 		start_wait(wait, task, bpf_ktime_get_ns());
 	if (wait && forked)
 		note_waker(&place, wait, CAUSE_FORKED);
