@@ -26,6 +26,7 @@ zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = data/completion/_schedtop
 fishcompletiondir = $(datadir)/fish/vendor_completions.d
 dist_fishcompletion_DATA = data/completion/schedtop.fish
+systemdunitdir = $(prefix)/lib/systemd/system
 dist_doc_DATA = \
 	README.md \
 	docs/architecture.md \
@@ -36,12 +37,14 @@ dist_doc_DATA = \
 	docs/findings.md \
 	docs/performance.md \
 	docs/prometheus.md \
+	docs/recording.md \
 	docs/troubleshooting.md
 EXTRA_DIST = \
 	quickstart \
 	data/debian \
 	data/make-deb \
 	data/make-demo \
+	data/schedtop.service.in \
 	docs/images \
 	tests
 
@@ -49,6 +52,16 @@ EXTRA_DIST = \
 all-local:
 	@$(MKDIR_P) data
 	@test -e data/demo.jsonl || ln -sf $(abs_srcdir)/data/demo.jsonl data/demo.jsonl
+
+# Made at this point, since make install may be given another prefix.
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(systemdunitdir)'
+	sed 's|[@]bindir@|$(bindir)|' $(srcdir)/data/schedtop.service.in \
+		>'$(DESTDIR)$(systemdunitdir)/schedtop.service'
+	chmod 644 '$(DESTDIR)$(systemdunitdir)/schedtop.service'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(systemdunitdir)/schedtop.service'
 
 distclean-local:
 	test ! -L data/demo.jsonl || rm data/demo.jsonl
@@ -111,6 +124,7 @@ include src/model/compare/Makemodule.am
 include src/model/diff/Makemodule.am
 include src/model/episodes/Makemodule.am
 include src/model/findings/Makemodule.am
+include src/model/fold/Makemodule.am
 include src/model/groups/Makemodule.am
 include src/model/interval/Makemodule.am
 include src/model/latency/Makemodule.am
@@ -126,6 +140,7 @@ include src/report/walk/Makemodule.am
 include src/report/text/Makemodule.am
 include src/store/Makemodule.am
 include src/store/codec/Makemodule.am
+include src/store/codec/fold/Makemodule.am
 include src/store/folder/Makemodule.am
 include src/store/import/Makemodule.am
 include src/store/read/Makemodule.am

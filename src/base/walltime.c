@@ -16,21 +16,30 @@ struct walltime_text walltime_format(uint64_t unix_ns, enum walltime_style style
 		strftime(result.text, sizeof(result.text),
 			 style == WALLTIME_CLOCK   ? "%T"
 			 : style == WALLTIME_SHORT ? "%m-%d %R"
+			 : style == WALLTIME_DAY   ? "%m-%d %T"
 			 : style == WALLTIME_DATE  ? "%F %T"
 						   : "%F %T %z",
 			 &local);
 	return result;
 }
 
+struct walltime_text walltime_format_after(uint64_t unix_ns, uint64_t before_ns)
+{
+	const struct walltime_text dated = walltime_format(unix_ns, WALLTIME_DATE);
+
+	return strncmp(dated.text, walltime_format(before_ns, WALLTIME_DATE).text,
+		       strlen("2026-12-24"))
+		       ? dated
+		       : walltime_format(unix_ns, WALLTIME_CLOCK);
+}
+
 struct walltime_text walltime_format_span(uint64_t from_ns, uint64_t to_ns)
 {
 	struct walltime_text span = walltime_format(from_ns, WALLTIME_DATE);
-	const struct walltime_text end = walltime_format(to_ns, WALLTIME_DATE);
-	const size_t date_length = strlen("2026-12-24 ");
+	const struct walltime_text end = walltime_format_after(to_ns, from_ns);
+	const struct walltime_text zoned = walltime_format(to_ns, WALLTIME_ZONE);
 
 	if (span.text[0] && end.text[0])
-		TEXT_APPEND(span.text, " to %s",
-			    end.text +
-				    (strncmp(span.text, end.text, date_length) ? 0 : date_length));
+		TEXT_APPEND(span.text, " to %s%s", end.text, strrchr(zoned.text, ' '));
 	return span;
 }

@@ -8,6 +8,7 @@
 enum walltime_style {
 	WALLTIME_CLOCK, /* 03:10:05 */
 	WALLTIME_SHORT, /* 12-24 03:10 */
+	WALLTIME_DAY,	/* 12-24 03:10:05 */
 	WALLTIME_DATE,	/* 2026-12-24 03:10:05 */
 	WALLTIME_ZONE,	/* 2026-12-24 03:10:05 +0100 */
 };
@@ -18,7 +19,9 @@ struct walltime_text {
 };
 
 struct walltime_text walltime_format(uint64_t unix_ns, enum walltime_style style);
-/* "2026-12-24 03:10:05 to 03:12:00". The end has a date if that is another. */
+/* With its date, unless that is also the date of @before_ns. */
+struct walltime_text walltime_format_after(uint64_t unix_ns, uint64_t before_ns);
+/* "2026-12-24 03:10:05 to 03:12:00 +0100". The end has a date if that is another. */
 struct walltime_text walltime_format_span(uint64_t from_ns, uint64_t to_ns);
 
 #endif

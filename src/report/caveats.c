@@ -40,6 +40,27 @@ static void describe_clock_step(struct caveat *caveat, double step_s)
 		    step_s > 0 ? ", or the machine was suspended" : "");
 }
 
+static void describe_folding(struct caveat *caveat, const struct folding *folding)
+{
+	const double threads = ceil((double)folding->nr_threads / folding->nr_polls);
+	const double cgroups = ceil((double)folding->nr_cgroups / folding->nr_polls);
+
+	TEXT_APPEND(caveat->brief, "%.0f light thread%s a poll %s summed by name", threads,
+		    plural(threads), threads == 1 ? "is" : "are");
+	TEXT_COPY(caveat->detail,
+		  "The recorder summed them by name and cgroup, so totals are whole");
+	if (cgroups > 0)
+		TEXT_APPEND(caveat->detail, ", and left out the files of %.0f light cgroup%s",
+			    cgroups, plural(cgroups));
+	TEXT_APPEND(caveat->detail, ".");
+}
+
+static void describe_gap(struct caveat *caveat, enum reason why)
+{
+	TEXT_APPEND(caveat->brief, "The recording has a gap (%s)", reasons[why].key);
+	TEXT_APPEND(caveat->detail, "That time is left out: %s.", reasons[why].sentence);
+}
+
 struct caveats caveats_find(const struct interval *interval)
 {
 	struct caveats caveats = { 0 };
@@ -50,5 +71,9 @@ struct caveats caveats_find(const struct interval *interval)
 		describe_unread_threads(&caveats.items[caveats.count++], interval);
 	if (interval->clock_step_s != 0)
 		describe_clock_step(&caveats.items[caveats.count++], interval->clock_step_s);
+	if (interval->gap && interval->elapsed_ns)
+		describe_gap(&caveats.items[caveats.count++], interval->gap);
+	if (interval->folding.nr_threads || interval->folding.nr_cgroups)
+		describe_folding(&caveats.items[caveats.count++], &interval->folding);
 	return caveats;
 }

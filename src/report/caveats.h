@@ -9,7 +9,7 @@ struct caveats {
 	struct caveat {
 		char brief[64];	  /* fits the dashboard's line of notes */
 		char detail[160]; /* what follows from it */
-	} items[3];
+	} items[5];
 	size_t count;
 };
 

@@ -2,6 +2,7 @@
 #include "report/phrases.h"
 
 #include "base/text.h"
+#include "base/walltime.h"
 #include "model/groups/group_metrics.h"
 #include "model/metrics/task_metrics.h"
 
@@ -83,17 +84,35 @@ struct sentence phrase_hz(const struct machine *machine)
 	return phrase;
 }
 
+/* By the wall clock if there is one, with the date unless it is that of the time before. */
+static struct walltime_text episode_end(double offset_s, double unix_s, uint64_t *before_ns)
+{
+	const uint64_t unix_ns = round_to_u64(unix_s * (double)NS_PER_S);
+	struct walltime_text time = walltime_format_after(unix_ns, *before_ns);
+
+	if (!time.text[0])
+		TEXT_COPY(time.text, format_clock(offset_s).text);
+	*before_ns = unix_ns;
+	return time;
+}
+
 struct sentence phrase_episodes(const struct logged_finding *entry)
 {
+	const struct episode *episode = entry->episodes;
 	struct sentence phrase = { "" };
+	uint64_t before_ns = 0;
 
-	for (size_t i = 0; i < MIN(entry->nr_episodes, EPISODES_NAMED); i++)
-		TEXT_APPEND(phrase.text, "%s%s-%s", i ? ", " : "",
-			    format_clock(entry->episodes[i].from_s).text,
-			    format_clock(entry->episodes[i].to_s).text);
-	if (entry->nr_episodes > EPISODES_NAMED)
-		TEXT_APPEND(phrase.text, " and %zu more to %s", entry->nr_episodes - EPISODES_NAMED,
-			    format_clock(entry->episodes[entry->nr_episodes - 1].to_s).text);
+	for (size_t i = 0; i < MIN(entry->nr_episodes, EPISODES_NAMED); i++, episode++) {
+		TEXT_APPEND(phrase.text, "%s%s", i ? ", " : "",
+			    episode_end(episode->from_s, episode->from_unix_s, &before_ns).text);
+		TEXT_APPEND(phrase.text, "-%s",
+			    episode_end(episode->to_s, episode->to_unix_s, &before_ns).text);
+	}
+	if (entry->nr_episodes <= EPISODES_NAMED)
+		return phrase;
+	episode = &entry->episodes[entry->nr_episodes - 1];
+	TEXT_APPEND(phrase.text, " and %zu more to %s", entry->nr_episodes - EPISODES_NAMED,
+		    episode_end(episode->to_s, episode->to_unix_s, &before_ns).text);
 	return phrase;
 }
 
@@ -148,6 +167,8 @@ static struct short_string headcount(uint32_t nr_processes, uint32_t nr_threads,
 
 struct short_string phrase_headcount(const struct task_row *row, const char *times)
 {
+	if (row->task.folded.nr_processes > 1)
+		return headcount(row->nr_threads, row->nr_threads, times);
 	return headcount(task_is_gathered_by_name(&row->task) ? row->nr_threads : 1,
 			 row->nr_threads, times);
 }

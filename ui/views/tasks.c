@@ -216,7 +216,8 @@ static void draw_line(const void *scene, int index, struct pen pen)
 		TEXT_APPEND(parent.text, "%d", task->process->ppid);
 	pen_figure(&pen, line->is_process || tasks.threads_only ? STYLE_PLAIN : STYLE_FAINT,
 		   ID_WIDTH - 1,
-		   task->exited_threads || (task->short_lived && line->row->nr_threads > 1)
+		   task->folded.nr_threads ? "sum"
+		   : task->exited_threads || (task->short_lived && line->row->nr_threads > 1)
 			   ? "-"
 			   : id.text);
 	draw_name(line, pen_take(&pen, name_width + 1));

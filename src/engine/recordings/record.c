@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "model/fold/fold.h"
 
 struct record_run *record_open(const struct record_plan *plan, const struct machine *machine,
 			       struct error *error)
@@ -38,14 +39,23 @@ static struct preview examine(struct record_run *record, struct sample *sample)
 	return preview;
 }
 
+static void add_to_folder(struct record_run *record, struct sample *sample,
+			  const struct preview *preview)
+{
+	struct sample *bounded =
+		fold_sample(sample, &record->interval, &record->history.intervals[0].found);
+
+	rotation_add(&record->rotation, bounded, preview);
+	sample_release(bounded);
+}
+
 int record_add(struct record_run *record, struct sample *sample, struct error *error)
 {
 	const struct preview preview =
 		record->plan.needs_intervals ? examine(record, sample) : (struct preview){ 0 };
 
-	record->nr_samples++;
 	if (record->plan.rotation.folder)
-		rotation_add(&record->rotation, sample, &preview);
+		add_to_folder(record, sample, &preview);
 	return record->plan.file.path ? recorder_add(&record->recorder, sample, &preview, error)
 				      : 0;
 }

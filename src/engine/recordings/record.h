@@ -21,7 +21,6 @@ struct record_run {
 	const struct machine *machine;
 	struct recorder recorder;
 	struct rotation rotation;
-	size_t nr_samples;
 
 	struct sample *previous;
 	struct interval interval; /* that the last sample ended; empty if it was not made */

@@ -2,6 +2,7 @@
 /* The table of findings, and running its rules on one interval. */
 #include "base/memory.h"
 #include "model/findings/rule.h"
+#include "model/fold/unfold.h"
 
 enum {
 	MOST_OF_A_KIND = 8
@@ -50,7 +51,7 @@ static void run_rule(struct rule_context *context)
 	found->count = first + MOST_OF_A_KIND;
 }
 
-struct findings findings_examine(const struct interval *interval)
+static struct findings run_rules(const struct interval *interval)
 {
 	struct rule_context context;
 
@@ -66,4 +67,18 @@ struct findings findings_examine(const struct interval *interval)
 	}
 	ARRAY_SORT(context.found.items, context.found.count, findings_costliest_first);
 	return context.found;
+}
+
+struct findings findings_examine(const struct interval *interval)
+{
+	struct interval unfolded;
+	struct findings found;
+
+	if (!interval->folding.nr_threads)
+		return run_rules(interval);
+	unfolded = *interval;
+	unfolded.tasks = unfold_tasks(interval);
+	found = run_rules(&unfolded);
+	task_table_free(&unfolded.tasks);
+	return found;
 }

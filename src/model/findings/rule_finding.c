@@ -121,18 +121,23 @@ void finding_name(struct finding *finding, const char *name, const char *format,
 
 void finding_name_task(struct finding *finding, const char *name, const struct task *task)
 {
-	finding_name(finding, name, "%s %d", task->comm, task->tid);
+	if (task->folded.nr_threads)
+		finding_name(finding, name, "%s", task->comm);
+	else
+		finding_name(finding, name, "%s %d", task->comm, task->tid);
 }
 
 void finding_name_tasks(struct finding *finding, size_t count)
 {
 	const struct finding_task *first = &finding->tasks[0];
+	char name[FINDING_NAME_SIZE];
 
+	TEXT_COPY(name, first->comm);
+	if (first->tid <= LAST_REAL_ID)
+		TEXT_APPEND(name, " %d", first->tid);
 	if (count > 1)
-		finding_name(finding, "tasks", "%s %d and %zu more", first->comm, first->tid,
-			     count - 1);
-	else
-		finding_name(finding, "tasks", "%s %d", first->comm, first->tid);
+		TEXT_APPEND(name, " and %zu more", count - 1);
+	finding_name(finding, "tasks", "%s", name);
 }
 
 /* Two ranks only: in order of their waits, equal tasks would take turns at being named. */

@@ -77,11 +77,11 @@ static void count_task(struct counts *counts, struct groups *groups, struct grou
 
 		if (!map_get(&counts->processes, key, &unused)) {
 			map_set(&counts->processes, key, 0);
-			group->nr_processes++;
-			program->nr_processes++;
+			group->nr_processes += MAX(task->folded.nr_processes, 1);
+			program->nr_processes += MAX(task->folded.nr_processes, 1);
 		}
 		program->run_ns += task->counters[THREAD_RUN_NS];
-		group->nr_threads += !task->exited_threads;
+		group->nr_threads += task->exited_threads ? 0 : MAX(task->folded.nr_threads, 1);
 		group->has_new_process |= is_new;
 	}
 }

@@ -82,6 +82,11 @@ struct interval {
 
 	enum reason no_tasks;
 	struct task_table tasks;
+	/* What folded samples lack (fold/fold.h). The last two are summed over the polls. */
+	struct folding {
+		uint32_t nr_polls;
+		uint64_t nr_threads, nr_cgroups;
+	} folding;
 	struct quota *quotas; /* with the changes of their counters */
 	size_t nr_quotas;
 	struct cgroup_table cgroups;

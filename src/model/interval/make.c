@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/fold/unfold.h"
 #include "model/groups/cgroup_steps.h"
 #include "model/interval/steps.h"
 
@@ -297,6 +298,7 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 	interval_make_busy(interval, from, &all_sums);
 	interval_fit_placements(interval);
 	interval_make_load(interval, &all_sums);
+	unfold_totals(interval);
 	interval_estimate_culprits(interval);
 	cgroup_table_add_tasks(&interval->cgroups, &interval->tasks);
 	free(all_sums.cpus);

@@ -23,6 +23,8 @@ void task_add_counts(struct task *total, const struct task *part)
 	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
 		total->counters[i] += part->counters[i];
 	total->runnable_polls += part->runnable_polls;
+	total->folded_polls += part->folded_polls;
+	total->siblings_folded |= part->siblings_folded;
 	total->run_estimate |= part->run_estimate;
 	total->wait_estimate |= part->wait_estimate;
 	total->counts_estimate |= part->counts_estimate;
@@ -77,6 +79,8 @@ size_t task_table_add(struct task_table *table, const struct task *task)
 		struct task latest = *task;
 
 		task_add_counts(&latest, &table->tasks[at]);
+		if (table->tasks[at].folded.nr_threads > latest.folded.nr_threads)
+			latest.folded = table->tasks[at].folded;
 		latest.latency = table->tasks[at].latency;
 		table->tasks[at] = latest;
 	}

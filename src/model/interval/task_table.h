@@ -42,6 +42,10 @@ struct task {
 	bool counts_estimate; /* all the other counters */
 	/* The polls of this long before the interval skipped it. Its counts leave that time out. */
 	uint64_t unread_ns;
+	struct folded_threads folded; /* if the row is a sum of threads; the most at one time */
+	uint32_t folded_polls;	      /* how many folded samples had a row for it */
+	bool siblings_folded;
+	bool was_frozen; /* as in struct thread */
 	/* NULL if it has neither timed waits nor culprits. The table owns it; a copy borrows it. */
 	struct latency *latency;
 };

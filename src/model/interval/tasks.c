@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Who ran where and who waited, from two polls of each thread. */
+#include <string.h>
+
 #include "base/text.h"
 #include "model/interval/steps.h"
 #include "model/metrics/task_rows.h"
@@ -44,6 +46,8 @@ static struct task describe(const struct thread *thread)
 		.runnable_polls = thread->now.state == 'R',
 		.counts_estimate = thread->unread_ns > 0,
 		.unread_ns = thread->unread_ns,
+		.folded = thread->folded,
+		.siblings_folded = thread->siblings_folded,
 	};
 
 	TEXT_COPY(task.comm, thread->comm);
@@ -157,8 +161,26 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	}
 	polled.throttled = quota && quota->counters[THROTTLE_NS];
 	polled.moved = polled.from->cpu != task->cpu || task->counters[THREAD_MIGRATIONS] > 0;
+	task->was_frozen =
+		seen ? is_frozen(interval, &earlier->before, &earlier->now) : thread->was_frozen;
 	rebook_wait(interval, &polled, is_frozen(interval, polled.from, &thread->now),
-		    seen && is_frozen(interval, &earlier->before, &earlier->now));
+		    task->was_frozen);
+	return polled;
+}
+
+/* The recorder has done the subtracting. With a sample lost, it covers only the last stretch. */
+static struct polled sum_of_threads(const struct thread *sum, bool adjacent)
+{
+	struct polled polled = { .task = describe(sum),
+				 .from = &sum->before,
+				 .moved = sum->folded.any_cpu };
+	struct task *task = &polled.task;
+
+	memcpy(task->counters, sum->now.counters, sizeof(task->counters));
+	task->present = sum->now.present;
+	task->run_estimate = sum->folded.run_estimate || !adjacent;
+	task->wait_estimate = sum->folded.wait_estimate || !adjacent;
+	task->counts_estimate = sum->folded.counts_estimate || !adjacent;
 	return polled;
 }
 
@@ -243,7 +265,9 @@ void interval_make_tasks(struct interval *interval, const struct sample *from,
 			     from->threads_unread ||
 			     value_or(tally_total(&interval->tallies[TALLY_FORKS]), 1) > 0;
 	for (size_t i = 0; i < to->nr_threads; i++) {
-		struct polled polled = subtract_thread(interval, from, &to->threads[i]);
+		struct polled polled = to->threads[i].folded.nr_threads
+					       ? sum_of_threads(&to->threads[i], adjacent)
+					       : subtract_thread(interval, from, &to->threads[i]);
 
 		add_polled(interval, all_sums, &polled);
 		if (to->threads[i].exited_threads_ns) {

@@ -153,6 +153,9 @@ void interval_add(struct interval *window, const struct interval *next)
 	window->elapsed_ns += next->elapsed_ns;
 	window->jiffies += next->jiffies;
 	window->nr_polls += next->nr_polls;
+	window->folding.nr_polls += next->folding.nr_polls;
+	window->folding.nr_threads += next->folding.nr_threads;
+	window->folding.nr_cgroups += next->folding.nr_cgroups;
 	window->worst_late_ns = MAX(window->worst_late_ns, next->worst_late_ns);
 	if (fabs(next->clock_step_s) > fabs(window->clock_step_s))
 		window->clock_step_s = next->clock_step_s;

@@ -54,6 +54,8 @@ static struct culprit culprit_of(const struct task *task, uint64_t ns)
 {
 	struct culprit culprit = { CULPRIT_TASK, task->pid, .cgroup = task->cgroup, .wait_ns = ns };
 
+	if (task->folded.nr_threads)
+		culprit.pid = 0;
 	TEXT_COPY(culprit.comm, task_process_name(task));
 	return culprit;
 }

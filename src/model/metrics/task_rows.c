@@ -16,16 +16,29 @@ static int longest_first(const void *left, const void *right)
 	return order ? order : ORDER(a->tid, b->tid);
 }
 
+static void mark_as_estimate(struct task *task)
+{
+	task->run_estimate = task->wait_estimate = task->counts_estimate = true;
+}
+
+/* A thread that a folded sample lacks may have been asleep, or may be in one of its sums. */
+static struct task_row row_of(const struct interval *interval, const struct task *task)
+{
+	struct task_row row = { *task, interval, MAX(task->folded.nr_threads, 1),
+				task->exited_threads, latency_summarize(task->latency) };
+
+	if (!task->folded.nr_threads && task->folded_polls < interval->folding.nr_polls)
+		mark_as_estimate(&row.task);
+	return row;
+}
+
 struct task_rows task_rows_by_thread(const struct interval *interval)
 {
 	struct task_rows list = { xcalloc(interval->tasks.nr_tasks, sizeof(*list.rows)),
 				  interval->tasks.nr_tasks };
 
 	for (size_t i = 0; i < list.count; i++)
-		list.rows[i] =
-			(struct task_row){ interval->tasks.tasks[i], interval, 1,
-					   interval->tasks.tasks[i].exited_threads,
-					   latency_summarize(interval->tasks.tasks[i].latency) };
+		list.rows[i] = row_of(interval, &interval->tasks.tasks[i]);
 	ARRAY_SORT(list.rows, list.count, longest_first);
 	return list;
 }
@@ -65,7 +78,7 @@ static int by_process(const void *left, const void *right)
 static void absorb(struct task_row *process, const struct task *thread)
 {
 	task_add_counts(&process->task, thread);
-	process->nr_threads++;
+	process->nr_threads += MAX(thread->folded.nr_threads, 1);
 	process->has_exited_threads |= thread->exited_threads;
 	if (thread->tid == thread->pid)
 		TEXT_COPY(process->task.comm, thread->comm);
@@ -89,6 +102,8 @@ static size_t gather_process(struct task_row *process, const struct task_row *fi
 		row.waits = latency_summarize(&all);
 	}
 	latency_free(&all);
+	if (row.task.siblings_folded)
+		mark_as_estimate(&row.task);
 	*process = row;
 	return count;
 }

@@ -16,29 +16,59 @@ struct sample *sample_new(struct topology *topology)
 	return sample_hold(sample);
 }
 
+struct sample *sample_derive(struct sample *base)
+{
+	struct sample *sample = xmemdup(base, 1, sizeof(*base));
+
+	sample->references = 1;
+	sample->base = sample_hold(base);
+	sample->threads = NULL;
+	sample->cgroups = NULL;
+	sample->quotas = NULL;
+	sample->nr_threads = sample->nr_cgroups = sample->nr_quotas = 0;
+	sample->switch_log = NULL;
+	sample->held = (struct intern_set){ 0 };
+	return sample;
+}
+
 struct sample *sample_hold(struct sample *sample)
 {
 	sample->references++;
 	return sample;
 }
 
-void sample_release(struct sample *sample)
+/* What a derived sample shares with its base. */
+static void free_shared_parts(struct sample *sample)
 {
-	if (!sample || --sample->references)
-		return;
 	for (size_t i = 0; i < sample->nr_cpus; i++)
 		free(sample->cpus[i].domains);
-	switch_log_free(sample->switch_log);
 	sched_sample_free(&sample->sched);
 	topology_release(sample->topology);
 	free(sample->cpus);
-	free(sample->threads);
-	free(sample->quotas);
-	free(sample->cgroups);
-	intern_set_free(&sample->held);
 	free(sample->compare);
 	free(sample->command);
-	free(sample);
+}
+
+void sample_release(struct sample *sample)
+{
+	while (sample && !--sample->references) {
+		struct sample *base = sample->base;
+
+		if (base) {
+			free(sample->sched.autogroups);
+			free(sample->sched.budgets);
+		} else {
+			free_shared_parts(sample);
+		}
+		switch_log_free(sample->switch_log);
+		free(sample->threads);
+		free(sample->quotas);
+		free(sample->cgroups);
+		free(sample->folded);
+		intern_set_free(&sample->held);
+		free(sample);
+		sample = base;
+	}
 }
 
 static int cpu_by_id(const void *id, const void *cpu)

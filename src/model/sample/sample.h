@@ -6,6 +6,7 @@
 #ifndef SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 #define SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 
+#include "model/fold/fold_totals.h"
 #include "model/groups/cgroup_sample.h"
 #include "model/sample/perf_count.h"
 #include "model/sample/schedstat.h"
@@ -122,10 +123,17 @@ struct sample {
 	struct switch_log *switch_log;	/* NULL without --exact */
 	struct compare_sample *compare; /* NULL without --compare */
 	struct command_sample *command; /* NULL without -- COMMAND */
+	struct fold_totals *folded;	/* NULL unless it is a folded one */
+	struct sample *base;		/* see sample_derive() */
 };
 
 /* Holds @topology; NULL stands for an unknown one. */
 struct sample *sample_new(struct topology *topology);
+/*
+ * A sample that shares all of @base but the threads, cgroups, quotas and switch log, which start
+ * empty. It owns those, and also the autogroups and budgets, which the caller must replace.
+ */
+struct sample *sample_derive(struct sample *base);
 struct sample *sample_hold(struct sample *sample);
 void sample_release(struct sample *sample);
 

@@ -83,6 +83,22 @@ struct thread_state {
 	int cpu;
 };
 
+/* Past PID_MAX_LIMIT, and no wider on the screen. The IDs of sums of threads (fold/sums.h). */
+enum {
+	LAST_REAL_ID = 1 << 22,
+	FIRST_FOLDED_ID = 5000000,
+	NR_FOLDED_IDS = 4990000
+};
+
+/* What an entry stands for, if it is a sum of threads. All zeros for a single thread. */
+struct folded_threads {
+	uint32_t nr_threads;
+	uint32_t nr_processes;
+	uint32_t nr_runnable;
+	bool any_cpu; /* they were not all on the entry's CPU */
+	bool run_estimate, wait_estimate, counts_estimate;
+};
+
 struct thread {
 	int pid;
 	int tid;
@@ -104,6 +120,11 @@ struct thread {
 	 * all its threads in the sample. Threads that have exited ran for that long.
 	 */
 	uint64_t exited_threads_ns;
+
+	/* The rest is only in a folded sample (fold/fold.h). */
+	struct folded_threads folded;
+	bool siblings_folded; /* some other threads of its process are in a sum */
+	bool was_frozen;      /* it waited for the whole of the interval before the last */
 };
 
 const char *policy_name(int policy);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/walltime.h"
 #include "model/command/command_usage.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
@@ -26,11 +27,15 @@ static void print_title(const struct sheet *sheet)
 	const struct interval *window = sheet->window;
 	const struct machine *machine = window->machine;
 	const struct cpumask *chosen = sheet->report->selection->cpus;
+	const struct walltime_text when =
+		walltime_format_span(window->first->realtime_ns, window->last->realtime_ns);
 	struct sentence title = { "" };
 
 	if (sheet->report->continues) {
-		prose_paragraph(sheet->out, "schedtop: ", "%s from %s", phrase_elapsed(window).text,
-				format_clock(sheet->report->start_s).text);
+		prose_paragraph(sheet->out, "schedtop: ", "%s from %s%s%s",
+				phrase_elapsed(window).text,
+				format_clock(sheet->report->start_s).text, when.text[0] ? ", " : "",
+				when.text);
 		return;
 	}
 	TEXT_APPEND(title.text, "%s, %s, %s", phrase_elapsed(window).text,
@@ -42,6 +47,7 @@ static void print_title(const struct sheet *sheet)
 		TEXT_APPEND(title.text, "; tasks of %s only",
 			    phrase_named_tasks(sheet->report->selection).text);
 	prose_paragraph(sheet->out, "schedtop: ", "%s", title.text);
+	prose_paragraph(sheet->out, "          ", "%s", when.text);
 	prose_paragraph(sheet->out, "          ", "%s", machine->note);
 }
 
@@ -194,8 +200,11 @@ static void print_tasks(const struct sheet *sheet)
 		TEXT_COPY(name.text, row->task.comm);
 		if (row->task.exited_threads)
 			TEXT_APPEND(name.text, " (exited threads)");
-		fprintf(sheet->out, "%-*d", PID_WIDTH,
-			sheet->report->full ? row->task.tid : row->task.pid);
+		if (row->task.folded.nr_threads)
+			fprintf(sheet->out, "%-*s", PID_WIDTH, "sum");
+		else
+			fprintf(sheet->out, "%-*d", PID_WIDTH,
+				sheet->report->full ? row->task.tid : row->task.pid);
 		prose_cells(sheet->out, &columns, row);
 		fputs("  ", sheet->out);
 		prose_name(sheet->out, name.text,
@@ -220,7 +229,8 @@ static void print_processes(const struct sheet *sheet)
 	for (size_t i = 0; i < sheet->tasks_shown; i++) {
 		const struct task *task = &sheet->tasks.rows[i].task;
 
-		if (!task->process || map_get(&printed, process_info_key(task->process), &unused))
+		if (!task->process || task->folded.nr_threads ||
+		    map_get(&printed, process_info_key(task->process), &unused))
 			continue;
 		if (!printed.count)
 			fprintf(sheet->out, "\n%-*s %7s %-*s %-*s command\n", PID_WIDTH, "PID",

@@ -75,6 +75,8 @@ static void name_task(struct section *section, const struct task *task)
 	section_set(section, "pid", json_integer(task->pid));
 	section_set(section, "tid", json_integer(task->tid));
 	section_set(section, "comm", encode_text(task->comm));
+	if (task->folded.nr_threads)
+		section_set(section, "sum_of_threads", json_integer(task->folded.nr_threads));
 }
 
 static void walk_runners(const struct section *cpu, const struct interval *window,
@@ -237,6 +239,14 @@ static json_t *exact_of(json_t *unavailable, const struct interval *window)
 			 "migrations_by_level", moves_by_level(window));
 }
 
+/* The means are over the intervals that were folded. */
+static json_t *folding_of(const struct folding *folding)
+{
+	return json_pack("{sI sf sf}", "intervals", (json_int_t)folding->nr_polls, "mean_threads",
+			 (double)folding->nr_threads / folding->nr_polls, "mean_cgroups",
+			 (double)folding->nr_cgroups / folding->nr_polls);
+}
+
 static void add_machine(struct json_target to, const struct interval *window, double start_s)
 {
 	const struct machine *machine = window->machine;
@@ -251,6 +261,13 @@ static void add_machine(struct json_target to, const struct interval *window, do
 	json_add_figure(to, "jiffies",
 			no_jiffies ? value_missing(no_jiffies) : value_of((double)window->jiffies),
 			UNIT_COUNT);
+	if (window->gap)
+		json_object_set_new(to.object, "gap", encode_reason(window->gap));
+	if (window->folding.nr_polls)
+		json_object_set_new(to.object, "folded", folding_of(&window->folding));
+	if (window->first->realtime_ns)
+		json_object_set_new(to.object, "start_unix_s",
+				    json_real(seconds(window->first->realtime_ns)));
 	json_add_figure(to, "unix_time_s",
 			window->last->realtime_ns ? value_of(seconds(window->last->realtime_ns))
 						  : value_missing(REASON_NOT_RECORDED),

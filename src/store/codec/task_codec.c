@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "store/codec/exact/log_codec.h"
+#include "store/codec/fold/fold_codec.h"
 #include "store/codec/group_codec.h"
 
 enum {
@@ -53,7 +54,12 @@ static json_t *encode_thread(const struct thread *thread)
 		json_object_set_new(item, "cgroup", encode_text(thread->cgroup));
 	encode_nonzero(item, "unread_ns", thread->unread_ns);
 	encode_nonzero(item, "exited_threads_ns", thread->exited_threads_ns);
-	json_object_set_new(item, "before", encode_state(&thread->before));
+	encode_flag(item, "siblings_folded", thread->siblings_folded);
+	encode_flag(item, "was_frozen", thread->was_frozen);
+	if (thread->folded.nr_threads)
+		sum_encode(item, &thread->folded);
+	else
+		json_object_set_new(item, "before", encode_state(&thread->before));
 	json_object_set_new(item, "now", encode_state(&thread->now));
 	return item;
 }
@@ -68,10 +74,11 @@ static json_t *encode_quota(const struct quota *quota)
 
 void tasks_encode(json_t *object, const struct sample *sample)
 {
-	json_t *threads = json_array(), *quotas = json_array();
+	json_t *threads = json_array(), *sums = json_array(), *quotas = json_array();
 
 	for (size_t i = 0; i < sample->nr_threads; i++)
-		json_array_append_new(threads, encode_thread(&sample->threads[i]));
+		json_array_append_new(sample->threads[i].folded.nr_threads ? sums : threads,
+				      encode_thread(&sample->threads[i]));
 	for (size_t i = 0; i < sample->nr_quotas; i++)
 		json_array_append_new(quotas, encode_quota(&sample->quotas[i]));
 	encode_reason_if_any(object, "no_threads", sample->no_threads);
@@ -80,6 +87,9 @@ void tasks_encode(json_t *object, const struct sample *sample)
 	encode_nonzero(object, "threads_unread", sample->threads_unread);
 	json_object_set_new(object, "exits", encode_counter(sample->exits));
 	json_object_set_new(object, "threads", threads);
+	encode_array_if_any(object, "thread_sums", sums);
+	if (sample->folded)
+		json_object_set_new(object, "folded", fold_totals_encode(sample->folded));
 	encode_array_if_any(object, "quotas", quotas);
 	groups_encode(object, sample);
 	if (sample->switch_log)
@@ -119,8 +129,22 @@ static void decode_thread(struct decoder *decoder, const json_t *item, int least
 	thread->cgroup = decode_has(item, "cgroup") ? decode_cgroup(decoder, item, sample) : NULL;
 	thread->unread_ns = decode_optional(decoder, item, "unread_ns").value;
 	thread->exited_threads_ns = decode_optional(decoder, item, "exited_threads_ns").value;
-	decode_state(decoder, json_object_get(item, "before"), &thread->before);
+	thread->siblings_folded = decode_flag(decoder, item, "siblings_folded");
+	thread->was_frozen = decode_flag(decoder, item, "was_frozen");
 	decode_state(decoder, json_object_get(item, "now"), &thread->now);
+	thread->before.cpu = thread->now.cpu;
+	if (decode_has(item, "sum_of"))
+		sum_decode(decoder, item, &thread->folded);
+	else
+		decode_state(decoder, json_object_get(item, "before"), &thread->before);
+}
+
+static void decode_threads(struct decoder *decoder, const json_t *items, struct sample *sample)
+{
+	for (size_t i = 0; i < json_array_size(items) && !decoder->failed; i++)
+		decode_thread(decoder, json_array_get(items, i),
+			      sample->nr_threads ? sample->threads[sample->nr_threads - 1].tid : 1,
+			      sample);
 }
 
 static void decode_quota(struct decoder *decoder, const json_t *item, struct sample *sample)
@@ -146,11 +170,10 @@ void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *
 	sample->threads_hidden = decode_flag(decoder, object, "threads_hidden");
 	sample->threads_unread = decode_optional(decoder, object, "threads_unread").value;
 	sample->exits = decode_counter(decoder, object, "exits");
-	for (size_t i = 0; i < json_array_size(threads) && !decoder->failed; i++) {
-		const int least_tid = i ? sample->threads[i - 1].tid : 1;
-
-		decode_thread(decoder, json_array_get(threads, i), least_tid, sample);
-	}
+	decode_threads(decoder, threads, sample);
+	decode_threads(decoder, decode_array(decoder, object, "thread_sums", MOST_ITEMS), sample);
+	if (decode_has(object, "folded"))
+		sample->folded = fold_totals_decode(decoder, json_object_get(object, "folded"));
 	for (size_t i = 0; i < json_array_size(quotas) && !decoder->failed; i++)
 		decode_quota(decoder, json_array_get(quotas, i), sample);
 	groups_decode(decoder, object, sample);

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* The switch log of a folded sample: what it had of folded threads goes under their sums' IDs. */
+#ifndef SCHEDTOP_MODEL_FOLD_FOLD_LOG_H
+#define SCHEDTOP_MODEL_FOLD_FOLD_LOG_H
+
+#include "model/fold/sums.h"
+#include "model/sample/switch_log.h"
+
+/* @table is that of the log's interval, from which @sums were made. */
+struct switch_log *fold_log(const struct switch_log *log, const struct task_table *table,
+			    const struct sums *sums);
+
+#endif
