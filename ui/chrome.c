@@ -2,9 +2,9 @@
 #include "ui/chrome.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "base/text.h"
+#include "base/walltime.h"
 #include "model/metrics/cpu_metrics.h"
 #include "report/phrases.h"
 #include "ui/footer.h"
@@ -21,6 +21,13 @@ enum {
 	LEAST_FOR_TABS = 4
 };
 
+/* Columns of the title that are free for the clock. */
+enum {
+	LEAST_FOR_DATE = 24,
+	NARROW_TITLE = 66,
+	WIDE_TITLE = 100
+};
+
 static void put_right(struct pen *pen, enum style style, const char *text)
 {
 	const int width = text_width(text) + 2;
@@ -32,15 +39,16 @@ static void put_right(struct pen *pen, enum style style, const char *text)
 	pen_figure(&cell, style, width, text);
 }
 
-static struct short_string time_of_day(const struct sample *sample)
+/* A replay could be of any day. The year goes first on a narrow screen, and then the date. */
+static struct walltime_text wall_clock(const struct player *player, int room)
 {
-	const time_t when = (time_t)(sample->realtime_ns / NS_PER_S);
-	struct short_string figure = { "" };
-	struct tm local;
+	const bool now = player->source->live && player->mode == PLAYER_FOLLOWING;
+	const uint64_t unix_ns = player->cursor.interval.last->realtime_ns;
 
-	if (when && localtime_r(&when, &local))
-		strftime(figure.text, sizeof(figure.text), "%T", &local);
-	return figure;
+	if (room >= (now ? WIDE_TITLE : NARROW_TITLE))
+		return walltime_format(unix_ns, WALLTIME_DATE);
+	return walltime_format(unix_ns,
+			       now || room < LEAST_FOR_DATE ? WALLTIME_CLOCK : WALLTIME_DAY);
 }
 
 /* What stretch of time the figures are about. */
@@ -76,13 +84,15 @@ static void draw_clock(const struct scene *scene, const struct player *player, s
 	struct short_string mode = { "PLAYING" };
 
 	if (player->mode != PLAYER_PLAYING)
-		TEXT_COPY(mode.text, player->mode == PLAYER_PAUSED ? "PAUSED"
-				     : scene->live		   ? "LIVE"
-								   : "STREAM");
+		TEXT_COPY(mode.text, player->mode == PLAYER_PAUSED    ? "PAUSED"
+				     : scene->live		      ? "LIVE"
+				     : player->source->archive.folder ? "FOLLOWING"
+								      : "STREAM");
 	else if (player->speed != 1)
 		TEXT_APPEND(mode.text, " ×%g", player->speed);
-	if (scene->live || pen->room >= 100)
-		put_right(pen, STYLE_FAINT, time_of_day(player->cursor.interval.last).text);
+	put_right(pen, scene->live ? STYLE_FAINT : STYLE_PLAIN, wall_clock(player, pen->room).text);
+	if (player->source->record)
+		put_right(pen, STYLE_ALARM, "REC");
 	put_right(pen, player->mode == PLAYER_PAUSED ? STYLE_WARNING : STYLE_CALM, mode.text);
 	put_right(pen, player->mark.position ? STYLE_ACCENT : STYLE_FAINT,
 		  describe_window(scene, player).text);

@@ -114,6 +114,10 @@ bool commands_act(struct player *player, struct request request)
 		question_ask((struct question){ "Jump to (offset 1:30, 50%, time of day @03:10)",
 						jump, player, false });
 		break;
+	case ACTION_NEXT_EPISODE:
+	case ACTION_PREVIOUS_EPISODE:
+		player_seek_episode(player, request.action == ACTION_NEXT_EPISODE);
+		break;
 	case ACTION_FASTER:
 	case ACTION_SLOWER:
 		player_change_speed(player, request.action == ACTION_FASTER ? 2 : 0.5);
@@ -123,6 +127,12 @@ bool commands_act(struct player *player, struct request request)
 		break;
 	case ACTION_SNAPSHOT:
 		save_snapshot(player);
+		break;
+	case ACTION_EXCERPT:
+		save_excerpt(player);
+		break;
+	case ACTION_RECORD:
+		save_toggle_recording(player->source);
 		break;
 	case ACTION_DELAY:
 	case ACTION_SCHEDSTATS:

@@ -29,7 +29,7 @@ bool dashboard_is_possible(void)
 	return terminal_is_capable();
 }
 
-static void stage_frame(struct scene *scene, const struct player *player)
+static void stage_frame(struct scene *scene, struct player *player)
 {
 	const struct frame *frame = &player->cursor;
 
@@ -40,6 +40,7 @@ static void stage_frame(struct scene *scene, const struct player *player)
 	scene->interval = player->mark.position ? &player->mark.range.window : &frame->interval;
 	scene->log = player->mark.position ? &player->mark.range.findings : NULL;
 	scene->findings = &frame->findings;
+	scene->episodes = &player->episodes;
 	scene->comparison = player->mark.position ? player->mark.comparison : frame->comparison;
 	scene->timeline = frame->timeline;
 	scene->position = frame->position;

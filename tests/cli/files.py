@@ -17,6 +17,11 @@ def needs(program):
     return unittest.skipUnless(shutil.which(program), f"{program} is not installed")
 
 
+def needs_libzstd(test):
+    built_with = b"ZSTD_compressStream2" in SCHEDTOP.read_bytes()
+    return unittest.skipUnless(built_with, "schedtop was built without libzstd")(test)
+
+
 def pair(name):
     return PAIRS / name / "before.txt", PAIRS / name / "after.txt"
 

@@ -22,6 +22,7 @@ struct episode_row {
 /* Zero-initialise it. */
 struct episodes {
 	bool wanted;	 /* a view is showing them; otherwise they cost nothing */
+	size_t chosen;	 /* a position that the view asks the player to go to, or 0 */
 	double examined; /* the share of the timeline that they are from */
 	struct episode_list list;
 	struct episode_row *rows; /* the first of the list */

@@ -112,6 +112,9 @@ void player_update(struct player *player)
 	const struct source *source = player->source;
 	uint64_t until_ns;
 
+	if (player->episodes.chosen)
+		player_seek(player, player->episodes.chosen);
+	player->episodes.chosen = 0;
 	if (player->mode == PLAYER_FOLLOWING)
 		follow_end(player);
 	else if (!player->cursor.position)

@@ -10,12 +10,14 @@
 #include "ui/status.h"
 
 #define PROGRESS_EVERY_NS (200 * NS_PER_MS)
+#define EXCERPT_S 300
+#define COMPRESSED ".jsonl.zst"
 
 struct file_name {
-	char text[64];
+	char text[80];
 };
 
-static struct file_name unused_name(void)
+static struct file_name unused_name(const char *suffix)
 {
 	const time_t now = time(NULL);
 	struct file_name name = { "" };
@@ -25,10 +27,21 @@ static struct file_name unused_name(void)
 
 	if (localtime_r(&now, &local))
 		strftime(stem, sizeof(stem), "schedtop-%Y%m%d-%H%M%S", &local);
-	TEXT_APPEND(name.text, "%s.json", stem);
+	TEXT_APPEND(name.text, "%s%s", stem, suffix);
 	for (int copy = 2; !lstat(name.text, &status); copy++)
-		snprintf(name.text, sizeof(name.text), "%s-%d.json", stem, copy);
+		snprintf(name.text, sizeof(name.text), "%s-%d%s", stem, copy, suffix);
 	return name;
+}
+
+static void show_progress(uint64_t *due_ns, size_t nr_samples)
+{
+	struct short_string progress = { "" };
+
+	if (monotonic_ns() < *due_ns)
+		return;
+	TEXT_APPEND(progress.text, "Saving: %zu samples", nr_samples);
+	status_announce(progress.text);
+	*due_ns = monotonic_ns() + PROGRESS_EVERY_NS;
 }
 
 /* The newest first, since they matter most if not all will fit. Says whether they did. */
@@ -37,15 +50,9 @@ static bool gather(struct snapshot *snapshot, struct timeline *timeline, size_t 
 	uint64_t due_ns = monotonic_ns() + PROGRESS_EVERY_NS;
 
 	for (size_t at = last + 1; at > first && timeline_previous(timeline, &at);) {
-		struct short_string progress = { "" };
-
 		if (!snapshot_add(snapshot, timeline_sample(timeline, at), at))
 			return false;
-		if (monotonic_ns() < due_ns)
-			continue;
-		TEXT_APPEND(progress.text, "Saving: %zu samples", snapshot->nr_samples);
-		status_announce(progress.text);
-		due_ns = monotonic_ns() + PROGRESS_EVERY_NS;
+		show_progress(&due_ns, snapshot->nr_samples);
 	}
 	return true;
 }
@@ -59,7 +66,7 @@ void save_snapshot(const struct player *player)
 	const size_t last = source_is_growing(source) && !player->mark.position
 				    ? source->timeline.end - 1
 				    : MAX(player->mark.position, cursor);
-	const struct file_name name = unused_name();
+	const struct file_name name = unused_name(".json");
 	struct snapshot snapshot;
 	struct error error;
 	bool whole_range;
@@ -76,4 +83,80 @@ void save_snapshot(const struct player *player)
 			   snapshot.nr_samples - 1, plural((double)snapshot.nr_samples - 1),
 			   name.text);
 	snapshot_free(&snapshot);
+}
+
+static size_t excerpt_start(const struct player *player)
+{
+	struct timeline *timeline = &player->source->timeline;
+	const struct frame *cursor = &player->cursor;
+
+	if (player->mark.position)
+		return MIN(player->mark.position, cursor->position) - 1;
+	return MIN(timeline_find_time(timeline,
+				      timeline_time_s(timeline, cursor->interval.last) - EXCERPT_S),
+		   cursor->position - 1);
+}
+
+/* Gives how many samples it wrote, or -1. */
+static long copy_samples(const struct player *player, const struct record_plan *plan,
+			 struct error *error)
+{
+	struct timeline *timeline = &player->source->timeline;
+	const size_t last = MAX(player->mark.position, player->cursor.position);
+	struct record_run *record = record_open(plan, player->cursor.interval.machine, error);
+	uint64_t due_ns = monotonic_ns() + PROGRESS_EVERY_NS;
+	struct error unheard;
+	long count = 0;
+
+	if (!record)
+		return -1;
+	for (size_t at = excerpt_start(player); at <= last && count >= 0; at++) {
+		struct sample *sample = timeline_sample(timeline, at);
+
+		if (sample)
+			count = record_add(record, sample, error) ? -1 : count + 1;
+		show_progress(&due_ns, (size_t)MAX(count, 0));
+	}
+	return record_close(record, count < 0 ? &unheard : error) ? -1 : count;
+}
+
+void save_excerpt(const struct player *player)
+{
+	const struct file_name name = unused_name(COMPRESSED);
+	const struct record_plan plan = { .file.path = name.text };
+	struct error error;
+	const long count = player->cursor.position ? copy_samples(player, &plan, &error) : 0;
+
+	if (count < 0) {
+		status_complain(error.message);
+	} else if (count < 2) {
+		output_remove(&plan.file);
+		status_complain("The history holds no interval to save");
+	} else {
+		status_say("Saved %ld interval%s as %s", count - 1, plural((double)count - 1),
+			   name.text);
+	}
+}
+
+void save_toggle_recording(struct source *source)
+{
+	/* The recorder keeps a pointer to it. */
+	static struct file_name name;
+	struct error error;
+
+	if (!source->live) {
+		status_complain("This is a replay already; S saves a part of it");
+	} else if (source->record) {
+		if (source_end_record(source, &error))
+			status_complain(error.message);
+		else
+			status_say("The recording has ended");
+	} else {
+		name = unused_name(COMPRESSED);
+		if (source_begin_record(source, &(struct record_plan){ .file.path = name.text },
+					&error))
+			status_complain(error.message);
+		else
+			status_say("Recording to %s; w stops it", name.text);
+	}
 }

@@ -11,6 +11,7 @@
 #include "model/findings/finding_log.h"
 #include "model/metrics/summary.h"
 #include "model/metrics/task_rows.h"
+#include "ui/player/episodes.h"
 #include "ui/widgets/pen.h"
 
 /* Any of the pointers may be NULL. */
@@ -20,6 +21,7 @@ struct scene {
 	struct runners runners;
 	const struct findings *findings; /* those that hold at the cursor, or lately did */
 	const struct finding_log *log;	 /* those of the marked range */
+	struct episodes *episodes;	 /* of the whole timeline */
 	const struct comparison *comparison;
 	const struct diff *diff;
 	const struct selection *selection;
