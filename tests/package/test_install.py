@@ -40,6 +40,10 @@ class Install(Case):
                      "fish/vendor_completions.d/schedtop.fish"):
             self.assertTrue(list(prefix.glob(f"share/{name}")), f"{name} is not installed")
 
+        self.assertRegex((prefix / "lib/systemd/system/schedtop.service").read_text(),
+                         r"(?m)^ExecStart=/\S*/bin/schedtop --record-dir ")
+        call(program, "--demo", "--record-dir", self.tmp / "recorded")
+
     def test_from_the_tarball_by_quickstart(self):
         call("make", "dist", cwd=BUILD)
         with tarfile.open(BUILD / f"schedtop-{VERSION}.tar.xz") as tarball:
