@@ -1,0 +1,141 @@
+"""The recorder that is left on: its cost beside atop, and finding one's way in what it wrote."""
+import json
+import os
+import random
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from measure import SCHEDTOP, Command, Terminal, judge, process_clock, show, words, workload
+from synthetic import NS, Json, Machine, row
+
+DAY_S = 86400
+START_UNIX_S = 1798070400
+WATCHED_S = 32
+# Every hour, tasks queue on CPU 0 for a minute.
+EPISODE_S = range(600, 660)
+
+
+@contextmanager
+def running(command: Command) -> Iterator[int]:
+    with subprocess.Popen(words(command), stdin=subprocess.DEVNULL) as process:
+        try:
+            yield process.pid
+        finally:
+            process.terminate()
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.iterdir())
+
+
+def atop() -> None:
+    """--record-dir beside atop -w, with 1,000 active processes"""
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        ours, theirs = Path(name, "ours"), Path(name, "atop")
+        theirs.mkdir()
+        stack.enter_context(workload("wakers", 1000, 1))
+        pids = [stack.enter_context(running(command)) for command in (
+            [SCHEDTOP, "--record-dir", ours],
+            ["env", "ATOPACCT=", *words(["atop"]), "-w", theirs / "raw", 1])]
+
+        def reading() -> list[float]:
+            return [*(time.clock_gettime(process_clock(pid)) for pid in pids),
+                    folder_bytes(ours), folder_bytes(theirs)]
+
+        time.sleep(3.5)
+        before = reading()
+        time.sleep(WATCHED_S)
+        our_s, atop_s, our_bytes, atop_bytes = (
+            (new - old) / WATCHED_S for old, new in zip(before, reading()))
+    show("a sample", f"{our_bytes / 1000:.1f} KB; atop {atop_bytes / 1000:.1f} KB")
+    judge("  against atop", our_bytes / atop_bytes, 0.25)
+    show("CPU time a sample", f"{1000 * our_s:.1f} ms; atop {1000 * atop_s:.1f} ms")
+    judge("  against atop", our_s / atop_s, 1)
+
+
+def queued_thread(number: int, second: int) -> Json:
+    def state(at: int) -> Json:
+        return {"state": "R", "cpu": 0, "counters": row(at * NS // 4, at * NS * 3 // 4, 80 * at)}
+
+    return {"pid": 9000 + number, "tid": 9000 + number, "start_ticks": "1", "comm": "queued",
+            "policy": 0, "priority": 0, "affinity": "0", "before": state(second - 1),
+            "now": state(second)}
+
+
+def record(machine: Machine, seconds: int, *destination: object) -> None:
+    with subprocess.Popen(words([SCHEDTOP, "--replay", "-", *destination]), stdin=subprocess.PIPE,
+                          text=True) as recorder:
+        assert recorder.stdin
+        print(json.dumps(machine.header()), file=recorder.stdin)
+        for second in range(seconds + 1):
+            sample = machine.sample(second)
+            sample["realtime_ns"] = str((START_UNIX_S + second) * NS)
+            if second % 3600 in EPISODE_S:
+                sample["threads"] = [queued_thread(number, second) for number in range(4)]
+            print(json.dumps(sample), file=recorder.stdin)
+
+
+def first_screen_s(path: Path) -> float:
+    start = time.perf_counter()
+    with Terminal([SCHEDTOP, "--replay", path]) as viewer:
+        viewer.await_output("PAUSED")
+        return time.perf_counter() - start
+
+
+def seek_s(viewer: Terminal, second: int) -> float:
+    viewer.press(f"b{second}")
+    viewer.await_rest()
+    start = time.perf_counter()
+    viewer.press("\r\f")
+    viewer.await_output(f"{second // 60 % 60}:{second % 60:02} (")
+    return time.perf_counter() - start
+
+
+def browse(path: Path, seconds: int, most_s: float) -> None:
+    start = time.perf_counter()
+    with Terminal([SCHEDTOP, "--replay", path]) as viewer:
+        viewer.await_output("PAUSED")
+        judge("first screen", time.perf_counter() - start, 0.2, " s")
+        viewer.press("5")
+        viewer.await_output("worst first")
+        viewer.await_rest()
+        judge("timeline and episodes", time.perf_counter() - start, most_s, " s")
+        show("  of that, on a CPU", f"{viewer.cpu_s():.2f} s")
+        viewer.press("1")
+        seeks = [seek_s(viewer, second) for second in random.Random(1).sample(range(1, seconds), 9)]
+        show("a seek, the median of 9", f"{statistics.median(seeks):.3f} s")
+        judge("  the slowest", max(seeks), 0.1, " s")
+        judge("peak memory", viewer.megabytes("VmHWM"), 100, " MB")
+
+
+def repeat_for_a_week(day_folder: Path, week_folder: Path) -> None:
+    """The days are links to one, so the week is like seven runs."""
+    week_folder.mkdir()
+    for serial, path in enumerate(sorted(day_folder.iterdir()) * 7, 1):
+        os.link(path, week_folder / f"schedtop-{serial:08}-{path.name.split('-')[2]}")
+
+
+def day() -> None:
+    """a day's folder of 8 busy CPUs and 30 active threads, and a week's"""
+    with tempfile.TemporaryDirectory() as name:
+        folder, week = Path(name, "day"), Path(name, "week")
+        record(Machine(8, 30), DAY_S, "--record-dir", folder)
+        show("the folder", f"{folder_bytes(folder) / 1e6:.0f} MB")
+        browse(folder, DAY_S, 3)
+        repeat_for_a_week(folder, week)
+        day_s, week_s = (min(first_screen_s(path) for _ in range(5)) for path in (folder, week))
+        show("first screen, the best of 5", f"a day {day_s:.3f} s, a week {week_s:.3f} s")
+
+
+def wide() -> None:
+    """an hour of 256 busy CPUs, compressed"""
+    with tempfile.TemporaryDirectory() as name:
+        path = Path(name, "hour.zst")
+        record(Machine(256), 3600, "--record", path)
+        show("the file", f"{path.stat().st_size / 1e6:.0f} MB")
+        browse(path, 3600, 7.2)

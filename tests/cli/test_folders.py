@@ -1,0 +1,163 @@
+"""--record-dir, fed from made-up recordings: rotation, pruning, folding and replay."""
+import json
+import os
+import resource
+import shutil
+import stat
+import time
+
+from cli import nights, services
+from cli.files import BUSY, FileCase, needs_libzstd
+from harness import output, report, run
+
+HOURS = nights.recording("2026-12-24 00:00Z", 4 * 60 + 1, step_s=60, pinned=lambda n: n % 5)
+
+
+@needs_libzstd
+class Folder(FileCase):
+    def setUp(self):
+        super().setUp()
+        self.folder = self.tmp / "folder"
+
+    def record(self, text=HOURS, *args, **options):
+        self.source = self.write(text)
+        output("--replay", self.source, "--record-dir", self.folder, *args, **options)
+        return sorted(self.folder.iterdir())
+
+
+class Rotation(Folder):
+    def test_each_file_replays_alone_and_together_they_are_the_run(self):
+        files = self.record()
+        self.assertEqual([path.name for path in files],
+                         [f"schedtop-0000000{n + 1}-20261224T0{n}0000Z.jsonl.zst"
+                          for n in range(4)])
+        self.assertEqual([report("--replay", path)["elapsed_s"] for path in files], [3600] * 4)
+        expected = report("--replay", self.source)
+        self.assertEqual(report("--replay", self.folder), expected)
+        self.assertEqual(report("--replay", *reversed(files)), expected)
+
+    def test_a_missing_file_is_a_gap(self):
+        self.record()[1].unlink()
+        result = report("--replay", self.folder)
+        self.assertEqual((result["elapsed_s"], result["gap"]), (3 * 3600, "file-missing"))
+        self.assertIn("gap (file-missing)", output("--replay", self.folder))
+
+    def test_a_restart_and_a_reboot_are_gaps(self):
+        for boot, reason in (("boot", "restart"), ("next", "reboot")):
+            shutil.rmtree(self.folder, ignore_errors=True)
+            self.record(nights.recording("2026-12-24 00:00Z", 11))
+            self.record(nights.recording("2026-12-24 01:00Z", 11, boot=boot))
+            result = report("--replay", self.folder)
+            self.assertEqual((result["elapsed_s"], result["gap"]), (20, reason))
+        later = report("--replay", self.folder, "--from", "01:00:05Z")
+        self.assertEqual((later["start_s"], later["elapsed_s"]), (3605, 5))
+
+    def test_plain_files_join_in_the_order_of_their_times(self):
+        paths = [self.write(nights.recording(f"2026-12-24 0{hour}:00Z", 4), f"{9 - hour}.jsonl")
+                 for hour in (1, 2)]
+        result = report("--replay", *reversed(paths))
+        self.assertEqual(result["unix_time_s"], nights.unix("2026-12-24 02:00:03Z"))
+        self.assertEqual(report("--replay", self.tmp), result)
+
+    def test_a_bad_file_does_not_hide_the_rest(self):
+        files = self.record()
+        files[0].write_bytes(b"\0junk")
+        files[1].write_bytes(b"")
+        done = run("--replay", self.folder, "--format", "json")
+        self.assertEqual(json.loads(done.stdout)["elapsed_s"], 2 * 3600)
+        self.assertIn(files[0].name, done.stderr)
+
+    def test_a_failed_write_is_a_gap_and_recording_goes_on(self):
+        done = run("--replay", self.write(nights.recording("2026-12-24 00:00Z", 100)),
+                   "--record-dir", self.folder,
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2500, 2500)))
+        failures = done.stderr.count("File too large; recording goes on")
+        self.assertGreater(failures, 0)
+        result = report("--replay", self.folder)
+        self.assertEqual(result["gap"], "write-failed")
+        self.assertGreaterEqual(result["elapsed_s"], 99 - 2 * failures)
+
+    def test_files_are_private_unless_asked(self):
+        for args, modes in (([], (0o700, 0o600)), (["--record-mode", "640"], (0o750, 0o640))):
+            shutil.rmtree(self.folder, ignore_errors=True)
+            files = self.record(HOURS, *args, umask=0o027 if args else 0)
+            self.assertEqual(tuple(stat.S_IMODE(path.stat().st_mode)
+                                   for path in (self.folder, files[0])), modes)
+
+    def test_wrong_calls(self):
+        for args, part in ((["--keep", "7d"], "--record-dir"),
+                           (["--record-dir", self.folder, "--keep", "7"], "such as 7d"),
+                           (["--record-dir", self.folder, "--keep", "0G"], "such as 7d"),
+                           (["--record-dir", self.folder, "--record-mode", "755"], "octal"),
+                           (["--record-dir", self.folder, "--record", "-"], "together"),
+                           (["--dashboard"], "--record")):
+            self.assertFails(args, part, status=2)
+        self.assertFails(["--demo", "--record-dir", BUSY], BUSY, "Not a directory")
+
+
+class Pruning(Folder):
+    def test_by_size(self):
+        files = self.record(HOURS, "--keep", "16K")
+        self.assertTrue(10_000 < sum(path.stat().st_size for path in files) < 17_500)
+        result = report("--replay", self.folder)
+        self.assertEqual(result["unix_time_s"], nights.unix("2026-12-24 04:00Z"))
+        self.assertNotIn("gap", result)
+
+    def test_by_age_and_only_its_own(self):
+        old, other, fresh, _ = self.record()
+        strangers = [self.folder / name for name in (
+            "notes.txt", "copy.jsonl.zst", "schedtop-00000001-20200101T000000Z.jsonl.zst")]
+        for path in strangers:
+            shutil.copy(old, path)
+        shutil.move(other, self.tmp / other.name)
+        other.symlink_to(self.tmp / other.name)
+        for path in (old, other, *strangers):
+            os.utime(path, (0, time.time() - 8 * 86400))
+        files = self.record(nights.recording("2026-12-25 00:00Z", 3), "--keep", "7d,1G")
+        self.assertNotIn(old, files)
+        self.assertLessEqual({other, fresh, *strangers}, set(files))
+
+
+class Folding(Folder):
+    def both(self, text, *args):
+        self.record(text)
+        return [report("--replay", path, "--full", *args) for path in (self.source, self.folder)]
+
+    def assertSameSums(self, whole, folded, key):
+        def sums(result):
+            return {group["name"]: (round(group["run_s"], 6), round(group["wait_s"], 6))
+                    for group in result["groups"] if key(group["name"])}
+        self.assertTrue(sums(whole))
+        self.assertEqual(sums(folded), sums(whole))
+
+    def test_totals_stay_exact(self):
+        whole, folded = self.both(services.recording())
+        self.assertEqual(folded["folded"]["mean_threads"], 411 - 44)
+        self.assertEqual(folded["summary"], whole["summary"])
+        for cpus in zip(whole["cpus"], folded["cpus"]):
+            self.assertEqual(*({**cpu, "tasks": None} for cpu in cpus))
+        for by in ("cgroup", "name", "user"):
+            self.assertSameSums(*(report("--replay", path, "--full", "--by", by)
+                                  for path in (self.source, self.folder)), key=bool)
+        self.assertEqual([(finding["id"], finding["summary"]) for finding in folded["findings"]],
+                         [(finding["id"], finding["summary"]) for finding in whole["findings"]])
+        self.assertIn("367 light threads a poll are summed", output("--replay", self.folder))
+
+    def test_the_heaviest_stay_as_they_were(self):
+        whole, folded = ({task["tid"]: (task["run_s"], task["wait_s"]) for task in result["tasks"]}
+                         for result in self.both(services.recording()))
+        for tid in (11, 21, *range(31, 39)):
+            self.assertEqual(folded[tid], whole[tid])
+
+    def test_size_is_bounded_whatever_the_names_and_cgroups(self):
+        sizes = []
+        for count in (400, 2000):
+            shutil.rmtree(self.folder, ignore_errors=True)
+            whole, folded = self.both(services.recording(
+                [(pid, 0, f"job{pid}", "root", f"/jobs/{pid}", 1, 1 + pid % 50)
+                 for pid in range(1, count)]))
+            for key in ("run_s", "wait_s"):
+                self.assertAlmostEqual(*(sum(task[key] for task in result["tasks"])
+                                         for result in (whole, folded)))
+            sizes.append(len(output("--replay", self.folder, "--record", "-")))
+        self.assertLess(sizes[1], 1.5 * sizes[0])

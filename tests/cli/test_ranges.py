@@ -1,0 +1,88 @@
+"""--from, --to and PATH@FROM..TO, and the wall-clock times in reports."""
+import json
+import os
+
+from cli import nights
+from cli.files import FileCase, pair
+from harness import output, report
+
+# Central Europe, spelt out so that no zone file is needed.
+BERLIN = {**os.environ, "TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
+
+
+class Ranges(FileCase):
+    def setUp(self):
+        super().setUp()
+        self.night = self.write(nights.recording("2026-12-23 23:00+01:00", 5 * 60 + 1, step_s=60,
+                                                 pinned=lambda n: 4 * (250 < n <= 260)), "night")
+
+    def span(self, *args, path=None):
+        result = report("--replay", path or self.night, *args, env=BERLIN)
+        return result["start_unix_s"], result["unix_time_s"]
+
+    def test_the_spellings_of_one_time(self):
+        moment = nights.unix("2026-12-24 03:10+01:00")
+        for text in ("03:10", "3:10", "03:10:00", "3:10am", "3:10 AM", "@03:10", "12-24 03:10",
+                     "2026-12-24 03:10", "2026-12-24T03:10:00", "2026-12-24T02:10:00Z",
+                     "02:10 UTC", "2026-12-24 03:10:00 +0100", "2026-12-23 21:10-05:00",
+                     f"@{moment}", f"@{moment}.0", "-50m", "-3000", "+4h10m", "+250min"):
+            with self.subTest(text):
+                self.assertEqual(self.span("--from", text)[0], moment)
+                self.assertEqual(self.span("--to", text)[1], moment)
+
+    def test_an_end_follows_its_start(self):
+        for start, end, length_s in (("23:50", "00:10", 1200), ("03:10", "+2m", 120),
+                                     ("-15m", "+5m", 300), ("+10m", "+15m", 300),
+                                     ("2026-12-24", "-3h", 3600)):
+            first, last = self.span("--from", start, "--to", end)
+            self.assertEqual(last - first, length_s, (start, end))
+        first, last = self.span("--from", "03:10", "-n", 3)
+        self.assertEqual(last - first, 180)
+
+    def test_a_time_outside_gets_the_range(self):
+        for option, text in (("--from", "05:00"), ("--to", "2026-12-25 03:10"), ("--from", "-6h"),
+                             ("--to", "+1d"), ("--from", "@1"), ("--from", "1999-01-01")):
+            self.assertFails(["--replay", self.night, option, text], f"'{text}' is outside",
+                             "from 2026-12-23 23:00:00 to 2026-12-24 04:00:00 +0100", env=BERLIN)
+        self.assertFails(["--replay", self.night, "--from", "-1h", "--to", "-2h"], "no interval")
+        self.assertFails(["--replay", *pair("v17-8cpu"), "--from", "03:10"], "no wall clock")
+
+    def test_what_is_no_time(self):
+        for text in ("soon", "25:00", "03:60", "310", "2026-02-30", "13pm", "03:10 CET", "-15x"):
+            self.assertFails(["--replay", self.night, "--from", text], "such as 03:10", status=2)
+
+    def test_a_time_that_comes_twice_is_ambiguous(self):
+        days = self.write(nights.recording("2026-12-23 00:00+01:00", 49, step_s=3600), "days")
+        self.assertFails(["--replay", days, "--from", "03:00"], "ambiguous",
+                         "'2026-12-23 03:00:00 +0100' or '2026-12-24 03:00:00 +0100'", env=BERLIN)
+        autumn = self.write(nights.recording("2026-10-25 00:00+02:00", 13, step_s=1800), "autumn")
+        self.assertFails(["--replay", autumn, "--from", "2026-10-25 02:30"], "ambiguous",
+                         "02:30:00 +0200' or '2026-10-25 02:30:00 +0100'", env=BERLIN)
+        self.assertEqual(self.span("--from", "2026-10-25 02:30:00 +0100", path=autumn)[0],
+                         nights.unix("2026-10-25 02:30+01:00"))
+
+    def test_a_saved_range_is_that_range(self):
+        part = ["--from", "03:05", "--to", "03:25"]
+        saved = self.replay(output("--replay", self.night, *part, "--record", "-", env=BERLIN))
+        direct = report("--replay", self.night, *part, env=BERLIN)
+        for key in ("start_unix_s", "elapsed_s", "summary", "tasks"):
+            self.assertEqual(saved[key], direct[key])
+
+    def test_reports_give_the_date_and_the_time(self):
+        text = output("--replay", self.night, env=BERLIN)
+        self.assertIn("2026-12-23 23:00:00 to 2026-12-24 04:00:00 +0100", text)
+        self.assertIn("pinned, 2026-12-24 03:10:00-03:20:00", text)
+
+    def test_a_diff_of_two_ranges(self):
+        parts = ["01:10..01:20", "03:10..03:20"]
+        files = [self.write(output("--replay", f"{self.night}@{part}", "--record", "-",
+                                   env=BERLIN), part) for part in parts]
+        direct, saved = (json.loads(output("--diff", *operands, "--format", "json", env=BERLIN))
+                         for operands in ([f"{self.night}@{part}" for part in parts], files))
+        self.assertEqual((direct["elapsed_s"], direct["findings"][0]["id"]), (600, "pinned"))
+        self.assertEqual(direct["summary"], saved["summary"])
+        self.assertFails(["--diff", f"{self.night}@soon..", self.night], "'soon' is not a time")
+
+    def test_a_file_of_the_same_spelling_stays_a_file(self):
+        odd = self.write(nights.recording("2026-12-24 00:00Z", 3), "night@1..2")
+        self.assertEqual(report("--replay", odd)["intervals"], 2)
