@@ -352,6 +352,54 @@ TEST(overload_names_who_uses_the_cpus_and_who_waits)
 	expect(&scene, "");
 }
 
+/* A game has @threads on each CPU, and a niced build of another session is on CPU 0. */
+static struct scene crowded_game(int threads)
+{
+	struct scene scene = { .actors[0] = { DOES("build", 0, "0-3", 0.4, 0.6), .priority = 19,
+					      .autogroup.id = 7 } };
+
+	for (int cpu = 0; cpu < NR_CPUS; cpu++)
+		scene.actors[1 + cpu] =
+			(struct actor){ DOES("game", cpu, "0-3", (cpu ? 1 : 0.6) / threads, 0.95),
+					.threads = threads, .autogroup.id = 8 };
+	return scene;
+}
+
+static void expect_overload(const struct scene *scene, const char *summary)
+{
+	struct findings findings = examine(scene);
+	size_t at = 0;
+
+	while (at < findings.count &&
+	       strcmp(finding_kinds[findings.items[at].id].name, "overloaded") != 0)
+		at++;
+	assert_true(at < findings.count);
+	assert_contains(findings.items[at].summary, summary);
+	findings_free(&findings);
+}
+
+TEST(a_niced_task_does_not_explain_a_huge_queue)
+{
+	const struct scene scene = crowded_game(50);
+
+	expect_overload(&scene, "needs 191 more CPUs");
+}
+
+TEST(overload_gives_the_whole_queue_less_what_a_quota_holds)
+{
+	struct scene scene = crowded_game(10);
+
+	for (int cpu = 0; cpu < NR_CPUS; cpu++)
+		scene.actors[1 + NR_CPUS + cpu] =
+			(struct actor){ DOES("batch", cpu, "0-3", 0.001, 0.9), .threads = 2,
+					.autogroup.id = 8 };
+	expect_overload(&scene, "needs 46 more CPUs");
+	scene.actors[1 + 2 * NR_CPUS] = (struct actor){ DOES("capped", 1, "0-3", 0.001, 0.9),
+							.threads = 5, .cgroup = "/capped" };
+	scene.groups[0] = (struct group){ "/capped", { 1000, 100000, .weight = 100 }, 0.9 };
+	expect_overload(&scene, "needs 46 more CPUs");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -380,6 +428,8 @@ int main(void)
 		cmocka_unit_test(many_wakeups_are_a_storm_only_if_they_queue),
 		cmocka_unit_test(the_balancer_is_never_blamed_under_sched_ext),
 		cmocka_unit_test(overload_names_who_uses_the_cpus_and_who_waits),
+		cmocka_unit_test(a_niced_task_does_not_explain_a_huge_queue),
+		cmocka_unit_test(overload_gives_the_whole_queue_less_what_a_quota_holds),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -197,7 +197,9 @@ static void report_nice_ignored(struct rule_context *context, const struct conte
 	finding_setting(finding, "weight", UNIT_COUNT, own.weight);
 	finding_setting(finding, "other_weight", UNIT_COUNT, other.weight);
 	describe_nice_ignored(finding, &own);
-	contender_explain(context, victim);
+	/* A huge queue would still be there without the niced task. */
+	if (victim->wait < OVERLOADED_HUGE_QUEUE * cpumask_count(victim->top->affinity))
+		contender_explain(context, victim);
 	contender_explain(context, niced);
 }
 

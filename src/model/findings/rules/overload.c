@@ -2,6 +2,7 @@
 /* overloaded: the last resort, for queues that have no other cause and no CPU to go to. */
 #include "model/findings/rule.h"
 #include "model/findings/weights.h"
+#include "model/metrics/task_rows.h"
 
 static bool is_waiter(const struct rule_context *context, const struct task *task)
 {
@@ -45,6 +46,32 @@ static bool is_long_queue(const struct rule_context *context, double waiting, in
 				     MAX(OVERLOADED_QUEUE * nr_usable, CROWDED_QUEUE));
 }
 
+/* More CPUs would not shorten its wait. */
+static bool is_held_by_limit(const struct rule_context *context, const struct task *task)
+{
+	const struct quota *quota = quota_over(context->interval, task->cgroup);
+
+	return task_is_explained(context, task) &&
+	       (policy_is_realtime(task->policy) || (quota && quota->counters[THROTTLE_NS]));
+}
+
+/* A wait that another finding has explained does not raise this one, but is part of the queue. */
+static struct value whole_queue(const struct rule_context *context)
+{
+	struct value queue = value_of(0);
+
+	cpumask_for_each(id, &context->usable) {
+		const struct value own = cpu_value(load_of(context, id)->cpu, CPU_QUEUE);
+
+		queue.number += value_or(own, 0);
+		queue.estimate |= own.estimate;
+	}
+	for_each_task(task, context)
+		if (cpumask_has(&context->usable, task->cpu) && is_held_by_limit(context, task))
+			queue.number -= task_wait(context, task);
+	return queue;
+}
+
 static void name_workloads(const struct rule_context *context, struct finding *finding)
 {
 	for_each_task(task, context)
@@ -53,7 +80,7 @@ static void name_workloads(const struct rule_context *context, struct finding *f
 	/* Added task by task, a thousand short waits would each be too small for the list. */
 	finding->victims.count = 0;
 	for_each_contender(contender, context) {
-		if (contender->wait >= WAITER_SHARE && !task_is_explained(context, contender->top))
+		if (contender->wait >= WAITER_SHARE && !is_held_by_limit(context, contender->top))
 			workload_times_add(&finding->victims, contender->name,
 					   contender->wait * context->elapsed_s);
 		if (contender->run >= WAITER_SHARE)
@@ -72,24 +99,24 @@ void examine_overloaded(struct rule_context *context)
 {
 	const int nr_usable = cpumask_count(&context->usable);
 	struct finding *finding;
-	bool estimate = false;
-	double waiting = 0;
+	struct value queue;
+	double unexplained = 0;
 
 	cpumask_for_each(id, &context->usable) {
 		const struct cpu_load *load = load_of(context, id);
 
 		if (load->taken < OVERLOADED_BUSY_SHARE)
 			return;
-		waiting += load->queue;
-		estimate |= cpu_value(load->cpu, CPU_QUEUE).estimate;
+		unexplained += load->queue;
 	}
-	if (!is_long_queue(context, waiting, nr_usable) || !every_cpu_is_wanted(context))
+	if (!is_long_queue(context, unexplained, nr_usable) || !every_cpu_is_wanted(context))
 		return;
+	queue = whole_queue(context);
 	finding = finding_new(context);
-	finding->conclusive = waiting >= OVERLOADED_CONCLUSIVE_QUEUE * nr_usable;
-	finding_mean(finding, "waiting", UNIT_RATIO, waiting)->estimate = estimate;
-	finding_mean(finding, "waiting_per_cpu", UNIT_RATIO, waiting / nr_usable)->estimate =
-		estimate;
+	finding->conclusive = unexplained >= OVERLOADED_CONCLUSIVE_QUEUE * nr_usable;
+	finding_mean(finding, "waiting", UNIT_RATIO, queue.number)->estimate = queue.estimate;
+	finding_mean(finding, "waiting_per_cpu", UNIT_RATIO, queue.number / nr_usable)->estimate =
+		queue.estimate;
 	finding_summary(
 		finding,
 		"Every usable CPU has a queue: the load needs {waiting|more CPU|more CPUs}{waiting^}");
@@ -101,5 +128,5 @@ void examine_overloaded(struct rule_context *context)
 		"Run fewer threads, move work elsewhere or add CPUs. To protect one service meanwhile, raise its cgroup's cpu.weight.");
 	name_workloads(context, finding);
 	finding->cpus = context->usable;
-	finding->cost_s = waiting * context->elapsed_s;
+	finding->cost_s = unexplained * context->elapsed_s;
 }
