@@ -168,6 +168,22 @@ class SeveralRuns(FileCase):
                                r"elapsed +10.0s +5.00s +-50% +-52..-48% +real\n")
         self.assertLessEqual(max(map(len, text.splitlines())), 72)
 
+    def edited(self, name, index, **command):
+        header, *samples = objects(self.recording(name))
+        samples[index]["command"] = {**samples[-1]["command"], **command}
+        return self.write(json_lines([header, *samples]), name)
+
+    def test_a_lower_bound_of_cpu_time_is_not_compared(self):
+        rows = report("--diff", self.recording("old", 2),
+                      self.edited("new", -1, lower_bound=True))["diff_command"]
+        self.assertEqual([row["change_pct"] for row in rows], [-50, None, None])
+
+    def test_the_end_of_a_command_is_not_compared_with_a_whole_one(self):
+        result = report("--diff", self.recording("old"),
+                        self.edited("new", 0, elapsed_ns="500000000"))
+        self.assertFalse(result.get("diff_command"))
+        self.assertIn("begins after its command did", "".join(result["diff_warnings"]))
+
     def test_markdown_has_the_cells_of_the_text_and_keeps_a_command_as_text(self):
         old, new = ([self.recording(f"run{s}", s, command="a | <b> *c*") for s in times]
                     for times in ((9.9, 10, 10.1), (4.95, 5, 5.05)))

@@ -192,6 +192,14 @@ static void add_levels(struct diff *diff, const struct runs *old_runs, const str
 	free(matched);
 }
 
+/* The children that a lower bound leaves out may be all of the difference. */
+static struct value comparable_figure(const struct command_usage *usage, enum command_metric metric)
+{
+	return metric != COMMAND_ELAPSED && usage->to->run_is_lower_bound
+		       ? value_missing(REASON_LOWER_BOUND)
+		       : usage->figures[metric];
+}
+
 /* Fails unless every run holds the whole of a command. */
 static bool command_figure(const struct runs *runs, enum command_metric metric,
 			   struct diff_figure *figure)
@@ -199,11 +207,14 @@ static bool command_figure(const struct runs *runs, enum command_metric metric,
 	struct command_usage usage;
 
 	for (size_t i = 0; i < runs->count; i++) {
-		if (!command_usage_make(&usage, &runs->profiles[i].window) || !usage.to->ended)
+		struct value total;
+
+		if (!command_usage_make(&usage, &runs->profiles[i].window) ||
+		    usage.from->elapsed_ns || !usage.to->ended)
 			return false;
-		diff_figure_add(figure,
-				value_ratio(usage.figures[metric], usage.figures[COMMAND_ELAPSED]),
-				usage.figures[metric], INFINITY);
+		total = comparable_figure(&usage, metric);
+		diff_figure_add(figure, value_ratio(total, usage.figures[COMMAND_ELAPSED]), total,
+				INFINITY);
 	}
 	return true;
 }

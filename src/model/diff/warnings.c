@@ -99,7 +99,10 @@ static void check_each_run(struct diff *diff)
 	for (size_t i = 0; i < diff->nr_old + diff->nr_new; i++) {
 		const struct profile *run = run_at(diff, i);
 		const struct command_sample *command = run->window.last->command;
+		const struct command_sample *at_start = run->window.first->command;
 
+		if (at_start && at_start->elapsed_ns)
+			WARN(diff, "%s begins after its command did.", run->name);
 		if (command && !command->ended)
 			WARN(diff, "%s ends before its command did.", run->name);
 		else if (command && command->exit_status)
