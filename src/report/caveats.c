@@ -19,7 +19,7 @@ static void describe_late_polls(struct caveat *caveat, const struct interval *in
 			interval->tallies[TALLY_LATE_POLLS].sum, interval->nr_polls, worst.text);
 	TEXT_COPY(
 		caveat->detail,
-		"Rates are over the time that really passed. Without CAP_SYS_NICE, schedtop waits its turn like any task.");
+		"Rates are over the time that really passed. schedtop waits its turn too: CAP_SYS_NICE puts it first only within its cgroup or autogroup.");
 }
 
 static void describe_unread_threads(struct caveat *caveat, const struct interval *interval)

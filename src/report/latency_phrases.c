@@ -6,6 +6,7 @@
 #include "model/groups/cgroup_path.h"
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/cpu_metrics.h"
+#include "model/metrics/task_metrics.h"
 
 enum {
 	CULPRITS_IN_A_SENTENCE = 3
@@ -101,7 +102,7 @@ struct sentence phrase_victim(const struct task_row *process)
 			    figure(process, LATENCY_MAX).text);
 	else
 		TEXT_APPEND(phrase.text, " waited %s",
-			    format_number(seconds(process->waits.blamed_ns), UNIT_SECONDS).text);
+			    metric_format(&task_metrics[TASK_WAIT_TIME], process).text);
 	TEXT_APPEND(phrase.text, ", delayed by %s.",
 		    phrase_culprits(list->items, list->count, list->estimate).text);
 	latency_free(&latency);

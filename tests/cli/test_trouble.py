@@ -1,6 +1,7 @@
 """Recordings of a machine in trouble: late polls, a wall clock that is set, missing figures."""
 import json
 
+from cli import services
 from cli.files import BUSY, json_lines, objects
 from harness import DATA, ROOT, Case, output, report
 from invariants import checked
@@ -40,6 +41,13 @@ class Trouble(Case):
 
     def test_a_recording_that_does_not_say_has_no_count_of_late_polls(self):
         self.assertIsNone(report("--replay", BUSY)["summary"]["late_polls"])
+
+    def test_the_wait_of_a_process_whose_threads_exited_is_marked(self):
+        header, *samples = map(json.loads, services.recording(services.PROCESSES[:8]).splitlines())
+        for exited_ns, mark in ((0, ""), (10**8, "~")):
+            samples[-1]["threads"][0]["exited_threads_ns"] = str(exited_ns)
+            text = output("--replay", "-", "-p", 11, input=json_lines([header, *samples]))
+            self.assertIn(f"nginx 11 waited {mark}900ms", text)
 
     def test_every_interval_of_every_recording_adds_up(self):
         for path in [*DATA.glob("**/*.jsonl"), ROOT / "data/demo.jsonl"]:
