@@ -143,6 +143,27 @@ TEST(names_users_and_trees_add_up_their_threads)
 	assert_value(figure("init 1", GROUP_PROCESSES), 4, 0);
 }
 
+/* Start times are on another clock than polls, and after a suspend they are all in the future. */
+TEST(unseen_time_marks_only_the_groups_that_started_a_process)
+{
+	struct interval window = { 0 };
+
+	for (int second = 0; second < 2; second++) {
+		ran(5, process(5, "server", "root", NULL), "/", 100, 0);
+		later->threads[0].start_ticks = 1000000;
+		ran(6, process(6, "job", "root", NULL), "/", 100, 0);
+		later->threads[1].before.state = second ? 'S' : 0;
+		later->forks.value += 100;
+		ticks_say(0, 900);
+		end_second();
+		interval_add(&window, &interval);
+	}
+	regroup(&window, GROUP_BY_NAME);
+	assert_false(figure("server", GROUP_RUN_TIME).estimate);
+	assert_true(figure("job", GROUP_RUN_TIME).estimate);
+	interval_free(&window);
+}
+
 TEST(a_thread_that_moves_leaves_its_time_in_each_group)
 {
 	struct interval window = { 0 };
@@ -177,6 +198,24 @@ TEST(a_victim_that_uses_little_is_among_the_first_three)
 	ranked = groups_rank(&groups, is_any, &count);
 	assert_int_equal(count, 7);
 	assert_string_equal(ranked[1]->name, "victim");
+	free(ranked);
+}
+
+TEST(a_share_waited_is_of_the_threads_that_were_seen)
+{
+	const struct group **ranked;
+	size_t count;
+
+	ran(2, process(2, "hog", "root", NULL), "/hog", 1000, 1000);
+	ran(3, process(3, "server", "root", NULL), "/server", 100, 200);
+	ran(4, process(4, "job", "root", NULL), "/jobs", 10, 90);
+	cgroup_used("/hog", 1000);
+	cgroup_used("/server", 100);
+	cgroup_used("/jobs", 500);
+	end_second();
+	regroup(&interval, GROUP_BY_CGROUP);
+	ranked = groups_rank(&groups, is_any, &count);
+	assert_string_equal(ranked[1]->name, "/jobs");
 	free(ranked);
 }
 
@@ -256,6 +295,8 @@ int main(void)
 		POLLED(what_a_parent_used_beyond_its_children_has_a_row),
 		POLLED(names_users_and_trees_add_up_their_threads),
 		POLLED(a_thread_that_moves_leaves_its_time_in_each_group),
+		POLLED(unseen_time_marks_only_the_groups_that_started_a_process),
+		POLLED(a_share_waited_is_of_the_threads_that_were_seen),
 		POLLED(a_victim_that_uses_little_is_among_the_first_three),
 		POLLED(only_a_cgroup_that_is_wholly_chosen_keeps_its_counter),
 		POLLED(a_group_is_delayed_by_other_groups_or_by_itself),

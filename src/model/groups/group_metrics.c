@@ -187,13 +187,14 @@ enum ranking {
 
 static double score(const struct group *group, enum ranking ranking)
 {
-	const double run_ns = (double)group->run_ns, wait_ns = (double)group->threads.wait_ns;
+	const double wait_ns = (double)group->threads.wait_ns;
 
 	if (ranking != BY_SHARE_WAITED)
-		return ranking == BY_RUN_TIME ? run_ns : wait_ns;
+		return ranking == BY_RUN_TIME ? (double)group->run_ns : wait_ns;
 	if (wait_ns <= LEAST_VICTIM_WAITING * (double)group->interval->elapsed_ns)
 		return 0;
-	return wait_ns / (wait_ns + run_ns);
+	/* Only the threads that polls saw have a wait, so it is held against their run time. */
+	return wait_ns / (wait_ns + (double)group->threads.run_ns);
 }
 
 static int highest_first(const void *left, const void *right, void *ranking)

@@ -19,14 +19,6 @@ static bool is_notable_miss(uint64_t missed_ns, uint64_t run_ns)
 	return missed_ns > MAX(run_ns / 100 * MISSED_PERCENT, LEAST_MISSED_NS);
 }
 
-static bool started_during(const struct interval *interval, const struct task *task)
-{
-	const uint64_t tick_ns = NS_PER_S / (uint64_t)interval->machine->user_hz;
-
-	return task->tid == task->pid &&
-	       task->start_ticks > interval->first->monotonic_ns / tick_ns;
-}
-
 /* The processes of one name in one group. */
 struct program {
 	struct group *group;
@@ -67,7 +59,7 @@ static void count_task(struct counts *counts, struct groups *groups, struct grou
 {
 	const char *name =
 		task->process ? task->process->name : intern_text_in(&groups->held, task->comm);
-	const bool is_new = started_during(group->interval, task);
+	const bool is_new = task->tid == task->pid && task->born;
 
 	group->nr_own_threads++;
 	for (; group; group = group->parent) {

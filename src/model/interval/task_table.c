@@ -81,6 +81,7 @@ size_t task_table_add(struct task_table *table, const struct task *task)
 		task_add_counts(&latest, &table->tasks[at]);
 		if (table->tasks[at].folded.nr_threads > latest.folded.nr_threads)
 			latest.folded = table->tasks[at].folded;
+		latest.born |= table->tasks[at].born;
 		latest.latency = table->tasks[at].latency;
 		table->tasks[at] = latest;
 	}

@@ -15,6 +15,7 @@ struct task {
 	int tid;
 	uint64_t start_ticks;
 	char comm[COMM_SIZE];
+	bool born; /* since the poll before the first that saw it */
 	/* Gone before a poll saw it. Only what the switch log has of it is known. */
 	bool short_lived;
 	/*
@@ -49,6 +50,12 @@ struct task {
 	/* NULL if it has neither timed waits nor culprits. The table owns it; a copy borrows it. */
 	struct latency *latency;
 };
+
+/* Whether the thread was born during the time that its table covers. */
+static inline bool task_is_new(const struct task *task)
+{
+	return !task->exited_threads && (task->short_lived || task->born);
+}
 
 /* The name of its process, or else its own. */
 static inline const char *task_process_name(const struct task *task)

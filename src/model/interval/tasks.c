@@ -35,6 +35,7 @@ static struct task describe(const struct thread *thread)
 		.pid = thread->pid,
 		.tid = thread->tid,
 		.start_ticks = thread->start_ticks,
+		.born = !thread->before.state,
 		.state = thread->now.state,
 		.cpu = thread->now.cpu,
 		.policy = thread->policy,

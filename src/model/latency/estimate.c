@@ -78,7 +78,7 @@ static void add_unseen(const struct estimator *estimator)
 		struct cpu_runners *runners = runners_of(estimator, placement->cpu);
 		struct culprit runner;
 
-		if (!runners || !runners->new_tasks_ns || !task_is_new(interval, task))
+		if (!runners || !runners->new_tasks_ns || !task_is_new(task))
 			continue;
 		runner = culprit_of(task, 0);
 		runner.pid = 0;
@@ -109,7 +109,7 @@ static void list_runners(const struct estimator *estimator)
 			continue;
 		add_runner(runners, &runner);
 		if (!interval->last->threads_hidden && unattributed_ns(estimator, runners) &&
-		    task_is_new(interval, task))
+		    task_is_new(task))
 			runners->new_tasks_ns += placement->run_ns;
 	}
 	add_unseen(estimator);

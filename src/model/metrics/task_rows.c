@@ -121,13 +121,6 @@ struct task_rows task_rows_by_process(const struct interval *interval)
 	return list;
 }
 
-bool task_is_new(const struct interval *interval, const struct task *task)
-{
-	const struct thread *thread = sample_thread(interval->last, task->tid);
-
-	return !task->exited_threads && (task->short_lived || (thread && !thread->before.state));
-}
-
 struct latency task_row_latency(const struct task_row *process)
 {
 	const struct task_table *table = &process->interval->tasks;

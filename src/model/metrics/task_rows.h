@@ -32,9 +32,6 @@ uint64_t task_process_key(const struct task *task);
 /* Whether a row of the second kind takes in this thread. */
 bool task_row_includes(const struct task_row *process, const struct task *thread);
 
-/* Whether the thread was born during an interval of one poll. */
-bool task_is_new(const struct interval *interval, const struct task *task);
-
 /* The latency of all the threads of such a row, the largest culprit first. The caller frees it. */
 struct latency task_row_latency(const struct task_row *process);
 

@@ -130,9 +130,9 @@ static bool is_cpu_bound(const struct contender *contender)
 }
 
 /* Sharing a CPU with its equal is not being a victim, nor is a build's hundredth of a second. */
-static bool suffers(const struct rule_context *context, const struct contender *victim, double wait)
+static bool suffers(const struct contender *victim, double wait)
 {
-	return victim->run >= NEIGHBOUR_RUN_SHARE && !task_is_new(context->interval, victim->top) &&
+	return victim->run >= NEIGHBOUR_RUN_SHARE && !task_is_new(victim->top) &&
 	       wait >= NEIGHBOUR_WAIT_SHARE &&
 	       wait >= victim->run * (is_cpu_bound(victim) ? NEIGHBOUR_SPINNER_STRETCH
 							   : NEIGHBOUR_STRETCH);
@@ -231,7 +231,7 @@ static double unseen_wait(const struct rule_context *context, const struct conte
 	double wait = 0;
 
 	for_each_thread(task, culprit, context)
-		starts_tasks |= task_is_new(context->interval, task);
+		starts_tasks |= task_is_new(task);
 	for_each_load(load, context)
 		wait += MAX(load_number(load, CPU_QUEUE) - load->seen_queue, 0);
 	return starts_tasks ? wait : 0;
@@ -292,11 +292,11 @@ void examine_noisy_neighbour(struct rule_context *context)
 		struct victim victim = { contender, .wait = contender->wait };
 		struct neighbour neighbour;
 
-		if (!suffers(context, contender, victim.wait))
+		if (!suffers(contender, victim.wait))
 			continue;
 		neighbour = worst_neighbour(context, &victim);
 		if (neighbour.chief && stands_out(context, &neighbour, &victim) &&
-		    suffers(context, contender, victim.wait) && is_noisy(&neighbour, contender) &&
+		    suffers(contender, victim.wait) && is_noisy(&neighbour, contender) &&
 		    !same_job(&neighbour, contender) &&
 		    !priorities_explain(context, &neighbour, &victim))
 			report(context, contender, &neighbour, victim.estimate);
