@@ -71,6 +71,23 @@ class Counters(GuestCase):
     def test_processes_agree_with_perf(self):
         self.check(self.compare_live(), multiplexed=False)
 
+    def test_a_tree_a_cgroup_and_a_name_agree_with_perf(self):
+        """A shell is there at the start, and the jobs are its child and its grandchild."""
+        self.sh(f"""mkdir /sys/fs/cgroup/jobs; mkfifo never
+                    cat >jobs <<'END'\n{JOBS["a"]} & ({JOBS["b"]}; :); wait\nEND""")
+        truth = self.perf_stat("-- sh jobs")
+        for side in ("tree:$a", "cgroup:jobs", "name:awk"):
+            counters = self.json(f"""
+                start inside jobs sh -c 'kill -STOP $$; . ./jobs'; a=$!
+                await grep -q stopped /proc/$a/status
+                start awk 'BEGIN {{ getline <"never" }}'; await grep -q awk /proc/$!/comm
+                schedtop --compare {side} $! -d 0.2 --record run.jsonl --force &
+                await has_lines 2 run.jsonl; kill -CONT $a; wait $a; kill $!; wait $!
+                {REPORT} --replay run.jsonl; rm run.jsonl""")["compare"]["a"]["counters"]
+            for event in EVENTS:
+                self.assertAlmostEqual(counters[event] / truth[event], 1, delta=0.02,
+                                       msg=f"{event} of {side}")
+
     def test_multiplexed_processes_agree_with_perf(self):
         self.check(self.compare_live(f"{RIVAL} -p $a,$b --"), multiplexed=True)
 
