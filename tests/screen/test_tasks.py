@@ -39,6 +39,18 @@ class LiveTasks(ScreenCase):
         screen.answer("/", "first").press("c").expect(rf"A second {pids[1]}.*\n B first {pids[0]}")
         screen.expect(r"CPUs used +[\d.]+ [■·]+ +[\d.]+ ")
 
+    def test_marking_two_groups_compares_them(self):
+        one, two = f"one{os.getpid()}", f"two{os.getpid()}"
+        pids = [self.workload(name, "spin", 1) for name in (one, two, two)]
+        screen = self.open("-d", "0.2", "--by", "name", "-p", ",".join(map(str, pids)))
+        screen.expect(rf"(?s)(?=.*{one})(?=.*{two} ×2)")
+        # While it is paused, the rows keep their order.
+        screen.press("Space").expect(rf"(?s)PAUSED(?=.*{one})(?=.*{two})")
+        screen.press("Home", "c").expect(r"(one|two)\d+ is A")
+        screen.press("End", "c", "Space").expect(rf"[AB] name:{two}, 2 processes")
+        screen.expect(rf"[AB] name:{one}, 1 process")
+        screen.expect(r"CPUs used +[\d.]+ [■·]+ +[\d.]+ ")
+
     def test_totals_stay_when_one_exits(self):
         pids = [self.workload(name, "spin", 1) for name in ("stays", "goes")]
         screen = self.open("-d", "0.2", "--compare", *pids)

@@ -195,13 +195,15 @@ static void draw_invitation(const struct scene *scene)
 			       "The comparison starts with the next whole interval.");
 		return;
 	}
-	page_heading(&page, "Which of two costs the machine less?");
+	page_heading(&page, "Which workload costs the machine less?");
 	page_line(&page);
 	page_paragraph(
 		&page, STYLE_PLAIN, "",
-		"In the Tasks view, press c on one process and then on another. Or start with:");
+		"In Tasks or Groups, press c on one process or group and then on another. Or start with:");
 	page_line(&page);
 	page_paragraph(&page, STYLE_ACCENT, "  ", "schedtop --compare PID_A PID_B");
+	page_paragraph(&page, STYLE_ACCENT, "  ",
+		       "schedtop --compare tree:PID cgroup:nginx.service name:redis-server");
 	page_paragraph(&page, STYLE_ACCENT, "  ", "schedtop --compare-run 'COMMAND A' 'COMMAND B'");
 	page_paragraph(&page, STYLE_ACCENT, "  ",
 		       "schedtop --compare perf-stat-a.txt perf-stat-b.txt");
@@ -229,5 +231,5 @@ const struct view compare_view = {
 	.page = &page,
 	.hints = { ACTION_DOWN },
 	.how_to_fill =
-		"This recording holds no comparison. Make one with schedtop --compare A B, or mark two processes with c in a live dashboard.",
+		"This recording holds no comparison. Make one with schedtop --compare A B, or mark two processes or groups with c in a live dashboard.",
 };
