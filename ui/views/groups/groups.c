@@ -364,8 +364,8 @@ const struct view groups_view = {
 	.applies = applies,
 	.draw = draw,
 	.act = act,
-	.hints = { ACTION_OPEN, ACTION_GROUP_BY, ACTION_LAYOUT, ACTION_SORT_RIGHT, ACTION_UNFOLD,
-		   ACTION_FOLD },
+	.hints = { ACTION_OPEN, ACTION_GROUP_BY, ACTION_COMPARE, ACTION_LAYOUT, ACTION_SORT_RIGHT,
+		   ACTION_UNFOLD },
 	.how_to_fill =
 		"Dumps of /proc/schedstat hold no tasks. To keep those too, use schedtop --record FILE.",
 };
