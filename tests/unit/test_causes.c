@@ -217,6 +217,22 @@ TEST(nice_is_ignored_only_across_groups_of_like_weight)
 	expect(&scene, "");
 }
 
+TEST(a_niced_task_with_several_victims_is_one_finding)
+{
+	const struct finding finding = expect(
+		&(struct scene){
+			.actors = { { DOES("build", 0, "0", 0.5, 0.5), .priority = 19,
+				      .autogroup.id = 7 },
+				    { DOES("game", 0, "0", 0.25, 0.75), .autogroup.id = 8 },
+				    { DOES("chat", 0, "0", 0.25, 0.3), .autogroup.id = 8 },
+				    OTHER_CPUS_FULL } },
+		"nice-ignored 0");
+
+	assert_near(finding.held_s, 1, 0.001);
+	assert_int_equal(finding.victims.count, 2);
+	assert_string_equal(finding.victims.items[0].name, "game");
+}
+
 TEST(the_interrupt_named_is_not_the_tick)
 {
 	struct scene scene = { .actors = { ACTOR("app", 3, "3", 1, 0) },
@@ -418,6 +434,7 @@ int main(void)
 		cmocka_unit_test(a_share_that_follows_the_weights_is_no_problem),
 		cmocka_unit_test(a_low_weight_is_harmless_with_a_cpu_of_its_own),
 		cmocka_unit_test(nice_is_ignored_only_across_groups_of_like_weight),
+		cmocka_unit_test(a_niced_task_with_several_victims_is_one_finding),
 		cmocka_unit_test(the_interrupt_named_is_not_the_tick),
 		cmocka_unit_test(interrupts_that_take_from_nobody_are_fine),
 		cmocka_unit_test(the_realtime_limit_is_blamed_only_if_it_stopped_the_task),

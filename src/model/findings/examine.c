@@ -37,18 +37,39 @@ const int nr_finding_kinds = ARRAY_SIZE(finding_kinds);
 
 _Static_assert(ARRAY_SIZE(finding_kinds) <= MAX_FINDING_KINDS, "too many kinds of finding");
 
-/* Of a thousand throttled cgroups, the costliest few are all that anyone would read. */
+/* One problem, seen from another victim. The figures stay those of the victim that lost most. */
+static void absorb(struct finding *kept, const struct finding *other)
+{
+	cpumask_or(&kept->cpus, &other->cpus);
+	kept->cost_s += other->cost_s;
+	workload_times_merge(&kept->victims, &other->victims);
+	workload_times_merge(&kept->culprits, &other->culprits);
+}
+
+/*
+ * No two findings of an interval may match, or a report would count that interval twice. And of a
+ * thousand throttled cgroups, the costliest few are all that anyone would read.
+ */
 static void run_rule(struct rule_context *context)
 {
 	struct findings *found = &context->found;
 	const size_t first = found->count;
+	struct findings kept;
 
 	finding_kinds[context->id].examine(context);
-	if (found->count - first <= MOST_OF_A_KIND)
+	if (found->count == first)
 		return;
-	array_sort(found->items + first, found->count - first, sizeof(*found->items),
-		   findings_costliest_first);
-	found->count = first + MOST_OF_A_KIND;
+	kept = (struct findings){ .items = found->items + first };
+	array_sort(kept.items, found->count - first, sizeof(*kept.items), findings_costliest_first);
+	for (const struct finding *each = kept.items; each < found->items + found->count; each++) {
+		struct finding *same = findings_find(&kept, each);
+
+		if (same)
+			absorb(same, each);
+		else if (kept.count < MOST_OF_A_KIND)
+			kept.items[kept.count++] = *each;
+	}
+	found->count = first + kept.count;
 }
 
 static struct findings run_rules(const struct interval *interval)

@@ -75,7 +75,7 @@ void workload_times_add(struct workload_times *times, const char *name, double t
 	times->items[at] = item;
 }
 
-static void add_workloads(struct workload_times *total, const struct workload_times *part)
+void workload_times_merge(struct workload_times *total, const struct workload_times *part)
 {
 	for (size_t i = 0; i < part->count; i++)
 		workload_times_add(total, part->items[i].name, part->items[i].seconds);
@@ -98,8 +98,8 @@ static void add_sums(struct finding *total, const struct finding *part)
 	total->conclusive |= part->conclusive;
 	total->held_s += part->held_s;
 	total->cost_s += part->cost_s;
-	add_workloads(&total->victims, &part->victims);
-	add_workloads(&total->culprits, &part->culprits);
+	workload_times_merge(&total->victims, &part->victims);
+	workload_times_merge(&total->culprits, &part->culprits);
 	for (size_t i = 0; i < total->nr_figures; i++)
 		add_figure(&total->figures[i], finding_figure(part, total->figures[i].name));
 }

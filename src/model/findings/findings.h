@@ -122,6 +122,7 @@ int findings_costliest_first(const void *left, const void *right);
 /* Adds the same problem, as another interval showed it. The text is left to be written again. */
 void finding_add(struct finding *total, const struct finding *part);
 void workload_times_add(struct workload_times *times, const char *name, double time_s);
+void workload_times_merge(struct workload_times *total, const struct workload_times *part);
 
 struct value figure_value(const struct finding_figure *figure);
 /* NULL if it has none of that name. */
