@@ -1,6 +1,7 @@
 """--from, --to and PATH@FROM..TO, and the wall-clock times in reports."""
 import json
 import os
+from datetime import datetime, timedelta, timezone
 
 from cli import nights
 from cli.files import FileCase, pair
@@ -30,6 +31,28 @@ class Ranges(FileCase):
                 self.assertEqual(self.span("--from", text)[0], moment)
                 self.assertEqual(self.span("--to", text)[1], moment)
 
+    def test_times_pasted_from_logs(self):
+        moment = nights.unix("2026-12-24 03:10+01:00")
+        for text in ("Dec 24 03:10:00", "24 December 2026 3:10am", "December 24, 2026 03:10",
+                     "Thu 2026-12-24 03:10:00 CET", "Thu Dec 24 03:10:00 CET 2026",
+                     "Thu Dec 24 03:10:00 2026", "Thu 24 Dec 2026 03:10:00 AM CET",
+                     "Thu, 24 Dec 2026 02:10:00 +0000", "24/Dec/2026:03:10:00 +0100",
+                     "2026/12/24 03:10:00", "2026-12-24 03:10:00,123", "thursday 03:10",
+                     "Wed 21:10 -05", str(moment), "-50 minutes", "+4 hours 10 mins"):
+            with self.subTest(text):
+                self.assertEqual(self.span("--from", text)[0], moment)
+        for text in ("Fri 03:10", "Wed Dec 24 03:10", "Dec 24 03:10:00 2025"):
+            self.assertFails(["--replay", self.night, "--from", text], "is outside", env=BERLIN)
+        self.assertFails(["--replay", self.night, "--from", "03:10 PST"], "not the local zone",
+                         env=BERLIN)
+
+    def test_ago_is_by_the_clock(self):
+        start = datetime.now(timezone.utc) - timedelta(hours=9, minutes=30)
+        path = self.write(nights.recording(start.isoformat(), 6, step_s=3600), "earlier")
+        self.assertEqual(self.span("--from", "7 hours ago", path=path)[0],
+                         int(start.timestamp()) + 2 * 3600)
+        self.assertFails(["--replay", path, "--from", "10m ago"], "is outside")
+
     def test_an_end_follows_its_start(self):
         for start, end, length_s in (("23:50", "00:10", 1200), ("03:10", "+2m", 120),
                                      ("-15m", "+5m", 300), ("+10m", "+15m", 300),
@@ -48,7 +71,8 @@ class Ranges(FileCase):
         self.assertFails(["--replay", *pair("v17-8cpu"), "--from", "03:10"], "no wall clock")
 
     def test_what_is_no_time(self):
-        for text in ("soon", "25:00", "03:60", "310", "2026-02-30", "13pm", "03:10 CET", "-15x"):
+        for text in ("soon", "25:00", "03:60", "310", "2026-02-30", "13pm", "-15x", "01/02 03:10",
+                     "Dec 32", "Dec 2026", "Feb 29 03:10 2027", "ago", "-1 month", "03:10 +01000"):
             self.assertFails(["--replay", self.night, "--from", text], "such as 03:10", status=2)
 
     def test_a_time_that_comes_twice_is_ambiguous(self):
@@ -58,8 +82,9 @@ class Ranges(FileCase):
         autumn = self.write(nights.recording("2026-10-25 00:00+02:00", 13, step_s=1800), "autumn")
         self.assertFails(["--replay", autumn, "--from", "2026-10-25 02:30"], "ambiguous",
                          "02:30:00 +0200' or '2026-10-25 02:30:00 +0100'", env=BERLIN)
-        self.assertEqual(self.span("--from", "2026-10-25 02:30:00 +0100", path=autumn)[0],
-                         nights.unix("2026-10-25 02:30+01:00"))
+        for text in ("2026-10-25 02:30:00 +0100", "02:30 CET"):
+            self.assertEqual(self.span("--from", text, path=autumn)[0],
+                             nights.unix("2026-10-25 02:30+01:00"))
 
     def test_a_saved_range_is_that_range(self):
         part = ["--from", "03:05", "--to", "03:25"]

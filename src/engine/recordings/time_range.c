@@ -10,8 +10,8 @@
 #include "model/format.h"
 
 #define DAY_S 86400
-/* A time of day is in a recording twice within this many days, or never. */
-#define MOST_DAYS 8
+/* A time on a day of the week is in a recording twice within this many days, or never. */
+#define MOST_DAYS 22
 /* Polls come a little after their time, and one that is this late still counts as on it. */
 #define ON_TIME_S 0.05
 
@@ -79,6 +79,11 @@ static struct tm date_of(const struct time_spec *time, double unix_s)
 	return date;
 }
 
+static bool has_weekday(const struct time_spec *time, const struct tm *date)
+{
+	return !time->weekday || time->weekday == date->tm_wday + 1;
+}
+
 /* When summer time ends, the clock shows a time twice. When it begins, some are never shown. */
 static void offer_on_date(struct matches *matches, const struct time_spec *time, struct tm date)
 {
@@ -89,7 +94,10 @@ static void offer_on_date(struct matches *matches, const struct time_spec *time,
 	date.tm_min = second / 60 % 60;
 	date.tm_sec = second % 60;
 	if (time->has_zone) {
-		offer(matches, time, (double)(timegm(&date) - time->zone_s) + fraction_s);
+		const time_t when = timegm(&date) - time->zone_s;
+
+		if (has_weekday(time, &date))
+			offer(matches, time, (double)when + fraction_s);
 		return;
 	}
 	for (date.tm_isdst = 1; date.tm_isdst >= 0; date.tm_isdst--) {
@@ -97,7 +105,8 @@ static void offer_on_date(struct matches *matches, const struct time_spec *time,
 		const time_t when = mktime(&local);
 
 		if (local.tm_isdst == date.tm_isdst && local.tm_hour == date.tm_hour &&
-		    local.tm_min == date.tm_min)
+		    local.tm_min == date.tm_min && has_weekday(time, &local) &&
+		    (!time->zone_name[0] || !strcasecmp(time->zone_name, local.tm_zone)))
 			offer(matches, time, (double)when + fraction_s);
 	}
 }
@@ -125,11 +134,14 @@ static void offer_on_its_date(struct matches *matches, const struct time_spec *t
 
 static void find_matches(struct matches *matches, const struct time_spec *time)
 {
-	struct tm today = date_of(time, seconds(clock_ns(CLOCK_REALTIME)));
+	const double now_s = seconds(clock_ns(CLOCK_REALTIME));
+	struct tm today = date_of(time, now_s);
 
 	today.tm_mday -= time->days_ago;
 	if (time->kind == TIME_UNIX)
 		offer(matches, time, seconds(time->ns));
+	else if (time->kind == TIME_AGO)
+		offer(matches, time, now_s - seconds(time->ns));
 	else if (time->kind == TIME_OF_DAY)
 		offer_on_each_day(matches, time);
 	else if (time->kind == TIME_DAYS_AGO)
@@ -162,6 +174,17 @@ static int refuse_outside(const struct matches *matches, const struct time_spec 
 	return give_range(matches, error);
 }
 
+/* Names are not unique: CST is in China, Cuba and Chicago. So only the local zone's are known. */
+static int refuse_zone(const struct matches *matches, const struct time_spec *time,
+		       struct error *error)
+{
+	error_set(
+		error,
+		"'%s' is outside the recording, or %s is not the local zone then; give an offset such as +0100",
+		time->text, time->zone_name);
+	return give_range(matches, error);
+}
+
 static struct walltime_text with_zone(double unix_s)
 {
 	return walltime_format(round_to_u64(unix_s) * NS_PER_S, WALLTIME_ZONE);
@@ -176,6 +199,8 @@ static int locate_wall_time(const struct time_spec *time, struct matches matches
 	matches.after_s = follows ? from->time_s : 0;
 	if (matches.first.unix_ns)
 		find_matches(&matches, time);
+	if (!matches.count && time->zone_name[0])
+		return refuse_zone(&matches, time, error);
 	if (!matches.count && follows) {
 		error_set(error, "the recording has no '%s' after the start of the range",
 			  time->text);
