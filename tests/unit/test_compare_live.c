@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "collect/compare/probe.h"
+#include "collect/compare/threads.h"
 #include "collect/control/pin.h"
 #include "collect/kfile.h"
 #include "model/compare/verdict.h"
@@ -281,6 +282,20 @@ TEST(a_thread_that_executes_is_not_counted_again)
 		    before, 100);
 }
 
+TEST(a_closed_comparison_holds_no_cgroup_path)
+{
+	const size_t before = intern_bytes();
+	struct compare_threads threads = { 0 };
+	struct thread_sums sums = { 0 };
+	size_t held;
+
+	compare_threads_poll(&threads, pids[SIDE_A], false, &sums);
+	held = intern_bytes();
+	compare_threads_free(&threads);
+	assert_true(before < held);
+	assert_true(intern_bytes() < held);
+}
+
 TEST(wrong_pids_are_explained)
 {
 	assert_null(open_pair("", pids[0], pids[0]));
@@ -427,6 +442,8 @@ int main(int argc, char **argv)
 						end_workers),
 		cmocka_unit_test_setup_teardown(the_name_follows_exec, start_workers, end_workers),
 		cmocka_unit_test_setup_teardown(a_thread_that_executes_is_not_counted_again,
+						start_workers, end_workers),
+		cmocka_unit_test_setup_teardown(a_closed_comparison_holds_no_cgroup_path,
 						start_workers, end_workers),
 		cmocka_unit_test_setup_teardown(wrong_pids_are_explained, start_workers,
 						end_workers),

@@ -52,7 +52,7 @@ static void add_changes(struct thread_sums *sums, const struct thread *thread)
 	cpumask_add(&sums->ran, thread->now.cpu);
 }
 
-/* Moves over the threads of @old that are still there, and closes the files of the others. */
+/* Moves over the threads of @old that are still there, and forgets the others. */
 static void carry_over(struct compare_threads *threads, const struct compare_threads *old)
 {
 	threads->known = xcalloc(threads->tids.count + 1, sizeof(*threads->known));
@@ -65,7 +65,7 @@ static void carry_over(struct compare_threads *threads, const struct compare_thr
 		if (same)
 			*same = old->known[i];
 		else
-			thread_close_files(&old->known[i]);
+			thread_forget(&old->known[i]);
 	}
 }
 
@@ -116,7 +116,7 @@ void compare_threads_allowed(const struct compare_threads *threads, struct cpuma
 void compare_threads_free(struct compare_threads *threads)
 {
 	for (size_t i = 0; i < threads->tids.count; i++)
-		thread_close_files(&threads->known[i]);
+		thread_forget(&threads->known[i]);
 	free(threads->known);
 	free(threads->tids.ids);
 }
