@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "engine/loop.h"
 
-static bool both_have_exited(const struct live *live)
+static bool all_sides_have_exited(const struct live *live)
 {
 	const struct compare_sample *compare = live ? live->latest->compare : NULL;
 
@@ -15,7 +15,7 @@ static bool both_have_exited(const struct live *live)
 /* A command that was asked to stop is measured until it does. */
 static int await_more(struct source *source, struct error *error)
 {
-	if (both_have_exited(source->live)) {
+	if (all_sides_have_exited(source->live)) {
 		source->ended = true;
 		return 0;
 	}

@@ -62,6 +62,12 @@ class Ranges(FileCase):
         first, last = self.span("--from", "03:10", "-n", 3)
         self.assertEqual(last - first, 180)
 
+    def test_an_end_follows_its_start_late_in_a_long_recording(self):
+        text = nights.recording("2026-12-01 00:00+01:00", 30 * 24, step_s=3600)
+        month = self.write(text, "month")
+        first, last = self.span("--from", "2026-12-24 23:00", "--to", "02:00", path=month)
+        self.assertEqual((first, last - first), (nights.unix("2026-12-24 23:00+01:00"), 3 * 3600))
+
     def test_a_time_outside_gets_the_range(self):
         for option, text in (("--from", "05:00"), ("--to", "2026-12-25 03:10"), ("--from", "-6h"),
                              ("--to", "+1d"), ("--from", "@1"), ("--from", "1999-01-01")):

@@ -113,7 +113,7 @@ static void offer_on_date(struct matches *matches, const struct time_spec *time,
 
 static void offer_on_each_day(struct matches *matches, const struct time_spec *time)
 {
-	const double first_s = seconds(matches->first.unix_ns);
+	const double first_s = MAX(seconds(matches->first.unix_ns), matches->after_s);
 	const double days = (seconds(matches->last.unix_ns) - first_s) / DAY_S;
 	struct tm date = date_of(time, first_s);
 
