@@ -254,6 +254,28 @@ TEST(a_cpu_that_counts_no_cycles_has_none)
 	assert_int_equal(why_no_cpu_cycles(NULL), REASON_NEVER_COUNTS);
 }
 
+static int as_offline_cpu(const struct perf_event_attr *attr __attribute__((unused)))
+{
+	return ENODEV;
+}
+
+TEST(a_cpu_that_was_going_offline_is_tried_again)
+{
+	struct topology topology = { 0 };
+	struct cpu_sample cpu = { 0 };
+	struct sample sample = { .topology = &topology, .cpus = &cpu, .nr_cpus = 1 };
+	struct cpu_events events = { 0 };
+
+	fake.refuse = as_offline_cpu;
+	cpu_events_read(&events, &sample);
+	assert_int_equal(cpu.events[EVENT_MIGRATIONS].why, REASON_HOTPLUG);
+	fake.refuse = NULL;
+	cpu_events_read(&events, &sample);
+	assert_int_equal(cpu.events[EVENT_MIGRATIONS].why, REASON_NONE);
+	assert_int_equal(cpu.events[EVENT_CYCLES].why, REASON_NONE);
+	cpu_events_close(&events);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -269,6 +291,7 @@ int main(void)
 		FAKE_PMU_TEST(guests_are_excluded_on_cpus_and_where_the_pmu_insists),
 		FAKE_PMU_TEST(cpus_leave_the_pmu_to_a_comparison_that_uses_it),
 		FAKE_PMU_TEST(a_cpu_that_counts_no_cycles_has_none),
+		FAKE_PMU_TEST(a_cpu_that_was_going_offline_is_tried_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "collect/perf/cpu_events.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -76,8 +77,13 @@ static void open_group(struct event_group *group, const struct layout *layout, i
 					   &group->why);
 		group->nr_open += !group->why;
 	}
-	if (group->why)
-		close_members(group);
+	if (!group->why)
+		return;
+	/* A CPU that is coming or going gives ENODEV. That passes, as a lack of descriptors may. */
+	if (errno == ENODEV && layout->first_event != EVENT_CYCLES)
+		group->why = REASON_HOTPLUG;
+	group->tried = errno != ENODEV && group->why != REASON_NO_DESCRIPTORS;
+	close_members(group);
 }
 
 static void close_group(struct event_group *group)
