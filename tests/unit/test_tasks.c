@@ -152,6 +152,22 @@ TEST(a_reused_id_is_another_task)
 	interval_free(&window);
 }
 
+TEST(a_leader_replaced_through_execve_counts_from_its_new_baseline)
+{
+	struct thread *leader;
+
+	thread_did(5, (struct activity){ 'S', 'S', .run_ms = 10, .timeslices = 1 });
+	end_second();
+	leader = thread_did(5, (struct activity){ 'S', 'S', .run_ms = 900, .timeslices = 9 });
+	leader->before = leader->now;
+	leader->exited_threads_ns = 30 * NS_PER_MS;
+	ticks_say(0, 30);
+	end_second();
+	assert_int_equal(interval.tasks.nr_tasks, 2);
+	assert_int_equal(interval.tasks.tasks[0].counters[THREAD_RUN_NS], 0);
+	assert_int_equal(interval.tasks.tasks[1].counters[THREAD_RUN_NS], 30 * NS_PER_MS);
+}
+
 TEST(records_replace_the_guess_and_name_threads_that_exited)
 {
 	thread_did(5, (struct activity){ 'R', 'R', 0, 1, .run_ms = 300, .timeslices = 1,
@@ -226,6 +242,7 @@ int main(void)
 		POLLED(the_first_interval_keeps_all_of_its_wait),
 		POLLED(an_ordinary_wait_is_left_as_booked),
 		POLLED(a_reused_id_is_another_task),
+		POLLED(a_leader_replaced_through_execve_counts_from_its_new_baseline),
 		POLLED(records_replace_the_guess_and_name_threads_that_exited),
 		POLLED(records_split_the_kernels_total_and_do_not_replace_it),
 		POLLED(once_records_are_lost_the_poll_is_believed),

@@ -15,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collect/proc/tasks.h"
 #include "parse/system_files.h"
 
@@ -34,7 +35,9 @@ enum order {
 	JUST_ANSWER,
 	SHORT_THREAD,	/* start a thread that ends at once */
 	REPLACE_THREAD, /* hand the socket to a new thread, and end */
-	NR_ORDERS
+	NR_RANDOM_ORDERS,
+	SPIN,
+	EXECUTE /* a shell, which answers and then reads */
 };
 
 static struct task_reader fast, full;
@@ -52,6 +55,10 @@ static void *serve_orders(void *channel)
 	char order;
 
 	while (write(fd, "", 1) == 1 && read(fd, &order, 1) == 1) {
+		while (order == SPIN && clock_ns(CLOCK_THREAD_CPUTIME_ID) < 100 * NS_PER_MS)
+			;
+		if (order == EXECUTE && dup2(fd, STDIN_FILENO) >= 0 && dup2(fd, STDOUT_FILENO) >= 0)
+			execlp("sh", "sh", "-c", "echo; read line", NULL);
 		if (order == SHORT_THREAD && !pthread_create(&other, NULL, do_nothing, NULL))
 			pthread_join(other, NULL);
 		if (order == REPLACE_THREAD &&
@@ -251,7 +258,8 @@ TEST(the_fast_path_agrees_with_a_full_scan)
 
 			if (lrand48() % 20) {
 				send_order(child, worker,
-					   lrand48() % 2 ? JUST_ANSWER : lrand48() % NR_ORDERS);
+					   lrand48() % 2 ? JUST_ANSWER
+							 : lrand48() % NR_RANDOM_ORDERS);
 			} else {
 				end_child(child);
 				*child = make_child();
@@ -348,6 +356,36 @@ TEST(a_pid_that_has_become_a_threads_is_not_a_second_copy_of_its_process)
 	assert_false(process_scan(&stale, &fast.scan, IF_IT_RAN));
 }
 
+static uint64_t process_clock_ns(int pid)
+{
+	clockid_t clock;
+
+	assert_int_equal(clock_getcpuclockid(pid, &clock), 0);
+	return clock_ns(clock);
+}
+
+TEST(a_thread_that_executes_does_not_bring_its_past_to_the_leader)
+{
+	const int pid = children[0].pid;
+	uint64_t start_ns, counted_ns = 0;
+	struct sample *sample;
+
+	send_order(&children[0], 0, SPIN);
+	poll_both();
+	start_ns = process_clock_ns(pid);
+	send_order(&children[0], 0, EXECUTE);
+	await_rest(pid, 1);
+	sample = poll_with(&fast);
+	for (const struct thread *thread = sample->threads;
+	     thread < sample->threads + sample->nr_threads; thread++)
+		if (thread->pid == pid)
+			counted_ns += thread->exited_threads_ns +
+				      thread->now.counters[THREAD_RUN_NS] -
+				      thread->before.counters[THREAD_RUN_NS];
+	sample_release(sample);
+	assert_near(seconds(counted_ns), seconds(process_clock_ns(pid) - start_ns), 0.001);
+}
+
 #define WITH_CHILDREN(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -355,6 +393,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		WITH_CHILDREN(the_fast_path_agrees_with_a_full_scan),
 		WITH_CHILDREN(only_threads_that_ran_lately_are_read_but_a_cold_one_is_not_missed),
+		WITH_CHILDREN(a_thread_that_executes_does_not_bring_its_past_to_the_leader),
 		WITH_CHILDREN(a_reused_pid_starts_afresh_whether_or_not_its_files_were_open),
 		WITH_CHILDREN(a_pid_that_has_become_a_threads_is_not_a_second_copy_of_its_process),
 	};

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -269,10 +270,35 @@ static void count_exited_threads(struct known_process *process, struct scan *sca
 	process->counted_ns += thread->exited_threads_ns;
 }
 
+/*
+ * A thread that calls execve() ends the others and takes the leader's ID and start time, but keeps
+ * its own counters. So a leader that gained more than the process's clock did is such a thread. It
+ * gets a new baseline, and its time in this interval is counted with that of the exited threads.
+ */
+static void notice_exec(struct known_process *process, struct sample *sample, size_t first,
+			uint64_t earlier_clock_ns)
+{
+	for (struct thread *thread = sample->threads + first;
+	     thread < sample->threads + sample->nr_threads; thread++) {
+		const uint64_t gain_ns = clamped_delta(thread->before.counters[THREAD_RUN_NS],
+						       thread->now.counters[THREAD_RUN_NS]);
+		uint64_t clock_ns;
+
+		if (thread->tid != process->pid || thread->unread_ns ||
+		    !read_clock(process->pid, &clock_ns) ||
+		    gain_ns <= clamped_delta(earlier_clock_ns, clock_ns))
+			continue;
+		memcpy(thread->before.counters, thread->now.counters, sizeof(thread->now.counters));
+		process->counted_ns -= gain_ns;
+	}
+}
+
 static void read_threads(struct known_process *process, struct scan *scan, uint64_t clock_ns)
 {
 	const size_t first = scan->sample->nr_threads;
 	const bool catching_up = process->cut_short;
+	const uint64_t exits = scan->exits;
+	const uint64_t earlier_clock_ns = clock_ns < process->clock_ns ? 0 : process->clock_ns;
 	int directory = -1;
 
 	/* A clock that went back is that of a new process with the same PID. */
@@ -292,6 +318,8 @@ static void read_threads(struct known_process *process, struct scan *scan, uint6
 	scan->query.directory = 0;
 	if (directory >= 0)
 		close(directory);
+	if (scan->trust_clocks && scan->exits != exits && scan->sample->nr_threads > first)
+		notice_exec(process, scan->sample, first, earlier_clock_ns);
 	if (scan->trust_clocks && !process->cut_short)
 		count_exited_threads(process, scan, first);
 }

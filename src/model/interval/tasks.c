@@ -138,24 +138,35 @@ static void subtract_counters(const struct interval *interval, struct task *task
 				clamped_delta(from->counters[i], thread->now.counters[i]));
 }
 
+/* The collector gives a leader that another thread has replaced through execve() a new baseline. */
+static const struct thread_state *baseline_of(const struct thread *thread,
+					      const struct thread *earlier, bool adjacent)
+{
+	if (!earlier || (adjacent && thread->before.counters[THREAD_RUN_NS] >
+					     earlier->now.counters[THREAD_RUN_NS]))
+		return &thread->before;
+	return &earlier->now;
+}
+
 static struct polled subtract_thread(const struct interval *interval, const struct sample *from,
 				     const struct thread *thread)
 {
 	const struct thread *earlier = sample_thread(from, thread->tid);
 	const bool seen = earlier && earlier->start_ticks == thread->start_ticks;
+	const bool adjacent = interval->last->sequence == from->sequence + 1;
 	struct polled polled = { .task = describe(thread),
-				 .from = seen ? &earlier->now : &thread->before };
+				 .from = baseline_of(thread, seen ? earlier : NULL, adjacent) };
 	struct task *task = &polled.task;
 	const struct quota *quota = quota_over(interval, thread->cgroup);
 
 	subtract_counters(interval, task, polled.from, thread);
 	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
-	task->run_estimate = !seen && interval->last->sequence != from->sequence + 1;
+	task->run_estimate = !seen && !adjacent;
 	task->run_estimate |= MAX(from->scan_ns.value, interval->last->scan_ns.value) >
 			      interval->elapsed_ns / SLOW_SCANS_IN_AN_INTERVAL;
 	task->run_estimate |= thread->unread_ns > 0;
 	task->wait_estimate = task->run_estimate;
-	/* A thread that calls execve() takes over its leader's ID, but keeps its own counts. */
+	/* Without the process's clock, or across a lost sample, such an execve() goes unnoticed. */
 	if (task->counters[THREAD_RUN_NS] > interval->elapsed_ns + NS_PER_S) {
 		task->counters[THREAD_RUN_NS] = interval->elapsed_ns;
 		task->run_estimate = true;
