@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "collect/command/command_probe.h"
 #include "collect/control/sysctl.h"
+#include "collect/namespaces.h"
 #include "collect/proc/system.h"
 #include "collect/proc/tasks.h"
 #include "collect/switches/exact.h"
@@ -110,6 +111,10 @@ static int prepare_command(struct live *live, struct error *error)
 	live->command_running = true;
 	if (kfile_is_foreign())
 		return 0;
+	if (require_our_pids(error)) {
+		warning("the command's own figures are left out: %s", error->message);
+		return 0;
+	}
 	live->collection.command = command_probe_open(live->command.pid, error);
 	return live->collection.command ? 0 : -1;
 }

@@ -104,6 +104,20 @@ class Containers(LiveCase):
         window, = self.batch("-d", 0.3, "-n", 1, under=self.unshare("--pid", "--kill-child"))
         self.assertGreater(run_s(window, spinner.pid), 0)
 
+    @needs_root
+    def test_its_pids_are_not_handed_to_system_calls(self):
+        inside = self.unshare("--pid", "--kill-child")
+        a, b = self.start(WORKLOAD, "sleep", 1), self.start(WORKLOAD, "sleep", 1)
+        for options, status in ((("--compare", a.pid, b.pid, "--pin", "0:0", "--report"), 1),
+                                (("--compare-run", "true", ":", "--runs", 1, "--exact"), 0),
+                                (("--format", "json", "--", "true"), 0)):
+            with self.subTest(options):
+                process = self.schedtop(*options, under=inside)
+                text, errors = process.communicate(timeout=60)
+                self.assertEqual(process.returncode, status)
+                self.assertIn("/proc is of another PID namespace", errors)
+        self.assertIsNone(json.loads(text).get("command"))
+
 
 class Disagreement(LiveCase):
     def write(self, path, text):

@@ -11,6 +11,7 @@
 #include "collect/compare/requests.h"
 #include "collect/control/pin.h"
 #include "collect/control/privilege.h"
+#include "collect/namespaces.h"
 
 /* One of @process and @group is set. */
 struct side {
@@ -167,6 +168,8 @@ struct compare_probe *compare_probe_open(const struct compare_plan *plan, struct
 	probe->nr_sides = plan->nr_sides;
 	if (kfile_is_foreign())
 		result = error_set(error, "processes cannot be compared or pinned under --sysroot");
+	else if (require_our_pids(error))
+		result = error_prefix(error, "processes cannot be compared or pinned");
 	for (int i = 0; i < plan->nr_sides && !result; i++)
 		result = request_counter_open(&probe->sides[i].requests, plan->requests[i], error);
 	if (!result && !attach(probe, plan, error))

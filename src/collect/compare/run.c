@@ -17,6 +17,7 @@
 #include "collect/control/command.h"
 #include "collect/control/pin.h"
 #include "collect/control/privilege.h"
+#include "collect/namespaces.h"
 #include "collect/perf/process_events.h"
 
 enum {
@@ -131,10 +132,12 @@ static void signal_tree(pid_t root, int signal)
 {
 	struct descendants tree = { .root = root };
 
-	descendants_update(&tree);
+	if (proc_has_our_pids())
+		descendants_update(&tree);
 	kill(root, signal);
 	for (size_t i = 0; i < tree.pids.count; i++)
-		kill(tree.pids.ids[i], signal);
+		if (tree.pids.ids[i] != root)
+			kill(tree.pids.ids[i], signal);
 	descendants_free(&tree);
 }
 

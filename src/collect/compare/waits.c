@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "collect/namespaces.h"
 #include "collect/switches/switch_source.h"
 #include "model/groups/cgroup_path.h"
 
@@ -68,9 +69,11 @@ static const char *no_name(const void *context, struct task_id id)
 
 struct wait_timer *wait_timer_open(struct error *error)
 {
-	const struct wait_timer timer = { bpf_source.open(
-		NULL, (struct task_names){ no_name, NULL }, error) };
+	struct wait_timer timer;
 
+	if (require_our_pids(error))
+		return NULL;
+	timer.hooks = bpf_source.open(NULL, (struct task_names){ no_name, NULL }, error);
 	return timer.hooks ? xmemdup(&timer, 1, sizeof(timer)) : NULL;
 }
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collect/control/privilege.h"
+#include "collect/namespaces.h"
 #include "parse/system_files.h"
 #include "parse/task_files.h"
 
@@ -204,22 +205,11 @@ static void poll_tasks(struct task_reader *reader, struct sample *sample)
 	reader->last_poll_ticks = now_ticks;
 }
 
-/* A PID namespace and hidepid both hide kthreadd, which is always number 2. */
-static bool sees_kernel_threads(void)
-{
-	struct process_stat process;
-	struct thread thread;
-	struct span text;
-
-	return kfile_read(&text, "/proc/2/stat") && parse_task_stat(text, &thread, &process) &&
-	       thread.kernel;
-}
-
 void tasks_read(struct task_reader *reader, struct sample *sample)
 {
 	if (reader->hidden) {
 		privilege_raise(PRIVILEGE_SEE_TASKS);
-		sample->threads_hidden = !sees_kernel_threads();
+		sample->threads_hidden = !proc_shows_kernel_threads();
 	}
 	poll_tasks(reader, sample);
 	if (reader->hidden)
@@ -252,20 +242,15 @@ void tasks_add_recorded(struct task_reader *reader, struct sample *sample)
 void tasks_open(struct task_reader *reader, const struct selection *always, struct scan_limit limit)
 {
 	struct sample *baseline = sample_new(NULL);
-	struct span text;
-	uint64_t self;
 
 	*reader = (struct task_reader){ .always = always,
 					.limit = limit,
 					.previous = sample_new(NULL),
 					.last_poll_ticks = UINT64_MAX,
-					.hidden = !sees_kernel_threads(),
+					.hidden = !proc_shows_kernel_threads(),
 					.loadavg.one_record = true };
-	/* /proc may be that of another PID namespace, where our own number is not ours. */
 	reader->scan.query.own_ids = reader->scan.trust_clocks =
-		!kfile_is_foreign() && kfile_read(&text, "/proc/self/stat") &&
-		scan_number(&text, &self) && self == (uint64_t)getpid() &&
-		process_has_clock(getpid());
+		proc_has_our_pids() && process_has_clock(getpid());
 	reader->scan.query.newborn_ticks = UINT64_MAX;
 	baseline->monotonic_ns = monotonic_ns();
 	tasks_read(reader, baseline);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "collect/collector.h"
 #include "collect/kfile.h"
+#include "collect/namespaces.h"
 #include "parse/sched_files.h"
 
 enum {
@@ -32,7 +33,7 @@ static void read_budget(struct sched_sample *sched, int tid)
 {
 	struct sched_attr_v0 attr = { 0 };
 
-	if (!kfile_is_foreign() && !syscall(SYS_sched_getattr, tid, &attr, sizeof(attr), 0) &&
+	if (proc_has_our_pids() && !syscall(SYS_sched_getattr, tid, &attr, sizeof(attr), 0) &&
 	    attr.policy == POLICY_DEADLINE)
 		*ARRAY_APPEND(sched->budgets, sched->nr_budgets) =
 			(struct deadline_budget){ tid, attr.runtime_ns, attr.period_ns };

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "collect/switches/namespaces.h"
+#include "collect/namespaces.h"
 #include "collect/switches/switch_ring.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collect/bpf/object.h"
-#include "collect/switches/namespaces.h"
+#include "collect/namespaces.h"
 #include "collect/waits/wait_log.h"
 
 enum {

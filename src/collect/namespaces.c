@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "collect/switches/namespaces.h"
+#include "collect/namespaces.h"
 
 #include <sys/stat.h>
 
@@ -30,21 +30,33 @@ bool proc_has_our_pids(void)
 {
 	struct span text, ids;
 
-	if (!kfile_read(&text, "/proc/self/status"))
+	if (kfile_is_foreign() || !kfile_read(&text, "/proc/self/status"))
 		return false;
 	return !scan_field(text, "NSpid:", &ids) || !span_contains(span_trim(ids), "\t");
 }
 
-/* Only the initial namespace has kthreadd, though hidepid may hide it. */
-bool proc_has_global_pids(void)
+int require_our_pids(struct error *error)
+{
+	if (proc_has_our_pids())
+		return 0;
+	return error_set(error, "/proc is of another PID namespace; mount this namespace's /proc");
+}
+
+/* A PID namespace and hidepid both hide kthreadd, which is always number 2. */
+bool proc_shows_kernel_threads(void)
 {
 	struct process_stat process;
 	struct thread thread;
-	struct stat own;
 	struct span text;
 
-	if (!stat("/proc/self/ns/pid", &own) && own.st_ino == INITIAL_PID_NAMESPACE)
-		return true;
 	return kfile_read(&text, "/proc/2/stat") && parse_task_stat(text, &thread, &process) &&
 	       thread.kernel;
+}
+
+bool proc_has_global_pids(void)
+{
+	struct stat own;
+
+	return (!stat("/proc/self/ns/pid", &own) && own.st_ino == INITIAL_PID_NAMESPACE) ||
+	       proc_shows_kernel_threads();
 }
