@@ -231,6 +231,8 @@ TEST(a_niced_task_with_several_victims_is_one_finding)
 	assert_near(finding.held_s, 1, 0.001);
 	assert_int_equal(finding.victims.count, 2);
 	assert_string_equal(finding.victims.items[0].name, "game");
+	/* Over several intervals, the figures are those of several victims. */
+	assert_null(strstr(finding.evidence, "game"));
 }
 
 TEST(the_interrupt_named_is_not_the_tick)

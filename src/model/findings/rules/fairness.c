@@ -169,7 +169,7 @@ static void describe_nice_ignored(struct finding *finding, const struct entity *
 	finding_summary(finding, own->kind == ENTITY_CGROUP ? "cgroup, {group}" : "autogroup");
 	finding_evidence(
 		finding,
-		"{victim} waited {waiting_pct} of the time and ran {cpu_pct}, summed over its threads. A task's priority counts only within its group. Between these two the groups' weights count, which are {weight} and {other_weight}.");
+		"The workload that it delayed most in each interval waited {waiting_pct} of the time and ran {cpu_pct}, summed over its threads. A task's priority counts only within its group. Between these two the groups' weights count, which are {weight} and {other_weight}.");
 	finding_advice(
 		finding,
 		own->shares ? "Lower the cpu.shares of the whole cgroup."
