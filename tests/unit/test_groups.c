@@ -129,6 +129,24 @@ TEST(what_a_parent_used_beyond_its_children_has_a_row)
 	assert_missing(metric_value(&group_metrics[GROUP_WAITING], groups.all[2]), REASON_EXITED);
 }
 
+TEST(the_root_of_version_2_agrees_with_the_cpus_where_ticks_do_not)
+{
+	const struct process_info *hog = process(11, "hog", "root", NULL);
+
+	ran(11, hog, "/", 900, 0);
+	cgroup_used("/", 200);
+	later->cgroups[0].tick_sampled = true;
+	ticks_say(0, 200);
+	for (int cpu = 0; cpu < NR_CPUS; cpu++) {
+		earlier->cpus[cpu].usage_ns = (struct optional){ 0, true };
+		later->cpus[cpu].usage_ns =
+			(struct optional){ (cpu ? 500 : 900) * NS_PER_MS, true };
+	}
+	end_second();
+	regroup(&interval, GROUP_BY_CGROUP);
+	assert_value(figure("/", GROUP_CPU), 140, 0.01);
+}
+
 TEST(names_users_and_trees_add_up_their_threads)
 {
 	one_second();
@@ -293,6 +311,7 @@ int main(void)
 		POLLED(a_cgroup_has_its_own_counter_and_the_waits_of_all_below_it),
 		POLLED(the_waits_of_tasks_that_no_poll_saw_are_not_taken_for_zero),
 		POLLED(what_a_parent_used_beyond_its_children_has_a_row),
+		POLLED(the_root_of_version_2_agrees_with_the_cpus_where_ticks_do_not),
 		POLLED(names_users_and_trees_add_up_their_threads),
 		POLLED(a_thread_that_moves_leaves_its_time_in_each_group),
 		POLLED(unseen_time_marks_only_the_groups_that_started_a_process),

@@ -38,12 +38,15 @@ class Cgroups:
     def test_cpu_time_is_the_kernels_with_nesting_short_jobs_and_moves(self):
         self.sh(f"make {' '.join(GROUPS)}; (join shop/web; exec workload burn 300)")
         before = self.usage_s(GROUPS)
-        groups = by_name(self.json(f"{REPORT} -- sh -ec {shlex.quote(self.functions + SCENE)}"))
+        report = self.json(f"{REPORT} -- sh -ec {shlex.quote(self.functions + SCENE)}")
+        groups = by_name(report)
         for name, old_s, new_s in zip(GROUPS, before, self.usage_s(GROUPS)):
             with self.subTest(name):
                 self.assertGreater(new_s - old_s, 0.1)
                 self.assertAlmostEqual(groups[f"/{name}"]["run_s"] / (new_s - old_s), 1, delta=0.03)
         self.assertEqual(groups["/shop/jobs/cron"]["parent"], "/shop/jobs")
+        self.assertAlmostEqual(groups["/"]["cpu_pct"] /
+                               sum(cpu["busy_pct"] for cpu in report["cpus"]), 1, delta=0.05)
 
     def test_a_container_shows_its_limits(self):
         self.sh(f"make {CONTAINER}")

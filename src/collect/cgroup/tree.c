@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -11,6 +12,26 @@
 enum {
 	LEAST_TO_PRUNE = 256
 };
+
+static bool has_file(const struct cgroup_tree *tree, const char *path, const char *name)
+{
+	struct cgroup_directory directory;
+	int fd;
+
+	if (!cgroup_directory(&tree->mounts.hierarchies[HIERARCHY_CPU], path, &directory))
+		return false;
+	fd = kfile_open(O_PATH, "%s/%s", directory.text, name);
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+/* The root of a cgroup namespace is "/" too, but has cgroup.type like any other group. */
+static bool is_version_2_root(const struct cgroup_tree *tree, const char *path)
+{
+	return !strcmp(path, "/") && has_file(tree, path, "cgroup.controllers") &&
+	       !has_file(tree, path, "cgroup.type");
+}
 
 static struct known_cgroup *add(struct cgroup_tree *tree, const char *path)
 {
@@ -24,6 +45,7 @@ static struct known_cgroup *add(struct cgroup_tree *tree, const char *path)
 	group->reading.path = intern_hold(&group->held, path);
 	group->reading.out_of_reach =
 		!cgroup_contains(tree->mounts.hierarchies[HIERARCHY_CPU].root, path);
+	group->reading.tick_sampled = is_version_2_root(tree, path);
 	map_set(&tree->by_path, (uintptr_t)path, tree->count);
 	tree->groups = array_grow(tree->groups, tree->count, sizeof(struct known_cgroup *));
 	return tree->groups[tree->count++] = group;
@@ -44,20 +66,6 @@ struct known_cgroup *cgroup_tree_get(struct cgroup_tree *tree, const char *path)
 	return group;
 }
 
-static bool exists(const struct cgroup_tree *tree, const struct known_cgroup *group)
-{
-	struct cgroup_directory directory;
-	int fd;
-
-	if (!cgroup_directory(&tree->mounts.hierarchies[HIERARCHY_CPU], group->reading.path,
-			      &directory))
-		return false;
-	fd = kfile_open(O_PATH, "%s", directory.text);
-	if (fd >= 0)
-		close(fd);
-	return fd >= 0;
-}
-
 static void forget(struct known_cgroup *group)
 {
 	cgroup_close_files(&group->files);
@@ -74,7 +82,8 @@ void cgroup_tree_prune(struct cgroup_tree *tree)
 	for (size_t i = tree->count; i--;) {
 		struct known_cgroup *group = tree->groups[i];
 
-		group->keep = group->keep || group->recent || exists(tree, group);
+		group->keep =
+			group->keep || group->recent || has_file(tree, group->reading.path, ".");
 		if (group->parent) {
 			group->parent->keep |= group->keep;
 			group->parent->nr_children -= !group->keep;

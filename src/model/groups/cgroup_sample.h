@@ -43,6 +43,7 @@ struct cgroup_settings {
 struct cgroup_sample {
 	const char *path;  /* interned */
 	bool out_of_reach; /* no mount shows it, so only its path is known */
+	bool tick_sampled; /* the root of version 2, whose usage is only /proc/stat's sum */
 	/* The change may be wrong: the group was taken for idle, or has just been removed. */
 	bool late;
 	struct cgroup_settings settings;

@@ -23,6 +23,7 @@ static struct cgroup_interval subtract_cgroup(const struct cgroup_sample *earlie
 	struct cgroup_interval change = { .path = now->path,
 					  .was_read = true,
 					  .out_of_reach = now->out_of_reach,
+					  .tick_sampled = now->tick_sampled,
 					  .estimate = now->late || !(adjacent || bridged),
 					  .settings = now->settings };
 

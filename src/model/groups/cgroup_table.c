@@ -49,6 +49,7 @@ static void add_reading(struct cgroup_interval *total, const struct cgroup_inter
 
 	total->was_read = true;
 	total->out_of_reach = part->out_of_reach;
+	total->tick_sampled = part->tick_sampled;
 	total->estimate |= part->estimate || partly_counted;
 	total->settings = part->settings;
 	total->changes.present |= part->changes.present;

@@ -23,6 +23,7 @@ void group_sums_add(struct group_sums *total, const struct group_sums *part);
 struct cgroup_interval {
 	const char *path; /* interned */
 	bool was_read;	  /* if not, only @threads is known */
+	bool tick_sampled;
 	bool out_of_reach;
 	bool estimate;
 	struct cgroup_settings settings; /* as last seen */

@@ -101,13 +101,33 @@ static void count_tasks(struct groups *groups, const struct task_table *tasks)
 	free(counts.programs);
 }
 
-static uint64_t unattributed_ns(const struct interval *interval)
+static struct tally sum_over_cpus(const struct interval *interval, enum cpu_tally tally)
 {
-	uint64_t sum = 0;
+	struct tally sum = { 0 };
 
 	for (size_t i = 0; i < interval->nr_cpus; i++)
-		sum += interval->cpus[i].tallies[TALLY_UNATTRIBUTED_NS].sum;
+		tally_add(&sum, &interval->cpus[i].tallies[tally], OVER_CPUS);
 	return sum;
+}
+
+/*
+ * Ticks can miss any amount of work. So the root takes the CPUs' busy time, which has been checked
+ * against exact sources, and is never less than the rows below it.
+ */
+static struct tally usage_of(const struct group *group)
+{
+	const struct cgroup_interval *cgroup = group->cgroup;
+	struct tally usage = tally_of(cgroup->changes.values[CGROUP_USAGE_NS],
+				      group->interval->elapsed_ns, cgroup->estimate);
+	struct tally busy;
+
+	if (!cgroup->tick_sampled)
+		return usage;
+	busy = sum_over_cpus(group->interval, TALLY_BUSY_NS);
+	if (tally_known(&busy))
+		usage = busy;
+	usage.sum = MAX(usage.sum, group->run_ns);
+	return usage;
 }
 
 /*
@@ -119,12 +139,12 @@ static void settle_run_time(struct group *group, uint64_t unattributed)
 	const struct cgroup_interval *cgroup = group->cgroup;
 
 	if (cgroup && cgroup_counted(&cgroup->changes, CGROUP_USAGE_NS)) {
-		const uint64_t usage_ns = cgroup->changes.values[CGROUP_USAGE_NS];
-		const uint64_t remainder_ns = clamped_delta(group->run_ns, usage_ns);
+		const struct tally usage = usage_of(group);
+		const uint64_t remainder_ns = clamped_delta(group->run_ns, usage.sum);
 
-		group->remainder_ns = is_notable_miss(remainder_ns, usage_ns) ? remainder_ns : 0;
-		group->run_ns = usage_ns;
-		group->run_estimate = cgroup->estimate;
+		group->remainder_ns = is_notable_miss(remainder_ns, usage.sum) ? remainder_ns : 0;
+		group->run_ns = usage.sum;
+		group->run_estimate = usage.coverage.estimate;
 		group->threads_missed = is_notable_miss(
 			clamped_delta(group->threads.run_ns, group->run_ns), group->run_ns);
 	} else if (group->has_new_process && is_notable_miss(unattributed, group->run_ns)) {
@@ -134,7 +154,7 @@ static void settle_run_time(struct group *group, uint64_t unattributed)
 
 void groups_add_up(struct groups *groups)
 {
-	const uint64_t unattributed = unattributed_ns(groups->interval);
+	const uint64_t unattributed = sum_over_cpus(groups->interval, TALLY_UNATTRIBUTED_NS).sum;
 
 	count_tasks(groups, &groups->interval->tasks);
 	for (size_t i = 0; i < groups->count; i++) {

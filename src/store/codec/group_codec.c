@@ -31,6 +31,7 @@ static json_t *encode_cgroup(const struct cgroup_sample *cgroup)
 	json_t *item = json_pack("{so}", "cgroup", encode_text(cgroup->path));
 
 	encode_flag(item, "out_of_reach", cgroup->out_of_reach);
+	encode_flag(item, "tick_sampled", cgroup->tick_sampled);
 	encode_flag(item, "late", cgroup->late);
 	for (int i = 0; i < NR_CGROUP_COUNTERS; i++) {
 		const uint64_t row[] = { cgroup->before[i], cgroup->now.values[i] };
@@ -112,6 +113,7 @@ static void decode_cgroup_sample(struct decoder *decoder, const json_t *item, st
 
 	cgroup->path = decode_cgroup(decoder, item, sample);
 	cgroup->out_of_reach = decode_flag(decoder, item, "out_of_reach");
+	cgroup->tick_sampled = decode_flag(decoder, item, "tick_sampled");
 	cgroup->late = decode_flag(decoder, item, "late");
 	for (int i = 0; i < NR_CGROUP_COUNTERS; i++) {
 		uint64_t row[2];
