@@ -66,7 +66,7 @@ class Version2(Cgroups, GuestCase):
     functions = """make() { cd /sys/fs/cgroup; echo +cpu +cpuset >cgroup.subtree_control
                             mkdir "$@"; cd /tmp; }
                    join() { echo "${2:-0}" >"/sys/fs/cgroup/$1/cgroup.procs"; }
-                   usage_ns() { sed -n 's/usage_usec \\(.*\\)/\\1000/p' /sys/fs/cgroup/$1/cpu.stat; }
+                   usage_ns() { read -r _ us </sys/fs/cgroup/$1/cpu.stat; echo ${us}000; }
                    """
 
     def limit(self, name):
