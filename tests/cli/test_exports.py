@@ -137,7 +137,7 @@ class OpenMetrics(FileCase):
     def test_node_exporter_serves_the_documented_recipe(self):
         scrape = self.start_node_exporter()
         recipe = re.search(r"```sh\n(.*)\n```", (ROOT / "docs/prometheus.md").read_text())[1]
-        subprocess.run(recipe.replace("-n 15", "-n 2 -d 0.05"), shell=True, check=True,
+        subprocess.run(f"{recipe} -n 2 -d 0.05", shell=True, check=True, timeout=60,
                        env={"PATH": f"{SCHEDTOP.parent}:{os.defpath}", "DIR": self.tmp})
         self.assertIn("schedtop_machine_busy_ratio", scrape())
         for text in (with_reused_tid(), renamed('"\\\n\x1b}')):
