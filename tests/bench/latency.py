@@ -85,7 +85,7 @@ def hooks() -> None:
     for name, figures in rounds.items():
         low, middle, high = statistics.quantiles(figures)
         show(f"under {name}", f"{middle:+.1f}% (quartiles {low:+.1f} and {high:+.1f})")
-    theirs, ours = map(statistics.median, rounds.values())
+    theirs, ours = (statistics.median(figures) for figures in rounds.values())
     judge("ours / runqlat's", ours / theirs, 0.5)
 
 

@@ -98,8 +98,9 @@ def wakers() -> None:
         top = top_by_thread()
         # top sleeps for its whole delay after a slow refresh, and so makes fewer than we do.
         refresh_ms = top.cpu_ms / min(top.wakeups, 1)
-        for name, prefix, most in (("with BPF", [], 1 / 8), ("without", WITHOUT_BPF, 1)):
-            ours = cost_of(f"schedtop, {name}", [*prefix, SCHEDTOP], PEER_REFRESHES, TASKS_VIEW)
+        for name, command, most in (("with BPF", [SCHEDTOP], 1 / 8),
+                                    ("without", [*WITHOUT_BPF, SCHEDTOP], 1)):
+            ours = cost_of(f"schedtop, {name}", command, PEER_REFRESHES, TASKS_VIEW)
             judge("a refresh, against top -H", ours.cpu_ms / refresh_ms, most)
 
 

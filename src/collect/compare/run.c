@@ -165,7 +165,7 @@ static int measure(const struct child *child, const struct run_request *request,
 	struct compare_events events = { 0 };
 	struct rusage usage;
 	uint64_t start_ns;
-	int result, status;
+	int result, status = 0;
 
 	/* Once for all the events, as each change of capabilities takes longer than an open. */
 	privilege_raise(PRIVILEGE_PERF);
