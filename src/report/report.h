@@ -10,7 +10,7 @@
 #include "model/findings/finding_log.h"
 #include "model/interval/selection.h"
 
-/* Any part may be NULL: saved perf stat files have no window, and most runs compare nothing. */
+/* The first five may be NULL: perf stat files have no window, and most runs compare nothing. */
 struct report {
 	const struct interval *window;
 	const struct finding_log *findings;

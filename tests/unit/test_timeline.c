@@ -36,6 +36,7 @@ static char *describe(const struct frame *frame)
 	report_json(out, &(struct report){ .window = &range.window,
 					   .findings = &range.findings,
 					   .comparison = frame->comparison,
+					   .selection = frame->selection,
 					   .start_s = range.start_s });
 	fclose(out);
 	range_free(&range);
