@@ -6,10 +6,14 @@
 #include "collect/collector.h"
 #include "collect/control/privilege.h"
 
-static enum priority_state state;
+static enum {
+	PRIORITY_KEPT, /* priority_raise() was not called */
+	PRIORITY_RAISED,
+	PRIORITY_DENIED,
+} state;
 static int original_nice;
 
-int priority_nice(void)
+static int priority_nice(void)
 {
 	return getpriority(PRIO_PROCESS, 0);
 }
@@ -29,18 +33,13 @@ void priority_restore(void)
 		setpriority(PRIO_PROCESS, 0, original_nice);
 }
 
-enum priority_state priority_state(void)
-{
-	return state;
-}
-
 static void priority_check(void *unused, const struct sample *sample, struct checks *checks)
 {
 	struct check *check = check_add(checks, "priority", "priority");
 
 	(void)unused;
 	(void)sample;
-	if (priority_state() == PRIORITY_RAISED) {
+	if (state == PRIORITY_RAISED) {
 		check_state(
 			check, true,
 			"schedtop runs at nice %d, to stay on time under overload; a launched command does not",
@@ -49,7 +48,7 @@ static void priority_check(void *unused, const struct sample *sample, struct che
 	}
 	check_state(check, false, "schedtop stays at nice %d, so overload can delay its polls",
 		    priority_nice());
-	if (priority_state() == PRIORITY_DENIED)
+	if (state == PRIORITY_DENIED)
 		check_remedy(check, "Run schedtop with sudo, or give it CAP_SYS_NICE:",
 			     "sudo setcap cap_sys_nice+p \"$(command -v schedtop)\"");
 	else

@@ -10,18 +10,9 @@
 #ifndef SCHEDTOP_COLLECT_CONTROL_PRIORITY_H
 #define SCHEDTOP_COLLECT_CONTROL_PRIORITY_H
 
-enum priority_state {
-	PRIORITY_KEPT, /* priority_raise() was not called */
-	PRIORITY_RAISED,
-	PRIORITY_DENIED,
-};
-
 /* Goes to nice -20, if CAP_SYS_NICE or RLIMIT_NICE allows. Call it before the first scan. */
 void priority_raise(void);
 /* For a forked child: goes back to the nice value that we were started with. */
 void priority_restore(void);
-
-enum priority_state priority_state(void);
-int priority_nice(void);
 
 #endif

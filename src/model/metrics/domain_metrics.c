@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "model/sample/domain_names.h"
 
-const char *const balance_kind_names[NR_BALANCE_KINDS] = { "busy", "idle", "newidle" };
-
 static const struct coverage *coverage(const void *domain)
 {
 	return &((const struct domain_interval *)domain)->coverage;

@@ -25,7 +25,6 @@ enum domain_metric {
 };
 
 extern const struct metric domain_metrics[NR_DOMAIN_METRICS];
-extern const char *const balance_kind_names[NR_BALANCE_KINDS];
 
 /* The changes under perf's names and in its order: each field, and two more for each block. */
 enum {
