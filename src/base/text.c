@@ -62,7 +62,7 @@ static bool acts_on_terminal(wchar_t c)
 	       (c >= 0x2066 && c <= 0x2069);
 }
 
-static const char *spelled_out(char *spelling, size_t size, wchar_t c)
+static const char *escaped(char *spelling, size_t size, wchar_t c)
 {
 	if (c == '\n')
 		return "\\n";
@@ -86,7 +86,7 @@ static const char *clean(char *to, size_t size, const char *from, bool for_termi
 			piece = "\xef\xbf\xbd";
 			length = strlen(piece);
 		} else if (for_terminal && acts_on_terminal(character)) {
-			piece = spelled_out(spelling, sizeof(spelling), character);
+			piece = escaped(spelling, sizeof(spelling), character);
 			length = strlen(piece);
 		}
 		if (used + length >= size)

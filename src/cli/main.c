@@ -57,7 +57,7 @@ static int open_source(const struct options *options, struct source *source, str
 static int show_source(const struct options *options, struct source *source, struct error *error)
 {
 	const struct record_plan *plan = &options->record.plan;
-	struct error unheard;
+	struct error ignored;
 	int result;
 
 	if ((plan->file.path || plan->rotation.folder) && source_begin_record(source, plan, error))
@@ -67,7 +67,7 @@ static int show_source(const struct options *options, struct source *source, str
 		      (struct dashboard_subject){ .source = source,
 						  .plays = options->source == SOURCE_DEMO },
 		      error);
-	if (source_end_record(source, result ? &unheard : error))
+	if (source_end_record(source, result ? &ignored : error))
 		return -1;
 	return !result && source->record_failed
 		       ? error_set(error, "the recording could not be written to its end")

@@ -81,7 +81,7 @@ int record_output(const struct options *options, struct source *source, struct e
 					.force = true,
 					.mode = METRICS_MODE,
 					.transient = true } };
-	struct error unheard;
+	struct error ignored;
 	int result;
 
 	if (run.metrics.path && output_check(&run.metrics, error))
@@ -94,5 +94,5 @@ int record_output(const struct options *options, struct source *source, struct e
 		write_metrics(&run);
 	if (!result && run.failing)
 		result = error_set(error, "%s is out of date", run.metrics.path);
-	return record_close(run.record, result ? &unheard : error) ? -1 : result;
+	return record_close(run.record, result ? &ignored : error) ? -1 : result;
 }

@@ -33,6 +33,7 @@ int workloads_find_live(const struct selection *selection, struct error *error)
 	return result;
 }
 
+/* Hands the search each cgroup and thread of the sample as a candidate. */
 static void offer_sample(struct workload_search *search, const struct sample *sample)
 {
 	const bool wants_cgroup = search->workload->kind == WORKLOAD_CGROUP;

@@ -59,10 +59,10 @@ static void admit_records(struct source *source)
 static void describe_machine(struct source *source, int hz)
 {
 	const struct archive *archive = &source->archive;
-	struct error unheard;
+	struct error ignored;
 	const struct header *header =
 		archive->recording
-			? recording_header(archive->recording, source->timeline.begin, &unheard)
+			? recording_header(archive->recording, source->timeline.begin, &ignored)
 			: NULL;
 
 	source->machine = header ? header->machine : archive->dumps.machine;
@@ -144,11 +144,11 @@ void source_follow(struct source *source)
 
 int source_begin_record(struct source *source, const struct record_plan *plan, struct error *error)
 {
-	struct error unheard;
+	struct error ignored;
 
 	source->record = record_open(plan, &source->machine, error);
 	if (source->record && record_add(source->record, source->live->latest, error))
-		source_end_record(source, &unheard);
+		source_end_record(source, &ignored);
 	return source->record ? 0 : -1;
 }
 
@@ -163,11 +163,11 @@ int source_end_record(struct source *source, struct error *error)
 /* The dashboard goes on without its recording, and says so. */
 static void record_latest(struct source *source)
 {
-	struct error error, unheard;
+	struct error error, ignored;
 
 	if (!source->record || !record_add(source->record, source->live->latest, &error))
 		return;
-	source_end_record(source, &unheard);
+	source_end_record(source, &ignored);
 	source->record_failed = true;
 	warning("%s; the recording has ended", error.message);
 }

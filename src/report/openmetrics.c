@@ -84,7 +84,10 @@ static void append_label(struct buffer *labels, const char *name, const char *va
 	buffer_append(labels, "\"", 1);
 }
 
-/* One repeated series spoils a whole scrape. IDs get reused, and odd names can print alike. */
+/*
+ * Prometheus rejects a scrape that repeats a series. IDs get reused and odd names can print alike,
+ * so a repeat gets the label "nth".
+ */
 static void make_labels(struct buffer *labels, struct family *family,
 			const struct flat_figure *figure, const char *event)
 {

@@ -305,9 +305,9 @@ size_t archive_refresh(struct archive *archive)
 	const struct recording *recording = archive->recording;
 	struct indexed_file *newest = recording->files[recording->nr_files - 1].indexed;
 	struct folder_listing listing;
-	struct error unheard;
+	struct error ignored;
 
-	folder_list(archive->folder, &listing, &unheard);
+	folder_list(archive->folder, &listing, &ignored);
 	if (newest)
 		indexed_file_refresh(newest);
 	for (size_t i = 0; i < listing.count; i++)

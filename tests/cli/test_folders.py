@@ -105,17 +105,17 @@ class Pruning(Folder):
 
     def test_by_age_and_only_its_own(self):
         old, other, fresh, _ = self.record()
-        strangers = [self.folder / name for name in (
+        unrelated = [self.folder / name for name in (
             "notes.txt", "copy.jsonl.zst", "schedtop-00000001-20200101T000000Z.jsonl.zst")]
-        for path in strangers:
+        for path in unrelated:
             shutil.copy(old, path)
         shutil.move(other, self.tmp / other.name)
         other.symlink_to(self.tmp / other.name)
-        for path in (old, other, *strangers):
+        for path in (old, other, *unrelated):
             os.utime(path, (0, time.time() - 8 * 86400))
         files = self.record(nights.recording("2026-12-25 00:00Z", 3), "--keep", "7d,1G")
         self.assertNotIn(old, files)
-        self.assertLessEqual({other, fresh, *strangers}, set(files))
+        self.assertLessEqual({other, fresh, *unrelated}, set(files))
 
 
 class Folding(Folder):

@@ -38,7 +38,7 @@ static int count_sweeps(struct sweep_policy *policy, int polls, struct situation
 	return sweeps;
 }
 
-TEST(nobody_starves_without_a_stranger_or_where_every_cpu_idles)
+TEST(no_sweep_if_every_runnable_task_was_found_or_every_cpu_idles)
 {
 	struct sweep_policy policy = { 0 };
 
@@ -46,7 +46,7 @@ TEST(nobody_starves_without_a_stranger_or_where_every_cpu_idles)
 	assert_int_equal(count_sweeps(&policy, 50, (struct situation){ 3, 100, true, 0 }), 0);
 }
 
-TEST(a_stranger_on_a_full_cpu_is_sought_at_its_second_sighting)
+TEST(an_unfound_task_on_a_full_cpu_starts_a_sweep_at_the_second_poll)
 {
 	const struct situation situation = { .unfound = 1, .nr_threads = 100 };
 	struct sweep_policy policy = { 0 };
@@ -70,8 +70,8 @@ TEST(fruitless_sweeps_are_rationed_until_a_realtime_hog_appears)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		POLLED(nobody_starves_without_a_stranger_or_where_every_cpu_idles),
-		POLLED(a_stranger_on_a_full_cpu_is_sought_at_its_second_sighting),
+		POLLED(no_sweep_if_every_runnable_task_was_found_or_every_cpu_idles),
+		POLLED(an_unfound_task_on_a_full_cpu_starts_a_sweep_at_the_second_poll),
 		POLLED(fruitless_sweeps_are_rationed_until_a_realtime_hog_appears),
 	};
 

@@ -105,7 +105,7 @@ static long copy_samples(const struct player *player, const struct record_plan *
 	const size_t last = MAX(player->mark.position, player->cursor.position);
 	struct record_run *record = record_open(plan, player->cursor.interval.machine, error);
 	uint64_t due_ns = monotonic_ns() + PROGRESS_EVERY_NS;
-	struct error unheard;
+	struct error ignored;
 	long count = 0;
 
 	if (!record)
@@ -117,7 +117,7 @@ static long copy_samples(const struct player *player, const struct record_plan *
 			count = record_add(record, sample, error) ? -1 : count + 1;
 		show_progress(&due_ns, (size_t)MAX(count, 0));
 	}
-	return record_close(record, count < 0 ? &unheard : error) ? -1 : count;
+	return record_close(record, count < 0 ? &ignored : error) ? -1 : count;
 }
 
 void save_excerpt(const struct player *player)

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* All that a view may draw from. Views load nothing themselves, so live and replay look the same.
+/*
+ * A scene is the data for one redraw of the dashboard. Views draw from it alone, so live and replay
+ * look the same.
  */
 #ifndef SCHEDTOP_UI_PLAYER_SCENE_H
 #define SCHEDTOP_UI_PLAYER_SCENE_H

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What --exact adds: its cost, the wait after preemption, and where tasks moved. */
+/* The Switches view of --exact: the waits after preemption, and the migrations between CPUs. */
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -15,8 +15,8 @@ enum {
 	LEAST_COMMAND = 24,
 	CULPRIT_WIDTH = 20,
 	WIDE = 116,
-	ROOMY = 130,
-	VERY_ROOMY = 176
+	WIDER = 130,
+	WIDEST = 176
 };
 
 #define COLUMN(metric, rank)                         \
@@ -98,9 +98,9 @@ static unsigned int fields_for(int width)
 	const unsigned int all = FIELD(CPU) | FIELD(ALLOWED) | FIELD(POLICY) | FIELD(CGROUP);
 
 	if (layout == LAYOUT_IDENTITY)
-		return width >= ROOMY ? identity | FIELD(CGROUP) : identity;
-	if (width >= ROOMY)
-		return width >= VERY_ROOMY ? all | FIELD(USER) | FIELD(COMMAND) : all;
+		return width >= WIDER ? identity | FIELD(CGROUP) : identity;
+	if (width >= WIDER)
+		return width >= WIDEST ? all | FIELD(USER) | FIELD(COMMAND) : all;
 	return layout == LAYOUT_CONSTRAINTS ? all & ~FIELD(CPU) : FIELD(CPU) | FIELD(ALLOWED);
 }
 

@@ -59,5 +59,5 @@ static void tunables_check(void *state, const struct sample *sample, struct chec
 		     "echo Y | sudo tee /sys/kernel/debug/sched/verbose");
 }
 
-/* They are in no sample: the dashboard reads those of the domain on screen. */
+/* No sample holds the tunables: the dashboard reads those of the domain on screen. */
 const struct collector tunables_collector = { .check = tunables_check };

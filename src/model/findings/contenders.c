@@ -45,7 +45,7 @@ static void add_task(struct contenders *contenders, struct map *by_key,
 	contender->nr_threads++;
 	contender->nr_runnable += task->state == 'R';
 	contender->run += run_s / elapsed_s;
-	contender->stint_sum +=
+	contender->run_length_sum +=
 		run_s / elapsed_s * run_s / (double)MAX(task->counters[THREAD_VOLUNTARY], 1);
 	contender->wait += seconds(task->counters[THREAD_WAIT_NS]) / elapsed_s;
 	contender->sleeps += (double)task->counters[THREAD_VOLUNTARY] / elapsed_s;

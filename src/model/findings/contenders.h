@@ -18,7 +18,7 @@ struct contender {
 	/* Summed over the threads, as fractions of the interval. */
 	double run;
 	double wait;
-	double stint_sum; /* see contender_stint_s() */
+	double run_length_sum; /* see contender_run_length_s() */
 	/* A second. */
 	double sleeps;
 	double timeslices;
@@ -48,9 +48,9 @@ bool contender_is_schedtop(const struct contender *contender);
  * How long its threads run between two sleeps. The mean is weighted by run time, so that a helper
  * thread which often wakes does not hide one that never sleeps.
  */
-static inline double contender_stint_s(const struct contender *contender)
+static inline double contender_run_length_s(const struct contender *contender)
 {
-	return contender->run > 0 ? contender->stint_sum / contender->run : 0;
+	return contender->run > 0 ? contender->run_length_sum / contender->run : 0;
 }
 
 static inline double contender_demand(const struct contender *contender)

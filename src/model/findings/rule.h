@@ -32,7 +32,7 @@ struct rule_context {
 
 	struct cpu_load *loads; /* in step with the interval's CPUs */
 	struct cpumask usable;	/* those that ordinary tasks are balanced among */
-	struct cpumask roomy;
+	struct cpumask with_spare_time;
 	struct cpumask idle;
 	bool *explained; /* in step with the tasks: whose wait has a cause already */
 	struct contenders contenders;

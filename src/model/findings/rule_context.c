@@ -110,8 +110,8 @@ static void add_cpu(struct rule_context *context, struct cpu_load *load, bool ha
 	if (has_domains ? cpu_partition(cpu) != NULL
 			: !cpumask_has(&context->interval->last->topology->isolated, cpu->id))
 		cpumask_add(&context->usable, cpu->id);
-	if (load->taken < ROOMY_BUSY_SHARE)
-		cpumask_add(&context->roomy, cpu->id);
+	if (load->taken < SPARE_BUSY_SHARE)
+		cpumask_add(&context->with_spare_time, cpu->id);
 	if (load->taken < IDLE_BUSY_SHARE)
 		cpumask_add(&context->idle, cpu->id);
 }

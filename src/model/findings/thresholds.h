@@ -20,7 +20,7 @@
 /* A cause is named when it accounts for this much of a crowded CPU's queue. */
 #define CAUSE_QUEUE 0.4
 /* A CPU has room for more below the first; the balancer is blamed only below the second. */
-#define ROOMY_BUSY_SHARE 0.5
+#define SPARE_BUSY_SHARE 0.5
 #define IDLE_BUSY_SHARE 0.25
 
 #define OVERLOADED_BUSY_SHARE 0.85
@@ -73,22 +73,22 @@
 #define STORM_QUEUE 0.2
 #define STORM_THREADS 8
 #define STORM_WAKEUPS_PER_S 200
-#define STORM_STINT_S 0.001
-#define STORM_STRETCH 2
+#define STORM_RUN_LENGTH_S 0.001
+#define STORM_WAIT_PER_RUN 2
 #define STORM_BUSY_SHARE 0.7
 
-/* A stint is the time that a task runs between two sleeps; a stretch is its wait over its run. */
+/* A run length is the time that a task runs between two sleeps. */
 #define NEIGHBOUR_WAIT_SHARE 0.02
 #define NEIGHBOUR_RUN_SHARE 0.005
-#define NEIGHBOUR_STRETCH 0.15
-#define NEIGHBOUR_SPINNER_STRETCH 1.5
+#define NEIGHBOUR_WAIT_PER_RUN 0.15
+#define NEIGHBOUR_SPINNER_WAIT_PER_RUN 1.5
 #define NEIGHBOUR_WEIGHT_RATIO 2
 #define NEIGHBOUR_DEMAND_RATIO 2.5
-#define NEIGHBOUR_STINT_S 0.002
-#define NEIGHBOUR_STINT_RATIO 10
+#define NEIGHBOUR_RUN_LENGTH_S 0.002
+#define NEIGHBOUR_RUN_LENGTH_RATIO 10
 #define NEIGHBOUR_MEAN_WAIT_S 0.001
 #define NEIGHBOUR_CONCLUSIVE_S 0.1
-#define CPU_BOUND_STINT_S 0.03
+#define CPU_BOUND_RUN_LENGTH_S 0.03
 
 #define SMT_BUSY_SHARE 0.8
 #define SMT_TASK_SHARE 0.6

@@ -70,6 +70,7 @@ static inline const char *task_command(const struct task *task)
 						       : task_process_name(task);
 }
 
+/* One task's run time on one CPU. */
 struct placement {
 	size_t task;
 	int cpu;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* --format markdown: a comparison or a diff. */
 #include "report/markdown/parts.h"
 
 void report_markdown(FILE *out, const struct report *report)

@@ -48,8 +48,8 @@ void json_add_figure(struct json_target to, const char *name, struct value value
 		json_mark_estimate(to.object, name);
 }
 
-void json_add_metrics(struct json_target to, const struct metric *metrics, size_t count,
-		      const void *subject)
+static void json_add_metrics(struct json_target to, const struct metric *metrics, size_t count,
+			     const void *subject)
 {
 	for (size_t i = 0; i < count; i++)
 		json_add_figure(to, metrics[i].name, metric_value(&metrics[i], subject),

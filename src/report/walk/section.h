@@ -72,8 +72,6 @@ static inline struct json_target json_target_new(json_t *unavailable)
 }
 
 void json_add_figure(struct json_target to, const char *name, struct value value, enum unit unit);
-void json_add_metrics(struct json_target to, const struct metric *metrics, size_t count,
-		      const void *subject);
 /* A new object of them. */
 json_t *json_of_metrics(json_t *unavailable, const struct metric *metrics, size_t count,
 			const void *subject);

@@ -115,13 +115,13 @@ static int write_sample(struct rotation *rotation, const struct sample *sample,
 
 static void note_failure(struct rotation *rotation, int cause, const struct error *error)
 {
-	struct error unheard;
+	struct error ignored;
 
 	if (!rotation->lost)
 		warning("%s; recording goes on when it can", error->message);
 	rotation->lost =
 		cause == ENOSPC || cause == EDQUOT ? REASON_DISK_FULL : REASON_WRITE_FAILED;
-	end_file(rotation, &unheard);
+	end_file(rotation, &ignored);
 }
 
 void rotation_add(struct rotation *rotation, struct sample *sample, const struct preview *preview)

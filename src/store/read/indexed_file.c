@@ -158,11 +158,11 @@ static int unpack(struct indexed_file *file, uint64_t start, uint64_t end, struc
  */
 static size_t unpack_tail(struct indexed_file *file)
 {
-	struct error unheard;
+	struct error ignored;
 
 	if (file->tail_offset >= file->size)
 		return 0;
-	unpack(file, file->tail_offset, file->size, &unheard);
+	unpack(file, file->tail_offset, file->size, &ignored);
 	file->cache->file = file;
 	file->cache->offset = file->tail_offset;
 	return file->cache->nr_lines;

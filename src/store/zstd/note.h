@@ -32,7 +32,8 @@ struct note {
 };
 
 void note_append(struct buffer *out, const struct note *note);
-/* These give the bytes of the first or last sound note in @bytes. The start is NULL for none. */
+/* These give the bytes of the first or last undamaged note in @bytes. The start is NULL for none.
+ */
 struct span note_find_first(struct span bytes, struct note *note);
 struct span note_find_last(struct span bytes, struct note *note);
 

@@ -21,7 +21,7 @@ enum {
 	ALLOWED_WIDTH = 10,
 	MEMBERS_WIDTH = 22,
 	CULPRIT_WIDTH = 20,
-	ROOMY = 130,
+	WIDE = 130,
 	/* A group with more children than this starts folded, unless it is near the top. */
 	MOST_CHILDREN_OPEN = 10
 };
@@ -162,10 +162,10 @@ static void choose_columns(int width)
 		if (is_offered(&wanted[i]))
 			offered[count++] = wanted[i];
 	label_width = CLAMP(width / 4, MIN(LEAST_LABEL, width / 2), MOST_LABEL);
-	allowed_width = only_limits || (by_cgroup && width >= ROOMY) ? ALLOWED_WIDTH : 0;
+	allowed_width = only_limits || (by_cgroup && width >= WIDE) ? ALLOWED_WIDTH : 0;
 	members_width =
-		width >= ROOMY || (!only_limits && groups.by == GROUP_BY_USER) ? MEMBERS_WIDTH : 0;
-	culprit_width = width >= ROOMY || (!only_limits && !members_width) ? CULPRIT_WIDTH : 0;
+		width >= WIDE || (!only_limits && groups.by == GROUP_BY_USER) ? MEMBERS_WIDTH : 0;
+	culprit_width = width >= WIDE || (!only_limits && !members_width) ? CULPRIT_WIDTH : 0;
 	width -= label_width;
 	table_choose(&table, offered, count, NULL,
 		     MAX(width - allowed_width - members_width - culprit_width,

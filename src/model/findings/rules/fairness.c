@@ -155,7 +155,7 @@ static bool ignores_nice(const struct rule_context *context, const struct conten
 	       entity_of_task(niced->top).weight <
 		       entity_of_task(victim->top).weight / NICED_RATIO &&
 	       task_is_niced(niced->top) && allowed && cpumask_has(allowed, niced->top->cpu) &&
-	       !cpumask_intersects(allowed, &context->roomy) &&
+	       !cpumask_intersects(allowed, &context->with_spare_time) &&
 	       entities_competing(context->interval, niced->top, victim->top, &own, &other) &&
 	       (own.kind != ENTITY_TASK || other.kind != ENTITY_TASK) &&
 	       own.weight >= other.weight / 2;

@@ -126,7 +126,8 @@ static struct neighbour worst_neighbour(const struct rule_context *context, stru
 /* Such a workload needs its share of a CPU, and does not mind when it gets it. */
 static bool is_cpu_bound(const struct contender *contender)
 {
-	return contender->sleeps <= 0 || contender_stint_s(contender) >= CPU_BOUND_STINT_S;
+	return contender->sleeps <= 0 ||
+	       contender_run_length_s(contender) >= CPU_BOUND_RUN_LENGTH_S;
 }
 
 /* Sharing a CPU with its equal is not being a victim, nor is a build's hundredth of a second. */
@@ -134,8 +135,8 @@ static bool suffers(const struct contender *victim, double wait)
 {
 	return victim->run >= NEIGHBOUR_RUN_SHARE && !task_is_new(victim->top) &&
 	       wait >= NEIGHBOUR_WAIT_SHARE &&
-	       wait >= victim->run * (is_cpu_bound(victim) ? NEIGHBOUR_SPINNER_STRETCH
-							   : NEIGHBOUR_STRETCH);
+	       wait >= victim->run * (is_cpu_bound(victim) ? NEIGHBOUR_SPINNER_WAIT_PER_RUN
+							   : NEIGHBOUR_WAIT_PER_RUN);
 }
 
 /*
@@ -161,15 +162,16 @@ static bool is_noisy(const struct neighbour *neighbour, const struct contender *
 	/* Polls miss most of the time of short processes, but find as many of them runnable. */
 	const double demand =
 		MAX(neighbour->run + neighbour->wait, (double)neighbour->nr_runnable - 1);
-	const double stint_s = contender_stint_s(neighbour->chief);
-	const double own_stint_s = contender_stint_s(victim);
+	const double run_length_s = contender_run_length_s(neighbour->chief);
+	const double own_run_length_s = contender_run_length_s(victim);
 
 	/* A client and its server take short turns, and each waits for the other. */
-	if (stint_s < NEIGHBOUR_STINT_S &&
+	if (run_length_s < NEIGHBOUR_RUN_LENGTH_S &&
 	    victim->wait < NEIGHBOUR_MEAN_WAIT_S * victim->timeslices)
 		return false;
 	return demand >= NEIGHBOUR_DEMAND_RATIO * contender_demand(victim) ||
-	       (!is_cpu_bound(victim) && stint_s >= NEIGHBOUR_STINT_RATIO * own_stint_s);
+	       (!is_cpu_bound(victim) &&
+		run_length_s >= NEIGHBOUR_RUN_LENGTH_RATIO * own_run_length_s);
 }
 
 /* The stages of a build or a pipeline are one job, whatever their names. */

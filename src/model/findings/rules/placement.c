@@ -56,10 +56,10 @@ static enum cause cause_of(const struct rule_context *context, const struct task
 	if (!waits_on_crowded_cpu(context, load, task))
 		return NO_CAUSE;
 	reach = reach_of(context, load->cpu);
-	*spare = context->roomy;
+	*spare = context->with_spare_time;
 	cpumask_and(spare, task->affinity);
 	if (cpumask_empty(spare)) {
-		*spare = context->roomy;
+		*spare = context->with_spare_time;
 		cpumask_and(spare, &context->usable);
 		return cpumask_empty(spare) ? NO_CAUSE : CAUSE_AFFINITY;
 	}
@@ -118,7 +118,7 @@ static struct finding *find_misplaced(struct rule_context *context, enum cause c
 	size_t nr_tasks = 0;
 
 	/* While a scheduler comes or goes, nobody can say who placed the tasks. */
-	if (cpumask_empty(&context->roomy) ||
+	if (cpumask_empty(&context->with_spare_time) ||
 	    (context->interval->ext.nr_changes && cause != CAUSE_AFFINITY))
 		return NULL;
 	cpus = cpus_with_cause(context, cause);

@@ -79,7 +79,8 @@ static double mean_busy(const struct rule_context *context, const struct contend
 static bool is_herd(const struct contender *herd)
 {
 	return herd->nr_threads >= STORM_THREADS && herd->sleeps >= STORM_WAKEUPS_PER_S &&
-	       herd->run <= STORM_STINT_S * herd->sleeps && herd->wait >= STORM_STRETCH * herd->run;
+	       herd->run <= STORM_RUN_LENGTH_S * herd->sleeps &&
+	       herd->wait >= STORM_WAIT_PER_RUN * herd->run;
 }
 
 static void report_storm(struct rule_context *context, const struct contender *herd, double busy)
