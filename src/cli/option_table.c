@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/option_table.h"
+#include "report/report.h"
 
 #include <stddef.h>
 
@@ -35,8 +36,7 @@ const struct option_spec option_specs[NR_OPTIONS] = {
 	[OPT_COMPLETION] = { "completion", 0, TAKES_WORD, "SHELL", ANY,
 			     "these options, for a shell's completion script" },
 
-	[OPT_FORMAT] = { "format", 0, TAKES_WORD, "FORMAT", ANY,
-			 "text, json, csv, openmetrics or markdown" },
+	[OPT_FORMAT] = { "format", 0, TAKES_WORD, "FORMAT", ANY, FORMAT_NAMES },
 	[OPT_FULL] = { "full", 0, TAKES_NOTHING, NULL, ANY, "every field of every CPU and domain" },
 	[OPT_DELAY] = { "delay", 'd', TAKES_TEXT, "SECONDS", TIMED, "time between samples (1)" },
 	[OPT_ITERATIONS] = { "iterations", 'n', TAKES_TEXT, "N", TIMED,

@@ -33,6 +33,9 @@ enum format {
 	NR_FORMATS
 };
 
+/* For --help and the shells' completion. */
+#define FORMAT_NAMES "text, json, csv, openmetrics or markdown"
+
 /* Indexed by enum format. */
 struct format_row {
 	const char *name;
