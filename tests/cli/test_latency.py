@@ -1,5 +1,6 @@
 """Timed waits in every output, from a recording whose load tests/data/latency/README.md tells."""
 import json
+import re
 import shutil
 import subprocess
 import unittest
@@ -72,6 +73,10 @@ class Formats(FileCase):
                                r"delayed by backup \d+ \(98%\)")
         self.assertRegex(text, r"The longest wait was 217ms: capped \d+, preempted, got CPU 0 at "
                                r"\d\d:\d\d:57.225")
+
+    def test_a_kernel_threads_few_waits_rank_below_a_programs_many(self):
+        names = re.findall(r"(?m)^- (\S+) \d+ waited", output("--replay", WAITS, "--full"))
+        self.assertEqual(names[:4], ["capped", "db", "schedtop", "kdamond.0"])
 
     def test_csv_and_openmetrics_have_the_same_histogram(self):
         whole = report("--replay", WAITS)["summary"]["latency"]

@@ -7,21 +7,44 @@
 
 /* Of the elapsed time. */
 #define NOTICEABLE_SHARE 0.01
+#define SEVERE_SHARE 0.25
 
-static bool is_held_up(const struct task_row *row)
+/* With fewer waits than this, a p99 is one unlucky wait. */
+enum {
+	LEAST_WAITS_OF_A_TAIL = 20
+};
+
+enum harm {
+	HARM_NONE,
+	HARM_SLIGHT,
+	HARM_CLEAR
+};
+
+static bool is_outside_cause(const struct task_row *row, const struct culprit *culprit)
+{
+	if (culprit->kind == CULPRIT_TASK)
+		return strcmp(culprit->comm, row->task.comm) != 0;
+	return culprit->kind != CULPRIT_SELF && culprit->kind != CULPRIT_SHORT;
+}
+
+static enum harm harm_to(const struct task_row *row)
 {
 	const struct culprit *main = &row->waits.main_culprit;
+	const double lost_ns = (double)main->wait_ns;
+	const double elapsed_ns = (double)row->interval->elapsed_ns;
 
-	return (double)main->wait_ns >= NOTICEABLE_SHARE * (double)row->interval->elapsed_ns &&
-	       (main->kind == CULPRIT_TASK
-			? strcmp(main->comm, row->task.comm) != 0
-			: main->kind != CULPRIT_SELF && main->kind != CULPRIT_SHORT);
+	if (!is_outside_cause(row, main) || lost_ns < NOTICEABLE_SHARE * elapsed_ns)
+		return HARM_NONE;
+	if (lost_ns >= SEVERE_SHARE * elapsed_ns ||
+	    (!row->task.kernel && row->waits.count >= LEAST_WAITS_OF_A_TAIL))
+		return HARM_CLEAR;
+	return HARM_SLIGHT;
 }
 
 static int worst_first(const void *left, const void *right)
 {
 	const struct task_row *a = left, *b = right;
-	int order = ORDER(is_held_up(b), is_held_up(a));
+	int order = ORDER(harm_to(b), harm_to(a));
 
 	if (!order)
 		order = ORDER(b->waits.p99_ns, a->waits.p99_ns);

@@ -6,9 +6,9 @@
 #include "model/metrics/task_rows.h"
 
 /*
- * In order of p99, or of wait time if waits were not timed. Those that other programs or a quota
- * held up for a noticeable time come before the rest, so that neither a kworker's one wait nor
- * threads that queue behind each other lead. The caller frees the rows.
+ * In order of p99, or of wait time if waits were not timed, within three classes: programs that
+ * another or a quota held up often or for long; others that were held up; and the rest. So neither
+ * a kworker's few waits nor threads that queue behind each other lead. The caller frees the rows.
  */
 struct task_rows victims_rank(const struct interval *interval);
 
