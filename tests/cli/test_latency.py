@@ -25,7 +25,8 @@ def share(entry, **wanted):
 class Json(FileCase):
     def test_each_victim_has_its_culprit(self):
         window = report("--replay", WAITS)
-        self.assertGreater(share(process(window, "db"), comm="backup", cgroup="/backup.service"), 0.9)
+        db = process(window, "db")
+        self.assertGreater(share(db, comm="backup", cgroup="/backup.service"), 0.9)
         self.assertEqual(process(window, "capped")["delayed_by"][0]["kind"], "throttled")
         self.assertEqual(process(window, "backup")["delayed_by"][0]["kind"], "self")
 
@@ -46,10 +47,9 @@ class Json(FileCase):
 
     def test_the_worst_waits_follow_the_selection(self):
         pid = process(report("--replay", WAITS), "db")["pid"]
-        self.assertEqual({wait["pid"] for wait in report("--replay", WAITS, "-p", pid)["worst_waits"]},
-                         {pid})
-        self.assertEqual({wait["cpu"] for wait in report("--replay", WAITS, "-C", 0)["worst_waits"]},
-                         {0})
+        for option, member, value in (("-p", "pid", pid), ("-C", "cpu", 0)):
+            waits = report("--replay", WAITS, option, value)["worst_waits"]
+            self.assertEqual({wait[member] for wait in waits}, {value})
 
     def test_without_bpf_there_is_a_reason_and_culprits_are_estimates(self):
         window = report("--replay", BUSY)
@@ -109,12 +109,13 @@ class Formats(FileCase):
 
 class Recording(FileCase):
     def test_a_copy_loses_nothing(self):
-        copy = [json.loads(line) for line in output("--replay", WAITS, "--record", "-").splitlines()]
+        copy = map(json.loads, output("--replay", WAITS, "--record", "-").splitlines())
         self.assertEqual([line.get("exact") for line in copy],
                          [line.get("exact") for line in objects(WAITS)])
 
     def test_damage_is_named_and_costs_only_its_line(self):
-        for where, member, value in (("threads", "buckets", ["256 1"]), ("threads", "buckets", ["5"]),
+        for where, member, value in (("threads", "buckets", ["256 1"]),
+                                     ("threads", "buckets", ["5"]),
                                      ("threads", "delayed_by", ["9999 1"]), ("cpus", "times", "1"),
                                      ("worst", "strip", "a"), ("worst", "strip", "z" * 48)):
             lines = objects(WAITS)
