@@ -13,7 +13,8 @@ class Groups(FileCase):
         self.services = self.write(recording(), "services")
 
     def groups(self, *args):
-        return {group["name"]: group for group in report("--replay", self.services, *args)["groups"]}
+        groups = report("--replay", self.services, *args)["groups"]
+        return {group["name"]: group for group in groups}
 
     def pids(self, *workloads, path=None):
         options = [word for workload in workloads for word in ("-w", workload)]
@@ -75,7 +76,8 @@ class Groups(FileCase):
     def test_csv_has_every_group_and_openmetrics_at_most_50(self):
         crowd = [(1000 + n, 1, "job", "root", f"/job-{n}", 5, 0) for n in range(200)]
         path = self.write(recording(PROCESSES + crowd))
-        rows = [row for row in csv.DictReader(output("--replay", path, "--format", "csv").splitlines())
+        lines = output("--replay", path, "--format", "csv").splitlines()
+        rows = [row for row in csv.DictReader(lines)
                 if (row["kind"], row["metric"]) == ("group", "cpu_pct")]
         text = output("--replay", path, "--format", "openmetrics")
         series = re.findall(r'(?m)^schedtop_group_cpu_ratio\{scope="cgroup",name="(.*)"\}', text)

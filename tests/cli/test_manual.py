@@ -42,8 +42,8 @@ def exported_metrics():
 class Manual(unittest.TestCase):
     def test_options(self):
         options = {line.split()[0] for line in output("--completion", "bash").splitlines()}
-        self.assertEqual(set(re.findall(r"(?<![\w-])--?[a-zA-Z][a-z-]*", output("--help"))) & options,
-                         options)
+        in_help = set(re.findall(r"(?<![\w-])--?[a-zA-Z][a-z-]*", output("--help")))
+        self.assertEqual(in_help & options, options)
         self.assertEqual(entries("OPTIONS") - {"--", ":", "="}, options)
 
     def test_keys(self):

@@ -55,8 +55,8 @@ class Json(FileCase):
         self.check_shape(report("--replay", BUSY), SHAPE, "")
 
     def test_every_null_figure_has_a_reason(self):
-        not_figures = {"scheduler", "kernel", "schedstat_version", "cgroup", "state", "policy", "priority",
-                       "affinity", "allowed", "ran", "pid", "less_cpu", "ci95", "ratio",
+        not_figures = {"scheduler", "kernel", "schedstat_version", "cgroup", "state", "policy",
+                       "priority", "affinity", "allowed", "ran", "pid", "less_cpu", "ci95", "ratio",
                        "process_name", "ppid", "uid", "user", "command_line", "parent",
                        "main_program"}
         for source in (["--replay", BUSY], ["--replay", COMPARE], ["--compare", *CONVERTERS],

@@ -10,13 +10,14 @@ SECRET = "987654"
 
 class Workloads(Case):
     def test_a_tree_takes_in_a_child_that_is_born_later(self):
-        shell = self.spawn("sh", "-c", 'read -r _; "$0" -t 20 -n late-child spin 1 & read -r _; kill $!',
+        shell = self.spawn("sh", "-c",
+                           'read -r _; "$0" -t 20 -n late-child spin 1 & read -r _; kill $!',
                            HELPERS / "workload", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
         self.addCleanup(shell.communicate)
         watcher = self.spawn(SCHEDTOP, "--batch", "--format", "json", "-d", 0.1, "-n", 200, "-w",
                              f"tree:{shell.pid}", stdout=subprocess.PIPE)
-        self.assertLessEqual({task["pid"] for task in json.loads(watcher.stdout.readline())["tasks"]},
-                             {shell.pid})
+        tasks = json.loads(watcher.stdout.readline())["tasks"]
+        self.assertLessEqual({task["pid"] for task in tasks}, {shell.pid})
         shell.stdin.write(b"\n")
         shell.stdin.flush()
         child = next(task for line in watcher.stdout for task in json.loads(line)["tasks"]

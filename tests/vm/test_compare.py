@@ -52,7 +52,8 @@ class Version2(Cgroups, GuestCase):
     def test_waits_go_by_the_cgroup_of_each_thread(self):
         self.make("crowded", "empty")
         compare = self.record("cgroup:crowded cgroup:empty --exact", """
-            (inside crowded taskset 1 sh -c 'workload burn 50 & workload burn 50; wait') >/dev/null""")
+            (inside crowded taskset 1 sh -c 'workload burn 50 & workload burn 50; wait') \
+                >/dev/null""")
         self.assertGreater(compare["a"]["metrics"]["wait_max_s"], 0.001)
         self.assertIsNone(compare["b"]["metrics"]["wait_max_s"])
 
