@@ -55,7 +55,7 @@ static void print_findings(const struct sheet *sheet)
 {
 	const struct finding_log *log = sheet->report->findings;
 
-	for (size_t i = 0; i < sheet->findings_shown; i++) {
+	for (size_t i = 0; log && i < log->count; i++) {
 		const struct finding *finding = &log->entries[i].finding;
 
 		prose_paragraph(sheet->out, "! ", "%s, %s: %s", finding_kinds[finding->id].name,
@@ -65,9 +65,6 @@ static void print_findings(const struct sheet *sheet)
 		if (sheet->report->full || (sheet->with_advice && !i))
 			prose_paragraph(sheet->out, "  Try: ", "%s", finding->advice);
 	}
-	if (log && sheet->findings_shown < log->count)
-		fprintf(sheet->out, "! and %zu more: see --full\n",
-			log->count - sheet->findings_shown);
 }
 
 static struct columns cpu_columns(const struct sheet *sheet)

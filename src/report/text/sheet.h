@@ -20,7 +20,6 @@ struct sheet {
 	size_t groups_shown;
 	size_t cpus_shown;
 	size_t tasks_shown;
-	size_t findings_shown;
 	bool with_advice;
 	bool with_levels;
 };

@@ -92,23 +92,20 @@ static int by_id(const void *a, const void *b)
 		     (*(const struct cpu_interval *const *)b)->id);
 }
 
-/* The tasks go first, as the groups, the CPUs' rows and the findings name those that matter. */
+/*
+ * The tasks go first, as the groups, the CPUs' rows and the findings name those that matter. The
+ * findings and the groups stay, even if the report then takes more than a screen.
+ */
 static bool shorten(struct sheet *sheet)
 {
 	if (sheet->tasks_shown)
 		sheet->tasks_shown = 0;
 	else if (sheet->with_advice)
 		sheet->with_advice = false;
-	else if (sheet->findings_shown > LEAST_ROWS)
-		sheet->findings_shown--;
 	else if (sheet->groups_shown && sheet->cpus_shown > 1)
 		sheet->cpus_shown = 1;
 	else if (sheet->groups_shown && sheet->with_levels)
 		sheet->with_levels = false;
-	else if (sheet->findings_shown > 1)
-		sheet->findings_shown--;
-	else if (sheet->groups_shown)
-		sheet->groups_shown--;
 	else
 		return false;
 	return true;
@@ -166,7 +163,6 @@ static void print_window(FILE *out, const struct report *report)
 		.groups = group_table_make(report),
 		.cpus = xcalloc(window->nr_cpus, sizeof(const struct cpu_interval *)),
 		.cpus_shown = window->nr_cpus,
-		.findings_shown = report->findings ? report->findings->count : 0,
 		.with_advice = true,
 		.with_levels = true
 	};
