@@ -138,12 +138,21 @@ bool question_take_key(int key)
 	return true;
 }
 
+/* The end of the answer stays in sight: first the prompt gives way, and then its own start. */
 bool question_draw(struct pen pen)
 {
+	const wchar_t *shown = typed;
+	struct pen prompt;
+	int spare;
+
 	if (!asked.prompt)
 		return false;
-	pen_printf(&pen, STYLE_ACCENT, "%s: ", asked.prompt);
-	pen_printf(&pen, STYLE_PLAIN, "%ls", typed);
+	while ((spare = pen.room - (int)strlen(":  ") - wcswidth(shown, SIZE_MAX)) < 0 && *shown)
+		shown++;
+	prompt = pen_take(&pen, CLAMP(spare, 0, text_width(asked.prompt)));
+	pen_text(&prompt, STYLE_ACCENT, asked.prompt);
+	pen_text(&pen, STYLE_ACCENT, ": ");
+	pen_printf(&pen, STYLE_PLAIN, "%ls", shown);
 	pen_text(&pen, STYLE_SELECTED, " ");
 	return true;
 }

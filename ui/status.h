@@ -19,7 +19,7 @@ void status_announce(const char *text);
 bool status_draw(struct area *area);
 
 enum {
-	ANSWER_SIZE = 64
+	ANSWER_SIZE = 256
 };
 
 struct question {

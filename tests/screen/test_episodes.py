@@ -49,6 +49,12 @@ class Episodes(ScreenCase):
         screen.resize(40, 24)
         screen.expect("schedtop.* 12-24 03:18:30")
 
+    def test_b_takes_a_whole_date_and_shows_it_on_a_narrow_screen(self):
+        screen = self.open("--replay", self.night)
+        screen.resize(40, 24)
+        screen.press("b", *"2026-12-24T04:12:05+01:00").expect(r": 2026-12-24T04:12:05\+01:00")
+        screen.press("Enter").expect("schedtop.* 12-24 03:12:05")
+
     @needs_libzstd
     def test_a_marked_range_is_saved_compressed(self):
         screen = self.open("--replay", self.night)
