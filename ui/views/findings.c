@@ -73,6 +73,12 @@ static struct walltime_text start_of(const struct episode_row *row)
 	return time;
 }
 
+/* In part of a column, it could touch the figure before it. */
+static void draw_figure(struct pen *pen, enum style style, const char *text)
+{
+	pen_figure(pen, style, FIGURE_WIDTH, pen->room < FIGURE_WIDTH ? "" : text);
+}
+
 static void draw_episode(const struct scene *scene, const struct episode_row *row, struct pen pen)
 {
 	const struct listed_episode *episode = &row->episode;
@@ -80,10 +86,9 @@ static void draw_episode(const struct scene *scene, const struct episode_row *ro
 
 	pen_label(&pen, STYLE_WARNING, NAME_WIDTH, finding_kinds[episode->id].name);
 	pen_label(&pen, here ? STYLE_ACCENT : STYLE_PLAIN, TIME_WIDTH, start_of(row).text);
-	pen_figure(&pen, STYLE_PLAIN, FIGURE_WIDTH,
-		   format_number(episode->held_s, UNIT_SECONDS).text);
-	pen_figure(&pen, STYLE_PLAIN, FIGURE_WIDTH,
-		   episode->cost_s > 0 ? format_number(episode->cost_s, UNIT_SECONDS).text : "-");
+	draw_figure(&pen, STYLE_PLAIN, format_number(episode->held_s, UNIT_SECONDS).text);
+	draw_figure(&pen, STYLE_PLAIN,
+		    episode->cost_s > 0 ? format_number(episode->cost_s, UNIT_SECONDS).text : "-");
 	pen_printf(&pen, STYLE_PLAIN, "  %s", row->finding ? row->finding->summary : "");
 }
 
@@ -110,8 +115,8 @@ static void draw_episode_headings(const struct scene *scene, struct area *area)
 	pen = pen_top(area);
 	pen_label(&pen, STYLE_FAINT, NAME_WIDTH, "FINDING");
 	pen_label(&pen, STYLE_FAINT, TIME_WIDTH, "from");
-	pen_figure(&pen, STYLE_FAINT, FIGURE_WIDTH, "held");
-	pen_figure(&pen, STYLE_FAINT, FIGURE_WIDTH, "cost");
+	draw_figure(&pen, STYLE_FAINT, "held");
+	draw_figure(&pen, STYLE_FAINT, "cost");
 	if (episodes->examined < 1)
 		pen_printf(&pen, STYLE_WARNING, "  %d%% examined so far",
 			   (int)(100 * episodes->examined));
