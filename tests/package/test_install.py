@@ -7,7 +7,7 @@ import subprocess
 import tarfile
 import unittest
 
-from harness import BUILD, ROOT, Case
+from harness import BUILD, ROOT, Case, report
 
 # These builds are their own, whatever make has started the tests. -O0 is the quickest.
 ENVIRONMENT = {**os.environ, "MAKEFLAGS": f"-s -j{os.cpu_count()}"}
@@ -40,9 +40,38 @@ class Install(Case):
                      "fish/vendor_completions.d/schedtop.fish"):
             self.assertTrue(list(prefix.glob(f"share/{name}")), f"{name} is not installed")
 
-        self.assertRegex((prefix / "lib/systemd/system/schedtop.service").read_text(),
-                         r"(?m)^ExecStart=/\S*/bin/schedtop --record-dir ")
-        call(program, "--demo", "--record-dir", self.tmp / "recorded")
+        for check in (self.check_recorder, self.check_latency, self.check_service):
+            with self.subTest(check.__name__):
+                check(prefix)
+
+    def check_recorder(self, prefix):
+        program, folder = prefix / "bin/schedtop", self.tmp / "recorded"
+        call(program, "--record-dir", folder, "-d", "0.05", "-n", "3", cwd="/")
+        replayed = json.loads(call(program, "--replay", folder, "--format", "json"))
+        self.assertEqual((replayed["intervals"], len(list(folder.glob("*.zst")))), (3, 1))
+
+    def check_latency(self, prefix):
+        if not report("--exact", "-d", 0.01)["summary"]["latency"]:
+            self.skipTest("BPF does not load in the build under test, or for this user")
+        timed = json.loads(call(prefix / "bin/schedtop", "--latency", "--format", "json", "--",
+                                "sleep", "0.1", cwd="/"))
+        self.assertGreater(timed["summary"]["latency"]["count"], 0)
+
+    def check_service(self, prefix):
+        """systemd looks for the program and its manual, so a copy of the unit names them here."""
+        text, count = re.subn(r"(?m)^ExecStart=/\S*(?=/bin/schedtop --record-dir )",
+                              f"ExecStart={prefix}",
+                              (prefix / "lib/systemd/system/schedtop.service").read_text())
+        self.assertEqual((count, list(prefix.rglob("*.wants"))), (1, []))
+        if not shutil.which("systemd-analyze"):
+            self.skipTest("systemd-analyze is not installed")
+        (self.tmp / "schedtop.service").write_text(text)
+        done = subprocess.run(["systemd-analyze", "verify", f"--man={bool(shutil.which('man')):d}",
+                               self.tmp / "schedtop.service"], capture_output=True, text=True,
+                              env={**os.environ, "MANPATH": f"{prefix}/share/man"})
+        self.assertEqual(done.returncode, 0, done.stderr)
+        # A key that it does not know is only a warning.
+        self.assertNotIn("schedtop", done.stderr)
 
     def test_from_the_tarball_by_quickstart(self):
         call("make", "dist", cwd=BUILD)
