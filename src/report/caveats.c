@@ -48,7 +48,7 @@ static void describe_folding(struct caveat *caveat, const struct folding *foldin
 	TEXT_APPEND(caveat->brief, "%.0f light thread%s a poll %s summed by name", threads,
 		    plural(threads), threads == 1 ? "is" : "are");
 	TEXT_COPY(caveat->detail,
-		  "The recorder summed them by name and cgroup, so totals are whole");
+		  "Each cgroup has its own sums. The recorder kept the totals exact");
 	if (cgroups > 0)
 		TEXT_APPEND(caveat->detail, ", and left out the files of %.0f light cgroup%s",
 			    cgroups, plural(cgroups));

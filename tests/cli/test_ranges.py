@@ -112,6 +112,9 @@ class Ranges(FileCase):
                          for operands in ([f"{self.night}@{part}" for part in parts], files))
         self.assertEqual((direct["elapsed_s"], direct["findings"][0]["id"]), (600, "pinned"))
         self.assertEqual(direct["summary"], saved["summary"])
+        self.assertEqual(direct["old"]["start_unix_s"], nights.unix("2026-12-24 01:10+01:00"))
+        self.assertRegex(" ".join(output("--diff", *files, env=BERLIN).split()),
+                         "old .* 2026-12-24 01:10:00 to 01:20:00 .* new .* 03:10:00 to 03:20:00")
         self.assertFails(["--diff", f"{self.night}@soon..", self.night], "'soon' is not a time")
 
     def test_a_file_of_the_same_spelling_stays_a_file(self):

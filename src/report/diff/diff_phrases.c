@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/walltime.h"
 
 enum {
 	SCREEN_ROWS = 14,
@@ -17,6 +18,8 @@ enum {
 
 struct sentence phrase_diff_side(const struct profile *runs, size_t count)
 {
+	const struct walltime_text when = walltime_format_span(runs->window.first->realtime_ns,
+							       runs->window.last->realtime_ns);
 	struct sentence phrase = { "" };
 	double total_s = 0;
 
@@ -30,6 +33,8 @@ struct sentence phrase_diff_side(const struct profile *runs, size_t count)
 	TEXT_APPEND(phrase.text, ", %s", phrase_machine(&runs->window).text);
 	if (runs->machine.hz_assumed)
 		TEXT_APPEND(phrase.text, ", %s", phrase_hz(&runs->machine).text);
+	if (count == 1 && when.text[0])
+		TEXT_APPEND(phrase.text, ", %s", when.text);
 	return phrase;
 }
 

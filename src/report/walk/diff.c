@@ -8,17 +8,24 @@ static json_t *text_or_null(const char *text)
 	return text[0] ? encode_text(text) : json_null();
 }
 
+static json_t *unix_time_of(const struct sample *sample)
+{
+	return sample->realtime_ns ? json_real(seconds(sample->realtime_ns)) : json_null();
+}
+
 static json_t *run_of(const struct profile *run)
 {
 	const struct machine *machine = &run->machine;
 
 	return json_pack(
-		"{so so so so so so sf sI si}", "name", encode_text(run->name), "kernel",
+		"{so so so so so so sf sI si so so}", "name", encode_text(run->name), "kernel",
 		text_or_null(machine->kernel), "kernel_build", text_or_null(machine->kernel_build),
 		"cpu_model", text_or_null(machine->cpu_model), "scheduler",
 		text_or_null(run->window.last->sched.ext.name), "command_line",
 		text_or_null(machine->command), "elapsed_s", seconds(run->window.elapsed_ns),
-		"intervals", (json_int_t)run->window.nr_polls, "nr_cpus", (int)run->window.nr_cpus);
+		"intervals", (json_int_t)run->window.nr_polls, "nr_cpus", (int)run->window.nr_cpus,
+		"start_unix_s", unix_time_of(run->window.first), "unix_time_s",
+		unix_time_of(run->window.last));
 }
 
 /* The first run, with all of them under "runs". */
