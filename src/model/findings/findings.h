@@ -20,7 +20,7 @@ enum {
 	MAX_FINDING_NAMES = 8,
 	MAX_FINDING_WORKLOADS = 6,
 	MAX_TEMPLATE_PIECES = 4,
-	FINDING_NAME_SIZE = 192
+	FINDING_NAME_SIZE = 256 /* a Kubernetes container's path has about 200 bytes */
 };
 
 struct rule_context;

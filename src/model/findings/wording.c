@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/groups/cgroup_path.h"
 
 #define NOTABLE_PEAK 1.25 /* times the mean */
 
@@ -14,6 +15,7 @@ enum {
 struct output {
 	char *text;
 	size_t size;
+	bool whole_paths; /* in the names that a rule gave, since they go into commands */
 };
 
 #define PUT(out, ...) text_append((out).text, (out).size, __VA_ARGS__)
@@ -43,18 +45,34 @@ static void put_figure(struct output out, const struct finding_figure *figure, c
 	}
 }
 
+/* A container's path takes up to three lines. */
+static void put_briefly(struct output out, const char *name)
+{
+	struct cgroup_label label;
+
+	PUT(out, "%s", name[0] == '/' && cgroup_container_label(&label, name) ? label.text : name);
+}
+
 static void put_workloads(struct output out, const struct workload_times *times, double held_s)
 {
-	for (size_t i = 0; i < MIN(times->count, WORKLOADS_NAMED); i++)
-		PUT(out, "%s%s (%s)", i ? ", " : "", times->items[i].name,
+	for (size_t i = 0; i < MIN(times->count, WORKLOADS_NAMED); i++) {
+		PUT(out, "%s", i ? ", " : "");
+		put_briefly(out, times->items[i].name);
+		PUT(out, " (%s)",
 		    format_number(100 * times->items[i].seconds / held_s, UNIT_PERCENT).text);
+	}
 }
 
 static void put_given_name(struct output out, const struct finding *finding, const char *name)
 {
-	for (size_t i = 0; i < finding->nr_names; i++)
-		if (!strcmp(name, finding->names[i].name))
+	for (size_t i = 0; i < finding->nr_names; i++) {
+		if (strcmp(name, finding->names[i].name) != 0)
+			continue;
+		if (out.whole_paths)
 			PUT(out, "%s", finding->names[i].text);
+		else
+			put_briefly(out, finding->names[i].text);
+	}
 }
 
 static void put_name(struct output out, const struct finding *finding, const char *name)
@@ -66,9 +84,9 @@ static void put_name(struct output out, const struct finding *finding, const cha
 	else if (!strcmp(name, "culprits"))
 		put_workloads(out, &finding->culprits, finding->held_s);
 	else if (!strcmp(name, "victim"))
-		PUT(out, "%s", finding->victims.items[0].name);
+		put_briefly(out, finding->victims.items[0].name);
 	else if (!strcmp(name, "culprit") && finding->culprits.count)
-		PUT(out, "%s", finding->culprits.items[0].name);
+		put_briefly(out, finding->culprits.items[0].name);
 	else
 		put_given_name(out, finding, name);
 }
@@ -96,7 +114,7 @@ void finding_write_text(struct finding *finding)
 	const struct output outputs[NR_FINDING_PARTS] = {
 		[PART_SUMMARY] = { finding->summary, sizeof(finding->summary) },
 		[PART_EVIDENCE] = { finding->evidence, sizeof(finding->evidence) },
-		[PART_ADVICE] = { finding->advice, sizeof(finding->advice) },
+		[PART_ADVICE] = { finding->advice, sizeof(finding->advice), true },
 	};
 
 	for (int part = 0; part < NR_FINDING_PARTS; part++) {

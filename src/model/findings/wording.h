@@ -9,6 +9,7 @@
  *   {victim}, {culprit}              the first of those workloads
  *   {victims}, {culprits}            the first few, each with its time as a share of a CPU
  *
+ * A container's cgroup is given by its label, but for a rule's own names in the advice.
  * What is filled in is not read again, so a task's name may hold braces.
  */
 #ifndef SCHEDTOP_MODEL_FINDINGS_WORDING_H

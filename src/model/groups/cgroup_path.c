@@ -153,14 +153,20 @@ static bool label_inner_group(struct cgroup_label *label, const char *path)
 	return inside;
 }
 
+bool cgroup_container_label(struct cgroup_label *label, const char *path)
+{
+	*label = (struct cgroup_label){ "" };
+	return label_container(label, path) || label_pod(label, path) ||
+	       label_inner_group(label, path);
+}
+
 struct cgroup_label cgroup_label(const char *path)
 {
 	struct cgroup_label label = { "" };
 
 	if (!strcmp(cgroup_last_part(path), ".."))
 		TEXT_COPY(label.text, path);
-	else if (!label_container(&label, path) && !label_pod(&label, path) &&
-		 !label_inner_group(&label, path))
+	else if (!cgroup_container_label(&label, path))
 		label_unit(&label, cgroup_last_part(path));
 	return label;
 }

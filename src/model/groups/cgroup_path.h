@@ -27,6 +27,8 @@ struct cgroup_label {
  * The escapes of systemd's unit names are undone.
  */
 struct cgroup_label cgroup_label(const char *path);
+/* The same, but fails unless the path is a pod's or a container's, or lies in a container. */
+bool cgroup_container_label(struct cgroup_label *label, const char *path);
 
 enum {
 	LISTED_CGROUPS = 2
