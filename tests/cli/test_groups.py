@@ -28,6 +28,11 @@ class Groups(FileCase):
         self.assertRegex(text, r"(?m)^session-3\.scope +40% .* hackbench x401$")
         self.assertLess(text.index("CGROUP"), text.index("\nCPU "))
 
+    def test_a_table_that_is_cut_says_so(self):
+        crowd = [(1000 + n, 1, "job", "root", f"/job-{n}", 5, 0) for n in range(200)]
+        self.assertRegex(output("--replay", self.write(recording(PROCESSES + crowd))),
+                         r"(?m)^CGROUP \(\d of 204\) ")
+
     def test_each_kind_of_group(self):
         self.assertAlmostEqual(self.groups()["/system.slice"]["run_s"], 3 * 1.65)
         self.assertEqual(self.groups("--by", "name")["nginx"]["processes"], 2)

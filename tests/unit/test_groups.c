@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/findings/rule.h"
+#include "model/findings/wording.h"
 #include "model/groups/group_metrics.h"
 #include "model/interval/selection.h"
 
@@ -219,6 +221,24 @@ TEST(a_victim_that_uses_little_is_among_the_first_three)
 	free(ranked);
 }
 
+TEST(neither_a_crowded_hog_nor_a_brief_wait_takes_the_victims_place)
+{
+	const struct group **ranked;
+	size_t count;
+
+	ran(2, process(2, "busy", "root", NULL), "/", 620, 300);
+	ran(3, process(3, "cron", "root", NULL), "/", 420, 280);
+	ran(4, process(4, "crowd", "root", NULL), "/", 90, 900);
+	ran(5, process(5, "ksoftirqd", "root", NULL), "/", 1, 21);
+	ran(6, process(6, "victim", "root", NULL), "/", 100, 600);
+	end_second();
+	regroup(&interval, GROUP_BY_NAME);
+	ranked = groups_rank(&groups, is_any, &count);
+	assert_int_equal(count, 5);
+	assert_string_equal(ranked[2]->name, "victim");
+	free(ranked);
+}
+
 TEST(a_share_waited_is_of_the_threads_that_were_seen)
 {
 	const struct group **ranked;
@@ -297,6 +317,27 @@ TEST(a_group_is_delayed_by_other_groups_or_by_itself)
 	assert_string_equal(find("cc1 21")->waits.main_culprit.cgroup, "cc1 22");
 }
 
+#define ID "3f2a9c1b2d4e5f603f2a9c1b2d4e5f603f2a9c1b2d4e5f603f2a9c1b2d4e5f60"
+#define IN_POD                                                                                                                           \
+	"/kubepods.slice/kubepods-besteffort.slice/kubepods-besteffort-pod8d0c1f52_0000_0000_0000_000000000000.slice/cri-containerd-" ID \
+	".scope"
+
+TEST(a_finding_gives_a_containers_label_and_a_command_its_whole_path)
+{
+	static struct finding finding;
+
+	workload_times_add(&finding.victims, "/system.slice/shop.service", 1);
+	workload_times_add(&finding.culprits, IN_POD, 1);
+	finding_name(&finding, "group", "%s", IN_POD);
+	finding_summary(&finding, "{victim} {culprit} {group}");
+	finding_advice(&finding, "{culprit} {group}");
+	finding_write_text(&finding);
+	assert_string_equal(
+		finding.summary,
+		"/system.slice/shop.service containerd:3f2a9c1b2d4e containerd:3f2a9c1b2d4e");
+	assert_string_equal(finding.advice, "containerd:3f2a9c1b2d4e " IN_POD);
+}
+
 static int release(void **state)
 {
 	(void)state;
@@ -315,10 +356,12 @@ int main(void)
 		POLLED(names_users_and_trees_add_up_their_threads),
 		POLLED(a_thread_that_moves_leaves_its_time_in_each_group),
 		POLLED(unseen_time_marks_only_the_groups_that_started_a_process),
+		POLLED(neither_a_crowded_hog_nor_a_brief_wait_takes_the_victims_place),
 		POLLED(a_share_waited_is_of_the_threads_that_were_seen),
 		POLLED(a_victim_that_uses_little_is_among_the_first_three),
 		POLLED(only_a_cgroup_that_is_wholly_chosen_keeps_its_counter),
 		POLLED(a_group_is_delayed_by_other_groups_or_by_itself),
+		cmocka_unit_test(a_finding_gives_a_containers_label_and_a_command_its_whole_path),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, release);

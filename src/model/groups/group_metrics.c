@@ -8,8 +8,8 @@
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/task_metrics.h"
 
-/* Below this, a group's share of waiting says only that it hardly ran. */
-#define LEAST_VICTIM_WAITING 0.01
+/* Of the elapsed time. Adding it to each group's run time ranks low those that hardly ran. */
+#define LEAST_VICTIM_RUNNING 0.02
 
 static struct value run_s(const void *subject, int unused)
 {
@@ -191,10 +191,11 @@ static double score(const struct group *group, enum ranking ranking)
 
 	if (ranking != BY_SHARE_WAITED)
 		return ranking == BY_RUN_TIME ? (double)group->run_ns : wait_ns;
-	if (wait_ns <= LEAST_VICTIM_WAITING * (double)group->interval->elapsed_ns)
+	if (!group->threads.wait_ns)
 		return 0;
 	/* Only the threads that polls saw have a wait, so it is held against their run time. */
-	return wait_ns / (wait_ns + (double)group->threads.run_ns);
+	return wait_ns / (wait_ns + (double)group->threads.run_ns +
+			  LEAST_VICTIM_RUNNING * (double)group->interval->elapsed_ns);
 }
 
 static int highest_first(const void *left, const void *right, void *ranking)
@@ -216,7 +217,7 @@ const struct group **groups_rank(const struct groups *groups, group_filter wante
 	const size_t size = sizeof(const struct group *);
 	const struct group **ranked = xcalloc(groups->count, size), **orders[NR_RANKINGS];
 	struct map taken = { 0 };
-	size_t nr_wanted = 0, unused;
+	size_t nr_wanted = 0, next[NR_RANKINGS] = { 0 }, unused;
 
 	for (size_t i = 0; i < groups->count; i++)
 		if (wanted(groups->all[i]))
@@ -226,9 +227,12 @@ const struct group **groups_rank(const struct groups *groups, group_filter wante
 		qsort_r(orders[ranking], nr_wanted, size, highest_first, &ranking);
 	}
 	*count = 0;
-	for (size_t i = 0; i < nr_wanted * NR_RANKINGS; i++) {
-		const struct group *group = orders[i % NR_RANKINGS][i / NR_RANKINGS];
+	for (enum ranking turn = 0; *count < nr_wanted; turn = (turn + 1) % NR_RANKINGS) {
+		const struct group *group = orders[turn][next[turn]++];
 
+		/* A hog's threads wait for each other, which must not cost the victim its turn. */
+		while (turn == BY_SHARE_WAITED && map_get(&taken, group->key, &unused))
+			group = orders[turn][next[turn]++];
 		if (!map_get(&taken, group->key, &unused))
 			ranked[(*count)++] = group;
 		map_set(&taken, group->key, 0);

@@ -116,12 +116,16 @@ void text_groups(FILE *out, const struct group_table *table, size_t count, bool 
 	const struct group **rows = xmemdup(table->ranked, count, size);
 	const struct columns columns = choose_columns(rows, count);
 	struct map positions = table->groups.by_key, indents = { 0 };
+	struct sentence heading;
 
 	if (full || table->groups.by == GROUP_BY_TREE)
 		qsort_r(rows, count, size, in_tree_order, &positions);
 	else
 		array_sort(rows, count, size, longest_first);
-	fprintf(out, "\n%-*s", LABEL_WIDTH, grouping_headings[table->groups.by]);
+	TEXT_COPY(heading.text, grouping_headings[table->groups.by]);
+	if (count < table->count)
+		TEXT_APPEND(heading.text, " (%zu of %zu)", count, table->count);
+	fprintf(out, "\n%-*s", LABEL_WIDTH, heading.text);
 	prose_headings(out, &columns);
 	fputs("  tasks\n", out);
 	for (size_t i = 0; i < count; i++) {
