@@ -5,6 +5,13 @@ from vm.case import REPORT, GuestCase
 from vm.guest import V15, V16
 
 TIMED = f"taskset -c 0 {REPORT} --exact"
+MOVER = """move_in_each_period() {
+    for n in $(seq 99); do
+        periods=$(grep nr_periods /sys/fs/cgroup/$1/cpu.stat)
+        while grep -qx "$periods" /sys/fs/cgroup/$1/cpu.stat; do sleep 0.1; done
+        sleep 0.2; taskset -apc $((n % 2)) $2
+    done
+}"""
 
 
 def process(report, comm):
@@ -53,6 +60,18 @@ class Newest(GuestCase):
         self.assertGreater(blamed_s(capped, comm="neighbour"), 0)
         self.assertEqual(blamed_s(neighbour, kind="throttled"), 0)
         self.assertGreater(blamed_s(neighbour, comm="capped", cgroup="/capped/inner"), 0.2)
+
+    def test_a_task_that_is_moved_while_throttled_still_blames_its_quota(self):
+        self.sh("""cd /sys/fs/cgroup; echo +cpu >cgroup.subtree_control
+            mkdir -p moved; echo 40000 1000000 >moved/cpu.max""")
+        report = self.timed(f"""{MOVER}
+            load inside moved taskset -c 0 workload -n sibling spin 1
+            load inside moved taskset -c 1 workload -n sibling spin 1
+            load inside moved taskset -c 1 workload -n capped spin 1
+            start move_in_each_period moved $!
+            {TIMED} -d 6""")
+        capped = process(report, "capped")
+        self.assertGreater(blamed_s(capped, kind="throttled"), 0.85 * capped["latency"]["sum_s"])
 
     def test_the_worst_waits_name_what_began_them(self):
         report = self.timed(f"""load taskset -c 1 contend sleeper burst 1 1 50

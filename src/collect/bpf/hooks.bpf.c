@@ -7,6 +7,7 @@
  * Waits are stamped with our own clock: a wakeup that preempts does not update the run queue's, so
  * sched_info has such a wait as 0.
  */
+#include "collect/bpf/throttle.bpf.h"
 #include "collect/bpf/totals.bpf.h"
 
 /* One call in this many is timed. A prime, so that it keeps step with no pattern of calls. */
@@ -31,49 +32,12 @@ static __always_inline int finish(const struct place *place, uint64_t timed_from
 	return 0;
 }
 
-/* How long a quota has held the cfs_rq back so far, its own or an ancestor's. */
-static __always_inline uint64_t throttle_clock(const struct cfs_rq *queue)
-{
-	if (bpf_core_field_exists(queue->throttled_clock_self_time)) {
-		const uint64_t since = queue->throttled_clock_self;
-
-		return queue->throttled_clock_self_time + (since ? queue->rq->clock - since : 0);
-	}
-	if (!queue->throttle_count)
-		return queue->throttled_clock_pelt_time;
-	return queue->throttled_clock_pelt_time + queue->rq->clock_pelt -
-	       queue->rq->lost_idle_time - queue->throttled_clock_pelt;
-}
-
-static __always_inline bool may_be_throttled(const struct task_struct *task)
-{
-	return bpf_core_field_exists(((struct cfs_rq *)0)->throttled_clock_pelt_time) &&
-	       task->prio >= MAX_RT_PRIO;
-}
-
 static __always_inline void start_wait(struct hook_wait *wait, const struct task_struct *task,
 				       uint64_t now_ns)
 {
 	wait->start_ns = now_ns;
-	wait->moved_ns = wait->moved_earlier_ns = wait->throttled_ns = wait->cfs_rq = 0;
-	if (may_be_throttled(task)) {
-		const struct cfs_rq *queue = task->se.cfs_rq;
-
-		wait->cfs_rq = (uint64_t)queue;
-		wait->throttle_clock_ns = throttle_clock(queue);
-	}
-}
-
-/* Each cfs_rq has its own clock, so this is for the one on which the wait began. */
-static __always_inline void measure_throttling(struct hook_wait *wait,
-					       const struct task_struct *task)
-{
-	if (may_be_throttled(task) && wait->cfs_rq == (uint64_t)task->se.cfs_rq) {
-		const uint64_t clock_ns = throttle_clock(task->se.cfs_rq);
-
-		if (clock_ns > wait->throttle_clock_ns)
-			wait->throttled_ns = clock_ns - wait->throttle_clock_ns;
-	}
+	wait->moved_ns = wait->moved_earlier_ns = 0;
+	throttle_start(wait, task);
 }
 
 static __always_inline void note_waker(const struct place *place, struct hook_wait *wait,
@@ -163,7 +127,7 @@ int BPF_PROG(on_migrate, const struct task_struct *task, int to)
 		total->count++;
 	wait = find_wait(task->pid);
 	if (wait && wait->start_ns) {
-		measure_throttling(wait, task);
+		throttle_migrate(wait, task, (uint32_t)to);
 		wait->moved_earlier_ns = wait->moved_ns;
 		wait->moved_ns = bpf_ktime_get_ns();
 		wait->moved_from_cpu = (uint16_t)from;
@@ -232,7 +196,8 @@ static __always_inline void keep_long_wait(const struct place *place, struct hoo
 		half->lost++;
 		return;
 	}
-	measure_throttling(wait, task);
+	throttle_stop(wait, task);
+	throttle_note_rq(place->cpu, task);
 	kept->wait = *wait;
 	kept->end_ns = now_ns;
 	if (!half->nr_long_waits)

@@ -104,6 +104,7 @@ struct hook_cpu {
 	uint64_t running_period;
 	uint64_t running_since_ns;
 	uint64_t running_exec_ns; /* its sum_exec_runtime at that time */
+	uint64_t rq;		  /* an address; 0 until a long wait has ended here */
 	/* A hash table of positions among the totals. It is never cleared: see find_total(). */
 	uint16_t index[HOOK_INDEX_SLOTS];
 };

@@ -43,8 +43,13 @@ struct rq {
 	unsigned long lost_idle_time;
 };
 
+struct task_group {
+	struct cfs_rq **cfs_rq;
+};
+
 struct cfs_rq {
 	struct rq *rq;
+	struct task_group *tg;
 	int throttle_count;
 	uint64_t throttled_clock_pelt;
 	uint64_t throttled_clock_pelt_time;
