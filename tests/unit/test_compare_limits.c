@@ -282,6 +282,15 @@ TEST(outliers_and_drift_are_warned_of)
 	assert_in_range(false_warnings, 0, 10);
 }
 
+TEST(microseconds_make_no_outlier)
+{
+	start(COMPARISON_RUNS, 2);
+	for (int run = 0; run < 2 * RUNS; run++)
+		add_run(run % 2, run == 9 ? 150e-6 : 70e-6, NULL);
+	comparison_verdict(comparison, NULL, &verdict);
+	assert_int_equal(verdict.warnings.count, 0);
+}
+
 TEST(the_mean_of_a_rare_event_does_not_read_as_none)
 {
 	const struct compare_row row = {
@@ -305,6 +314,7 @@ int main(void)
 		cmocka_unit_test(a_percentile_of_few_waits_a_run_seldom_differs),
 		cmocka_unit_test(a_master_whose_workers_are_not_counted_does_not_pass),
 		cmocka_unit_test(outliers_and_drift_are_warned_of),
+		cmocka_unit_test(microseconds_make_no_outlier),
 		cmocka_unit_test(the_mean_of_a_rare_event_does_not_read_as_none),
 	};
 

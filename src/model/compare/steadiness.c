@@ -12,6 +12,8 @@
 /* An outlier is this many deviations from the median, and this share of it. */
 #define OUTLIER_SIGMAS 6
 #define OUTLIER_SHARE 0.25
+/* One wakeup or interrupt can add less than this, on a quiet machine too. */
+#define LEAST_OUTLIER_S 0.001
 /* A drift has a trend that chance gives once in 200 times, and moves the median by this share. */
 #define DRIFT_Z 2.8
 #define DRIFT_SHARE 0.05
@@ -49,7 +51,7 @@ static bool check_outliers(const struct runs *runs, char letter, struct compare_
 	for (size_t i = 0; i < runs->count; i++)
 		distances[i] = fabs(runs->seconds[i] - middle);
 	limit = fmax(OUTLIER_SIGMAS * SIGMA_PER_MAD * median(distances, runs->count),
-		     OUTLIER_SHARE * middle);
+		     fmax(OUTLIER_SHARE * middle, LEAST_OUTLIER_S));
 	for (size_t i = 0; i < runs->count; i++) {
 		count += distances[i] > limit;
 		if (distances[i] > fabs(furthest - middle))
