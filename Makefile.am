@@ -35,6 +35,7 @@ dist_doc_DATA = \
 	docs/diff.md \
 	docs/events.md \
 	docs/findings.md \
+	docs/groups.md \
 	docs/latency.md \
 	docs/performance.md \
 	docs/prometheus.md \
