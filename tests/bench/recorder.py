@@ -16,8 +16,10 @@ from synthetic import NS, Json, Machine, row
 DAY_S = 86400
 START_UNIX_S = 1798070400
 WATCHED_S = 32
-# Every hour, tasks queue on CPU 0 for a minute.
+# Every hour, tasks queue on CPU 0 for a minute, while the other CPUs idle.
 EPISODE_S = range(600, 660)
+# Places in the rows of a CPU.
+USER_TICKS, IDLE_TICKS, RUN_NS, WAIT_NS = 0, 3, 6, 7
 
 
 @contextmanager
@@ -67,7 +69,24 @@ def queued_thread(number: int, second: int) -> Json:
             "now": state(second)}
 
 
-def record(machine: Machine, seconds: int, *destination: object) -> None:
+def raised(counters: object, rises: dict[int, int]) -> str:
+    return row(*(int(word) + rises.get(place, 0)
+                 for place, word in enumerate(str(counters).split())))
+
+
+class Troubled(Machine):
+    def cpus(self, up_s: int) -> list[Json]:
+        hours, rest = divmod(up_s - self.uptime_s, 3600)
+        queued_s = hours * len(EPISODE_S) + len(range(EPISODE_S.start,
+                                                      min(rest + 1, EPISODE_S.stop)))
+        first, *others = super().cpus(up_s - queued_s)
+        first["sched"] = raised(first["sched"], {RUN_NS: NS * queued_s, WAIT_NS: 3 * NS * queued_s})
+        first["ticks"] = raised(first["ticks"], {USER_TICKS: 100 * queued_s})
+        idled = {"ticks": raised(others[0]["ticks"], {IDLE_TICKS: 100 * queued_s})}
+        return [first, *(cpu | idled for cpu in others)]
+
+
+def record(machine: Troubled, seconds: int, *destination: object) -> None:
     with subprocess.Popen(words([SCHEDTOP, "--replay", "-", *destination]), stdin=subprocess.PIPE,
                           text=True) as recorder:
         assert recorder.stdin
@@ -124,7 +143,7 @@ def day() -> None:
     """a day's folder of 8 busy CPUs and 30 active threads, and a week's"""
     with tempfile.TemporaryDirectory() as name:
         folder, week = Path(name, "day"), Path(name, "week")
-        record(Machine(8, 30), DAY_S, "--record-dir", folder)
+        record(Troubled(8, 30), DAY_S, "--record-dir", folder)
         show("the folder", f"{folder_bytes(folder) / 1e6:.0f} MB")
         browse(folder, DAY_S, 3)
         repeat_for_a_week(folder, week)
@@ -136,6 +155,6 @@ def wide() -> None:
     """an hour of 256 busy CPUs, compressed"""
     with tempfile.TemporaryDirectory() as name:
         path = Path(name, "hour.zst")
-        record(Machine(256), 3600, "--record", path)
+        record(Troubled(256), 3600, "--record", path)
         show("the file", f"{path.stat().st_size / 1e6:.0f} MB")
         browse(path, 3600, 7.2)
