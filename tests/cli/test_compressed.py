@@ -95,6 +95,12 @@ class Compressed(FileCase):
                     nr_lost += ends != whole
         self.assertGreater(nr_lost, 10)
 
+    def test_a_damaged_size_in_the_index_costs_a_pipe_nothing(self):
+        data = bytearray(self.packed.read_bytes())
+        data[data.index(NOTE, len(data) // 2) + 7] ^= 1
+        with self.write(bytes(data)).open() as pipe:
+            self.assertEqual(report("--replay", "-", stdin=pipe)["intervals"], 99)
+
     @needs("zstd")
     def test_damage_in_frames_without_an_index(self):
         lines = self.plain.read_bytes().splitlines(keepends=True)

@@ -41,7 +41,12 @@ class Recorder(Case):
         finished = self.finished_samples()
         self.assertGreaterEqual(len(finished), kills)
         done = run("--replay", self.tmp, "--record", "-")
-        self.assertEqual((samples_of(done.stdout), done.stderr), (finished, ""))
+        # zstd 1.5.4 may hold back the end of a torn frame, so it can give fewer than there are.
+        self.assertEqual((finished - samples_of(done.stdout), done.stderr), (set(), ""))
+        numbers = [int(sample["sequence"]) for sample in map(json.loads, done.stdout.splitlines())
+                   if "sequence" in sample]
+        restarts = [new for old, new in zip(numbers, numbers[1:]) if new != old + 1]
+        self.assertEqual(restarts, [numbers[0]] * (kills - 1))
 
     @needs("zstd")
     def test_a_sample_is_in_the_file_before_the_next_is_taken(self):

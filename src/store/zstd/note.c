@@ -11,7 +11,6 @@
 
 #define NOTE_MAGIC "\x53\x2a\x4d\x18"
 #define NOTE_TAG "schedtop-index "
-#define PREFIX_SIZE (ZSTD_MAGIC_SIZE + sizeof(uint32_t))
 
 /* Figures are whole numbers of these parts. */
 #define PARTS_OF_A_SECOND 1e3
@@ -68,7 +67,7 @@ void note_append(struct buffer *out, const struct note *note)
 	buffer_append(out, NOTE_MAGIC, ZSTD_MAGIC_SIZE);
 	buffer_append(out, (const char *)&size, sizeof(size));
 	buffer_printf(out, NOTE_TAG "%" PRIu64 "\n%s", note_hash(span_of_buffer(&body)), body.data);
-	size = htole32((uint32_t)(out->length - start - PREFIX_SIZE));
+	size = htole32((uint32_t)(out->length - start - NOTE_PREFIX_SIZE));
 	memcpy(out->data + start + ZSTD_MAGIC_SIZE, &size, sizeof(size));
 	buffer_free(&body);
 }
@@ -134,19 +133,34 @@ static bool scan_note(struct span text, struct note *note)
 	return !text.length;
 }
 
-static struct span note_at(struct span bytes, size_t offset, struct note *note)
+/* Gives 0 unless @bytes start as a note does. */
+static uint64_t stated_size(struct span bytes)
 {
-	const char *start = bytes.start + offset;
 	uint32_t size;
 
-	if (bytes.length - offset < PREFIX_SIZE || memcmp(start, NOTE_MAGIC, ZSTD_MAGIC_SIZE) != 0)
+	if (bytes.length < NOTE_PREFIX_SIZE ||
+	    memcmp(bytes.start, NOTE_MAGIC, ZSTD_MAGIC_SIZE) != 0)
+		return 0;
+	memcpy(&size, bytes.start + ZSTD_MAGIC_SIZE, sizeof(size));
+	return (uint64_t)le32toh(size) + NOTE_PREFIX_SIZE;
+}
+
+bool note_is_oversized(struct span bytes)
+{
+	return stated_size(bytes) > LONGEST_NOTE;
+}
+
+static struct span note_at(struct span bytes, size_t offset, struct note *note)
+{
+	const struct span rest = { bytes.start + offset, bytes.length - offset };
+	const uint64_t size = stated_size(rest);
+
+	if (!size || size > MIN(rest.length, LONGEST_NOTE) ||
+	    !scan_note(
+		    (struct span){ rest.start + NOTE_PREFIX_SIZE, (size_t)size - NOTE_PREFIX_SIZE },
+		    note))
 		return (struct span){ 0 };
-	memcpy(&size, start + ZSTD_MAGIC_SIZE, sizeof(size));
-	size = le32toh(size);
-	if (size > MIN(bytes.length - offset, LONGEST_NOTE) - PREFIX_SIZE ||
-	    !scan_note((struct span){ start + PREFIX_SIZE, size }, note))
-		return (struct span){ 0 };
-	return (struct span){ start, PREFIX_SIZE + size };
+	return (struct span){ rest.start, (size_t)size };
 }
 
 struct span note_find_first(struct span bytes, struct note *note)

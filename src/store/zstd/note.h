@@ -16,6 +16,7 @@
 
 enum {
 	FRAME_SAMPLES = 16,
+	NOTE_PREFIX_SIZE = 8, /* its magic number and its size */
 	LONGEST_NOTE = 8192
 };
 
@@ -36,6 +37,8 @@ void note_append(struct buffer *out, const struct note *note);
  */
 struct span note_find_first(struct span bytes, struct note *note);
 struct span note_find_last(struct span bytes, struct note *note);
+/* Whether @bytes start as a note does, but with a size that none has. */
+bool note_is_oversized(struct span bytes);
 
 /* 64-bit FNV-1a: a note's checksum, and the ID that a file gets from its name. */
 uint64_t note_hash(struct span bytes);

@@ -99,6 +99,13 @@ static int check_ratio(const struct unpacker *unpacker, const char *name, struct
 			 name, UNPACKED_ALLOWANCE / MIB, MOST_UNPACKED_RATIO);
 }
 
+/* libzstd passes over a note by its size, so a damaged size could hide the rest of the input. */
+static void begin_frame(struct unpacker *unpacker, struct span rest)
+{
+	unpacker->between_frames = unpacker->hungry = rest.length < NOTE_PREFIX_SIZE;
+	unpacker->lost = note_is_oversized(rest);
+}
+
 int unpacker_step(struct unpacker *unpacker, const char *name, struct buffer *out,
 		  struct error *error)
 {
@@ -112,6 +119,10 @@ int unpacker_step(struct unpacker *unpacker, const char *name, struct buffer *ou
 	}
 	rest = (struct span){ unpacker->packed.data + unpacker->used,
 			      unpacker->packed.length - unpacker->used };
+	if (unpacker->between_frames) {
+		begin_frame(unpacker, rest);
+		return 0;
+	}
 	step = decompressor_step(unpacker->decompressor, &rest, &unpacker->held, error);
 	unpacker->used = unpacker->packed.length - rest.length;
 	unpacker->total_out += unpacker->held.length - held;
@@ -122,6 +133,7 @@ int unpacker_step(struct unpacker *unpacker, const char *name, struct buffer *ou
 	if (step == UNPACK_FRAME_END || unpacker->released || unpacker->held.length > MOST_HELD)
 		unpacker_release(unpacker, out);
 	unpacker->released &= step != UNPACK_FRAME_END;
+	unpacker->between_frames = step == UNPACK_FRAME_END;
 	unpacker->hungry = step != UNPACK_MORE && !rest.length;
 	return check_ratio(unpacker, name, error);
 }

@@ -22,6 +22,7 @@ struct unpacker {
 	bool hungry;   /* nothing can be done until it is fed */
 	bool released; /* some of the current frame's text has been given out */
 	bool lost;     /* it is looking for the next frame, after damage */
+	bool between_frames;
 	bool complained;
 };
 
