@@ -3,7 +3,7 @@ import os
 import re
 import subprocess
 
-from harness import DATA, HELPERS, report
+from harness import DATA, HELPERS, report, wait_for
 from screen.terminal import MINUTE, ScreenCase
 
 
@@ -64,10 +64,19 @@ class LiveTasks(ScreenCase):
         screen = self.open("-d", "0.001", "--compare", *pids)
         screen.expect("CPUs used")
         screen.press("Space")
-        oldest = screen.expect(r"^ 0:(0[3-9]|[1-5]\d) .* \d:\d\d$")[1]
+
+        def strip_s():
+            """The seconds of the clock at the strip's two ends."""
+            return [int(end) for end in
+                    screen.expect(r"^ \d\d:\d\d:(\d\d) .* \d\d:\d\d:(\d\d)$").groups()]
+
+        start_s = strip_s()[0]
+        wait_for(lambda: (strip_s()[0] - start_s) % 60 >= 4, "the history to move on", 40)
         screen.press("Space").expect("LIVE")
-        now = screen.press("Space").expect(r"at 0:(\d\d) .*PAUSED")[1]
-        self.assertGreater(float(screen.expect(r"Over ([\d.]+)s")[1]), int(now) - int(oldest) + 1)
+        screen.press("Space").expect("PAUSED")
+        oldest_s, newest_s = strip_s()
+        self.assertGreater(float(screen.expect(r"Over ([\d.]+)s")[1]),
+                           (newest_s - oldest_s) % 60 + 1)
 
     def test_a_name_stays_text(self):
         pid = self.workload("\033[2J\n日本", "spin", 1)

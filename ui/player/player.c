@@ -9,6 +9,8 @@
 
 /* Keys wait for no longer than this. */
 #define SLICE_NS (40 * NS_PER_MS)
+/* For when someone is waiting to see a new place. The charts fill in on the next frames. */
+#define SHORT_SLICE_NS (5 * NS_PER_MS)
 /* Playing keeps the recording's pace within these bounds, and skips intervals to go faster. */
 #define SHORTEST_STEP_S 0.05
 #define LONGEST_STEP_S 2.0
@@ -110,6 +112,7 @@ static bool do_spare_work(struct player *player, uint64_t until_ns)
 void player_update(struct player *player)
 {
 	const struct source *source = player->source;
+	const bool awaited = player->jump.pending || !player->cursor.position;
 	uint64_t until_ns;
 
 	if (player->episodes.chosen)
@@ -126,7 +129,7 @@ void player_update(struct player *player)
 	find_ends(player);
 	if (player->jump.pending)
 		try_jump(player);
-	until_ns = monotonic_ns() + SLICE_NS;
+	until_ns = monotonic_ns() + (awaited ? SHORT_SLICE_NS : SLICE_NS);
 	player->has_work = mark_add_up(&player->mark, player->cursor.position, until_ns);
 	/* A file is first read to its end. */
 	if (!player->has_work && (source->ended || source_is_growing(source)))
