@@ -132,7 +132,11 @@ class Folding(Folder):
 
     def test_totals_stay_exact(self):
         whole, folded = self.both(services.recording())
-        self.assertEqual(folded["folded"]["mean_threads"], 411 - 44)
+        kept = {task["tid"] for task in folded["tasks"]} & {task["tid"] for task in whole["tasks"]}
+        named = {task["tid"] for finding in whole["findings"] for task in finding["tasks"]}
+        self.assertLessEqual(named, kept)
+        self.assertIn(len(kept), range(44, 45 + len(named)))
+        self.assertEqual(folded["folded"]["mean_threads"], 411 - len(kept))
         self.assertEqual(folded["summary"], whole["summary"])
         for cpus in zip(whole["cpus"], folded["cpus"]):
             self.assertEqual(*({**cpu, "tasks": None} for cpu in cpus))
@@ -141,7 +145,8 @@ class Folding(Folder):
                                   for path in (self.source, self.folder)), key=bool)
         self.assertEqual([(finding["id"], finding["summary"]) for finding in folded["findings"]],
                          [(finding["id"], finding["summary"]) for finding in whole["findings"]])
-        self.assertIn("367 light threads a poll are summed", output("--replay", self.folder))
+        self.assertIn(f"{411 - len(kept)} light threads a poll are summed",
+                      output("--replay", self.folder))
 
     def test_the_heaviest_stay_as_they_were(self):
         whole, folded = ({task["tid"]: (task["run_s"], task["wait_s"]) for task in result["tasks"]}

@@ -4,6 +4,7 @@
  * CPUs in the interval, in proportion to their time there. Polls cannot tell whether they ran at
  * the moments when it waited, so the lists are marked as estimates.
  */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -164,13 +165,17 @@ static const struct culprit *own_entry(const struct culprits *list, const struct
 	return NULL;
 }
 
-/* A thread cannot have waited behind another for longer than that one ran. */
-static void share_wait(const struct cpu_runners *runners, const struct task *task, uint64_t own_ns,
+/*
+ * A thread cannot have waited behind another for longer than that one ran. That holds for each
+ * thread of a recorder's sum, and those also wait behind each other.
+ */
+static void share_wait(const struct cpu_runners *runners, const struct task *task, uint64_t run_ns,
 		       double wait_ns)
 {
+	const uint64_t nr_threads = MAX(task->folded.nr_threads, 1), own_ns = run_ns / nr_threads;
 	const struct culprit *own = own_entry(&runners->list, task);
 	const double others_ns = (double)clamped_delta(own ? own_ns : 0, runners->total_ns);
-	const double part = wait_ns < others_ns ? wait_ns / others_ns : 1;
+	const double part = fmin(wait_ns / others_ns, (double)nr_threads);
 
 	for (size_t i = 0; i < runners->list.count; i++) {
 		struct culprit culprit = runners->list.items[i];
