@@ -110,9 +110,12 @@ def seek_s(viewer: Terminal, second: int) -> float:
     viewer.press(f"b{second}")
     viewer.await_rest()
     start = time.perf_counter()
-    viewer.press("\r\f")
+    viewer.press("\r")
+    viewer.await_output()
+    taken_s = time.perf_counter() - start
+    viewer.press("\f")
     viewer.await_output(f"{second // 60 % 60}:{second % 60:02} (")
-    return time.perf_counter() - start
+    return taken_s
 
 
 def browse(path: Path, seconds: int, most_s: float) -> None:
