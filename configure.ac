@@ -28,6 +28,8 @@ AS_IF([test "$with_bpf" != no], [
 	AC_SUBST([BPF_TARGET])
 	AS_IF([$BPF_CLANG -target $BPF_TARGET -mcpu=v3 -x c -c /dev/null -o /dev/null 2>/dev/null],
 		[PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [have_bpf=yes], [have_bpf=no])])
+	dnl In a cross-build these name the sysroot, whose <stdint.h> must not hide clang's own.
+	AC_SUBST([BPF_CPPFLAGS], [$(echo " $LIBBPF_CFLAGS" | sed 's/ -I/ -idirafter /g')])
 	AS_CASE([$with_bpf,$have_bpf],
 		[yes,no], [AC_MSG_ERROR([--with-bpf needs clang and libbpf 1.0 or later])],
 		[check,no], [AC_MSG_NOTICE([building without BPF: it needs clang and libbpf 1.0])])])

@@ -68,6 +68,17 @@ class Counters(GuestCase):
                                        delta=0.02, msg=f"{event} of {side}")
             self.assertEqual(comparison[side]["coverage_pct"]["instructions"] < 90, multiplexed)
 
+    def test_the_bpf_hooks_time_waits_on_arm_too(self):
+        if not (ARM_ROOT / "usr/include/bpf").exists():
+            self.skipTest(f"{ARM_ROOT} has no libbpf; remove it and run tests/vm/setup")
+        report = self.json(f"""start sh -c 'while :; do :; done'
+            start awk 'BEGIN {{ while (1); }}'
+            {REPORT} --exact -d 4""")
+        victim = next(task for task in report["tasks"] if task["comm"] == "awk")
+        self.assertAlmostEqual(victim["latency"]["sum_s"], victim["wait_s"],
+                               delta=0.03 * victim["wait_s"] + victim["latency"]["max_s"])
+        self.assertEqual(victim["delayed_by"][0]["comm"], "sh")
+
     def test_processes_agree_with_perf(self):
         self.check(self.compare_live(), multiplexed=False)
 
