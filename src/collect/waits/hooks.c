@@ -14,8 +14,7 @@ enum {
 	LEAST_CAPACITY = 1 << 11,
 	CAPACITY_OF_MACHINE = 1 << 18,
 
-	/* How many switches the examination of long waits may look at, which bounds our CPU time.
-	 */
+	/* How many switches we look at for long waits, which bounds our CPU time. */
 	SWITCHES_EXAMINED_PER_S = 300000,
 	SWITCHES_EXAMINED_PER_ROUND = 8192,
 	LEAST_SWITCHES_PER_WAIT = 8
@@ -104,16 +103,22 @@ static struct switch_history history_of(const struct hooks *hooks, size_t cpu)
 					clamped_delta(capacity - capacity / 8, end), end };
 }
 
-static size_t switches_per_wait(const struct hooks *hooks, uint64_t ended)
+/* How many switches the long waits of a period may have examined. */
+struct budget {
+	size_t each;
+	size_t spare; /* for the few that hold many more than the rest */
+};
+
+static struct budget budget_of(const struct hooks *hooks, uint64_t ended)
 {
-	const double budget =
-		SWITCHES_EXAMINED_PER_ROUND +
-		SWITCHES_EXAMINED_PER_S * seconds(clamped_delta(ended, hooks->period));
-	double waits = 1;
+	const double all = SWITCHES_EXAMINED_PER_ROUND +
+			   SWITCHES_EXAMINED_PER_S * seconds(clamped_delta(ended, hooks->period));
+	double waits = 1, each;
 
 	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++)
 		waits += cpu_at(hooks, cpu)->halves[ended & 1].nr_long_waits;
-	return (size_t)CLAMP(budget / waits, LEAST_SWITCHES_PER_WAIT, MOST_CAPACITY);
+	each = CLAMP(all / 2 / waits, LEAST_SWITCHES_PER_WAIT, MOST_CAPACITY);
+	return (struct budget){ (size_t)each, (size_t)MAX(all - each * waits, 0) };
 }
 
 static void take_long_waits(struct hooks *hooks, uint64_t ended)
@@ -123,8 +128,8 @@ static void take_long_waits(struct hooks *hooks, uint64_t ended)
 	struct switch_history *histories = xcalloc(hooks->nr_cpus, sizeof(*histories));
 	struct blame blame = { .histories = histories,
 			       .nr_cpus = hooks->nr_cpus,
-			       .seen = &hooks->log.seen,
-			       .most_switches = switches_per_wait(hooks, ended) };
+			       .seen = &hooks->log.seen };
+	struct budget budget = budget_of(hooks, ended);
 
 	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++) {
 		const struct hook_long_wait *wait = hooks->arrays[LONG_WAITS].items;
@@ -136,8 +141,11 @@ static void take_long_waits(struct hooks *hooks, uint64_t ended)
 			if (wait->wait.moved_ns)
 				histories[wait->wait.moved_from_cpu] =
 					history_of(hooks, wait->wait.moved_from_cpu);
+			blame.most_switches = budget.each + budget.spare;
 			wait_log_add_long_wait(&hooks->log, &blame, wait, (int)cpu,
 					       wait->end_ns + to_realtime_ns);
+			budget.spare -=
+				MIN(budget.spare, clamped_delta(budget.each, blame.nr_parts));
 		}
 	}
 	blame_free(&blame);
