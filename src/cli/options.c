@@ -368,6 +368,7 @@ static int settle_settings(struct options *options, const struct call *call, str
 	options->destination.force = call->given[OPT_FORCE];
 	options->sysroot = call->arguments[OPT_SYSROOT];
 	options->opens_on_latency = call->given[OPT_LATENCY];
+	options->plan.times_waits = call->given[OPT_LATENCY];
 	options->plan.exact = call->given[OPT_EXACT] || call->given[OPT_LATENCY];
 	options->plan.jitter = call->given[OPT_JITTER];
 	options->plan.enable_schedstats = call->given[OPT_ENABLE_SCHEDSTATS];

@@ -26,6 +26,7 @@ int print_report(const struct options *options, struct report *report, struct er
 			"--format markdown is for comparisons and diffs, and this run holds none");
 	report->selection = &options->selection;
 	report->full = options->full;
+	report->names_victims = options->opens_on_latency;
 	formats[options->format].print(stdout, report);
 	return flush_output(error);
 }

@@ -128,10 +128,14 @@ static int take_first_sample(struct live *live, struct error *error)
 		return -1;
 	if (!live->plan.exact)
 		return 0;
-	if (!live_set_exact(live, true, &refusal))
-		return live_poll(live, error);
-	warning("%s; polling instead", refusal.message);
-	return 0;
+	if (live_set_exact(live, true, &refusal)) {
+		warning("%s; polling instead", refusal.message);
+		return 0;
+	}
+	if (live->plan.times_waits && exact_uses_perf(&live->collection))
+		warning("%s; waits are not timed, and their culprits are estimated",
+			exact_why_no_bpf(&live->collection));
+	return live_poll(live, error);
 }
 
 static void warn_of_gaps(const struct live *live)

@@ -16,6 +16,7 @@ struct live_plan {
 	bool jitter;
 	bool quick_start; /* a short first interval, for someone who is watching */
 	bool exact;
+	bool times_waits; /* warn if --exact has to do without BPF */
 	bool enable_schedstats;
 	struct compare_plan compare;
 	char *const *command; /* NULL for none */

@@ -21,7 +21,8 @@ struct report {
 	const struct selection *selection;
 	double start_s; /* of the window, into the run */
 	bool full;
-	bool continues; /* an earlier one has been printed to the same stream */
+	bool names_victims; /* even if their waits were not timed */
+	bool continues;	    /* an earlier one has been printed to the same stream */
 };
 
 enum format {

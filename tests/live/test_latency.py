@@ -1,8 +1,21 @@
 """The waits that BPF times on this machine, against the kernel's own sums."""
+import os
+import subprocess
 from pathlib import Path
 
-from harness import report
+from harness import SCHEDTOP, report
 from live.support import LAST, WORKLOAD, LiveCase, pinned, task
+
+
+class WithoutBpf(LiveCase):
+    def test_latency_says_why_and_estimates_the_culprits(self):
+        for name in ("victim", "hog"):
+            self.start(*pinned(LAST, "-n", name, "spin", 1))
+        done = subprocess.run([SCHEDTOP, "--latency", "--report", "-d", "0.5"], text=True,
+                              env={**os.environ, "SCHEDTOP_NO_BPF": "1"}, capture_output=True,
+                              check=True)
+        self.assertRegex(done.stderr, "waits are not timed|polling instead")
+        self.assertRegex(" ".join(done.stdout.split()), r"\d waited \S+, delayed by .*?\(~\d")
 
 
 class Waits(LiveCase):

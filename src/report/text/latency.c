@@ -57,7 +57,7 @@ void text_latency(FILE *out, const struct report *report)
 	const bool asked = report->full || report->selection->nr_pids;
 	struct task_rows victims;
 
-	if (!timed && !asked)
+	if (!timed && !asked && !report->names_victims)
 		return;
 	victims = victims_rank(report->window);
 	if (timed || victims.count)
