@@ -17,7 +17,9 @@ enum {
 	/* How many switches we look at for long waits, which bounds our CPU time. */
 	SWITCHES_EXAMINED_PER_S = 300000,
 	SWITCHES_EXAMINED_PER_ROUND = 8192,
-	LEAST_SWITCHES_PER_WAIT = 8
+	LEAST_SWITCHES_PER_WAIT = 8,
+
+	STORE_DELAY_NS = 5000
 };
 
 enum shared_array_id {
@@ -59,6 +61,18 @@ static void await_hook(const struct hook_cpu *cpu)
 			usleep(100);
 }
 
+/*
+ * A hook sets in_hook and then reads the period with no memory barrier, which would cost every
+ * switch. So in_hook can be trusted only once the store has had time to leave that CPU.
+ */
+static void await_stores(void)
+{
+	const uint64_t until_ns = monotonic_ns() + STORE_DELAY_NS;
+
+	while (monotonic_ns() < until_ns)
+		continue;
+}
+
 /* Turns the hooks to their other halves. Gives the period that has ended. */
 static uint64_t begin_period(struct hooks *hooks)
 {
@@ -67,6 +81,7 @@ static uint64_t begin_period(struct hooks *hooks)
 	hooks->period = (kernel_time_ns(hooks) & ~UINT64_C(1)) | (~ended & 1);
 	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++)
 		__atomic_store_n(&cpu_at(hooks, cpu)->period, hooks->period, __ATOMIC_SEQ_CST);
+	await_stores();
 	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++)
 		await_hook(cpu_at(hooks, cpu));
 	return ended;
