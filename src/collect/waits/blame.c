@@ -6,19 +6,10 @@
 
 #include "base/memory.h"
 
-static const struct culprit unknown = { .kind = CULPRIT_UNKNOWN };
+/* For a time that no history covers. No thread has this ID. */
+#define UNKNOWN_TID UINT32_MAX
 
-static void add_part(struct blame *blame, struct culprit holder, uint64_t length_ns)
-{
-	if (!length_ns)
-		return;
-	if (blame->nr_parts == blame->room) {
-		blame->room = 2 * blame->room + 16;
-		blame->parts = xreallocarray(blame->parts, blame->room, sizeof(*blame->parts));
-	}
-	holder.wait_ns = length_ns;
-	blame->parts[blame->nr_parts++] = (struct wait_part){ holder, 0 };
-}
+static const struct culprit unknown = { .kind = CULPRIT_UNKNOWN };
 
 static struct culprit culprit_of(const struct blame *blame, uint32_t tid)
 {
@@ -35,6 +26,36 @@ static struct culprit culprit_of(const struct blame *blame, uint32_t tid)
 	culprit.cgroup = task->cgroup;
 	memcpy(culprit.comm, task->process_comm, sizeof(culprit.comm));
 	return culprit;
+}
+
+static void append_part(struct blame *blame, struct culprit holder)
+{
+	if (blame->nr_parts == blame->room) {
+		blame->room = 2 * blame->room + 16;
+		blame->parts = xreallocarray(blame->parts, blame->room, sizeof(*blame->parts));
+	}
+	blame->parts[blame->nr_parts++] = (struct wait_part){ holder, 0 };
+}
+
+/* Threads of one process that take turns make one part, and are looked up once. */
+static void add_part(struct blame *blame, uint32_t tid, uint64_t length_ns)
+{
+	struct part_member *member = &blame->members[tid % ARRAY_SIZE(blame->members)];
+
+	if (!length_ns)
+		return;
+	if (!blame->nr_parts || member->tid != tid || member->part != blame->parts_ever) {
+		const struct culprit holder = culprit_of(blame, tid);
+
+		if (!blame->nr_parts ||
+		    !culprit_same(&holder, &blame->parts[blame->nr_parts - 1].holder)) {
+			append_part(blame, holder);
+			blame->parts_ever++;
+		}
+		*member = (struct part_member){ tid, blame->parts_ever };
+	}
+	blame->parts[blame->nr_parts - 1].holder.wait_ns += length_ns;
+	blame->nr_examined++;
 }
 
 static const struct hook_switch *switch_at(const struct switch_history *history, uint64_t number)
@@ -59,13 +80,12 @@ static uint64_t first_after(const struct switch_history *history, uint64_t time_
 }
 
 /* Who held the CPU up to that switch, or holds it still. */
-static struct culprit holder_before(const struct blame *blame, const struct switch_history *history,
-				    uint64_t number)
+static uint32_t holder_before(const struct switch_history *history, uint64_t number)
 {
 	if (history->first == history->end || (number == history->first && number))
-		return unknown;
-	return culprit_of(blame, number < history->end ? switch_at(history, number)->prev_tid
-						       : switch_at(history, number - 1)->next_tid);
+		return UNKNOWN_TID;
+	return number < history->end ? switch_at(history, number)->prev_tid
+				     : switch_at(history, number - 1)->next_tid;
 }
 
 /* With too many switches, equal steps of time are sampled, which favours no length of timeslice. */
@@ -76,7 +96,7 @@ static void add_sampled_parts(struct blame *blame, const struct switch_history *
 		const uint64_t step_ns = (to_ns - from_ns) / left;
 		const uint64_t number = first_after(history, from_ns + step_ns / 2);
 
-		add_part(blame, holder_before(blame, history, number), step_ns);
+		add_part(blame, holder_before(history, number), step_ns);
 		from_ns += step_ns;
 	}
 	blame->sampled = true;
@@ -98,7 +118,7 @@ static void add_time_on_cpu(struct blame *blame, size_t cpu, uint64_t from_ns, u
 			number < history->end ? switch_at(history, number)->time_ns : to_ns;
 		const uint64_t until_ns = CLAMP(switch_ns, from_ns, to_ns);
 
-		add_part(blame, holder_before(blame, history, number), until_ns - from_ns);
+		add_part(blame, holder_before(history, number), until_ns - from_ns);
 		from_ns = until_ns;
 	}
 }
@@ -139,9 +159,9 @@ void blame_examine(struct blame *blame, const struct seen_task *victim,
 	const uint64_t earlier_ns = CLAMP(wait->moved_earlier_ns, wait->start_ns, moved_ns);
 
 	blame->victim = victim;
-	blame->nr_parts = 0;
+	blame->nr_parts = blame->nr_examined = 0;
 	blame->sampled = false;
-	add_part(blame, unknown, earlier_ns - wait->start_ns);
+	add_part(blame, UNKNOWN_TID, earlier_ns - wait->start_ns);
 	if (moved_ns > earlier_ns)
 		add_time_on_cpu(blame, wait->moved_from_cpu, earlier_ns, moved_ns);
 	add_time_on_cpu(blame, (size_t)cpu, moved_ns, long_wait->end_ns);

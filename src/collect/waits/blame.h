@@ -22,6 +22,12 @@ struct wait_part {
 	uint64_t throttled_ns; /* taken out of the holder's time, and put before it */
 };
 
+/* A thread that is known to belong to a part. */
+struct part_member {
+	uint32_t tid;
+	uint64_t part; /* blame.parts_ever while that part is the last */
+};
+
 struct blame {
 	const struct switch_history *histories; /* by CPU */
 	size_t nr_cpus;
@@ -34,7 +40,11 @@ struct blame {
 	struct wait_part *parts;
 	size_t nr_parts;
 	size_t room;
+	size_t nr_examined; /* switches */
 	bool sampled;
+
+	uint64_t parts_ever;
+	struct part_member members[16]; /* by a hash of the tid */
 };
 
 /* @cpu is where the wait ended. */

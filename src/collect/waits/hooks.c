@@ -160,7 +160,7 @@ static void take_long_waits(struct hooks *hooks, uint64_t ended)
 			wait_log_add_long_wait(&hooks->log, &blame, wait, (int)cpu,
 					       wait->end_ns + to_realtime_ns);
 			budget.spare -=
-				MIN(budget.spare, clamped_delta(budget.each, blame.nr_parts));
+				MIN(budget.spare, clamped_delta(budget.each, blame.nr_examined));
 		}
 	}
 	blame_free(&blame);
