@@ -4,7 +4,7 @@ import os
 import re
 
 from cli.files import BUSY, COMPARE, CONVERTERS, PAIRS, FileCase, dump, pair
-from harness import output, report, run
+from harness import DATA, output, report, run
 
 NUMBER = (int, float)
 # What scripts may rely on. A list stands for any number of its one item.
@@ -92,7 +92,7 @@ class Text(FileCase):
         large = self.write(dump(1, range(512), many) + dump(2, range(512), many), "large")
         yield from (["--replay", *pair(folder.name)] for folder in PAIRS.glob("*/"))
         yield from (["--replay", path] for path in (BUSY, large, pair("v15-8cpu")[1]))
-        yield from (["--demo"], ["-d", 0.05])
+        yield from (["--replay", DATA / "format-1/minute.jsonl"], ["-d", 0.05])
 
     def test_it_fits_one_screen_of_a_mail(self):
         for call in self.calls():
@@ -100,6 +100,18 @@ class Text(FileCase):
                 lines = output(*call).splitlines()
                 self.assertLessEqual(len(lines), 24)
                 self.assertLessEqual(max(map(len, lines)), 72)
+
+    def test_many_findings_lengthen_it_and_nothing_is_dropped(self):
+        text, findings = output("--demo"), report("--demo")["findings"]
+        self.assertGreater(len(findings), 3)
+        self.assertEqual(re.findall(r"(?m)^! ([a-z-]+),", text), [each["id"] for each in findings])
+        self.assertIn("Try:", text)
+        self.assertRegex(text, r"(?m)^redis.service ")
+
+    def test_the_advice_is_about_the_workload_asked_for(self):
+        for name, unit in (("redis-server", "redis.service"), ("redis-cli", "shop.service")):
+            advice = re.findall(r"Try:.*", output("--demo", "--to", "+20s", "-w", f"name:{name}"))
+            self.assertEqual([unit in line for line in advice], [True])
 
     def test_every_form_keeps_to_72_columns(self):
         others = ["--replay", COMPARE], ["--compare", *CONVERTERS], ["--diff", BUSY, COMPARE]

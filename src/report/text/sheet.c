@@ -51,9 +51,31 @@ static void print_title(const struct sheet *sheet)
 	prose_paragraph(sheet->out, "          ", "%s", machine->note);
 }
 
+static bool names_shown_task(const struct sheet *sheet, const struct finding *finding)
+{
+	for (size_t i = 0; i < finding->nr_tasks; i++)
+		for (size_t row = 0; row < sheet->window->tasks.nr_tasks; row++)
+			if (sheet->window->tasks.tasks[row].tid == finding->tasks[i].tid)
+				return true;
+	return false;
+}
+
+/* A short report has room for one piece of advice: on the tasks asked for, if there is any. */
+static size_t finding_to_advise_on(const struct sheet *sheet)
+{
+	const struct finding_log *log = sheet->report->findings;
+
+	for (size_t i = 0; log && selection_names_tasks(sheet->report->selection) && i < log->count;
+	     i++)
+		if (names_shown_task(sheet, &log->entries[i].finding))
+			return i;
+	return 0;
+}
+
 static void print_findings(const struct sheet *sheet)
 {
 	const struct finding_log *log = sheet->report->findings;
+	const size_t advised = finding_to_advise_on(sheet);
 
 	for (size_t i = 0; log && i < log->count; i++) {
 		const struct finding *finding = &log->entries[i].finding;
@@ -62,7 +84,7 @@ static void print_findings(const struct sheet *sheet)
 				phrase_episodes(&log->entries[i]).text, finding->summary);
 		if (sheet->report->full)
 			prose_paragraph(sheet->out, "  Why: ", "%s", finding->evidence);
-		if (sheet->report->full || (sheet->with_advice && !i))
+		if (sheet->report->full || (sheet->with_advice && i == advised))
 			prose_paragraph(sheet->out, "  Try: ", "%s", finding->advice);
 	}
 }

@@ -16,7 +16,8 @@ enum {
 	SCREEN_LINES = 24,
 	LEAST_ROWS = 2,
 	/* The one that used most, the one that waited most, and the one that fared worst. */
-	LEAST_GROUPS = 3
+	LEAST_GROUPS = 3,
+	GROUPS_OF_A_LONG_REPORT = 8
 };
 
 static const char *explain_estimates(const struct machine *machine)
@@ -94,7 +95,7 @@ static int by_id(const void *a, const void *b)
 
 /*
  * The tasks go first, as the groups, the CPUs' rows and the findings name those that matter. The
- * findings and the groups stay, even if the report then takes more than a screen.
+ * findings and the groups always stay.
  */
 static bool shorten(struct sheet *sheet)
 {
@@ -109,6 +110,20 @@ static bool shorten(struct sheet *sheet)
 	else
 		return false;
 	return true;
+}
+
+/* If the findings overflow a screen whatever else is left out, nothing is. */
+static void shorten_to_fit(struct sheet *sheet)
+{
+	const struct sheet whole = *sheet;
+
+	while (count_lines(sheet) > SCREEN_LINES) {
+		if (!shorten(sheet)) {
+			*sheet = whole;
+			sheet->groups_shown = MIN(sheet->groups.count, GROUPS_OF_A_LONG_REPORT);
+			return;
+		}
+	}
 }
 
 /* The lines that the rest leaves free are dealt out in turn. The last CPU costs none. */
@@ -136,8 +151,8 @@ static void fit_to_screen(struct sheet *sheet)
 {
 	const struct selection *selection = sheet->report->selection;
 	const size_t nr_cpus = sheet->window->nr_cpus;
-	bool may_shorten = !selection->cpus && !selection_names_tasks(selection) &&
-			   selection->cmdlines != CMDLINES_EVERYWHERE;
+	const bool may_shorten = !selection->cpus && !selection_names_tasks(selection) &&
+				 selection->cmdlines != CMDLINES_EVERYWHERE;
 
 	array_sort(sheet->cpus, nr_cpus, sizeof(const struct cpu_interval *), worst_first);
 	if (!selection->cpus)
@@ -145,8 +160,8 @@ static void fit_to_screen(struct sheet *sheet)
 	if (!selection->nr_pids)
 		sheet->tasks_shown = MIN(sheet->tasks.count, LEAST_ROWS + selection->nr_workloads);
 	sheet->groups_shown = MIN(sheet->groups.count, LEAST_GROUPS);
-	while (may_shorten && count_lines(sheet) > SCREEN_LINES)
-		may_shorten = shorten(sheet);
+	if (may_shorten)
+		shorten_to_fit(sheet);
 	lengthen(sheet);
 	if (sheet->cpus_shown == nr_cpus)
 		array_sort(sheet->cpus, nr_cpus, sizeof(const struct cpu_interval *), by_id);
