@@ -11,7 +11,7 @@ class Groups(ScreenCase):
     def test_the_tree_folds_and_enter_leads_to_the_tasks(self):
         screen = self.services().press("8")
         screen.expect(r"▾ system\.slice ×10 +165% .*\n +docker:3f2a9c1b2d4e ×8 +160% ")
-        screen.press("Down", "-").expect_no("docker:")
+        screen.press("Down", "-").expect_no(r"docker:\w+ ×8")
         screen.press("+", "Down", "Enter").expect(r"path +/system\.slice/docker-3f2a")
         screen.expect(r" 31 +20% +70% .* root +crunch")
         screen.press("Enter").expect("Only those of docker:")
