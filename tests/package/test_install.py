@@ -32,7 +32,7 @@ class Install(Case):
         self.assertGreater(live["elapsed_s"], 0.1)
 
         demo = json.loads(call(program, "--demo", "--format", "json", cwd="/"))
-        self.assertIn("pinned", [finding["id"] for finding in demo["findings"]])
+        self.assertIn("noisy-neighbour", [finding["id"] for finding in demo["findings"]])
 
         for name in ("man/man1/schedtop.1*", "man/man5/schedtop-recording.5*",
                      "schedtop/demo.jsonl", "schedtop/*.schema.json", "doc/schedtop/compare.md",
