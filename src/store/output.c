@@ -38,6 +38,14 @@ bool output_is_compressed(const struct destination *to)
 	return !fnmatch("*.zst", to->path, 0);
 }
 
+int output_check_compression(struct error *error)
+{
+	struct compressor *trial = compressor_open(error);
+
+	compressor_close(trial);
+	return trial ? 0 : -1;
+}
+
 static int create(const char *path, mode_t mode)
 {
 	const int fd = open(path, NEW_FILE, mode ? mode : DEFFILEMODE);
@@ -80,6 +88,8 @@ int output_check(const struct destination *to, struct error *error)
 	char folder[PATH_MAX];
 	struct stat status;
 
+	if (output_is_compressed(to) && output_check_compression(error))
+		return error_prefix(error, "%s", to->path);
 	if (is_stream(to))
 		return 0;
 	if (!lstat(to->path, &status)) {

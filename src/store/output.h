@@ -36,6 +36,8 @@ int output_write_whole(const struct destination *to, const char *bytes, size_t c
 
 /* Whether its name ends in .zst. */
 bool output_is_compressed(const struct destination *to);
+/* Fails in a build without libzstd. */
+int output_check_compression(struct error *error);
 const char *output_name(const struct destination *to);
 /* Leaves errno set on failure. */
 bool write_fully(int fd, const char *bytes, size_t count);

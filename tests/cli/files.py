@@ -17,9 +17,12 @@ def needs(program):
     return unittest.skipUnless(shutil.which(program), f"{program} is not installed")
 
 
+def has_libzstd():
+    return b"ZSTD_compressStream2" in SCHEDTOP.read_bytes()
+
+
 def needs_libzstd(test):
-    built_with = b"ZSTD_compressStream2" in SCHEDTOP.read_bytes()
-    return unittest.skipUnless(built_with, "schedtop was built without libzstd")(test)
+    return unittest.skipUnless(has_libzstd(), "schedtop was built without libzstd")(test)
 
 
 def pair(name):

@@ -3,9 +3,11 @@ import json
 import random
 import re
 import subprocess
+import unittest
 
 from cli import nights
-from cli.files import BUSY, COMPARE, MIB, FileCase, memory_cap, needs, needs_libzstd, pair_text
+from cli.files import (BUSY, COMPARE, MIB, FileCase, has_libzstd, memory_cap, needs, needs_libzstd,
+                       pair_text)
 from harness import output, report, run
 
 NOTE = b"\x53\x2a\x4d\x18"
@@ -122,3 +124,14 @@ class Compressed(FileCase):
         done = run("--replay", self.write(data + zstd(b" " * 400 * MIB)), "--format", "json",
                    preexec_fn=memory_cap(200 * MIB))
         self.assertEqual(json.loads(done.stdout)["intervals"], 99)
+
+
+@unittest.skipIf(has_libzstd(), "schedtop was built with libzstd")
+class WithoutLibzstd(FileCase):
+    def test_it_refuses_before_the_run(self):
+        for option in ("--record", "--snapshot", "--record-dir"):
+            self.assertFails([option, self.tmp / "run.zst", "-d", 3600, "-n", 1], "without libzstd")
+        self.assertEqual(list(self.tmp.iterdir()), [])
+
+    def test_it_says_how_to_read_a_compressed_file(self):
+        self.assertFails(["--replay", self.write(b"\x28\xb5\x2f\xfd" + bytes(9))], "zstdcat")

@@ -2,7 +2,7 @@
 import subprocess
 
 from cli import nights
-from cli.files import needs_libzstd
+from cli.files import has_libzstd, needs_libzstd
 from harness import SCHEDTOP, output, report, wait_for
 from screen.terminal import ScreenCase
 
@@ -55,12 +55,12 @@ class Episodes(ScreenCase):
         screen.press("b", *"2026-12-24T04:12:05+01:00").expect(r": 2026-12-24T04:12:05\+01:00")
         screen.press("Enter").expect("schedtop.* 12-24 03:12:05")
 
-    @needs_libzstd
-    def test_a_marked_range_is_saved_compressed(self):
+    def test_a_marked_range_is_saved_compressed_if_it_can_be(self):
         screen = self.open("--replay", self.night)
         screen.answer("b", "@03:10").expect("03:10:00")
         screen.press("m", *"tttt", "S")
-        name = screen.expect(r"Saved 5 intervals as (\S+\.jsonl\.zst)")[1]
+        name = screen.expect(r"Saved 5 intervals as (\S+)")[1]
+        self.assertEqual(name.endswith(".zst"), has_libzstd())
         self.assertEqual(report("--replay", self.tmp / name)["findings"][0]["id"], "pinned")
 
 

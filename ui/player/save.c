@@ -11,7 +11,6 @@
 
 #define PROGRESS_EVERY_NS (200 * NS_PER_MS)
 #define EXCERPT_S 300
-#define COMPRESSED ".jsonl.zst"
 
 struct file_name {
 	char text[80];
@@ -31,6 +30,13 @@ static struct file_name unused_name(const char *suffix)
 	for (int copy = 2; !lstat(name.text, &status); copy++)
 		snprintf(name.text, sizeof(name.text), "%s-%d%s", stem, copy, suffix);
 	return name;
+}
+
+static struct file_name recording_name(void)
+{
+	struct error unheard;
+
+	return unused_name(output_check_compression(&unheard) ? ".jsonl" : ".jsonl.zst");
 }
 
 static void show_progress(uint64_t *due_ns, size_t nr_samples)
@@ -122,7 +128,7 @@ static long copy_samples(const struct player *player, const struct record_plan *
 
 void save_excerpt(const struct player *player)
 {
-	const struct file_name name = unused_name(COMPRESSED);
+	const struct file_name name = recording_name();
 	const struct record_plan plan = { .file.path = name.text };
 	struct error error;
 	const long count = player->cursor.position ? copy_samples(player, &plan, &error) : 0;
@@ -152,7 +158,7 @@ void save_toggle_recording(struct source *source)
 		else
 			status_say("The recording has ended");
 	} else {
-		name = unused_name(COMPRESSED);
+		name = recording_name();
 		if (source_begin_record(source, &(struct record_plan){ .file.path = name.text },
 					&error))
 			status_complain(error.message);

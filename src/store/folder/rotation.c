@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "store/zstd/stream.h"
-
 /* Whoever may read the files may also list the folder. */
 static mode_t folder_mode(mode_t file_mode)
 {
@@ -26,11 +24,8 @@ static int make_folder(const struct rotation_plan *plan, struct error *error)
 int rotation_open(struct rotation *rotation, const struct rotation_plan *plan,
 		  const struct machine *machine, struct error *error)
 {
-	struct compressor *trial = compressor_open(error);
-
 	*rotation = (struct rotation){ .plan = *plan, .machine = machine };
-	compressor_close(trial);
-	if (!trial || make_folder(plan, error))
+	if (output_check_compression(error) || make_folder(plan, error))
 		return -1;
 	rotation->lock = folder_lock(plan->folder, error);
 	if (rotation->lock < 0)
