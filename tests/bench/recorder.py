@@ -118,7 +118,8 @@ def seek_s(viewer: Terminal, second: int) -> float:
     return taken_s
 
 
-def browse(path: Path, seconds: int, most_s: float) -> None:
+def browse(path: Path, seconds: int, most_s: float) -> float:
+    """Gives the time of the slowest seek."""
     start = time.perf_counter()
     with Terminal([SCHEDTOP, "--replay", path]) as viewer:
         viewer.await_output("PAUSED")
@@ -131,8 +132,8 @@ def browse(path: Path, seconds: int, most_s: float) -> None:
         viewer.press("1")
         seeks = [seek_s(viewer, second) for second in random.Random(1).sample(range(1, seconds), 9)]
         show("a seek, the median of 9", f"{statistics.median(seeks):.3f} s")
-        judge("  the slowest", max(seeks), 0.1, " s")
         judge("peak memory", viewer.megabytes("VmHWM"), 100, " MB")
+        return max(seeks)
 
 
 def repeat_for_a_week(day_folder: Path, week_folder: Path) -> None:
@@ -148,7 +149,7 @@ def day() -> None:
         folder, week = Path(name, "day"), Path(name, "week")
         record(Troubled(8, 30), DAY_S, "--record-dir", folder)
         show("the folder", f"{folder_bytes(folder) / 1e6:.0f} MB")
-        browse(folder, DAY_S, 3)
+        judge("the slowest seek", browse(folder, DAY_S, 3), 0.1, " s")
         repeat_for_a_week(folder, week)
         day_s, week_s = (min(first_screen_s(path) for _ in range(5)) for path in (folder, week))
         show("first screen, the best of 5", f"a day {day_s:.3f} s, a week {week_s:.3f} s")
