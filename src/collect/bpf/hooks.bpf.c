@@ -253,6 +253,30 @@ static __always_inline void add_to_history(const struct place *place, struct hoo
 		wake_reader(place);
 }
 
+/*
+ * Some kernels give no event for some switches, not to perf either. If the task that leaves is not
+ * the one that we saw arrive, sched_info tells when it got the CPU, and so when its wait ended.
+ */
+static __always_inline void add_unseen_switch(const struct place *place,
+					      const struct task_struct *task, uint64_t now_ns)
+{
+	const struct hook_wait *wait = find_wait(task->pid);
+	struct hook_cpu *cpu = place->cpu;
+	uint64_t arrival_ns;
+
+	if (!bpf_core_field_exists(task->sched_info.last_arrival) ||
+	    !bpf_core_field_exists(task->se.cfs_rq) || !wait || !wait->start_ns)
+		return;
+	arrival_ns = now_ns - (task->se.cfs_rq->rq->clock - task->sched_info.last_arrival);
+	if (arrival_ns < cpu->running_since_ns)
+		arrival_ns = cpu->running_since_ns;
+	if (arrival_ns < wait->start_ns || arrival_ns > now_ns)
+		return;
+	add_to_history(place, (struct hook_switch){ arrival_ns, cpu->running_tid, task->pid });
+	switch_in(place, task, arrival_ns);
+	cpu->running_since_ns = arrival_ns;
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, const struct task_struct *prev,
 	     const struct task_struct *next)
@@ -264,6 +288,8 @@ int BPF_PROG(on_switch, bool preempt, const struct task_struct *prev,
 		return 0;
 	timed_ns = start_timing(&place);
 	now_ns = bpf_ktime_get_ns();
+	if (prev->pid && prev->pid != place.cpu->running_tid && place.cpu->running_since_ns)
+		add_unseen_switch(&place, prev, now_ns);
 	add_to_history(&place, (struct hook_switch){ now_ns, prev->pid, next->pid });
 	if (prev->pid)
 		switch_out(&place, prev, preempt, now_ns);

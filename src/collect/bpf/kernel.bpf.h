@@ -70,6 +70,7 @@ struct thread_info {
 struct sched_info {
 	unsigned long pcount;
 	uint64_t run_delay;
+	uint64_t last_arrival;
 };
 
 struct sched_statistics {
