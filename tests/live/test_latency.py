@@ -1,9 +1,10 @@
 """The waits that BPF times on this machine, against the kernel's own sums."""
+import json
 import os
 import subprocess
 from pathlib import Path
 
-from harness import SCHEDTOP, report
+from harness import SCHEDTOP, output, report
 from live.support import LAST, WORKLOAD, LiveCase, pinned, task
 
 
@@ -26,7 +27,9 @@ class Waits(LiveCase):
 
     def test_long_waits_add_up_to_run_delay_and_are_blamed_on_the_hog(self):
         victim, hog = (self.start(*pinned(LAST, "spin", 1)) for _ in range(2))
-        window = report("--exact", "-d", 1.5)
+        # The first interval's run_delay has a wait that began before the hooks were attached.
+        lines = output("--exact", "--batch", "--format", "json", "-d", 1, "-n", 2).splitlines()
+        window = json.loads(lines[-1])
         row = task(window, victim.pid)
         # A wait at either end of the window may be in only one of the two.
         self.assertAlmostEqual(row["latency"]["sum_s"], row["wait_s"],
