@@ -21,6 +21,53 @@ TEST(a_neighbour_is_named_by_its_cgroup)
 	assert_near(finding.cost_s, 0.3, 0.001);
 }
 
+TEST(a_pinned_neighbours_own_queue_ranks_below_the_harm_that_it_does)
+{
+	struct scene scene = { .actors = { { DOES("redis", 0, "0", 0.2, 0.3), .sleeps = 200 },
+					   { DOES("xz", 0, "0", 0.2, 0.8), .threads = 4 } } };
+
+	expect(&scene, "noisy-neighbour 0, pinned 0");
+	scene.actors[0].affinity = "0-3";
+	expect(&scene, "pinned 0, noisy-neighbour 0");
+}
+
+TEST(a_quota_names_the_member_that_waited_most)
+{
+	const struct finding finding = expect(
+		&(struct scene){
+			.actors = { { DOES("timeout", 0, "0-3", 0.001, 0.01), .cgroup = "/job" },
+				    { DOES("xz", 1, "0-3", 0.1, 0.12), .cgroup = "/job" },
+				    { DOES("xz", 2, "0-3", 0.1, 0.15), .cgroup = "/job" } },
+			.groups = { { "/job", { 20000, 100000, .weight = 100 }, 0.27 } } },
+		"throttled 0-2");
+
+	assert_contains(finding.summary, "(xz 101 and 2 more)");
+}
+
+TEST(taskset_is_not_advised_inside_a_cpuset)
+{
+	struct scene scene = {
+		.actors = { { DOES("cc", 1, "1", 0.25, 0.75), .threads = 4, .cgroup = "/ci/job" } },
+		.groups = { { "/ci/job", .settings.cpus = cpus_of("1") },
+			    { "/ci", .settings.cpus = cpus_of("1") } },
+	};
+	struct finding finding = expect(&scene, "pinned 1");
+
+	assert_contains(finding.advice, "Widen the cpuset.cpus of /ci to 0-3");
+	scene.groups[0].settings.cpus = scene.groups[1].settings.cpus = cpus_of("0-3");
+	finding = expect(&scene, "pinned 1");
+	assert_contains(finding.advice, "taskset -apc 0-3 100");
+}
+
+TEST(a_cpu_whose_one_task_hardly_waits_is_not_overloaded)
+{
+	expect(&(struct scene){ .actors = { { DOES("pile", 0, "0", 0.25, 0.75), .threads = 4 },
+					    ACTOR("one", 1, "1", 0.97, 0.03),
+					    ACTOR("two", 2, "2", 0.97, 0.03),
+					    ACTOR("three", 3, "3", 0.97, 0.03) } },
+	       "");
+}
+
 TEST(a_neighbour_in_many_cgroups_is_one_culprit)
 {
 	const struct finding finding = expect(
@@ -66,6 +113,16 @@ TEST(equals_and_partners_are_not_noisy)
 					      .cgroup = "/a" },
 					    { DOES("server", 0, "0", 0.5, 0.1), .sleeps = 9000,
 					      .cgroup = "/b" },
+					    OTHER_CPUS_FULL } },
+	       "");
+}
+
+TEST(the_end_of_a_burst_is_no_victim_of_the_service_that_it_delayed)
+{
+	expect(&(struct scene){ .actors = { { DOES("api", 0, "0", 0.35, 0.03), .sleeps = 100,
+					      .cgroup = "/shop" },
+					    { DOES("backup", 0, "0", 0.04, 0.07),
+					      .cgroup = "/batch" },
 					    OTHER_CPUS_FULL } },
 	       "");
 }
@@ -182,6 +239,17 @@ TEST(a_share_that_follows_the_weights_is_no_problem)
 	expect(&scene, "");
 	scene.groups[0].settings.weight = 1;
 	expect(&scene, "outweighed 0");
+}
+
+TEST(threads_that_wait_for_each_other_are_not_outweighed)
+{
+	struct scene scene = neighbours;
+
+	scene.actors[0] =
+		(struct actor){ DOES("api", 0, "0", 0.38, 0), .sleeps = 100, .cgroup = "/shop" };
+	scene.actors[1].wait = 0.45;
+	scene.groups[1].settings.idle = true;
+	expect(&scene, "");
 }
 
 TEST(a_low_weight_is_harmless_with_a_cpu_of_its_own)
@@ -422,10 +490,15 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_neighbour_is_named_by_its_cgroup),
+		cmocka_unit_test(a_pinned_neighbours_own_queue_ranks_below_the_harm_that_it_does),
+		cmocka_unit_test(a_quota_names_the_member_that_waited_most),
+		cmocka_unit_test(taskset_is_not_advised_inside_a_cpuset),
+		cmocka_unit_test(a_cpu_whose_one_task_hardly_waits_is_not_overloaded),
 		cmocka_unit_test(a_neighbour_in_many_cgroups_is_one_culprit),
 		cmocka_unit_test(a_neighbour_on_another_cpu_is_not_blamed),
 		cmocka_unit_test(a_wait_behind_its_own_threads_has_no_neighbour),
 		cmocka_unit_test(equals_and_partners_are_not_noisy),
+		cmocka_unit_test(the_end_of_a_burst_is_no_victim_of_the_service_that_it_delayed),
 		cmocka_unit_test(a_task_that_has_just_started_is_no_victim),
 		cmocka_unit_test(schedtop_itself_is_neither_culprit_nor_excuse),
 		cmocka_unit_test(a_neighbour_that_gives_way_is_not_blamed_on_an_estimate),
@@ -434,6 +507,7 @@ int main(void)
 		cmocka_unit_test(the_weight_named_is_the_one_where_the_paths_part),
 		cmocka_unit_test(a_huge_weight_is_named_rather_than_a_default_one),
 		cmocka_unit_test(a_share_that_follows_the_weights_is_no_problem),
+		cmocka_unit_test(threads_that_wait_for_each_other_are_not_outweighed),
 		cmocka_unit_test(a_low_weight_is_harmless_with_a_cpu_of_its_own),
 		cmocka_unit_test(nice_is_ignored_only_across_groups_of_like_weight),
 		cmocka_unit_test(a_niced_task_with_several_victims_is_one_finding),

@@ -46,6 +46,7 @@ static void add_recent(struct findings *recent, const struct finding_history *hi
 
 	if (newer) {
 		newer->cost_s += finding->cost_s;
+		newer->culprits_cost_s += finding->culprits_cost_s;
 	} else if (history->count == 1 || finding_history_confirms(history, finding)) {
 		newer = ARRAY_APPEND(recent->items, recent->count);
 		*newer = *finding;

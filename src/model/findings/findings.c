@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/findings/thresholds.h"
 
 bool findings_match(const struct finding *a, const struct finding *b)
 {
@@ -23,10 +24,17 @@ struct finding *findings_find(const struct findings *findings, const struct find
 	return NULL;
 }
 
+static double harm_s(const struct finding *finding)
+{
+	return finding->culprits_cost_s >= MOSTLY * finding->cost_s ? 0 : finding->cost_s;
+}
+
 int findings_costliest_first(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 
+	if (harm_s(a) != harm_s(b))
+		return ORDER(harm_s(b), harm_s(a));
 	if (a->cost_s != b->cost_s)
 		return ORDER(b->cost_s, a->cost_s);
 	if (a->id != b->id)
@@ -98,6 +106,7 @@ static void add_sums(struct finding *total, const struct finding *part)
 	total->conclusive |= part->conclusive;
 	total->held_s += part->held_s;
 	total->cost_s += part->cost_s;
+	total->culprits_cost_s += part->culprits_cost_s;
 	workload_times_merge(&total->victims, &part->victims);
 	workload_times_merge(&total->culprits, &part->culprits);
 	for (size_t i = 0; i < total->nr_figures; i++)

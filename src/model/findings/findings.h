@@ -75,15 +75,17 @@ struct finding {
 	bool conclusive;  /* one interval is proof enough */
 
 	double held_s;
-	double cost_s;	    /* the time that tasks lost to it, summed over tasks */
-	double peak_cost_s; /* in the costliest interval, which the tasks and names come from */
-	double age_s;	    /* on the dashboard: how long ago it was last seen */
+	double cost_s;		/* the time that tasks lost to it, summed over tasks */
+	double culprits_cost_s; /* the part that another finding's culprit lost */
+	double peak_cost_s;	/* in the costliest interval, which the tasks and names come from */
+	double age_s;		/* on the dashboard: how long ago it was last seen */
 
 	struct finding_task {
 		int pid;
 		int tid;
 		char comm[COMM_SIZE];
-		bool bystander;	    /* a kernel thread, or one that hardly waits */
+		bool bystander;	    /* a kernel thread, or a victim's lesser thread */
+		float lost;	    /* of the interval; 0 unless it is a victim */
 	} tasks[MAX_FINDING_TASKS]; /* bystanders last */
 	size_t nr_tasks;
 	struct workload_times victims;
@@ -116,7 +118,7 @@ void findings_free(struct findings *findings);
 bool findings_match(const struct finding *a, const struct finding *b);
 /* NULL if none matches. */
 struct finding *findings_find(const struct findings *findings, const struct finding *finding);
-/* For qsort(). */
+/* For qsort(). One whose cost mostly falls on a culprit comes after those that harm others. */
 int findings_costliest_first(const void *left, const void *right);
 
 /* Adds the same problem, as another interval showed it. The text is left to be written again. */

@@ -20,6 +20,7 @@ struct cpu_load {
 	double seen_queue;  /* the waits of all the tasks that polls saw here */
 	size_t nr_runnable; /* at the end of the interval */
 	double realtime;    /* the share that real-time and deadline tasks ran */
+	bool noisy;	    /* a noisy neighbour delays a task that is confined here */
 	const struct task *top_realtime; /* of those, the one that ran longest; or NULL */
 	const struct task *top;		 /* of all tasks */
 };

@@ -140,31 +140,40 @@ void finding_name_tasks(struct finding *finding, size_t count)
 	finding_name(finding, "tasks", "%s", name);
 }
 
-/* Two ranks only: in order of their waits, equal tasks would take turns at being named. */
-static void insert_task(struct finding *finding, const struct task *task, bool bystander)
+/* Strictly in order of their waits, equal tasks would take turns at being named. */
+static bool goes_before(const struct finding_task *new, const struct finding_task *listed)
 {
-	struct finding_task *tasks = finding->tasks;
-	size_t at = finding->nr_tasks;
+	if (new->bystander != listed->bystander)
+		return listed->bystander;
+	return listed->lost > 0 && new->lost >= PRINCIPAL_RATIO * listed->lost;
+}
 
-	while (at && tasks[at - 1].bystander && !bystander)
-		at--;
+static void insert_task(struct finding *finding, const struct task *task, bool bystander,
+			double lost)
+{
+	struct finding_task new = { task->pid, task->tid, .bystander = bystander,
+				    .lost = (float)lost };
+	struct finding_task *tasks = finding->tasks;
+	size_t at = 0;
+
+	while (at < finding->nr_tasks && !goes_before(&new, &tasks[at]))
+		at++;
 	if (at == MAX_FINDING_TASKS)
 		return;
 	finding->nr_tasks = MIN(finding->nr_tasks + 1, MAX_FINDING_TASKS);
 	memmove(&tasks[at + 1], &tasks[at], (finding->nr_tasks - at - 1) * sizeof(*tasks));
-	tasks[at] =
-		(struct finding_task){ .pid = task->pid, .tid = task->tid, .bystander = bystander };
-	TEXT_COPY(tasks[at].comm, task->comm);
+	TEXT_COPY(new.comm, task->comm);
+	tasks[at] = new;
 }
 
 void finding_add_task(struct finding *finding, const struct task *task)
 {
-	insert_task(finding, task, false);
+	insert_task(finding, task, false, 0);
 }
 
 void finding_add_victim(struct finding *finding, const struct task *task, double lost)
 {
-	insert_task(finding, task, task->kernel || lost < PRINCIPAL_WAIT_SHARE);
+	insert_task(finding, task, task->kernel, lost);
 	cpumask_add(&finding->cpus, task->cpu);
 	workload_times_add(&finding->victims, task_process_name(task), lost * finding->held_s);
 	finding->cost_s += lost * finding->held_s;
@@ -181,12 +190,11 @@ void finding_add_contenders(struct finding *finding, const struct rule_context *
 			    double lost)
 {
 	finding_add_victim(finding, victim->top, lost);
-	finding->tasks[0].bystander = false;
 	if (culprit != victim)
 		finding_add_culprit(finding, culprit->top, lost);
 	for_each_thread(task, victim, context) {
 		cpumask_add(&finding->cpus, task->cpu);
 		if (task != victim->top)
-			insert_task(finding, task, true);
+			insert_task(finding, task, true, 0);
 	}
 }

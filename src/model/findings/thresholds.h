@@ -14,9 +14,11 @@
 /* A CPU is crowded when it is this busy and has this many tasks waiting. */
 #define CROWDED_BUSY_SHARE 0.7
 #define CROWDED_QUEUE 0.5
-/* A task that waits less than the first is passing through; one is named from the second up. */
+/* A task that waits less than the first is passing through; from the second up it wants a CPU. */
 #define WAITER_SHARE 0.02
 #define PRINCIPAL_WAIT_SHARE 0.2
+/* A victim is named before another that lost this many times less. */
+#define PRINCIPAL_RATIO 2
 /* A cause is named when it accounts for this much of a crowded CPU's queue. */
 #define CAUSE_QUEUE 0.4
 /* A CPU has room for more below the first; the balancer is blamed only below the second. */
@@ -82,6 +84,7 @@
 #define NEIGHBOUR_RUN_SHARE 0.005
 #define NEIGHBOUR_WAIT_PER_RUN 0.15
 #define NEIGHBOUR_SPINNER_WAIT_PER_RUN 1.5
+#define NEIGHBOUR_HOG_SHARE 0.5
 #define NEIGHBOUR_WEIGHT_RATIO 2
 #define NEIGHBOUR_DEMAND_RATIO 2.5
 #define NEIGHBOUR_RUN_LENGTH_S 0.002

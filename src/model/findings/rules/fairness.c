@@ -53,20 +53,26 @@ static void name_entity(struct finding *finding, const struct task *task,
 	finding_set_cgroup(finding, entity->cgroup);
 }
 
-/* Gives the part of the victim's wait that was behind much heavier tasks, and the chief of them. */
-static double wait_behind_heavier(const struct rule_context *context,
-				  const struct contender *victim, const struct contender **chief)
+/* The tasks with a much greater weight that a victim waited behind. */
+struct heavier {
+	const struct contender *chief; /* NULL if there are none */
+	double behind;		       /* the victim's wait behind them */
+	double run;
+};
+
+static struct heavier find_heavier(const struct rule_context *context,
+				   const struct contender *victim)
 {
 	struct culprits culprits = contender_delayed_by(context, victim);
 	const double ratio = victim->run < OUTWEIGHED_RUN_PART * contender_demand(victim)
 				     ? OUTWEIGHED_RATIO
 				     : FAR_OUTWEIGHED_RATIO;
-	double behind = 0;
+	struct heavier heavier = { 0 };
 
-	*chief = NULL;
 	for (size_t i = 0; i < culprits.count; i++) {
 		const struct contender *other =
 			contenders_find(&context->contenders, &culprits.items[i]);
+		const double behind = seconds(culprits.items[i].wait_ns) / context->elapsed_s;
 		struct entity own, others;
 
 		if (!other || contender_is_schedtop(other) ||
@@ -74,11 +80,13 @@ static double wait_behind_heavier(const struct rule_context *context,
 					&others) ||
 		    others.weight < ratio * own.weight)
 			continue;
-		behind += seconds(culprits.items[i].wait_ns) / context->elapsed_s;
-		*chief = *chief ? *chief : other;
+		heavier.behind += behind;
+		/* Polls miss most of the time of short processes, but the blame does not. */
+		heavier.run += MAX(other->run, behind / (double)victim->nr_threads);
+		heavier.chief = heavier.chief ? heavier.chief : other;
 	}
 	culprits_free(&culprits);
-	return behind;
+	return heavier;
 }
 
 /* @odd is the entity whose setting is named, and @owner's tasks compete through it. */
@@ -130,14 +138,16 @@ static void report_outweighed(struct rule_context *context, const struct contend
 void examine_outweighed(struct rule_context *context)
 {
 	for_each_victim(victim, context, OUTWEIGHED_WAIT_SHARE) {
-		const struct contender *chief;
-		double behind;
+		struct heavier heavier;
 
 		if (victim->run >= FAR_OUTWEIGHED_RUN_PART * contender_demand(victim))
 			continue;
-		behind = wait_behind_heavier(context, victim, &chief);
-		if (chief && behind >= MOSTLY * victim->wait)
-			report_outweighed(context, victim, chief, behind);
+		heavier = find_heavier(context, victim);
+		/* Many threads wait long for each other, even when together they get a fair part.
+		 */
+		if (heavier.chief && heavier.behind >= MOSTLY * victim->wait &&
+		    victim->run < FAR_OUTWEIGHED_RUN_PART * (victim->run + heavier.run))
+			report_outweighed(context, victim, heavier.chief, heavier.behind);
 	}
 }
 

@@ -169,6 +169,11 @@ static bool is_noisy(const struct neighbour *neighbour, const struct contender *
 	if (run_length_s < NEIGHBOUR_RUN_LENGTH_S &&
 	    victim->wait < NEIGHBOUR_MEAN_WAIT_S * victim->timeslices)
 		return false;
+	/* The end of a burst waits behind the service that it held up, which is catching up. */
+	if (is_cpu_bound(victim) &&
+	    MAX(neighbour->run, neighbour->behind / (double)victim->nr_threads) <
+		    NEIGHBOUR_HOG_SHARE)
+		return false;
 	return demand >= NEIGHBOUR_DEMAND_RATIO * contender_demand(victim) ||
 	       (!is_cpu_bound(victim) &&
 		run_length_s >= NEIGHBOUR_RUN_LENGTH_RATIO * own_run_length_s);
@@ -239,6 +244,17 @@ static double unseen_wait(const struct rule_context *context, const struct conte
 	return starts_tasks ? wait : 0;
 }
 
+/* A service that cannot leave is the problem on its CPUs, however long the neighbour queues. */
+static void mark_cpus(struct rule_context *context, const struct contender *victim)
+{
+	for_each_thread(task, victim, context) {
+		struct cpu_load *load = load_of(context, task->cpu);
+
+		if (load && task->affinity && !cpumask_intersects(task->affinity, &context->roomy))
+			load->noisy |= !is_cpu_bound(victim);
+	}
+}
+
 static void report(struct rule_context *context, const struct contender *victim,
 		   const struct neighbour *neighbour, bool estimate)
 {
@@ -271,6 +287,7 @@ static void report(struct rule_context *context, const struct contender *victim,
 			" The blame is estimated from who shared the CPUs; --latency measures it.");
 	advise(context, finding, victim, neighbour->chief);
 	contender_explain(context, victim);
+	mark_cpus(context, victim);
 	context->culprits_queue += neighbour->wait + unseen_wait(context, neighbour->chief);
 }
 

@@ -17,6 +17,7 @@ static bool every_cpu_is_wanted(const struct rule_context *context)
 
 	for_each_task(task, context)
 		if (is_waiter(context, task) && !task->kernel &&
+		    contender_of(context, task)->wait >= PRINCIPAL_WAIT_SHARE &&
 		    !contender_is_schedtop(contender_of(context, task)))
 			cpumask_remove(&unwanted, task->affinity);
 	cpumask_for_each(id, &unwanted)

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "model/findings/rule.h"
+#include "model/groups/cgroup_path.h"
 #include "model/metrics/domain_metrics.h"
 
 enum cause {
@@ -92,7 +93,10 @@ static struct cpumask cpus_with_cause(const struct rule_context *context, enum c
 	return cpus;
 }
 
-/* One task that could move would relieve the CPU, so all of its queue has this one cause. */
+/*
+ * One task that could move would relieve the CPU, so all of its queue has this one cause. A noisy
+ * neighbour's own queue must not outrank the harm that it does.
+ */
 static void take_queues(struct rule_context *context, struct finding *finding)
 {
 	double waiting = 0;
@@ -103,6 +107,7 @@ static void take_queues(struct rule_context *context, struct finding *finding)
 
 		waiting += load->queue;
 		estimate |= cpu_value(load->cpu, CPU_QUEUE).estimate;
+		finding->culprits_cost_s += load->noisy ? load->queue * context->elapsed_s : 0;
 		load->queue = 0;
 	}
 	finding_mean(finding, "waiting", UNIT_RATIO, waiting)->estimate = estimate;
@@ -149,23 +154,60 @@ static struct finding *find_misplaced(struct rule_context *context, enum cause c
 	return finding;
 }
 
+/* The outermost cgroup whose cpuset keeps the task off all of @spare, or NULL. */
+static const char *confining_cpuset(const struct rule_context *context, int tid,
+				    const struct cpumask *spare)
+{
+	const struct cgroup_table *table = &context->interval->cgroups;
+	const char *own = NULL, *found = NULL;
+
+	for_each_task(task, context)
+		if (task->tid == tid)
+			own = task->cgroup;
+	for (size_t i = 0; own && i < table->count; i++) {
+		const struct cgroup_interval *cgroup = &table->cgroups[i];
+
+		if (cgroup->settings.cpus && !cpumask_intersects(cgroup->settings.cpus, spare) &&
+		    cgroup_contains(cgroup->path, own) &&
+		    (!found || cgroup_contains(cgroup->path, found)))
+			found = cgroup->path;
+	}
+	return found;
+}
+
+/* taskset cannot take a task out of its cpuset. */
+static void advise_widening(const struct rule_context *context, struct finding *finding,
+			    const struct cpumask *spare, struct cpumask allowed)
+{
+	const char *cpuset = confining_cpuset(context, finding->tasks[0].tid, spare);
+	struct cpumask_label wider;
+
+	cpumask_or(&allowed, spare);
+	wider = cpumask_label(&allowed);
+	finding_name(finding, "wider", "%s", strstr(wider.text, "...") ? "CPUS" : wider.text);
+	if (cpuset) {
+		finding_name(finding, "group", "%s", cpuset);
+		finding_advice(
+			finding,
+			"Widen the cpuset.cpus of {group} to {wider}, or run fewer tasks in it.");
+	} else {
+		finding_name(finding, "pid", "%d", finding->tasks[0].pid);
+		finding_advice(
+			finding,
+			"Widen each one's affinity (taskset -apc {wider} {pid}) or its cgroup's cpuset.cpus, or run fewer of them.");
+	}
+}
+
 void examine_pinned(struct rule_context *context)
 {
 	struct cpumask spare, allowed;
 	struct finding *finding = find_misplaced(context, CAUSE_AFFINITY, &spare, &allowed);
-	struct cpumask_label wider;
 
 	if (!finding)
 		return;
-	cpumask_or(&allowed, &spare);
-	wider = cpumask_label(&allowed);
-	finding_name(finding, "taskset", "%s %d", strstr(wider.text, "...") ? "CPUS" : wider.text,
-		     finding->tasks[0].pid);
 	finding_summary(finding, finding->nr_tasks == 1 ? "{tasks} is pinned there"
 							: "{tasks} are pinned there");
-	finding_advice(
-		finding,
-		"Widen each one's affinity (taskset -apc {taskset}) or its cgroup's cpuset.cpus, or run fewer of them.");
+	advise_widening(context, finding, &spare, allowed);
 }
 
 void examine_isolated(struct rule_context *context)
