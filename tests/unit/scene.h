@@ -34,7 +34,8 @@ struct scene {
 		const char *cgroup;
 		struct autogroup autogroup;
 		struct deadline_budget budget;
-		bool born; /* during the second */
+		bool zombie; /* when first seen, so its cgroup is unknown */
+		bool born;   /* during the second */
 	} actors[MOST_ACTORS];
 	struct group {
 		const char *path;
@@ -126,7 +127,7 @@ static inline void add_thread(struct sample *sample, const struct actor *actor, 
 		.priority = actor->priority,
 		.kernel = actor->kernel,
 		.affinity = cpus_of(actor->affinity),
-		.cgroup = intern_text(actor->cgroup ? actor->cgroup : "/"),
+		.cgroup = actor->zombie ? NULL : intern_text(actor->cgroup ? actor->cgroup : "/"),
 		.now = { .counters = { lived * ns_of(actor->run), lived * ns_of(actor->wait),
 				       lived * (preemptions + actor->sleeps), lived * actor->sleeps,
 				       lived * preemptions },

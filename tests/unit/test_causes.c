@@ -127,6 +127,20 @@ TEST(the_end_of_a_burst_is_no_victim_of_the_service_that_it_delayed)
 	       "");
 }
 
+TEST(jobs_first_seen_as_zombies_belong_with_their_namesakes)
+{
+	const struct finding finding = expect(
+		&(struct scene){
+			.actors = { { DOES("api", 0, "0", 0.1, 0.3), .sleeps = 100,
+				      .cgroup = "/shop" },
+				    { DOES("cc", 0, "0", 0.1, 0.2), .threads = 3, .cgroup = "/ci" },
+				    { DOES("cc", 0, "0", 0.15, 0.2), .threads = 4, .zombie = true },
+				    OTHER_CPUS_FULL } },
+		"noisy-neighbour 0");
+
+	assert_contains(finding.summary, "~100% of that behind /ci");
+}
+
 TEST(a_task_that_has_just_started_is_no_victim)
 {
 	struct scene scene = neighbours;
@@ -499,6 +513,7 @@ int main(void)
 		cmocka_unit_test(a_wait_behind_its_own_threads_has_no_neighbour),
 		cmocka_unit_test(equals_and_partners_are_not_noisy),
 		cmocka_unit_test(the_end_of_a_burst_is_no_victim_of_the_service_that_it_delayed),
+		cmocka_unit_test(jobs_first_seen_as_zombies_belong_with_their_namesakes),
 		cmocka_unit_test(a_task_that_has_just_started_is_no_victim),
 		cmocka_unit_test(schedtop_itself_is_neither_culprit_nor_excuse),
 		cmocka_unit_test(a_neighbour_that_gives_way_is_not_blamed_on_an_estimate),

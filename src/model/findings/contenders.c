@@ -11,10 +11,9 @@ static uint64_t name_key(const char *name, const char *cgroup)
 	return map_hash(name, strnlen(name, SHORT_COMM_SIZE - 1)) ^ map_addresses(cgroup, NULL);
 }
 
-static uint64_t key_of(const struct task *task)
+static uint64_t key_of(const struct task *task, const char *cgroup)
 {
-	return name_key(task_process_name(task), task->cgroup) +
-	       map_pair(task->policy, task->priority);
+	return name_key(task_process_name(task), cgroup) + map_pair(task->policy, task->priority);
 }
 
 static uint64_t demand_ns(const struct task *task)
@@ -27,7 +26,7 @@ static void add_task(struct contenders *contenders, struct map *by_key,
 {
 	const double elapsed_s = seconds(interval->elapsed_ns);
 	const double run_s = seconds(task->counters[THREAD_RUN_NS]);
-	const uint64_t key = key_of(task);
+	const uint64_t key = key_of(task, task->cgroup);
 	struct contender *contender;
 	size_t at;
 
@@ -38,7 +37,7 @@ static void add_task(struct contenders *contenders, struct map *by_key,
 			(struct contender){ .name = task_process_name(task), .top = task };
 	}
 	contender = &contenders->items[at];
-	if (demand_ns(task) >= demand_ns(contender->top))
+	if (task->cgroup == contender->top->cgroup && demand_ns(task) >= demand_ns(contender->top))
 		contender->top = task;
 	contenders->next[task - interval->tasks.tasks] = contender->first;
 	contender->first = task;
@@ -69,6 +68,24 @@ static void keep_busiest(const struct contenders *contenders, struct map *map, u
 		map_set(map, key, at);
 }
 
+/* A process that was already a zombie when first seen has no cgroup. It joins its namesakes. */
+static void add_tasks(struct contenders *contenders, const struct interval *interval)
+{
+	const struct task_table *table = &interval->tasks;
+	struct map by_key = { 0 };
+
+	/* Backwards, so that each list comes out in the table's order. */
+	for (size_t i = table->nr_tasks; i--;)
+		if (table->tasks[i].cgroup)
+			add_task(contenders, &by_key, interval, &table->tasks[i]);
+	for (size_t at = 0; at < contenders->count; at++)
+		keep_busiest(contenders, &by_key, key_of(contenders->items[at].top, NULL), at);
+	for (size_t i = table->nr_tasks; i--;)
+		if (!table->tasks[i].cgroup)
+			add_task(contenders, &by_key, interval, &table->tasks[i]);
+	map_free(&by_key);
+}
+
 static void index_contender(struct contenders *contenders, const struct task *tasks, size_t at)
 {
 	const struct contender *contender = &contenders->items[at];
@@ -79,21 +96,20 @@ static void index_contender(struct contenders *contenders, const struct task *ta
 	     task = contenders->next[task - tasks]) {
 		contenders->of_task[task - tasks] = at;
 		keep_busiest(contenders, &contenders->by_pid, (uint64_t)task->pid, at);
+		if (!task->cgroup)
+			keep_busiest(contenders, &contenders->by_name,
+				     name_key(contender->name, NULL), at);
 	}
 }
 
 void contenders_make(struct contenders *contenders, const struct interval *interval)
 {
 	const struct task_table *table = &interval->tasks;
-	struct map by_key = { 0 };
 
 	*contenders = (struct contenders){ .of_task = xcalloc(table->nr_tasks, sizeof(size_t)),
 					   .next = xcalloc(table->nr_tasks,
 							   sizeof(const struct task *)) };
-	/* Backwards, so that each list comes out in the table's order. */
-	for (size_t i = table->nr_tasks; i--;)
-		add_task(contenders, &by_key, interval, &table->tasks[i]);
-	map_free(&by_key);
+	add_tasks(contenders, interval);
 	ARRAY_SORT(contenders->items, contenders->count, longest_wait_first);
 	for (size_t at = 0; at < contenders->count; at++)
 		index_contender(contenders, table->tasks, at);

@@ -250,7 +250,8 @@ static void mark_cpus(struct rule_context *context, const struct contender *vict
 	for_each_thread(task, victim, context) {
 		struct cpu_load *load = load_of(context, task->cpu);
 
-		if (load && task->affinity && !cpumask_intersects(task->affinity, &context->roomy))
+		if (load && task->affinity &&
+		    !cpumask_intersects(task->affinity, &context->with_spare_time))
 			load->noisy |= !is_cpu_bound(victim);
 	}
 }
@@ -272,7 +273,8 @@ static void report(struct rule_context *context, const struct contender *victim,
 	if (own == cgroup)
 		finding_set_cgroup(finding, cgroup);
 	finding->subject = finding_subject(neighbour->name) + 3 * finding_subject(victim->name);
-	finding->conclusive = neighbour->is_cgroup && finding->cost_s >= NEIGHBOUR_CONCLUSIVE_S;
+	finding->conclusive = neighbour->is_cgroup && !is_cpu_bound(victim) &&
+			      finding->cost_s >= NEIGHBOUR_CONCLUSIVE_S;
 	finding_name(finding, "task", "%s", victim->name);
 	finding_percent(finding, "cpu_pct", victim->run);
 	finding_percent(finding, "waiting_pct", victim->wait);
