@@ -79,6 +79,10 @@ test_helpers = \
 	tests/helpers/contend \
 	tests/helpers/deny_perf \
 	tests/helpers/workload
+if HAVE_BPF
+test_helpers += tests/helpers/ext_scheduler
+EXTRA_tests_helpers_ext_scheduler_DEPENDENCIES = $(test_bpf_object)
+endif
 unit_tests = \
 	tests/unit/test_base \
 	tests/unit/test_busy \

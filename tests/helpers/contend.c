@@ -23,22 +23,34 @@ static uint64_t cpu_ns, period_ns;
 static long count;
 static int futex_word;
 
+/* QEMU takes this as the cue to run its next CPU, which it would otherwise starve. */
+static void relax(void)
+{
+#ifdef __x86_64__
+	__builtin_ia32_pause();
+#endif
+}
+
+/* QEMU can count these instructions as time, and has next to nothing to do for them. */
+static void spin(void)
+{
+	for (int i = 0; i < 50; i++)
+		__asm__ volatile(".rept 400\nnop\n.endr");
+	relax();
+}
+
 static void work(void)
 {
 	const uint64_t until_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + cpu_ns;
 
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns)
-		for (volatile int i = 0; i < 5000; i++)
-			continue;
-}
-
-static void spin(void)
-{
+		spin();
 }
 
 static void yield(void)
 {
 	sched_yield();
+	relax();
 }
 
 static void burst(void)
@@ -102,6 +114,7 @@ static const struct mode {
 	{ "spin", NULL, spin, "threads that never sleep" },
 	{ "yield", NULL, yield, "threads that call sched_yield() in a loop" },
 	{ "burst", NULL, burst, "threads that use CPU_MS at the start of each period" },
+	{ "pace", burst, NULL, "the same in the main thread, as SCHED_DEADLINE starts no others" },
 	{ "herd", wake_all, await_wakeup, "threads that are all woken every 5 ms" },
 	{ "pool", wake_one, await_wakeup, "threads of which one is woken every 5 ms" },
 	{ "jobs", start_job, NULL, "keep COUNT processes going that each use CPU_MS" },

@@ -1,0 +1,122 @@
+"""Staging scheduling problems in a guest, and reading what schedtop makes of them."""
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness import HELPERS
+from invariants import checked
+from vm.case import REPORT, GuestCase
+from vm.guest import V17, Kernel
+
+CGROUPS = "/sys/fs/cgroup"
+AUTOGROUPS = "/proc/sys/kernel/sched_autogroup_enabled"
+RPS = "/sys/class/net/lo/queues/rx-0/rps_cpus"
+CLEAR = f"""tidy_up
+            remove_cgroups() {{ find {CGROUPS} -mindepth 1 -depth -type d -exec rmdir {{}} +; }}
+            await remove_cgroups
+            echo -cpu -cpuset >{CGROUPS}/cgroup.subtree_control
+            echo 0 >{AUTOGROUPS}; echo 0 >{RPS}"""
+
+Json = dict[str, Any]
+
+
+def with_counted_time(kernel: Kernel) -> Kernel:
+    """The guest's clock counts its instructions, so load on the host cannot change a scene.
+
+    QEMU then goes on to its next CPU only when a timer is due. The packet filter has no packets:
+    it is there for its timer, which gives each CPU a turn every 200 us.
+    """
+    qemu = (f"{kernel.architecture.qemu} -icount shift=2,sleep=off"
+            " -netdev hubport,id=hub,hubid=0"
+            " -object filter-buffer,id=turns,netdev=hub,interval=200")
+    return replace(kernel, architecture=replace(kernel.architecture, qemu=qemu))
+
+
+def cgroup(path: str, **settings: object) -> str:
+    """Shell that makes it and its ancestors, with the cpu controller. cpu_max means cpu.max."""
+    lines, folder = [], CGROUPS
+    for name in path.split("/"):
+        lines.append(f"echo +cpu +cpuset >{folder}/cgroup.subtree_control")
+        folder += f"/{name}"
+        lines.append(f"mkdir -p {folder}")
+    lines += [f"echo {value} >{folder}/{name.replace('_', '.')}"
+              for name, value in settings.items()]
+    return "\n".join(lines)
+
+
+def start(load: str, group: str = "", cpus: object = None, under: str = "") -> str:
+    """Shell that runs tests/helpers/contend with these arguments. The first is its name."""
+    command = f"{under} contend {load}"
+    if cpus is not None:
+        command = f"taskset -c {cpus} {command}"
+    if group:
+        return f"{cgroup(group)}\nload inside {group} {command}\necho $! >{load.split()[0]}.pid"
+    return f"load {command}\necho $! >{load.split()[0]}.pid"
+
+
+def pid(name: str) -> str:
+    return f"$(cat {name}.pid)"
+
+
+def stop(name: str) -> str:
+    return f"kill {pid(name)}; await has_ended {pid(name)}"
+
+
+def advised_command(finding: Json) -> str:
+    """The first command that the advice gives, as it stands."""
+    match = re.search(r"\(((?:echo|chrt|renice|taskset) [^)]*)\)", finding["advice"])
+    assert match, f"there is no command in: {finding['advice']}"
+    return match[1]
+
+
+def story(report: Json) -> str:
+    """What a failure shows."""
+    return "\n".join([
+        "", *(f"{each['summary']}. {each['evidence']}" for each in report["findings"]),
+        *(f"CPU {cpu['cpu']}: {cpu['busy_pct']}% busy, queue {cpu['queue']}"
+          for cpu in report["cpus"]),
+        *(f"{task['comm']}: ran {task['run_s']} s, waited {task['wait_s']} s"
+          for task in report["tasks"][:8])])
+
+
+class SceneCase(GuestCase):
+    kernel = with_counted_time(V17)
+    # The time for the balancer to spread new tasks, and the intervals of a report.
+    settle_s = 0.3
+    watch = "-d 0.5 -n 3"
+
+    @classmethod
+    def programs(cls) -> list[Path]:
+        return [*super().programs(), HELPERS / "contend"]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        cls.guest.output(f"echo 0 >{AUTOGROUPS}")
+
+    def setUp(self) -> None:
+        self.addCleanup(self.sh, CLEAR)
+
+    def report_after(self, *steps: str, watch: str = "") -> Json:
+        """What they start goes on until the test ends."""
+        script = "\n".join(["{ :", *steps, "} >&2", f"sleep {self.settle_s}",
+                            f"{REPORT} --enable-schedstats {watch or self.watch}"])
+        report: Json = checked(json.loads(self.sh(script)))
+        return report
+
+    def expect(self, kind: str, *steps: str, watch: str = "") -> Json:
+        """Gives the finding, which must be the only one."""
+        report = self.report_after(*steps, watch=watch)
+        self.assertEqual([each["id"] for each in report["findings"]], [kind], story(report))
+        finding: Json = report["findings"][0]
+        return finding
+
+    def expect_none(self, *steps: str, watch: str = "") -> None:
+        report = self.report_after(*steps, watch=watch)
+        self.assertEqual([each["id"] for each in report["findings"]], [], story(report))
+
+    def assert_parties(self, finding: Json, victim: str | None, culprit: str | None) -> None:
+        self.assertEqual([finding[side][0]["name"] if finding[side] else None
+                          for side in ("victims", "culprits")], [victim, culprit])
