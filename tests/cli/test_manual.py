@@ -56,6 +56,13 @@ class Manual(unittest.TestCase):
             with self.subTest(section):
                 self.assertEqual(entries(section), metrics[section])
 
+    def test_findings(self):
+        table = (ROOT / "src/model/findings/examine.c").read_text()
+        kinds = set(re.findall(r'\{ "([a-z-]+)", examine_', table))
+        self.assertEqual(entries("FINDINGS"), kinds)
+        guide = (ROOT / "docs/findings.md").read_text()
+        self.assertEqual(set(re.findall(r"(?m)^\| `([a-z-]+)` \|.*\|.*\|$", guide)), kinds)
+
     def test_reasons(self):
         table = (ROOT / "src/model/value.c").read_text()
         self.assertEqual(entries("MISSING FIGURES"),
