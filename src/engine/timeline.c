@@ -227,6 +227,8 @@ struct moment timeline_moment(struct timeline *timeline, size_t position)
 {
 	const struct sample *sample = timeline_sample(timeline, position);
 
+	if (!sample)
+		return (struct moment){ 0 };
 	return (struct moment){ timeline_time_s(timeline, sample), sample->realtime_ns };
 }
 
@@ -244,12 +246,11 @@ bool timeline_ends(struct timeline *timeline, struct moment *first, struct momen
 	return true;
 }
 
-typedef double (*clock_fn)(const struct timeline *timeline, const struct sample *sample);
-
-static double wall_time_s(const struct timeline *timeline, const struct sample *sample)
+double timeline_clock_s(struct timeline *timeline, size_t position, bool on_wall_clock)
 {
-	(void)timeline;
-	return seconds(sample->realtime_ns);
+	const struct moment moment = timeline_moment(timeline, position);
+
+	return on_wall_clock ? seconds(moment.unix_ns) : moment.offset_s;
 }
 
 /* Moves off a damaged sample, to a readable one that is also between the two. */
@@ -265,7 +266,7 @@ static bool readable_between(struct timeline *timeline, size_t low, size_t high,
  * Samples are evenly spaced, or nearly, so interpolating finds one in a few decodes. Every third
  * guess is the middle, for when they are not.
  */
-static size_t find(struct timeline *timeline, clock_fn time_of, double time_s)
+static size_t find(struct timeline *timeline, bool on_wall_clock, double time_s)
 {
 	size_t low = timeline->begin, high = timeline->end;
 	double low_s, high_s;
@@ -273,8 +274,8 @@ static size_t find(struct timeline *timeline, clock_fn time_of, double time_s)
 	if (!timeline_previous(timeline, &high) ||
 	    (!timeline_sample(timeline, low) && !timeline_next(timeline, &low)))
 		return timeline->begin;
-	low_s = time_of(timeline, timeline_sample(timeline, low));
-	high_s = time_of(timeline, timeline_sample(timeline, high));
+	low_s = timeline_clock_s(timeline, low, on_wall_clock);
+	high_s = timeline_clock_s(timeline, high, on_wall_clock);
 	for (int guesses = 1; high > low + 1 && low_s < time_s && time_s < high_s; guesses++) {
 		const double part = guesses % 3 ? (time_s - low_s) / (high_s - low_s) : 0.5;
 		size_t guess =
@@ -283,7 +284,7 @@ static size_t find(struct timeline *timeline, clock_fn time_of, double time_s)
 
 		if (!readable_between(timeline, low, high, &guess))
 			break;
-		guess_s = time_of(timeline, timeline_sample(timeline, guess));
+		guess_s = timeline_clock_s(timeline, guess, on_wall_clock);
 		*(guess_s >= time_s ? &high : &low) = guess;
 		*(guess_s >= time_s ? &high_s : &low_s) = guess_s;
 	}
@@ -292,12 +293,12 @@ static size_t find(struct timeline *timeline, clock_fn time_of, double time_s)
 
 size_t timeline_find_time(struct timeline *timeline, double time_s)
 {
-	return find(timeline, timeline_time_s, time_s);
+	return find(timeline, false, time_s);
 }
 
 size_t timeline_find_wall_time(struct timeline *timeline, uint64_t unix_ns)
 {
-	return find(timeline, wall_time_s, seconds(unix_ns));
+	return find(timeline, true, seconds(unix_ns));
 }
 
 const struct digest *timeline_digest(const struct timeline *timeline, size_t position)

@@ -65,8 +65,10 @@ struct moment {
 	uint64_t unix_ns; /* 0 if there is no wall clock */
 };
 
-/* The sample must be readable. */
+/* All zero if the sample cannot be read, as when its file has just been pruned. */
 struct moment timeline_moment(struct timeline *timeline, size_t position);
+/* The same in seconds: since 1970, or since the run's first sample. */
+double timeline_clock_s(struct timeline *timeline, size_t position, bool on_wall_clock);
 /* Those of the first and the last readable sample. Fails if there is none. */
 bool timeline_ends(struct timeline *timeline, struct moment *first, struct moment *last);
 /* Seconds since the run's first sample. */

@@ -98,8 +98,9 @@ def wakers() -> None:
         top = top_by_thread()
         # top sleeps for its whole delay after a slow refresh, and so makes fewer than we do.
         refresh_ms = top.cpu_ms / min(top.wakeups, 1)
-        for name, command, most in (("with BPF", [SCHEDTOP], 1 / 8),
-                                    ("without", [*WITHOUT_BPF, SCHEDTOP], 1)):
+        cases: list[tuple[str, Command, float]] = [("with BPF", [SCHEDTOP], 1 / 8),
+                                                   ("without", [*WITHOUT_BPF, SCHEDTOP], 1)]
+        for name, command, most in cases:
             ours = cost_of(f"schedtop, {name}", command, PEER_REFRESHES, TASKS_VIEW)
             judge("a refresh, against top -H", ours.cpu_ms / refresh_ms, most)
 

@@ -245,23 +245,17 @@ static size_t position_after(struct timeline *timeline, struct target target)
 		       : timeline_find_time(timeline, time_s);
 }
 
-static double time_at(struct timeline *timeline, size_t position, bool on_wall_clock)
-{
-	const struct moment moment = timeline_moment(timeline, position);
-
-	return on_wall_clock ? seconds(moment.unix_ns) : moment.offset_s;
-}
-
 /* The last position up to the time, or the first if there is none. */
 static size_t position_up_to(struct timeline *timeline, struct target target)
 {
 	size_t position = position_after(timeline, target), before = position;
-	const double late_s = time_at(timeline, position, target.on_wall_clock) - target.time_s;
+	const double late_s =
+		timeline_clock_s(timeline, position, target.on_wall_clock) - target.time_s;
 	double early_s;
 
 	if (late_s <= 0 || !timeline_previous(timeline, &before))
 		return position;
-	early_s = target.time_s - time_at(timeline, before, target.on_wall_clock);
+	early_s = target.time_s - timeline_clock_s(timeline, before, target.on_wall_clock);
 	return late_s < MIN(early_s, ON_TIME_S) ? position : before;
 }
 

@@ -76,10 +76,14 @@ static void add_unseen(const struct estimator *estimator)
 	for (size_t i = 0; i < table->nr_placements; i++) {
 		const struct placement *placement = &table->placements[i];
 		const struct task *task = &table->tasks[placement->task];
-		struct cpu_runners *runners = runners_of(estimator, placement->cpu);
+		const struct cpu_interval *cpu = interval_cpu(interval, placement->cpu);
+		struct cpu_runners *runners;
 		struct culprit runner;
 
-		if (!runners || !runners->new_tasks_ns || !task_is_new(task))
+		if (!cpu || !task_is_new(task))
+			continue;
+		runners = &estimator->cpus[cpu - interval->cpus];
+		if (!runners->new_tasks_ns)
 			continue;
 		runner = culprit_of(task, 0);
 		runner.pid = 0;
