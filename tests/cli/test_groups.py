@@ -28,6 +28,11 @@ class Groups(FileCase):
         self.assertRegex(text, r"(?m)^session-3\.scope +40% .* hackbench x401$")
         self.assertLess(text.index("CGROUP"), text.index("\nCPU "))
 
+    def test_after_a_slow_scan_a_groups_cpu_time_is_an_estimate(self):
+        slow = recording().replace('"exits"', '"scan_ns": "400000000", "exits"')
+        self.assertRegex(output("--replay", self.write(slow, "slow")),
+                         r"(?m)^docker:3f2a9c1b2d4e +~160% ")
+
     def test_a_table_that_is_cut_says_so(self):
         crowd = [(1000 + n, 1, "job", "root", f"/job-{n}", 5, 0) for n in range(200)]
         self.assertRegex(output("--replay", self.write(recording(PROCESSES + crowd))),

@@ -46,9 +46,10 @@ static void subtract_cgroups(struct interval *interval, const struct sample *fro
 	     now++) {
 		size_t at;
 		const bool seen = map_get(&earlier, (uintptr_t)now->path, &at);
-		const struct cgroup_interval change =
+		struct cgroup_interval change =
 			subtract_cgroup(seen ? &from->cgroups[at] : NULL, now, adjacent);
 
+		change.estimate |= sample_scans_slow(from, to, interval->elapsed_ns);
 		cgroup_table_add(&interval->cgroups, &change);
 	}
 	map_free(&earlier);

@@ -8,8 +8,6 @@
 
 /* A wait that overruns the interval by less than this just straddled a poll. */
 #define OVERDUE_MARGIN_NS (50 * NS_PER_MS)
-/* After a scan as slow as this, a thread's two readings may be far from an interval apart. */
-#define SLOW_SCANS_IN_AN_INTERVAL 10
 
 struct polled {
 	struct task task;
@@ -162,8 +160,7 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	subtract_counters(interval, task, polled.from, thread);
 	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
 	task->run_estimate = !seen && !adjacent;
-	task->run_estimate |= MAX(from->scan_ns.value, interval->last->scan_ns.value) >
-			      interval->elapsed_ns / SLOW_SCANS_IN_AN_INTERVAL;
+	task->run_estimate |= sample_scans_slow(from, interval->last, interval->elapsed_ns);
 	task->run_estimate |= thread->unread_ns > 0;
 	task->wait_estimate = task->run_estimate;
 	/* Without the process's clock, or across a lost sample, such an execve() goes unnoticed. */

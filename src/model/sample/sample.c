@@ -96,6 +96,11 @@ struct cpu_sample *sample_add_cpu(struct sample *sample, int id)
 	return cpu;
 }
 
+bool sample_scans_slow(const struct sample *from, const struct sample *to, uint64_t elapsed_ns)
+{
+	return MAX(from->scan_ns.value, to->scan_ns.value) > elapsed_ns / 10;
+}
+
 struct cpumask sample_online(const struct sample *sample)
 {
 	struct cpumask online = { 0 };

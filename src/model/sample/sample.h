@@ -145,6 +145,9 @@ void sample_sort_threads(struct sample *sample);
 struct cpu_sample *sample_cpu(const struct sample *sample, int id);
 const struct thread *sample_thread(const struct sample *sample, int tid);
 
+/* If so, the two readings of a thread or a cgroup may be far from @elapsed_ns apart. */
+bool sample_scans_slow(const struct sample *from, const struct sample *to, uint64_t elapsed_ns);
+
 struct cpumask sample_online(const struct sample *sample);
 size_t sample_bytes(const struct sample *sample);
 
