@@ -18,7 +18,7 @@ static const struct look {
 	short of_256;
 } looks[NR_STYLES] = {
 	[STYLE_PLAIN] = { A_NORMAL, NO_COLOUR, NO_COLOUR },
-	[STYLE_FAINT] = { A_DIM, NO_COLOUR, NO_COLOUR },
+	[STYLE_FAINT] = { A_DIM, NO_COLOUR, 244 },
 	[STYLE_STRONG] = { A_BOLD, NO_COLOUR, NO_COLOUR },
 	[STYLE_ACCENT] = { A_NORMAL, COLOR_CYAN, 32 },
 	[STYLE_SECOND] = { A_NORMAL, COLOR_MAGENTA, 133 },
@@ -48,6 +48,9 @@ void theme_init(bool ascii)
 
 attr_t theme_attributes(enum style style)
 {
+	/* Grey shows on a light background, where xterm's dim black is still black. */
+	if (style == STYLE_FAINT && coloured && COLORS == 256)
+		return (attr_t)COLOR_PAIR(style);
 	return looks[style].attributes | (coloured ? (attr_t)COLOR_PAIR(style) : 0);
 }
 
