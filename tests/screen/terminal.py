@@ -62,6 +62,22 @@ class Screen:
         return wait_for(lambda: re.search(pattern, self.text(), re.M),
                         lambda: f"/{pattern}/ in:\n{self.text()}", timeout_s=40)
 
+    def timeline_ends(self):
+        """The times of day under the timeline, in seconds."""
+        ends = self.expect(r"^ (\d\d:\d\d:\d\d) .* (\d\d:\d\d:\d\d)$").groups()
+        return [sum(int(part) * unit for part, unit in zip(end.split(":"), (3600, 60, 1)))
+                for end in ends]
+
+    def timeline_span_s(self):
+        start, end = self.timeline_ends()
+        return (end - start) % 86400
+
+    def await_forgetting(self):
+        """Until the live history has dropped its first seconds."""
+        first = self.timeline_ends()[0]
+        wait_for(lambda: (self.timeline_ends()[0] - first) % 86400 > 3, "the history to move on",
+                 40)
+
     def expect_no(self, pattern):
         wait_for(lambda: not re.search(pattern, self.text(), re.M),
                  lambda: f"/{pattern}/ to leave:\n{self.text()}")

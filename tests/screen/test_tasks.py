@@ -3,7 +3,7 @@ import os
 import re
 import subprocess
 
-from harness import DATA, HELPERS, report, wait_for
+from harness import DATA, HELPERS, report
 from screen.terminal import MINUTE, ScreenCase
 
 
@@ -64,19 +64,10 @@ class LiveTasks(ScreenCase):
         screen = self.open("-d", "0.001", "--compare", *pids)
         screen.expect("CPUs used")
         screen.press("Space")
-
-        def strip_s():
-            """The seconds of the clock at the strip's two ends."""
-            return [int(end) for end in
-                    screen.expect(r"^ \d\d:\d\d:(\d\d) .* \d\d:\d\d:(\d\d)$").groups()]
-
-        start_s = strip_s()[0]
-        wait_for(lambda: (strip_s()[0] - start_s) % 60 >= 4, "the history to move on", 40)
+        screen.await_forgetting()
         screen.press("Space").expect("LIVE")
         screen.press("Space").expect("PAUSED")
-        oldest_s, newest_s = strip_s()
-        self.assertGreater(float(screen.expect(r"Over ([\d.]+)s")[1]),
-                           (newest_s - oldest_s) % 60 + 1)
+        self.assertGreater(float(screen.expect(r"Over ([\d.]+)s")[1]), screen.timeline_span_s() + 1)
 
     def test_a_name_stays_text(self):
         pid = self.workload("\033[2J\n日本", "spin", 1)
@@ -134,7 +125,7 @@ class Findings(ScreenCase):
         screen.expect(r"^ CPU 1 +busy")
 
     def test_they_are_marked_on_the_timeline(self):
-        self.open("--replay", MINUTE).expect(r"^ 0:00 [─▲]+.*!!!!")
+        self.open("--replay", MINUTE).expect(r"^ \d\d:\d\d:\d\d [─▲]+.*!!!!")
 
     def test_the_demo_says_what_it_is(self):
         with open(DATA / "../../data/demo.jsonl") as demo:

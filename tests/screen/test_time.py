@@ -27,7 +27,7 @@ class Replay(ScreenCase):
         screen = self.open("--replay", self.copy)
         screen.answer("b", "0:35").expect(r"at 0:3[56] ")
         screen.answer("b", "3").expect(r"at 0:0[34] ")
-        screen.answer("b", "soon").expect("A time is seconds")
+        screen.answer("b", "soon").expect("A time is an offset")
         screen.click("!!!").expect(r"at 0:[123]\d ")
 
     def test_a_jump_waits_until_the_file_has_been_read_that_far(self):
@@ -102,7 +102,7 @@ class Live(ScreenCase):
     def test_sampling_goes_on_while_paused_and_s_saves_it_all(self):
         screen = self.open("-d", "0.1")
         paused = screen.press("Space").expect(r"at (\S+) .*PAUSED")[0]
-        screen.expect(r"^ 0:00 .* 0:0[3-9]$")
+        wait_for(lambda: screen.timeline_span_s() > 3, "three seconds of history")
         self.assertIn(paused, screen.text())
         name = screen.press("s").expect(r"Saved \d+ intervals as (\S+)")[1]
         self.assertGreater(report("--replay", self.tmp / name)["elapsed_s"], 2)
@@ -116,13 +116,13 @@ class Live(ScreenCase):
     def test_totals_outlast_the_history(self):
         screen = self.open("-d", "0.001").press("r")
         start = screen.expect(r"totals of \S+ from (\S+)")[1]
-        screen.expect(r"^ 0:(0[3-9]|[1-5]\d) .* \d:\d\d$")
+        screen.await_forgetting()
         screen.press("T").expect("cannot shrink")
         self.assertIn(f"from {start}", screen.text())
 
     def test_marking_what_the_history_has_forgotten_moves_on_and_says_so(self):
         screen = self.open("-d", "0.001").press("Space")
-        screen.expect(r"^ 0:(0[3-9]|[1-5]\d) .* \d:\d\d$")
+        screen.await_forgetting()
         screen.press("m").expect("history has moved on")
 
     def test_changing_the_delay(self):
