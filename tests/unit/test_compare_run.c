@@ -50,7 +50,10 @@ TEST(children_are_counted)
 	/* As root, this makes the first exec regain capabilities, which strips a task of its
 	 * events. */
 	privilege_init(true);
-	assert_int_equal(run(BUSY " & " BUSY "; wait", "true", 3), 0);
+	if (run(BUSY " & " BUSY "; wait", "true", 3)) {
+		fail_msg("%s", error.message);
+		return;
+	}
 	sides = comparison->sides;
 	assert_true(sides[SIDE_A].counters[COMPARE_TASK_CLOCK].number >
 		    3 * sides[SIDE_B].counters[COMPARE_TASK_CLOCK].number);

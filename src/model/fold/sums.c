@@ -82,7 +82,7 @@ static void regroup(struct grouping *grouping)
 	struct map by_key = { 0 };
 
 	free(grouping->groups);
-	grouping->groups = NULL;
+	grouping->groups = xcalloc(grouping->table->nr_tasks, sizeof(*grouping->groups));
 	grouping->count = 0;
 	for (size_t i = 0; i < grouping->table->nr_tasks; i++) {
 		const struct task *task = &grouping->table->tasks[i];
@@ -96,8 +96,7 @@ static void regroup(struct grouping *grouping)
 		if (!map_get(&by_key, key, at)) {
 			*at = grouping->count;
 			map_set(&by_key, key, *at);
-			*ARRAY_APPEND(grouping->groups, grouping->count) =
-				(struct group){ task, likeness, 0 };
+			grouping->groups[grouping->count++] = (struct group){ task, likeness, 0 };
 		}
 		grouping->groups[*at].weight +=
 			task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];

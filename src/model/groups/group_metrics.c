@@ -223,8 +223,10 @@ const struct group **groups_rank(const struct groups *groups, group_filter wante
 		if (wanted(groups->all[i]))
 			ranked[nr_wanted++] = groups->all[i];
 	for (enum ranking ranking = 0; ranking < NR_RANKINGS; ranking++) {
+		enum ranking by = ranking;
+
 		orders[ranking] = xmemdup(ranked, nr_wanted, size);
-		qsort_r(orders[ranking], nr_wanted, size, highest_first, &ranking);
+		qsort_r(orders[ranking], nr_wanted, size, highest_first, &by);
 	}
 	*count = 0;
 	for (enum ranking turn = 0; *count < nr_wanted; turn = (turn + 1) % NR_RANKINGS) {

@@ -206,16 +206,16 @@ static const struct group *telling_tree(const struct group *victim, const struct
 }
 
 /* A culprit whose group is unknown, as when -w has left it out, may still have its group's name. */
-static struct culprit as_seen_from(const struct group *victim, const struct group *group,
+static struct culprit as_seen_from(const struct group *victim, const struct group *other,
 				   const struct culprit *culprit, struct intern_set *held)
 {
 	struct culprit seen = { .kind = CULPRIT_GROUP, .wait_ns = culprit->wait_ns };
 
-	if (group_contains(victim, group))
+	if (group_contains(victim, other))
 		seen.kind = CULPRIT_SELF;
-	else if (group)
+	else if (other)
 		seen.cgroup =
-			(victim->by == GROUP_BY_TREE ? telling_tree(victim, group) : group)->name;
+			(victim->by == GROUP_BY_TREE ? telling_tree(victim, other) : other)->name;
 	else if (victim->by == GROUP_BY_CGROUP && culprit->cgroup)
 		seen.cgroup = culprit->cgroup;
 	else if (victim->by == GROUP_BY_NAME && culprit->kind == CULPRIT_TASK)

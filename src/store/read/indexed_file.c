@@ -260,12 +260,12 @@ static void add_frames(struct indexed_file *file, uint64_t start, size_t nr_befo
 		       const struct placed_note *next)
 {
 	const struct note *note = &next->note;
-	const size_t first = (size_t)note->nr_before;
+	const size_t resume = (size_t)note->nr_before;
 
-	add_frame(file, first == nr_before ? start : clamped_delta(note->frame_size, next->start),
-		  next->start, first, first + note->nr_samples);
-	add_frame(file, start, next->start, nr_before, first);
-	memcpy(file->previews + first, note->previews, note->nr_samples * sizeof(*note->previews));
+	add_frame(file, resume == nr_before ? start : clamped_delta(note->frame_size, next->start),
+		  next->start, resume, resume + note->nr_samples);
+	add_frame(file, start, next->start, nr_before, resume);
+	memcpy(file->previews + resume, note->previews, note->nr_samples * sizeof(*note->previews));
 }
 
 /* Finds the note before @later, or with no @later the last of the file. */

@@ -224,8 +224,11 @@ static struct culprit decode_culprit(struct decoder *decoder, const json_t *item
 
 static struct culprit culprit_in(const struct culprits *table, const struct pairs *pairs, size_t at)
 {
-	struct culprit culprit = table->items[pairs->numbers[2 * at]];
+	const uint64_t index = pairs->numbers[2 * at];
+	struct culprit culprit = { .kind = CULPRIT_UNKNOWN };
 
+	if (table->items && index < table->count)
+		culprit = table->items[index];
 	culprit.wait_ns = pairs->numbers[2 * at + 1];
 	return culprit;
 }
