@@ -22,7 +22,7 @@ CGROUPS = Path("/sys/fs/cgroup")
 GROUPS_VIEW = "8"
 ACTIVE, SLICES, UNITS_A_SLICE = 20, 10, 199
 CHURN, ALIVE_AT_ONCE = 100_000, 500
-# About as long as a cgroup lasts. At longer delays, polls meet few of them.
+# At longer delays, polls meet still fewer of the cgroups.
 CHURN_DELAY_S = 0.25
 # Its clock advances by 1 ns an instruction, so what else the host is doing changes no figure.
 STEADY = replace(guest.V17, architecture=replace(
