@@ -191,6 +191,25 @@ TEST(idle_groups_are_read_only_when_their_parent_has_unexplained_usage)
 	assert_null(find("/busy"));
 }
 
+TEST(removed_groups_do_not_put_off_the_search_for_new_ones)
+{
+	set_usage("/cg", 1000);
+	start(V2);
+	for (int i = 0; i < 200; i++) {
+		char path[32] = "";
+
+		TEXT_APPEND(path, "/gone-%d", i);
+		thread_ran(path, 1);
+	}
+	set_usage("/cg", 2000);
+	poll_cgroups();
+
+	set_usage("/cg/new", 500);
+	set_usage("/cg", 2500);
+	poll_cgroups();
+	assert_non_null(find("/new"));
+}
+
 TEST(a_group_that_is_made_again_counts_from_zero)
 {
 	set_usage("/cg/unit", 9000);
@@ -360,6 +379,7 @@ int main(void)
 		ON_A_TREE(version_2_gives_usage_pressure_throttling_and_settings),
 		ON_A_TREE(version_1_uses_another_hierarchy_only_where_the_tasks_are_the_same),
 		ON_A_TREE(idle_groups_are_read_only_when_their_parent_has_unexplained_usage),
+		ON_A_TREE(removed_groups_do_not_put_off_the_search_for_new_ones),
 		ON_A_TREE(a_group_that_is_made_again_counts_from_zero),
 		ON_A_TREE(a_group_that_is_removed_ends_with_one_estimate),
 		ON_A_TREE(groups_outside_the_namespace_are_named_as_out_of_reach),

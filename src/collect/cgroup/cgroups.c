@@ -143,10 +143,12 @@ static void sweep_if_unexplained(struct cgroup_reader *reader, struct known_cgro
 	int64_t unexplained_ns = group->unexplained_ns + used_ns(group) - explained_ns;
 
 	if (unexplained_ns > enough_ns && reader->poll >= group->next_sweep_at) {
-		cgroup_list_children(cpu_hierarchy(reader), group->reading.path, read_child,
-				     reader);
+		/* Unlike nr_children, this leaves out those that have been removed. */
+		const size_t listed = cgroup_list_children(cpu_hierarchy(reader),
+							   group->reading.path, read_child, reader);
+
 		if (group->explained_ns - explained_ns < unexplained_ns / 2)
-			group->next_sweep_at = reader->poll + group->nr_children / CHILDREN_A_POLL;
+			group->next_sweep_at = reader->poll + listed / CHILDREN_A_POLL;
 		unexplained_ns = 0;
 	}
 	/* A thread that has just moved in brings time that it used elsewhere. */

@@ -37,8 +37,8 @@ bool cgroup_directory(const struct hierarchy *hierarchy, const char *path,
 	return true;
 }
 
-void cgroup_list_children(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
-			  void *context)
+size_t cgroup_list_children(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
+			    void *context)
 {
 	struct cgroup_directory directory;
 	const int fd = cgroup_directory(hierarchy, path, &directory)
@@ -47,11 +47,12 @@ void cgroup_list_children(const struct hierarchy *hierarchy, const char *path, c
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	const struct dirent *entry;
 	struct buffer child = { 0 };
+	size_t count = 0;
 
 	if (!listing) {
 		if (fd >= 0)
 			close(fd);
-		return;
+		return 0;
 	}
 	while ((entry = readdir(listing))) {
 		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
@@ -60,9 +61,11 @@ void cgroup_list_children(const struct hierarchy *hierarchy, const char *path, c
 		buffer_clear(&child);
 		buffer_printf(&child, "%s/%s", as_prefix(path), entry->d_name);
 		visit(context, child.data);
+		count++;
 	}
 	closedir(listing);
 	buffer_free(&child);
+	return count;
 }
 
 struct walk {

@@ -54,9 +54,12 @@ bool cgroup_directory(const struct hierarchy *hierarchy, const char *path,
 		      struct cgroup_directory *directory);
 
 typedef void (*cgroup_fn)(void *context, const char *path);
-/* The paths that these pass are good only during the call. The walk includes @path itself. */
-void cgroup_list_children(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
-			  void *context);
+/*
+ * The paths that these pass are good only during the call. The first returns how many it passed,
+ * and the walk includes @path itself.
+ */
+size_t cgroup_list_children(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
+			    void *context);
 void cgroup_walk(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
 		 void *context);
 
