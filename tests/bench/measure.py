@@ -129,3 +129,15 @@ class Terminal:
         self.process.wait()
         self.reader.join()
         os.close(self.master)
+
+
+def seek_s(viewer: Terminal, second: int) -> float:
+    viewer.press(f"b{second}")
+    viewer.await_rest()
+    start = time.perf_counter()
+    viewer.press("\r")
+    viewer.await_output()
+    taken_s = time.perf_counter() - start
+    viewer.press("\f")
+    viewer.await_output(f"{second // 60 % 60}:{second % 60:02} (")
+    return taken_s

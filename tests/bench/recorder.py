@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from measure import SCHEDTOP, Command, Terminal, judge, process_clock, show, words, workload
+from measure import (SCHEDTOP, Command, Terminal, judge, process_clock, seek_s, show, words,
+                     workload)
 from synthetic import NS, Json, Machine, row
 
 DAY_S = 86400
@@ -104,18 +105,6 @@ def first_screen_s(path: Path) -> float:
     with Terminal([SCHEDTOP, "--replay", path]) as viewer:
         viewer.await_output("PAUSED")
         return time.perf_counter() - start
-
-
-def seek_s(viewer: Terminal, second: int) -> float:
-    viewer.press(f"b{second}")
-    viewer.await_rest()
-    start = time.perf_counter()
-    viewer.press("\r")
-    viewer.await_output()
-    taken_s = time.perf_counter() - start
-    viewer.press("\f")
-    viewer.await_output(f"{second // 60 % 60}:{second % 60:02} (")
-    return taken_s
 
 
 def browse(path: Path, seconds: int, most_s: float) -> float:

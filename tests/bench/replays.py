@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from guest import V17, Guest
-from measure import (SCHEDTOP, Command, Terminal, Unmeasurable, best_time_s, judge, show, time_s,
-                     words)
+from measure import (SCHEDTOP, Command, Terminal, Unmeasurable, best_time_s, judge, seek_s, show,
+                     time_s, words)
 from synthetic import MONTH_S, Machine
 
 HOUR_S = 3600
@@ -82,18 +82,6 @@ def sample_kilobytes(path: Path) -> float:
     """As schedtop itself writes one."""
     copy = subprocess.check_output(words([SCHEDTOP, "--replay", path, "--record", "-", "-n", 1]))
     return len(copy.splitlines()[-1]) / 1000
-
-
-def seek_s(viewer: Terminal, second: int) -> float:
-    viewer.press(f"b{second}")
-    viewer.await_rest()
-    start = time.perf_counter()
-    viewer.press("\r")
-    viewer.await_output()
-    taken_s = time.perf_counter() - start
-    viewer.press("\f")
-    viewer.await_output(f"at {second // 60}:{second % 60:02}")
-    return taken_s
 
 
 def view(path: Path) -> None:
