@@ -22,7 +22,8 @@ void parse_cpu_stat(struct span text, struct cgroup_counters *counters)
 	while (scan_line(&text, &line))
 		for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 			if (scan_prefix(&line, fields[i].key) && scan_number(&line, &number))
-				cgroup_count(counters, fields[i].counter, number * fields[i].scale);
+				cgroup_count(counters, (int)fields[i].counter,
+					     number * fields[i].scale);
 }
 
 void parse_cpu_pressure(struct span text, struct cgroup_counters *counters)

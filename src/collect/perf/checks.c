@@ -31,7 +31,7 @@ static enum reason try_counting(struct compare_side *side)
 	side->counters[COMPARE_TASK_CLOCK] =
 		value_of(1000 * seconds(compare_events_read(&events, counts, 0, false)));
 	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
-		if (compare_counter_is_hardware(i))
+		if (compare_counter_is_hardware((int)i))
 			side->counters[i] = compare_count_value(&counts[i]);
 	side->user_only = events.settings.user_only;
 	compare_side_drop_dead_counters(side);

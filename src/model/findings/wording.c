@@ -112,8 +112,8 @@ static void put_template(struct output out, const struct finding *finding, const
 void finding_write_text(struct finding *finding)
 {
 	const struct output outputs[NR_FINDING_PARTS] = {
-		[PART_SUMMARY] = { finding->summary, sizeof(finding->summary) },
-		[PART_EVIDENCE] = { finding->evidence, sizeof(finding->evidence) },
+		[PART_SUMMARY] = { finding->summary, sizeof(finding->summary), false },
+		[PART_EVIDENCE] = { finding->evidence, sizeof(finding->evidence), false },
 		[PART_ADVICE] = { finding->advice, sizeof(finding->advice), true },
 	};
 

@@ -110,7 +110,7 @@ static void set_counter(const struct stat_table *table, enum compare_counter id,
 
 	if (user_only && (id == COMPARE_SWITCHES || id == COMPARE_MIGRATIONS))
 		cell.value = value_missing(REASON_USER_ONLY);
-	side->user_only |= user_only && compare_counter_is_hardware(id);
+	side->user_only |= user_only && compare_counter_is_hardware((int)id);
 	set_figures(side, (int)id, &cell);
 	if (value_known(cell.value))
 		compare_counter_show((int)id);

@@ -73,7 +73,7 @@ static double mean_busy(const struct rule_context *context, const struct contend
 		busy += load->taken;
 		count++;
 	}
-	return count ? busy / count : 1;
+	return count > 0 ? busy / count : 1;
 }
 
 static bool is_herd(const struct contender *herd)
