@@ -10,8 +10,8 @@
 static volatile sig_atomic_t arrived[NSIG], stopping, relayable, unseen;
 
 /*
- * A write to a pipe that nobody reads is tried again after a signal has cut it short. So a stop
- * that goes unnoticed for a second is followed by alarms, until the writer gives up.
+ * A stop lets a blocked write go on, so that a slow reader still gets a whole last line. If it goes
+ * unnoticed for a second, alarms follow, which end a write to a pipe that nobody reads.
  */
 static const struct itimerval reminders = { .it_value.tv_sec = 1, .it_interval.tv_usec = 10000 };
 
@@ -42,14 +42,13 @@ static void catch_signal(int signal, int flags)
 	sigaction(signal, &action, NULL);
 }
 
-/* They do not restart a system call, so that they also end a write to a pipe that nobody reads. */
 void loop_catch_stops(void)
 {
 	catch_signal(SIGALRM, 0);
-	catch_signal(SIGINT, 0);
-	catch_signal(SIGTERM, 0);
+	catch_signal(SIGINT, SA_RESTART);
+	catch_signal(SIGTERM, SA_RESTART);
 	if (!is_ignored(SIGHUP)) /* as it is under nohup */
-		catch_signal(SIGHUP, 0);
+		catch_signal(SIGHUP, SA_RESTART);
 }
 
 void loop_watch_signal(int signal)

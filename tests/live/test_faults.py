@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import HELPERS, report, run
+from harness import HELPERS, report, run, wait_for
 from live.support import WORKLOAD, LiveCase, json_lines, needs_root, run_s, task
 
 
@@ -49,6 +49,13 @@ class Surroundings(LiveCase):
                 time.sleep(0.5)
                 process.terminate()
                 self.assertIn(process.wait(10), (0, 1))
+
+    def test_a_stop_lets_a_slow_reader_have_the_whole_last_line(self):
+        process = self.schedtop("--record", "-", "-d", 0.001, pipesize=4096)
+        wait_for(lambda: "pipe_write" in Path(f"/proc/{process.pid}/wchan").read_text(),
+                 "the pipe to fill")
+        process.terminate()
+        self.assertTrue(self.finish(process).endswith("}\n"))
 
     def test_a_seccomp_filter_that_denies_perf(self):
         jail = (HELPERS / "deny_perf",)
