@@ -63,7 +63,7 @@ class Surroundings(LiveCase):
             self.skipTest("this kernel has no seccomp filters")
         a, b = self.start(WORKLOAD, "spin", 1), self.start(WORKLOAD, "work", 20, 2)
         process = self.schedtop("--exact", "--compare", a.pid, b.pid, "--format", "json", "-d", 0.3,
-                                under=jail)
+                                under=("env", "SCHEDTOP_NO_BPF=1", *jail))
         text, errors = process.communicate()
         self.assertEqual(process.returncode, 0)
         self.assertRegex(errors, "seccomp.*polling instead")
