@@ -101,7 +101,8 @@ static void send_datagram(void)
 		    getsockname(fd, (struct sockaddr *)&self, &size))
 			abort();
 	}
-	sendto(fd, &self, size, 0, (struct sockaddr *)&self, size);
+	if (sendto(fd, &self, size, 0, (struct sockaddr *)&self, size) < 0)
+		abort();
 }
 
 /* The main thread repeats one step, and COUNT other threads the other. Either may be NULL. */

@@ -3,7 +3,7 @@
 Where the advice holds a command, that very command is run.
 """
 from vm.guest import V15
-from vm.stage import (AUTOGROUPS, CGROUPS, SceneCase, advised_command, cgroup, start, stop,
+from vm.stage import (AUTOGROUPS, CGROUPS, RPS, SceneCase, advised_command, cgroup, start, stop,
                       story)
 
 
@@ -108,6 +108,14 @@ class TwoCoresOfTwoThreads(SceneCase):
         self.assert_parties(finding, "acceptor", None)
         self.expect_none(stop("acceptor"), start("acceptor pool 48"))
 
+    def test_softirqs(self):
+        finding = self.expect("interrupts", "ip link set lo up", f"echo 8 >{RPS}",
+                              start("solver spin 1", cpus=3),
+                              *(start("sender udp", cpus=cpu) for cpu in (1, 2)))
+        self.assert_parties(finding, "solver", "NET_RX")
+        self.assertEqual(finding["cpus"], "3")
+        self.expect_none(f"echo 0 >{RPS}")
+
     def test_short_jobs_in_a_cpuset(self):
         finding = self.expect("pinned", cgroup("runner", cpuset_cpus=2),
                               start("make jobs 4 20", "runner"))
@@ -116,23 +124,20 @@ class TwoCoresOfTwoThreads(SceneCase):
         self.expect_none(f"echo 0-3 >{CGROUPS}/runner/cpuset.cpus")
 
 
-class InRealTime(SceneCase):
-    """With counted time this kernel does not boot, and no tick ever lands in a softirq."""
-    kernel = V15
-    topology = (1, 6, 1)
+class BeforeTheFairServer(SceneCase):
+    kernel = V15  # which does not boot with counted time
+    topology = (1, 2, 1)
     watch = "-n 4"
 
-    def expect_among_others(self, kind, *steps):
-        """A busy host may add findings of its own, so only this kind is followed to its cure."""
+    def limited(self, *steps):
+        """A busy host may add findings of other kinds."""
         report = self.report_after(*steps)
-        found = [each for each in report["findings"] if each["id"] == kind]
-        self.assertEqual(len(found), 1, story(report))
-        report = self.report_after(advised_command(found[0]))
-        self.assertNotIn(kind, [each["id"] for each in report["findings"]], story(report))
-        return found[0]
+        return [each for each in report["findings"] if each["id"] == "rt-throttled"], story(report)
 
     def test_realtime_limit(self):
-        finding = self.expect_among_others("rt-throttled",
-                                           start("poller spin 1", cpus=1, under="chrt -f 20"))
-        self.assert_parties(finding, "poller", None)
-        self.assertIn("sched_rt_runtime_us", finding["summary"])
+        found, seen = self.limited(start("poller spin 1", cpus=1, under="chrt -f 20"))
+        self.assertEqual(len(found), 1, seen)
+        self.assert_parties(found[0], "poller", None)
+        self.assertIn("sched_rt_runtime_us", found[0]["summary"])
+        found, seen = self.limited(advised_command(found[0]))
+        self.assertEqual(found, [], seen)
