@@ -141,6 +141,16 @@ TEST(jobs_first_seen_as_zombies_belong_with_their_namesakes)
 	assert_contains(finding.summary, "~100% of that behind /ci");
 }
 
+TEST(one_interval_proves_only_a_neighbour_with_the_longer_runs)
+{
+	struct scene scene = neighbours;
+
+	assert_true(expect(&scene, "noisy-neighbour 0").conclusive);
+	scene.actors[0].sleeps = 5;
+	scene.actors[1].sleeps = 10;
+	assert_false(expect(&scene, "noisy-neighbour 0").conclusive);
+}
+
 TEST(a_task_that_has_just_started_is_no_victim)
 {
 	struct scene scene = neighbours;
@@ -514,6 +524,7 @@ int main(void)
 		cmocka_unit_test(equals_and_partners_are_not_noisy),
 		cmocka_unit_test(the_end_of_a_burst_is_no_victim_of_the_service_that_it_delayed),
 		cmocka_unit_test(jobs_first_seen_as_zombies_belong_with_their_namesakes),
+		cmocka_unit_test(one_interval_proves_only_a_neighbour_with_the_longer_runs),
 		cmocka_unit_test(a_task_that_has_just_started_is_no_victim),
 		cmocka_unit_test(schedtop_itself_is_neither_culprit_nor_excuse),
 		cmocka_unit_test(a_neighbour_that_gives_way_is_not_blamed_on_an_estimate),

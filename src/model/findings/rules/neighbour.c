@@ -273,8 +273,11 @@ static void report(struct rule_context *context, const struct contender *victim,
 	if (own == cgroup)
 		finding_set_cgroup(finding, cgroup);
 	finding->subject = finding_subject(neighbour->name) + 3 * finding_subject(victim->name);
-	finding->conclusive = neighbour->is_cgroup && !is_cpu_bound(victim) &&
-			      finding->cost_s >= NEIGHBOUR_CONCLUSIVE_S;
+	/* One interval cannot tell a victim with the longer runs from the end of a burst. */
+	finding->conclusive =
+		neighbour->is_cgroup &&
+		contender_run_length_s(victim) < contender_run_length_s(neighbour->chief) &&
+		finding->cost_s >= NEIGHBOUR_CONCLUSIVE_S;
 	finding_name(finding, "task", "%s", victim->name);
 	finding_percent(finding, "cpu_pct", victim->run);
 	finding_percent(finding, "waiting_pct", victim->wait);
