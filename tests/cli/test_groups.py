@@ -1,5 +1,6 @@
 """Groups and workloads in every output."""
 import csv
+import json
 import re
 
 from cli.files import BUSY, FileCase
@@ -32,6 +33,18 @@ class Groups(FileCase):
         slow = recording().replace('"exits"', '"scan_ns": "400000000", "exits"')
         self.assertRegex(output("--replay", self.write(slow, "slow")),
                          r"(?m)^docker:3f2a9c1b2d4e +~160% ")
+
+    def test_time_that_no_poll_saw_has_a_row_when_the_tasks_are_left_out(self):
+        header, *samples = map(json.loads, recording().splitlines())
+        header["machine"]["note"] = "This takes the room of the table of tasks. " * 3
+        for second, sample in enumerate(samples, 1):
+            sample.update(exits=str(100 * second), forks=str(100 * second))
+            for cpu in sample["cpus"]:
+                cpu["ticks"] = f"{100 * second} 0 0 0 0 0 0 0"
+        storm = self.write("".join(json.dumps(line) + "\n" for line in (header, *samples)), "storm")
+        text = output("--replay", storm, "--by", "name")
+        self.assertNotIn("\nPID ", text)
+        self.assertRegex(text, r"(?m)^\(came and went\) +~195%$")
 
     def test_a_table_that_is_cut_says_so(self):
         crowd = [(1000 + n, 1, "job", "root", f"/job-{n}", 5, 0) for n in range(200)]

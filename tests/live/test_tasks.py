@@ -61,8 +61,8 @@ class ShortLives(LiveCase):
                         + window["summary"]["unattributed_s"], 1.05 * busy_s + 0.05)
 
     def test_the_text_report_shows_the_row(self):
-        self.assertRegex(output("--", WORKLOAD, "-t", 0.5, "forks", 50, 10),
-                         r"\((came and went|hidden or gone)\)")
+        self.assertRegex(output("--full", "--", WORKLOAD, "-t", 0.5, "forks", 50, 10),
+                         r"\((came and went|hidden or gone|mostly the command)\)")
 
 
 class Waits(LiveCase):

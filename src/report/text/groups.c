@@ -12,7 +12,6 @@
 #include "report/text/parts.h"
 
 enum {
-	LABEL_WIDTH = 22,
 	MOST_INDENT = 8
 };
 
@@ -103,10 +102,10 @@ static void print_row(FILE *out, const struct columns *columns, const struct gro
 		      int indent)
 {
 	fprintf(out, "%*s", indent, "");
-	prose_name(out, group_label(group).text, LABEL_WIDTH - indent, true);
+	prose_name(out, group_label(group).text, GROUP_LABEL_WIDTH - indent, true);
 	prose_cells(out, columns, group);
 	if (group->main_program)
-		print_members(out, group, PROSE_WIDTH - LABEL_WIDTH - prose_width(columns));
+		print_members(out, group, PROSE_WIDTH - GROUP_LABEL_WIDTH - prose_width(columns));
 	fputc('\n', out);
 }
 
@@ -125,7 +124,7 @@ void text_groups(FILE *out, const struct group_table *table, size_t count, bool 
 	TEXT_COPY(heading.text, grouping_headings[table->groups.by]);
 	if (count < table->count)
 		TEXT_APPEND(heading.text, " (%zu of %zu)", count, table->count);
-	fprintf(out, "\n%-*s", LABEL_WIDTH, heading.text);
+	fprintf(out, "\n%-*s", GROUP_LABEL_WIDTH, heading.text);
 	prose_headings(out, &columns);
 	fputs("  tasks\n", out);
 	for (size_t i = 0; i < count; i++) {

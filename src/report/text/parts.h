@@ -18,6 +18,10 @@ void text_latency(FILE *out, const struct report *report);
 void text_switches(FILE *out, const struct interval *window, bool full);
 
 /* The groups that a report may show, the most telling first. */
+enum {
+	GROUP_LABEL_WIDTH = 22
+};
+
 struct group_table {
 	struct groups groups;
 	const struct group **ranked;

@@ -14,6 +14,7 @@
 #include "report/prose.h"
 
 enum {
+	NOTABLE_UNSEEN_PCT = 5,
 	LABEL_WIDTH = 5,
 	LEVEL_WIDTH = 12,
 	PID_WIDTH = 7,
@@ -203,8 +204,7 @@ static void print_tasks(const struct sheet *sheet)
 		  &task_metrics[TASK_FORCED], &task_metrics[TASK_MIGRATIONS] },
 		6
 	};
-	const struct value unseen = value_ratio(value_scale(unattributed_s(sheet->window), 100),
-						value_of(seconds(sheet->window->elapsed_ns)));
+	const struct value unseen = unattributed_pct(sheet->window);
 
 	if (!sheet->tasks_shown)
 		return;
@@ -236,6 +236,18 @@ static void print_tasks(const struct sheet *sheet)
 		fprintf(sheet->out, "%*s%*s  %s\n", PID_WIDTH + COLUMN_WIDTH,
 			format_value(unseen, UNIT_PERCENT).text,
 			prose_width(&columns) - COLUMN_WIDTH, "", name_unseen(sheet->window));
+}
+
+/* Without the table of tasks, nothing else would show it. A cgroup's own counter includes it. */
+static void print_unseen_under_groups(const struct sheet *sheet)
+{
+	const struct value unseen = unattributed_pct(sheet->window);
+
+	if (!sheet->tasks_shown && sheet->groups.groups.by != GROUP_BY_CGROUP &&
+	    value_or(unseen, 0) >= NOTABLE_UNSEEN_PCT &&
+	    !selection_names_tasks(sheet->report->selection))
+		fprintf(sheet->out, "%-*s%*s\n", GROUP_LABEL_WIDTH, name_unseen(sheet->window),
+			COLUMN_WIDTH, format_value(unseen, UNIT_PERCENT).text);
 }
 
 /* One line for each process of the table of tasks. A command line is not cut. */
@@ -306,8 +318,10 @@ void sheet_print(const struct sheet *sheet)
 		return;
 	print_findings(sheet);
 	print_scheduler(sheet);
-	if (sheet->groups_shown)
+	if (sheet->groups_shown) {
 		text_groups(sheet->out, &sheet->groups, sheet->groups_shown, sheet->report->full);
+		print_unseen_under_groups(sheet);
+	}
 	print_cpus(sheet);
 	print_levels(sheet);
 	print_tasks(sheet);
