@@ -66,6 +66,7 @@ static struct thread read_child(struct known_thread *known, bool iterated, bool 
 
 TEST(a_record_says_what_the_files_say)
 {
+	static struct known_thread known[2]; /* they hold what the threads point to */
 	struct thread files, record;
 	struct span text;
 
@@ -73,9 +74,8 @@ TEST(a_record_says_what_the_files_say)
 	/* wchan is not 0 once it is really off its CPU, which comes after waitpid() returns. */
 	while (kfile_read(&text, "/proc/%d/wchan", child) && span_is(text, "0"))
 		usleep(100);
-	files = read_child(&(struct known_thread){ 0 }, false, false);
-	record = read_child(&(struct known_thread){ 0 }, true,
-			    files.now.present & COUNTER_BIT(THREAD_WAKEUPS));
+	files = read_child(&known[0], false, false);
+	record = read_child(&known[1], true, files.now.present & COUNTER_BIT(THREAD_WAKEUPS));
 	assert_string_equal(record.comm, "a (name)");
 	assert_int_equal(record.now.state, 'T');
 	assert_int_equal(record.priority, 19);
@@ -89,7 +89,7 @@ TEST(a_record_says_what_the_files_say)
 
 TEST(a_new_affinity_is_noticed)
 {
-	struct known_thread known = { 0 };
+	static struct known_thread known;
 	struct cpumask one = { 0 };
 	struct error error;
 
