@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+/* An empty array may be NULL, to which C forbids adding even 0. */
+#define ARRAY_END(array, count) ((count) ? (array) + (count) : (array))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first), nonnull(string)))
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

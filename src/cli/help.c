@@ -74,7 +74,7 @@ void help_print(FILE *out)
 	fputs("Usage: schedtop [OPTION]... [-- COMMAND...]\n"
 	      "Shows who waits for a CPU, behind whom and why. In the dashboard, ? is help.\n",
 	      out);
-	for (const struct job *job = jobs; job < jobs + ARRAY_SIZE(jobs); job++) {
+	for (const struct job *job = jobs; job < ARRAY_END(jobs, ARRAY_SIZE(jobs)); job++) {
 		fprintf(out, "\n%s:\n  $ %s\n", job->title, job->example);
 		for (const enum option_id *id = job->options; *id != NR_OPTIONS; id++) {
 			print_option(out, &option_specs[*id]);

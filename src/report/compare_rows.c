@@ -116,7 +116,7 @@ static double least_coverage_pct(const struct comparison *comparison, bool of_lo
 	double least_pct = 100;
 
 	for (const struct compare_side *side = comparison->sides;
-	     side < comparison->sides + comparison->nr_sides; side++)
+	     side < ARRAY_END(comparison->sides, comparison->nr_sides); side++)
 		for (int i = 0; i < compare_nr_counters(); i++)
 			if (value_known(side->counters[i]) &&
 			    side->lower_bound[i] == of_lower_bounds)

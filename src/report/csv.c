@@ -77,7 +77,7 @@ static void print_figure(void *sheet, const struct flat_figure *figure)
 
 static void print_diff_rows(FILE *out, const struct diff_row *rows, size_t count)
 {
-	for (const struct diff_row *row = rows; row < rows + count; row++) {
+	for (const struct diff_row *row = rows; row < ARRAY_END(rows, count); row++) {
 		print_text(out, row->scope.text, ',');
 		print_text(out, row->name, ',');
 		print_number(out, row->old.means[PER_SECOND], UNIT_RATE);

@@ -14,8 +14,8 @@ static void print_text(FILE *out, const struct interval *instant, const struct c
 	prose_paragraph(out, "", "%s, %s", phrase_machine(instant).text,
 			phrase_hz(instant->machine).text);
 	fputc('\n', out);
-	for (const struct check *check = checks->items; check < checks->items + checks->count;
-	     check++) {
+	for (const struct check *check = checks->items;
+	     check < ARRAY_END(checks->items, checks->count); check++) {
 		char lead[32] = "";
 
 		TEXT_APPEND(lead, "%-4s%-17s", check->available ? "yes" : "NO", check->subject);
@@ -31,8 +31,8 @@ static void print_json(FILE *out, const struct interval *instant, const struct c
 {
 	json_t *list = json_array();
 
-	for (const struct check *check = checks->items; check < checks->items + checks->count;
-	     check++)
+	for (const struct check *check = checks->items;
+	     check < ARRAY_END(checks->items, checks->count); check++)
 		json_array_append_new(list, json_pack("{ss sb so ss? ss?}", "id", check->id,
 						      "available", check->available, "state",
 						      encode_text(check->state), "remedy",

@@ -35,7 +35,7 @@ struct sentence phrase_ext_events(const struct ext_interval *ext)
 		return phrase;
 	TEXT_COPY(phrase.text, "sched_ext events a second:");
 	for (const struct ext_event_total *event = ext->events;
-	     event < ext->events + ext->nr_events; event++)
+	     event < ARRAY_END(ext->events, ext->nr_events); event++)
 		if (event->count)
 			TEXT_APPEND(phrase.text, "%s %s %s", nr_moving++ ? "," : "", event->name,
 				    format_value(ext_event_rate(event), UNIT_RATE).text);

@@ -105,8 +105,8 @@ static void draw(const struct scene *scene, struct area area)
 	struct pen meaning;
 	size_t count = 0;
 
-	for (const struct diff_table *table = diff->tables; table < diff->tables + NR_DIFF_TABLES;
-	     table++)
+	for (const struct diff_table *table = diff->tables;
+	     table < ARRAY_END(diff->tables, NR_DIFF_TABLES); table++)
 		for (size_t i = 0; i < table->count; i++)
 			if (is_wanted(&table->rows[i]))
 				*ARRAY_APPEND(rows, count) = table->rows[i];

@@ -158,8 +158,8 @@ static void draw_row(const void *scene, int index, struct pen pen)
 	const struct row *row = &rows[index];
 
 	draw_label(row, pen_take(&pen, label_width));
-	for (const struct column *column = table.columns; column < table.columns + table.count;
-	     column++) {
+	for (const struct column *column = table.columns;
+	     column < ARRAY_END(table.columns, table.count); column++) {
 		if (has_cell(row, column))
 			table_draw_cell(column, scene, &pen, row->node);
 		else
@@ -209,8 +209,8 @@ static void draw_legend(const struct scene *scene, struct area area)
 		       guessed ? "? marks a name inferred from the topology." : "");
 	if ((int)table.count > area.height - page.nr_lines)
 		return;
-	for (const struct column *column = table.columns; column < table.columns + table.count;
-	     column++) {
+	for (const struct column *column = table.columns;
+	     column < ARRAY_END(table.columns, table.count); column++) {
 		struct pen pen = page_line(&page);
 
 		pen_printf(&pen, STYLE_FAINT, "%-*s%-8s%s", shown_columns == COLUMNS_LOAD ? 0 : 8,

@@ -13,7 +13,7 @@ static void draw_entry(const char *term, const char *meaning)
 static void draw_keys(void)
 {
 	for (const struct binding *binding = bindings + ACTION_VIEW;
-	     binding < bindings + NR_KEY_ACTIONS; binding++) {
+	     binding < ARRAY_END(bindings, NR_KEY_ACTIONS); binding++) {
 		if (binding->section)
 			page_heading(&page, "%s", binding->section);
 		draw_entry(binding->label, binding->help);

@@ -71,7 +71,7 @@ static void draw_process(const struct task *task)
 static void draw_quotas(const struct scene *scene, const char *cgroup)
 {
 	for (const struct quota *quota = scene->interval->quotas;
-	     quota < scene->interval->quotas + scene->interval->nr_quotas; quota++) {
+	     quota < ARRAY_END(scene->interval->quotas, scene->interval->nr_quotas); quota++) {
 		if (!quota_applies(quota, cgroup))
 			continue;
 		page_heading(&page, "CPU quota of %s", quota->path);

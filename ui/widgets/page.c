@@ -104,7 +104,7 @@ void page_metrics(struct page *page, const struct metric *metrics, size_t count,
 {
 	const int used = NAME_WIDTH + VALUE_WIDTH + 2;
 
-	for (const struct metric *metric = metrics; metric < metrics + count; metric++) {
+	for (const struct metric *metric = metrics; metric < ARRAY_END(metrics, count); metric++) {
 		const struct value value = metric_value(metric, subject);
 		const char *meaning = value.why ? reasons[value.why].sentence : metric->help;
 		struct pen pen = page_line(page);

@@ -36,7 +36,7 @@ static struct command_program *find_program(struct command_sample *totals, const
 {
 	struct command_program *program = totals->programs;
 
-	for (; program < totals->programs + totals->nr_programs; program++)
+	for (; program < ARRAY_END(totals->programs, totals->nr_programs); program++)
 		if (!strcmp(program->name, name))
 			return program;
 	if (totals->nr_programs == COMMAND_MAX_PROGRAMS)

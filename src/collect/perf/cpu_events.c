@@ -161,7 +161,8 @@ static enum reason why_unwanted(const struct cpu_events *events, const struct sa
 
 void cpu_events_read(struct cpu_events *events, struct sample *sample)
 {
-	for (struct cpu_sample *cpu = sample->cpus; cpu < sample->cpus + sample->nr_cpus; cpu++) {
+	for (struct cpu_sample *cpu = sample->cpus; cpu < ARRAY_END(sample->cpus, sample->nr_cpus);
+	     cpu++) {
 		const size_t first = (size_t)cpu->id * GROUPS_PER_CPU;
 
 		while (events->nr_groups < first + GROUPS_PER_CPU)

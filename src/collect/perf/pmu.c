@@ -178,8 +178,8 @@ static void plan_topdown(struct pmu_plan *plan, const struct pmu *pmu, size_t co
 
 static const struct zen_model *find_zen(const struct cpu_model *cpu)
 {
-	for (const struct zen_model *zen = zen_models; zen < zen_models + ARRAY_SIZE(zen_models);
-	     zen++)
+	for (const struct zen_model *zen = zen_models;
+	     zen < ARRAY_END(zen_models, ARRAY_SIZE(zen_models)); zen++)
 		if (cpu->amd && cpu->family == zen->family && cpu->model >= zen->first_model &&
 		    cpu->model <= zen->last_model)
 			return zen;

@@ -279,7 +279,7 @@ static void notice_exec(struct known_process *process, struct sample *sample, si
 			uint64_t earlier_clock_ns)
 {
 	for (struct thread *thread = sample->threads + first;
-	     thread < sample->threads + sample->nr_threads; thread++) {
+	     thread < ARRAY_END(sample->threads, sample->nr_threads); thread++) {
 		const uint64_t gain_ns = clamped_delta(thread->before.counters[THREAD_RUN_NS],
 						       thread->now.counters[THREAD_RUN_NS]);
 		uint64_t clock_ns;

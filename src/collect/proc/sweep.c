@@ -30,7 +30,8 @@ static bool has_realtime_hog(const struct sample *sample)
 
 static bool some_cpu_never_idled(const struct sample *from, const struct sample *to)
 {
-	for (const struct cpu_sample *now = to->cpus; now < to->cpus + to->nr_cpus; now++) {
+	for (const struct cpu_sample *now = to->cpus; now < ARRAY_END(to->cpus, to->nr_cpus);
+	     now++) {
 		const struct cpu_sample *before = sample_cpu(from, now->id);
 
 		if (before && before->ticks[TICKS_IDLE] == now->ticks[TICKS_IDLE] &&

@@ -54,8 +54,8 @@ static void interrupts_scan(void *state, struct sample *sample)
 	struct cpumask cpus = { 0 };
 	struct span text;
 
-	for (const struct cpu_sample *cpu = sample->cpus; cpu < sample->cpus + sample->nr_cpus;
-	     cpu++)
+	for (const struct cpu_sample *cpu = sample->cpus;
+	     cpu < ARRAY_END(sample->cpus, sample->nr_cpus); cpu++)
 		if (keep_watching(&reader->cpus[cpu->id], cpu))
 			cpumask_add(&cpus, cpu->id);
 	if (!cpumask_empty(&cpus) && kfile_read(&text, "/proc/interrupts"))

@@ -79,7 +79,8 @@ static struct map find_unmerged(const struct switch_log *log, const struct sampl
 	for (size_t i = 0; i < sample->nr_threads; i++)
 		if (sample->threads[i].exited_threads_ns)
 			map_set(&losing_threads, (uint64_t)sample->threads[i].pid, 0);
-	for (const struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++)
+	for (const struct run_total *run = log->runs; run < ARRAY_END(log->runs, log->nr_runs);
+	     run++)
 		if (run->run_ns >= LEAST_NAMED_RUN_NS || sample_thread(sample, run->tid) ||
 		    !map_get(&losing_threads, (uint64_t)run->pid, &unused))
 			map_set(&unmerged, (uint64_t)run->tid, 0);
@@ -99,7 +100,8 @@ void log_merge_exited_threads(struct switch_log *log, const struct sample *sampl
 	struct map unmerged = find_unmerged(log, sample);
 	struct log_builder merged = { 0 };
 
-	for (const struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++) {
+	for (const struct run_total *run = log->runs; run < ARRAY_END(log->runs, log->nr_runs);
+	     run++) {
 		const struct task_id id = { run->pid, tid_after_merging(&unmerged, run->tid) };
 		struct run_total *total = log_builder_run(&merged, id, run->cpu);
 

@@ -136,7 +136,8 @@ static void rings_drain(void *state, uint64_t until_ns)
 	size_t count = 0;
 
 	until_ns -= (uint64_t)rings->clock_offset_ns;
-	for (struct ring *ring = rings->rings; ring < rings->rings + rings->nr_rings; ring++) {
+	for (struct ring *ring = rings->rings; ring < ARRAY_END(rings->rings, rings->nr_rings);
+	     ring++) {
 		ring_begin(ring);
 		if (ring_next(ring, until_ns))
 			heap[count++] = ring;

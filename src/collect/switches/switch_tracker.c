@@ -200,7 +200,7 @@ struct switch_log *switch_tracker_close_log(struct switch_tracker *tracker,
 		log_builder_run(&tracker->builder, (struct task_id){ 0, 0 }, cpu);
 		credit(tracker, tracker->cpus[cpu].current, cpu, sample->monotonic_ns);
 	}
-	for (struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++)
+	for (struct run_total *run = log->runs; run < ARRAY_END(log->runs, log->nr_runs); run++)
 		TEXT_COPY(run->comm, follow(tracker, (struct task_id){ run->pid, run->tid })->comm);
 	forget_exited(tracker);
 	return log_builder_finish(&tracker->builder);

@@ -113,7 +113,8 @@ struct switch_log *wait_log_finish(struct wait_log *log, struct intern_set *held
 	struct switch_log *done = log_builder_finish(&log->builder);
 
 	done->timed_waits = true;
-	for (struct run_total *run = done->runs; run < done->runs + done->nr_runs; run++) {
+	for (struct run_total *run = done->runs; run < ARRAY_END(done->runs, done->nr_runs);
+	     run++) {
 		const struct seen_task *task = seen_tasks_find(&log->seen, (uint32_t)run->tid);
 
 		TEXT_COPY(run->comm, task ? task->thread.comm : run->tid ? "?" : "idle");

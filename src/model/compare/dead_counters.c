@@ -43,7 +43,8 @@ void compare_side_drop_dead_counters(struct compare_side *side)
 	/* CPU time includes the kernel, so it proves nothing about cycles in user space. */
 	if (!side->user_only && value_or(side->counters[COMPARE_TASK_CLOCK], 0) >= SURE_MS)
 		drop_if_all_zero(side, COMPARE_CYCLES, COMPARE_CYCLES);
-	for (const struct range *range = ranges; range < ranges + ARRAY_SIZE(ranges); range++)
+	for (const struct range *range = ranges; range < ARRAY_END(ranges, ARRAY_SIZE(ranges));
+	     range++)
 		if (cycles->why == REASON_NEVER_COUNTS || value_or(*cycles, 0) >= range->cycles)
 			drop_if_all_zero(side, range->first, range->last);
 }

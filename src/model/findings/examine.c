@@ -61,7 +61,8 @@ static void run_rule(struct rule_context *context)
 		return;
 	kept = (struct findings){ .items = found->items + first };
 	array_sort(kept.items, found->count - first, sizeof(*kept.items), findings_costliest_first);
-	for (const struct finding *each = kept.items; each < found->items + found->count; each++) {
+	for (const struct finding *each = kept.items; each < ARRAY_END(found->items, found->count);
+	     each++) {
 		struct finding *same = findings_find(&kept, each);
 
 		if (same)

@@ -20,7 +20,8 @@ static struct logged_finding *add_finding(struct finding_log *log, const struct 
 {
 	struct logged_finding *entry;
 
-	for (entry = log->entries; entry && entry < log->entries + log->nr_entries; entry++) {
+	for (entry = log->entries; entry && entry < ARRAY_END(log->entries, log->nr_entries);
+	     entry++) {
 		if (findings_match(&entry->finding, finding)) {
 			finding_add(&entry->finding, finding);
 			finding_write_text(&entry->finding);

@@ -46,18 +46,19 @@ void rule_context_make(struct rule_context *context, const struct interval *inte
 /* Leaves what was found. */
 void rule_context_free(struct rule_context *context);
 
-#define for_each_task(each, context)                                                          \
-	for (const struct task *each = (context)->interval->tasks.tasks;                      \
-	     (each) &&                                                                        \
-	     (each) < (context)->interval->tasks.tasks + (context)->interval->tasks.nr_tasks; \
+#define for_each_task(each, context)                                            \
+	for (const struct task *each = (context)->interval->tasks.tasks;        \
+	     (each) && (each) < ARRAY_END((context)->interval->tasks.tasks,     \
+					  (context)->interval->tasks.nr_tasks); \
 	     (each)++)
 #define for_each_load(load, context)                   \
 	for (struct cpu_load *load = (context)->loads; \
-	     (load) < (context)->loads + (context)->interval->nr_cpus; (load)++)
+	     (load) < ARRAY_END((context)->loads, (context)->interval->nr_cpus); (load)++)
 
 #define for_each_contender(each, context)                                                  \
 	for (const struct contender *each = (context)->contenders.items;                   \
-	     (each) && (each) < (context)->contenders.items + (context)->contenders.count; \
+	     (each) &&                                                                     \
+	     (each) < ARRAY_END((context)->contenders.items, (context)->contenders.count); \
 	     (each)++)
 #define for_each_thread(each, contender, context)                  \
 	for (const struct task *each = (contender)->first; (each); \

@@ -138,7 +138,8 @@ bool task_is_background(const struct interval *interval, const struct task *task
 
 	add_cgroups(&path, interval, task);
 	add_autogroup(&path, &interval->last->sched, task);
-	for (const struct entity *group = path.levels; group < path.levels + path.count; group++)
+	for (const struct entity *group = path.levels; group < ARRAY_END(path.levels, path.count);
+	     group++)
 		if (group->idle ||
 		    (task_is_niced(task) && group->weight < NORMAL_WEIGHT / NICED_RATIO))
 			return true;

@@ -111,7 +111,7 @@ static void mark_split_processes(struct sample *bounded, const struct task_table
 		if (!kept_tasks[i])
 			map_set(&split, (uint64_t)table->tasks[i].pid, 0);
 	for (struct thread *thread = bounded->threads;
-	     thread < bounded->threads + bounded->nr_threads; thread++)
+	     thread < ARRAY_END(bounded->threads, bounded->nr_threads); thread++)
 		thread->siblings_folded |= map_get(&split, (uint64_t)thread->pid, &unused);
 	map_free(&split);
 }

@@ -37,7 +37,8 @@ static void fold_runs(struct switch_log *folded, const struct switch_log *log,
 {
 	struct map places = { 0 };
 
-	for (const struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++) {
+	for (const struct run_total *run = log->runs; run < ARRAY_END(log->runs, log->nr_runs);
+	     run++) {
 		const struct owner owner = owner_of(table, sums, run->pid, run->tid);
 		struct run_total *total;
 		size_t at;
@@ -62,7 +63,7 @@ static void fold_latencies(struct switch_log *folded, const struct switch_log *l
 	struct map places = { 0 };
 
 	for (const struct thread_latency *thread = log->threads;
-	     thread < log->threads + log->nr_threads; thread++) {
+	     thread < ARRAY_END(log->threads, log->nr_threads); thread++) {
 		const struct owner owner = owner_of(table, sums, thread->pid, thread->tid);
 		size_t at = folded->nr_threads;
 

@@ -204,7 +204,8 @@ static void make_ids_unique(struct sums *sums)
 	struct map taken = { 0 };
 	size_t unused;
 
-	for (struct thread *entry = sums->entries; entry < sums->entries + sums->count; entry++) {
+	for (struct thread *entry = sums->entries; entry < ARRAY_END(sums->entries, sums->count);
+	     entry++) {
 		while (map_get(&taken, (uint64_t)entry->tid, &unused))
 			entry->tid++;
 		map_set(&taken, (uint64_t)entry->tid, 0);

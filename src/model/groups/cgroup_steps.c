@@ -42,8 +42,8 @@ static void subtract_cgroups(struct interval *interval, const struct sample *fro
 
 	for (size_t i = 0; !adjacent && i < from->nr_cgroups; i++)
 		map_set(&earlier, (uintptr_t)from->cgroups[i].path, i);
-	for (const struct cgroup_sample *now = to->cgroups; now < to->cgroups + to->nr_cgroups;
-	     now++) {
+	for (const struct cgroup_sample *now = to->cgroups;
+	     now < ARRAY_END(to->cgroups, to->nr_cgroups); now++) {
 		size_t at;
 		const bool seen = map_get(&earlier, (uintptr_t)now->path, &at);
 		struct cgroup_interval change =

@@ -204,8 +204,8 @@ static void find_missed_movers(struct interval *interval, const struct task_sums
 void interval_make_busy(struct interval *interval, const struct sample *from,
 			const struct task_sums *all_sums)
 {
-	for (struct cpu_interval *cpu = interval->cpus; cpu < interval->cpus + interval->nr_cpus;
-	     cpu++) {
+	for (struct cpu_interval *cpu = interval->cpus;
+	     cpu < ARRAY_END(interval->cpus, interval->nr_cpus); cpu++) {
 		if (!sample_cpu(from, cpu->id))
 			continue;
 		if (interval->elapsed_ns)

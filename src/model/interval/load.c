@@ -54,7 +54,7 @@ static void add_missed_waits(struct interval *interval)
 	double queue = ((double)from.value + (double)to.value) / 2 - 1, seen = 0, nr_full = 0;
 
 	for (const struct cpu_interval *cpu = interval->cpus;
-	     cpu < interval->cpus + interval->nr_cpus; cpu++) {
+	     cpu < ARRAY_END(interval->cpus, interval->nr_cpus); cpu++) {
 		if (tally_known(&cpu->tallies[CPU_RUN_DELAY]))
 			return;
 		queue -= value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0);
@@ -63,8 +63,8 @@ static void add_missed_waits(struct interval *interval)
 	}
 	if (!from.present || !to.present || queue <= 1.5 * seen + nr_full)
 		return;
-	for (struct cpu_interval *cpu = interval->cpus; cpu < interval->cpus + interval->nr_cpus;
-	     cpu++) {
+	for (struct cpu_interval *cpu = interval->cpus;
+	     cpu < ARRAY_END(interval->cpus, interval->nr_cpus); cpu++) {
 		if (!is_full(cpu))
 			continue;
 		cpu->tallies[TALLY_WAIT_NS].sum +=
@@ -98,7 +98,7 @@ static void share_switches(const struct interval *interval, double all, double *
 	bool all_counted = true;
 
 	for (const struct cpu_interval *cpu = interval->cpus;
-	     cpu < interval->cpus + interval->nr_cpus; cpu++) {
+	     cpu < ARRAY_END(interval->cpus, interval->nr_cpus); cpu++) {
 		timeslices += (double)cpu->tallies[TALLY_TIMESLICES].sum;
 		idling += idling_weight(cpu);
 		busy += busy_weight(cpu);

@@ -73,8 +73,8 @@ static void select_worst_waits(const struct selection *selection, struct interva
 	struct worst_waits *worst = &interval->latency.worst;
 	size_t kept = 0;
 
-	for (const struct worst_wait *wait = worst->items; wait < worst->items + worst->count;
-	     wait++)
+	for (const struct worst_wait *wait = worst->items;
+	     wait < ARRAY_END(worst->items, worst->count); wait++)
 		if (task_table_find(&interval->tasks, wait->thread.pid, wait->thread.tid) &&
 		    (!selection->cpus || cpumask_has(selection->cpus, wait->cpu)))
 			worst->items[kept++] = *wait;

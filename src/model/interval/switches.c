@@ -47,7 +47,8 @@ static uint64_t *sum_logged_time(const struct task_table *table, const struct sw
 {
 	uint64_t *logged_ns = xcalloc(table->nr_tasks, sizeof(*logged_ns));
 
-	for (const struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++) {
+	for (const struct run_total *run = log->runs; run < ARRAY_END(log->runs, log->nr_runs);
+	     run++) {
 		const struct task *task = task_table_find(table, run->pid, run->tid);
 
 		if (task && (!log->lost || task->short_lived))
@@ -66,7 +67,7 @@ static void drop_polled_placements(struct task_table *table, const uint64_t *log
 	table->placements = NULL;
 	table->nr_placements = 0;
 	map_free(&table->by_task_and_cpu);
-	for (struct placement *place = polled; place < polled + count; place++) {
+	for (struct placement *place = polled; place < ARRAY_END(polled, count); place++) {
 		const uint64_t run_ns = table->tasks[place->task].counters[THREAD_RUN_NS];
 
 		if (logged_ns[place->task])
@@ -84,7 +85,8 @@ static void split_run_times(struct task_table *table, const struct switch_log *l
 	uint64_t *logged_ns = sum_logged_time(table, log);
 
 	drop_polled_placements(table, logged_ns);
-	for (const struct run_total *run = log->runs; run < log->runs + log->nr_runs; run++) {
+	for (const struct run_total *run = log->runs; run < ARRAY_END(log->runs, log->nr_runs);
+	     run++) {
 		const struct task *task = task_table_find(table, run->pid, run->tid);
 		const size_t at = task ? (size_t)(task - table->tasks) : 0;
 		double share;
@@ -150,7 +152,7 @@ static void add_timed_waits(struct interval *interval, const struct switch_log *
 	uint64_t count = 0;
 
 	for (const struct thread_latency *thread = log->threads;
-	     thread < log->threads + log->nr_threads; thread++) {
+	     thread < ARRAY_END(log->threads, log->nr_threads); thread++) {
 		struct task *task = task_table_find(&interval->tasks, thread->pid, thread->tid);
 
 		if (task && !(skipped && task->short_lived))

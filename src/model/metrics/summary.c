@@ -27,7 +27,7 @@ void summary_make(struct summary *summary, const struct interval *interval)
 {
 	*summary = (struct summary){ .cpus.id = -1 };
 	for (const struct cpu_interval *cpu = interval->cpus;
-	     cpu < interval->cpus + interval->nr_cpus; cpu++) {
+	     cpu < ARRAY_END(interval->cpus, interval->nr_cpus); cpu++) {
 		cpu_interval_add(&summary->cpus, cpu, OVER_CPUS);
 		for (size_t height = 0; height < cpu->nr_domains; height++) {
 			const struct domain_interval *domain = &cpu->domains[height];

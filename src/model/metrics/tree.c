@@ -192,7 +192,8 @@ struct level_moves *tree_moves_by_level(const struct tree *tree, size_t *count)
 	struct level_moves *levels = NULL;
 
 	*count = 0;
-	for (const struct node *node = tree->nodes; node < tree->nodes + tree->nr_nodes; node++) {
+	for (const struct node *node = tree->nodes; node < ARRAY_END(tree->nodes, tree->nr_nodes);
+	     node++) {
 		size_t at = 0;
 
 		if (node->kind == NODE_CPU)

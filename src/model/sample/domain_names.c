@@ -98,7 +98,8 @@ void domain_names_infer(struct sample *sample)
 {
 	struct map numbers = { 0 };
 
-	for (struct cpu_sample *cpu = sample->cpus; cpu < sample->cpus + sample->nr_cpus; cpu++)
+	for (struct cpu_sample *cpu = sample->cpus; cpu < ARRAY_END(sample->cpus, sample->nr_cpus);
+	     cpu++)
 		for (size_t level = 0; level < cpu->nr_domains; level++)
 			if (!cpu->domains[level].name)
 				name_domain(sample, cpu, &cpu->domains[level], &numbers);

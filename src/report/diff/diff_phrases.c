@@ -64,10 +64,10 @@ static const char *describe_test(const struct diff *diff, bool untested)
 
 static bool has_estimates(const struct diff *diff)
 {
-	for (const struct diff_table *table = diff->tables; table < diff->tables + NR_DIFF_TABLES;
-	     table++)
-		for (const struct diff_row *row = table->rows; row < table->rows + table->count;
-		     row++)
+	for (const struct diff_table *table = diff->tables;
+	     table < ARRAY_END(diff->tables, NR_DIFF_TABLES); table++)
+		for (const struct diff_row *row = table->rows;
+		     row < ARRAY_END(table->rows, table->count); row++)
 			if (row->old.means[row->basis].estimate ||
 			    row->new.means[row->basis].estimate)
 				return true;
@@ -81,8 +81,8 @@ struct sentence phrase_diff_caveats(const struct diff *diff)
 	enum reason why = REASON_NONE;
 	bool untested = false, tested = false;
 
-	for (const struct diff_row *row = counters->rows; row < counters->rows + counters->count;
-	     row++) {
+	for (const struct diff_row *row = counters->rows;
+	     row < ARRAY_END(counters->rows, counters->count); row++) {
 		untested |= row->verdict == DIFF_UNTESTED;
 		tested |= row->test.has_ci95;
 		if (!why)

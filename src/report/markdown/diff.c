@@ -26,7 +26,7 @@ static void print_table(FILE *out, const char *title, const struct diff_row *row
 					 "verdict" };
 
 	markdown_headings(out, headings + skipped, ARRAY_SIZE(headings) - skipped, 2 - skipped);
-	for (const struct diff_row *row = rows; row < rows + count; row++) {
+	for (const struct diff_row *row = rows; row < ARRAY_END(rows, count); row++) {
 		const struct diff_cells cells = diff_row_cells(row);
 		const char *const texts[] = { row->scope.text,
 					      row->heading,

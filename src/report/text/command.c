@@ -144,7 +144,7 @@ static void print_programs(FILE *out, const struct command_usage *usage, bool fu
 	fprintf(out, "\n%-*s%10s%10s%7s\n", NAME_WIDTH, "PROGRAM", "processes", "CPU time",
 		"share");
 	for (const struct program_usage *program = usage->programs;
-	     program < usage->programs + shown; program++)
+	     program < ARRAY_END(usage->programs, shown); program++)
 		print_program(out, usage, program->name,
 			      metric_format(&program_metrics[PROGRAM_PROCESSES], program).text,
 			      program->figures[PROGRAM_RUN]);

@@ -56,7 +56,8 @@ static void print_table(FILE *out, const struct compare_rows *rows, int nr_sides
 		fprintf(out, "\n%*s %16s %16s %19s\n", HEADING_WIDTH, "", "A", "B", "B against A");
 	else
 		fprintf(out, "\n%*s %40s\n", HEADING_WIDTH, "", "against A");
-	for (const struct compare_row *row = rows->rows; row < rows->rows + rows->count; row++) {
+	for (const struct compare_row *row = rows->rows; row < ARRAY_END(rows->rows, rows->count);
+	     row++) {
 		print_row(out, row, nr_sides);
 		if (full && row->coverage_pct < WHOLE_COVERAGE_PCT)
 			fprintf(out, "  counted for as little as %.0f%% of the time\n",

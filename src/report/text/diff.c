@@ -75,7 +75,8 @@ static void print_times(FILE *out, const struct diff *diff, enum diff_table_id i
 	fputc('\n', out);
 	print_time_cells(out, id == DIFF_COMMAND ? "COMMAND" : "ALL WAITS", diff_headings(PER_RUN),
 			 "verdict");
-	for (const struct diff_row *row = table->rows; row < table->rows + table->count; row++)
+	for (const struct diff_row *row = table->rows; row < ARRAY_END(table->rows, table->count);
+	     row++)
 		print_time_cells(out, row->heading, diff_row_cells(row),
 				 diff_verdict_names[row->verdict]);
 }

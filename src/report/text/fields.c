@@ -94,8 +94,8 @@ void text_fields(FILE *out, const struct interval *window, const struct summary 
 					.text);
 	if (window->nr_cpus > 1)
 		print_summary(out, window, summary);
-	for (const struct cpu_interval *cpu = window->cpus; cpu < window->cpus + window->nr_cpus;
-	     cpu++) {
+	for (const struct cpu_interval *cpu = window->cpus;
+	     cpu < ARRAY_END(window->cpus, window->nr_cpus); cpu++) {
 		char title[32] = "";
 
 		TEXT_APPEND(title, "CPU %d", cpu->id);

@@ -212,7 +212,7 @@ static void print_tasks(const struct sheet *sheet)
 	prose_headings(sheet->out, &columns);
 	fputs("  task\n", sheet->out);
 	for (const struct task_row *row = sheet->tasks.rows;
-	     row < sheet->tasks.rows + sheet->tasks_shown; row++) {
+	     row < ARRAY_END(sheet->tasks.rows, sheet->tasks_shown); row++) {
 		const struct short_string count = phrase_headcount(row, "x");
 		struct sentence name = { "" };
 
@@ -288,7 +288,7 @@ static void print_runners(const struct sheet *sheet)
 	if (sheet->runners.count)
 		fprintf(sheet->out, "\n%-5s%9s%10s  share task\n", "CPU", "TID", "ran");
 	for (const struct placement *on = sheet->runners.placements;
-	     on < sheet->runners.placements + sheet->runners.count; on++) {
+	     on < ARRAY_END(sheet->runners.placements, sheet->runners.count); on++) {
 		if (!interval_cpu(sheet->window, on->cpu))
 			continue;
 		fprintf(sheet->out, "%-5d%9d%10s", on->cpu,

@@ -57,8 +57,8 @@ static void print_moves(FILE *out, const struct interval *window)
 {
 	if (window->nr_moves)
 		fprintf(out, "\n%-8s%-8s%15s\n", "from", "to", "migrations");
-	for (const struct move *move = window->moves; move < window->moves + window->nr_moves;
-	     move++)
+	for (const struct move *move = window->moves;
+	     move < ARRAY_END(window->moves, window->nr_moves); move++)
 		fprintf(out, "%-8d%-8d%15" PRIu64 "\n", move->from, move->to, move->count);
 }
 

@@ -9,7 +9,7 @@ static json_t *tasks_of(const struct finding *finding)
 	json_t *tasks = json_array();
 
 	for (const struct finding_task *task = finding->tasks;
-	     task < finding->tasks + finding->nr_tasks; task++)
+	     task < ARRAY_END(finding->tasks, finding->nr_tasks); task++)
 		json_array_append_new(tasks, json_pack("{si si so}", "pid", task->pid, "tid",
 						       task->tid, "comm", encode_text(task->comm)));
 	return tasks;
@@ -36,7 +36,7 @@ static json_t *episodes_of(const struct logged_finding *entry)
 	json_t *episodes = json_array();
 
 	for (const struct episode *episode = entry->episodes;
-	     episode < entry->episodes + entry->nr_episodes; episode++)
+	     episode < ARRAY_END(entry->episodes, entry->nr_episodes); episode++)
 		json_array_append_new(episodes,
 				      json_pack("{sf sf so so}", "from_s", episode->from_s, "to_s",
 						episode->to_s, "from_unix_s",
@@ -51,7 +51,7 @@ static void add_figures(struct json_target to, const struct finding *finding)
 	json_t *peaks = json_object();
 
 	for (const struct finding_figure *figure = finding->figures;
-	     figure < finding->figures + finding->nr_figures; figure++) {
+	     figure < ARRAY_END(finding->figures, finding->nr_figures); figure++) {
 		json_add_figure(figures, figure->name, figure_value(figure), figure->unit);
 		if (figure->how == FIGURE_RATIO && value_known(figure_value(figure)))
 			json_object_set_new(peaks, figure->name, json_real(figure->peak));

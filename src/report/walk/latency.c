@@ -38,7 +38,7 @@ static json_t *buckets_of(const struct histogram *waits)
 	json_t *list = json_array();
 
 	for (const struct bucket_count *at = waits->buckets;
-	     at < waits->buckets + waits->nr_buckets; at++)
+	     at < ARRAY_END(waits->buckets, waits->nr_buckets); at++)
 		json_array_append_new(list, json_pack("{sf sI}", "from_s",
 						      seconds(bucket_start_ns(at->bucket)), "count",
 						      (json_int_t)MIN(at->count, INT64_MAX)));
@@ -117,7 +117,7 @@ static void hand_over_culprits(const struct section *section, const struct culpr
 		culprits_add(&few, &culprit);
 	}
 	culprits_trim(&few, CULPRITS_IN_FLAT_FORMATS);
-	for (const struct culprit *at = few.items; at < few.items + few.count; at++)
+	for (const struct culprit *at = few.items; at < ARRAY_END(few.items, few.count); at++)
 		section_hand_over(
 			section,
 			(struct flat_figure){
@@ -207,7 +207,7 @@ static void walk_processes(const struct section *root, const struct interval *wi
 		latency_merge(&all[at].latency, task->latency);
 	}
 	section_list(root, "processes");
-	for (struct process *process = all; process < all + count; process++) {
+	for (struct process *process = all; process < ARRAY_END(all, count); process++) {
 		struct section item = section_item(root, "processes", SUBJECT_PROCESS);
 
 		item.texts[LABEL_NAME] = task_process_name(process->first);

@@ -84,7 +84,7 @@ static void walk_runners(const struct section *cpu, const struct interval *windo
 {
 	section_list(cpu, "tasks");
 	for (const struct placement *on = runners.placements;
-	     on < runners.placements + runners.count; on++) {
+	     on < ARRAY_END(runners.placements, runners.count); on++) {
 		struct section runner = section_item(cpu, "tasks", SUBJECT_RUNNER);
 
 		name_task(&runner, &window->tasks.tasks[on->task]);
@@ -187,8 +187,8 @@ static void walk_cpus_and_tasks(const struct section *root, const struct interva
 static void walk_quotas(const struct section *root, const struct interval *window)
 {
 	section_list(root, "cgroups");
-	for (const struct quota *quota = window->quotas; quota < window->quotas + window->nr_quotas;
-	     quota++) {
+	for (const struct quota *quota = window->quotas;
+	     quota < ARRAY_END(window->quotas, window->nr_quotas); quota++) {
 		struct section item = section_item(root, "cgroups", SUBJECT_CGROUP);
 
 		item.texts[LABEL_NAME] = quota->path;
@@ -231,8 +231,8 @@ static json_t *exact_of(json_t *unavailable, const struct interval *window)
 		json_array_append_new(waits,
 				      json_pack("{sf sI}", "from_s", wait_bucket_start_s(bucket),
 						"count", (json_int_t)window->waits[bucket]));
-	for (const struct move *move = window->moves; move < window->moves + window->nr_moves;
-	     move++)
+	for (const struct move *move = window->moves;
+	     move < ARRAY_END(window->moves, window->nr_moves); move++)
 		json_array_append_new(moves, json_pack("{si si sI}", "from", move->from, "to",
 						       move->to, "count", (json_int_t)move->count));
 	return json_pack("{ss so so so}", "scope", "machine", "waits", waits, "migrations", moves,

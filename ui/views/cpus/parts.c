@@ -25,7 +25,7 @@ void draw_top_runner(const struct scene *scene, struct pen *pen, int cpu)
 	int count = 0;
 
 	for (const struct placement *on = runners.placements;
-	     on < runners.placements + runners.count; on++) {
+	     on < ARRAY_END(runners.placements, runners.count); on++) {
 		if (strcmp(tasks[on->task].comm, tasks[runners.placements->task].comm) != 0)
 			continue;
 		all.number = MIN(all.number + value_or(runner_share(scene->interval, on), 0), 100);

@@ -42,7 +42,8 @@ static json_t *encode_tallies(const struct tally *tallies)
 {
 	char text[NR_FOLDED_TALLIES * 32] = "";
 
-	for (const struct tally *tally = tallies; tally < tallies + NR_FOLDED_TALLIES; tally++) {
+	for (const struct tally *tally = tallies; tally < ARRAY_END(tallies, NR_FOLDED_TALLIES);
+	     tally++) {
 		const struct coverage *coverage = &tally->coverage;
 
 		if (tally_known(tally))
