@@ -15,7 +15,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -84,6 +84,19 @@ def share_option(tag: str, folder: Path, readonly: str) -> list[str]:
     path = str(folder).replace(",", ",,")
     return ["-virtfs", f"local,mount_tag={tag},path={path},readonly={readonly},"
             "security_model=none,multidevs=remap"]
+
+
+def with_counted_time(kernel: Kernel, ns_log2: int = 2) -> Kernel:
+    """The guest's clock counts its instructions, so load on the host cannot change a scene.
+
+    An instruction takes 2**ns_log2 ns.
+    QEMU then goes on to its next CPU only when a timer is due. The packet filter has no packets:
+    it is there for its timer, which gives each CPU a turn every 200 us.
+    """
+    qemu = (f"{kernel.architecture.qemu} -icount shift={ns_log2},sleep=off"
+            " -netdev hubport,id=hub,hubid=0"
+            " -object filter-buffer,id=turns,netdev=hub,interval=200")
+    return replace(kernel, architecture=replace(kernel.architecture, qemu=qemu))
 
 
 class Guest:

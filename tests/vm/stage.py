@@ -1,14 +1,13 @@
 """Staging scheduling problems in a guest, and reading what schedtop makes of them."""
 import json
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from harness import HELPERS
 from invariants import checked
 from vm.case import REPORT, GuestCase
-from vm.guest import V17, Kernel
+from vm.guest import V17, with_counted_time
 
 CGROUPS = "/sys/fs/cgroup"
 AUTOGROUPS = "/proc/sys/kernel/sched_autogroup_enabled"
@@ -20,18 +19,6 @@ CLEAR = f"""tidy_up
             echo 0 >{AUTOGROUPS}; echo 0 >{RPS}"""
 
 Json = dict[str, Any]
-
-
-def with_counted_time(kernel: Kernel) -> Kernel:
-    """The guest's clock counts its instructions, so load on the host cannot change a scene.
-
-    QEMU then goes on to its next CPU only when a timer is due. The packet filter has no packets:
-    it is there for its timer, which gives each CPU a turn every 200 us.
-    """
-    qemu = (f"{kernel.architecture.qemu} -icount shift=2,sleep=off"
-            " -netdev hubport,id=hub,hubid=0"
-            " -object filter-buffer,id=turns,netdev=hub,interval=200")
-    return replace(kernel, architecture=replace(kernel.architecture, qemu=qemu))
 
 
 def cgroup(path: str, **settings: object) -> str:

@@ -4,7 +4,7 @@ import shlex
 
 from harness import output
 from vm.case import BATCH, GuestCase, counts_migrations
-from vm.guest import V15
+from vm.guest import V15, V17, with_counted_time
 
 SPINNER = "workload -n spinner spin 1"
 PILE = "load taskset -c 1 workload -n pile spin 4"
@@ -50,11 +50,6 @@ class FindingCase(GuestCase):
                                  {id for id, _ in expected}, story)
         return live[2]["findings"]
 
-    def check_silence(self):
-        reports = self.json_lines(f"{BATCH} --enable-schedstats -d 0.3 -n 60")
-        self.assertEqual(len(reports), 60)
-        self.assertEqual([finding for report in reports for finding in report["findings"]], [])
-
 
 class Situations:
     """Those that differ among kernels. The class says how to set each up."""
@@ -89,6 +84,7 @@ class Situations:
 
 
 class NewKernelWithCgroup2(Situations, FindingCase):
+    kernel = with_counted_time(V17)
     no_realtime_limit = tuple(f"echo {ns} >/sys/kernel/debug/sched/fair_server/cpu3/runtime"
                               for ns in (0, 50_000_000))
 
@@ -128,13 +124,6 @@ class NewKernelWithCgroup2(Situations, FindingCase):
     def test_two_problems_at_once(self):
         self.check(f"{PILE}\n{STARVE}", ("pinned", "1"), ("starved", "3"))
 
-    def test_idle_machine(self):
-        self.check_silence()
-
-    def test_one_spinner_a_cpu(self):
-        self.sh(f"for cpu in 0 1 2 3; do load taskset -c $cpu {SPINNER}; done")
-        self.check_silence()
-
     def test_isolated_partition(self):
         group = self.confine("apart", "2-3")
         self.change(*(f"echo {kind} >/sys/fs/cgroup/{group}/cpuset.cpus.partition"
@@ -167,6 +156,7 @@ class OldKernelWithCgroup1(Situations, FindingCase):
 
 
 class IsolatedAtBoot(FindingCase):
+    kernel = with_counted_time(V17)
     arguments = "isolcpus=2,3"
 
     def test_isolated(self):

@@ -63,11 +63,15 @@ class Newest(GuestCase):
 
     def test_a_task_that_is_moved_while_throttled_still_blames_its_quota(self):
         self.sh("""cd /sys/fs/cgroup; echo +cpu >cgroup.subtree_control
-            mkdir -p moved; echo 40000 1000000 >moved/cpu.max""")
+            mkdir -p moved""")
+        # Starting and ending under this quota would take most of a minute.
+        quota = "/sys/fs/cgroup/moved/cpu.max"
+        self.addCleanup(self.sh, f"echo max >{quota}")
         report = self.timed(f"""{MOVER}
             load inside moved taskset -c 0 workload -n sibling spin 1
             load inside moved taskset -c 1 workload -n sibling spin 1
             load inside moved taskset -c 1 workload -n capped spin 1
+            echo 40000 1000000 >{quota}
             start move_in_each_period moved $!
             {TIMED} -d 6""")
         capped = process(report, "capped")
@@ -77,17 +81,21 @@ class Newest(GuestCase):
         report = self.timed(f"""load taskset -c 1 contend sleeper burst 1 1 50
             load taskset -c 1 workload -n spinner spin 2
             load taskset -c 1 chrt -f 1 contend hog burst 1 200 1000
-            load taskset -c 1 workload -n parent forks 20 1
             {TIMED} -d 3""")
         wait = next(wait for wait in report["worst_waits"] if wait["comm"] == "sleeper")
         self.assertIn(wait["cause"], ("timer", "preempted"))
         self.assertEqual((wait["cpu"], wait["delayed_by"][0].get("comm")), (1, "hog"))
         self.assertLess(0, report["unix_time_s"] - wait["unix_time_s"] + 0.1)
         self.assertLess(report["unix_time_s"] - wait["unix_time_s"], report["elapsed_s"])
-        wakers = {(wait["cause"], wait["waker"]["comm"])
-                  for wait in report["worst_waits"] if wait["waker"]}
-        self.assertIn(("forked", "parent"), wakers)
-        self.assertNotIn(("task", "hog"), wakers)
+        self.assertNotIn("hog", [wait["waker"]["comm"] for wait in report["worst_waits"]
+                                 if wait["waker"]])
+
+    def test_a_child_waits_from_its_fork(self):
+        """The parent is a real-time task and its child is not, so the child must wait."""
+        report = self.timed(f"""{TIMED} -- taskset -c 1 chrt --reset-on-fork -f 1 \\
+            sh -c 'true & i=0; while [ $i -lt 9000 ]; do i=$((i + 1)); done; wait'""")
+        self.assertIn(("forked", "sh"), [(wait["cause"], wait["waker"]["comm"])
+                                         for wait in report["worst_waits"] if wait["waker"]])
 
     def test_two_capabilities_are_enough_and_the_doctor_names_them(self):
         caps = "+bpf,+perfmon"
