@@ -90,8 +90,9 @@ def cgtop_cpu_s(refreshes: int) -> float:
 
 def churn_scene() -> None:
     recording = Path("/mnt/churn.jsonl")
-    options = {"dashboard": ["--by", "cgroup"], "--record": ["--record", recording],
-               "--report": ["--report", "-n", "inf"]}
+    options: dict[str, list[object]] = {
+        "dashboard": ["--by", "cgroup"], "--record": ["--record", recording],
+        "--report": ["--report", "-n", "inf"]}
     jobs = CGROUPS / "jobs.slice"
     jobs.mkdir()
     with ExitStack() as stack:
