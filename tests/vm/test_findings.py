@@ -37,10 +37,10 @@ class FindingCase(GuestCase):
                                          "--format", "json").splitlines())
         return [report for report in reports if report["unix_time_s"] > onset]
 
-    def check(self, situation, *expected, watcher="as_nobody"):
+    def check(self, situation, *expected):
         """First as root with schedstats, then live with neither. Gives the live findings."""
         replayed = self.replay_onset(situation)
-        live = self.json_lines(f"{watcher} {BATCH} -n 3")
+        live = self.json_lines(f"as_nobody {BATCH} -n 3")
         for reports in (replayed, live):
             story = "\n".join(f"{gist(report)} " + " ".join(
                 f"{cpu['busy_pct']:.0f}%/{cpu['queue']:.2f}" for cpu in report["cpus"])
@@ -49,6 +49,24 @@ class FindingCase(GuestCase):
             self.assertLessEqual({id for report in reports for id, _ in gist(report)},
                                  {id for id, _ in expected}, story)
         return live[2]["findings"]
+
+    def watch(self, situation, options=""):
+        """Each finding of six intervals, once the commands that set the situation up have ended."""
+        self.sh(situation)
+        reports = self.json_lines(f"{BATCH} -n 6 {options}")
+        self.assertEqual(len(reports), 6)
+        return [finding for report in reports for finding in report["findings"]]
+
+    def check_overload(self, spinners, cpus):
+        """Commands that start beside the spinners would be their victims, which ranks higher."""
+        findings = self.watch(f"load workload spin {spinners}")
+        self.assertEqual(set(gist({"findings": findings})), {("overloaded", cpus)})
+        return findings[-1]
+
+    def wakeup_findings(self, first, second):
+        """Emulated CPUs take turns, and a ping-pong between them can really alias with the tick."""
+        findings = self.watch(f"load workload ping-pong {first} {second}", "--enable-schedstats")
+        return {each for each in gist({"findings": findings}) if each[0] != "tick-aliasing"}
 
 
 class Situations:
@@ -79,8 +97,7 @@ class Situations:
         self.assertIn("waited 100% of the time and ran 0%", finding["evidence"])
 
     def test_cross_node_wakeups(self):
-        self.check("load workload -n player ping-pong 0 2", ("cross-node-wakeups", "0,2"),
-                   watcher="echo 1 >/proc/sys/kernel/sched_schedstats; as_nobody")
+        self.assertEqual(self.wakeup_findings(0, 2), {("cross-node-wakeups", "0,2")})
 
 
 class NewKernelWithCgroup2(Situations, FindingCase):
@@ -106,7 +123,7 @@ class NewKernelWithCgroup2(Situations, FindingCase):
         self.assertIn("3 tasks wait on CPU 1 while 3 CPUs idle", finding["summary"])
 
     def test_overloaded(self):
-        finding, = self.check("load workload spin 12", ("overloaded", "0-3"))
+        finding = self.check_overload(12, "0-3")
         self.assertRegex(finding["summary"], r"needs [789] more CPUs")
 
     def test_a_quota_that_is_not_reached_is_not_blamed(self):
@@ -114,7 +131,7 @@ class NewKernelWithCgroup2(Situations, FindingCase):
         self.check(f"load inside {group} taskset -c 1 workload spin 4", ("pinned", "1"))
 
     def test_wakeups_within_a_node_are_fine(self):
-        self.check("load workload ping-pong 0 1")
+        self.assertEqual(self.wakeup_findings(0, 1), set())
 
     def test_tick_aliasing(self):
         finding, = self.check("load taskset -c 2 workload -n dodger between-ticks",
@@ -163,7 +180,7 @@ class IsolatedAtBoot(FindingCase):
         self.check(f"load {UNSPREAD}", ("isolated", "2"))
 
     def test_overload_leaves_isolated_cpus_out(self):
-        self.check("load workload spin 6", ("overloaded", "0-1"))
+        self.check_overload(6, "0-1")
 
     def test_isolated_cpus_have_no_domains_and_are_not_disturbed(self):
         for asked, counted in (("", False), ("-C 0-3", True)):

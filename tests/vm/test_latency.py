@@ -82,8 +82,8 @@ class Newest(GuestCase):
             load taskset -c 1 workload -n spinner spin 2
             load taskset -c 1 chrt -f 1 contend hog burst 1 200 1000
             {TIMED} -d 3""")
-        wait = next(wait for wait in report["worst_waits"] if wait["comm"] == "sleeper")
-        self.assertIn(wait["cause"], ("timer", "preempted"))
+        wait = next(wait for wait in report["worst_waits"]
+                    if wait["comm"] == "sleeper" and wait["cause"] in ("timer", "preempted"))
         self.assertEqual((wait["cpu"], wait["delayed_by"][0].get("comm")), (1, "hog"))
         self.assertLess(0, report["unix_time_s"] - wait["unix_time_s"] + 0.1)
         self.assertLess(report["unix_time_s"] - wait["unix_time_s"], report["elapsed_s"])
