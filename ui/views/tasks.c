@@ -234,8 +234,7 @@ static void draw_line(const void *scene, int index, struct pen pen)
 /* It stays at the foot, so that the CPU column adds up to the machine. */
 static void draw_unattributed(const struct scene *scene, struct pen pen)
 {
-	const struct value share = value_ratio(value_scale(unattributed_s(scene->interval), 100),
-					       interval_elapsed_s(scene->interval));
+	const struct value share = unattributed_pct(scene->interval);
 
 	if (tasks.filter[0]) {
 		pen_printf(&pen, STYLE_ACCENT, "Only those that match \"%s\"; Esc shows all",

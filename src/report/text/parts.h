@@ -17,11 +17,11 @@ void text_latency(FILE *out, const struct report *report);
 /* What --exact adds: the wait histogram and the migrations. */
 void text_switches(FILE *out, const struct interval *window, bool full);
 
-/* The groups that a report may show, the most telling first. */
 enum {
 	GROUP_LABEL_WIDTH = 22
 };
 
+/* The groups that a report may show, the most telling first. */
 struct group_table {
 	struct groups groups;
 	const struct group **ranked;

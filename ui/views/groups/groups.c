@@ -251,8 +251,7 @@ static void draw_row(const void *scene, int index, struct pen pen)
 /* A cgroup's counter includes that time. The other groups add up to the machine only with it. */
 static void draw_unattributed(const struct scene *scene, struct area *area)
 {
-	const struct value share = value_ratio(value_scale(unattributed_s(scene->interval), 100),
-					       interval_elapsed_s(scene->interval));
+	const struct value share = unattributed_pct(scene->interval);
 	struct pen pen;
 
 	if (groups.by == GROUP_BY_CGROUP || selection_names_tasks(scene->selection) ||
