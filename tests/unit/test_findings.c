@@ -236,6 +236,59 @@ TEST(what_shows_once_is_named_only_if_there_is_no_other_interval)
 	}
 }
 
+/* Three hogs on each CPU. Unless @victim is a dot, a task of that name also runs briefly. */
+static struct interval hogs_beside(char victim)
+{
+	const char name[] = { victim, '\0' };
+	struct scene scene = { 0 };
+
+	for (int cpu = 0; cpu < NR_CPUS; cpu++)
+		scene.actors[cpu] =
+			(struct actor){ DOES("hog", cpu, "0-3", 0.33, 0.67), .threads = 3 };
+	if (victim != '.')
+		scene.actors[NR_CPUS] =
+			(struct actor){ DOES(name, 0, "0-3", 0.01, 0.04), .sleeps = 5 };
+	return interval_of(&scene);
+}
+
+/* @shown has the initial of the one finding that holds in each second, or a dot. */
+TEST(passing_victims_do_not_hide_an_overload)
+{
+	static const struct {
+		const char *victims, *shown, *listed;
+	} runs[] = {
+		{ "abcd.e", "n.oooo", "overloaded" },  { "..a..", "ooooo", "overloaded" },
+		{ "aaaa", "nnnn", "noisy-neighbour" }, { ".aaa", "o.nn", "noisy-neighbour" },
+		{ "a.aa", "n.nn", "noisy-neighbour" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(runs); i++) {
+		struct finding_history history = { 0 };
+		struct finding_log log = { 0 };
+		char seen[16] = "";
+
+		for (size_t now = 0; runs[i].victims[now]; now++) {
+			struct interval interval = hogs_beside(runs[i].victims[now]);
+			struct findings recent;
+
+			finding_history_push(&history, &interval);
+			finding_log_add(&log, &history, &interval, (double)now);
+			recent = finding_history_recent(&history);
+			assert_in_range(recent.count, 0, 1);
+			seen[now] = '.';
+			if (recent.count && recent.items[0].age_s <= 0)
+				seen[now] = finding_kinds[recent.items[0].id].name[0];
+			findings_free(&recent);
+			interval_free(&interval);
+		}
+		assert_string_equal(seen, runs[i].shown);
+		assert_int_equal(log.count, 1);
+		assert_string_equal(finding_kinds[log.entries->finding.id].name, runs[i].listed);
+		finding_log_free(&log);
+		finding_history_free(&history);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -257,6 +310,7 @@ int main(void)
 		cmocka_unit_test(a_name_with_braces_stays_as_it_is),
 		cmocka_unit_test(a_report_gives_the_mean_and_the_peak_of_the_span),
 		cmocka_unit_test(what_shows_once_is_named_only_if_there_is_no_other_interval),
+		cmocka_unit_test(passing_victims_do_not_hide_an_overload),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -73,6 +73,12 @@ static void run_rule(struct rule_context *context)
 	found->count = first + kept.count;
 }
 
+static void complete(struct finding *finding)
+{
+	finding->peak_cost_s = finding->cost_s;
+	finding_write_text(finding);
+}
+
 static struct findings run_rules(const struct interval *interval)
 {
 	struct rule_context context;
@@ -83,10 +89,10 @@ static struct findings run_rules(const struct interval *interval)
 	for (context.id = 0; context.id < nr_finding_kinds; context.id++)
 		run_rule(&context);
 	rule_context_free(&context);
-	for (size_t i = 0; i < context.found.count; i++) {
-		context.found.items[i].peak_cost_s = context.found.items[i].cost_s;
-		finding_write_text(&context.found.items[i]);
-	}
+	for (size_t i = 0; i < context.found.count; i++)
+		complete(&context.found.items[i]);
+	if (context.found.superseded)
+		complete(context.found.superseded);
 	ARRAY_SORT(context.found.items, context.found.count, findings_costliest_first);
 	return context.found;
 }

@@ -23,7 +23,7 @@ void finding_history_free(struct finding_history *history)
 	history->count = 0;
 }
 
-bool finding_history_confirms(const struct finding_history *history, const struct finding *finding)
+static bool wins_vote(const struct finding_history *history, const struct finding *finding)
 {
 	size_t repeat_before = 0;
 
@@ -37,6 +37,40 @@ bool finding_history_confirms(const struct finding_history *history, const struc
 			repeat_before = age + FINDING_VOTERS;
 	}
 	return false;
+}
+
+/*
+ * Beside a hog, each interval can have another victim. None of those findings is then confirmed,
+ * and yet each supersedes overloaded.
+ */
+static bool overload_stays_unexplained(const struct finding_history *history)
+{
+	for (size_t age = 0; age < FINDING_VOTERS; age++) {
+		const struct findings *found = &history->intervals[age].found;
+		bool overloaded = found->superseded;
+
+		for (size_t i = 0; i < found->count; i++) {
+			const struct finding *finding = &found->items[i];
+
+			if (finding->queue_role == QUEUE_EXPLAINED && wins_vote(history, finding))
+				return false;
+			overloaded |= finding->queue_role == QUEUE_REPORTED;
+		}
+		if (!overloaded)
+			return false;
+	}
+	return true;
+}
+
+bool finding_history_confirms(const struct finding_history *history, const struct finding *finding)
+{
+	return wins_vote(history, finding) ||
+	       (finding->queue_role == QUEUE_REPORTED && overload_stays_unexplained(history));
+}
+
+const struct finding *finding_history_last_resort(const struct finding_history *history)
+{
+	return overload_stays_unexplained(history) ? history->intervals[0].found.superseded : NULL;
 }
 
 static void add_recent(struct findings *recent, const struct finding_history *history,
@@ -65,9 +99,12 @@ static int current_first(const void *left, const void *right)
 
 struct findings finding_history_recent(const struct finding_history *history)
 {
+	const struct finding *last_resort = finding_history_last_resort(history);
 	struct findings recent = { 0 };
 	double age_s = 0;
 
+	if (last_resort)
+		add_recent(&recent, history, last_resort, 0);
 	for (size_t age = 0; age < history->count; age++) {
 		const struct examined_interval *interval = &history->intervals[age];
 

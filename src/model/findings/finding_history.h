@@ -30,6 +30,8 @@ void finding_history_free(struct finding_history *history);
 
 /* Whether the problem was conclusive in some interval, or showed twice in close succession. */
 bool finding_history_confirms(const struct finding_history *history, const struct finding *finding);
+/* The newest interval's superseded finding, if what took its place keeps going unconfirmed. */
+const struct finding *finding_history_last_resort(const struct finding_history *history);
 /*
  * The confirmed problems, each as it last showed. Those that still hold come first, and then the
  * costliest over the whole history. A run's first interval needs no confirming.

@@ -20,8 +20,7 @@ static struct logged_finding *add_finding(struct finding_log *log, const struct 
 {
 	struct logged_finding *entry;
 
-	for (entry = log->entries; entry && entry < ARRAY_END(log->entries, log->nr_entries);
-	     entry++) {
+	for (entry = log->entries; entry < ARRAY_END(log->entries, log->nr_entries); entry++) {
 		if (findings_match(&entry->finding, finding)) {
 			finding_add(&entry->finding, finding);
 			finding_write_text(&entry->finding);
@@ -79,20 +78,28 @@ static void rank(struct finding_log *log, bool only_interval)
 	log->count = MIN(log->count, log->nr_entries);
 }
 
+static void log_finding(struct finding_log *log, const struct finding_history *history,
+			const struct finding *finding, const struct episode *episode)
+{
+	struct logged_finding *entry = add_finding(log, finding);
+
+	add_episode(entry, episode);
+	entry->confirmed |= finding_history_confirms(history, finding);
+}
+
 void finding_log_add(struct finding_log *log, const struct finding_history *history,
 		     const struct interval *interval, double from_s)
 {
 	const struct findings *found = &history->intervals[0].found;
+	const struct finding *last_resort = finding_history_last_resort(history);
 	const struct episode episode = { from_s, from_s + seconds(interval->elapsed_ns),
 					 seconds(interval->first->realtime_ns),
 					 seconds(interval->last->realtime_ns) };
 
-	for (size_t i = 0; i < found->count; i++) {
-		struct logged_finding *entry = add_finding(log, &found->items[i]);
-
-		add_episode(entry, &episode);
-		entry->confirmed |= finding_history_confirms(history, &found->items[i]);
-	}
+	for (size_t i = 0; i < found->count; i++)
+		log_finding(log, history, &found->items[i], &episode);
+	if (last_resort)
+		log_finding(log, history, last_resort, &episode);
 	log->elapsed_s += seconds(interval->elapsed_ns);
 	if (found->count || history->count == 2)
 		rank(log, history->count == 1);

@@ -45,6 +45,7 @@ int findings_costliest_first(const void *left, const void *right)
 void findings_free(struct findings *findings)
 {
 	free(findings->items);
+	free(findings->superseded);
 	*findings = (struct findings){ 0 };
 }
 

@@ -67,12 +67,20 @@ enum finding_part {
 	NR_FINDING_PARTS
 };
 
+/* What a finding says about a queue on every CPU. */
+enum queue_role {
+	QUEUE_UNRELATED,
+	QUEUE_EXPLAINED, /* its culprit's tasks are in that queue */
+	QUEUE_REPORTED,	 /* it is the overloaded finding */
+};
+
 struct finding {
 	int id; /* its row in finding_kinds */
 	struct cpumask cpus;
 	char cgroup[PATH_MAX]; /* empty unless it is about one */
 	uint64_t subject; /* tells it from others of its kind; 0 if the cgroup or CPUs do that */
 	bool conclusive;  /* one interval is proof enough */
+	enum queue_role queue_role;
 
 	double held_s;
 	double cost_s;		/* the time that tasks lost to it, summed over tasks */
@@ -108,6 +116,8 @@ struct finding {
 struct findings {
 	struct finding *items;
 	size_t count;
+	/* The overloaded finding, if it was left out because the items explain its queue. */
+	struct finding *superseded;
 };
 
 /* What this interval alone shows, the costliest first. */

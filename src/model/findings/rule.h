@@ -37,19 +37,17 @@ struct rule_context {
 	struct cpumask idle;
 	bool *explained; /* in step with the tasks: whose wait has a cause already */
 	struct contenders contenders;
-	/* The waiting tasks of the culprits that have been named, and what schedtop adds to them.
-	 */
-	double culprits_queue;
+	double culprits_queue; /* the waiting tasks of the culprits that have been named */
 };
 
 void rule_context_make(struct rule_context *context, const struct interval *interval);
 /* Leaves what was found. */
 void rule_context_free(struct rule_context *context);
 
-#define for_each_task(each, context)                                            \
-	for (const struct task *each = (context)->interval->tasks.tasks;        \
-	     (each) && (each) < ARRAY_END((context)->interval->tasks.tasks,     \
-					  (context)->interval->tasks.nr_tasks); \
+#define for_each_task(each, context)                                                           \
+	for (const struct task *each = (context)->interval->tasks.tasks;                       \
+	     (each) <                                                                          \
+	     ARRAY_END((context)->interval->tasks.tasks, (context)->interval->tasks.nr_tasks); \
 	     (each)++)
 #define for_each_load(load, context)                   \
 	for (struct cpu_load *load = (context)->loads; \
@@ -57,7 +55,6 @@ void rule_context_free(struct rule_context *context);
 
 #define for_each_contender(each, context)                                                  \
 	for (const struct contender *each = (context)->contenders.items;                   \
-	     (each) &&                                                                     \
 	     (each) < ARRAY_END((context)->contenders.items, (context)->contenders.count); \
 	     (each)++)
 #define for_each_thread(each, contender, context)                  \

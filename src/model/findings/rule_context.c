@@ -146,9 +146,6 @@ void rule_context_make(struct rule_context *context, const struct interval *inte
 		.explained = xcalloc(interval->tasks.nr_tasks, sizeof(*context->explained)),
 	};
 	contenders_make(&context->contenders, interval);
-	for_each_contender(contender, context)
-		if (contender_is_schedtop(contender))
-			context->culprits_queue += contender_demand(contender);
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		context->loads[i].cpu = &interval->cpus[i];
 		add_cpu(context, &context->loads[i], has_domains);

@@ -132,6 +132,7 @@ static void report_outweighed(struct rule_context *context, const struct contend
 		describe_outweighed(finding, victim, &own, &other);
 	else
 		describe_outweighed(finding, chief, &other, &own);
+	finding->queue_role = QUEUE_EXPLAINED;
 	context->culprits_queue += chief->wait;
 }
 

@@ -293,6 +293,7 @@ static void report(struct rule_context *context, const struct contender *victim,
 	advise(context, finding, victim, neighbour->chief);
 	contender_explain(context, victim);
 	mark_cpus(context, victim);
+	finding->queue_role = QUEUE_EXPLAINED;
 	context->culprits_queue += neighbour->wait + unseen_wait(context, neighbour->chief);
 }
 

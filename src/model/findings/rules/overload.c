@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* overloaded: the last resort, for queues that have no other cause and no CPU to go to. */
+#include "base/memory.h"
 #include "model/findings/rule.h"
 #include "model/findings/weights.h"
 #include "model/metrics/task_rows.h"
@@ -26,25 +27,25 @@ static bool every_cpu_is_wanted(const struct rule_context *context)
 	return true;
 }
 
-static double background_queue(const struct rule_context *context)
+/* Background tasks are meant to wait, and what schedtop adds to the queue is not the load's. */
+static double harmless_queue(const struct rule_context *context)
 {
 	double queue = 0;
 
+	for_each_contender(contender, context)
+		if (contender_is_schedtop(contender))
+			queue += contender_demand(contender);
 	for_each_victim(contender, context, WAITER_SHARE)
 		if (task_is_background(context->interval, contender->top))
 			queue += contender->wait;
 	return queue;
 }
 
-/*
- * The queue of a culprit that has been named is no second problem, and background tasks are meant
- * to wait. Both count only if the queue is huge.
- */
-static bool is_long_queue(const struct rule_context *context, double waiting, int nr_usable)
+/* The @excused part of the queue counts only if the whole is huge. */
+static bool is_long_queue(double waiting, double excused, int nr_usable)
 {
 	return nr_usable && (waiting >= OVERLOADED_HUGE_QUEUE * nr_usable ||
-			     waiting - context->culprits_queue - background_queue(context) >=
-				     MAX(OVERLOADED_QUEUE * nr_usable, CROWDED_QUEUE));
+			     waiting - excused >= MAX(OVERLOADED_QUEUE * nr_usable, CROWDED_QUEUE));
 }
 
 /* More CPUs would not shorten its wait. */
@@ -96,24 +97,12 @@ static void name_workloads(const struct rule_context *context, struct finding *f
 			" Using the CPUs: {culprits}. Waiting, summed over threads: {victims}.");
 }
 
-void examine_overloaded(struct rule_context *context)
+static void report(struct rule_context *context, double unexplained, int nr_usable)
 {
-	const int nr_usable = cpumask_count(&context->usable);
-	struct finding *finding;
-	struct value queue;
-	double unexplained = 0;
+	const struct value queue = whole_queue(context);
+	struct finding *finding = finding_new(context);
 
-	cpumask_for_each(id, &context->usable) {
-		const struct cpu_load *load = load_of(context, id);
-
-		if (load->taken < OVERLOADED_BUSY_SHARE)
-			return;
-		unexplained += load->queue;
-	}
-	if (!is_long_queue(context, unexplained, nr_usable) || !every_cpu_is_wanted(context))
-		return;
-	queue = whole_queue(context);
-	finding = finding_new(context);
+	finding->queue_role = QUEUE_REPORTED;
 	finding->conclusive = unexplained >= OVERLOADED_CONCLUSIVE_QUEUE * nr_usable;
 	finding_mean(finding, "waiting", UNIT_RATIO, queue.number)->estimate = queue.estimate;
 	finding_mean(finding, "waiting_per_cpu", UNIT_RATIO, queue.number / nr_usable)->estimate =
@@ -130,4 +119,32 @@ void examine_overloaded(struct rule_context *context)
 	name_workloads(context, finding);
 	finding->cpus = context->usable;
 	finding->cost_s = unexplained * context->elapsed_s;
+}
+
+/* The finding is kept aside, since the one that names the culprit may never be confirmed. */
+static void supersede_last(struct findings *found)
+{
+	found->superseded = xcalloc(1, sizeof(*found->superseded));
+	*found->superseded = found->items[--found->count];
+}
+
+void examine_overloaded(struct rule_context *context)
+{
+	const int nr_usable = cpumask_count(&context->usable);
+	double unexplained = 0, harmless;
+
+	cpumask_for_each(id, &context->usable) {
+		const struct cpu_load *load = load_of(context, id);
+
+		if (load->taken < OVERLOADED_BUSY_SHARE)
+			return;
+		unexplained += load->queue;
+	}
+	harmless = harmless_queue(context);
+	if (!is_long_queue(unexplained, harmless, nr_usable) || !every_cpu_is_wanted(context))
+		return;
+	report(context, unexplained, nr_usable);
+	/* The queue of a culprit that has been named is no second problem. */
+	if (!is_long_queue(unexplained, harmless + context->culprits_queue, nr_usable))
+		supersede_last(&context->found);
 }
