@@ -96,7 +96,7 @@ static int run_rounds(struct runner *runner, struct error *error)
 	struct compare_events own;
 	int result = 0;
 
-	loop_catch_stops();
+	loop_interrupt_on_stops();
 	pmu_plan(&runner->events);
 	/* The kernel patches its own code when an event's first user comes, and its last goes. */
 	compare_events_try(&own, &runner->events);
@@ -105,6 +105,7 @@ static int run_rounds(struct runner *runner, struct error *error)
 		warning("waits are not timed: %s", error->message);
 	for (int round = 0; round <= runner->plan->runs && !result && !has_enough(runner); round++)
 		result = run_round(runner, round, error);
+	loop_catch_stops();
 	progress_clear(&runner->progress);
 	compare_events_close(&own);
 	wait_timer_close(runner->timer);

@@ -42,13 +42,23 @@ static void catch_signal(int signal, int flags)
 	sigaction(signal, &action, NULL);
 }
 
-void loop_catch_stops(void)
+static void catch_stops(int flags)
 {
 	catch_signal(SIGALRM, 0);
-	catch_signal(SIGINT, SA_RESTART);
-	catch_signal(SIGTERM, SA_RESTART);
+	catch_signal(SIGINT, flags);
+	catch_signal(SIGTERM, flags);
 	if (!is_ignored(SIGHUP)) /* as it is under nohup */
-		catch_signal(SIGHUP, SA_RESTART);
+		catch_signal(SIGHUP, flags);
+}
+
+void loop_catch_stops(void)
+{
+	catch_stops(SA_RESTART);
+}
+
+void loop_interrupt_on_stops(void)
+{
+	catch_stops(0);
 }
 
 void loop_watch_signal(int signal)

@@ -11,6 +11,8 @@
 
 /* From now on INT, TERM and HUP ask the run to stop, and no longer kill. */
 void loop_catch_stops(void);
+/* The same, but a blocked call fails at once, until the next loop_catch_stops(). */
+void loop_interrupt_on_stops(void);
 /* A closed pipe or a file size limit becomes a write error, without a child inheriting that. */
 void loop_catch_write_faults(void);
 /* Has a signal end loop_wait(), and be noted for loop_take_signal(). */
