@@ -381,6 +381,19 @@ TEST(realtime_tasks_that_queue_matter_while_a_cpu_idles)
 	expect(&scene, "");
 }
 
+TEST(equal_realtime_tasks_that_take_turns_are_one_finding)
+{
+	const struct finding finding =
+		expect(&(struct scene){ .actors = { { DOES("left", 0, "0", 0.5, 0.5),
+						      .policy = POLICY_RR, .priority = 5 },
+						    { DOES("right", 0, "0", 0.5, 0.5),
+						      .policy = POLICY_RR, .priority = 5 } } },
+		       "rt-queued 0");
+
+	assert_int_equal(finding.victims.count, 2);
+	assert_near(finding.cost_s, 1, 0.001);
+}
+
 TEST(a_deadline_task_overruns_only_if_it_uses_its_whole_budget)
 {
 	struct scene scene = { .actors = { { DOES("codec", 1, "0-3", 0.2, 0.6),
@@ -541,6 +554,7 @@ int main(void)
 		cmocka_unit_test(interrupts_that_take_from_nobody_are_fine),
 		cmocka_unit_test(the_realtime_limit_is_blamed_only_if_it_stopped_the_task),
 		cmocka_unit_test(realtime_tasks_that_queue_matter_while_a_cpu_idles),
+		cmocka_unit_test(equal_realtime_tasks_that_take_turns_are_one_finding),
 		cmocka_unit_test(a_deadline_task_overruns_only_if_it_uses_its_whole_budget),
 		cmocka_unit_test(yields_between_real_work_are_no_spin),
 		cmocka_unit_test(siblings_are_shared_needlessly_only_beside_an_idle_core),

@@ -154,6 +154,20 @@ static const struct task *task_ahead_of(const struct rule_context *context, cons
 	return ahead;
 }
 
+/* Of equal priority, two tasks each wait behind the other. Moving either cures both. */
+static void add_mutual_wait(struct rule_context *context, struct finding *finding,
+			    const struct task *task, const struct task *ahead)
+{
+	const double wait = task_wait(context, ahead);
+
+	if (task_ahead_of(context, ahead) != task || task_is_explained(context, ahead) ||
+	    ahead->policy == POLICY_DEADLINE || wait < RT_QUEUED_WAIT_SHARE)
+		return;
+	workload_times_add(&finding->victims, task_process_name(ahead), wait * context->elapsed_s);
+	finding->cost_s += wait * context->elapsed_s;
+	task_explain(context, ahead);
+}
+
 static void report_rt_queued(struct rule_context *context, const struct task *task,
 			     const struct task *ahead, const struct cpumask *idle)
 {
@@ -183,6 +197,7 @@ static void report_rt_queued(struct rule_context *context, const struct task *ta
 			" The kernel does not push a task out of its cpuset partition, or off an isolated CPU.");
 	finding_advice(finding, "Give it a CPU of its own (taskset -pc {taskset}).");
 	task_explain(context, task);
+	add_mutual_wait(context, finding, task, ahead);
 }
 
 void examine_rt_queued(struct rule_context *context)
