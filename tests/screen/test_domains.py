@@ -1,7 +1,7 @@
 import re
 
-from harness import report
-from screen.terminal import ScreenCase, pair
+from harness import ROOT, report
+from screen.terminal import RECORDING, ScreenCase, pair
 
 KINDS = ("idle", "busy", "newidle")
 
@@ -92,3 +92,8 @@ class Diff(ScreenCase):
         screen.answer("/", "yld").expect(r"change.*\n all +yld_count +\S+/s +\S+/s .*\n\n")
         screen.press("2").expect("the NEW run")
         screen.press("o").expect("the OLD run")
+
+    def test_waits_that_only_one_run_timed_come_last(self):
+        screen = self.open("--diff", RECORDING, ROOT / "data/demo.jsonl")
+        self.assertNotIn("unavailable", screen.settled().partition("SCOPE")[2])
+        screen.answer("/", "p99").expect("p99.*unavailable")

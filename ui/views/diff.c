@@ -98,18 +98,29 @@ static bool is_wanted(const struct diff_row *row)
 	return strcasestr(row->heading, wanted) || !strcasecmp(row->scope.text, wanted);
 }
 
+/* Those without figures come last, whatever their table. The caller frees them. */
+static struct diff_row *wanted_rows(const struct diff *diff, size_t *count)
+{
+	struct diff_row *rows = NULL;
+
+	*count = 0;
+	for (int unavailable = 0; unavailable < 2; unavailable++)
+		for (const struct diff_table *table = diff->tables;
+		     table < ARRAY_END(diff->tables, NR_DIFF_TABLES); table++)
+			for (size_t i = 0; i < table->count; i++)
+				if (is_wanted(&table->rows[i]) &&
+				    (table->rows[i].verdict == DIFF_UNAVAILABLE) == unavailable)
+					*ARRAY_APPEND(rows, *count) = table->rows[i];
+	return rows;
+}
+
 static void draw(const struct scene *scene, struct area area)
 {
 	const struct diff *diff = scene->diff;
-	struct diff_row *rows = NULL;
+	size_t count;
+	struct diff_row *rows = wanted_rows(diff, &count);
 	struct pen meaning;
-	size_t count = 0;
 
-	for (const struct diff_table *table = diff->tables;
-	     table < ARRAY_END(diff->tables, NR_DIFF_TABLES); table++)
-		for (size_t i = 0; i < table->count; i++)
-			if (is_wanted(&table->rows[i]))
-				*ARRAY_APPEND(rows, count) = table->rows[i];
 	if (area.height > 10)
 		draw_preamble(diff, &area);
 	meaning = area.height > 3 ? pen_bottom(&area) : (struct pen){ 0 };
