@@ -92,6 +92,11 @@ class Groups(FileCase):
         self.assertFails(["-w", "nginx"], "name:NAME", status=2)
         self.assertFails(["--by", "unit"], "cgroup, name, user or tree", status=2)
 
+    def test_a_workload_that_only_slept_says_so(self):
+        for name, said in (("shim", True), ("nginx", False)):
+            text = output("--replay", self.services, "-w", f"name:{name}")
+            self.assertEqual("None of the chosen tasks was seen to run" in text, said)
+
     def test_a_pipe_that_lacks_the_workload_says_so(self):
         done = run("--replay", "-", "-w", "name:ngnix", input=recording())
         self.assertIn("did you mean name:nginx?", done.stderr)

@@ -206,6 +206,9 @@ static void print_tasks(const struct sheet *sheet)
 	};
 	const struct value unseen = unattributed_pct(sheet->window);
 
+	if (!sheet->tasks.count && !sheet->window->no_tasks &&
+	    selection_names_tasks(sheet->report->selection))
+		fputs("\nNone of the chosen tasks was seen to run or wait.\n", sheet->out);
 	if (!sheet->tasks_shown)
 		return;
 	fprintf(sheet->out, "\n%-*s", PID_WIDTH, sheet->report->full ? "TID" : "PID");
