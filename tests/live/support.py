@@ -35,6 +35,11 @@ def run_s(window, pid):
     return sum(entry["run_s"] for entry in window["tasks"] if entry["pid"] == pid)
 
 
+def stolen_s(window):
+    """What the hypervisor withheld from all CPUs. A task's run time may or may not include it."""
+    return sum(entry["steal_pct"] for entry in window["cpus"]) / 100 * window["elapsed_s"]
+
+
 def json_lines(text):
     return [checked(json.loads(line)) for line in text.splitlines()]
 

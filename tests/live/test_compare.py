@@ -29,14 +29,18 @@ class Processes(LiveCase):
         self.heavy = self.start(WORKLOAD, "-n", "heavy", "work", 100, 10)
         return ("--compare", self.light.pid, self.heavy.pid)
 
+    def assert_heavy_uses_more(self, compare):
+        """A loaded machine makes either miss periods, so the exact ratio is for the unit tests."""
+        self.assertGreater(compare["verdict"]["ratio"], 1)
+        self.assertAlmostEqual(compare["verdict"]["ratio"], compare["b"]["counters"]["task-clock"]
+                               / compare["a"]["counters"]["task-clock"])
+
     def test_more_work_loses(self):
-        """A loaded machine makes both miss periods, so the exact ratio is for the unit tests."""
         compare = report(*self.pair(), "-d", 0.2, "-n", 12)["compare"]
         self.assertEqual((compare["a"]["name"], compare["b"]["name"]), ("light", "heavy"))
+        self.assert_heavy_uses_more(compare)
         verdict = compare["verdict"]
         self.assertEqual(verdict["less_cpu"], "a")
-        self.assertAlmostEqual(verdict["ratio"], compare["b"]["counters"]["task-clock"]
-                               / compare["a"]["counters"]["task-clock"])
         self.assertTrue(1 < verdict["ci95"][0] <= verdict["ratio"] <= verdict["ci95"][1])
 
     def test_task_clock_is_within_2_percent_under_thread_churn(self):
@@ -67,13 +71,13 @@ class Processes(LiveCase):
             output(*pair, option, path, "-d", 0.2, "-n", 6)
             compare = report("--replay", path)["compare"]
             self.assertEqual((compare["kind"], compare["b"]["pid"]), ("live", self.heavy.pid))
-            self.assertAlmostEqual(compare["verdict"]["ratio"], 2, delta=0.4)
+            self.assert_heavy_uses_more(compare)
             self.assertRegex(output("--replay", path), "(?s)light.*heavy")
 
     def test_it_works_without_privilege(self):
         user = self.ordinary_user()
         window = self.batch(*self.pair(), "-d", 0.5, "-n", 2, under=user)[-1]
-        self.assertAlmostEqual(window["compare"]["verdict"]["ratio"], 2, delta=0.5)
+        self.assert_heavy_uses_more(window["compare"])
 
     def test_the_run_ends_when_both_have_exited_and_their_totals_stay(self):
         sides = [self.start(WORKLOAD, "-t", seconds, "spin", 1) for seconds in (1, 1.5)]

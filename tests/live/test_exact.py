@@ -7,7 +7,7 @@ from unittest import mock
 
 from harness import output, report
 from live.support import (FIRST, LAST, WORKLOAD, LiveCase, cpu, json_lines, needs_two_cpus,
-                          pinned, run_s, task)
+                          pinned, run_s, stolen_s, task)
 
 
 class Exact(LiveCase):
@@ -16,10 +16,8 @@ class Exact(LiveCase):
         self.require_exact()
 
     def assert_own_time(self, actual_s, own_s, window, delta_s):
-        """Time on a CPU takes in what was stolen meanwhile; a task's own clock may not."""
-        stolen_s = sum(entry["steal_pct"] for entry in window["cpus"]) / 100 * window["elapsed_s"]
         self.assertGreater(actual_s, own_s - delta_s)
-        self.assertLess(actual_s, own_s + delta_s + stolen_s)
+        self.assertLess(actual_s, own_s + delta_s + stolen_s(window))
 
     @needs_two_cpus
     def test_a_task_that_moves_is_split_within_a_point(self):
@@ -120,7 +118,8 @@ class ThroughPerf(Exact):
         window = max(json_lines(self.finish(watcher)), key=lambda each: each["elapsed_s"])
         self.assertGreater(window["summary"]["lost_records"], 0)
         row = task(window, spinner.pid)
-        self.assertAlmostEqual(row["cpu_pct"] + row["wait_pct"], 100, delta=10)
+        self.assertAlmostEqual(row["cpu_pct"] + row["wait_pct"], 100,
+                               delta=10 + cpu(window, LAST)["steal_pct"])
         self.assertAlmostEqual(task(window, storm.pid)["counters"]["timeslices"], 200000,
                                delta=110000)
 

@@ -8,7 +8,7 @@ import unittest
 
 from harness import output, report, run
 from live.support import (FIRST, LAST, WORKLOAD, LiveCase, cpu, needs_two_cpus, pinned, run_s,
-                          task)
+                          stolen_s, task)
 
 
 class Shares(LiveCase):
@@ -58,7 +58,8 @@ class ShortLives(LiveCase):
         window = self.assert_none_lost("forks")
         busy_s = sum(entry["busy_pct"] for entry in window["cpus"]) / 100 * window["elapsed_s"]
         self.assertLess(sum(entry["run_s"] for entry in window["tasks"])
-                        + window["summary"]["unattributed_s"], 1.05 * busy_s + 0.05)
+                        + window["summary"]["unattributed_s"],
+                        1.05 * (busy_s + stolen_s(window)) + 0.05)
 
     def test_the_text_report_shows_the_row(self):
         self.assertRegex(output("--full", "--", WORKLOAD, "-t", 0.5, "forks", 50, 10),

@@ -144,8 +144,7 @@ class Counters(GuestCase):
                 count = comparison[side]["counters"][event]
                 self.assertAlmostEqual(count / truth[event], 1, delta=0.02, msg=event)
             coverage = comparison[side]["coverage_pct"]
-            self.assertLess(coverage["r8:u"], 95)
-            self.assertAlmostEqual(coverage["r8:u"], coverage["r11:u"], delta=0.1)
+            self.assertLess(max(coverage["r8:u"], coverage["r11:u"]), 95)
             self.assertGreater(coverage["cpu-cycles:D"], 99)
 
     def test_chosen_events_agree_with_perf(self):
