@@ -82,6 +82,19 @@ class Findings(FileCase):
             for finding in interval["findings"]:
                 self.check(finding, [interval], [])
 
+    def test_a_neighbours_share_and_the_victims_cpus_are_those_of_the_tables(self):
+        """In this interval the victim ends on a CPU where it has not run yet."""
+        window = report("--demo", "--from", "+13s", "-n", 1)
+        finding = window["findings"][0]
+        victim = next(task for task in window["tasks"] if task["tid"] == finding["tasks"][0]["tid"])
+        behind_s = sum(part["wait_s"] for part in victim["delayed_by"] if part.get("comm") == "xz")
+        self.assertAlmostEqual(finding["figures"]["behind_pct"],
+                               100 * behind_s / victim["latency"]["sum_s"], places=3)
+        self.assertEqual(cpu_numbers(finding["cpus"]),
+                         {cpu["cpu"] for cpu in window["cpus"] for task in cpu["tasks"]
+                          if task["tid"] == victim["tid"] and task["run_s"]})
+        self.assertNotIn(victim["last_cpu"], cpu_numbers(finding["cpus"]))
+
     def test_the_invariants_catch_a_figure_that_disagrees(self):
         for factor in (0.5, 2):
             interval = intervals_of(["--replay", BUSY])[0]

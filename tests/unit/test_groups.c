@@ -332,9 +332,8 @@ TEST(a_finding_gives_a_containers_label_and_a_command_its_whole_path)
 	finding_summary(&finding, "{victim} {culprit} {group}");
 	finding_advice(&finding, "{culprit} {group}");
 	finding_write_text(&finding);
-	assert_string_equal(
-		finding.summary,
-		"/system.slice/shop.service containerd:3f2a9c1b2d4e containerd:3f2a9c1b2d4e");
+	assert_string_equal(finding.summary,
+			    "shop.service containerd:3f2a9c1b2d4e containerd:3f2a9c1b2d4e");
 	assert_string_equal(finding.advice, "containerd:3f2a9c1b2d4e " IN_POD);
 }
 

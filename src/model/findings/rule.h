@@ -110,9 +110,9 @@ void finding_total(struct finding *finding, const char *name, enum unit unit, do
 void finding_setting(struct finding *finding, const char *name, enum unit unit, double setting);
 /* The mean of a fraction, in percent. */
 void finding_percent(struct finding *finding, const char *name, double share);
-/* What percentage one such fraction is of another. */
-struct finding_figure *finding_part_of(struct finding *finding, const char *name, double part,
-				       double whole);
+/* behind_pct: such a fraction, as a percentage of all that the victim's "delayed by" adds up to. */
+void finding_behind(struct finding *finding, const struct rule_context *context,
+		    const struct contender *victim, double behind);
 /* One of a CPU's own metrics, under the metric's name. */
 void finding_cpu_metric(struct finding *finding, const struct cpu_load *load,
 			enum cpu_metric metric);

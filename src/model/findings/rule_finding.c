@@ -88,11 +88,16 @@ void finding_percent(struct finding *finding, const char *name, double share)
 	finding_mean(finding, name, UNIT_PERCENT, 100 * share);
 }
 
-struct finding_figure *finding_part_of(struct finding *finding, const char *name, double part,
-				       double whole)
+void finding_behind(struct finding *finding, const struct rule_context *context,
+		    const struct contender *victim, double behind)
 {
-	return finding_ratio(finding, name, UNIT_PERCENT, 100 * MIN(part, whole) * finding->held_s,
-			     whole * finding->held_s);
+	struct culprits culprits = contender_delayed_by(context, victim);
+	const double blamed_s = seconds(culprits_total_ns(&culprits));
+
+	finding_ratio(finding, "behind_pct", UNIT_PERCENT,
+		      100 * MIN(behind * finding->held_s, blamed_s), blamed_s)
+		->estimate = culprits.estimate;
+	culprits_free(&culprits);
 }
 
 void finding_cpu_metric(struct finding *finding, const struct cpu_load *load,
@@ -185,6 +190,23 @@ void finding_add_culprit(struct finding *finding, const struct task *task, doubl
 	workload_times_add(&finding->culprits, task_process_name(task), taken * finding->held_s);
 }
 
+/* Where it ran, or else where it is queued. A task that moves may have just come to its CPU. */
+static struct cpumask cpus_of_contender(const struct rule_context *context,
+					const struct contender *contender)
+{
+	const struct task_table *table = &context->interval->tasks;
+	struct cpumask cpus = { 0 };
+
+	for (const struct placement *place = table->placements;
+	     place < ARRAY_END(table->placements, table->nr_placements); place++)
+		if (place->run_ns && contender_of(context, &table->tasks[place->task]) == contender)
+			cpumask_add(&cpus, place->cpu);
+	for_each_thread(task, contender, context)
+		if (!task->counters[THREAD_RUN_NS])
+			cpumask_add(&cpus, task->cpu);
+	return cpus;
+}
+
 void finding_add_contenders(struct finding *finding, const struct rule_context *context,
 			    const struct contender *victim, const struct contender *culprit,
 			    double lost)
@@ -192,9 +214,8 @@ void finding_add_contenders(struct finding *finding, const struct rule_context *
 	finding_add_victim(finding, victim->top, lost);
 	if (culprit != victim)
 		finding_add_culprit(finding, culprit->top, lost);
-	for_each_thread(task, victim, context) {
-		cpumask_add(&finding->cpus, task->cpu);
+	for_each_thread(task, victim, context)
 		if (task != victim->top)
 			insert_task(finding, task, true, 0);
-	}
+	finding->cpus = cpus_of_contender(context, victim);
 }

@@ -45,12 +45,22 @@ static void put_figure(struct output out, const struct finding_figure *figure, c
 	}
 }
 
-/* A container's path takes up to three lines. */
+static bool is_unit(const char *path)
+{
+	const char *suffix = strrchr(path, '.');
+
+	return suffix && (!strcmp(suffix, ".service") || !strcmp(suffix, ".scope"));
+}
+
+/* Containers and systemd's units go by the names that the tables give them. */
 static void put_briefly(struct output out, const char *name)
 {
 	struct cgroup_label label;
 
-	PUT(out, "%s", name[0] == '/' && cgroup_container_label(&label, name) ? label.text : name);
+	if (name[0] == '/' && (is_unit(name) || cgroup_container_label(&label, name)))
+		PUT(out, "%s", cgroup_label(name).text);
+	else
+		PUT(out, "%s", name);
 }
 
 static void put_workloads(struct output out, const struct workload_times *times, double held_s)

@@ -125,8 +125,7 @@ static void report_outweighed(struct rule_context *context, const struct contend
 	finding->subject = finding_subject(victim->name);
 	finding_percent(finding, "cpu_pct", victim->run);
 	finding_percent(finding, "waiting_pct", victim->wait);
-	finding_part_of(finding, "behind_pct", behind, victim->wait)->estimate =
-		latency_why_missing(context->interval);
+	finding_behind(finding, context, victim, behind);
 	/* The weight to name is the one that is further from the default. */
 	if (own.idle || entity_nice(&own) >= -entity_nice(&other))
 		describe_outweighed(finding, victim, &own, &other);

@@ -228,7 +228,7 @@ static void describe(struct finding *finding, const struct neighbour *neighbour)
 		"{victim} waits {waiting_pct} of the time{waiting_pct^}, {behind_pct} of that behind {culprit}");
 	finding_evidence(
 		finding,
-		"{task} ran {cpu_pct} of the time on {cpus}, and waited {mean_wait_s} for each timeslice. The neighbour, chiefly {chief}, took {culprit_cpu_pct} of a CPU, with {culprit_waiting} more of its tasks waiting.");
+		"{task} ran {cpu_pct} of the time on {cpus}, and waited {mean_wait_s} for each timeslice. The neighbour, chiefly its thread {chief}, took {culprit_cpu_pct} of a CPU and had a queue of {culprit_waiting}.");
 }
 
 /* The waits of tasks that no poll saw are taken to be those of a culprit that starts tasks. */
@@ -281,8 +281,7 @@ static void report(struct rule_context *context, const struct contender *victim,
 	finding_name(finding, "task", "%s", victim->name);
 	finding_percent(finding, "cpu_pct", victim->run);
 	finding_percent(finding, "waiting_pct", victim->wait);
-	finding_part_of(finding, "behind_pct", neighbour->behind, victim->wait)->estimate =
-		estimate;
+	finding_behind(finding, context, victim, neighbour->behind);
 	finding_ratio(finding, "mean_wait_s", UNIT_SECONDS, victim->wait * context->elapsed_s,
 		      victim->timeslices * context->elapsed_s);
 	describe(finding, neighbour);
