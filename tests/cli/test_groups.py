@@ -92,9 +92,9 @@ class Groups(FileCase):
         self.assertFails(["-w", "nginx"], "name:NAME", status=2)
         self.assertFails(["--by", "unit"], "cgroup, name, user or tree", status=2)
 
-    def test_a_workload_that_only_slept_says_so(self):
-        for name, said in (("shim", True), ("nginx", False)):
-            text = output("--replay", self.services, "-w", f"name:{name}")
+    def test_a_workload_with_nothing_to_show_says_so(self):
+        for workload, said in (("tree:20", True), ("tree:10", False)):
+            text = output("--replay", self.services, "-C", 3, "-w", workload)
             self.assertEqual("None of the chosen tasks was seen to run" in text, said)
 
     def test_a_pipe_that_lacks_the_workload_says_so(self):
