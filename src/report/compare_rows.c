@@ -20,6 +20,7 @@ static void add_figure(struct table *table, const struct metric *figure, bool ev
 	bool any_known = false;
 
 	*row = (struct compare_row){ .heading = by_name ? figure->name : figure->heading,
+				     .help = figure->help,
 				     .unit = figure->unit,
 				     .brief = figure->unit == UNIT_SECONDS &&
 					      figure != &compare_elapsed,

@@ -10,6 +10,7 @@
 
 struct compare_row {
 	const char *heading;
+	const char *help;
 	enum unit unit;
 	bool brief; /* a time of microseconds, which perf's six decimals of a second would hide */
 	struct value values[MAX_SIDES];

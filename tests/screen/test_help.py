@@ -1,4 +1,5 @@
 """The help, and views that have nothing to show."""
+from harness import DATA
 from screen.terminal import RECORDING, ScreenCase, pair
 
 
@@ -9,6 +10,14 @@ class Help(ScreenCase):
         self.assertNotIn("try/s", screen.text())
         screen.press("2", "?").expect(r"^ newidle try/s +attempts")
         self.assertNotIn("time runnable", screen.text())
+
+    def test_it_explains_comparisons_diffs_and_switches(self):
+        converters = sorted(DATA.glob("perf-stat/converter-[12].txt"))
+        for arguments, keys, entry in ((("--compare", *converters), "?", "CPUs used"),
+                                       (("--diff", RECORDING, RECORDING), "?", "untested"),
+                                       (("--demo",), "6?", "level")):
+            self.open(*arguments, size=(100, 60)).press(*keys).expect(
+                rf"(?s)Columns.*^ {entry}  +\w.*Marks")
 
     def test_an_empty_view_keeps_its_tab_and_says_how_to_fill_it(self):
         screen = self.open("--replay", *pair("v17-8cpu"))

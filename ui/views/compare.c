@@ -7,6 +7,7 @@
 #include "report/compare_rows.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
+#include "ui/widgets/legend.h"
 #include "ui/widgets/page.h"
 
 enum {
@@ -80,6 +81,8 @@ static void draw_headings(const struct comparison *comparison)
 	const int width = side_width(comparison->nr_sides);
 	struct pen pen = draw_span(comparison);
 
+	legend_add("against A",
+		   "the change from side A; after it, its 95% interval if there is one");
 	if (comparison->nr_sides > 2) {
 		pen_take(&pen, LETTER_WIDTH + width);
 		pen_text(&pen, STYLE_STRONG, " against A");
@@ -115,6 +118,7 @@ static void draw_row(const struct compare_row *row, int nr_sides)
 	const char *const heading = own_line ? "" : row->heading;
 	struct pen pen;
 
+	legend_add(row->heading, row->help);
 	/* Events' names differ at their ends, so none is cut. */
 	if (own_line)
 		page_paragraph(&page, STYLE_PLAIN, "", "%s", row->heading);

@@ -10,6 +10,7 @@
 #include "ui/status.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
+#include "ui/widgets/legend.h"
 #include "ui/widgets/list.h"
 #include "ui/widgets/page.h"
 
@@ -93,6 +94,24 @@ static void draw_preamble(const struct diff *diff, struct area *area)
 	area_take_top(area, page.nr_lines);
 }
 
+static void explain_columns(void)
+{
+	static const char *const verdicts[NR_DIFF_VERDICTS] = {
+		[DIFF_REAL] = "the change is more than the noise",
+		[DIFF_UNTESTED] = "there are too few runs or intervals to know the noise",
+		[DIFF_INCONCLUSIVE] = "no change was shown, but it may be double or half",
+		[DIFF_NOISE] = "no change was shown, and it is neither double nor half",
+		[DIFF_FEW] = "both sides have too few events to mean much",
+		[DIFF_SAME] = "the figures are equal",
+		[DIFF_UNAVAILABLE] = "one side lacks the figure",
+	};
+
+	legend_add("SCOPE", "all is the CPUs' own count; otherwise a level of the sched domains");
+	legend_add("change", "new against old; x3 is three times as much");
+	for (int i = 0; i < NR_DIFF_VERDICTS; i++)
+		legend_add(diff_verdict_names[i], verdicts[i]);
+}
+
 static bool is_wanted(const struct diff_row *row)
 {
 	return strcasestr(row->heading, wanted) || !strcasecmp(row->scope.text, wanted);
@@ -121,6 +140,7 @@ static void draw(const struct scene *scene, struct area area)
 	struct diff_row *rows = wanted_rows(diff, &count);
 	struct pen meaning;
 
+	explain_columns();
 	if (area.height > 10)
 		draw_preamble(diff, &area);
 	meaning = area.height > 3 ? pen_bottom(&area) : (struct pen){ 0 };

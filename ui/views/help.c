@@ -33,7 +33,7 @@ static void draw(const struct scene *scene, struct area area)
 	draw_entry("~", "an estimate whose error could matter; Enter marks every estimate");
 	draw_entry("?", "a domain's name that is inferred from the topology");
 	draw_entry("n/a, off", "not measured; Enter gives the reason");
-	draw_entry("-", "a ratio of nothing");
+	draw_entry("-", "nothing to divide by, such as a mean of no waits");
 	draw_keys();
 	page_end(&page);
 }

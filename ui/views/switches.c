@@ -11,6 +11,7 @@
 #include "report/phrases.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
+#include "ui/widgets/legend.h"
 #include "ui/widgets/page.h"
 
 enum {
@@ -53,6 +54,7 @@ static void draw_waits(const struct interval *interval)
 		last = bucket;
 		most = MAX(most, interval->waits[bucket]);
 	}
+	legend_add("waits", "how often a preempted task took that long to get a CPU back");
 	page_heading(&page, "Wait after preemption");
 	if (!most)
 		page_paragraph(&page, STYLE_FAINT, "", "No preempted task got a CPU back.");
@@ -73,6 +75,7 @@ static void draw_levels(const struct interval *interval)
 	levels = tree_moves_by_level(&tree, &count);
 	for (size_t i = 0; i < count; i++)
 		most = MAX(most, levels[i].moves.sum);
+	legend_add("level", "the lowest sched domain that holds both CPUs of a migration");
 	page_heading(&page, "Migrations, by the level crossed");
 	for (size_t i = 0; i < count; i++)
 		draw_bar(domain_marked_label(&levels[i].level).text,
@@ -161,5 +164,5 @@ const struct view switches_view = {
 	.page = &page,
 	.hints = { ACTION_DOWN },
 	.how_to_fill =
-		"This view takes a record of every context switch. Press x in a live dashboard, or give --exact when you start or record. It needs root or CAP_PERFMON.",
+		"This view takes a record of every context switch. Press x in a live dashboard, or give --latency when you start or record. It needs root or CAP_PERFMON.",
 };

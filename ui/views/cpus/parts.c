@@ -9,6 +9,7 @@
 #include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
 #include "ui/widgets/charts.h"
+#include "ui/widgets/legend.h"
 
 void draw_busy_bar(struct pen *pen, int width, const struct cpu_interval *cpu)
 {
@@ -50,6 +51,7 @@ void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct c
 	pen_printf(&pen, STYLE_STRONG, "CPU %-4d", cpu->id);
 	for (const struct metric *metric = cpu_metrics; metric <= &cpu_metrics[CPU_MEAN_WAIT];
 	     metric++) {
+		legend_add_metric(NULL, metric);
 		pen_printf(&pen, STYLE_FAINT, " %s ", metric->heading);
 		pen_label(&pen, STYLE_PLAIN, 7, scene_format_metric(scene, metric, cpu).text);
 	}
