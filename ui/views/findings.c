@@ -19,6 +19,8 @@ enum {
 	FIGURE_WIDTH = 8
 };
 
+#define WORST_BELOW "Below is its worst interval, which Enter goes to."
+
 static struct list list;
 
 /* A marked range has its own episodes, in its findings. */
@@ -109,7 +111,8 @@ static void draw_episode_headings(const struct scene *scene, struct area *area)
 	struct pen pen = pen_top(area);
 
 	pen_text(&pen, STYLE_STRONG,
-		 scene_nr_findings(scene) ? "What holds here, then " : "No finding holds here; ");
+		 scene_nr_findings(scene) ? "Findings at this moment, then "
+					  : "No finding holds here; ");
 	pen_printf(&pen, STYLE_STRONG, "%zu episode%s in the whole %s, worst first", count,
 		   plural((double)count), scene->live ? "history" : "recording");
 	pen = pen_top(area);
@@ -120,8 +123,10 @@ static void draw_episode_headings(const struct scene *scene, struct area *area)
 	if (episodes->examined < 1)
 		pen_printf(&pen, STYLE_WARNING, "  %d%% examined so far",
 			   (int)(100 * episodes->examined));
-	else if (count > episodes->nr_rows)
-		pen_printf(&pen, STYLE_FAINT, "  the worst %zu are listed", episodes->nr_rows);
+	else
+		pen_text(&pen, STYLE_FAINT, "  in its worst interval");
+	if (count > episodes->nr_rows)
+		pen_printf(&pen, STYLE_FAINT, "; the worst %zu are listed", episodes->nr_rows);
 	legend_add("held", "how long the finding showed in that episode");
 	legend_add("cost", "the time that tasks lost to it, summed over tasks");
 }
@@ -131,12 +136,11 @@ static void spell_out_episode(struct page *page, const struct episode_row *row)
 	const struct walltime_text span = walltime_format_span(row->from.unix_ns, row->to.unix_ns);
 
 	if (span.text[0])
-		page_paragraph(page, STYLE_PLAIN, "When ", "%s; Enter goes to its worst interval",
-			       span.text);
+		page_paragraph(page, STYLE_PLAIN, "When ", "%s. " WORST_BELOW, span.text);
 	else if (row->described)
-		page_paragraph(
-			page, STYLE_PLAIN, "When ", "%s to %s; Enter goes to its worst interval",
-			format_clock(row->from.offset_s).text, format_clock(row->to.offset_s).text);
+		page_paragraph(page, STYLE_PLAIN, "When ", "%s to %s. " WORST_BELOW,
+			       format_clock(row->from.offset_s).text,
+			       format_clock(row->to.offset_s).text);
 	if (row->finding)
 		page_finding(page, row->finding);
 }
