@@ -18,6 +18,16 @@ static void draw_place(struct page *page, const struct scene *scene, const struc
 	chart_bar(&pen, STYLE_CALM, 40, value_or(share, 0) / 100);
 }
 
+static const char *why_estimated(const struct interval *interval)
+{
+	const struct tally *lost = &interval->tallies[TALLY_LOST_RECORDS];
+
+	if (!tally_known(lost))
+		return "It moved, or was read late. Polling cannot say when it moved; --latency can.";
+	return lost->sum ? "Records of its switches were lost."
+			 : "It was read late, so its time covers a slightly different stretch.";
+}
+
 void places_draw(struct page *page, const struct scene *scene, task_filter wanted,
 		 const void *context)
 {
@@ -39,6 +49,5 @@ void places_draw(struct page *page, const struct scene *scene, task_filter wante
 		estimated |= sum.estimate;
 	}
 	if (estimated)
-		page_paragraph(page, STYLE_FAINT, "",
-			       "~ It moved, and polling cannot say when; --exact can.");
+		page_paragraph(page, STYLE_FAINT, "", "~ %s", why_estimated(scene->interval));
 }
