@@ -11,12 +11,14 @@
 #include "report/latency_phrases.h"
 #include "ui/views/cpus/parts.h"
 #include "ui/views/domain_parts.h"
+#include "ui/views/latency/latency_parts.h"
 #include "ui/widgets/hotspots.h"
 #include "ui/widgets/legend.h"
 
 enum {
 	MOST_HEIGHT = 14,
 	MOST_FINDINGS = 4,
+	NOTE_LINES = 2,
 	SIDE_BY_SIDE = 150,
 	LEVEL_WIDTH = 10,
 	LEVELS_WIDTH = 74,
@@ -142,8 +144,7 @@ static void draw_who_waits(const struct scene *scene, struct area area)
 	pen_label(&pen, STYLE_STRONG, name_width, "WHO WAITS");
 	table_draw_headings(&table, scene, &pen);
 	pen_text(&pen, STYLE_STRONG, "  delayed by");
-	legend_add("delayed by",
-		   "who held the CPU for most of that waiting, and for how much of it");
+	legend_add("delayed by", DELAYED_BY_MEANING);
 	draw_unattributed(scene, &area);
 	for (size_t i = 0; i < count && area.height; i++)
 		draw_group(scene, &table, pen_top(&area), ranked[i], name_width);
@@ -166,13 +167,17 @@ static void draw_note(struct area *area, const char *lead, const char *text, int
 static int draw_findings(const struct scene *scene, struct area area)
 {
 	const size_t count = scene_nr_findings(scene);
-	const int height = area.height, spare = height - MIN((int)count - 1, MOST_FINDINGS);
+	const int height = area.height;
+	/* The second finding comes first, then the cure, then further findings and the evidence. */
+	const int most_others = CLAMP(height - NOTE_LINES, 1, MOST_FINDINGS);
+	const int spare = height - MIN((int)count - 1, most_others);
 
-	if (count && spare >= 2)
-		draw_note(&area, "  Why  ", scene_finding(scene, 0)->evidence, MIN(spare / 2, 2));
-	if (count && spare >= 1)
+	if (count && spare > NOTE_LINES)
+		draw_note(&area, "  Why  ", scene_finding(scene, 0)->evidence,
+			  MIN(spare - NOTE_LINES, NOTE_LINES));
+	if (count && spare > 0)
 		draw_note(&area, "  Try  ", scene_finding(scene, 0)->advice,
-			  MIN((spare + 1) / 2, 2));
+			  MIN(spare, NOTE_LINES));
 	for (size_t i = 1; i < count && i <= MOST_FINDINGS && area.height; i++) {
 		struct pen pen = pen_top(&area);
 

@@ -98,7 +98,7 @@ static void draw_line(const void *scene, int index, struct pen pen)
 	draw_main_culprit(pen, &row->waits);
 }
 
-static void draw_title(struct pen pen, const struct task_row *row)
+static void draw_title(struct pen pen, const struct task_row *row, const char *caption)
 {
 	const char *cgroup = row->task.cgroup;
 
@@ -106,7 +106,7 @@ static void draw_title(struct pen pen, const struct task_row *row)
 	pen_text(&pen, STYLE_STRONG, row->task.comm);
 	if (cgroup && cgroup[1])
 		pen_printf(&pen, STYLE_FAINT, " in %s", cgroup_label(cgroup).text);
-	pen_text(&pen, STYLE_FAINT, " ");
+	pen_printf(&pen, STYLE_FAINT, "%s%s ", caption[0] ? "; " : "", caption);
 	pen_repeat(&pen, STYLE_FAINT, L'─', pen.room);
 }
 
@@ -160,11 +160,12 @@ static void draw_victim(const struct scene *scene, struct area area, const struc
 {
 	struct area charts;
 
-	draw_title(pen_top(&area), row);
 	if (latency_why_missing(scene->interval)) {
+		draw_title(pen_top(&area), row, "");
 		draw_culprits(area, row);
 		return;
 	}
+	draw_title(pen_top(&area), row, heat_map_caption(scene, area.width / 2).text);
 	charts = area_take_top(&area, MIN(area.height - 2, HEAT_ROWS));
 	charts.width /= 2;
 	draw_heat_map(scene, charts, heat_key(&row->task));

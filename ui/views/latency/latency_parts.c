@@ -147,6 +147,15 @@ void draw_heat_map(const struct scene *scene, struct area area, uint32_t key)
 	}
 }
 
+struct short_string heat_map_caption(const struct scene *scene, int width)
+{
+	struct short_string caption = { "" };
+
+	TEXT_APPEND(caption.text, "heat map of the last %s",
+		    history_span(scene, width - AXIS_WIDTH).text);
+	return caption;
+}
+
 static void draw_histogram(struct page *page, const struct histogram *waits)
 {
 	int first = NR_DOUBLINGS, last = -1;

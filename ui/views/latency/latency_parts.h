@@ -5,7 +5,8 @@
 
 #include "ui/widgets/page.h"
 
-#define DELAYED_BY_MEANING "what held its CPU most while it waited; ~ marks an estimate"
+#define DELAYED_BY_MEANING \
+	"what held its CPU most while it waited; \"short waits\" are under 256us and not examined"
 
 /* Its name, share and bar. @whole is of the list that it is in. */
 void draw_culprit(struct pen pen, const struct wait_summary *whole, const struct culprit *culprit);
@@ -15,6 +16,8 @@ void draw_main_culprit(struct pen pen, const struct wait_summary *summary);
 void draw_wait_strip(struct pen pen, const struct worst_wait *wait);
 /* Lengths of wait against time, for a key of heat.h. It ends with the interval that is shown. */
 void draw_heat_map(const struct scene *scene, struct area area, uint32_t key);
+/* The time that a heat map of that width covers. */
+struct short_string heat_map_caption(const struct scene *scene, int width);
 
 /* Sections of a page. Each is left out if it has nothing to show. */
 void page_waits(struct page *page, const struct interval *interval, const struct histogram *waits);
