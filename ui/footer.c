@@ -37,7 +37,6 @@ static struct sentence describe_gaps(const struct gaps *gaps, size_t with_reason
 
 static void draw_gaps(const struct scene *scene, const struct gaps *gaps, struct pen pen)
 {
-
 	size_t with_reasons = gaps->count;
 
 	if (gaps->items[0].why == REASON_OFF && scene->live) {

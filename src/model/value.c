@@ -48,7 +48,7 @@ const struct reason_text reasons[NR_REASONS] = {
 	[REASON_YIELDED] = { "yielded", "n/a", "the hardware counters are left to the comparison" },
 	[REASON_LOWER_BOUND] = { "lower-bound", "n/a",
 				 "threads that came and went were missed, so only a lower bound is known" },
-	[REASON_NEEDS_BPF] = { "needs-bpf", "n/a", "it takes --exact with BPF; see --doctor" },
+	[REASON_NEEDS_BPF] = { "needs-bpf", "n/a", "it takes --latency with BPF; see --doctor" },
 	[REASON_SCHED_EXT] = { "sched-ext", "n/a",
 			       "a sched_ext scheduler places the tasks, so the balancer's figures stand still" },
 	[REASON_MANY_ACTIVE] = { "many-active", "n/a",

@@ -18,7 +18,7 @@ struct sentence phrase_switch_log(const struct interval *interval)
 	const struct value cost = metric_value(&system_metrics[SYSTEM_EXACT_COST], interval);
 	struct sentence phrase = { "" };
 
-	TEXT_APPEND(phrase.text, "--exact followed %s switches and lost %s records. ",
+	TEXT_APPEND(phrase.text, "--latency followed %s switches and lost %s records. ",
 		    format_value(switches, UNIT_COUNT).text,
 		    metric_format(&system_metrics[SYSTEM_LOST_RECORDS], interval).text);
 	if (value_known(cost))

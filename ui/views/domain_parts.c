@@ -11,12 +11,14 @@ static struct value moves_per_s(const void *moves, int argument)
 	return tally_rate(moves);
 }
 
-static const struct metric moves_metric = { "migrations across the level",
-					    "move/s",
-					    UNIT_RATE,
-					    moves_per_s,
-					    0,
-					    "moves between CPUs that it is the first to join" };
+static const struct metric moves_metric = {
+	"migrations across the level",
+	"move/s",
+	UNIT_RATE,
+	moves_per_s,
+	0,
+	"moves between two CPUs, where no lower level holds both"
+};
 
 /* Neighbours are grouped by the address of their heading. */
 static const char idle[] = "idle", busy[] = "busy", newidle[] = "newidle", remote[] = "remote",

@@ -213,7 +213,7 @@ static void draw_legend(const struct scene *scene, struct area area)
 	     column < ARRAY_END(table.columns, table.count); column++) {
 		struct pen pen = page_line(&page);
 
-		pen_printf(&pen, STYLE_FAINT, "%-*s%-8s%s", shown_columns == COLUMNS_LOAD ? 0 : 8,
+		pen_printf(&pen, STYLE_FAINT, "%-*s%-10s%s", shown_columns == COLUMNS_LOAD ? 0 : 8,
 			   column->group && shown_columns != COLUMNS_LOAD ? column->group : "",
 			   scene_heading(scene, column->metric).text, column->metric->help);
 	}

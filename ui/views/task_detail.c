@@ -33,7 +33,7 @@ static void draw_constraints(const struct task_row *row)
 			&page, STYLE_FAINT, "",
 			task->exited_threads
 				? "What the process's CPU clock gained beyond its living threads. Polls know only that time."
-				: "No poll saw it run, so only what --exact saw of it is known.");
+				: "No poll saw it run, so only what --latency saw of it is known.");
 		return;
 	}
 	if (row->nr_threads > 1)

@@ -73,7 +73,7 @@ static struct value delay_share(const void *cpu, int field)
 
 const struct metric cpu_metrics[NR_CPU_METRICS] = {
 	[CPU_BUSY] = { "busy_pct", "busy", UNIT_PERCENT, percent, TALLY_BUSY_NS,
-		       "time not idle: ticks, held to nanosecond accounting" },
+		       "time not idle, from ticks checked against run times" },
 	[CPU_QUEUE] = { "queue", "queue", UNIT_RATIO, queue, TALLY_WAIT_NS,
 			"mean number of tasks waiting: wait time / elapsed" },
 	[CPU_MEAN_WAIT] = { "mean_wait_s", "mean wait", UNIT_SECONDS, mean_wait, TALLY_WAIT_NS,
@@ -223,11 +223,11 @@ const struct metric system_metrics[NR_SYSTEM_METRICS] = {
 			      TALLY_SWITCHES, "context switches on all CPUs" },
 	[SYSTEM_FORKS] = { "forks_per_s", "forks/s", UNIT_RATE, system_rate, TALLY_FORKS,
 			   "processes and threads created" },
-	[SYSTEM_PRESSURE] = { "pressure_pct", "PSI", UNIT_PERCENT, pressure, TALLY_PRESSURE_NS,
+	[SYSTEM_PRESSURE] = { "pressure_pct", "pressure", UNIT_PERCENT, pressure, TALLY_PRESSURE_NS,
 			      "time that some task waited for a CPU, by PSI" },
-	[SYSTEM_EXACT_COST] = { "exact_cost_pct", "cost", UNIT_PERCENT, exact_cost,
+	[SYSTEM_EXACT_COST] = { "exact_cost_pct", "overhead", UNIT_PERCENT, exact_cost,
 				TALLY_RECORDED_SWITCHES,
-				"what --exact costs the workload, as a share of one CPU" },
+				"what --latency costs the workload, as a share of one CPU" },
 	[SYSTEM_LOST_RECORDS] = { "lost_records", "lost", UNIT_COUNT, system_total,
 				  TALLY_LOST_RECORDS,
 				  "events that did not fit perf's ring or BPF's maps" },

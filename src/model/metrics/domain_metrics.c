@@ -67,7 +67,7 @@ const struct metric domain_metrics[NR_DOMAIN_METRICS] = {
 	BALANCE_RATES(BALANCE_IDLE, "idle", "while idle"),
 	BALANCE_RATES(BALANCE_NEWIDLE, "newidle", "on going idle"),
 	[DOMAIN_WAKEUPS] = { "remote_wakeups_per_s", "wake/s", UNIT_RATE, rate, TTWU_WAKE_REMOTE,
-			     "wakeups onto another CPU that this level is the first to join" },
+			     "wakeups onto another CPU, where no lower level holds both" },
 	[DOMAIN_AFFINE] = { "affine_wakeups_per_s", "aff/s", UNIT_RATE, rate, TTWU_MOVE_AFFINE,
 			    "wakeups that preferred the waker's CPU" },
 	[DOMAIN_ACTIVE] = { "active_balances_per_s", "try/s", UNIT_RATE, rate, ALB_COUNT,
