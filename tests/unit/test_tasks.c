@@ -113,6 +113,29 @@ TEST(a_wait_that_was_shown_early_is_not_shown_again)
 	assert_waited(40, true);
 }
 
+static void ran_and_was_preempted(uint64_t run_ms)
+{
+	thread_did(5, (struct activity){ 'R', 'R', .run_ms = run_ms })
+		->now.counters[THREAD_FORCED]++;
+	end_second();
+}
+
+TEST(a_thread_that_loses_its_cpu_after_a_poll_waits_from_then)
+{
+	ran_and_was_preempted(40);
+	assert_waited(960, true);
+	thread_did(5, (struct activity){ 'R', 'S', .run_ms = 1, .wait_ms = 990, .timeslices = 1,
+					 .sleeps = 1 });
+	end_second();
+	assert_waited(30, true);
+}
+
+TEST(time_that_may_have_been_stolen_is_not_made_a_wait)
+{
+	ran_and_was_preempted(700);
+	assert_waited(0, false);
+}
+
 /* A run's first sample follows its baseline so closely that any thread may look frozen in it. */
 TEST(the_first_interval_keeps_all_of_its_wait)
 {
@@ -239,6 +262,8 @@ int main(void)
 		POLLED(after_a_slow_scan_times_are_estimates_and_the_rest_is_no_unseen_task),
 		POLLED(a_starved_thread_waits_while_it_starves_and_not_all_at_the_end),
 		POLLED(a_wait_that_was_shown_early_is_not_shown_again),
+		POLLED(a_thread_that_loses_its_cpu_after_a_poll_waits_from_then),
+		POLLED(time_that_may_have_been_stolen_is_not_made_a_wait),
 		POLLED(the_first_interval_keeps_all_of_its_wait),
 		POLLED(an_ordinary_wait_is_left_as_booked),
 		POLLED(a_reused_id_is_another_task),

@@ -75,24 +75,58 @@ static bool is_frozen(const struct interval *interval, const struct thread_state
 	       !cpumask_has(&interval->last->topology->tickless, to->cpu);
 }
 
+static uint64_t change_in(const struct thread_state *from, const struct thread_state *to,
+			  enum thread_counter counter)
+{
+	return clamped_delta(from->counters[counter], to->counters[counter]);
+}
+
+/*
+ * The wait of a thread that was on a CPU at the first poll, never slept, and is now queued; or 0.
+ * Interrupts and stolen time can explain a small remainder, so it must be most of the interval.
+ */
+static uint64_t wait_since_preemption(const struct interval *interval,
+				      const struct thread_state *from,
+				      const struct thread_state *to)
+{
+	const uint64_t remainder_ns = clamped_delta(change_in(from, to, THREAD_RUN_NS) +
+							    change_in(from, to, THREAD_WAIT_NS),
+						    interval->elapsed_ns);
+
+	if (from->state != 'R' || to->state != 'R' ||
+	    !(from->present & to->present & COUNTER_BIT(THREAD_VOLUNTARY)) ||
+	    change_in(from, to, THREAD_VOLUNTARY) ||
+	    change_in(from, to, THREAD_FORCED) <= change_in(from, to, THREAD_TIMESLICES))
+		return 0;
+	return remainder_ns > MAX(interval->elapsed_ns / 2, OVERDUE_MARGIN_NS) ? remainder_ns : 0;
+}
+
+/* The part of the interval that passed in a wait which had not ended by its last poll. */
+static uint64_t open_wait_ns(const struct interval *interval, const struct thread_state *from,
+			     const struct thread_state *to)
+{
+	return is_frozen(interval, from, to) ? interval->elapsed_ns
+					     : wait_since_preemption(interval, from, to);
+}
+
 /*
  * The kernel books a wait only when it ends: a starved thread shows nothing for seconds, and then
  * all of it at once. Move that time back to the intervals in which it passed.
  *
- * If it was frozen up to the poll before, that interval has had its part of the wait. Its length
- * is not known here: take it as this one's, unless too little was booked for that.
+ * The interval before has had @shown_ns of the wait. That figure takes it to have been as long as
+ * this one, so it is not believed if less was booked.
  */
-static void rebook_wait(const struct interval *interval, struct polled *polled, bool frozen,
-			bool was_frozen)
+static void rebook_wait(const struct interval *interval, struct polled *polled, bool still_waits,
+			uint64_t shown_ns)
 {
 	uint64_t *counters = polled->task.counters;
 	const uint64_t booked = counters[THREAD_WAIT_NS];
 	const uint64_t most = clamped_delta(counters[THREAD_RUN_NS], interval->elapsed_ns);
-	const bool partly_shown = was_frozen && booked >= interval->elapsed_ns;
+	const bool partly_shown = shown_ns && booked >= shown_ns;
 
 	if (partly_shown && !was_runnable_throughout(polled))
-		counters[THREAD_WAIT_NS] = MIN(booked - interval->elapsed_ns, most);
-	else if (frozen || partly_shown || booked > most + OVERDUE_MARGIN_NS)
+		counters[THREAD_WAIT_NS] = MIN(booked - shown_ns, most);
+	else if (still_waits || partly_shown || booked > most + OVERDUE_MARGIN_NS)
 		counters[THREAD_WAIT_NS] = most;
 	polled->unbooked_ns = clamped_delta(booked, counters[THREAD_WAIT_NS]);
 	polled->overdue_ns = clamped_delta(counters[THREAD_WAIT_NS], booked);
@@ -172,8 +206,9 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	polled.moved = polled.from->cpu != task->cpu || task->counters[THREAD_MIGRATIONS] > 0;
 	task->was_frozen =
 		seen ? is_frozen(interval, &earlier->before, &earlier->now) : thread->was_frozen;
-	rebook_wait(interval, &polled, is_frozen(interval, polled.from, &thread->now),
-		    task->was_frozen);
+	rebook_wait(interval, &polled, open_wait_ns(interval, polled.from, &thread->now) > 0,
+		    seen ? open_wait_ns(interval, &earlier->before, &earlier->now)
+			 : task->was_frozen * interval->elapsed_ns);
 	return polled;
 }
 
