@@ -154,8 +154,10 @@ class Counters(GuestCase):
         self.check_chosen(f"{WRITER} & ({WRITER}; :); wait", "tree:")
 
     def test_a_cpu_agrees_with_perf(self):
-        truth = self.perf_stat(f"-a -- {JOBS['b']}")
-        cpu, = self.json(f"{REPORT} -- {JOBS['b']}")["cpus"]
+        """Each tool counts its own work too, so the job is long and there are just two polls."""
+        job = JOBS["b"].replace("300000", "600000")
+        truth = self.perf_stat(f"-a -- {job}")
+        cpu, = self.json(f"{REPORT} -d 600 -- {job}")["cpus"]
         for event in EVENTS:
             self.assertAlmostEqual(cpu["events"][event] / truth[event], 1, delta=0.02, msg=event)
         self.assertAlmostEqual(cpu["ipc"], 0.25, delta=0.005)
