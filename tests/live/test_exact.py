@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import time
+from pathlib import Path
 from unittest import mock
 
 from harness import output, report
@@ -114,14 +115,15 @@ class ThroughPerf(Exact):
         while storm.clocks()["rounds"] < 100000:
             time.sleep(0.1)
         self.stop(storm.process)
+        timeslices = int(Path(f"/proc/{storm.pid}/schedstat").read_text().split()[2])
         watcher.send_signal(signal.SIGCONT)
-        window = max(json_lines(self.finish(watcher)), key=lambda each: each["elapsed_s"])
+        window = max(json_lines(self.finish(watcher)), key=lambda each: run_s(each, storm.pid))
         self.assertGreater(window["summary"]["lost_records"], 0)
         row = task(window, spinner.pid)
         self.assertAlmostEqual(row["cpu_pct"] + row["wait_pct"], 100,
                                delta=10 + cpu(window, LAST)["steal_pct"])
-        self.assertAlmostEqual(task(window, storm.pid)["counters"]["timeslices"], 200000,
-                               delta=110000)
+        self.assertAlmostEqual(task(window, storm.pid)["counters"]["timeslices"], timeslices,
+                               delta=5)
 
     def test_any_limit_on_locked_memory_is_enough(self):
         for mib in range(5):

@@ -91,7 +91,7 @@ class Waits(LiveCase):
 
 class Jitter(LiveCase):
     def test_it_breaks_step_with_a_periodic_workload(self):
-        """A fair sample of 200 is out by 12 points once in 1,400 tries."""
+        """In step, polls would find it runnable always or never."""
         worker = self.start(*pinned(LAST, "duty", 50, 25))
         windows = self.batch("--jitter", "-d", 0.05, "-n", 200, "-p", worker.pid)
         rows = [task(window, worker.pid) for window in windows]
@@ -99,7 +99,7 @@ class Jitter(LiveCase):
         runnable_pct = 100 * sum(row["run_s"] + row["wait_s"] for row in rows) / sum(periods)
         if abs(runnable_pct - 50) > 5:
             self.skipTest(f"the machine is so busy that the duty cycle was {runnable_pct:.0f}%")
-        self.assertAlmostEqual(statistics.mean(row["runnable_pct"] for row in rows), 50, delta=12)
+        self.assertAlmostEqual(statistics.mean(row["runnable_pct"] for row in rows), 50, delta=25)
         self.assertAlmostEqual(statistics.mean(periods), 0.05, delta=0.005)
         self.assertGreater(statistics.stdev(periods), 0.01)
 
