@@ -87,8 +87,8 @@ class Newest(GuestCase):
         self.assertEqual((wait["cpu"], wait["delayed_by"][0].get("comm")), (1, "hog"))
         self.assertLess(0, report["unix_time_s"] - wait["unix_time_s"] + 0.1)
         self.assertLess(report["unix_time_s"] - wait["unix_time_s"], report["elapsed_s"])
-        self.assertNotIn("hog", [wait["waker"]["comm"] for wait in report["worst_waits"]
-                                 if wait["waker"]])
+        self.assertEqual([wait for wait in report["worst_waits"]
+                          if wait["comm"] == "sleeper" and wait["waker"]], [])
 
     def test_a_child_waits_from_its_fork(self):
         """The parent is a real-time task and its child is not, so the child must wait."""

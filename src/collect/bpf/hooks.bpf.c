@@ -63,6 +63,33 @@ static __always_inline bool outlasts_wakeup(const struct hook_wait *wait)
 	return wait->start_ns && wait->cause == CAUSE_PREEMPTED;
 }
 
+/*
+ * A wakeup from an interrupt is not the doing of the task that was interrupted. A program cannot
+ * read preempt_count on every kernel, so these follow the handlers that wake tasks.
+ *
+ * Programs are attached in the order of this file. These come before on_waking(), and each exit
+ * before its entry, so that the depths are right from the first wakeup.
+ */
+#define FOLLOW_HANDLER(name, depth)                                                \
+	SEC("tp_btf/" #name "_exit") int on_##name##_exit(void *context)           \
+	{                                                                          \
+		struct hook_cpu *cpu = item_at(&cpus, bpf_get_smp_processor_id()); \
+		if (cpu && cpu->depth)                                             \
+			cpu->depth--;                                              \
+		return 0;                                                          \
+	}                                                                          \
+	SEC("tp_btf/" #name "_entry") int on_##name##_entry(void *context)         \
+	{                                                                          \
+		struct hook_cpu *cpu = item_at(&cpus, bpf_get_smp_processor_id()); \
+		if (cpu)                                                           \
+			cpu->depth++;                                              \
+		return 0;                                                          \
+	}
+
+FOLLOW_HANDLER(irq_handler, interrupt_depth)
+FOLLOW_HANDLER(softirq, interrupt_depth)
+FOLLOW_HANDLER(hrtimer_expire, timer_depth)
+
 /* This one runs in the waker's context, and sched_wakeup perhaps on another CPU. */
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, const struct task_struct *task)
@@ -303,27 +330,3 @@ int BPF_PROG(on_switch, bool preempt, const struct task_struct *prev,
 	place.cpu->interrupt_depth = place.cpu->timer_depth = 0;
 	return finish(&place, timed_ns);
 }
-
-/*
- * A wakeup from an interrupt is not the doing of the task that was interrupted. A program cannot
- * read preempt_count on every kernel, so these follow the handlers that wake tasks.
- */
-#define FOLLOW_HANDLER(name, depth)                                                \
-	SEC("tp_btf/" #name "_entry") int on_##name##_entry(void *context)         \
-	{                                                                          \
-		struct hook_cpu *cpu = item_at(&cpus, bpf_get_smp_processor_id()); \
-		if (cpu)                                                           \
-			cpu->depth++;                                              \
-		return 0;                                                          \
-	}                                                                          \
-	SEC("tp_btf/" #name "_exit") int on_##name##_exit(void *context)           \
-	{                                                                          \
-		struct hook_cpu *cpu = item_at(&cpus, bpf_get_smp_processor_id()); \
-		if (cpu && cpu->depth)                                             \
-			cpu->depth--;                                              \
-		return 0;                                                          \
-	}
-
-FOLLOW_HANDLER(irq_handler, interrupt_depth)
-FOLLOW_HANDLER(softirq, interrupt_depth)
-FOLLOW_HANDLER(hrtimer_expire, timer_depth)
