@@ -68,36 +68,36 @@ static void add_runner(struct cpu_runners *runners, const struct culprit *runner
 }
 
 /* The new tasks that a poll finds on a CPU are a sample of those that came and went there. */
+static void add_share_of_unseen(const struct estimator *estimator,
+				const struct placement *placement)
+{
+	const struct task *task = &estimator->interval->tasks.tasks[placement->task];
+	struct cpu_runners *runners = runners_of(estimator, placement->cpu);
+	struct culprit runner;
+
+	if (!runners || !runners->new_tasks_ns || !task_is_new(task))
+		return;
+	runner = culprit_of(task, round_to_u64((double)unattributed_ns(estimator, runners) *
+					       (double)placement->run_ns /
+					       (double)runners->new_tasks_ns));
+	runner.pid = 0;
+	add_runner(runners, &runner);
+}
+
 static void add_unseen(const struct estimator *estimator)
 {
 	const struct interval *interval = estimator->interval;
-	const struct task_table *table = &interval->tasks;
 
-	for (size_t i = 0; i < table->nr_placements; i++) {
-		const struct placement *placement = &table->placements[i];
-		const struct task *task = &table->tasks[placement->task];
-		const struct cpu_interval *cpu = interval_cpu(interval, placement->cpu);
-		struct cpu_runners *runners;
-		struct culprit runner;
+	for (size_t i = 0; i < interval->tasks.nr_placements; i++)
+		add_share_of_unseen(estimator, &interval->tasks.placements[i]);
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		struct cpu_runners *runners = &estimator->cpus[i];
+		const struct culprit unknown = { CULPRIT_UNKNOWN,
+						 .wait_ns = unattributed_ns(estimator, runners) };
 
-		if (!cpu || !task_is_new(task))
-			continue;
-		runners = &estimator->cpus[cpu - interval->cpus];
 		if (!runners->new_tasks_ns)
-			continue;
-		runner = culprit_of(task, 0);
-		runner.pid = 0;
-		runner.wait_ns =
-			round_to_u64((double)unattributed_ns(estimator, runners) *
-				     (double)placement->run_ns / (double)runners->new_tasks_ns);
-		add_runner(runners, &runner);
+			add_runner(runners, &unknown);
 	}
-	for (size_t i = 0; i < interval->nr_cpus; i++)
-		if (!estimator->cpus[i].new_tasks_ns)
-			add_runner(&estimator->cpus[i],
-				   &(struct culprit){ CULPRIT_UNKNOWN,
-						      .wait_ns = unattributed_ns(
-							      estimator, &estimator->cpus[i]) });
 }
 
 static void list_runners(const struct estimator *estimator)
