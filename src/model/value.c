@@ -28,6 +28,7 @@ const struct reason_text reasons[NR_REASONS] = {
 	[REASON_NOT_RECORDED] = { "not-recorded", "n/a", "the input does not hold it" },
 	[REASON_HIDDEN] = { "hidden", "hidden", "/proc does not show the tasks to this user" },
 	[REASON_EXITED] = { "exited", "exited", "the task exited before it could be read" },
+	[REASON_UNREAD] = { "unread", "unread", "threads went unread, to keep the polls on time" },
 	[REASON_RESET] = { "reset", "reset",
 			   "the kernel reset the counters, as on rebuilding its domains" },
 	[REASON_HOTPLUG] = { "hotplug", "gap", "the CPU went offline or came online" },

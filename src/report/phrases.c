@@ -205,6 +205,19 @@ struct sentence phrase_named_tasks(const struct selection *selection)
 	return phrase;
 }
 
+struct sentence phrase_none_seen(const struct interval *interval, const char *if_sure)
+{
+	const enum reason why =
+		interval->no_tasks ? interval->no_tasks : interval_why_tasks_missed(interval);
+	struct sentence phrase = { "" };
+
+	if (why)
+		TEXT_APPEND(phrase.text, "Nothing was seen, but %s.", reasons[why].sentence);
+	else
+		TEXT_APPEND(phrase.text, "%s in this interval.", if_sure);
+	return phrase;
+}
+
 struct short_string phrase_wait_bucket(int bucket)
 {
 	struct short_string phrase = { "" };

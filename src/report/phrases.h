@@ -35,6 +35,8 @@ struct short_string phrase_headcount(const struct task_row *row, const char *tim
 struct sentence phrase_members(const struct group *group, const char *times);
 /* "-p 12,34 -w name:nginx", or "" if no task is named. A cgroup has its whole path. */
 struct sentence phrase_named_tasks(const struct selection *selection);
+/* "@if_sure in this interval.", unless some tasks could not be seen; then it says why. */
+struct sentence phrase_none_seen(const struct interval *interval, const char *if_sure);
 /* "under 2.0us" */
 struct short_string phrase_wait_bucket(int bucket);
 

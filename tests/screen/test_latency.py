@@ -46,6 +46,16 @@ class Timed(ScreenCase):
         screen = self.open("--replay", path).press("9")
         screen.expect(r"3 events lost\. All tasks: ~271 waits")
 
+    def test_an_empty_list_does_not_claim_that_no_task_waited_when_none_was_read(self):
+        lines = objects(WAITS)
+        for sample in lines[1:]:
+            sample.update(threads=[], threads_unread="40")
+        path = self.tmp / "unread.jsonl"
+        path.write_text(json_lines(lines))
+        screen = self.open("--replay", path)
+        for key, heading in (("9", "waits +p99"), ("3", "CPU waiting")):
+            screen.press(key).expect(f"{heading}.*\n Nothing was seen, but threads went unread")
+
 
 class Polled(ScreenCase):
     def test_culprits_are_marked_as_estimates_and_there_is_no_tail(self):

@@ -117,6 +117,14 @@ TEST(the_waits_of_tasks_that_no_poll_saw_are_not_taken_for_zero)
 	assert_missing(figure("/system/cron", GROUP_PRESSURE), REASON_UNSUPPORTED);
 }
 
+TEST(threads_that_went_unread_are_not_said_to_have_exited)
+{
+	one_second();
+	interval.tallies[TALLY_UNREAD_THREADS].sum = 40;
+	regroup(&interval, GROUP_BY_CGROUP);
+	assert_missing(figure("/system/cron", GROUP_WAITING), REASON_UNREAD);
+}
+
 TEST(what_a_parent_used_beyond_its_children_has_a_row)
 {
 	ran(11, process(11, "nginx", "www", NULL), "/ci/web", 100, 0);
@@ -350,6 +358,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		POLLED(a_cgroup_has_its_own_counter_and_the_waits_of_all_below_it),
 		POLLED(the_waits_of_tasks_that_no_poll_saw_are_not_taken_for_zero),
+		POLLED(threads_that_went_unread_are_not_said_to_have_exited),
 		POLLED(what_a_parent_used_beyond_its_children_has_a_row),
 		POLLED(the_root_of_version_2_agrees_with_the_cpus_where_ticks_do_not),
 		POLLED(names_users_and_trees_add_up_their_threads),

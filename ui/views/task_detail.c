@@ -119,8 +119,8 @@ static void draw(const struct scene *scene, struct area area)
 	if (at < rows.count)
 		draw_task(scene, &rows.rows[at]);
 	else
-		page_paragraph(&page, STYLE_FAINT, "",
-			       "It neither ran nor waited in this interval. m adds intervals up.");
+		page_paragraph(&page, STYLE_FAINT, "", "%s m adds intervals up.",
+			       phrase_none_seen(scene->interval, "It neither ran nor waited").text);
 	page_end(&page);
 	free(rows.rows);
 }

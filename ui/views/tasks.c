@@ -265,7 +265,8 @@ static void draw(const struct scene *scene, struct area area)
 		pen_printf(&pen, STYLE_FAINT, "Tasks are unavailable, as %s.",
 			   reasons[scene->interval->no_tasks].sentence);
 	else if (!tasks.count)
-		pen_text(&pen, STYLE_FAINT, "No such task ran or waited in this interval.");
+		pen_text(&pen, STYLE_FAINT,
+			 phrase_none_seen(scene->interval, "No such task ran or waited").text);
 }
 
 static void mark_for_comparison(const struct scene *scene, const struct task *task)

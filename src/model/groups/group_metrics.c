@@ -21,11 +21,13 @@ static struct value run_s(const void *subject, int unused)
 
 static enum reason why_no_threads(const struct group *group)
 {
+	const enum reason missed = interval_why_tasks_missed(group->interval);
+
 	if (group->interval->no_tasks)
 		return group->interval->no_tasks;
 	if (!group->threads_missed || group->threads.timeslices || group->threads.wait_ns)
 		return REASON_NONE;
-	return group->interval->last->threads_hidden ? REASON_HIDDEN : REASON_EXITED;
+	return missed ? missed : REASON_EXITED;
 }
 
 static struct value wait_s(const void *subject, int unused)

@@ -108,6 +108,14 @@ void interval_add(struct interval *window, const struct interval *next);
 /* Leaves the empty window. */
 void interval_free(struct interval *interval);
 
+/* Why a task that ran may be absent from the interval, other than that it was too brief. */
+static inline enum reason interval_why_tasks_missed(const struct interval *interval)
+{
+	if (interval->tallies[TALLY_UNREAD_THREADS].sum)
+		return REASON_UNREAD;
+	return interval->last->threads_hidden ? REASON_HIDDEN : REASON_NONE;
+}
+
 static inline struct value interval_elapsed_s(const struct interval *interval)
 {
 	if (interval->gap && !interval->elapsed_ns)

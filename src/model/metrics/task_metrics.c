@@ -159,9 +159,11 @@ struct value unattributed_pct(const struct interval *interval)
 
 const char *unattributed_name(const struct interval *interval)
 {
-	if (interval->tallies[TALLY_UNREAD_THREADS].sum)
+	const enum reason missed = interval_why_tasks_missed(interval);
+
+	if (missed == REASON_UNREAD)
 		return "(unread or gone)";
-	return interval->last->threads_hidden ? "(hidden or gone)" : "(came and went)";
+	return missed ? "(hidden or gone)" : "(came and went)";
 }
 
 double wait_bucket_start_s(int bucket)

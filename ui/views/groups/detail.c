@@ -105,8 +105,8 @@ static void draw(const struct scene *scene, struct area area)
 		page_metrics(&page, group_metrics, group_nr_metrics(wanted.by), found.group);
 		page_waits(&page, scene->interval, &found.group->latency.waits);
 	} else {
-		page_paragraph(&page, STYLE_FAINT, "",
-			       "It neither ran nor waited in this interval. m adds intervals up.");
+		page_paragraph(&page, STYLE_FAINT, "", "%s m adds intervals up.",
+			       phrase_none_seen(scene->interval, "It neither ran nor waited").text);
 	}
 	page_end(&page);
 	groups_free(&groups);

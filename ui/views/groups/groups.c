@@ -275,7 +275,8 @@ static void draw(const struct scene *scene, struct area area)
 	list_draw(&list, draw_row, scene);
 	pen = pen_on_row(area, 0);
 	if (!nr_rows)
-		pen_text(&pen, STYLE_FAINT, "No such group ran or waited in this interval.");
+		pen_text(&pen, STYLE_FAINT,
+			 phrase_none_seen(scene->interval, "No such group ran or waited").text);
 }
 
 /* On a row that is folded already, the cursor moves to its parent. */

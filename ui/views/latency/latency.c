@@ -11,6 +11,7 @@
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/task_metrics.h"
 #include "report/latency_phrases.h"
+#include "report/phrases.h"
 #include "ui/views/latency/latency_parts.h"
 #include "ui/views/view.h"
 #include "ui/widgets/legend.h"
@@ -230,7 +231,8 @@ static void draw(const struct scene *scene, struct area area)
 	} else if (!victims.count) {
 		struct pen pen = pen_top(&area);
 
-		pen_text(&pen, STYLE_FAINT, "No task waited for a CPU in this interval.");
+		pen_text(&pen, STYLE_FAINT,
+			 phrase_none_seen(scene->interval, "No task waited").text);
 	}
 }
 
