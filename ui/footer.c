@@ -11,6 +11,10 @@
 #include "ui/views/view.h"
 #include "ui/widgets/hotspots.h"
 
+enum {
+	LEAST_GAPS_WIDTH = 12 /* in less, no word of a reason would be whole */
+};
+
 /* Without what follows in brackets. */
 static struct sentence short_reason(enum reason why)
 {
@@ -94,7 +98,7 @@ void footer_draw_notes(const struct scene *scene, struct pen pen)
 			   machine->hz_inferred ? "inferred" : "assumed");
 	if (scene->live && schedstats_enabled_by_us())
 		pen_text(&pen, STYLE_ACCENT, "Schedstats are on until exit.  ");
-	if (gaps.count)
+	if (gaps.count && pen.room >= LEAST_GAPS_WIDTH)
 		draw_gaps(scene, &gaps, pen);
 }
 

@@ -93,6 +93,15 @@ class SavedComparisons(ScreenCase):
         screen.expect(r"insns a cycle +~?1\.22 [■·]+ +~?1\.33 ")
         self.assertEqual(screen.quit(), 0)
 
+    def test_two_cgroups_are_headed_by_the_ends_of_their_paths(self):
+        snapshot = json.loads((DATA / "format-1/compare.json").read_text())
+        for sample in snapshot["samples"]:
+            sample["compare"]["a"].update(workload="cgroup:system.slice/web", processes=1)
+            sample["compare"]["b"].update(workload="cgroup:system.slice/db", processes=1)
+        path = self.tmp / "cgroups.json"
+        path.write_text(json.dumps(snapshot))
+        self.open("--replay", path).expect(r"A web +B db +B against A")
+
     def test_a_snapshot_opens_at_its_comparison(self):
         path = DATA / "format-1/compare.json"
         side = report("--replay", path)["compare"]["a"]

@@ -76,6 +76,14 @@ static struct pen draw_span(const struct comparison *comparison)
 			    format_number(length_s, UNIT_SECONDS).text);
 }
 
+/* Paths differ at their ends, which a narrow column would cut off. */
+static bool is_path(const struct comparison *comparison, const char *name)
+{
+	return comparison->kind == COMPARISON_FILES ||
+	       (comparison->kind == COMPARISON_LIVE &&
+		!strncmp(name, "cgroup:", strlen("cgroup:")));
+}
+
 static void draw_headings(const struct comparison *comparison)
 {
 	const int width = side_width(comparison->nr_sides);
@@ -96,7 +104,7 @@ static void draw_headings(const struct comparison *comparison)
 			   (char[]){ side_letter(side), '\0' });
 		pen_take(&cell, 1);
 		pen_label(&cell, side_style(side), cell.room - 1,
-			  comparison->kind == COMPARISON_FILES ? basename(name) : name);
+			  is_path(comparison, name) ? basename(name) : name);
 	}
 	pen_text(&pen, STYLE_STRONG, " B against A");
 }
