@@ -123,6 +123,19 @@ static void draw_which_run(const struct scene *scene, struct pen *pen)
 	put_right(pen, STYLE_ACCENT, text.text);
 }
 
+/* Where not all fits, a sched_ext scheduler matters more than the kernel's version. */
+static void draw_machine(const struct interval *interval, struct pen pen)
+{
+	const struct sentence machine = phrase_machine(interval);
+	const char *scheduler = interval->last->sched.ext.name;
+
+	pen_take(&pen, 2);
+	if (scheduler[0] && text_width(machine.text) > pen.room)
+		pen_printf(&pen, STYLE_PLAIN, "sched_ext %s", scheduler);
+	else
+		pen_text(&pen, STYLE_PLAIN, machine.text);
+}
+
 static void draw_title(const struct scene *scene, const struct player *player, struct pen pen)
 {
 	pen_text(&pen, STYLE_STRONG, "schedtop");
@@ -135,7 +148,7 @@ static void draw_title(const struct scene *scene, const struct player *player, s
 		return;
 	if (scene->diff)
 		draw_which_run(scene, &pen);
-	pen_printf(&pen, STYLE_PLAIN, "  %s", phrase_machine(scene->interval).text);
+	draw_machine(scene->interval, pen);
 }
 
 static void draw_total(const struct scene *scene, struct pen *pen, const struct metric *metric,

@@ -1,5 +1,6 @@
 import re
 
+from cli.files import json_lines, objects
 from harness import ROOT, report
 from screen.terminal import RECORDING, ScreenCase, pair
 
@@ -63,6 +64,17 @@ class Tree(ScreenCase):
         screen.expect(r"NUMA 0-7 +~?[\d.]+%")
         screen.expect("schedstats are off")
         self.assertNotIn("try/s", screen.settled())
+
+    def test_a_narrow_header_names_the_sched_ext_scheduler(self):
+        lines = objects(RECORDING)
+        for sample in lines[1:]:
+            sample["sched_ext"] = {"name": "lavd", "loads": "1"}
+        path = self.tmp / "lavd.jsonl"
+        path.write_text(json_lines(lines))
+        screen = self.open("--replay", path, size=(80, 24)).press("2")
+        screen.expect("schedtop  sched_ext lavd ")
+        screen.resize(140, 24)
+        screen.expect(r"schedtop  Linux .* CPUs, .*sched_ext lavd ")
 
     def test_enter_shows_every_field_with_its_period(self):
         screen = self.domains("published", size=(140, 90))
