@@ -26,7 +26,7 @@ class Busy(LiveCase):
         if others_pct > 5 or window["summary"]["forks_per_s"] > 20:
             self.skipTest("other tasks use the CPU too")
         # Threads bound a CPU's time from above only while no task is born or exits anywhere.
-        if figures["tick_busy_pct"] > own_pct and "accounted_busy_pct" in figures["estimated"]:
+        if figures["unattributed_pct"] > 5 and "accounted_busy_pct" in figures["estimated"]:
             self.skipTest("tasks came or went meanwhile, so the ticks may have been theirs")
         if abs(figures["tick_busy_pct"] - own_pct) < 40:
             self.skipTest("this kernel's ticks are not fooled")
