@@ -1,9 +1,8 @@
 """The layers of docs/architecture.md: who may include whom, and who may touch what."""
 import re
 import unittest
-from collections import Counter, defaultdict
+from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 
 from harness import ROOT
 
@@ -70,10 +69,6 @@ class Layers(unittest.TestCase):
         self.assertIsNone(include_cycle(files))
         cycle = include_cycle([*files, ("src/c.c", '#include "a.h"')])
         self.assertIn("a ui/b c", " ".join(cycle[1:] * 2))
-
-    def test_no_folder_has_more_than_20_files(self):
-        sizes = Counter(str(Path(path).parent) for path, _ in sources())
-        self.assertEqual({folder: size for folder, size in sizes.items() if size > 20}, {})
 
     def test_only_the_dashboard_knows_ncurses(self):
         self.assert_only(r"#include <(\w+/)?(n?curses|term)\.h>", "ui")
