@@ -128,7 +128,6 @@ include src/model/Makemodule.am
 include src/model/command/Makemodule.am
 include src/model/compare/Makemodule.am
 include src/model/diff/Makemodule.am
-include src/model/episodes/Makemodule.am
 include src/model/findings/Makemodule.am
 include src/model/fold/Makemodule.am
 include src/model/groups/Makemodule.am

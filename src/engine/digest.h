@@ -4,7 +4,7 @@
 #define SCHEDTOP_ENGINE_DIGEST_H
 
 #include "model/compare/comparison.h"
-#include "model/findings/finding_history.h"
+#include "model/findings/history.h"
 #include "model/latency/heat.h"
 
 /* Figures are NAN where they were not measured. */

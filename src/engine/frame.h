@@ -7,7 +7,7 @@
 #define SCHEDTOP_ENGINE_FRAME_H
 
 #include "engine/timeline.h"
-#include "model/findings/finding_history.h"
+#include "model/findings/history.h"
 #include "model/interval/selection.h"
 
 /* Zero-initialise all but the first two. */

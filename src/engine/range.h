@@ -7,7 +7,7 @@
 #define SCHEDTOP_ENGINE_RANGE_H
 
 #include "engine/frame.h"
-#include "model/findings/finding_log.h"
+#include "model/findings/history.h"
 
 struct range {
 	struct interval window;

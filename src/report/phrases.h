@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_REPORT_PHRASES_H
 #define SCHEDTOP_REPORT_PHRASES_H
 
-#include "model/findings/finding_log.h"
+#include "model/findings/history.h"
 #include "model/interval/selection.h"
 #include "model/metrics/task_rows.h"
 

@@ -17,7 +17,7 @@
 #include "base/text.h"
 #include "engine/frame.h"
 #include "engine/source.h"
-#include "model/episodes/episode_list.h"
+#include "model/findings/episodes.h"
 #include "store/zstd/stream.h"
 
 static void ignore_warning(void *context, const char *message)

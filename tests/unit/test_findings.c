@@ -2,7 +2,7 @@
 /* Findings from constructed samples: what a healthy kernel will not do, and the voting. */
 #include "scene.h"
 
-#include "model/findings/finding_log.h"
+#include "model/findings/history.h"
 
 static const struct scene lopsided = {
 	.actors = { SPINNER("a", 0, "0-3", 2), SPINNER("b", 0, "0-3", 2),

@@ -4,7 +4,7 @@
 #define SCHEDTOP_UI_PLAYER_EPISODES_H
 
 #include "engine/timeline.h"
-#include "model/episodes/episode_list.h"
+#include "model/findings/episodes.h"
 
 enum {
 	/* The view lists this many. n and N reach them all. */

@@ -10,7 +10,7 @@
 #include "engine/timeline.h"
 #include "model/compare/comparison.h"
 #include "model/diff/diff.h"
-#include "model/findings/finding_log.h"
+#include "model/findings/history.h"
 #include "model/metrics/summary.h"
 #include "model/metrics/task_rows.h"
 #include "ui/player/episodes.h"

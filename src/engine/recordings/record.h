@@ -6,7 +6,7 @@
 #ifndef SCHEDTOP_ENGINE_RECORD_H
 #define SCHEDTOP_ENGINE_RECORD_H
 
-#include "model/findings/finding_history.h"
+#include "model/findings/history.h"
 #include "store/folder/rotation.h"
 
 /* At most one of the two has a path. */

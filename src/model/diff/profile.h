@@ -4,7 +4,7 @@
 #define SCHEDTOP_MODEL_DIFF_PROFILE_H
 
 #include "model/compare/series.h"
-#include "model/findings/finding_log.h"
+#include "model/findings/history.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 

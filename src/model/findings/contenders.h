@@ -19,7 +19,7 @@ struct contender {
 	double run;
 	double wait;
 	double run_length_sum; /* see contender_run_length_s() */
-	/* A second. */
+	/* Per second. */
 	double sleeps;
 	double timeslices;
 };

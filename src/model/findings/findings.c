@@ -26,7 +26,7 @@ struct finding *findings_find(const struct findings *findings, const struct find
 
 static double harm_s(const struct finding *finding)
 {
-	return finding->culprits_cost_s >= MOSTLY * finding->cost_s ? 0 : finding->cost_s;
+	return finding->culprits_cost_s >= MAIN_CAUSE_PART * finding->cost_s ? 0 : finding->cost_s;
 }
 
 int findings_costliest_first(const void *left, const void *right)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What a rule is written with. A rule is one function in rules/, with its row in examine.c. It
+ * What a rule is written with. A rule is one function in a rules_*.c, with its row in examine.c. It
  * looks at the context's interval, and for each problem calls finding_new() and fills that in.
  */
 #ifndef SCHEDTOP_MODEL_FINDINGS_RULE_H

@@ -14,15 +14,17 @@
 /* A CPU is crowded when it is this busy and has this many tasks waiting. */
 #define CROWDED_BUSY_SHARE 0.7
 #define CROWDED_QUEUE 0.5
-/* A task that waits less than the first is passing through; from the second up it wants a CPU. */
+/* A task that waits for less of the interval than this is not counted as a victim. */
 #define WAITER_SHARE 0.02
+/* A workload that waits this much would use any CPU that its affinity allows. */
 #define PRINCIPAL_WAIT_SHARE 0.2
 /* A victim is named before another that lost this many times less. */
 #define PRINCIPAL_RATIO 2
 /* A cause is named when it accounts for this much of a crowded CPU's queue. */
 #define CAUSE_QUEUE 0.4
-/* A CPU has room for more below the first; the balancer is blamed only below the second. */
+/* A CPU that is less busy than this has room for another task. */
 #define SPARE_BUSY_SHARE 0.5
+/* The balancer is blamed only for leaving a CPU less busy than this. */
 #define IDLE_BUSY_SHARE 0.25
 
 #define OVERLOADED_BUSY_SHARE 0.85
@@ -53,16 +55,17 @@
 #define YIELD_SYSTEM_PCT 15
 #define YIELD_DEMAND 0.5
 
-/* Parts of a wait: that one cause must have, and that one member of a cgroup must, to be named. */
-#define MOSTLY 0.5
-#define CHIEFLY 0.7
-/* The part that a neighbour must have while the rest of the load overloads the machine too. */
-#define NEARLY_ALL 0.8
+/* A cause is named only if it accounts for this part of the victim's wait. */
+#define MAIN_CAUSE_PART 0.5
+/* A noisy neighbour needs this larger part while other tasks overload the machine too. */
+#define MAIN_CAUSE_PART_IN_OVERLOAD 0.8
+/* A cgroup below the noisy one is named in its place if it caused this part of the delay. */
+#define MAIN_MEMBER_PART 0.7
 
 #define OUTWEIGHED_WAIT_SHARE 0.3
 #define OUTWEIGHED_RUN_PART 0.15
 #define OUTWEIGHED_RATIO 4
-/* Against this ratio, a task gets more than that part only when a heavier one is briefly away. */
+/* With weights this far apart, a victim that gets up to a third of its demand still counts. */
 #define FAR_OUTWEIGHED_RATIO 16
 #define FAR_OUTWEIGHED_RUN_PART 0.33
 

@@ -11,7 +11,7 @@
 #ifndef SCHEDTOP_STORE_ZSTD_NOTE_H
 #define SCHEDTOP_STORE_ZSTD_NOTE_H
 
-#include "model/episodes/preview.h"
+#include "model/findings/episodes.h"
 #include "parse/scan.h"
 
 enum {

@@ -1,6 +1,120 @@
 // SPDX-License-Identifier: MIT
-/* Findings about real-time tasks: those that they starve, and those that hold them up. */
+/*
+ * Rules about limits and real-time tasks:
+ *
+ *   throttled         a cgroup has used up its quota, and its tasks wait for the next period
+ *   deadline-overrun  a SCHED_DEADLINE task has used up its runtime, and does the same
+ *   starved           a real-time task leaves another task next to no CPU time
+ *   rt-throttled      kernel.sched_rt_runtime_us stops a real-time task
+ *   rt-queued         a real-time task waits behind another while a CPU is idle
+ */
 #include "model/findings/rule.h"
+#include "model/metrics/task_rows.h"
+
+static void describe_throttled(struct finding *finding, const struct quota *quota, size_t nr_tasks)
+{
+	finding_name(finding, "cgroup", "%s", quota->path);
+	finding_total(finding, "throttled_s", UNIT_SECONDS, seconds(quota->counters[THROTTLE_NS]));
+	finding_total(finding, "periods", UNIT_COUNT, (double)quota->counters[THROTTLE_PERIODS]);
+	finding_total(finding, "throttled_periods", UNIT_COUNT,
+		      (double)quota->counters[THROTTLE_THROTTLED_PERIODS]);
+	finding_setting(finding, "quota_cpus", UNIT_RATIO,
+			(double)quota->quota_us / (double)MAX(quota->period_us, 1));
+	finding_setting(finding, "quota_s", UNIT_SECONDS, (double)quota->quota_us / 1e6);
+	finding_setting(finding, "period_s", UNIT_SECONDS, (double)quota->period_us / 1e6);
+	finding_summary(finding, "cgroup {cgroup} is throttled by its quota of {quota_cpus} CPUs");
+	finding_evidence(
+		finding,
+		"It may run for {quota_s} in every {period_s}, and used that up in {throttled_periods} of {periods} periods. It was held back for {throttled_s}, summed over CPUs.");
+	finding_advice(
+		finding,
+		"Raise the group's cpu.max (cpu.cfs_quota_us in cgroup v1, CPUQuota= in systemd, the CPU limit in Kubernetes), or run fewer threads in it.");
+	if (!nr_tasks)
+		return;
+	finding_name_tasks(finding, nr_tasks);
+	finding_mean(finding, "waiting", UNIT_RATIO, finding->cost_s / finding->held_s);
+	finding_summary(finding, " ({tasks})");
+	finding_evidence(finding, " On average {waiting} of its tasks were waiting{waiting^}.");
+}
+
+static void report_throttled(struct rule_context *context, const struct quota *quota)
+{
+	const double throttled_s = seconds(quota->counters[THROTTLE_NS]);
+	struct finding *finding = finding_new(context);
+	size_t nr_tasks = 0;
+
+	for_each_task(task, context) {
+		if (!quota_applies(quota, task->cgroup))
+			continue;
+		task_explain(context, task);
+		if (task_wait(context, task) < THROTTLED_WAIT_SHARE)
+			continue;
+		finding_add_victim(finding, task, task_wait(context, task));
+		nr_tasks++;
+	}
+	describe_throttled(finding, quota, nr_tasks);
+	finding_set_cgroup(finding, quota->path);
+	/* Tasks that have ended since were held back too. */
+	finding->cost_s = MAX(finding->cost_s, throttled_s);
+	finding->conclusive = throttled_s >= THROTTLED_CONCLUSIVE_S;
+}
+
+void examine_throttled(struct rule_context *context)
+{
+	const double least_s =
+		MIN(THROTTLED_TIME_SHARE * context->elapsed_s, THROTTLED_CONCLUSIVE_S);
+
+	for (size_t i = 0; i < context->interval->nr_quotas; i++)
+		if (seconds(context->interval->quotas[i].counters[THROTTLE_NS]) >= least_s)
+			report_throttled(context, &context->interval->quotas[i]);
+}
+
+static void report_overrun(struct rule_context *context, const struct task *task,
+			   const struct deadline_budget *budget)
+{
+	struct finding *finding = finding_new(context);
+
+	finding_add_victim(finding, task, task_wait(context, task));
+	finding->subject = (uint64_t)task->tid;
+	finding_name_task(finding, "task", task);
+	finding_name(finding, "chrt", "-P %ju -p 0 %d", (uintmax_t)budget->period_ns, task->tid);
+	finding_setting(finding, "runtime_s", UNIT_SECONDS, seconds(budget->runtime_ns));
+	finding_setting(finding, "period_s", UNIT_SECONDS, seconds(budget->period_ns));
+	finding_percent(finding, "budget_pct",
+			(double)budget->runtime_ns / (double)budget->period_ns);
+	finding_percent(finding, "cpu_pct", task_run(context, task));
+	finding_percent(finding, "waiting_pct", MIN(task_wait(context, task), 1));
+	finding_summary(
+		finding,
+		"{task} overruns its deadline budget of {runtime_s} in every {period_s}, and is stopped for {waiting_pct} of the time");
+	finding_evidence(
+		finding,
+		"It ran {cpu_pct} of the time against a budget of {budget_pct}, and was preempted with work left to do, until its next period.");
+	finding_advice(
+		finding,
+		"Give it a runtime that covers its longest job (chrt -d -T NANOSECONDS {chrt}), or do less in each period.");
+	task_explain(context, task);
+}
+
+/* One that ends each job with sched_yield() also waits, but leaves some of its budget unused. */
+void examine_deadline_overrun(struct rule_context *context)
+{
+	for_each_task(task, context) {
+		const struct deadline_budget *budget =
+			task->policy == POLICY_DEADLINE
+				? sched_budget(&context->interval->last->sched, task->tid)
+				: NULL;
+		const double forced = (double)task->counters[THREAD_FORCED];
+
+		if (budget && budget->period_ns && task_wait(context, task) >= OVERRUN_WAIT_SHARE &&
+		    forced >= 1 &&
+		    (double)task->counters[THREAD_RUN_NS] >=
+			    OVERRUN_BUDGET_USED * (double)budget->runtime_ns *
+				    MIN(forced, (double)context->interval->elapsed_ns /
+							(double)budget->period_ns))
+			report_overrun(context, task, budget);
+	}
+}
 
 /* Kernel threads starve beside the real victim, which is the one to name. */
 static const struct task *find_starved(const struct rule_context *context, int cpu)
@@ -215,7 +329,8 @@ void examine_rt_queued(struct rule_context *context)
 		idle = context->idle;
 		cpumask_remove(&idle, &here);
 		ahead = task_ahead_of(context, task);
-		if (ahead && task_run(context, ahead) >= MOSTLY * task_wait(context, task) &&
+		if (ahead &&
+		    task_run(context, ahead) >= MAIN_CAUSE_PART * task_wait(context, task) &&
 		    !cpumask_empty(&idle))
 			report_rt_queued(context, task, ahead, &idle);
 	}

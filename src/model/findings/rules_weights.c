@@ -145,7 +145,7 @@ void examine_outweighed(struct rule_context *context)
 		heavier = find_heavier(context, victim);
 		/* Many threads wait long for each other, even when together they get a fair part.
 		 */
-		if (heavier.chief && heavier.behind >= MOSTLY * victim->wait &&
+		if (heavier.chief && heavier.behind >= MAIN_CAUSE_PART * victim->wait &&
 		    victim->run < FAR_OUTWEIGHED_RUN_PART * (victim->run + heavier.run))
 			report_outweighed(context, victim, heavier.chief, heavier.behind);
 	}

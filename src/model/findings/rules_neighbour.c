@@ -261,10 +261,10 @@ static void report(struct rule_context *context, const struct contender *victim,
 {
 	const char *cgroup = victim->top->cgroup;
 	const char *own = neighbour->is_cgroup && cgroup[1] ? cgroup : victim->name;
-	const char *culprit =
-		neighbour->is_cgroup && neighbour->behind_chief >= CHIEFLY * neighbour->behind
-			? neighbour->chief->top->cgroup
-			: neighbour->name;
+	const char *culprit = neighbour->is_cgroup && neighbour->behind_chief >=
+							      MAIN_MEMBER_PART * neighbour->behind
+				      ? neighbour->chief->top->cgroup
+				      : neighbour->name;
 	struct finding *finding = finding_new(context);
 
 	finding_add_contenders(finding, context, victim, neighbour->chief, neighbour->behind);
@@ -306,8 +306,8 @@ static bool stands_out(const struct rule_context *context, const struct neighbou
 		others += load->seen_queue;
 	return neighbour->behind >=
 	       victim->wait * (others >= (double)context->interval->nr_cpus * OVERLOADED_QUEUE
-				       ? NEARLY_ALL
-				       : MOSTLY);
+				       ? MAIN_CAUSE_PART_IN_OVERLOAD
+				       : MAIN_CAUSE_PART);
 }
 
 void examine_noisy_neighbour(struct rule_context *context)

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Findings over time, in two structures.
+ *
+ * A finding_history holds what each of the last few intervals showed. The dashboard names findings
+ * from those intervals alone, so a replay shows what the live run did, however the user got to that
+ * moment.
+ *
+ * A finding_log is for reports. It adds each finding up over all the intervals that showed it, and
+ * keeps the times when it held.
+ */
+#ifndef SCHEDTOP_MODEL_FINDINGS_HISTORY_H
+#define SCHEDTOP_MODEL_FINDINGS_HISTORY_H
+
+#include "model/findings/findings.h"
+
+enum {
+	FINDING_HISTORY = 8,
+	/* A finding that is not conclusive must show twice within this many intervals. */
+	FINDING_VOTERS = 3
+};
+
+/* Zero-initialise one. */
+struct finding_history {
+	struct examined_interval {
+		struct findings found;
+		double elapsed_s;
+	} intervals[FINDING_HISTORY]; /* the newest first */
+	size_t count;
+};
+
+/* Examines the interval, and forgets the oldest. */
+void finding_history_push(struct finding_history *history, const struct interval *interval);
+/* Leaves it empty. */
+void finding_history_free(struct finding_history *history);
+
+/* Whether the problem was conclusive in some interval, or showed twice in close succession. */
+bool finding_history_confirms(const struct finding_history *history, const struct finding *finding);
+/*
+ * The overloaded finding that the newest interval left out in favour of one that names a culprit,
+ * if no such finding has been confirmed for several intervals. Otherwise NULL.
+ */
+const struct finding *finding_history_last_resort(const struct finding_history *history);
+/*
+ * The confirmed problems, each as it last showed. Those that still hold come first, and then the
+ * costliest over the whole history. A run's first interval needs no confirming.
+ */
+struct findings finding_history_recent(const struct finding_history *history);
+
+/* Consecutive intervals that all showed a finding. */
+struct episode {
+	double from_s; /* into the run */
+	double to_s;
+	double from_unix_s; /* 0 if the source has no wall clock */
+	double to_unix_s;
+};
+
+struct logged_finding {
+	struct finding finding;
+	struct episode *episodes;
+	size_t nr_episodes;
+	size_t nr_intervals;
+	bool confirmed;
+	bool listed;
+};
+
+/* Zero-initialise one. */
+struct finding_log {
+	/* First the @count that reports list, the costliest first; then those that may yet be. */
+	struct logged_finding *entries;
+	size_t count;
+	size_t nr_entries;
+	double elapsed_s;
+};
+
+/* Adds the newest interval of the history, which is @interval and began @from_s into the run. */
+void finding_log_add(struct finding_log *log, const struct finding_history *history,
+		     const struct interval *interval, double from_s);
+void finding_log_free(struct finding_log *log);
+
+#endif
