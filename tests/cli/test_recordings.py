@@ -58,10 +58,13 @@ class Format1(FileCase):
         self.assertEqual((task["cgroup"], task["affinity"]), ("/batch", "2"))
 
     def test_a_copy_loses_nothing(self):
-        self.assertEqual(output("--replay", BUSY, "--record", "-"), BUSY.read_text())
-        self.assertEqual(output("--replay", COMPARE, "--snapshot", "-"), COMPARE.read_text())
-        snapshot = output("--replay", BUSY, "--snapshot", "-")
-        self.assertEqual(output("--replay", "-", "--record", "-", input=snapshot), BUSY.read_text())
+        for path, option, other in ((BUSY, "--record", "--snapshot"),
+                                    (COMPARE, "--snapshot", "--record")):
+            copy = output("--replay", path, option, "-")
+            self.assertIn('"version":2,', copy.splitlines()[0])
+            self.assertEqual(self.replay_with_warnings(copy), (report("--replay", path), []))
+            between = output("--replay", "-", other, "-", input=copy)
+            self.assertEqual(output("--replay", "-", option, "-", input=between), copy)
 
     def test_what_is_written_follows_the_schema(self):
         schema = json.loads((ROOT / "data/schedtop.schema.json").read_text())
@@ -87,7 +90,7 @@ class Format1(FileCase):
         self.assertEqual(members - words, set())
 
     def test_a_newer_version_is_refused_by_name(self):
-        self.assertRefused('{"format": "schedtop", "version": 2}\n', "line 1", "version 2 is newer")
+        self.assertRefused('{"format": "schedtop", "version": 3}\n', "line 1", "version 3 is newer")
 
     def test_later_members_and_reasons_are_passed_over(self):
         text = json_lines({**value, "later": [{}]} for value in objects(BUSY))

@@ -69,7 +69,7 @@ class Saving(FileCase):
         shutil.copyfile(BUSY, self.file)
         for option in reversed(OUTPUTS):
             output("--replay", self.file, option, self.file, "--force")
-        self.assertEqual(self.file.read_text(), BUSY.read_text())
+        self.assertEqual(self.file.read_text(), output("--replay", BUSY, "--record", "-"))
 
     def test_a_fifo_is_written_to(self):
         os.mkfifo(self.file)
@@ -107,7 +107,8 @@ class Saving(FileCase):
     def test_iterations_count_intervals(self):
         self.assertEqual(len(json.loads(output("--snapshot", "-", "-d", 0.01))["samples"]), 2)
         output("--replay", BUSY, "--record", self.file, "-n", 4)
-        self.assertEqual(objects(self.file), objects(BUSY)[:6])
+        copy = output("--replay", BUSY, "--record", "-")
+        self.assertEqual(objects(self.file), [json.loads(line) for line in copy.splitlines()[:6]])
 
     def test_nothing_private_is_kept(self):
         """A launched command's own line is kept, so the secret is in its child's."""

@@ -229,7 +229,8 @@ TEST(a_recorded_sample)
 
 	for (int round = 0; round < ROUNDS; round++) {
 		struct sample *sample = roll_sample(), *copy;
-		const struct header header = { plain_machine, sample->topology };
+		const struct header header = { .machine = plain_machine,
+					       .topology = sample->topology };
 		json_t *object;
 
 		buffer_clear(&text);

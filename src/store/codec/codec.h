@@ -42,6 +42,7 @@ void encode_array_if_any(json_t *object, const char *key, json_t *array);
 struct decoder {
 	struct error *error;
 	bool failed;
+	int version; /* of the file's format; left at 0, it means the newest */
 };
 
 void decode_fail(struct decoder *decoder, const char *key, const char *expected);

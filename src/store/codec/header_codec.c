@@ -136,16 +136,15 @@ static const char *what_it_is_instead(const json_t *object)
 int header_decode(const json_t *object, struct header *header, struct error *error)
 {
 	struct decoder decoder = { .error = error };
-	int version;
 
 	if (!header_is(object))
 		return error_set(error, "%s", what_it_is_instead(object));
-	version = decode_int(&decoder, object, "version", 1, INT_MAX);
-	if (version > FORMAT_VERSION)
+	decoder.version = header->version = decode_int(&decoder, object, "version", 1, INT_MAX);
+	if (header->version > FORMAT_VERSION)
 		return error_set(
 			error,
 			"format version %d is newer than this schedtop, which reads up to version %d; upgrade it",
-			version, FORMAT_VERSION);
+			header->version, FORMAT_VERSION);
 	decode_machine(&decoder, json_object_get(object, "machine"), &header->machine);
 	header->topology = topology_decode(&decoder, json_object_get(object, "topology"));
 	if (!decoder.failed)

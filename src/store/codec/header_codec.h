@@ -9,12 +9,13 @@
 
 /* Adding a member is no new version, since readers pass over those that they do not know. */
 enum {
-	FORMAT_VERSION = 1
+	FORMAT_VERSION = 2
 };
 
 struct header {
 	struct machine machine;
 	struct topology *topology; /* of every sample that does not bring its own */
+	int version; /* of a file that is being read; files are always written in FORMAT_VERSION */
 };
 
 json_t *header_encode(const struct header *header);

@@ -64,7 +64,7 @@ static void decode_system(struct decoder *decoder, const json_t *object, struct 
 
 struct sample *sample_decode(const json_t *object, const struct header *header, struct error *error)
 {
-	struct decoder decoder = { .error = error };
+	struct decoder decoder = { .error = error, .version = header->version };
 	struct sample *sample = sample_new(header->topology);
 
 	sample->sequence = decode_counter(&decoder, object, "sequence");
