@@ -21,6 +21,7 @@ struct runner {
 	struct saved_runs *saved;
 	struct pmu_plan events;
 	struct wait_timer *timer;
+	bool no_verdict; /* a command left processes running, so more runs would be of no use */
 	struct progress progress;
 	char label[48];
 };
@@ -74,7 +75,9 @@ static int run_round(struct runner *runner, int round, struct error *error)
 		if (loop_stopping())
 			return 0;
 	}
-	for (int i = 0; i < count && round; i++) {
+	for (int i = 0; i < count; i++)
+		runner->no_verdict |= runner->runs->sides[i].left_running;
+	for (int i = 0; i < count && (round || runner->no_verdict); i++) {
 		comparison_add_run(runner->comparison, runner->first_side + i,
 				   &runner->runs->sides[i]);
 		if (runner->saved)
@@ -85,7 +88,7 @@ static int run_round(struct runner *runner, int round, struct error *error)
 
 static bool has_enough(const struct runner *runner)
 {
-	return loop_stopping() ||
+	return loop_stopping() || runner->no_verdict ||
 	       (runner->plan->precision_pct > 0 &&
 		comparison_is_precise(runner->comparison, &compare_counters[COMPARE_TASK_CLOCK],
 				      runner->plan->precision_pct));

@@ -173,6 +173,7 @@ static void add_side_interval(struct comparison *comparison, int index,
 	add_sums(history, counts,
 		 now->exited ? clamped_delta(before->alive_ns, now->alive_ns) : elapsed_ns);
 	describe(side, now);
+	side->died |= now->died || now->exited || (before->nr_processes && !now->nr_processes);
 	side_waits_join(&history->waits, &now->waits);
 	set_waits(side, &history->waits);
 	set_figures(side, history->sums, history->elapsed_ns + history->tail_ns, 1);
@@ -213,4 +214,8 @@ void comparison_add_run(struct comparison *comparison, int index, const struct c
 	side->allowed = run->allowed;
 	set_figures(side, history->sums, history->elapsed_ns, side->nr_runs);
 	find_lower_bounds(side, history->sums);
+	side->left_running |= run->left_running;
+	side->elapsed_s.estimate = side->left_running;
+	for (int i = 0; side->left_running && i < MAX_COMPARE_COUNTERS; i++)
+		side->lower_bound[i] = true;
 }

@@ -16,6 +16,12 @@ static const char *why_untestable(const struct comparison *comparison, int side,
 {
 	const char *const no_interval = comparison_why_no_interval(comparison, side, figure);
 
+	if (comparison->sides[SIDE_A].died)
+		return "A died during the comparison";
+	if (comparison->sides[side].died)
+		return "it died during the comparison";
+	if (comparison->sides[SIDE_A].left_running || comparison->sides[side].left_running)
+		return "a command left processes running that did not end";
 	if (compare_children_do_the_work(&comparison->sides[SIDE_A]) ||
 	    compare_children_do_the_work(&comparison->sides[side]))
 		return "children do the work, and a PID leaves them out; give tree:PID";

@@ -119,6 +119,8 @@ struct compare_side {
 	int nr_threads;
 	int nr_covered;
 	bool exited;
+	bool died;	   /* it exited, or its root did, or it lost all its processes */
+	bool left_running; /* some run left processes that did not end */
 	bool user_only;
 	bool cut_short;		       /* a file of perf stat's text that lacks its last lines */
 	bool events_left_out;	       /* a file has more than there is room for */

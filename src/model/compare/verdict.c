@@ -312,6 +312,19 @@ static bool say_children(const struct comparison *comparison, struct verdict *ve
 	return true;
 }
 
+static bool say_left_running(const struct comparison *comparison, struct verdict *verdict)
+{
+	for (int i = 0; i < comparison->nr_sides; i++)
+		if (comparison->sides[i].left_running)
+			SAY(verdict, "%c left processes running that did not end. ",
+			    side_letter(i));
+	if (!verdict->sentence[0])
+		return false;
+	SAY(verdict,
+	    "The whole cost is unknown, so there is no verdict. Have the command wait for them, or start a server with --prepare.");
+	return true;
+}
+
 const struct metric *verdict_figure(const struct comparison *comparison)
 {
 	return counts_requests(comparison) ? &compare_metrics[COMPARE_CPU_PER_REQUEST]
@@ -344,7 +357,7 @@ void comparison_verdict(const struct comparison *comparison, const struct topolo
 	bool misleading;
 
 	*verdict = (struct verdict){ .less_cpu = NO_SIDE };
-	misleading = say_children(comparison, verdict);
+	misleading = say_left_running(comparison, verdict) || say_children(comparison, verdict);
 	for (int i = SIDE_B; i < comparison->nr_sides; i++)
 		cpu[i] = misleading ? (struct change){ .finding = CHANGE_LOWER_BOUND,
 						       .ratio = value_missing(REASON_LOWER_BOUND) }

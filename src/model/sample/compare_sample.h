@@ -50,6 +50,8 @@ struct compare_process {
 	int nr_covered;		       /* threads that perf counts; 0 if it counts none */
 	bool user_only;		       /* the hardware counters leave out the kernel */
 	bool exited;		       /* from then on, nothing here changes */
+	bool died;		       /* a tree's root has exited, even if others run on */
+	bool left_running;	       /* a command ended, and some of its descendants did not */
 	bool tail_lost;		       /* some process went before its last CPU time was read */
 	uint64_t alive_ns;	       /* from attaching to the last poll that found it alive */
 	uint64_t tail_ns;	       /* the part of its task-clock that came after that poll */

@@ -86,6 +86,8 @@ json_t *compare_encode_process(const struct compare_process *process)
 	json_object_set_new(object, "covered", json_integer(process->nr_covered));
 	encode_flag(object, "user_only", process->user_only);
 	encode_flag(object, "exited", process->exited);
+	encode_flag(object, "died", process->died);
+	encode_flag(object, "left_running", process->left_running);
 	encode_flag(object, "tail_lost", process->tail_lost);
 	json_object_set_new(object, "alive_ns", encode_counter(process->alive_ns));
 	if (process->tail_ns)
@@ -205,6 +207,8 @@ void compare_decode_process(struct decoder *decoder, const json_t *object,
 	process->nr_covered = decode_int(decoder, object, "covered", 0, INT_MAX);
 	process->user_only = decode_flag(decoder, object, "user_only");
 	process->exited = decode_flag(decoder, object, "exited");
+	process->died = decode_flag(decoder, object, "died");
+	process->left_running = decode_flag(decoder, object, "left_running");
 	process->tail_lost = decode_flag(decoder, object, "tail_lost");
 	process->alive_ns = decode_counter(decoder, object, "alive_ns");
 	if (decode_has(object, "tail_ns"))
