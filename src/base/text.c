@@ -2,6 +2,7 @@
 #include "base/text.h"
 
 #include <iconv.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -108,19 +109,76 @@ const char *text_printable(char *to, size_t size, const char *from)
 	return clean(to, size, from, true);
 }
 
-size_t text_take_line(const char **text, int width)
+/* Asks in a UTF-8 locale, since wcwidth() knows only ASCII in the C locale of a cron job. */
+static int character_columns(wchar_t character)
 {
-	const char *start = *text, *end = start, *space = NULL;
+	static locale_t utf8;
+	locale_t previous;
+	int columns;
 
-	for (int column = 0; *end && column < MAX(width, 1); column++) {
-		if (*end == ' ' && end > start)
-			space = end;
-		text_next(&end);
+	if (character < 0x80)
+		return 1;
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	previous = uselocale(utf8);
+	columns = wcwidth(character);
+	uselocale(previous);
+	return columns < 0 ? 1 : columns;
+}
+
+int text_columns_of(const char *text, size_t length)
+{
+	int columns = 0;
+
+	for (const char *end = text + length; text < end;)
+		columns += character_columns(text_next(&text));
+	return columns;
+}
+
+int text_columns(const char *text)
+{
+	return text_columns_of(text, strlen(text));
+}
+
+size_t text_fitting(const char *text, int width)
+{
+	const char *end = text;
+
+	for (const char *next = text; *next; end = next) {
+		width -= character_columns(text_next(&next));
+		if (width < 0)
+			break;
 	}
-	if (*end && *end != ' ' && space)
-		end = space;
+	return (size_t)(end - text);
+}
+
+static size_t take_line(const char **text, int width, bool may_break_word)
+{
+	const char *start = *text, *end = start + text_fitting(start, width);
+	const char *word = start + strspn(start, " ");
+
+	if (*end && *end != ' ') {
+		const char *space = end > word ? memrchr(word, ' ', (size_t)(end - word)) : NULL;
+
+		if (space)
+			end = space;
+		else if (!may_break_word)
+			end = strchrnul(word, ' ');
+		else if (end == start)
+			text_next(&end);
+	}
 	*text = end + strspn(end, " ");
 	while (end > start && end[-1] == ' ')
 		end--;
 	return (size_t)(end - start);
+}
+
+size_t text_take_line(const char **text, int width)
+{
+	return take_line(text, width, true);
+}
+
+size_t text_take_words(const char **text, int width)
+{
+	return take_line(text, width, false);
 }

@@ -26,8 +26,20 @@ const char *text_valid(char *to, size_t size, const char *from);
 /* As text_valid(), and spells out what would act on a terminal: "\n", "\x1b". Returns @to. */
 const char *text_printable(char *to, size_t size, const char *from);
 
-/* Steps past a line of at most @width characters, broken at a space. Gives its length in bytes. */
+/* The columns that text takes on a terminal: two for a Chinese character, none for an accent. */
+int text_columns(const char *text);
+/* The same for its first @length bytes. */
+int text_columns_of(const char *text, size_t length);
+/* How many bytes of @text fit in @width columns. */
+size_t text_fitting(const char *text, int width);
+
+/*
+ * Both step past a line of at most @width columns, which ends at a space, and return its length in
+ * bytes. They differ on a word that is longer than a line. The first breaks it, as a screen must.
+ * The second leaves it whole, so that a path can be copied.
+ */
 size_t text_take_line(const char **text, int width);
+size_t text_take_words(const char **text, int width);
 
 static inline const char *plural(double count)
 {

@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A document is what a report or a view has to say, as data. It is a list of blocks: headings,
+ * paragraphs, list items, shell commands and tables. The code that knows a subject adds the blocks
+ * once, and a back end draws them as text, as Markdown or on the screen.
+ *
+ * Blocks, rows and columns have ranks, so that a back end with little room can leave out what
+ * matters least. Rank 0 always stays, and the highest rank is the first to go.
+ *
+ * A document copies all text that it is given, and spells out control characters as it does so.
+ * A task's name can therefore be added as it came.
+ */
+#ifndef SCHEDTOP_REPORT_DOCUMENT_H
+#define SCHEDTOP_REPORT_DOCUMENT_H
+
+#include <stdio.h>
+
+#include "base/util.h"
+#include "model/metrics/metric.h"
+
+enum emphasis {
+	EMPHASIS_NONE,
+	EMPHASIS_FAINT,
+	EMPHASIS_STRONG,
+	EMPHASIS_ACCENT, /* also side A of a comparison */
+	EMPHASIS_SECOND, /* the other sides */
+	EMPHASIS_WARNING,
+	NR_EMPHASES
+};
+
+enum column_kind {
+	COLUMN_FIGURE, /* aligned right, and at least as wide as its widest cell */
+	COLUMN_LABEL,  /* aligned left, and never cut */
+	COLUMN_NAME, /* aligned left, and cut to fit; as the last column, it has all that is left */
+	COLUMN_BAR   /* draws the bar of each cell */
+};
+
+struct doc_column {
+	const char *heading;
+	const char *group;	     /* a heading over the neighbours that share it, or NULL */
+	const char *help;	     /* what it means, or NULL; not copied */
+	const struct metric *metric; /* if set, it supplies the heading, the help and the width */
+	enum column_kind kind;
+	int width; /* without the space before it; 0 for that of the widest cell */
+	int rank;
+	bool spaced;   /* has two spaces before it, where the others have one */
+	bool optional; /* left out unless one of its cells has a known value */
+};
+
+struct doc_cell {
+	char *text;
+	char *suffix;	    /* follows the text, and stays when a name is cut; may be NULL */
+	struct value value; /* the number behind the text, or the reason why there is none */
+	bool has_value;
+	double bar; /* from 0 to 1 */
+	enum emphasis emphasis;
+};
+
+struct doc_row {
+	struct doc_cell *cells; /* one for each column */
+	size_t nr_filled;	/* the cells after these are empty */
+	const char *help;	/* what it means, or NULL; not copied */
+	int rank;
+	int depth; /* in a tree; it indents the first cell */
+};
+
+struct doc_table {
+	struct doc_column *columns;
+	size_t nr_columns;
+	struct doc_row *rows;
+	size_t nr_rows;
+	char **copies; /* of the columns' headings */
+	size_t nr_copies;
+
+	size_t nr_left_out; /* rows that were dropped for lack of room, or never added */
+	const char *more;   /* if any were, a last line says "and 6 more @more"; not copied */
+	bool counts_rows;   /* if any were, the first heading ends in "(3 of 9)" */
+	bool worst_first;   /* if any were, the others come in the order of their ranks */
+};
+
+enum block_kind {
+	BLOCK_BREAK, /* a blank line; there is never one at either end, nor two in a row */
+	BLOCK_HEADING,
+	BLOCK_PARAGRAPH,
+	BLOCK_ITEM,
+	BLOCK_DETAIL,  /* more about the item before it */
+	BLOCK_COMMAND, /* for a shell: it has a line to itself, and is never wrapped or cut */
+	BLOCK_DRAWING, /* one line of a picture that is made of characters */
+	BLOCK_TABLE
+};
+
+struct doc_block {
+	enum block_kind kind;
+	enum emphasis emphasis;
+	int rank;   /* -N stands in for rank N: it is shown only when that is left out */
+	int indent; /* of a detail or a command, which stand under the text of their item */
+	char *lead; /* before the first line, such as "- " or "old  "; the text hangs beside it */
+	char *text;
+	char mark; /* if set, the block explains this character, and goes if nothing has it */
+	struct doc_table *table;
+};
+
+/* Zero-initialise one. */
+struct document {
+	struct doc_block *blocks;
+	size_t nr_blocks;
+	int rank; /* given to the blocks that are added from now on */
+};
+
+void document_free(struct document *document);
+
+/* A heading and a table have a blank line above them anyway. */
+void document_break(struct document *document);
+
+/* These add nothing if the text is empty. */
+void document_heading(struct document *document, const char *format, ...) PRINTF_LIKE(2, 3);
+void document_paragraph(struct document *document, enum emphasis emphasis, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+void document_item(struct document *document, enum emphasis emphasis, const char *lead,
+		   const char *format, ...) PRINTF_LIKE(4, 5);
+void document_detail(struct document *document, enum emphasis emphasis, const char *lead,
+		     const char *format, ...) PRINTF_LIKE(4, 5);
+/* The caller has quoted its words for the shell. */
+void document_command(struct document *document, const char *command);
+void document_drawing(struct document *document, const char *format, ...) PRINTF_LIKE(2, 3);
+/* An item that says what @mark means, such as the ~ of an estimate. */
+void document_legend(struct document *document, char mark, const char *meaning);
+
+/* The table lasts as long as the document. More columns may be added before the first row. */
+struct doc_table *document_table(struct document *document, const struct doc_column *columns,
+				 size_t nr_columns);
+void doc_add_column(struct doc_table *table, struct doc_column column);
+/* The pointer is good until the next row is added. */
+struct doc_row *doc_add_row(struct doc_table *table, int rank);
+
+/* Each of these fills the next cell of the last row. */
+struct doc_cell *doc_add_text(struct doc_table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+struct doc_cell *doc_add_name(struct doc_table *table, const char *name, const char *suffix);
+struct doc_cell *doc_add_value(struct doc_table *table, struct value value, enum unit unit);
+/* For a value that the caller has formatted. */
+struct doc_cell *doc_add_figure(struct doc_table *table, struct value value, const char *text);
+struct doc_cell *doc_add_bar(struct doc_table *table, double fraction);
+/* Fills the next cells for as long as their columns have metrics. */
+void doc_add_metrics(struct doc_table *table, const void *subject);
+
+/* For the back ends. */
+
+/* Where a column goes on a line. */
+struct doc_place {
+	int start;
+	int width; /* 0 if the column is left out */
+};
+
+/* A place for each column, of which those that fit in @room are kept. The caller frees them. */
+struct doc_place *doc_table_layout(const struct doc_table *table, int room);
+bool doc_table_has_headings(const struct doc_table *table);
+bool doc_table_has_groups(const struct doc_table *table);
+
+struct doc_words {
+	char text[160];
+};
+
+struct doc_words doc_table_heading(const struct doc_table *table, size_t column);
+/* The line on the rows that were left out. It may be empty. */
+struct doc_words doc_table_more(const struct doc_table *table);
+/* Whether a blank line goes between two blocks. Neither is a break, and @previous may be NULL. */
+bool doc_blocks_apart(const struct doc_block *previous, const struct doc_block *block,
+		      bool after_break);
+
+/* How many lines a block takes in some back end. For a table, that is without its rows. */
+typedef size_t (*doc_height_fn)(const struct doc_block *block);
+
+/* The blocks from @first on, which should fit in @lines. The ranks up to @least_rank always stay.
+ */
+struct doc_page {
+	size_t first;
+	size_t lines;
+	int least_rank;
+	doc_height_fn height;
+};
+
+/* Whether the ranks that always stay fit on the page. */
+bool document_fits(const struct document *document, struct doc_page page);
+/* Keeps each further rank that still fits, from the lowest up, and removes the others. */
+void document_shorten(struct document *document, struct doc_page page);
+
+/* Plain text, 72 columns wide so that it survives a mail. */
+void document_print_text(FILE *out, const struct document *document);
+size_t document_text_height(const struct doc_block *block);
+/* GitHub's Markdown. */
+void document_print_markdown(FILE *out, const struct document *document);
+
+#endif

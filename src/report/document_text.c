@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+/* The back end that prints a document as plain text. All widths are in a terminal's columns. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "report/document.h"
+
+enum {
+	TEXT_WIDTH = 72
+};
+
+/* Spaces are written only when something follows them, so that no line ends in one. */
+struct line {
+	FILE *out;
+	int column;
+};
+
+/* Writes @length bytes at column @start, or one space after what is there if that is later. */
+static void put(struct line *line, int start, const char *text, size_t length)
+{
+	const int spaces = MAX(start - line->column, line->column ? 1 : 0);
+
+	if (!length)
+		return;
+	fprintf(line->out, "%*s%.*s", spaces, "", (int)length, text);
+	line->column += spaces + text_columns_of(text, length);
+}
+
+static void end_line(struct line *line)
+{
+	fputc('\n', line->out);
+	line->column = 0;
+}
+
+static void put_right(struct line *line, struct doc_place place, const char *text)
+{
+	put(line, place.start + place.width - text_columns(text), text, strlen(text));
+}
+
+static void put_run(struct line *line, int start, char character, int count)
+{
+	char run[TEXT_WIDTH];
+
+	memset(run, character, sizeof(run));
+	put(line, start, run, (size_t)CLAMP(count, 0, TEXT_WIDTH));
+}
+
+static void put_cell(struct line *line, enum column_kind kind, struct doc_place place,
+		     const struct doc_cell *cell)
+{
+	const char *suffix = cell->suffix ? cell->suffix : "";
+	const int room = place.width - text_columns(suffix);
+
+	if (kind == COLUMN_BAR)
+		put_run(line, place.start, '#', (int)ceil(cell->bar * place.width));
+	else if (kind == COLUMN_FIGURE)
+		put_right(line, (struct doc_place){ place.start, room }, cell->text);
+	else
+		put(line, place.start, cell->text,
+		    kind == COLUMN_NAME ? text_fitting(cell->text, room) : strlen(cell->text));
+	fputs(suffix, line->out);
+	line->column += text_columns(suffix);
+}
+
+/* Whether a long label in the first column has taken the place of the cell in the second. */
+static bool is_in_the_way(const struct line *line, const struct doc_table *table,
+			  struct doc_place place, const char *text)
+{
+	const int padding =
+		table->columns[1].kind == COLUMN_FIGURE ? place.width - text_columns(text) : 0;
+
+	return line->column && line->column >= place.start + padding;
+}
+
+static void print_row(struct line *line, const struct doc_table *table,
+		      const struct doc_place *places, const struct doc_row *row)
+{
+	for (size_t i = 0; i < row->nr_filled; i++) {
+		const int indent = i ? 0 : MIN(row->depth, places[i].width / 3 + 1);
+
+		if (!places[i].width)
+			continue;
+		if (i == 1 && is_in_the_way(line, table, places[i], row->cells[i].text))
+			end_line(line);
+		put_cell(line, table->columns[i].kind,
+			 (struct doc_place){ places[i].start + indent, places[i].width - indent },
+			 &row->cells[i]);
+	}
+	end_line(line);
+}
+
+/* "--- idle ---", or the name alone if there is no room for the rules. */
+static void put_group(struct line *line, struct doc_place span, const char *name)
+{
+	const int rules = span.width - 1 - text_columns(name) - 2;
+
+	if (rules < 2) {
+		put_right(line, span, name);
+		return;
+	}
+	put_run(line, span.start + 1, '-', rules / 2);
+	put(line, 0, name, strlen(name));
+	put_run(line, 0, '-', rules - rules / 2);
+}
+
+static void print_groups(struct line *line, const struct doc_table *table,
+			 const struct doc_place *places)
+{
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		const char *name = table->columns[i].group;
+		struct doc_place span = places[i];
+
+		if (!name || !span.width)
+			continue;
+		while (i + 1 < table->nr_columns && table->columns[i + 1].group &&
+		       !strcmp(table->columns[i + 1].group, name))
+			if (places[++i].width)
+				span.width = places[i].start + places[i].width - span.start;
+		put_group(line, span, name);
+	}
+	end_line(line);
+}
+
+static void print_headings(struct line *line, const struct doc_table *table,
+			   const struct doc_place *places)
+{
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		const struct doc_words heading = doc_table_heading(table, i);
+
+		if (places[i].width && table->columns[i].kind == COLUMN_FIGURE)
+			put_right(line, places[i], heading.text);
+		else if (places[i].width)
+			put(line, places[i].start, heading.text, strlen(heading.text));
+	}
+	end_line(line);
+}
+
+static void print_table(FILE *out, const struct doc_table *table)
+{
+	struct doc_place *places = doc_table_layout(table, TEXT_WIDTH);
+	const struct doc_words more = doc_table_more(table);
+	struct line line = { .out = out };
+
+	if (doc_table_has_groups(table))
+		print_groups(&line, table, places);
+	if (doc_table_has_headings(table))
+		print_headings(&line, table, places);
+	for (size_t i = 0; i < table->nr_rows; i++)
+		print_row(&line, table, places, &table->rows[i]);
+	if (more.text[0])
+		fprintf(out, "%s\n", more.text);
+	free(places);
+}
+
+/* Steps past the next line of a block's text, and returns its length in bytes. */
+static size_t take_line(const struct doc_block *block, const char **rest)
+{
+	const size_t length = strlen(*rest);
+
+	if (block->kind != BLOCK_COMMAND && block->kind != BLOCK_DRAWING)
+		return text_take_words(rest,
+				       TEXT_WIDTH - block->indent - text_columns(block->lead));
+	*rest += length;
+	return length;
+}
+
+static void print_words(FILE *out, const struct doc_block *block)
+{
+	const char *lead = block->lead;
+
+	for (const char *rest = block->text; *rest; lead = "") {
+		const char *line = rest;
+		const size_t length = take_line(block, &rest);
+
+		fprintf(out, "%*s%s%*s%.*s\n", block->indent, "", lead,
+			text_columns(block->lead) - text_columns(lead), "", (int)length, line);
+	}
+}
+
+size_t document_text_height(const struct doc_block *block)
+{
+	size_t lines = 0;
+
+	if (block->table)
+		return (size_t)doc_table_has_groups(block->table) +
+		       (size_t)doc_table_has_headings(block->table);
+	for (const char *rest = block->text; *rest; lines++)
+		take_line(block, &rest);
+	return lines;
+}
+
+void document_print_text(FILE *out, const struct document *document)
+{
+	const struct doc_block *previous = NULL;
+
+	for (size_t i = 0; i < document->nr_blocks; i++) {
+		const struct doc_block *block = &document->blocks[i];
+
+		if (block->kind == BLOCK_BREAK)
+			continue;
+		if (doc_blocks_apart(previous, block, i && block[-1].kind == BLOCK_BREAK))
+			fputc('\n', out);
+		if (block->table)
+			print_table(out, block->table);
+		else
+			print_words(out, block);
+		previous = block;
+	}
+}
