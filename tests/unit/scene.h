@@ -178,9 +178,6 @@ static inline void add_group(struct sample *sample, const struct group *group, u
 		return;
 	cgroup->before[CGROUP_THROTTLED_NS] = (second - 1) * ns_of(group->throttled);
 	cgroup_count(&cgroup->now, CGROUP_THROTTLED_NS, second * ns_of(group->throttled));
-	*ARRAY_APPEND(sample->quotas, sample->nr_quotas) = (struct quota){
-		cgroup->path, group->settings.quota_us, group->settings.period_us, { 0 }
-	};
 }
 
 static inline void add_settings(struct sched_sample *sched, const struct scene *scene,

@@ -139,8 +139,9 @@ TEST(version_2_gives_usage_pressure_throttling_and_settings)
 	assert_int_equal(shop->threads.run_ns, 100 * NS_PER_MS);
 	assert_int_equal(shop->settings.weight, 300);
 	assert_string_equal(cpumask_label(shop->settings.cpus).text, "2-3");
-	assert_int_equal(interval_quota(&interval, shop->path)->quota_us, 50000);
-	assert_int_equal(interval_quota(&interval, shop->path)->counters[THROTTLE_PERIODS], 10);
+	assert_int_equal(cgroup_table_quota(&interval.cgroups, 0)->settings.quota_us, 50000);
+	assert_int_equal(cgroup_table_quota(&interval.cgroups, 0)->changes.values[CGROUP_PERIODS],
+			 10);
 }
 
 TEST(version_1_uses_another_hierarchy_only_where_the_tasks_are_the_same)
@@ -160,7 +161,7 @@ TEST(version_1_uses_another_hierarchy_only_where_the_tasks_are_the_same)
 	assert_int_equal(used_ms("/a"), 250);
 	assert_int_equal(find("/a")->changes.values[CGROUP_SOME_NS], 9000);
 	assert_int_equal(find("/a")->settings.weight, 512);
-	assert_int_equal(interval.nr_quotas, 0);
+	assert_int_equal(interval.cgroups.nr_quotas, 0);
 	assert_int_equal(used_ms("/b"), -1);
 }
 

@@ -87,10 +87,10 @@ static bool refresh_finding(const struct scene *scene)
 
 static void draw_figures(const struct scene *scene)
 {
-	draw_tasks(scene);
-	for (size_t i = 0; i < scene->interval->nr_quotas; i++) {
-		const struct quota *quota = &scene->interval->quotas[i];
+	const struct cgroup_interval *quota;
 
+	draw_tasks(scene);
+	for (size_t i = 0; (quota = cgroup_table_quota(&scene->interval->cgroups, i)); i++) {
 		if (strcmp(quota->path, shown.cgroup) != 0)
 			continue;
 		page_heading(&page, "CPU quota of %s", quota->path);

@@ -70,9 +70,10 @@ static void draw_process(const struct task *task)
 
 static void draw_quotas(const struct scene *scene, const char *cgroup)
 {
-	for (const struct quota *quota = scene->interval->quotas;
-	     quota < ARRAY_END(scene->interval->quotas, scene->interval->nr_quotas); quota++) {
-		if (!quota_applies(quota, cgroup))
+	const struct cgroup_interval *quota;
+
+	for (size_t i = 0; (quota = cgroup_table_quota(&scene->interval->cgroups, i)); i++) {
+		if (!cgroup_contains(quota->path, cgroup))
 			continue;
 		page_heading(&page, "CPU quota of %s", quota->path);
 		page_metrics(&page, quota_metrics, NR_QUOTA_METRICS, quota);

@@ -115,7 +115,7 @@ static unsigned int fields_with_culprit(int width, bool timed)
 static void choose_columns(const struct scene *scene, int width)
 {
 	const bool timed = !latency_why_missing(scene->interval);
-	const size_t no_quotas = !scene->interval->nr_quotas;
+	const size_t no_quotas = !scene->interval->cgroups.nr_quotas;
 
 	name_width = CLAMP(width / 7, 18, 28);
 	shown_fields =

@@ -156,16 +156,6 @@ static void sweep_if_unexplained(struct cgroup_reader *reader, struct known_cgro
 	group->explained_ns = 0;
 }
 
-static void add_quota(struct sample *sample, const struct cgroup_sample *reading)
-{
-	struct quota *quota = ARRAY_APPEND(sample->quotas, sample->nr_quotas);
-
-	quota->path = intern_hold(&sample->held, reading->path);
-	quota->quota_us = reading->settings.quota_us;
-	quota->period_us = reading->settings.period_us;
-	memcpy(quota->counters, &reading->now.values[CGROUP_PERIODS], sizeof(quota->counters));
-}
-
 /* What it used after the last poll is in its parent's counter alone, so its own is an estimate. */
 static void add_removed(struct sample *sample, struct cgroup_sample reading)
 {
@@ -188,8 +178,6 @@ static void add_to_sample(const struct cgroup_reader *reader, struct known_cgrou
 		intern_hold(&sample->held, reading->path);
 		*ARRAY_APPEND(sample->cgroups, sample->nr_cgroups) = *reading;
 	}
-	if (reading->settings.quota_us && reading->now.present)
-		add_quota(sample, reading);
 }
 
 static void drop_idle(struct cgroup_reader *reader)

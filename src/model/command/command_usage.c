@@ -162,14 +162,14 @@ static void find_its_tasks(struct command_usage *usage, const struct interval *w
 
 	for (size_t i = 0; i < window->tasks.nr_tasks; i++) {
 		const struct task *task = &window->tasks.tasks[i];
-		const struct quota *quota;
+		const struct cgroup_interval *quota;
 
 		if (!process_is_in_tree(task->process, usage->to->pid))
 			continue;
 		listed_ns += task->counters[THREAD_RUN_NS];
-		quota = quota_over(window, task->cgroup);
-		if (quota && quota->counters[THROTTLE_NS] > throttled_ns) {
-			throttled_ns = quota->counters[THROTTLE_NS];
+		quota = cgroup_table_quota_over(&window->cgroups, task->cgroup);
+		if (cgroup_throttled_ns(quota) > throttled_ns) {
+			throttled_ns = cgroup_throttled_ns(quota);
 			usage->quota = quota;
 		}
 	}

@@ -51,8 +51,8 @@ struct command_usage {
 	int nr_cpus;		  /* that the command may use; 0 if unknown */
 	struct value others_cpus; /* how many of those other tasks kept busy */
 	enum command_limit limit;
-	const struct quota *quota; /* the one that throttled its tasks longest, or NULL */
-	double unlisted_s;	   /* its CPU time that the window's tasks do not have */
+	const struct cgroup_interval *quota; /* the one that throttled its tasks longest, or NULL */
+	double unlisted_s;		     /* its CPU time that the window's tasks do not have */
 	struct program_usage programs[COMMAND_MAX_PROGRAMS]; /* the heaviest first */
 	size_t nr_programs;
 };

@@ -11,17 +11,20 @@
 #include "model/findings/rule.h"
 #include "model/metrics/task_rows.h"
 
-static void describe_throttled(struct finding *finding, const struct quota *quota, size_t nr_tasks)
+static void describe_throttled(struct finding *finding, const struct cgroup_interval *quota,
+			       size_t nr_tasks)
 {
 	finding_name(finding, "cgroup", "%s", quota->path);
-	finding_total(finding, "throttled_s", UNIT_SECONDS, seconds(quota->counters[THROTTLE_NS]));
-	finding_total(finding, "periods", UNIT_COUNT, (double)quota->counters[THROTTLE_PERIODS]);
+	finding_total(finding, "throttled_s", UNIT_SECONDS, seconds(cgroup_throttled_ns(quota)));
+	finding_total(finding, "periods", UNIT_COUNT,
+		      (double)quota->changes.values[CGROUP_PERIODS]);
 	finding_total(finding, "throttled_periods", UNIT_COUNT,
-		      (double)quota->counters[THROTTLE_THROTTLED_PERIODS]);
+		      (double)quota->changes.values[CGROUP_THROTTLED_PERIODS]);
 	finding_setting(finding, "quota_cpus", UNIT_RATIO,
-			(double)quota->quota_us / (double)MAX(quota->period_us, 1));
-	finding_setting(finding, "quota_s", UNIT_SECONDS, (double)quota->quota_us / 1e6);
-	finding_setting(finding, "period_s", UNIT_SECONDS, (double)quota->period_us / 1e6);
+			(double)quota->settings.quota_us /
+				(double)MAX(quota->settings.period_us, 1));
+	finding_setting(finding, "quota_s", UNIT_SECONDS, (double)quota->settings.quota_us / 1e6);
+	finding_setting(finding, "period_s", UNIT_SECONDS, (double)quota->settings.period_us / 1e6);
 	finding_summary(finding, "cgroup {cgroup} is throttled by its quota of {quota_cpus} CPUs");
 	finding_evidence(
 		finding,
@@ -37,14 +40,14 @@ static void describe_throttled(struct finding *finding, const struct quota *quot
 	finding_evidence(finding, " On average {waiting} of its tasks were waiting{waiting^}.");
 }
 
-static void report_throttled(struct rule_context *context, const struct quota *quota)
+static void report_throttled(struct rule_context *context, const struct cgroup_interval *quota)
 {
-	const double throttled_s = seconds(quota->counters[THROTTLE_NS]);
+	const double throttled_s = seconds(cgroup_throttled_ns(quota));
 	struct finding *finding = finding_new(context);
 	size_t nr_tasks = 0;
 
 	for_each_task(task, context) {
-		if (!quota_applies(quota, task->cgroup))
+		if (!cgroup_contains(quota->path, task->cgroup))
 			continue;
 		task_explain(context, task);
 		if (task_wait(context, task) < THROTTLED_WAIT_SHARE)
@@ -63,10 +66,11 @@ void examine_throttled(struct rule_context *context)
 {
 	const double least_s =
 		MIN(THROTTLED_TIME_SHARE * context->elapsed_s, THROTTLED_CONCLUSIVE_S);
+	const struct cgroup_interval *quota;
 
-	for (size_t i = 0; i < context->interval->nr_quotas; i++)
-		if (seconds(context->interval->quotas[i].counters[THROTTLE_NS]) >= least_s)
-			report_throttled(context, &context->interval->quotas[i]);
+	for (size_t i = 0; (quota = cgroup_table_quota(&context->interval->cgroups, i)); i++)
+		if (seconds(cgroup_throttled_ns(quota)) >= least_s)
+			report_throttled(context, quota);
 }
 
 static void report_overrun(struct rule_context *context, const struct task *task,

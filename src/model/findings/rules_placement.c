@@ -337,10 +337,11 @@ static bool is_long_queue(double waiting, double excused, int nr_usable)
 /* More CPUs would not shorten its wait. */
 static bool is_held_by_limit(const struct rule_context *context, const struct task *task)
 {
-	const struct quota *quota = quota_over(context->interval, task->cgroup);
+	const struct cgroup_interval *quota =
+		cgroup_table_quota_over(&context->interval->cgroups, task->cgroup);
 
 	return task_is_explained(context, task) &&
-	       (policy_is_realtime(task->policy) || (quota && quota->counters[THROTTLE_NS]));
+	       (policy_is_realtime(task->policy) || cgroup_throttled_ns(quota));
 }
 
 /* A wait that another finding has explained does not raise this one, but is part of the queue. */

@@ -181,20 +181,11 @@ static void fold_cgroups(struct sample *bounded, const struct sample *sample,
 			 const struct findings *found)
 {
 	bool *kept = choose_cgroups(bounded, sample, found);
-	struct map dropped = { 0 };
-	size_t unused;
 
-	for (size_t i = 0; i < sample->nr_cgroups; i++) {
+	for (size_t i = 0; i < sample->nr_cgroups; i++)
 		if (kept[i])
 			*ARRAY_APPEND(bounded->cgroups, bounded->nr_cgroups) = sample->cgroups[i];
-		else
-			map_set(&dropped, (uintptr_t)sample->cgroups[i].path, i);
-	}
-	for (size_t i = 0; i < sample->nr_quotas; i++)
-		if (!map_get(&dropped, (uintptr_t)sample->quotas[i].path, &unused))
-			*ARRAY_APPEND(bounded->quotas, bounded->nr_quotas) = sample->quotas[i];
-	bounded->folded->nr_cgroups = dropped.count;
-	map_free(&dropped);
+	bounded->folded->nr_cgroups = sample->nr_cgroups - bounded->nr_cgroups;
 	free(kept);
 }
 

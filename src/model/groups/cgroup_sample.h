@@ -46,6 +46,9 @@ struct cgroup_sample {
 	bool tick_sampled; /* the root of version 2, whose usage is only /proc/stat's sum */
 	/* The change may be wrong: the group was taken for idle, or has just been removed. */
 	bool late;
+	/* Only the quota and its counters were recorded, and @before was not. Old files have these.
+	 */
+	bool quota_only;
 	struct cgroup_settings settings;
 	struct cgroup_counters now;
 	/* At the poll before, whose sample leaves out the groups that were idle. */

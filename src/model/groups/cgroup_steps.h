@@ -5,7 +5,7 @@
 
 #include "model/interval/interval.h"
 
-/* The cgroups' own counters and the quotas. They come before the tasks, which look at both. */
+/* The cgroups' own counters. They come before the tasks, which look at them. */
 void interval_make_cgroups(struct interval *interval, const struct sample *from);
 /* Comes last, since it may let go of what the window's tasks no longer point to. */
 void interval_add_cgroups(struct interval *window, const struct interval *next);

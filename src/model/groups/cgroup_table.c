@@ -41,8 +41,20 @@ bool cgroup_table_out_of_reach(const struct cgroup_table *table, const char *pat
 	       (cgroup->was_read ? cgroup->out_of_reach : cgroup_is_outside_namespace(path));
 }
 
+static void add_counters(struct cgroup_interval *total, const struct cgroup_interval *part)
+{
+	total->changes.present |= part->changes.present;
+	for (int i = 0; i < NR_CGROUP_COUNTERS; i++)
+		total->changes.values[i] += part->changes.values[i];
+	if (part->settings.quota_us) {
+		total->settings.quota_us = part->settings.quota_us;
+		total->settings.period_us = part->settings.period_us;
+	}
+}
+
 static void add_reading(struct cgroup_interval *total, const struct cgroup_interval *part)
 {
+	const struct cgroup_settings earlier = total->settings;
 	const bool partly_counted =
 		total->was_read && cgroup_counted(&total->changes, CGROUP_USAGE_NS) !=
 					   cgroup_counted(&part->changes, CGROUP_USAGE_NS);
@@ -52,9 +64,8 @@ static void add_reading(struct cgroup_interval *total, const struct cgroup_inter
 	total->tick_sampled = part->tick_sampled;
 	total->estimate |= part->estimate || partly_counted;
 	total->settings = part->settings;
-	total->changes.present |= part->changes.present;
-	for (int i = 0; i < NR_CGROUP_COUNTERS; i++)
-		total->changes.values[i] += part->changes.values[i];
+	total->settings.quota_us = earlier.quota_us;
+	total->settings.period_us = earlier.period_us;
 }
 
 void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *part)
@@ -63,12 +74,28 @@ void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *
 
 	if (!total) {
 		map_set(&table->by_path, (uintptr_t)part->path, table->count);
-		*ARRAY_APPEND(table->cgroups, table->count) = *part;
-		return;
+		total = ARRAY_APPEND(table->cgroups, table->count);
+		total->path = part->path;
 	}
+	if (part->settings.quota_us && !total->settings.quota_us)
+		*ARRAY_APPEND(table->with_quota, table->nr_quotas) =
+			(size_t)(total - table->cgroups);
 	group_sums_add(&total->threads, &part->threads);
 	if (part->was_read)
 		add_reading(total, part);
+	add_counters(total, part);
+}
+
+const struct cgroup_interval *cgroup_table_quota_over(const struct cgroup_table *table,
+						      const char *path)
+{
+	const struct cgroup_interval *worst = NULL, *quota;
+
+	for (size_t i = 0; (quota = cgroup_table_quota(table, i)); i++)
+		if (cgroup_contains(quota->path, path) &&
+		    (!worst || cgroup_throttled_ns(quota) > cgroup_throttled_ns(worst)))
+			worst = quota;
+	return worst;
 }
 
 void cgroup_table_add_tasks(struct cgroup_table *table, const struct task_table *tasks)
@@ -86,6 +113,7 @@ void cgroup_table_add_tasks(struct cgroup_table *table, const struct task_table 
 void cgroup_table_free(struct cgroup_table *table)
 {
 	free(table->cgroups);
+	free(table->with_quota);
 	map_free(&table->by_path);
 	*table = (struct cgroup_table){ 0 };
 }

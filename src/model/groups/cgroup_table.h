@@ -4,6 +4,7 @@
 #define SCHEDTOP_MODEL_GROUPS_CGROUP_TABLE_H
 
 #include "base/map.h"
+#include "model/groups/cgroup_path.h"
 #include "model/groups/cgroup_sample.h"
 #include "model/interval/task_table.h"
 
@@ -22,21 +23,46 @@ void group_sums_add(struct group_sums *total, const struct group_sums *part);
 
 struct cgroup_interval {
 	const char *path; /* interned */
-	bool was_read;	  /* if not, only @threads is known */
+	bool was_read;	  /* if not, only @threads is known, and perhaps a quota */
 	bool tick_sampled;
 	bool out_of_reach;
 	bool estimate;
-	struct cgroup_settings settings; /* as last seen */
+	struct cgroup_settings settings; /* as last seen, but a quota that was lifted stays */
 	struct cgroup_counters changes;
 	/* Of the threads that were in this very group at each poll, and not in one below it. */
 	struct group_sums threads;
 };
 
+/* If not, it is listed for its quota alone, and is no group. */
+static inline bool cgroup_is_group(const struct cgroup_interval *cgroup)
+{
+	return cgroup->was_read || cgroup->threads.listed;
+}
+
 struct cgroup_table {
 	struct cgroup_interval *cgroups;
 	size_t count;
 	struct map by_path;
+	size_t *with_quota; /* the positions of those that have a quota */
+	size_t nr_quotas;
 };
+
+/* The @index-th of the cgroups that have a quota, or NULL past the last. */
+static inline const struct cgroup_interval *cgroup_table_quota(const struct cgroup_table *table,
+							       size_t index)
+{
+	return index < table->nr_quotas ? &table->cgroups[table->with_quota[index]] : NULL;
+}
+
+/* How long its quota held it back, summed over the CPUs. 0 for NULL. */
+static inline uint64_t cgroup_throttled_ns(const struct cgroup_interval *cgroup)
+{
+	return cgroup ? cgroup->changes.values[CGROUP_THROTTLED_NS] : 0;
+}
+
+/* Of @path and its ancestors, the one whose quota throttled longest. NULL if none has a quota. */
+const struct cgroup_interval *cgroup_table_quota_over(const struct cgroup_table *table,
+						      const char *path);
 
 /* @path must be interned. NULL if it is not listed. */
 struct cgroup_interval *cgroup_table_find(const struct cgroup_table *table, const char *path);

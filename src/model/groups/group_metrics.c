@@ -94,7 +94,8 @@ static struct value pressure(const void *subject, int counter)
 	return share;
 }
 
-static struct value quota_value(const struct group *group, const struct quota *quota, int metric)
+static struct value quota_value(const struct group *group, const struct cgroup_interval *quota,
+				int metric)
 {
 	if (why_unread(group) == REASON_OUT_OF_REACH)
 		return value_missing(REASON_OUT_OF_REACH);
@@ -105,16 +106,18 @@ static struct value throttled(const void *subject, int metric)
 {
 	const struct group *group = subject;
 
-	return quota_value(group, quota_over(group->interval, group->name), metric);
+	return quota_value(group, cgroup_table_quota_over(&group->interval->cgroups, group->name),
+			   metric);
 }
 
 static struct value own_quota(const void *subject, int metric)
 {
 	const struct group *group = subject;
+	const struct cgroup_interval *cgroup =
+		cgroup_table_find(&group->interval->cgroups, group->name);
+	const bool has_quota = cgroup && cgroup->settings.quota_us && !group->own_tasks;
 
-	return quota_value(group,
-			   group->own_tasks ? NULL : interval_quota(group->interval, group->name),
-			   metric);
+	return quota_value(group, has_quota ? cgroup : NULL, metric);
 }
 
 static struct value weight(const void *subject, int unused)

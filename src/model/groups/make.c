@@ -120,7 +120,9 @@ static void add_cgroups(struct groups *groups)
 	size_t nr_cgroups;
 
 	for (size_t i = 0; i < table->count; i++)
-		cgroup_group(groups, table->cgroups[i].path)->threads = table->cgroups[i].threads;
+		if (cgroup_is_group(&table->cgroups[i]))
+			cgroup_group(groups, table->cgroups[i].path)->threads =
+				table->cgroups[i].threads;
 	nr_cgroups = groups->count;
 	for (size_t i = 0; i < nr_cgroups; i++) {
 		struct group *group = groups->all[i];
@@ -200,7 +202,7 @@ static enum group_by default_grouping(const struct interval *interval)
 	const struct cgroup_table *table = &interval->cgroups;
 
 	for (size_t i = 0; i < table->count; i++)
-		if (strcmp(table->cgroups[i].path, "/") != 0)
+		if (cgroup_is_group(&table->cgroups[i]) && strcmp(table->cgroups[i].path, "/") != 0)
 			return GROUP_BY_CGROUP;
 	return GROUP_BY_NAME;
 }

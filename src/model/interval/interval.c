@@ -11,14 +11,6 @@ struct cpu_interval *interval_cpu(const struct interval *interval, int id)
 	return ARRAY_FIND(&id, interval->cpus, interval->nr_cpus, order_by_int);
 }
 
-struct quota *interval_quota(const struct interval *interval, const char *path)
-{
-	for (size_t i = 0; i < interval->nr_quotas; i++)
-		if (interval->quotas[i].path == path)
-			return &interval->quotas[i];
-	return NULL;
-}
-
 void interval_add_move(struct interval *interval, const struct move *move)
 {
 	const uint64_t key = map_pair(move->from, move->to);
@@ -63,7 +55,6 @@ void interval_free(struct interval *interval)
 	free(interval->cpus);
 	cgroup_table_free(&interval->cgroups);
 	intern_set_free(&interval->held);
-	free(interval->quotas);
 	free(interval->moves);
 	*interval = (struct interval){ 0 };
 }

@@ -87,8 +87,6 @@ struct interval {
 		uint32_t nr_polls;
 		uint64_t nr_threads, nr_cgroups;
 	} folding;
-	struct quota *quotas; /* with the changes of their counters */
-	size_t nr_quotas;
 	struct cgroup_table cgroups;
 	/* The paths and process_infos from a window's inner samples; see release_unused(). */
 	struct intern_set held;
@@ -126,9 +124,8 @@ static inline struct value interval_elapsed_s(const struct interval *interval)
 /* Raw dumps have no clock but jiffies. 0 across a reboot. */
 uint64_t interval_between_dumps_ns(const struct sample *from, const struct sample *to, int hz);
 
-/* Both give NULL if there is none. */
+/* NULL if there is none. */
 struct cpu_interval *interval_cpu(const struct interval *interval, int id);
-struct quota *interval_quota(const struct interval *interval, const char *path);
 
 void interval_add_move(struct interval *interval, const struct move *move);
 /* The tallies alone, not the domains. */

@@ -111,6 +111,19 @@ static void keep_with_ancestors(struct cgroup_table *kept, const struct interval
 	intern_set_free(&held);
 }
 
+/* Reports list every quota under -p and -C, though not these cgroups' other figures. */
+static void keep_quotas(struct cgroup_table *kept, const struct cgroup_table *all)
+{
+	const struct cgroup_interval *quota;
+
+	for (size_t i = 0; (quota = cgroup_table_quota(all, i)); i++)
+		if (!cgroup_table_find(kept, quota->path))
+			cgroup_table_add(kept,
+					 &(struct cgroup_interval){ .path = quota->path,
+								    .settings = quota->settings,
+								    .changes = quota->changes });
+}
+
 static void select_cgroups(const struct selection *selection, struct interval *interval)
 {
 	struct cgroup_table kept = { 0 };
@@ -121,27 +134,11 @@ static void select_cgroups(const struct selection *selection, struct interval *i
 					    interval->cgroups.cgroups[i].path);
 	for (size_t i = 0; i < interval->tasks.nr_tasks; i++)
 		keep_with_ancestors(&kept, interval, selection, interval->tasks.tasks[i].cgroup);
+	if (!selection->nr_workloads)
+		keep_quotas(&kept, &interval->cgroups);
 	cgroup_table_add_tasks(&kept, &interval->tasks);
 	cgroup_table_free(&interval->cgroups);
 	interval->cgroups = kept;
-}
-
-static bool has_group_at_or_below(const struct cgroup_table *table, const char *path)
-{
-	for (size_t i = 0; i < table->count; i++)
-		if (cgroup_contains(path, table->cgroups[i].path))
-			return true;
-	return false;
-}
-
-static void select_quotas(struct interval *interval)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < interval->nr_quotas; i++)
-		if (has_group_at_or_below(&interval->cgroups, interval->quotas[i].path))
-			interval->quotas[kept++] = interval->quotas[i];
-	interval->nr_quotas = kept;
 }
 
 void selection_apply(const struct selection *selection, struct interval *interval)
@@ -151,8 +148,6 @@ void selection_apply(const struct selection *selection, struct interval *interva
 		select_worst_waits(selection, interval);
 		select_cgroups(selection, interval);
 	}
-	if (selection->nr_workloads)
-		select_quotas(interval);
 	if (selection->cpus)
 		select_cpus(selection->cpus, interval);
 }

@@ -189,7 +189,8 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	struct polled polled = { .task = describe(thread),
 				 .from = baseline_of(thread, seen ? earlier : NULL, adjacent) };
 	struct task *task = &polled.task;
-	const struct quota *quota = quota_over(interval, thread->cgroup);
+	const struct cgroup_interval *quota =
+		cgroup_table_quota_over(&interval->cgroups, thread->cgroup);
 
 	subtract_counters(interval, task, polled.from, thread);
 	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
@@ -202,7 +203,7 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 		task->counters[THREAD_RUN_NS] = interval->elapsed_ns;
 		task->run_estimate = true;
 	}
-	polled.throttled = quota && quota->counters[THROTTLE_NS];
+	polled.throttled = cgroup_throttled_ns(quota) > 0;
 	polled.moved = polled.from->cpu != task->cpu || task->counters[THREAD_MIGRATIONS] > 0;
 	task->was_frozen =
 		seen ? is_frozen(interval, &earlier->before, &earlier->now) : thread->was_frozen;

@@ -33,7 +33,7 @@ struct cpu_runners {
 struct estimator {
 	const struct interval *interval;
 	struct cpu_runners *cpus; /* in step with the interval's */
-	uint64_t *throttled_ns;	  /* in step with its quotas: for how long, on each CPU */
+	uint64_t *throttled_ns;	  /* in step with its cgroups: for how long, on each CPU */
 };
 
 static struct cpu_runners *runners_of(const struct estimator *estimator, int id)
@@ -129,30 +129,31 @@ static void measure_throttling(const struct estimator *estimator)
 {
 	const struct interval *interval = estimator->interval;
 
-	for (size_t i = 0; i < interval->nr_quotas; i++) {
-		const struct quota *quota = &interval->quotas[i];
+	for (size_t i = 0; i < interval->cgroups.count; i++) {
+		const struct cgroup_interval *quota = &interval->cgroups.cgroups[i];
 		struct cpumask cpus;
 
-		if (!quota->counters[THROTTLE_NS])
+		if (!cgroup_throttled_ns(quota))
 			continue;
 		cpus = (struct cpumask){ 0 };
 		for (size_t at = 0; at < interval->tasks.nr_tasks; at++) {
 			const struct task *task = &interval->tasks.tasks[at];
 
 			if (task->counters[THREAD_WAIT_NS] >= LEAST_SHARED_NS &&
-			    quota_applies(quota, task->cgroup))
+			    cgroup_contains(quota->path, task->cgroup))
 				cpumask_add(&cpus, task->cpu);
 		}
 		estimator->throttled_ns[i] =
-			quota->counters[THROTTLE_NS] / (uint64_t)MAX(cpumask_count(&cpus), 1);
+			cgroup_throttled_ns(quota) / (uint64_t)MAX(cpumask_count(&cpus), 1);
 	}
 }
 
 static uint64_t throttled_ns(const struct estimator *estimator, const struct task *task)
 {
-	const struct quota *quota = quota_over(estimator->interval, task->cgroup);
+	const struct cgroup_interval *quota =
+		cgroup_table_quota_over(&estimator->interval->cgroups, task->cgroup);
 
-	return quota ? MIN(estimator->throttled_ns[quota - estimator->interval->quotas],
+	return quota ? MIN(estimator->throttled_ns[quota - estimator->interval->cgroups.cgroups],
 			   task->counters[THREAD_WAIT_NS])
 		     : 0;
 }
@@ -247,7 +248,7 @@ static void estimate(const struct interval *interval)
 	const struct estimator estimator = {
 		.interval = interval,
 		.cpus = xcalloc(interval->nr_cpus, sizeof(*estimator.cpus)),
-		.throttled_ns = xcalloc(interval->nr_quotas, sizeof(*estimator.throttled_ns)),
+		.throttled_ns = xcalloc(interval->cgroups.count, sizeof(*estimator.throttled_ns)),
 	};
 
 	list_runners(&estimator);

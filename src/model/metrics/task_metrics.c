@@ -76,7 +76,8 @@ static struct value runnable(const void *subject, int unused)
 static struct value throttled(const void *subject, int metric)
 {
 	const struct task_row *row = subject;
-	const struct quota *quota = quota_over(row->interval, row->task.cgroup);
+	const struct cgroup_interval *quota =
+		cgroup_table_quota_over(&row->interval->cgroups, row->task.cgroup);
 
 	if (cgroup_table_out_of_reach(&row->interval->cgroups, row->task.cgroup))
 		return value_missing(REASON_OUT_OF_REACH);
@@ -114,32 +115,33 @@ const struct metric *const task_counters = &counter_metrics[THREAD_TIMESLICES];
 
 static struct value limit(const void *subject, int unused)
 {
-	const struct quota *quota = subject;
+	const struct cgroup_interval *quota = subject;
 
 	(void)unused;
-	return value_ratio(value_of((double)quota->quota_us), value_of((double)quota->period_us));
+	return value_ratio(value_of((double)quota->settings.quota_us),
+			   value_of((double)quota->settings.period_us));
 }
 
 static struct value share_of_periods(const void *subject, int counter)
 {
-	const struct quota *quota = subject;
-	const uint64_t periods = quota->counters[THROTTLE_PERIODS];
+	const struct cgroup_interval *quota = subject;
+	const uint64_t periods = quota->changes.values[CGROUP_PERIODS];
 
-	return value_ratio(value_of(100 * (double)MIN(quota->counters[counter], periods)),
+	return value_ratio(value_of(100 * (double)MIN(quota->changes.values[counter], periods)),
 			   value_of((double)periods));
 }
 
 static struct value quota_time_s(const void *quota, int counter)
 {
-	return value_of(seconds(((const struct quota *)quota)->counters[counter]));
+	return value_of(seconds(((const struct cgroup_interval *)quota)->changes.values[counter]));
 }
 
 const struct metric quota_metrics[NR_QUOTA_METRICS] = {
 	[QUOTA_LIMIT] = { "limit_cpus", "limit", UNIT_RATIO, limit, 0, "quota / period, in CPUs" },
 	[QUOTA_THROTTLED] = { "throttled_pct", "throttled", UNIT_PERCENT, share_of_periods,
-			      THROTTLE_THROTTLED_PERIODS, "periods in which the quota ran out" },
-	[QUOTA_THROTTLED_TIME] = { "throttled_s", "held", UNIT_SECONDS, quota_time_s, THROTTLE_NS,
-				   "time held back, summed over CPUs" },
+			      CGROUP_THROTTLED_PERIODS, "periods in which the quota ran out" },
+	[QUOTA_THROTTLED_TIME] = { "throttled_s", "held", UNIT_SECONDS, quota_time_s,
+				   CGROUP_THROTTLED_NS, "time held back, summed over CPUs" },
 };
 
 struct value unattributed_s(const struct interval *interval)

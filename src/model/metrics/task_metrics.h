@@ -28,7 +28,7 @@ enum {
 };
 extern const struct metric *const task_counters;
 
-/* The figures of a cgroup with a quota: their subject is a struct quota. */
+/* The figures of a cgroup with a quota: their subject is a struct cgroup_interval. */
 enum quota_metric {
 	QUOTA_LIMIT,
 	QUOTA_THROTTLED,

@@ -188,22 +188,3 @@ struct value runner_share(const struct interval *interval, const struct placemen
 						  CLOSE_SHARE * (double)interval->elapsed_ns;
 	return share;
 }
-
-bool quota_applies(const struct quota *quota, const char *cgroup)
-{
-	return cgroup_contains(quota->path, cgroup);
-}
-
-const struct quota *quota_over(const struct interval *interval, const char *cgroup)
-{
-	const struct quota *worst = NULL;
-
-	for (size_t i = 0; i < interval->nr_quotas; i++) {
-		const struct quota *quota = &interval->quotas[i];
-
-		if (quota_applies(quota, cgroup) &&
-		    (!worst || quota->counters[THROTTLE_NS] > worst->counters[THROTTLE_NS]))
-			worst = quota;
-	}
-	return worst;
-}

@@ -47,8 +47,4 @@ struct runners runners_on(struct runners all, int cpu);
 /* Time on that CPU over the elapsed time, in percent. */
 struct value runner_share(const struct interval *interval, const struct placement *placement);
 
-/* Of the quotas on a cgroup and its ancestors, the one that throttled most; or NULL. */
-const struct quota *quota_over(const struct interval *interval, const char *cgroup);
-bool quota_applies(const struct quota *quota, const char *cgroup);
-
 #endif

@@ -24,8 +24,7 @@ struct sample *sample_derive(struct sample *base)
 	sample->base = sample_hold(base);
 	sample->threads = NULL;
 	sample->cgroups = NULL;
-	sample->quotas = NULL;
-	sample->nr_threads = sample->nr_cgroups = sample->nr_quotas = 0;
+	sample->nr_threads = sample->nr_cgroups = 0;
 	sample->switch_log = NULL;
 	sample->held = (struct intern_set){ 0 };
 	return sample;
@@ -62,7 +61,6 @@ void sample_release(struct sample *sample)
 		}
 		switch_log_free(sample->switch_log);
 		free(sample->threads);
-		free(sample->quotas);
 		free(sample->cgroups);
 		free(sample->folded);
 		intern_set_free(&sample->held);
@@ -143,8 +141,7 @@ size_t sample_bytes(const struct sample *sample)
 		       array_bytes(sample->nr_cpus, sizeof(*sample->cpus)) +
 		       array_bytes(sample->nr_threads, sizeof(*sample->threads)) +
 		       array_bytes(sample->nr_cgroups, sizeof(*sample->cgroups)) +
-		       intern_set_bytes(&sample->held) +
-		       array_bytes(sample->nr_quotas, sizeof(*sample->quotas));
+		       intern_set_bytes(&sample->held);
 
 	for (size_t i = 0; i < sample->nr_cpus; i++)
 		bytes += array_bytes(sample->cpus[i].nr_domains, sizeof(struct domain_sample));

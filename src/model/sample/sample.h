@@ -61,21 +61,6 @@ struct cpu_sample {
 	size_t nr_domains;
 };
 
-enum throttle_counter {
-	THROTTLE_PERIODS,
-	THROTTLE_THROTTLED_PERIODS,
-	THROTTLE_NS,
-	NR_THROTTLE_COUNTERS
-};
-
-/* A cgroup that has a CPU quota. */
-struct quota {
-	const char *path; /* interned */
-	uint64_t quota_us;
-	uint64_t period_us;
-	uint64_t counters[NR_THROTTLE_COUNTERS];
-};
-
 enum schedstats_state {
 	SCHEDSTATS_UNKNOWN,
 	SCHEDSTATS_OFF,
@@ -113,9 +98,8 @@ struct sample {
 	uint64_t exits;		 /* threads that have been seen to go */
 	struct thread *threads;	 /* those that ran since the poll before or are runnable, by tid */
 	size_t nr_threads;
-	struct quota *quotas; /* of those threads' cgroups, and of their ancestors */
-	size_t nr_quotas;
-	struct cgroup_sample *cgroups; /* the same groups, and any others that ran; parents first */
+	/* Those threads' cgroups, their ancestors, and any others that ran. Parents come first. */
+	struct cgroup_sample *cgroups;
 	size_t nr_cgroups;
 	bool export_cmdlines;	/* files and reports may have its processes' command lines */
 	struct intern_set held; /* every cgroup path and process_info that it points to */
@@ -130,7 +114,7 @@ struct sample {
 /* Holds @topology; NULL stands for an unknown one. */
 struct sample *sample_new(struct topology *topology);
 /*
- * A sample that shares all of @base but the threads, cgroups, quotas and switch log, which start
+ * A sample that shares all of @base but the threads, cgroups and switch log, which start
  * empty. It owns those, and also the autogroups and budgets, which the caller must replace.
  */
 struct sample *sample_derive(struct sample *base);

@@ -22,7 +22,7 @@ enum thread_counter_source {
 
 /*
  * One row declares a counter: its name in every output, its source and its help. New rows go at
- * the end, because recordings hold the first fifteen by position.
+ * the end, because recordings hold them by position.
  */
 #define THREAD_COUNTERS(ROW)                                                                     \
 	ROW(THREAD_RUN_NS, "run_ns", IN_SCHEDSTAT, "time on a CPU")                              \

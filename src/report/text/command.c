@@ -51,7 +51,7 @@ static void print_times(FILE *out, const struct command_usage *usage)
 			"a lower bound: some descendants are not accounted for, as happens when a parent ignores SIGCHLD");
 }
 
-static void append_quota(struct sentence *line, const struct quota *quota)
+static void append_quota(struct sentence *line, const struct cgroup_interval *quota)
 {
 	TEXT_APPEND(line->text, ". The quota of %s, %s CPUs, ran out in %s of its periods",
 		    cgroup_label(quota->path).text,

@@ -186,9 +186,10 @@ static void walk_cpus_and_tasks(const struct section *root, const struct interva
 
 static void walk_quotas(const struct section *root, const struct interval *window)
 {
+	const struct cgroup_interval *quota;
+
 	section_list(root, "cgroups");
-	for (const struct quota *quota = window->quotas;
-	     quota < ARRAY_END(window->quotas, window->nr_quotas); quota++) {
+	for (size_t i = 0; (quota = cgroup_table_quota(&window->cgroups, i)); i++) {
 		struct section item = section_item(root, "cgroups", SUBJECT_CGROUP);
 
 		item.texts[LABEL_NAME] = quota->path;

@@ -33,6 +33,7 @@ static json_t *encode_cgroup(const struct cgroup_sample *cgroup)
 	encode_flag(item, "out_of_reach", cgroup->out_of_reach);
 	encode_flag(item, "tick_sampled", cgroup->tick_sampled);
 	encode_flag(item, "late", cgroup->late);
+	encode_flag(item, "quota_only", cgroup->quota_only);
 	for (int i = 0; i < NR_CGROUP_COUNTERS; i++) {
 		const uint64_t row[] = { cgroup->before[i], cgroup->now.values[i] };
 
@@ -115,6 +116,7 @@ static void decode_cgroup_sample(struct decoder *decoder, const json_t *item, st
 	cgroup->out_of_reach = decode_flag(decoder, item, "out_of_reach");
 	cgroup->tick_sampled = decode_flag(decoder, item, "tick_sampled");
 	cgroup->late = decode_flag(decoder, item, "late");
+	cgroup->quota_only = decode_flag(decoder, item, "quota_only");
 	for (int i = 0; i < NR_CGROUP_COUNTERS; i++) {
 		uint64_t row[2];
 
@@ -185,5 +187,7 @@ void groups_decode(struct decoder *decoder, const json_t *object, struct sample 
 
 	for (size_t i = 0; i < json_array_size(cgroups) && !decoder->failed; i++)
 		decode_cgroup_sample(decoder, json_array_get(cgroups, i), sample);
+	if (!cgroups && decoder->version == 1)
+		format1_decode_quotas(decoder, object, sample);
 	decode_infos(decoder, decode_array(decoder, object, "process_infos", MOST_ITEMS), sample);
 }

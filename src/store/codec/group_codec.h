@@ -12,4 +12,7 @@ void groups_decode(struct decoder *decoder, const json_t *object, struct sample 
 /* The member "cgroup" of @object, interned in the sample. */
 const char *decode_cgroup(struct decoder *decoder, const json_t *object, struct sample *sample);
 
+/* Reads the member "quotas" of format 1 into the sample's cgroups. */
+void format1_decode_quotas(struct decoder *decoder, const json_t *object, struct sample *sample);
+
 #endif

@@ -10,9 +10,7 @@
 #include "store/codec/group_codec.h"
 
 enum {
-	COUNTERS_IN_A_ROW = 15, /* the first release refuses a longer one */
-	MOST_ITEMS = 1 << 20,
-	MOST_QUOTAS = 1 << 14
+	MOST_ITEMS = 1 << 20
 };
 
 /* The row ends before the first counter that is missing. Those after that go by name. */
@@ -22,7 +20,7 @@ static json_t *encode_state(const struct thread_state *state)
 	json_t *named = NULL;
 	size_t in_row = 0;
 
-	while (in_row < COUNTERS_IN_A_ROW && state->present & COUNTER_BIT(in_row))
+	while (in_row < NR_THREAD_COUNTERS && state->present & COUNTER_BIT(in_row))
 		in_row++;
 	for (size_t i = in_row; i < NR_THREAD_COUNTERS; i++) {
 		if (!(state->present & COUNTER_BIT(i)))
@@ -64,23 +62,13 @@ static json_t *encode_thread(const struct thread *thread)
 	return item;
 }
 
-static json_t *encode_quota(const struct quota *quota)
-{
-	return json_pack("{so so so so}", "cgroup", encode_text(quota->path), "quota_us",
-			 encode_counter(quota->quota_us), "period_us",
-			 encode_counter(quota->period_us), "counters",
-			 encode_row(quota->counters, NR_THROTTLE_COUNTERS));
-}
-
 void tasks_encode(json_t *object, const struct sample *sample)
 {
-	json_t *threads = json_array(), *sums = json_array(), *quotas = json_array();
+	json_t *threads = json_array(), *sums = json_array();
 
 	for (size_t i = 0; i < sample->nr_threads; i++)
 		json_array_append_new(sample->threads[i].folded.nr_threads ? sums : threads,
 				      encode_thread(&sample->threads[i]));
-	for (size_t i = 0; i < sample->nr_quotas; i++)
-		json_array_append_new(quotas, encode_quota(&sample->quotas[i]));
 	encode_reason_if_any(object, "no_threads", sample->no_threads);
 	encode_flag(object, "many_active", sample->many_active);
 	encode_flag(object, "threads_hidden", sample->threads_hidden);
@@ -90,7 +78,6 @@ void tasks_encode(json_t *object, const struct sample *sample)
 	encode_array_if_any(object, "thread_sums", sums);
 	if (sample->folded)
 		json_object_set_new(object, "folded", fold_totals_encode(sample->folded));
-	encode_array_if_any(object, "quotas", quotas);
 	groups_encode(object, sample);
 	if (sample->switch_log)
 		json_object_set_new(object, "exact", switch_log_encode(sample->switch_log));
@@ -103,7 +90,7 @@ static void decode_state(struct decoder *decoder, const json_t *object, struct t
 	state->state = decode_text(decoder, object, "state")[0];
 	state->cpu = decode_int(decoder, object, "cpu", 0, MAX_CPUS - 1);
 	state->present = COUNTERS_BEFORE(
-		decode_row(decoder, object, "counters", state->counters, 0, COUNTERS_IN_A_ROW));
+		decode_row(decoder, object, "counters", state->counters, 0, NR_THREAD_COUNTERS));
 	for (int i = 0; named && i < NR_THREAD_COUNTERS; i++) {
 		if (decode_has(named, thread_counters[i].name)) {
 			state->counters[i] =
@@ -147,21 +134,9 @@ static void decode_threads(struct decoder *decoder, const json_t *items, struct 
 			      sample);
 }
 
-static void decode_quota(struct decoder *decoder, const json_t *item, struct sample *sample)
-{
-	struct quota *quota = ARRAY_APPEND(sample->quotas, sample->nr_quotas);
-
-	quota->path = decode_cgroup(decoder, item, sample);
-	quota->quota_us = decode_counter(decoder, item, "quota_us");
-	quota->period_us = decode_counter(decoder, item, "period_us");
-	decode_row(decoder, item, "counters", quota->counters, NR_THROTTLE_COUNTERS,
-		   NR_THROTTLE_COUNTERS);
-}
-
 void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *sample)
 {
 	const json_t *threads = decode_array(decoder, object, "threads", MOST_ITEMS);
-	const json_t *quotas = decode_array(decoder, object, "quotas", MOST_QUOTAS);
 
 	if (!threads)
 		decode_fail(decoder, "threads", "an array");
@@ -174,8 +149,6 @@ void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *
 	decode_threads(decoder, decode_array(decoder, object, "thread_sums", MOST_ITEMS), sample);
 	if (decode_has(object, "folded"))
 		sample->folded = fold_totals_decode(decoder, json_object_get(object, "folded"));
-	for (size_t i = 0; i < json_array_size(quotas) && !decoder->failed; i++)
-		decode_quota(decoder, json_array_get(quotas, i), sample);
 	groups_decode(decoder, object, sample);
 	if (decode_has(object, "exact"))
 		sample->switch_log =

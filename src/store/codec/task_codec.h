@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The members of a sample that hold its threads, their cgroups' quotas and the --exact totals. */
+/* The members of a sample that hold its threads, their cgroups and the --exact totals. */
 #ifndef SCHEDTOP_STORE_CODEC_TASK_CODEC_H
 #define SCHEDTOP_STORE_CODEC_TASK_CODEC_H
 
