@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "model/findings/thresholds.h"
 #include "model/findings/wording.h"
+#include "model/groups/cgroup_path.h"
 
 void finding_history_push(struct finding_history *history, const struct interval *interval)
 {
@@ -128,19 +129,68 @@ enum {
 	MOST_EPISODES = 4096
 };
 
-static struct logged_finding *add_finding(struct finding_log *log, const struct finding *finding)
+/* The workload that the finding's sentence blames, or else its chief victim; "" if it has none. */
+static const char *blamed_name(const struct finding *finding)
 {
-	struct logged_finding *entry;
+	if (finding->culprits.count)
+		return finding->culprits.items[0].name;
+	/* A quota is the same problem whichever of its cgroup's programs it holds back. */
+	return finding->victims.count && !finding->cgroup[0] ? finding->victims.items[0].name : "";
+}
 
-	for (entry = log->entries; entry < ARRAY_END(log->entries, log->nr_entries); entry++) {
-		if (findings_match(&entry->finding, finding)) {
-			finding_add(&entry->finding, finding);
-			finding_write_text(&entry->finding);
+/* @name is that of a process, or a cgroup's path. */
+static bool is_still_busy(const struct interval *interval, const char *name)
+{
+	const struct task_table *table = &interval->tasks;
+	uint64_t wanted_ns = 0;
+
+	for (const struct task *task = table->tasks;
+	     task < ARRAY_END(table->tasks, table->nr_tasks); task++)
+		if (!strcmp(task_process_name(task), name) ||
+		    (name[0] == '/' && cgroup_contains(name, task->cgroup)))
+			wanted_ns += task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];
+	return (double)wanted_ns >= WAITER_SHARE * (double)interval->elapsed_ns;
+}
+
+/*
+ * A finding that blames another workload is another incident, with a sentence of its own. The
+ * exception is an incident that is still going on, in which several workloads take turns at
+ * being the worst.
+ */
+static struct logged_finding *find_incident(const struct finding_log *log,
+					    const struct finding *finding,
+					    const struct interval *interval)
+{
+	struct logged_finding *found = NULL;
+
+	for (struct logged_finding *entry = log->entries;
+	     entry < ARRAY_END(log->entries, log->nr_entries); entry++) {
+		const char *blamed = blamed_name(&entry->finding);
+
+		if (!findings_match(&entry->finding, finding))
+			continue;
+		if (!strcmp(blamed, blamed_name(finding)))
 			return entry;
-		}
+		if (!found && log->nr_intervals - entry->last_interval < FINDING_VOTERS &&
+		    (!*blamed || !*blamed_name(finding) || is_still_busy(interval, blamed)))
+			found = entry;
 	}
-	entry = ARRAY_APPEND(log->entries, log->nr_entries);
-	entry->finding = *finding;
+	return found;
+}
+
+static struct logged_finding *add_finding(struct finding_log *log, const struct finding *finding,
+					  const struct interval *interval)
+{
+	struct logged_finding *entry = find_incident(log, finding, interval);
+
+	if (entry) {
+		finding_add(&entry->finding, finding);
+		finding_write_text(&entry->finding);
+	} else {
+		entry = ARRAY_APPEND(log->entries, log->nr_entries);
+		entry->finding = *finding;
+	}
+	entry->last_interval = log->nr_intervals;
 	return entry;
 }
 
@@ -191,9 +241,10 @@ static void rank(struct finding_log *log, bool only_interval)
 }
 
 static void log_finding(struct finding_log *log, const struct finding_history *history,
-			const struct finding *finding, const struct episode *episode)
+			const struct finding *finding, const struct interval *interval,
+			const struct episode *episode)
 {
-	struct logged_finding *entry = add_finding(log, finding);
+	struct logged_finding *entry = add_finding(log, finding, interval);
 
 	add_episode(entry, episode);
 	entry->confirmed |= finding_history_confirms(history, finding);
@@ -209,10 +260,11 @@ void finding_log_add(struct finding_log *log, const struct finding_history *hist
 					 seconds(interval->last->realtime_ns) };
 
 	for (size_t i = 0; i < found->count; i++)
-		log_finding(log, history, &found->items[i], &episode);
+		log_finding(log, history, &found->items[i], interval, &episode);
 	if (last_resort)
-		log_finding(log, history, last_resort, &episode);
+		log_finding(log, history, last_resort, interval, &episode);
 	log->elapsed_s += seconds(interval->elapsed_ns);
+	log->nr_intervals++;
 	if (found->count || history->count == 2)
 		rank(log, history->count == 1);
 }

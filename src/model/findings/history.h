@@ -60,6 +60,7 @@ struct logged_finding {
 	struct episode *episodes;
 	size_t nr_episodes;
 	size_t nr_intervals;
+	size_t last_interval; /* the last that showed it, counted from the start of the log */
 	bool confirmed;
 	bool listed;
 };
@@ -70,6 +71,7 @@ struct finding_log {
 	struct logged_finding *entries;
 	size_t count;
 	size_t nr_entries;
+	size_t nr_intervals;
 	double elapsed_s;
 };
 
