@@ -58,7 +58,7 @@ class Json(FileCase):
         not_figures = {"scheduler", "kernel", "schedstat_version", "cgroup", "state", "policy",
                        "priority", "affinity", "allowed", "ran", "pid", "less_cpu", "ci95", "ratio",
                        "process_name", "ppid", "uid", "user", "command_line", "parent",
-                       "main_program"}
+                       "main_program", "command"}
         for source in (["--replay", BUSY], ["--replay", COMPARE], ["--compare", *CONVERTERS],
                        ["--replay", *pair("v17-schedstats-off")], ["-d", 0.05]):
             result = report(*source)
@@ -110,8 +110,8 @@ class Text(FileCase):
 
     def test_the_advice_is_about_the_workload_asked_for(self):
         for name, unit in (("redis-server", "redis.service"), ("redis-cli", "shop.service")):
-            advice = re.findall(r"Try:.*", output("--demo", "--to", "+20s", "-w", f"name:{name}"))
-            self.assertEqual([unit in line for line in advice], [True])
+            text = " ".join(output("--demo", "--to", "+20s", "-w", f"name:{name}").split())
+            self.assertEqual(re.findall(r"Try:.*? let (\S+) preempt", text), [unit])
 
     def test_every_form_keeps_to_72_columns(self):
         others = ["--replay", COMPARE], ["--compare", *CONVERTERS], ["--diff", BUSY, COMPARE]

@@ -36,6 +36,8 @@ struct scene {
 		struct deadline_budget budget;
 		bool zombie; /* when first seen, so its cgroup is unknown */
 		bool born;   /* during the second */
+		const struct process_info
+			*process; /* if it is a thread of another actor's, or of none */
 	} actors[MOST_ACTORS];
 	struct group {
 		const char *path;
@@ -121,11 +123,13 @@ static inline void add_thread(struct sample *sample, const struct actor *actor, 
 	struct cpu_sample *cpu = sample_cpu(sample, actor->cpu);
 
 	*thread = (struct thread){
-		.pid = pid,
+		.pid = actor->process ? actor->process->pid : pid,
 		.tid = tid,
 		.policy = actor->policy,
 		.priority = actor->priority,
 		.kernel = actor->kernel,
+		.process =
+			actor->process ? process_info_intern(&sample->held, actor->process) : NULL,
 		.affinity = cpus_of(actor->affinity),
 		.cgroup = actor->zombie ? NULL : intern_text(actor->cgroup ? actor->cgroup : "/"),
 		.now = { .counters = { lived * ns_of(actor->run), lived * ns_of(actor->wait),

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/unit.h"
 
+#include <stdio.h>
+
 #include "base/cpumask.h"
 #include "base/error.h"
 #include "base/intern.h"
 #include "base/map.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "model/format.h"
 #include "tests/unit/dice.h"
@@ -178,9 +181,36 @@ TEST(an_error_gathers_its_places)
 	assert_string_equal(error.message, "file: line 3: bad");
 }
 
+TEST(a_shell_reads_a_quoted_word_as_the_text_that_it_was)
+{
+	char every_byte[256] = "";
+	const char *const texts[] = {
+		"", "plain", "$(id) `id` $HOME ~ * !!", "it's \\x2d\\", "\033'\377%s\n", every_byte
+	};
+
+	for (int byte = 1; byte < 256; byte++)
+		every_byte[byte - 1] = (char)byte;
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		struct buffer command = { 0 };
+		char read[300] = "";
+		FILE *shell;
+
+		buffer_printf(&command, "printf %%s ");
+		shell_append_word(&command, texts[i]);
+		for (const char *byte = command.data; *byte; byte++)
+			assert_true(*byte == '\n' || (*byte >= ' ' && *byte <= '~'));
+		shell = popen(command.data, "r"); /* NOLINT(cert-env33-c): the shell is the judge */
+		assert_int_equal(fread(read, 1, sizeof(read) - 1, shell), strlen(texts[i]));
+		assert_int_equal(pclose(shell), 0);
+		assert_string_equal(read, texts[i]);
+		buffer_free(&command);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_shell_reads_a_quoted_word_as_the_text_that_it_was),
 		cmocka_unit_test(any_set_survives_as_a_list_and_as_a_mask),
 		cmocka_unit_test(bad_lists_and_masks_are_refused),
 		cmocka_unit_test(a_long_label_is_cut_between_cpus),

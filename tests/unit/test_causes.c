@@ -17,7 +17,7 @@ TEST(a_neighbour_is_named_by_its_cgroup)
 
 	assert_string_equal(finding.summary,
 			    "/shop waits 30% of the time, ~100% of that behind /batch");
-	assert_contains(finding.advice, "echo 1 >/sys/fs/cgroup/batch/cpu.idle");
+	assert_string_equal(finding.command, "echo 1 >/sys/fs/cgroup/batch/cpu.idle");
 	assert_near(finding.cost_s, 0.3, 0.001);
 }
 
@@ -56,7 +56,7 @@ TEST(taskset_is_not_advised_inside_a_cpuset)
 	assert_contains(finding.advice, "Widen the cpuset.cpus of /ci to 0-3");
 	scene.groups[0].settings.cpus = scene.groups[1].settings.cpus = cpus_of("0-3");
 	finding = expect(&scene, "pinned 1");
-	assert_contains(finding.advice, "taskset -apc 0-3 100");
+	assert_string_equal(finding.command, "taskset -apc 0-3 100");
 }
 
 TEST(a_cpu_whose_one_task_hardly_waits_is_not_overloaded)
@@ -199,7 +199,7 @@ static void expect_outweighed(const struct scene *scene, const char *setting, co
 
 	assert_contains(finding.summary, "victim gets 1.0% of a CPU beside hog");
 	assert_contains(finding.summary, setting);
-	assert_contains(finding.advice, cure);
+	assert_string_equal(finding.command, cure);
 }
 
 TEST(each_setting_of_a_task_is_named)
@@ -221,6 +221,46 @@ TEST(each_setting_of_a_task_is_named)
 			  "echo 0 >/proc/100/autogroup");
 }
 
+TEST(a_thread_with_a_nice_value_of_its_own_is_named)
+{
+	struct scene scene = lopsided_share;
+	struct finding finding;
+
+	scene.actors[0] = (struct actor){ DOES("server", 1, "1", 0.001, 0), .sleeps = 1 };
+	scene.actors[5] = (struct actor){ DOES("cleaner", 0, "0", 0.01, 0.99), .priority = 19,
+					  .process = &(struct process_info){
+						  .pid = 100, .name = "server", .user = "" } };
+	finding = expect(&scene, "outweighed 0");
+	assert_contains(finding.summary, "thread cleaner of server gets 1.0% of a CPU");
+	assert_contains(finding.summary, "thread cleaner 105 has nice 19");
+	assert_string_equal(finding.command, "renice 0 -p 105");
+
+	/* The main thread sleeps, so nothing says what its nice value is. */
+	scene.actors[5].process = &(struct process_info){ .pid = 99, .name = "server", .user = "" };
+	finding = expect(&scene, "outweighed 0");
+	assert_contains(finding.summary,
+			"server gets 1.0% of a CPU beside hog: thread cleaner 105 has");
+}
+
+TEST(a_command_quotes_a_cgroups_name_and_is_never_cut_short)
+{
+	struct scene scene = neighbours;
+	char path[1100] = "/";
+	struct finding finding;
+
+	scene.actors[1].cgroup = scene.groups[1].path = "/nightly job $(id)";
+	finding = expect(&scene, "noisy-neighbour 0");
+	assert_string_equal(finding.command, "echo 1 >'/sys/fs/cgroup/nightly job $(id)/cpu.idle'");
+
+	scene.actors[1].cgroup = scene.groups[1].path = path;
+	memset(path + 1, 'x', 300);
+	finding = expect(&scene, "noisy-neighbour 0");
+	assert_contains(finding.command, path);
+	memset(path + 1, 'x', sizeof(path) - 2);
+	finding = expect(&scene, "noisy-neighbour 0");
+	assert_string_equal(finding.command, "");
+}
+
 TEST(the_weight_named_is_the_one_where_the_paths_part)
 {
 	struct scene scene = lopsided_share;
@@ -235,7 +275,7 @@ TEST(the_weight_named_is_the_one_where_the_paths_part)
 	expect_outweighed(&scene, "/a/low has cpu.weight 5 against 500",
 			  "echo 500 >/sys/fs/cgroup/a/low/cpu.weight");
 	scene.groups[1].settings.shares = scene.groups[3].settings.shares = true;
-	expect_outweighed(&scene, "/a/low has cpu.shares 5 against 500", "cpu.shares");
+	expect_outweighed(&scene, "/a/low has cpu.shares 5 against 500", "");
 	scene.groups[1].settings.idle = true;
 	expect_outweighed(&scene, "/a/low has cpu.idle", "echo 0 >/sys/fs/cgroup/a/low/cpu.idle");
 }
@@ -294,14 +334,14 @@ TEST(nice_is_ignored_only_across_groups_of_like_weight)
 
 	assert_contains(finding.summary,
 			"build has nice 19, yet takes 50% of a CPU while game waits");
-	assert_contains(finding.advice, "echo 19 >/proc/100/autogroup");
+	assert_string_equal(finding.command, "echo 19 >/proc/100/autogroup");
 
 	/* Cgroups come before autogroups. */
 	scene.actors[0].cgroup = "/jobs/1";
 	scene.groups[0] = (struct group){ "/jobs", .settings.weight = 100 };
 	scene.groups[1] = (struct group){ "/jobs/1", .settings.weight = 100 };
 	finding = expect(&scene, "nice-ignored 0");
-	assert_contains(finding.advice, "/sys/fs/cgroup/jobs/cpu.weight.nice");
+	assert_string_equal(finding.command, "echo 19 >/sys/fs/cgroup/jobs/cpu.weight.nice");
 
 	scene.groups[0].settings.weight = 1;
 	scene.actors[0].run = scene.actors[1].wait = 0.01;
@@ -336,7 +376,8 @@ TEST(the_interrupt_named_is_not_the_tick)
 					       { 3, false, "24 nvme0q1", 900 } } };
 	struct finding finding = expect(&scene, "interrupts 3");
 
-	assert_string_equal(finding.summary, "The BLOCK softirq takes 50% of CPU 3 from app 100");
+	assert_string_equal(finding.summary,
+			    "Softirqs take 50% of CPU 3 from app 100; BLOCK is the most frequent");
 	scene.softirq[3] = 0;
 	scene.irq[3] = 0.4;
 	finding = expect(&scene, "interrupts 3");
@@ -426,7 +467,7 @@ TEST(siblings_are_shared_needlessly_only_beside_an_idle_core)
 			       .smt = true };
 	const struct finding finding = expect(&scene, "smt-shared 0-1");
 
-	assert_contains(finding.advice, "taskset -pc 2 101");
+	assert_string_equal(finding.command, "taskset -pc 2 101");
 	scene.actors[2] = (struct actor)SPINNER("b", 2, "2", 1);
 	expect(&scene, "");
 	scene.actors[1].comm = NULL;
@@ -543,6 +584,8 @@ int main(void)
 		cmocka_unit_test(a_neighbour_that_gives_way_is_not_blamed_on_an_estimate),
 		cmocka_unit_test(a_quota_is_blamed_before_a_neighbour),
 		cmocka_unit_test(each_setting_of_a_task_is_named),
+		cmocka_unit_test(a_thread_with_a_nice_value_of_its_own_is_named),
+		cmocka_unit_test(a_command_quotes_a_cgroups_name_and_is_never_cut_short),
 		cmocka_unit_test(the_weight_named_is_the_one_where_the_paths_part),
 		cmocka_unit_test(a_huge_weight_is_named_rather_than_a_default_one),
 		cmocka_unit_test(a_share_that_follows_the_weights_is_no_problem),

@@ -78,7 +78,7 @@ TEST(bystanders_are_not_the_ones_named)
 		"pinned 1");
 
 	assert_contains(finding.summary, "a 103 and 3 more are pinned there");
-	assert_contains(finding.advice, "taskset -apc 0-3 103");
+	assert_string_equal(finding.command, "taskset -apc 0-3 103");
 }
 
 TEST(a_full_list_of_bystanders_makes_room)
@@ -289,6 +289,55 @@ TEST(passing_victims_do_not_hide_an_overload)
 	}
 }
 
+/* Each letter of @hogs is a second in which a program of that name overloads every CPU. */
+static struct finding_log overloaded_by(const char *hogs, char steady)
+{
+	struct finding_history history = { 0 };
+	struct finding_log log = { 0 };
+
+	for (size_t now = 0; hogs[now]; now++) {
+		const char name[] = { hogs[now], '\0' }, other[] = { steady, '\0' };
+		struct scene scene = { 0 };
+		struct interval interval;
+
+		for (int cpu = 0; cpu < NR_CPUS && hogs[now] != '.'; cpu++)
+			scene.actors[cpu] =
+				(struct actor){ DOES(cpu ? name : other, cpu, "0-3", 0.33, 0.67),
+						.threads = 3 };
+		interval = interval_of(&scene);
+		finding_history_push(&history, &interval);
+		finding_log_add(&log, &history, &interval, (double)now);
+		interval_free(&interval);
+	}
+	finding_history_free(&history);
+	return log;
+}
+
+TEST(an_incident_keeps_its_own_culprit)
+{
+	static const struct {
+		const char *hogs;
+		char steady;
+		const char *incidents; /* each one's culprit, seconds and episodes */
+	} runs[] = {
+		{ "aaa....bb", 's', "a31 b21 " }, { "aaabb", 's', "a31 b21 " },
+		{ "aaa....aa", 's', "a52 " },	  { "aaa....bb", 'a', "a31 b21 " },
+		{ "aaabb", 'a', "a51 " },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(runs); i++) {
+		struct finding_log log = overloaded_by(runs[i].hogs, runs[i].steady);
+		char seen[64] = "";
+
+		for (size_t k = 0; k < log.count; k++)
+			TEXT_APPEND(seen, "%s%.0f%zu ",
+				    log.entries[k].finding.culprits.items[0].name,
+				    log.entries[k].finding.held_s, log.entries[k].nr_episodes);
+		assert_string_equal(seen, runs[i].incidents);
+		finding_log_free(&log);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -311,6 +360,7 @@ int main(void)
 		cmocka_unit_test(a_report_gives_the_mean_and_the_peak_of_the_span),
 		cmocka_unit_test(what_shows_once_is_named_only_if_there_is_no_other_interval),
 		cmocka_unit_test(passing_victims_do_not_hide_an_overload),
+		cmocka_unit_test(an_incident_keeps_its_own_culprit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

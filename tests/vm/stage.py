@@ -1,6 +1,5 @@
 """Staging scheduling problems in a guest, and reading what schedtop makes of them."""
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +51,9 @@ def stop(name: str) -> str:
 
 
 def advised_command(finding: Json) -> str:
-    """The first command that the advice gives, as it stands."""
-    match = re.search(r"\(((?:echo|chrt|renice|taskset) [^)]*)\)", finding["advice"])
-    assert match, f"there is no command in: {finding['advice']}"
-    return match[1]
+    command: str | None = finding["cures"][0]["command"]
+    assert command, f"there is no command for: {finding['advice']}"
+    return command
 
 
 def story(report: Json) -> str:

@@ -3,8 +3,10 @@
 Where the advice holds a command, that very command is run.
 """
 from vm.guest import V15
-from vm.stage import (AUTOGROUPS, CGROUPS, RPS, SceneCase, advised_command, cgroup, start, stop,
-                      story)
+from vm.stage import (AUTOGROUPS, CGROUPS, RPS, SceneCase, advised_command, cgroup, pid, start,
+                      stop, story)
+
+ODD_CGROUP = CGROUPS + r"/a\x2db $(touch ran) é"
 
 
 class TwoCpus(SceneCase):
@@ -27,6 +29,15 @@ class TwoCpus(SceneCase):
         self.assert_parties(finding, "web", "encoder")
         self.assertNotIn("estimated", finding["figures"])
         self.expect_none(advised_command(finding), watch=watch)
+
+    def test_a_cgroups_name_stays_text_in_the_command(self):
+        finding = self.expect("outweighed", cgroup("slow"), f"mkdir '{ODD_CGROUP}'",
+                              f"echo 2 >'{ODD_CGROUP}/cpu.weight'",
+                              start("mailer spin 1", cpus=1),
+                              f"echo {pid('mailer')} >'{ODD_CGROUP}/cgroup.procs'",
+                              start("solver spin 1", "fast", cpus=1), start("other spin 1", cpus=0))
+        self.expect_none(advised_command(finding))
+        self.assertEqual(self.sh("ls ran 2>/dev/null || :"), "")
 
     def test_outweighed_by_an_ancestors_weight(self):
         finding = self.expect("outweighed", cgroup("slow", cpu_weight=2),

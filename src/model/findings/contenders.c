@@ -102,6 +102,19 @@ static void index_contender(struct contenders *contenders, const struct task *ta
 	}
 }
 
+static void mark_partial(struct contenders *contenders, const struct task_table *table)
+{
+	for (size_t i = 0; i < table->nr_tasks; i++) {
+		const size_t own = contenders->of_task[i];
+		size_t busiest;
+
+		if (table->tasks[i].pid > 0 &&
+		    map_get(&contenders->by_pid, (uint64_t)table->tasks[i].pid, &busiest) &&
+		    busiest != own)
+			contenders->items[own].partial = contenders->items[busiest].partial = true;
+	}
+}
+
 void contenders_make(struct contenders *contenders, const struct interval *interval)
 {
 	const struct task_table *table = &interval->tasks;
@@ -113,6 +126,7 @@ void contenders_make(struct contenders *contenders, const struct interval *inter
 	ARRAY_SORT(contenders->items, contenders->count, longest_wait_first);
 	for (size_t at = 0; at < contenders->count; at++)
 		index_contender(contenders, table->tasks, at);
+	mark_partial(contenders, table);
 }
 
 void contenders_free(struct contenders *contenders)

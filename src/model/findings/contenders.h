@@ -15,6 +15,8 @@ struct contender {
 	const struct task *first; /* of its threads; the rest follow through contenders.next */
 	size_t nr_threads;
 	size_t nr_runnable; /* at the end of the interval */
+	/* Its process has other threads too that ran or waited, with another policy or priority. */
+	bool partial;
 	/* Summed over the threads, as fractions of the interval. */
 	double run;
 	double wait;

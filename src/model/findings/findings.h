@@ -17,7 +17,7 @@ enum {
 	MAX_FINDING_KINDS = 32, /* a digest has one bit for each */
 	MAX_FINDING_TASKS = 8,
 	MAX_FINDING_FIGURES = 10,
-	MAX_FINDING_NAMES = 8,
+	MAX_FINDING_NAMES = 10,
 	MAX_FINDING_WORKLOADS = 6,
 	MAX_TEMPLATE_PIECES = 4,
 	FINDING_NAME_SIZE = 256 /* a Kubernetes container's path has about 200 bytes */
@@ -111,6 +111,8 @@ struct finding {
 	char summary[512];
 	char evidence[768];
 	char advice[640];
+	/* A shell command that follows the advice, or "". Print it whole, on a line of its own. */
+	char command[1024];
 };
 
 struct findings {

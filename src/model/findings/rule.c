@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/shell.h"
 #include "base/text.h"
 
 enum {
@@ -221,6 +222,31 @@ void finding_advice(struct finding *finding, const char *text)
 	add_template(finding, PART_ADVICE, text);
 }
 
+void finding_command(struct finding *finding, const char *format, ...)
+{
+	va_list arguments;
+	int length;
+
+	va_start(arguments, format);
+	length = vsnprintf(finding->command, sizeof(finding->command), format, arguments);
+	va_end(arguments);
+	/* A command that was cut short would act on something else. */
+	if (length >= (int)sizeof(finding->command))
+		finding->command[0] = '\0';
+}
+
+void finding_cgroup_command(struct finding *finding, const char *cgroup, const char *file,
+			    int value)
+{
+	struct buffer path = { 0 }, word = { 0 };
+
+	buffer_printf(&path, "/sys/fs/cgroup%s/%s", cgroup, file);
+	shell_append_word(&word, path.data);
+	finding_command(finding, "echo %d >%s", value, word.data);
+	buffer_free(&path);
+	buffer_free(&word);
+}
+
 static struct finding_figure *add_figure(struct finding *finding, struct finding_figure figure)
 {
 	assert(finding->nr_figures < MAX_FINDING_FIGURES);
@@ -376,10 +402,24 @@ static struct cpumask cpus_of_contender(const struct rule_context *context,
 	return cpus;
 }
 
+/* If a contender is only some of its process's threads, its figures must not go by that name. */
+static void name_threads(struct finding *finding, const char *name,
+			 const struct contender *contender)
+{
+	if (!contender->partial)
+		return;
+	if (contender->nr_threads == 1)
+		finding_name(finding, name, "thread %s of ", contender->top->comm);
+	else
+		finding_name(finding, name, "a set of %zu threads of ", contender->nr_threads);
+}
+
 void finding_add_contenders(struct finding *finding, const struct rule_context *context,
 			    const struct contender *victim, const struct contender *culprit,
 			    double lost)
 {
+	name_threads(finding, "victim_threads", victim);
+	name_threads(finding, "culprit_threads", culprit);
 	finding_add_victim(finding, victim->top, lost);
 	if (culprit != victim)
 		finding_add_culprit(finding, culprit->top, lost);

@@ -101,6 +101,12 @@ void finding_summary(struct finding *finding, const char *text);
 void finding_evidence(struct finding *finding, const char *text);
 void finding_advice(struct finding *finding, const char *text);
 
+/* Gives the finding its command. @format is not quoted, so it takes only numbers and CPU lists. */
+void finding_command(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The command that writes @value to a file of a version 2 cgroup, whatever the cgroup's name. */
+void finding_cgroup_command(struct finding *finding, const char *cgroup, const char *file,
+			    int value);
+
 /* Each gives the finding a figure, whose name is also its name in JSON. */
 struct finding_figure *finding_mean(struct finding *finding, const char *name, enum unit unit,
 				    double mean);
@@ -129,8 +135,7 @@ void finding_add_task(struct finding *finding, const struct task *task);
 void finding_add_victim(struct finding *finding, const struct task *task, double lost);
 /* Lists the task, and counts it among the culprits with @taken of the interval. */
 void finding_add_culprit(struct finding *finding, const struct task *task, double taken);
-/* The same for two whole contenders, of which the victim lost @lost of the interval to the other.
- */
+/* Adds two whole contenders. The victim lost @lost of the interval to the culprit. */
 void finding_add_contenders(struct finding *finding, const struct rule_context *context,
 			    const struct contender *victim, const struct contender *culprit,
 			    double lost);

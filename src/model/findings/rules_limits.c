@@ -81,7 +81,6 @@ static void report_overrun(struct rule_context *context, const struct task *task
 	finding_add_victim(finding, task, task_wait(context, task));
 	finding->subject = (uint64_t)task->tid;
 	finding_name_task(finding, "task", task);
-	finding_name(finding, "chrt", "-P %ju -p 0 %d", (uintmax_t)budget->period_ns, task->tid);
 	finding_setting(finding, "runtime_s", UNIT_SECONDS, seconds(budget->runtime_ns));
 	finding_setting(finding, "period_s", UNIT_SECONDS, seconds(budget->period_ns));
 	finding_percent(finding, "budget_pct",
@@ -94,9 +93,10 @@ static void report_overrun(struct rule_context *context, const struct task *task
 	finding_evidence(
 		finding,
 		"It ran {cpu_pct} of the time against a budget of {budget_pct}, and was preempted with work left to do, until its next period.");
-	finding_advice(
-		finding,
-		"Give it a runtime that covers its longest job (chrt -d -T NANOSECONDS {chrt}), or do less in each period.");
+	finding_advice(finding,
+		       "Do less in each period, or give it a runtime that covers its longest job.");
+	finding_command(finding, "chrt -d -T NANOSECONDS -P %ju -p 0 %d",
+			(uintmax_t)budget->period_ns, task->tid);
 	task_explain(context, task);
 }
 
@@ -160,7 +160,6 @@ static void report_starved(struct rule_context *context, const struct cpu_load *
 	finding_name_task(finding, "holder", holder);
 	finding_name(finding, "policy", "policy %s and priority %d", policy_name(holder->policy),
 		     holder->priority);
-	finding_name(finding, "tid", "%d", holder->tid);
 	finding_percent(finding, "waiting_pct", MIN(task_wait(context, victim), 1));
 	finding_percent(finding, "cpu_pct", task_run(context, victim));
 	finding_percent(finding, "realtime_pct", MIN(load->realtime, 1));
@@ -170,9 +169,9 @@ static void report_starved(struct rule_context *context, const struct cpu_load *
 		"It waited {waiting_pct} of the time and ran {cpu_pct}. Real-time tasks took {realtime_pct} of the CPU; {holder} has {policy}.");
 	finding_advice(finding, victim->kernel
 					? "Make"
-					: "Keep the two on different CPUs (taskset -pc), make");
-	finding_advice(finding,
-		       " the real-time task sleep, or take its policy away (chrt -o -p 0 {tid}).");
+					: "Keep the two on different CPUs with taskset, make");
+	finding_advice(finding, " the real-time task sleep, or take its policy away.");
+	finding_command(finding, "chrt -o -p 0 %d", holder->tid);
 }
 
 void examine_starved(struct rule_context *context)
@@ -187,7 +186,7 @@ void examine_starved(struct rule_context *context)
 	}
 }
 
-/* What a real-time task waited that neither its like nor interrupts nor the hypervisor took. */
+/* The part of a real-time task's wait that other real-time tasks, interrupts and steal leave. */
 static double wait_beyond_rivals(const struct rule_context *context, const struct cpu_load *load,
 				 const struct task *task)
 {
@@ -204,7 +203,6 @@ static void report_rt_throttled(struct rule_context *context, const struct cpu_l
 	finding_add_victim(finding, task, task_wait(context, task));
 	finding->conclusive = context->elapsed_s >= (double)sched->rt_period_us.value / 2e6;
 	finding_name_task(finding, "task", task);
-	finding_name(finding, "tid", "%d", task->tid);
 	finding_percent(finding, "waiting_pct", task_wait(context, task));
 	finding_percent(finding, "realtime_pct", MIN(load->realtime, 1));
 	finding_setting(finding, "rt_runtime_s", UNIT_SECONDS,
@@ -219,7 +217,8 @@ static void report_rt_throttled(struct rule_context *context, const struct cpu_l
 		"Real-time tasks may use {rt_runtime_s} of every {rt_period_s}. They used {realtime_pct} of the CPU, and then waited while it idled or ran normal tasks.");
 	finding_advice(
 		finding,
-		"Make it sleep now and then, or take its policy away (chrt -o -p 0 {tid}). kernel.sched_rt_runtime_us=-1 lifts the limit, but then the CPU's kernel threads starve unless it is isolated.");
+		"kernel.sched_rt_runtime_us=-1 lifts the limit, but then the CPU's kernel threads starve unless it is isolated. Better, make the task sleep now and then, or take its policy away.");
+	finding_command(finding, "chrt -o -p 0 %d", task->tid);
 	for_each_task(other, context)
 		if (other->cpu == task->cpu && (other->kernel || other == task))
 			task_explain(context, other);
@@ -299,7 +298,6 @@ static void report_rt_queued(struct rule_context *context, const struct task *ta
 	finding_name(finding, "priorities", "%s %d and %s %d", policy_name(task->policy),
 		     task->priority, policy_name(ahead->policy), ahead->priority);
 	finding_name(finding, "allowed", "%s", phrase_cpus(task->affinity).text);
-	finding_name(finding, "taskset", "%d %d", cpumask_next(idle, 0), task->tid);
 	finding_percent(finding, "waiting_pct", MIN(task_wait(context, task), 1));
 	finding_percent(finding, "culprit_cpu_pct", task_run(context, ahead));
 	finding_mean(finding, "spare_cpus", UNIT_RATIO, cpumask_count(idle));
@@ -313,7 +311,8 @@ static void report_rt_queued(struct rule_context *context, const struct task *ta
 		finding_evidence(
 			finding,
 			" The kernel does not push a task out of its cpuset partition, or off an isolated CPU.");
-	finding_advice(finding, "Give it a CPU of its own (taskset -pc {taskset}).");
+	finding_advice(finding, "Give it a CPU of its own.");
+	finding_command(finding, "taskset -pc %d %d", cpumask_next(idle, 0), task->tid);
 	task_explain(context, task);
 	add_mutual_wait(context, finding, task, ahead);
 }

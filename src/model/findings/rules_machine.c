@@ -54,14 +54,15 @@ static void name_source(const struct rule_context *context, const struct cpu_loa
 	const struct interrupt_count *hard =
 		soft ? commonest(context, load->cpu->id, false, &hard_rate) : NULL;
 
-	finding_name(finding, "culprit", "unnamed");
-	finding_name(finding, "kind", soft ? "softirq" : "interrupt");
+	finding_name(finding, "kind", soft ? "Softirqs" : "Interrupts");
 	finding_ratio(finding, "raised_per_s", UNIT_RATE, rate * context->elapsed_s,
 		      source ? context->elapsed_s : 0);
 	if (source) {
 		workload_times_add(&finding->culprits, source->name, finding->cost_s);
-		finding_evidence(finding,
-				 " {culprit} is the most frequent, at {raised_per_s} a second.");
+		finding_summary(finding, "; {culprit} is the most frequent");
+		finding_evidence(
+			finding,
+			" The kernel does not time them one by one. {culprit} came {raised_per_s} times a second.");
 	}
 	if (hard) {
 		finding_name(finding, "hard", "%s", hard->name);
@@ -86,22 +87,20 @@ static void report_interrupts(struct rule_context *context, const struct cpu_loa
 
 	finding_add_victim(finding, victim, load_interrupts_pct(load) / 100);
 	finding_name_task(finding, "task", victim);
-	finding_name(finding, "taskset", "%d %d", quiet, victim->tid);
 	finding_percent(finding, "interrupts_pct", load_interrupts_pct(load) / 100);
 	finding_cpu_metric(finding, load, CPU_SOFTIRQ);
 	finding_cpu_metric(finding, load, CPU_IRQ);
-	finding_summary(
-		finding,
-		"The {culprit} {kind} takes {interrupts_pct}{interrupts_pct^} of {cpus} from {task}");
+	finding_summary(finding,
+			"{kind} take {interrupts_pct}{interrupts_pct^} of {cpus} from {task}");
 	finding_evidence(
 		finding,
 		"Softirqs took {softirq_pct} of the CPU and hard interrupts {irq_pct}. Most kernels count that in the run time of the task that they interrupt.");
 	name_source(context, load, finding);
-	finding_advice(finding, quiet < 0 ? "Keep the task off this CPU"
-					  : "Move the task (taskset -pc {taskset})");
 	finding_advice(
 		finding,
-		", or steer the interrupts elsewhere: /proc/irq/N/smp_affinity_list, and for network traffic the device's rps_cpus.");
+		"Steer the interrupts elsewhere with /proc/irq/N/smp_affinity_list, and for network traffic the device's rps_cpus. Or keep the task off this CPU.");
+	if (quiet >= 0)
+		finding_command(finding, "taskset -pc %d %d", quiet, victim->tid);
 	for_each_task(task, context)
 		if (task == victim || (task->cpu == victim->cpu && task->kernel))
 			task_explain(context, task);

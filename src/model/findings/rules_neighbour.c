@@ -195,27 +195,25 @@ static void advise(const struct rule_context *context, struct finding *finding,
 {
 	struct entity own, other;
 
-	finding_name(finding, "pid", "%d", chief->top->pid);
+	finding_advice(finding, "Give the two different CPUs with taskset or cpuset.cpus, or ");
 	if (is_cpu_bound(victim) ||
 	    !entities_competing(context->interval, victim->top, chief->top, &own, &other)) {
-		finding_advice(finding, "Run fewer threads in {culprit}");
+		finding_advice(finding, "run fewer threads in {culprit}.");
 	} else if (other.kind == ENTITY_TASK) {
-		finding_advice(
-			finding,
-			"Let {victim} preempt each process of {culprit} (chrt -a -i -p 0 {pid})");
+		finding_advice(finding, "let {victim} preempt {culprit}, process by process.");
+		finding_command(finding, "chrt%s -i -p 0 %d", chief->partial ? "" : " -a",
+				chief->partial ? chief->top->tid : chief->top->pid);
 	} else if (other.kind == ENTITY_AUTOGROUP) {
-		finding_advice(
-			finding,
-			"Renice the whole session of {culprit} (echo 19 >/proc/{pid}/autogroup)");
+		finding_advice(finding, "renice the whole session of {culprit}.");
+		finding_command(finding, "echo 19 >/proc/%d/autogroup", chief->top->pid);
+	} else if (other.shares) {
+		finding_name(finding, "group", "%s", other.cgroup);
+		finding_advice(finding, "lower the cpu.shares of {group}.");
 	} else {
 		finding_name(finding, "group", "%s", other.cgroup);
-		finding_advice(
-			finding,
-			other.shares
-				? "Lower the cpu.shares of {group}"
-				: "Let {victim} preempt all of {group} (echo 1 >/sys/fs/cgroup{group}/cpu.idle)");
+		finding_advice(finding, "let {victim} preempt all of {group}.");
+		finding_cgroup_command(finding, other.cgroup, "cpu.idle", 1);
 	}
-	finding_advice(finding, ", or give the two different CPUs with taskset or cpuset.cpus.");
 }
 
 static void describe(struct finding *finding, const struct neighbour *neighbour)

@@ -188,22 +188,21 @@ static void advise_widening(const struct rule_context *context, struct finding *
 			    const struct cpumask *spare, struct cpumask allowed)
 {
 	const char *cpuset = confining_cpuset(context, finding->tasks[0].tid, spare);
-	struct cpumask_label wider;
+	struct buffer wider = { 0 };
 
 	cpumask_or(&allowed, spare);
-	wider = cpumask_label(&allowed);
-	finding_name(finding, "wider", "%s", strstr(wider.text, "...") ? "CPUS" : wider.text);
 	if (cpuset) {
+		finding_name(finding, "wider", "%s", cpumask_label(&allowed).text);
 		finding_name(finding, "group", "%s", cpuset);
 		finding_advice(
 			finding,
 			"Widen the cpuset.cpus of {group} to {wider}, or run fewer tasks in it.");
-	} else {
-		finding_name(finding, "pid", "%d", finding->tasks[0].pid);
-		finding_advice(
-			finding,
-			"Widen each one's affinity (taskset -apc {wider} {pid}) or its cgroup's cpuset.cpus, or run fewer of them.");
+		return;
 	}
+	finding_advice(finding, "Run fewer of them, or widen each one's affinity.");
+	finding_command(finding, "taskset -apc %s %d", cpumask_list(&allowed, &wider),
+			finding->tasks[0].pid);
+	buffer_free(&wider);
 }
 
 void examine_pinned(struct rule_context *context)
@@ -284,7 +283,12 @@ void examine_imbalanced(struct rule_context *context)
 
 	if (!finding)
 		return;
-	finding_summary(finding, "the balancer could move {tasks}, but has not");
+	/* Only the sched domains show a cpuset partition, which the balancer does not cross. */
+	finding_summary(
+		finding,
+		context->interval->last->no_schedstat
+			? "the balancer has not moved {tasks}, or a cpuset partition keeps it from doing so; without /proc/schedstat the two look alike"
+			: "the balancer could move {tasks}, but has not");
 	describe_balancer(finding, interval_cpu(context->interval, cpumask_next(&spare, 0)));
 	finding_advice(
 		finding,

@@ -211,8 +211,7 @@ static bool has_one_busy_task(const struct rule_context *context, const struct c
 	       !task_is_explained(context, load->top);
 }
 
-/* @shared gets the busy CPUs that have a busy sibling, and @free the first CPU of each idle core.
- */
+/* @shared gets each busy CPU that has a busy sibling. @free gets one CPU of each idle core. */
 static void sort_cores(const struct rule_context *context, struct cpumask *shared,
 		       struct cpumask *free)
 {
@@ -251,7 +250,6 @@ void examine_smt_shared(struct rule_context *context)
 		finding_add_victim(finding, last, SMT_LOSS * task_run(context, last));
 	}
 	finding_name_tasks(finding, (size_t)cpumask_count(&shared));
-	finding_name(finding, "taskset", "%d %d", cpumask_next(&free, 0), last ? last->tid : 0);
 	finding_percent(finding, "busy_pct", busy / cpumask_count(&shared));
 	finding_mean(finding, "idle_cores", UNIT_RATIO, cpumask_count(&free));
 	finding_summary(
@@ -260,7 +258,7 @@ void examine_smt_shared(struct rule_context *context)
 	finding_evidence(
 		finding,
 		"These CPUs are SMT siblings, and were {busy_pct} busy. Siblings split one core's execution units, so each runs slower though nothing waits; the cost is taken as a quarter of their time.");
-	finding_advice(
-		finding,
-		"Give each task a core of its own (taskset -pc {taskset}). lscpu -e shows which CPUs are siblings.");
+	finding_advice(finding, "Give each task a core of its own.");
+	if (last)
+		finding_command(finding, "taskset -pc %d %d", cpumask_next(&free, 0), last->tid);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Weights that leave a task next to nothing, and nice values that have no effect. */
+#include "base/buffer.h"
 #include "model/findings/rule.h"
 #include "model/findings/weights.h"
 #include "model/latency/latency_metrics.h"
@@ -18,17 +19,15 @@ static const struct {
 	const char *advice;
 } setting_texts[] = {
 	[SETTING_WEIGHT] = { "{group} has cpu.weight {weight} against {other_weight}",
-			     "even the weights (echo {other_weight} >/sys/fs/cgroup{group}/cpu.weight)." },
+			     "even the weights." },
 	[SETTING_SHARES] = { "{group} has cpu.shares {weight} against {other_weight}",
-			     "set its cpu.shares to {other_weight}." },
-	[SETTING_CGROUP_IDLE] = { "{group} has cpu.idle set",
-				  "clear it (echo 0 >/sys/fs/cgroup{group}/cpu.idle)." },
+			     "set the cpu.shares of {group} to {other_weight}." },
+	[SETTING_CGROUP_IDLE] = { "{group} has cpu.idle set", "clear cpu.idle." },
 	[SETTING_AUTOGROUP] = { "the autogroup of {owner} has nice {nice}, a weight of {weight} against {other_weight}",
-				"renice that session (echo {other_nice} >/proc/{pid}/autogroup)." },
-	[SETTING_POLICY] = { "it has the policy SCHED_IDLE",
-			     "give it the normal policy (chrt -a -o -p 0 {pid})." },
+				"renice that session." },
+	[SETTING_POLICY] = { "{owner} has the policy SCHED_IDLE", "give it the normal policy." },
 	[SETTING_NICE] = { "{owner} has nice {nice}, a weight of {weight} against {other_weight}",
-			   "renice each thread of {owner} (renice {other_nice} -p {tid})." },
+			   "renice {owner}." },
 };
 
 static enum setting setting_of(const struct entity *entity)
@@ -42,15 +41,71 @@ static enum setting setting_of(const struct entity *entity)
 	return entity->idle ? SETTING_POLICY : SETTING_NICE;
 }
 
-static void name_entity(struct finding *finding, const struct task *task,
-			const struct entity *entity)
+static void name_group(struct finding *finding, const struct entity *entity)
 {
-	finding_name(finding, "pid", "%d", task->pid);
-	finding_name(finding, "tid", "%d", task->tid);
 	if (entity->kind != ENTITY_CGROUP)
 		return;
 	finding_name(finding, "group", "%s", entity->cgroup);
 	finding_set_cgroup(finding, entity->cgroup);
+}
+
+/* A nice value and a policy belong to a thread. Its process's sleeping threads may have others. */
+static void name_owner(struct finding *finding, const struct rule_context *context,
+		       const struct contender *owner, const struct entity *entity)
+{
+	bool has_main_thread = false;
+
+	for_each_thread(task, owner, context)
+		has_main_thread |= task->tid == task->pid;
+	if (entity->kind != ENTITY_TASK || (has_main_thread && !owner->partial))
+		finding_name(finding, "owner", "%s", owner->name);
+	else
+		finding_name(finding, "owner", "thread %s %d", owner->top->comm, owner->top->tid);
+}
+
+static void command_renice(struct finding *finding, const struct rule_context *context,
+			   const struct contender *owner, int nice)
+{
+	struct buffer tids = { 0 };
+
+	buffer_clear(&tids);
+	for_each_thread(task, owner, context)
+		buffer_printf(&tids, " %d", task->tid);
+	finding_command(finding, "renice %d -p%s", nice, tids.data);
+	buffer_free(&tids);
+}
+
+/* The command that gives @odd, through which @owner's tasks compete, the weight of @other. */
+static void command_even_weights(struct finding *finding, const struct rule_context *context,
+				 const struct contender *owner, const struct entity *odd,
+				 const struct entity *other)
+{
+	const struct task *top = owner->top;
+
+	switch (setting_of(odd)) {
+	case SETTING_WEIGHT:
+		finding_cgroup_command(finding, odd->cgroup, "cpu.weight",
+				       (int)round_to_u64(MAX(other->weight, 1)));
+		break;
+	case SETTING_CGROUP_IDLE:
+		finding_cgroup_command(finding, odd->cgroup, "cpu.idle", 0);
+		break;
+	case SETTING_AUTOGROUP:
+		finding_command(finding, "echo %d >/proc/%d/autogroup", entity_nice(other),
+				top->pid);
+		break;
+	case SETTING_POLICY:
+		/* With -a, the other threads would lose policies of their own. */
+		finding_command(finding, "chrt%s -o -p 0 %d", owner->partial ? "" : " -a",
+				owner->partial ? top->tid : top->pid);
+		break;
+	case SETTING_NICE:
+		command_renice(finding, context, owner, entity_nice(other));
+		break;
+	case SETTING_SHARES:
+		/* A sample does not say where a version 1 hierarchy is mounted. */
+		break;
+	}
 }
 
 /* The tasks with a much greater weight that a victim waited behind. */
@@ -90,16 +145,16 @@ static struct heavier find_heavier(const struct rule_context *context,
 }
 
 /* @odd is the entity whose setting is named, and @owner's tasks compete through it. */
-static void describe_outweighed(struct finding *finding, const struct contender *owner,
-				const struct entity *odd, const struct entity *other)
+static void describe_outweighed(struct finding *finding, const struct rule_context *context,
+				const struct contender *owner, const struct entity *odd,
+				const struct entity *other)
 {
-	name_entity(finding, owner->top, odd);
-	finding_name(finding, "owner", "%s", owner->name);
+	name_group(finding, odd);
+	name_owner(finding, context, owner, odd);
 	finding_name(finding, "weight", "%.0f", odd->shares ? entity_shares(odd) : odd->weight);
 	finding_name(finding, "other_weight", "%.0f",
 		     odd->shares ? entity_shares(other) : other->weight);
 	finding_name(finding, "nice", "%d", odd->nice);
-	finding_name(finding, "other_nice", "%d", entity_nice(other));
 	finding_summary(finding, "{victim} gets {cpu_pct} of a CPU beside {culprit}: ");
 	finding_summary(finding, setting_texts[setting_of(odd)].summary);
 	finding_evidence(
@@ -107,6 +162,7 @@ static void describe_outweighed(struct finding *finding, const struct contender 
 		"It waited {waiting_pct} of the time, {behind_pct} of that behind tasks with a much greater weight, on {cpus}. The two compete at the level of this setting, so none below it matters.");
 	finding_advice(finding, "If {victim} is not meant to run only on spare CPU time, ");
 	finding_advice(finding, setting_texts[setting_of(odd)].advice);
+	command_even_weights(finding, context, owner, odd, other);
 }
 
 static void report_outweighed(struct rule_context *context, const struct contender *victim,
@@ -128,9 +184,9 @@ static void report_outweighed(struct rule_context *context, const struct contend
 	finding_behind(finding, context, victim, behind);
 	/* The weight to name is the one that is further from the default. */
 	if (own.idle || entity_nice(&own) >= -entity_nice(&other))
-		describe_outweighed(finding, victim, &own, &other);
+		describe_outweighed(finding, context, victim, &own, &other);
 	else
-		describe_outweighed(finding, chief, &other, &own);
+		describe_outweighed(finding, context, chief, &other, &own);
 	finding->queue_role = QUEUE_EXPLAINED;
 	context->culprits_queue += chief->wait;
 }
@@ -143,8 +199,7 @@ void examine_outweighed(struct rule_context *context)
 		if (victim->run >= FAR_OUTWEIGHED_RUN_PART * contender_demand(victim))
 			continue;
 		heavier = find_heavier(context, victim);
-		/* Many threads wait long for each other, even when together they get a fair part.
-		 */
+		/* A long wait is not enough: many threads also wait for each other. */
 		if (heavier.chief && heavier.behind >= MAIN_CAUSE_PART * victim->wait &&
 		    victim->run < FAR_OUTWEIGHED_RUN_PART * (victim->run + heavier.run))
 			report_outweighed(context, victim, heavier.chief, heavier.behind);
@@ -180,12 +235,19 @@ static void describe_nice_ignored(struct finding *finding, const struct entity *
 	finding_evidence(
 		finding,
 		"The workload that it delayed most in each interval waited {waiting_pct} of the time and ran {cpu_pct}, summed over its threads. A task's priority counts only within its group. Between these two the groups' weights count, which are {weight} and {other_weight}.");
-	finding_advice(
-		finding,
-		own->shares ? "Lower the cpu.shares of the whole cgroup."
-		: own->kind == ENTITY_CGROUP
-			? "Lower the weight of the whole cgroup (echo {nice} >/sys/fs/cgroup{group}/cpu.weight.nice)."
-			: "Renice the whole session (echo {nice} >/proc/{pid}/autogroup).");
+}
+
+static void advise_nice_group(struct finding *finding, const struct entity *own, int pid, int nice)
+{
+	if (own->shares) {
+		finding_advice(finding, "Lower the cpu.shares of the whole cgroup.");
+	} else if (own->kind == ENTITY_CGROUP) {
+		finding_advice(finding, "Lower the weight of the whole cgroup.");
+		finding_cgroup_command(finding, own->cgroup, "cpu.weight.nice", nice);
+	} else {
+		finding_advice(finding, "Renice the whole session.");
+		finding_command(finding, "echo %d >/proc/%d/autogroup", nice, pid);
+	}
 }
 
 static void report_nice_ignored(struct rule_context *context, const struct contender *niced,
@@ -198,15 +260,15 @@ static void report_nice_ignored(struct rule_context *context, const struct conte
 	entities_competing(context->interval, niced->top, victim->top, &own, &other);
 	finding_add_contenders(finding, context, victim, niced, MIN(victim->wait, niced->run));
 	finding->subject = finding_subject(niced->name);
-	name_entity(finding, niced->top, &own);
+	name_group(finding, &own);
 	finding_name(finding, "priority", task.idle ? "SCHED_IDLE" : "nice %d", task.nice);
-	finding_name(finding, "nice", "%d", task.idle ? 19 : task.nice);
 	finding_percent(finding, "culprit_cpu_pct", niced->run);
 	finding_percent(finding, "cpu_pct", victim->run);
 	finding_percent(finding, "waiting_pct", victim->wait);
 	finding_setting(finding, "weight", UNIT_COUNT, own.weight);
 	finding_setting(finding, "other_weight", UNIT_COUNT, other.weight);
 	describe_nice_ignored(finding, &own);
+	advise_nice_group(finding, &own, niced->top->pid, task.idle ? 19 : task.nice);
 	/* A huge queue would still be there without the niced task. */
 	if (victim->wait < OVERLOADED_HUGE_QUEUE * cpumask_count(victim->top->affinity))
 		contender_explain(context, victim);

@@ -15,7 +15,7 @@ enum {
 struct output {
 	char *text;
 	size_t size;
-	bool whole_paths; /* in the names that a rule gave, since they go into commands */
+	bool whole_paths; /* advice gives whole cgroup paths, since the user has to find them */
 };
 
 #define PUT(out, ...) text_append((out).text, (out).size, __VA_ARGS__)
@@ -85,6 +85,13 @@ static void put_given_name(struct output out, const struct finding *finding, con
 	}
 }
 
+static void put_first(struct output out, const struct finding *finding, const char *threads,
+		      const struct workload_times *times)
+{
+	put_given_name(out, finding, threads);
+	put_briefly(out, times->items[0].name);
+}
+
 static void put_name(struct output out, const struct finding *finding, const char *name)
 {
 	if (!strcmp(name, "cpus"))
@@ -94,9 +101,9 @@ static void put_name(struct output out, const struct finding *finding, const cha
 	else if (!strcmp(name, "culprits"))
 		put_workloads(out, &finding->culprits, finding->held_s);
 	else if (!strcmp(name, "victim"))
-		put_briefly(out, finding->victims.items[0].name);
-	else if (!strcmp(name, "culprit") && finding->culprits.count)
-		put_briefly(out, finding->culprits.items[0].name);
+		put_first(out, finding, "victim_threads", &finding->victims);
+	else if (!strcmp(name, "culprit"))
+		put_first(out, finding, "culprit_threads", &finding->culprits);
 	else
 		put_given_name(out, finding, name);
 }

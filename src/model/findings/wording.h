@@ -6,10 +6,10 @@
  *   {waiting|task waits|tasks wait}  rounded, with the words that fit: "3 tasks wait"
  *   {waiting^}                       " (peak 14.0)", if an interval was well above the mean
  *   {cpus}                           "CPUs 0-3"
- *   {victim}, {culprit}              the first of those workloads
+ *   {victim}, {culprit}              the first of those workloads, or its threads that are meant
  *   {victims}, {culprits}            the first few, each with its time as a share of a CPU
  *
- * A container's cgroup is given by its label, but for a rule's own names in the advice.
+ * The cgroup of a unit or a container is shortened to its label, except where the advice names it.
  * What is filled in is not read again, so a task's name may hold braces.
  */
 #ifndef SCHEDTOP_MODEL_FINDINGS_WORDING_H

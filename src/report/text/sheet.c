@@ -85,8 +85,11 @@ static void print_findings(const struct sheet *sheet)
 				phrase_episodes(&log->entries[i]).text, finding->summary);
 		if (sheet->report->full)
 			prose_paragraph(sheet->out, "  Why: ", "%s", finding->evidence);
-		if (sheet->report->full || (sheet->with_advice && i == advised))
-			prose_paragraph(sheet->out, "  Try: ", "%s", finding->advice);
+		if (!sheet->report->full && !(sheet->with_advice && i == advised))
+			continue;
+		prose_paragraph(sheet->out, "  Try: ", "%s", finding->advice);
+		if (finding->command[0])
+			fprintf(sheet->out, "       %s\n", finding->command);
 	}
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The report's "findings". */
+#include "base/text.h"
 #include "report/walk/walk.h"
 #include "store/codec/codec.h"
 #include "store/codec/json_text.h"
@@ -60,14 +61,30 @@ static void add_figures(struct json_target to, const struct finding *finding)
 	json_object_set_new(to.object, "peaks", peaks);
 }
 
+/* The advice, with the command on a line of its own. */
+static json_t *advice_of(const struct finding *finding)
+{
+	char text[sizeof(finding->advice) + sizeof(finding->command)] = "";
+
+	TEXT_APPEND(text, "%s%s%s", finding->advice, finding->command[0] ? "\n" : "",
+		    finding->command);
+	return encode_text(text);
+}
+
+static json_t *cures_of(const struct finding *finding)
+{
+	return json_pack("[{ss? so}]", "command", finding->command[0] ? finding->command : NULL,
+			 "explanation", encode_text(finding->advice));
+}
+
 static void describe(const struct section *item, const struct logged_finding *entry)
 {
 	const struct finding *finding = &entry->finding;
 	json_t *object = json_pack(
-		"{ss so so so so so so sf sf so so so}", "id", finding_kinds[finding->id].name,
+		"{ss so so so so so so so sf sf so so so}", "id", finding_kinds[finding->id].name,
 		"cpus", encode_cpus(&finding->cpus), "summary", encode_text(finding->summary),
-		"evidence", encode_text(finding->evidence), "advice", encode_text(finding->advice),
-		"tasks", tasks_of(finding), "cgroup",
+		"evidence", encode_text(finding->evidence), "advice", advice_of(finding), "cures",
+		cures_of(finding), "tasks", tasks_of(finding), "cgroup",
 		finding->cgroup[0] ? encode_text(finding->cgroup) : json_null(), "held_s",
 		finding->held_s, "cost_s", finding->cost_s, "episodes", episodes_of(entry),
 		"victims", workloads_of(&finding->victims), "culprits",

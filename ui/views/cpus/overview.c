@@ -2,6 +2,7 @@
 #include "ui/views/cpus/overview.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "model/groups/group_metrics.h"
@@ -163,6 +164,18 @@ static void draw_note(struct area *area, const char *lead, const char *text, int
 			 ACTION_EVIDENCE, 0);
 }
 
+/* A command is shown whole or not at all, since a part of one may do something else. */
+static void draw_command(struct area *area, const char *command)
+{
+	const char *indent = "       ";
+	struct pen pen = pen_top(area);
+
+	if ((int)(strlen(indent) + strlen(command)) <= pen.room)
+		pen_printf(&pen, STYLE_ACCENT, "%s%s", indent, command);
+	else
+		pen_printf(&pen, STYLE_FAINT, "%sThe Findings view has the command.", indent);
+}
+
 /* The line above the view has the first finding's summary. Returns how many lines these took. */
 static int draw_findings(const struct scene *scene, struct area area)
 {
@@ -170,7 +183,8 @@ static int draw_findings(const struct scene *scene, struct area area)
 	const int height = area.height;
 	/* The second finding comes first, then the cure, then further findings and the evidence. */
 	const int most_others = CLAMP(height - NOTE_LINES, 1, MOST_FINDINGS);
-	const int spare = height - MIN((int)count - 1, most_others);
+	const bool has_command = count && scene_finding(scene, 0)->command[0];
+	const int spare = height - MIN((int)count - 1, most_others) - has_command;
 
 	if (count && spare > NOTE_LINES)
 		draw_note(&area, "  Why  ", scene_finding(scene, 0)->evidence,
@@ -178,6 +192,8 @@ static int draw_findings(const struct scene *scene, struct area area)
 	if (count && spare > 0)
 		draw_note(&area, "  Try  ", scene_finding(scene, 0)->advice,
 			  MIN(spare, NOTE_LINES));
+	if (has_command && spare > 0)
+		draw_command(&area, scene_finding(scene, 0)->command);
 	for (size_t i = 1; i < count && i <= MOST_FINDINGS && area.height; i++) {
 		struct pen pen = pen_top(&area);
 

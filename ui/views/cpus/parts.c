@@ -122,4 +122,5 @@ void page_finding(struct page *page, const struct finding *finding)
 	page_paragraph(page, STYLE_WARNING, "!    ", "%s", finding->summary);
 	page_paragraph(page, STYLE_PLAIN, "Why  ", "%s", finding->evidence);
 	page_paragraph(page, STYLE_PLAIN, "Try  ", "%s", finding->advice);
+	page_paragraph(page, STYLE_ACCENT, "     ", "%s", finding->command);
 }
