@@ -241,16 +241,14 @@ static int settle_format(struct options *options, const char *name, struct error
 		options->format++;
 	if (options->format == NR_FORMATS)
 		return error_set(error, "--format is %s, not '%s'", names, name);
-	if (options->format == FORMAT_MARKDOWN &&
-	    (options->source <= SOURCE_COMMAND || options->source == SOURCE_DEMO))
-		return error_set(error, "--format markdown is for comparisons and diffs");
 	if ((options->output == OUTPUT_SNAPSHOT || options->output == OUTPUT_RECORD) &&
 	    options->source != SOURCE_RUNS && options->format != FORMAT_JSON)
 		return error_set(
 			error,
 			"snapshots and recordings are always JSON; --format is for --report and --batch");
-	if (options->output == OUTPUT_DOCTOR && options->format > FORMAT_JSON)
-		return error_set(error, "--doctor prints text or json");
+	if (options->output == OUTPUT_DOCTOR &&
+	    (options->format == FORMAT_CSV || options->format == FORMAT_OPENMETRICS))
+		return error_set(error, "--doctor prints text, json or markdown");
 	if (options->source == SOURCE_DIFF && options->format == FORMAT_OPENMETRICS)
 		return error_set(error, "--diff prints text, json, csv or markdown");
 	return 0;

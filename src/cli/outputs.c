@@ -20,10 +20,6 @@ int flush_output(struct error *error)
 
 int print_report(const struct options *options, struct report *report, struct error *error)
 {
-	if (options->format == FORMAT_MARKDOWN && !report->comparison && !report->diff)
-		return error_set(
-			error,
-			"--format markdown is for comparisons and diffs, and this run holds none");
 	report->selection = &options->selection;
 	report->full = options->full;
 	report->names_victims = options->opens_on_latency;

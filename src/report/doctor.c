@@ -4,26 +4,27 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "report/document.h"
 #include "report/phrases.h"
-#include "report/prose.h"
 #include "store/codec/codec.h"
 #include "store/codec/json_text.h"
 
-static void print_text(FILE *out, const struct interval *instant, const struct checks *checks)
+static void describe_checks(struct document *document, const struct interval *instant,
+			    const struct checks *checks)
 {
-	prose_paragraph(out, "", "%s, %s", phrase_machine(instant).text,
-			phrase_hz(instant->machine).text);
-	fputc('\n', out);
+	document_paragraph(document, EMPHASIS_NONE, "%s, %s", phrase_machine(instant).text,
+			   phrase_hz(instant->machine).text);
+	document_break(document);
 	for (const struct check *check = checks->items;
 	     check < ARRAY_END(checks->items, checks->count); check++) {
 		char lead[32] = "";
 
 		TEXT_APPEND(lead, "%-4s%-17s", check->available ? "yes" : "NO", check->subject);
-		prose_paragraph(out, lead, "%s", check->state);
+		document_item(document, EMPHASIS_NONE, lead, "%s", check->state);
 		if (check->remedy)
-			prose_paragraph(out, "                     ", "%s", check->remedy);
+			document_detail(document, EMPHASIS_NONE, "", "%s", check->remedy);
 		if (check->command)
-			fprintf(out, "%23s%s\n", "", check->command);
+			document_command(document, check->command);
 	}
 }
 
@@ -47,10 +48,15 @@ void report_doctor(FILE *out, enum format format, const struct machine *machine,
 {
 	const struct interval instant = { .machine = machine, .last = sample };
 	const struct checks checks = collection_check(collection, sample);
+	struct document document = { 0 };
 
-	if (format == FORMAT_JSON)
+	if (format == FORMAT_JSON) {
 		print_json(out, &instant, &checks);
-	else
-		print_text(out, &instant, &checks);
+	} else {
+		describe_checks(&document, &instant, &checks);
+		(format == FORMAT_MARKDOWN ? document_print_markdown
+					   : document_print_text)(out, &document);
+	}
+	document_free(&document);
 	free(checks.items);
 }

@@ -6,7 +6,7 @@
 #include "collect/collection.h"
 #include "report/report.h"
 
-/* As text or JSON. */
+/* As text, Markdown or JSON. */
 void report_doctor(FILE *out, enum format format, const struct machine *machine,
 		   const struct collection *collection, struct sample *sample);
 

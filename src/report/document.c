@@ -292,9 +292,9 @@ struct doc_words doc_table_heading(const struct doc_table *table, size_t column)
 	struct doc_words heading;
 
 	TEXT_COPY(heading.text, table->columns[column].heading);
-	if (!column && table->counts_rows && table->nr_left_out)
-		TEXT_APPEND(heading.text, " (%zu of %zu)", table->nr_rows,
-			    table->nr_rows + table->nr_left_out);
+	if (!column && table->out_of && table->nr_left_out)
+		TEXT_APPEND(heading.text, " (%zu of %zu)", table->out_of - table->nr_left_out,
+			    table->out_of);
 	return heading;
 }
 
@@ -491,6 +491,25 @@ static bool fits(const struct fitting *fitting)
 	return lines <= fitting->page.lines;
 }
 
+/* Whether a table would show a row of this rank while it lacks a more important one. */
+static bool jumps_queue(const struct fitting *fitting, int rank)
+{
+	for (size_t i = fitting->page.first; i < fitting->document->nr_blocks; i++) {
+		const struct doc_table *table = fitting->document->blocks[i].table;
+		bool has_rank = false, lacks_lower = false;
+
+		for (size_t row = 0; table && row < table->nr_rows; row++) {
+			const int other = table->rows[row].rank;
+
+			has_rank |= other == rank;
+			lacks_lower |= other > 0 && other < rank && !fitting->kept[other];
+		}
+		if (has_rank && lacks_lower)
+			return true;
+	}
+	return false;
+}
+
 bool document_fits(const struct document *document, struct doc_page page)
 {
 	struct fitting fitting = fitting_make(document, page);
@@ -542,7 +561,7 @@ void document_shorten(struct document *document, struct doc_page page)
 
 	for (int rank = page.least_rank + 1; rank <= fitting.highest_rank; rank++) {
 		fitting.kept[rank] = true;
-		fitting.kept[rank] = fits(&fitting);
+		fitting.kept[rank] = fits(&fitting) && !jumps_queue(&fitting, rank);
 	}
 	/* Backwards, since whether a legend stays depends on the blocks before it. */
 	for (size_t i = document->nr_blocks; i-- > page.first;) {

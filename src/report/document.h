@@ -74,7 +74,7 @@ struct doc_table {
 
 	size_t nr_left_out; /* rows that were dropped for lack of room, or never added */
 	const char *more;   /* if any were, a last line says "and 6 more @more"; not copied */
-	bool counts_rows;   /* if any were, the first heading ends in "(3 of 9)" */
+	size_t out_of;	    /* if any were, the first heading ends in "(3 of @out_of)" */
 	bool worst_first;   /* if any were, the others come in the order of their ranks */
 };
 

@@ -60,8 +60,12 @@ static void put_cell(struct line *line, enum column_kind kind, struct doc_place 
 	else
 		put(line, place.start, cell->text,
 		    kind == COLUMN_NAME ? text_fitting(cell->text, room) : strlen(cell->text));
-	fputs(suffix, line->out);
-	line->column += text_columns(suffix);
+	if (*suffix) {
+		const int spaces = MAX(place.start - line->column, 0);
+
+		fprintf(line->out, "%*s%s", spaces, "", suffix);
+		line->column += spaces + text_columns(suffix);
+	}
 }
 
 /* Whether a long label in the first column has taken the place of the cell in the second. */

@@ -1,6 +1,42 @@
 // SPDX-License-Identifier: MIT
-/* The values of --format. */
+/* The values of --format, and which parts make up a report for people. */
 #include "report/report.h"
+
+#include "report/describe.h"
+#include "report/markdown/parts.h"
+#include "report/text/parts.h"
+
+static void print_for_people(FILE *out, const struct report *report,
+			     void (*print)(FILE *out, const struct document *document))
+{
+	const bool markdown = print == document_print_markdown;
+	struct document document = { 0 };
+
+	if (report->continues)
+		fputc('\n', out);
+	if (report->diff)
+		(markdown ? markdown_diff : text_diff)(out, report);
+	else if (report->comparison)
+		(markdown ? markdown_comparison : text_comparison)(out, report);
+	if (report->window && !report->diff && (!report->comparison || report->full)) {
+		if (report->comparison)
+			fputc('\n', out);
+		describe_command(&document, report);
+		describe_window(&document, report);
+	}
+	print(out, &document);
+	document_free(&document);
+}
+
+static void report_text(FILE *out, const struct report *report)
+{
+	print_for_people(out, report, document_print_text);
+}
+
+static void report_markdown(FILE *out, const struct report *report)
+{
+	print_for_people(out, report, document_print_markdown);
+}
 
 const struct format_row formats[NR_FORMATS] = {
 	[FORMAT_TEXT] = { "text", report_text },

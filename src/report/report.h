@@ -45,11 +45,8 @@ struct format_row {
 
 extern const struct format_row formats[NR_FORMATS];
 
-void report_text(FILE *out, const struct report *report);
 void report_json(FILE *out, const struct report *report);
 void report_csv(FILE *out, const struct report *report);
 void report_openmetrics(FILE *out, const struct report *report);
-/* Only of a comparison or a diff. */
-void report_markdown(FILE *out, const struct report *report);
 
 #endif

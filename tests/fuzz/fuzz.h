@@ -24,10 +24,7 @@ static inline void check_output(const char *text, size_t length, bool is_json)
 /* One format for each input keeps the fuzzer fast, and the input's size is as good as a die. */
 static inline void check_report(struct report *report, size_t die)
 {
-	const bool has_markdown = report->comparison || report->diff;
-	const size_t format = die % NR_FORMATS == FORMAT_MARKDOWN && !has_markdown
-				      ? FORMAT_TEXT
-				      : die % NR_FORMATS;
+	const size_t format = die % NR_FORMATS;
 	size_t length = 0;
 	char *text = NULL;
 	FILE *out = open_memstream(&text, &length);

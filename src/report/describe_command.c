@@ -6,16 +6,14 @@
 #include "model/command/command_usage.h"
 #include "model/groups/cgroup_path.h"
 #include "model/metrics/task_metrics.h"
+#include "report/describe.h"
 #include "report/phrases.h"
-#include "report/prose.h"
-#include "report/text/parts.h"
 
 enum {
 	CHART_ROWS = 4,
 	CHART_COLUMNS = 60,
 	LEAST_CHART_COLUMNS = 8,
-	SCREEN_PROGRAMS = 5,
-	NAME_WIDTH = 24
+	SCREEN_PROGRAMS = 5
 };
 
 /* Others that keep fewer CPUs busy than this are not worth a mention. */
@@ -26,7 +24,7 @@ static struct short_string figure(const struct command_usage *usage, enum comman
 	return metric_format(&command_metrics[metric], usage);
 }
 
-static void print_times(FILE *out, const struct command_usage *usage)
+static void describe_times(struct document *document, const struct command_usage *usage)
 {
 	const struct command_sample *to = usage->to;
 	const struct value wait = usage->figures[COMMAND_WAIT];
@@ -40,26 +38,18 @@ static void print_times(FILE *out, const struct command_usage *usage)
 		TEXT_APPEND(line.text, "; still running");
 	else if (to->exit_status)
 		TEXT_APPEND(line.text, "; exit status %d", to->exit_status);
-	prose_paragraph(out, "         ", "%s", line.text);
+	document_detail(document, EMPHASIS_NONE, "", "%s", line.text);
 	if (!value_known(wait))
-		prose_paragraph(
-			out, "     n/a ",
+		document_item(
+			document, EMPHASIS_NONE, "     n/a ",
 			"its wait: most of its CPU time went to threads that exited between reads");
 	if (usage->figures[COMMAND_RUN].estimate)
-		prose_paragraph(
-			out, "       ~ ",
+		document_item(
+			document, EMPHASIS_NONE, "       ~ ",
 			"a lower bound: some descendants are not accounted for, as happens when a parent ignores SIGCHLD");
 }
 
-static void append_quota(struct sentence *line, const struct cgroup_interval *quota)
-{
-	TEXT_APPEND(line->text, ". The quota of %s, %s CPUs, ran out in %s of its periods",
-		    cgroup_label(quota->path).text,
-		    metric_format(&quota_metrics[QUOTA_LIMIT], quota).text,
-		    metric_format(&quota_metrics[QUOTA_THROTTLED], quota).text);
-}
-
-static void print_limit(FILE *out, const struct command_usage *usage)
+static void describe_limit(struct document *document, const struct command_usage *usage)
 {
 	static const char *const leads[NR_COMMAND_LIMITS] = {
 		[LIMIT_UNKNOWN] = "It",
@@ -79,11 +69,14 @@ static void print_limit(FILE *out, const struct command_usage *usage)
 		TEXT_APPEND(line.text, ", while on average %s more threads waited for one",
 			    figure(usage, COMMAND_WAITING).text);
 	if (usage->quota)
-		append_quota(&line, usage->quota);
+		TEXT_APPEND(line.text, ". The quota of %s, %s CPUs, ran out in %s of its periods",
+			    cgroup_label(usage->quota->path).text,
+			    metric_format(&quota_metrics[QUOTA_LIMIT], usage->quota).text,
+			    metric_format(&quota_metrics[QUOTA_THROTTLED], usage->quota).text);
 	if (usage->limit != LIMIT_UNKNOWN && others >= NOTABLE_CPUS)
 		TEXT_APPEND(line.text, ". Other tasks kept %s busy",
 			    format_value(usage->others_cpus, UNIT_RATIO).text);
-	prose_paragraph(out, "         ", "%s.", line.text);
+	document_detail(document, EMPHASIS_NONE, "", "%s.", line.text);
 }
 
 /* A cell that is partly filled is lower: "." up to a half, ":" up to nearly all. */
@@ -93,7 +86,7 @@ static char chart_cell(double filled)
 }
 
 /* The top is the number of its CPUs, unless it used so few of them that nothing would show. */
-static void print_chart(FILE *out, const struct command_usage *usage)
+static void describe_chart(struct document *document, const struct command_usage *usage)
 {
 	double cpus[CHART_COLUMNS], top = 1;
 	const size_t count = command_usage_over_time(usage, cpus, CHART_COLUMNS);
@@ -104,9 +97,9 @@ static void print_chart(FILE *out, const struct command_usage *usage)
 		top = fmax(top, round(cpus[i]));
 	if (usage->nr_cpus && usage->nr_cpus <= CHART_ROWS * top)
 		top = usage->nr_cpus;
-	fputc('\n', out);
+	document_break(document);
 	for (int row = CHART_ROWS; row--;) {
-		char cells[CHART_COLUMNS];
+		char cells[CHART_COLUMNS], axis[32] = "";
 		int length = 0;
 
 		for (size_t i = 0; i < count; i++) {
@@ -114,60 +107,78 @@ static void print_chart(FILE *out, const struct command_usage *usage)
 			length = cells[i] == ' ' ? length : (int)i + 1;
 		}
 		if (row == CHART_ROWS - 1)
-			fprintf(out, "%4.0f %-4s", top, top == 1 ? "CPU" : "CPUs");
-		else
-			fprintf(out, "%9s", row ? "" : "   0     ");
-		fprintf(out, "|%.*s\n", length, cells);
+			TEXT_APPEND(axis, "%4.0f %-4s", top, top == 1 ? "CPU" : "CPUs");
+		else if (!row)
+			TEXT_APPEND(axis, "%4d", 0);
+		document_drawing(document, "%-9s|%.*s", axis, length, cells);
 	}
-	fprintf(out, "%10s%-*s%s\n", "", (int)count - 6, "0", figure(usage, COMMAND_ELAPSED).text);
+	document_drawing(document, "%10s%-*s%s", "", (int)count - 6, "0",
+			 figure(usage, COMMAND_ELAPSED).text);
 }
 
-static void print_program(FILE *out, const struct command_usage *usage, const char *name,
-			  const char *processes, struct value run)
+static void add_run_time(struct doc_table *table, const struct command_usage *usage,
+			 struct value run)
 {
-	const struct value share = value_scale(value_ratio(run, usage->figures[COMMAND_RUN]), 100);
-
-	prose_name(out, name, NAME_WIDTH, true);
-	fprintf(out, "%10s%10s%7s\n", processes, format_value(run, UNIT_SECONDS).text,
-		format_value(share, UNIT_PERCENT).text);
+	doc_add_value(table, run, UNIT_SECONDS);
+	doc_add_value(table, value_scale(value_ratio(run, usage->figures[COMMAND_RUN]), 100),
+		      UNIT_PERCENT);
 }
 
-static void print_programs(FILE *out, const struct command_usage *usage, bool full)
+/* A row for time that is not one program's, and so has no count of processes. */
+static void add_remainder(struct doc_table *table, const struct command_usage *usage,
+			  const char *name, struct value run)
 {
+	doc_add_row(table, 0);
+	doc_add_name(table, name, "");
+	doc_add_name(table, "", "");
+	add_run_time(table, usage, run);
+}
+
+static void describe_programs(struct document *document, const struct command_usage *usage,
+			      bool full)
+{
+	static const struct doc_column columns[] = {
+		{ "PROGRAM", .kind = COLUMN_NAME, .width = 24 },
+		{ .metric = &program_metrics[PROGRAM_PROCESSES] },
+		{ "CPU time", .width = 9 },
+		{ "share", .width = 6 },
+	};
 	const size_t shown = full ? usage->nr_programs : MIN(usage->nr_programs, SCREEN_PROGRAMS);
 	const bool missed_some = shown && usage->programs->figures[PROGRAM_RUN].estimate;
 	struct value rest = value_estimate(0, missed_some);
+	struct doc_table *table;
 	char name[32] = "";
 
 	if (usage->nr_programs < 2 && !missed_some)
 		return;
-	fprintf(out, "\n%-*s%10s%10s%7s\n", NAME_WIDTH, "PROGRAM", "processes", "CPU time",
-		"share");
+	table = document_table(document, columns, ARRAY_SIZE(columns));
 	for (const struct program_usage *program = usage->programs;
-	     program < ARRAY_END(usage->programs, shown); program++)
-		print_program(out, usage, program->name,
-			      metric_format(&program_metrics[PROGRAM_PROCESSES], program).text,
-			      program->figures[PROGRAM_RUN]);
+	     program < ARRAY_END(usage->programs, shown); program++) {
+		doc_add_row(table, 0);
+		doc_add_name(table, program->name, "");
+		doc_add_metrics(table, program);
+		add_run_time(table, usage, program->figures[PROGRAM_RUN]);
+	}
 	for (size_t i = shown; i < usage->nr_programs; i++)
 		rest.number += usage->programs[i].figures[PROGRAM_RUN].number;
 	TEXT_APPEND(name, "(%zu more: --full)", usage->nr_programs - shown);
 	if (shown < usage->nr_programs)
-		print_program(out, usage, name, "", rest);
+		add_remainder(table, usage, name, rest);
 	if (missed_some)
-		print_program(out, usage, "(exited between reads)", "",
+		add_remainder(table, usage, "(exited between reads)",
 			      usage->figures[COMMAND_UNNAMED]);
 }
 
-void text_command(FILE *out, const struct report *report)
+void describe_command(struct document *document, const struct report *report)
 {
 	struct command_usage usage;
 
 	if (!command_usage_make(&usage, report->window))
 		return;
-	prose_paragraph(out, "command: ", "%s", report->window->machine->command);
-	print_times(out, &usage);
-	print_limit(out, &usage);
-	print_chart(out, &usage);
-	print_programs(out, &usage, report->full);
-	fputc('\n', out);
+	document_item(document, EMPHASIS_NONE, "command: ", "%s", report->window->machine->command);
+	describe_times(document, &usage);
+	describe_limit(document, &usage);
+	describe_chart(document, &usage);
+	describe_programs(document, &usage, report->full);
+	document_break(document);
 }
