@@ -135,7 +135,6 @@ include src/model/interval/Makemodule.am
 include src/model/latency/Makemodule.am
 include src/model/metrics/Makemodule.am
 include src/model/sample/Makemodule.am
-include src/model/sched/Makemodule.am
 include src/parse/Makemodule.am
 include src/parse/perf_stat/Makemodule.am
 include src/report/Makemodule.am

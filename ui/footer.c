@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "collect/control/sysctl.h"
-#include "model/metrics/gaps.h"
+#include "model/metrics/summary.h"
 #include "report/caveats.h"
 #include "report/phrases.h"
 #include "ui/views/view.h"

@@ -8,7 +8,7 @@
 
 #include "engine/timeline.h"
 #include "model/findings/history.h"
-#include "model/interval/selection.h"
+#include "model/groups/selection.h"
 
 /* Zero-initialise all but the first two. */
 struct frame {

@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_PARSE_CGROUP_FILES_H
 #define SCHEDTOP_PARSE_CGROUP_FILES_H
 
-#include "model/groups/cgroup_sample.h"
+#include "model/sample/cgroup.h"
 #include "parse/scan.h"
 
 /* These set the counters that the text has. cpu.stat may be of either version. */

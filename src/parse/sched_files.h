@@ -4,7 +4,7 @@
 #define SCHEDTOP_PARSE_SCHED_FILES_H
 
 #include "base/cpumask.h"
-#include "model/sched/sched_sample.h"
+#include "model/sample/sched.h"
 #include "parse/scan.h"
 
 /* /proc/softirqs if @soft, or else /proc/interrupts: adds the counts above 0 on @cpus. */

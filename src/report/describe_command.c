@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "model/command/command_usage.h"
-#include "model/groups/cgroup_path.h"
 #include "model/metrics/task_metrics.h"
+#include "model/sample/cgroup.h"
 #include "report/describe.h"
 #include "report/phrases.h"
 

@@ -17,7 +17,7 @@
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
-#include "model/metrics/gaps.h"
+#include "model/metrics/summary.h"
 #include "model/metrics/task_metrics.h"
 #include "model/metrics/task_rows.h"
 #include "report/caveats.h"

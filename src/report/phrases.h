@@ -4,7 +4,7 @@
 #define SCHEDTOP_REPORT_PHRASES_H
 
 #include "model/findings/history.h"
-#include "model/interval/selection.h"
+#include "model/groups/selection.h"
 #include "model/metrics/task_rows.h"
 
 struct sentence {

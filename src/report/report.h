@@ -8,7 +8,7 @@
 #include "model/compare/verdict.h"
 #include "model/diff/diff.h"
 #include "model/findings/history.h"
-#include "model/interval/selection.h"
+#include "model/groups/selection.h"
 
 /* The first five may be NULL: perf stat files have no window, and most runs compare nothing. */
 struct report {

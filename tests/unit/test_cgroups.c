@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "collect/cgroup/cgroups.h"
 #include "model/interval/interval.h"
-#include "model/metrics/gaps.h"
+#include "model/metrics/summary.h"
 #include "store/codec/sample_codec.h"
 
 #define V2 "1 0 0:1 / /cg rw - cgroup2 none rw\n"

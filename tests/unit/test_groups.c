@@ -8,7 +8,7 @@
 #include "model/findings/rule.h"
 #include "model/findings/wording.h"
 #include "model/groups/group_metrics.h"
-#include "model/interval/selection.h"
+#include "model/groups/selection.h"
 
 static struct groups groups;
 static struct intern_set held;

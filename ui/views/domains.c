@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
-#include "model/metrics/gaps.h"
+#include "model/metrics/summary.h"
 #include "report/phrases.h"
 #include "ui/status.h"
 #include "ui/views/cpus/parts.h"

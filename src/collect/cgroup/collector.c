@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "collect/cgroup/cgroups.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 
 static void *open_reader(struct collection *collection)
 {

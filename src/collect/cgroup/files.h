@@ -5,7 +5,7 @@
 
 #include "collect/cgroup/mounts.h"
 #include "collect/kfile.h"
-#include "model/groups/cgroup_sample.h"
+#include "model/sample/cgroup.h"
 
 enum cgroup_file {
 	FILE_USAGE,

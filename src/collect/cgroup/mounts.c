@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "collect/kfile.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 #include "parse/cgroup_files.h"
 
 const char *const hierarchy_controllers[NR_HIERARCHIES] = {

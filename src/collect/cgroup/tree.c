@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 
 enum {
 	LEAST_TO_PRUNE = 256

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "model/groups/process_info.h"
 #include "model/metrics/task_metrics.h"
+#include "model/sample/thread.h"
 
 /* Figures that come from reading processes are estimates unless they saw this much of the time. */
 #define SEEN_ALL 0.99

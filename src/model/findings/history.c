@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "model/findings/thresholds.h"
 #include "model/findings/wording.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 
 void finding_history_push(struct finding_history *history, const struct interval *interval)
 {

@@ -13,8 +13,8 @@
 #include "base/text.h"
 #include "model/findings/rule.h"
 #include "model/findings/weights.h"
-#include "model/groups/cgroup_path.h"
 #include "model/metrics/task_rows.h"
+#include "model/sample/cgroup.h"
 
 struct victim {
 	const struct contender *contender;

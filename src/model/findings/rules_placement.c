@@ -12,9 +12,9 @@
 #include "base/memory.h"
 #include "model/findings/rule.h"
 #include "model/findings/weights.h"
-#include "model/groups/cgroup_path.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/task_rows.h"
+#include "model/sample/cgroup.h"
 
 enum cause {
 	NO_CAUSE,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "model/findings/thresholds.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 
 /* The kernel gives nice 0 a load of 1024 and SCHED_IDLE one of 3. Each nice step is 1.25 times. */
 #define NORMAL_WEIGHT 100.0

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 
 #define NOTABLE_PEAK 1.25 /* times the mean */
 

@@ -8,7 +8,10 @@
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/task_metrics.h"
 
-/* Of the elapsed time. Adding it to each group's run time ranks low those that hardly ran. */
+/*
+ * This share of the elapsed time is added to each group's run time when groups are ranked by the
+ * share that they waited. It keeps a group that hardly ran from coming first.
+ */
 #define LEAST_VICTIM_RUNNING 0.02
 
 static struct value run_s(const void *subject, int unused)
@@ -237,7 +240,10 @@ const struct group **groups_rank(const struct groups *groups, group_filter wante
 	for (enum ranking turn = 0; *count < nr_wanted; turn = (turn + 1) % NR_RANKINGS) {
 		const struct group *group = orders[turn][next[turn]++];
 
-		/* A hog's threads wait for each other, which must not cost the victim its turn. */
+		/*
+		 * Skip the groups that are listed already. A hog's threads wait for each other, and
+		 * it would otherwise use up the turn that is meant for a victim.
+		 */
 		while (turn == BY_SHARE_WAITED && map_get(&taken, group->key, &unused))
 			group = orders[turn][next[turn]++];
 		if (!map_get(&taken, group->key, &unused))

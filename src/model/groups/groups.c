@@ -2,8 +2,18 @@
 #include "model/groups/groups.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
+
+enum {
+	/* Polls have missed threads if more than this much of the run time is unexplained. */
+	MISSED_PERCENT = 5
+};
+
+/* Threads and cgroups are read at different moments, which can explain this much. */
+#define LEAST_MISSED_NS (20 * NS_PER_MS)
 
 const char *const grouping_names[NR_GROUPINGS] = { "cgroup", "name", "user", "tree" };
 const char *const grouping_headings[NR_GROUPINGS] = { "CGROUP", "NAME", "USER", "PROCESS TREE" };
@@ -63,4 +73,484 @@ struct cgroup_label group_label(const struct group *group)
 	if (group->own_tasks)
 		TEXT_APPEND(label.text, " %s", group_own_tasks_label(group));
 	return label;
+}
+
+static bool is_notable_miss(uint64_t missed_ns, uint64_t run_ns)
+{
+	return missed_ns > MAX(run_ns / 100 * MISSED_PERCENT, LEAST_MISSED_NS);
+}
+
+/* The processes of one name in one group. */
+struct program {
+	struct group *group;
+	const char *name;
+	uint64_t run_ns;
+	uint32_t nr_processes;
+};
+
+struct counts {
+	struct map processes; /* the pairs of group and PID that have been counted */
+	struct program *programs;
+	size_t nr_programs;
+	struct map by_group_and_name;
+};
+
+static struct program *program_in(struct counts *counts, struct group *group, const char *name)
+{
+	size_t at = counts->nr_programs;
+
+	if (!counts->programs ||
+	    !map_get(&counts->by_group_and_name, map_addresses(group, name), &at)) {
+		map_set(&counts->by_group_and_name, map_addresses(group, name), at);
+		*ARRAY_APPEND(counts->programs, counts->nr_programs) =
+			(struct program){ group, name, 0, 0 };
+	}
+	return &counts->programs[at];
+}
+
+static int shortest_program_first(const void *left, const void *right)
+{
+	const struct program *a = left, *b = right;
+
+	return a->run_ns != b->run_ns ? ORDER(a->run_ns, b->run_ns) : strcmp(b->name, a->name);
+}
+
+static void count_task(struct counts *counts, struct groups *groups, struct group *group,
+		       const struct task *task)
+{
+	const char *name =
+		task->process ? task->process->name : intern_text_in(&groups->held, task->comm);
+	const bool is_new = task->tid == task->pid && task->born;
+
+	group->nr_own_threads++;
+	for (; group; group = group->parent) {
+		const uint64_t key = map_addresses(group, NULL) + (uint64_t)task->pid;
+		struct program *program = program_in(counts, group, name);
+		size_t unused;
+
+		if (!map_get(&counts->processes, key, &unused)) {
+			map_set(&counts->processes, key, 0);
+			group->nr_processes += MAX(task->folded.nr_processes, 1);
+			program->nr_processes += MAX(task->folded.nr_processes, 1);
+		}
+		program->run_ns += task->counters[THREAD_RUN_NS];
+		group->nr_threads += task->exited_threads ? 0 : MAX(task->folded.nr_threads, 1);
+		group->has_new_process |= is_new;
+	}
+}
+
+static void count_tasks(struct groups *groups, const struct task_table *tasks)
+{
+	struct counts counts = { 0 };
+
+	for (size_t i = 0; i < tasks->nr_tasks; i++) {
+		const struct group_sums sums = group_sums_of(&tasks->tasks[i]);
+
+		if (!groups->of_task[i])
+			continue;
+		count_task(&counts, groups, groups->of_task[i], &tasks->tasks[i]);
+		if (groups->by != GROUP_BY_CGROUP)
+			group_sums_add(&groups->of_task[i]->threads, &sums);
+	}
+	ARRAY_SORT(counts.programs, counts.nr_programs, shortest_program_first);
+	for (size_t i = 0; i < counts.nr_programs; i++) {
+		counts.programs[i].group->main_program = counts.programs[i].name;
+		counts.programs[i].group->nr_main_processes = counts.programs[i].nr_processes;
+	}
+	map_free(&counts.processes);
+	map_free(&counts.by_group_and_name);
+	free(counts.programs);
+}
+
+static struct tally sum_over_cpus(const struct interval *interval, enum cpu_tally tally)
+{
+	struct tally sum = { 0 };
+
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		tally_add(&sum, &interval->cpus[i].tallies[tally], OVER_CPUS);
+	return sum;
+}
+
+/*
+ * The cgroup's CPU time. The root of version 2 has only a sum of ticks, which can miss any amount
+ * of work. It takes the CPUs' busy time instead, and at least the sum of the groups below it.
+ */
+static struct tally usage_of(const struct group *group)
+{
+	const struct cgroup_interval *cgroup = group->cgroup;
+	struct tally usage = tally_of(cgroup->changes.values[CGROUP_USAGE_NS],
+				      group->interval->elapsed_ns, cgroup->estimate);
+	struct tally busy;
+
+	if (!cgroup->tick_sampled)
+		return usage;
+	busy = sum_over_cpus(group->interval, TALLY_BUSY_NS);
+	if (tally_known(&busy))
+		usage = busy;
+	usage.sum = MAX(usage.sum, group->run_ns);
+	return usage;
+}
+
+/*
+ * Replaces the sum of the threads' times by the cgroup's own counter, if there is one. Any other
+ * group keeps the sum, which is marked as an estimate if the group starts processes and the machine
+ * has unattributed time, since that time may be the group's.
+ */
+static void settle_run_time(struct group *group, uint64_t unattributed)
+{
+	const struct cgroup_interval *cgroup = group->cgroup;
+
+	if (cgroup && cgroup_counted(&cgroup->changes, CGROUP_USAGE_NS)) {
+		const struct tally usage = usage_of(group);
+		const uint64_t remainder_ns = clamped_delta(group->run_ns, usage.sum);
+
+		group->remainder_ns = is_notable_miss(remainder_ns, usage.sum) ? remainder_ns : 0;
+		group->run_ns = usage.sum;
+		group->run_estimate = usage.coverage.estimate;
+		group->threads_missed = is_notable_miss(
+			clamped_delta(group->threads.run_ns, group->run_ns), group->run_ns);
+	} else if (group->has_new_process && is_notable_miss(unattributed, group->run_ns)) {
+		group->run_estimate = group->threads_missed = true;
+	}
+}
+
+/* Every group must come after its parent. */
+static void add_up(struct groups *groups)
+{
+	const uint64_t unattributed = sum_over_cpus(groups->interval, TALLY_UNATTRIBUTED_NS).sum;
+
+	count_tasks(groups, &groups->interval->tasks);
+	for (size_t i = 0; i < groups->count; i++) {
+		groups->all[i]->run_ns = groups->all[i]->threads.run_ns;
+		groups->all[i]->run_estimate = groups->all[i]->threads.run_estimate;
+	}
+	for (size_t i = groups->count; i--;) {
+		struct group *group = groups->all[i], *parent = group->parent;
+
+		settle_run_time(group, unattributed);
+		if (!parent)
+			continue;
+		group_sums_add(&parent->threads, &group->threads);
+		parent->run_ns += group->run_ns;
+		parent->run_estimate |= group->run_estimate;
+		parent->threads_missed |= group->threads_missed;
+	}
+}
+
+/* To find the group of a culprit that has only a PID. */
+struct culprit_index {
+	const struct groups *groups;
+	struct map task_by_pid;
+};
+
+static const struct group *group_of_culprit(const struct culprit_index *index,
+					    const struct culprit *culprit)
+{
+	const struct groups *groups = index->groups;
+	size_t at;
+
+	if (groups->by == GROUP_BY_CGROUP && culprit->cgroup)
+		return groups_find_cgroup(groups, culprit->cgroup);
+	return culprit->pid && map_get(&index->task_by_pid, (uint64_t)culprit->pid, &at)
+		       ? groups->of_task[at]
+		       : NULL;
+}
+
+/*
+ * The tree to blame for a wait: the highest ancestor of @culprit that has several active children
+ * and does not contain the victim. So a build is named by its make, and not by each compiler.
+ */
+static const struct group *tree_to_name(const struct group *victim, const struct group *culprit)
+{
+	const struct group *named = culprit;
+
+	for (culprit = culprit->parent; culprit && !group_contains(culprit, victim);
+	     culprit = culprit->parent)
+		if (culprit->first_child->next_sibling)
+			named = culprit;
+	return named;
+}
+
+/*
+ * Turns a culprit into its group, @other. That is NULL if -w has left the group out, but the
+ * culprit's own cgroup or name may still say what the group is called.
+ */
+static struct culprit as_seen_from(const struct group *victim, const struct group *other,
+				   const struct culprit *culprit, struct intern_set *held)
+{
+	struct culprit seen = { .kind = CULPRIT_GROUP, .wait_ns = culprit->wait_ns };
+
+	if (group_contains(victim, other))
+		seen.kind = CULPRIT_SELF;
+	else if (other)
+		seen.cgroup =
+			(victim->by == GROUP_BY_TREE ? tree_to_name(victim, other) : other)->name;
+	else if (victim->by == GROUP_BY_CGROUP && culprit->cgroup)
+		seen.cgroup = culprit->cgroup;
+	else if (victim->by == GROUP_BY_NAME && culprit->kind == CULPRIT_TASK)
+		seen.cgroup = intern_text_in(held, culprit->comm);
+	else
+		return *culprit;
+	if (seen.cgroup == victim->name && !victim->own_tasks)
+		return (struct culprit){ .kind = CULPRIT_SELF, .wait_ns = culprit->wait_ns };
+	return seen;
+}
+
+static void add_task_latency(const struct culprit_index *index, struct group *lowest,
+			     const struct latency *latency, struct intern_set *held)
+{
+	const struct culprits *culprits = &latency->delayed_by;
+
+	for (struct group *group = lowest; group; group = group->parent) {
+		histogram_merge(&group->latency.waits, &latency->waits);
+		group->latency.delayed_by.estimate |= culprits->estimate;
+	}
+	for (size_t i = 0; i < culprits->count; i++) {
+		const struct group *other = group_of_culprit(index, &culprits->items[i]);
+
+		for (struct group *group = lowest; group; group = group->parent) {
+			const struct culprit seen =
+				as_seen_from(group, other, &culprits->items[i], held);
+
+			culprits_add(&group->latency.delayed_by, &seen);
+		}
+	}
+}
+
+static void add_latency(struct groups *groups)
+{
+	const struct task_table *tasks = &groups->interval->tasks;
+	struct culprit_index index = { .groups = groups };
+
+	for (size_t i = 0; i < tasks->nr_tasks; i++)
+		map_set(&index.task_by_pid, (uint64_t)tasks->tasks[i].pid, i);
+	for (size_t i = 0; i < tasks->nr_tasks; i++)
+		if (tasks->tasks[i].latency)
+			add_task_latency(&index, groups->of_task[i], tasks->tasks[i].latency,
+					 &groups->held);
+	for (size_t i = 0; i < groups->count; i++) {
+		culprits_sort(&groups->all[i]->latency.delayed_by);
+		groups->all[i]->waits = latency_summarize(&groups->all[i]->latency);
+	}
+	map_free(&index.task_by_pid);
+}
+
+static void append(struct groups *groups, struct group *group)
+{
+	map_set(&groups->by_key, group->key, groups->count);
+	groups->all = array_grow(groups->all, groups->count, sizeof(struct group *));
+	groups->all[groups->count++] = group;
+}
+
+/* Until put_in_order(), each group is after its parent, and first_child is just any child. */
+static struct group *add(struct groups *groups, uint64_t key, const char *name,
+			 struct group *parent)
+{
+	struct group *group = xcalloc(1, sizeof(*group));
+
+	group->interval = groups->interval;
+	group->by = groups->by;
+	group->key = key;
+	group->name = intern_text_in(&groups->held, name);
+	group->parent = parent;
+	if (parent) {
+		group->depth = parent->depth + 1;
+		parent->first_child = group;
+	}
+	append(groups, group);
+	return group;
+}
+
+static struct group *named_group(struct groups *groups, const char *name)
+{
+	struct group *group = groups_find(groups, group_key_of_name(name));
+
+	return group ? group : add(groups, group_key_of_name(name), name, NULL);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a path has at most PATH_MAX / 2 parts */
+static struct group *cgroup_group(struct groups *groups, const char *path)
+{
+	struct group *group = groups_find(groups, group_key_of_name(path));
+	const struct cgroup_interval *cgroup;
+	const char *parent;
+
+	if (group)
+		return group;
+	parent = cgroup_parent(&groups->held, path);
+	group = add(groups, group_key_of_name(path), path,
+		    parent ? cgroup_group(groups, parent) : NULL);
+	cgroup = cgroup_table_find(&groups->interval->cgroups, group->name);
+	group->cgroup = cgroup && cgroup->was_read ? cgroup : NULL;
+	return group;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_PROCESS_DEPTH */
+static struct group *tree_group(struct groups *groups, const struct process_info *process)
+{
+	struct group *group = groups_find(groups, process_info_key(process));
+	char name[2 * COMM_SIZE] = "";
+
+	if (group)
+		return group;
+	TEXT_APPEND(name, "%.*s %d", COMM_SIZE, process->name, process->pid);
+	group = add(groups, process_info_key(process), name,
+		    process->parent ? tree_group(groups, process->parent) : NULL);
+	group->process = process;
+	return group;
+}
+
+/* A process whose parent is unknown is a tree by itself. */
+static struct group *lone_process_group(struct groups *groups, const struct task *task)
+{
+	struct group *group = groups_find(groups, (uint64_t)task->pid);
+	char name[2 * COMM_SIZE] = "";
+
+	TEXT_APPEND(name, "%s %d", task->comm, task->pid);
+	return group ? group : add(groups, (uint64_t)task->pid, name, NULL);
+}
+
+static struct group *group_for(struct groups *groups, const struct task *task)
+{
+	switch (groups->by) {
+	case GROUP_BY_CGROUP:
+		return task->cgroup ? groups_find_cgroup(groups, task->cgroup) : NULL;
+	case GROUP_BY_NAME:
+		return named_group(groups, task_process_name(task));
+	case GROUP_BY_USER:
+		return named_group(groups, task->process ? task->process->user : "(unknown)");
+	default:
+		if (task->process)
+			return tree_group(groups, task->process);
+		return task->short_lived && !task->exited_threads
+			       ? named_group(groups, task->comm)
+			       : lone_process_group(groups, task);
+	}
+}
+
+static struct group *own_tasks_of(struct groups *groups, struct group *parent)
+{
+	const uint64_t key = group_key_of_own_tasks(parent->key);
+	struct group *group = groups_find(groups, key);
+
+	if (!group)
+		group = add(groups, key, parent->name, parent);
+	group->own_tasks = true;
+	return group;
+}
+
+/*
+ * Makes a group for each cgroup. Their threads' times come from the table of cgroups, which has
+ * each thread in the cgroup that it was in at each poll. A task knows only its last cgroup.
+ */
+static void add_cgroups(struct groups *groups)
+{
+	const struct cgroup_table *table = &groups->interval->cgroups;
+	size_t nr_cgroups;
+
+	for (size_t i = 0; i < table->count; i++)
+		if (cgroup_is_group(&table->cgroups[i]))
+			cgroup_group(groups, table->cgroups[i].path)->threads =
+				table->cgroups[i].threads;
+	nr_cgroups = groups->count;
+	for (size_t i = 0; i < nr_cgroups; i++) {
+		struct group *group = groups->all[i];
+
+		if (!group->first_child || !group->threads.listed)
+			continue;
+		own_tasks_of(groups, group)->threads = group->threads;
+		group->threads = (struct group_sums){ 0 };
+	}
+}
+
+/*
+ * A cgroup may count more than the groups below it: the time of its own short-lived tasks, and of
+ * children that were removed. Reports list only the lowest groups, so that time is given to the
+ * child that has the cgroup's own tasks.
+ */
+static void add_remainders(struct groups *groups)
+{
+	const size_t count = groups->count;
+
+	for (size_t i = 0; i < count; i++) {
+		struct group *group = groups->all[i], *own_tasks;
+
+		if (!group->first_child || !group->remainder_ns)
+			continue;
+		own_tasks = own_tasks_of(groups, group);
+		own_tasks->run_ns += group->remainder_ns;
+		own_tasks->run_estimate = own_tasks->threads_missed = true;
+	}
+}
+
+static int shortest_first(const void *left, const void *right)
+{
+	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+
+	if (a->run_ns != b->run_ns)
+		return ORDER(a->run_ns, b->run_ns);
+	return strcmp(b->name, a->name);
+}
+
+/* Links each group to its siblings, the longest runner first. Gives the first at the top. */
+static struct group *link_siblings(struct groups *groups)
+{
+	struct group *top = NULL;
+
+	array_sort(groups->all, groups->count, sizeof(struct group *), shortest_first);
+	for (size_t i = 0; i < groups->count; i++)
+		groups->all[i]->first_child = NULL;
+	for (size_t i = 0; i < groups->count; i++) {
+		struct group *group = groups->all[i];
+		struct group **first = group->parent ? &group->parent->first_child : &top;
+
+		group->next_sibling = *first;
+		*first = group;
+	}
+	return top;
+}
+
+static void put_in_order(struct groups *groups)
+{
+	struct group *group = link_siblings(groups);
+
+	for (size_t at = 0; group; at++) {
+		groups->all[at] = group;
+		map_set(&groups->by_key, group->key, at);
+		if (group->first_child) {
+			group = group->first_child;
+			continue;
+		}
+		while (group->parent && !group->next_sibling)
+			group = group->parent;
+		group = group->next_sibling;
+	}
+}
+
+static enum group_by default_grouping(const struct interval *interval)
+{
+	const struct cgroup_table *table = &interval->cgroups;
+
+	for (size_t i = 0; i < table->count; i++)
+		if (cgroup_is_group(&table->cgroups[i]) && strcmp(table->cgroups[i].path, "/") != 0)
+			return GROUP_BY_CGROUP;
+	return GROUP_BY_NAME;
+}
+
+struct groups groups_make(const struct interval *interval, enum group_by by)
+{
+	const struct task_table *tasks = &interval->tasks;
+	struct groups made = { .interval = interval }, *groups = &made;
+
+	groups->by = by == GROUP_BY_DEFAULT ? default_grouping(interval) : by;
+	groups->of_task = xcalloc(tasks->nr_tasks, sizeof(struct group *));
+	if (groups->by == GROUP_BY_CGROUP)
+		add_cgroups(groups);
+	for (size_t i = 0; i < tasks->nr_tasks; i++)
+		groups->of_task[i] = group_for(groups, &tasks->tasks[i]);
+	add_up(groups);
+	add_remainders(groups);
+	put_in_order(groups);
+	add_latency(groups);
+	return made;
 }

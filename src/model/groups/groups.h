@@ -2,14 +2,21 @@
 /*
  * An interval's tasks gathered into groups: by cgroup, name, user or process tree. Cgroups and
  * process trees nest, and a group's figures include those of the groups below it.
+ *
+ * A group's waiting is always the sum of its threads'. So is its run time, unless it is a cgroup
+ * with a usage counter, which also counts the tasks that no poll saw. A cgroup that has both
+ * children and tasks of its own gets one more child for those tasks, so that the lowest groups add
+ * up to the whole.
+ *
+ * Groups are made when they are shown, and are never stored.
  */
 #ifndef SCHEDTOP_MODEL_GROUPS_GROUPS_H
 #define SCHEDTOP_MODEL_GROUPS_GROUPS_H
 
 #include <string.h>
 
-#include "model/groups/cgroup_path.h"
 #include "model/interval/interval.h"
+#include "model/sample/cgroup.h"
 
 enum group_by {
 	GROUP_BY_CGROUP,
@@ -31,7 +38,7 @@ struct group {
 	uint64_t key; /* the same in every interval */
 	/* Interned: a cgroup's path, a name, a user, or a tree's first process, as "make 4121". */
 	const char *name;
-	/* The tasks that are in the parent cgroup itself, and the parent's @remainder_ns. */
+	/* It is the extra child that has its parent's own tasks and @remainder_ns. */
 	bool own_tasks;
 	const struct cgroup_interval *cgroup; /* NULL if its files were not read */
 	const struct process_info *process;   /* the first of a tree, or NULL */
@@ -44,9 +51,12 @@ struct group {
 	/* From the cgroup's own counter, if it has one; that includes tasks that no poll saw. */
 	uint64_t run_ns;
 	bool run_estimate;
-	uint64_t remainder_ns;	   /* of that, what nothing below it explains; 0 if it is little */
+	/*
+	 * The part of @run_ns that the groups and threads below do not explain; 0 if it is small.
+	 */
+	uint64_t remainder_ns;
 	struct group_sums threads; /* of those that polls saw */
-	bool threads_missed;	   /* so @threads is a lower bound */
+	bool threads_missed;	   /* polls missed some, so @threads is a lower bound */
 	bool has_new_process;	   /* one that started during the interval */
 	uint32_t nr_processes;	   /* these two count only those that ran or waited */
 	uint32_t nr_threads;
@@ -92,7 +102,7 @@ struct group *groups_find_task(const struct groups *groups, const struct task *t
 
 /* Whether @inner is @group or lies below it. @inner may be NULL. */
 bool group_contains(const struct group *group, const struct group *inner);
-/* Whether it is an idle process with one active child, such as a shell, and so tells nothing. */
+/* Whether it is an idle process with one active child, such as a shell. Lists skip those. */
 static inline bool group_is_link(const struct group *group)
 {
 	return group->by == GROUP_BY_TREE && !group->nr_own_threads && group->first_child &&

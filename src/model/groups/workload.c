@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 
 #define DIGITS "0123456789"
 

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* A workload is how a user names some tasks: "1234", "tree:1234", "cgroup:/a/b" or "name:nginx". */
+/*
+ * A workload is a set of tasks that the user names: "1234", "tree:1234", "cgroup:/a/b" or
+ * "name:nginx". The word means nothing else in this program.
+ */
 #ifndef SCHEDTOP_MODEL_GROUPS_WORKLOAD_H
 #define SCHEDTOP_MODEL_GROUPS_WORKLOAD_H
 
 #include <limits.h>
 
 #include "base/error.h"
-#include "model/groups/process_info.h"
 #include "model/near_match.h"
+#include "model/sample/thread.h"
 
 enum workload_kind {
 	WORKLOAD_PROCESS,

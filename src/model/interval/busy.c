@@ -1,22 +1,27 @@
 // SPDX-License-Identifier: MIT
 /*
- * How busy was a CPU? No one source can say.
+ * How busy each CPU was. No single source can say:
  *
- * /proc/stat samples at each tick, so a workload in step with the tick can read as anything.
- * rq_cpu_time is exact, but books a run only when it ends. Threads' own times are exact too, but
- * miss the threads that came and went, and do not say where one that moved spent its time.
+ *   - /proc/stat samples at each tick, so work in step with the tick can read as anything.
+ *   - rq_cpu_time is exact, but counts a run only when it ends.
+ *   - Threads' own times are exact too, but lack the threads that came and went between polls,
+ *     and do not say where a thread that moved spent its time.
  *
- * So the nanosecond sources set bounds, and the ticks are believed as far as those allow.
+ * So the sources that count nanoseconds give a lower and an upper bound, and the ticks are believed
+ * as far as those bounds allow. The busy time in turn limits how much of the time of a thread that
+ * moved can be put down to each CPU.
  */
 #include <math.h>
+#include <stdlib.h>
 
+#include "base/memory.h"
 #include "model/interval/steps.h"
 
-/* Ticks really disagree when they are this far out of bounds, beyond their own sampling noise. */
+/* The ticks are aliased when they are out of bounds by this margin plus their sampling noise. */
 #define ALIASING_MARGIN 0.05
 #define ALIASING_SIGMAS 4
 
-/* Fractions of the interval. */
+/* What is known of a CPU's busy time without the ticks, as fractions of the interval. */
 struct bounds {
 	double low;
 	double high;
@@ -41,7 +46,7 @@ static struct bounds bounds_from_threads(const struct interval *interval,
 	const struct cpu_sums *sums = &all_sums->cpus[cpu - interval->cpus];
 	const double elapsed = (double)interval->elapsed_ns;
 	const double booked = share_of(cpu, CPU_RQ_CPU_TIME);
-	/* A slow scan reads threads late, so their window may start and end after ours. */
+	/* The first scan read threads up to this late, so it may have missed that much. */
 	const double missed = (double)interval->first->scan_ns.value / elapsed;
 	struct bounds bounds = {
 		(double)clamped_delta(interval->last->scan_ns.value, sums->stayed_ns) / elapsed, 1,
@@ -62,7 +67,7 @@ static struct bounds bounds_from_threads(const struct interval *interval,
 	return bounds;
 }
 
-/* The threads' times then cover another stretch than the interval. */
+/* If so, the threads' times cover a different stretch of time from the interval. */
 static bool scan_was_slow(const struct interval *interval)
 {
 	return (double)MAX(interval->first->scan_ns.value, interval->last->scan_ns.value) >
@@ -79,7 +84,7 @@ static struct bounds bounds_from_accounting(const struct interval *interval,
 	const struct optional now = sample_cpu(interval->last, cpu->id)->usage_ns;
 	const double elapsed = (double)interval->elapsed_ns;
 
-	/* The switch log gives tasks of other PID namespaces the idle task's ID. */
+	/* With threads hidden, the log is no use: it calls their time idle. */
 	if (sums->recorded && !interval->last->threads_hidden && !scan_was_slow(interval))
 		return exactly((double)sums->recorded_ns / elapsed);
 	if (before.present && now.present && now.value >= before.value)
@@ -89,7 +94,10 @@ static struct bounds bounds_from_accounting(const struct interval *interval,
 	return (struct bounds){ .high = 1 };
 }
 
-/* Kernels differ in whether a task's time takes in interrupts and what the hypervisor stole. */
+/*
+ * Widens the bounds by interrupts and stolen time, since kernels differ in whether a task's run
+ * time includes those.
+ */
 static void widen(struct bounds *bounds, const struct cpu_interval *cpu, bool may_lag)
 {
 	bounds->low = CLAMP(bounds->low - share_of(cpu, TALLY_TICKS + TICKS_STEAL), 0, 1);
@@ -154,7 +162,7 @@ static void make_busy(const struct interval *interval, struct cpu_interval *cpu,
 {
 	struct bounds bounds = bounds_from_accounting(interval, cpu, from, all_sums);
 	const bool firm = bounds.high - bounds.low < ALIASING_MARGIN;
-	/* The time of a thread that never stops is only as fresh as its CPU's last tick. */
+	/* A thread that never leaves its CPU has its time updated only at a tick. */
 	const bool may_lag = all_sums->cpus[cpu - interval->cpus].never_idle ||
 			     cpumask_has(&interval->last->topology->tickless, cpu->id);
 
@@ -184,7 +192,11 @@ static double shortfall(const struct interval *interval, const struct task_sums 
 	return missing;
 }
 
-/* A thread that moved bounds no one CPU, but ticks that miss it everywhere are wrong somewhere. */
+/*
+ * A thread that moved sets no lower bound for any one CPU. But if the threads ran for longer than
+ * all the CPUs together were busy, the ticks missed some of that. The CPUs that such threads used
+ * then take the figure from the threads, as an estimate.
+ */
 static void find_missed_movers(struct interval *interval, const struct task_sums *all_sums)
 {
 	if (shortfall(interval, all_sums) <=
@@ -215,4 +227,91 @@ void interval_make_busy(struct interval *interval, const struct sample *from,
 	}
 	if (interval->elapsed_ns)
 		find_missed_movers(interval, all_sums);
+}
+
+/* What one CPU's busy time leaves for the threads that moved, and how much they were given. */
+
+struct account {
+	uint64_t room_ns; /* busy time that threads which stayed do not explain */
+	uint64_t guessed_ns;
+};
+
+static struct account *account_of(const struct interval *interval, struct account *accounts,
+				  const struct placement *placement)
+{
+	const struct cpu_interval *cpu = interval_cpu(interval, placement->cpu);
+
+	return cpu ? &accounts[cpu - interval->cpus] : NULL;
+}
+
+/* Busy time may be short by one unit of /proc/stat. */
+static uint64_t capacity_ns(const struct interval *interval, const struct cpu_interval *cpu)
+{
+	const struct tally *busy = &cpu->tallies[TALLY_BUSY_NS];
+
+	if (!tally_known(busy))
+		return interval->elapsed_ns;
+	return MIN(busy->sum + NS_PER_S / (uint64_t)interval->machine->user_hz,
+		   interval->elapsed_ns);
+}
+
+static struct account *open_accounts(const struct interval *interval)
+{
+	struct account *accounts = xcalloc(interval->nr_cpus, sizeof(*accounts));
+
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		accounts[i].room_ns = capacity_ns(interval, &interval->cpus[i]);
+	for (size_t i = 0; i < interval->tasks.nr_placements; i++) {
+		const struct placement *placement = &interval->tasks.placements[i];
+		struct account *account = account_of(interval, accounts, placement);
+
+		if (account && placement->estimate)
+			account->guessed_ns += placement->run_ns;
+		else if (account)
+			account->room_ns = clamped_delta(placement->run_ns, account->room_ns);
+	}
+	return accounts;
+}
+
+/* The placement at the other end of the thread's move, which is adjacent; or NULL. */
+static struct placement *other_end(const struct task_table *table, size_t at)
+{
+	struct placement *placement = &table->placements[at];
+
+	if (at && placement[-1].task == placement->task)
+		return placement - 1;
+	if (at + 1 < table->nr_placements && placement[1].task == placement->task)
+		return placement + 1;
+	return NULL;
+}
+
+/*
+ * Where a CPU was given more of the time of threads that moved than it was busy for, passes the
+ * excess to the other CPU of each move. What fits on neither was spent on a third CPU, and is left
+ * without a placement.
+ */
+void interval_fit_placements(struct interval *interval)
+{
+	struct account *accounts = open_accounts(interval);
+
+	for (size_t i = 0; i < interval->tasks.nr_placements; i++) {
+		struct placement *placement = &interval->tasks.placements[i];
+		struct placement *other = other_end(&interval->tasks, i);
+		const struct account *here = account_of(interval, accounts, placement);
+		struct account *there = other ? account_of(interval, accounts, other) : NULL;
+		uint64_t fitting_ns, handed_ns;
+
+		if (!placement->estimate || !here || here->guessed_ns <= here->room_ns)
+			continue;
+		fitting_ns = round_to_u64((double)placement->run_ns * (double)here->room_ns /
+					  (double)here->guessed_ns);
+		if (there) {
+			handed_ns = MIN(clamped_delta(fitting_ns, placement->run_ns),
+					clamped_delta(there->guessed_ns, there->room_ns));
+			other->run_ns += handed_ns;
+			there->guessed_ns += handed_ns;
+		}
+		placement->run_ns = fitting_ns;
+	}
+	free(accounts);
 }

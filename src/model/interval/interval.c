@@ -1,14 +1,38 @@
 // SPDX-License-Identifier: MIT
-/* Finding and adding up the parts of an interval. make.c makes one, and window.c sums them. */
+/* Looking things up in an interval, and adding intervals up into a window. */
 #include "model/interval/interval.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 
+enum {
+	/* Past this, a window drops its lightest threads, so that a fork storm cannot fill memory.
+	 */
+	MOST_TASKS = 32768,
+	LEAST_TO_RELEASE = 4096
+};
+
 struct cpu_interval *interval_cpu(const struct interval *interval, int id)
 {
 	return ARRAY_FIND(&id, interval->cpus, interval->nr_cpus, order_by_int);
+}
+
+const struct cpumask *cpu_partition(const struct cpu_interval *cpu)
+{
+	for (size_t level = cpu->nr_domains; level--;)
+		if (!cpu->domains[level].retired)
+			return cpu->domains[level].span;
+	return NULL;
+}
+
+bool interval_has_domains(const struct interval *interval)
+{
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		if (cpu_partition(&interval->cpus[i]))
+			return true;
+	return false;
 }
 
 void interval_add_move(struct interval *interval, const struct move *move)
@@ -57,4 +81,212 @@ void interval_free(struct interval *interval)
 	intern_set_free(&interval->held);
 	free(interval->moves);
 	*interval = (struct interval){ 0 };
+}
+
+/* Takes the levels of @part, the later interval. Levels that only @total has follow, as retired. */
+static void add_domains(struct cpu_interval *total, const struct cpu_interval *part)
+{
+	struct domain_interval *domains =
+		xreallocarray(xmemdup(part->domains, part->nr_domains, sizeof(*domains)),
+			      part->nr_domains + total->nr_domains, sizeof(*domains));
+	size_t count = part->nr_domains;
+
+	for (size_t i = 0; i < total->nr_domains; i++) {
+		const struct domain_interval *earlier = &total->domains[i];
+		size_t at = 0;
+
+		while (at < part->nr_domains && !domains_same_level(&domains[at], earlier))
+			at++;
+		if (at < part->nr_domains) {
+			domain_interval_add(&domains[at], earlier, OVER_TIME);
+		} else if (earlier->coverage.nr_cpus) {
+			domains[count] = *earlier;
+			domains[count++].retired = true;
+		}
+	}
+	free(total->domains);
+	total->domains = domains;
+	total->nr_domains = count;
+}
+
+static void admit_new_cpus(struct interval *window, const struct interval *next)
+{
+	size_t count = window->nr_cpus;
+
+	for (size_t i = 0; i < next->nr_cpus; i++)
+		count += !interval_cpu(window, next->cpus[i].id);
+	if (count == window->nr_cpus)
+		return;
+	window->cpus = xreallocarray(window->cpus, count, sizeof(*window->cpus));
+	count = window->nr_cpus;
+	for (size_t i = 0; i < next->nr_cpus; i++)
+		if (!interval_cpu(window, next->cpus[i].id))
+			window->cpus[count++] = (struct cpu_interval){ .id = next->cpus[i].id };
+	window->nr_cpus = count;
+	ARRAY_SORT(window->cpus, window->nr_cpus, order_by_int);
+}
+
+static void add_cpus(struct interval *window, const struct interval *next)
+{
+	struct cpu_interval offline = { 0 };
+
+	for (int i = 0; i < NR_CPU_TALLIES; i++)
+		offline.tallies[i] = tally_missing(REASON_HOTPLUG);
+	admit_new_cpus(window, next);
+	for (size_t i = 0; i < window->nr_cpus; i++) {
+		const struct cpu_interval *part = interval_cpu(next, window->cpus[i].id);
+
+		cpu_interval_add(&window->cpus[i], part ? part : &offline, OVER_TIME);
+		add_domains(&window->cpus[i], part ? part : &offline);
+	}
+}
+
+static uint64_t weight(const struct task *task)
+{
+	return task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+	return ORDER(*(const uint64_t *)b, *(const uint64_t *)a);
+}
+
+static bool is_heavier(const struct task *task, const void *threshold)
+{
+	return weight(task) > *(const uint64_t *)threshold;
+}
+
+/* The run time of the threads that are dropped becomes unattributed time. */
+static void drop_light_tasks(struct interval *window)
+{
+	struct task_table *table = &window->tasks;
+	uint64_t *weights = xcalloc(table->nr_tasks, sizeof(*weights));
+	uint64_t threshold;
+
+	for (size_t i = 0; i < table->nr_tasks; i++)
+		weights[i] = weight(&table->tasks[i]);
+	ARRAY_SORT(weights, table->nr_tasks, heaviest_first);
+	threshold = weights[MOST_TASKS / 2];
+	free(weights);
+	for (size_t i = 0; i < table->nr_placements; i++) {
+		const struct placement *placement = &table->placements[i];
+		struct cpu_interval *cpu = interval_cpu(window, placement->cpu);
+
+		if (cpu && !is_heavier(&table->tasks[placement->task], &threshold))
+			cpu->tallies[TALLY_UNATTRIBUTED_NS].sum += placement->run_ns;
+	}
+	task_table_filter(table, is_heavier, &threshold);
+}
+
+/*
+ * When earlier polls skipped a thread, @next has only its own share of what the thread did since it
+ * was last read. Add the share of the earlier intervals that are in the window. Their run time was
+ * counted as unattributed, so take it out of there.
+ */
+static void add_unread_counts(struct interval *window, const struct interval *next)
+{
+	for (size_t i = 0; next->elapsed_ns && i < next->tasks.nr_tasks; i++) {
+		const uint64_t covered_ns = MIN(next->tasks.tasks[i].unread_ns, window->elapsed_ns);
+		struct cpu_interval *cpu;
+		struct task earlier;
+
+		if (!covered_ns)
+			continue;
+		earlier = next->tasks.tasks[i];
+		earlier.runnable_polls = 0;
+		earlier.latency = NULL;
+		for (int k = 0; k < NR_THREAD_COUNTERS; k++)
+			earlier.counters[k] =
+				round_to_u64((double)earlier.counters[k] * (double)covered_ns /
+					     (double)next->elapsed_ns);
+		task_table_add(&window->tasks, &earlier);
+		cpu = interval_cpu(window, earlier.cpu);
+		if (cpu)
+			cpu->tallies[TALLY_UNATTRIBUTED_NS].sum =
+				clamped_delta(earlier.counters[THREAD_RUN_NS],
+					      cpu->tallies[TALLY_UNATTRIBUTED_NS].sum);
+	}
+}
+
+static void hold_culprits(struct intern_set *set, const struct culprit *culprits, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		intern_hold(set, culprits[i].cgroup);
+}
+
+static void hold_task(struct intern_set *set, const struct task *task)
+{
+	intern_hold(set, task->cgroup);
+	process_info_hold(set, task->process);
+	if (task->latency)
+		hold_culprits(set, task->latency->delayed_by.items,
+			      task->latency->delayed_by.count);
+}
+
+/*
+ * Lets go of the interned values that nothing in the window points to any more. Every member that
+ * can point to one must be visited here.
+ */
+static void release_unused(struct interval *window)
+{
+	const struct worst_waits *worst = &window->latency.worst;
+	struct intern_set used = { 0 };
+
+	for (size_t i = 0; i < window->tasks.nr_tasks; i++)
+		hold_task(&used, &window->tasks.tasks[i]);
+	for (size_t i = 0; i < worst->count; i++)
+		hold_culprits(&used, worst->items[i].delayed_by, worst->items[i].nr_culprits);
+	for (size_t i = 0; i < window->cgroups.count; i++)
+		intern_hold(&used, window->cgroups.cgroups[i].path);
+	intern_set_free(&window->held);
+	window->held = used;
+	window->nr_held_in_use = used.count;
+}
+
+/* Paths and process_infos belong to samples, and a window keeps only its first and last. */
+static void hold_interned(struct interval *window, const struct interval *next)
+{
+	intern_hold_all(&window->held, &next->held);
+	intern_hold_all(&window->held, &next->first->held);
+	intern_hold_all(&window->held, &next->last->held);
+	if (window->held.count > 2 * window->nr_held_in_use + LEAST_TO_RELEASE)
+		release_unused(window);
+}
+
+void interval_add(struct interval *window, const struct interval *next)
+{
+	add_unread_counts(window, next);
+	if (!window->last || window->no_tasks)
+		window->no_tasks = next->no_tasks;
+	if (!window->first)
+		window->first = sample_hold(next->first);
+	if (next->gap)
+		window->gap = next->gap;
+	sample_hold(next->last);
+	sample_release(window->last);
+	window->last = next->last;
+	window->machine = next->machine;
+	ext_interval_add(&window->ext, &next->ext, window->elapsed_ns);
+	window->elapsed_ns += next->elapsed_ns;
+	window->jiffies += next->jiffies;
+	window->nr_polls += next->nr_polls;
+	window->folding.nr_polls += next->folding.nr_polls;
+	window->folding.nr_threads += next->folding.nr_threads;
+	window->folding.nr_cgroups += next->folding.nr_cgroups;
+	window->worst_late_ns = MAX(window->worst_late_ns, next->worst_late_ns);
+	if (fabs(next->clock_step_s) > fabs(window->clock_step_s))
+		window->clock_step_s = next->clock_step_s;
+	for (int i = 0; i < NR_SYSTEM_TALLIES; i++)
+		tally_add(&window->tallies[i], &next->tallies[i], OVER_TIME);
+	for (int i = 0; i < NR_WAIT_BUCKETS; i++)
+		window->waits[i] += next->waits[i];
+	for (size_t i = 0; i < next->nr_moves; i++)
+		interval_add_move(window, &next->moves[i]);
+	machine_latency_merge(&window->latency, &next->latency);
+	add_cpus(window, next);
+	task_table_merge(&window->tasks, &next->tasks, NULL, NULL);
+	if (window->tasks.nr_tasks > MOST_TASKS + next->tasks.nr_tasks)
+		drop_light_tasks(window);
+	cgroup_table_merge(&window->cgroups, &next->cgroups, &window->held);
+	hold_interned(window, next);
 }

@@ -1,18 +1,26 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * An interval is what happened between two samples. Wrap, reset, hotplug, reboot and the reuse of
- * IDs are dealt with in making one, and nowhere else. A longer window is a sum of intervals, in
- * the same structure, since a 32-bit counter can wrap twice between distant samples.
+ * An interval is what happened between two samples: tallies for each CPU, its domains and the
+ * machine, and tables of the tasks and cgroups that were active. Every figure that is shown is
+ * worked out from one. (The word means nothing else in this program. A range of uncertainty is a
+ * confidence interval, or bounds.)
+ *
+ * interval_make() subtracts two samples. Counters that wrap or are reset, CPU hotplug, reboots and
+ * reused IDs are dealt with there and nowhere else.
+ *
+ * A window is a run of intervals added up by interval_add(), and uses the same structure. It is not
+ * made from its first and last samples, because a 32-bit counter may wrap twice between them, and
+ * because samples omit whatever was idle.
  */
 #ifndef SCHEDTOP_MODEL_INTERVAL_INTERVAL_H
 #define SCHEDTOP_MODEL_INTERVAL_INTERVAL_H
 
-#include "model/groups/cgroup_table.h"
+#include "model/interval/cgroups.h"
+#include "model/interval/sched_ext.h"
 #include "model/interval/tally.h"
 #include "model/interval/task_table.h"
 #include "model/sample/machine.h"
 #include "model/sample/sample.h"
-#include "model/sched/ext_interval.h"
 
 struct domain_interval {
 	const char *name; /* interned */
@@ -26,16 +34,16 @@ struct domain_interval {
 };
 
 enum cpu_tally {
-	/* The first are enum cpu_field. */
+	/* The first NR_CPU_FIELDS are indexed by enum cpu_field. */
 	TALLY_TICKS = NR_CPU_FIELDS, /* enum tick_kind, as nanoseconds of the interval */
 	TALLY_EVENTS = TALLY_TICKS + NR_TICK_KINDS, /* enum cpu_event */
 	TALLY_SOFTIRQS = TALLY_EVENTS + NR_CPU_EVENTS,
-	TALLY_BUSY_NS, /* the best figure, from the next two */
+	TALLY_BUSY_NS, /* the best figure, which busy.c makes from the next two */
 	TALLY_TICK_BUSY_NS,
 	TALLY_ACCOUNTED_NS,
-	TALLY_ALIASED_NS,      /* time during which those two really disagreed */
+	TALLY_ALIASED_NS,      /* time during which those two disagreed by more than noise */
 	TALLY_UNATTRIBUTED_NS, /* busy time of no task that was seen */
-	TALLY_WAIT_NS, /* in the interval when it happened, not the one when it was booked */
+	TALLY_WAIT_NS,	       /* waiting, counted when it passed and not when it ended */
 	TALLY_TIMESLICES,
 	NR_CPU_TALLIES
 };
@@ -103,7 +111,7 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 		   struct sample *to);
 /* Extends @window, which may be all zeros, by the interval that follows it. */
 void interval_add(struct interval *window, const struct interval *next);
-/* Leaves the empty window. */
+/* Leaves it all zeros, which is an empty window. */
 void interval_free(struct interval *interval);
 
 /* Why a task that ran may be absent from the interval, other than that it was too brief. */
@@ -121,14 +129,14 @@ static inline struct value interval_elapsed_s(const struct interval *interval)
 	return value_of(seconds(interval->elapsed_ns));
 }
 
-/* Raw dumps have no clock but jiffies. 0 across a reboot. */
+/* The time between two copies of /proc/schedstat, from their jiffies. 0 across a reboot. */
 uint64_t interval_between_dumps_ns(const struct sample *from, const struct sample *to, int hz);
 
 /* NULL if there is none. */
 struct cpu_interval *interval_cpu(const struct interval *interval, int id);
 
 void interval_add_move(struct interval *interval, const struct move *move);
-/* The tallies alone, not the domains. */
+/* Adds the tallies, but not the domains. */
 void cpu_interval_add(struct cpu_interval *total, const struct cpu_interval *part, enum axis axis);
 void domain_interval_add(struct domain_interval *total, const struct domain_interval *part,
 			 enum axis axis);
@@ -141,7 +149,7 @@ static inline bool domains_same_level(const struct domain_interval *a,
 
 /* Whether the kernel lists any domain. Some schedulers have none, and balance all the same. */
 bool interval_has_domains(const struct interval *interval);
-/* The CPUs that load is balanced among, for this one; NULL if it is left out. */
+/* The CPUs among which this one's load is balanced; NULL if it has no domains. */
 const struct cpumask *cpu_partition(const struct cpu_interval *cpu);
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "model/interval/steps.h"
 
-/* Even a CPU that looks full has the switches of tasks that no poll saw. */
+/* The least weight in sharing out switches: even a full CPU has some of unseen tasks. */
 #define LEAST_IDLE_SHARE 0.05
 /* The kernel's count of runnable tasks is put down to the CPUs that are at least this busy. */
 #define FULL_SHARE 0.9
@@ -44,9 +44,10 @@ static bool is_full(const struct cpu_interval *cpu)
 }
 
 /*
- * Without /proc/schedstat, the waits of threads that exit or go unread are lost. Where the kernel's
- * count of runnable tasks at the two polls shows a queue far longer than the threads' own waits do,
- * it is the better estimate. That count includes us, and whatever was running.
+ * Without /proc/schedstat, the waits of threads that exit or go unread are lost. /proc/stat still
+ * counts the runnable tasks at each poll. Less schedtop itself and the tasks that were running,
+ * that is the length of the queue. If it is far longer than the threads' own waits imply, the
+ * difference is shared among the CPUs that were full.
  */
 static void add_missed_waits(struct interval *interval)
 {
@@ -74,7 +75,7 @@ static void add_missed_waits(struct interval *interval)
 	}
 }
 
-/* In proportion to a CPU's switches to its idle task, which are not timeslices. */
+/* A figure proportional to the CPU's switches to its idle task, which pcount omits. */
 static double idling_weight(const struct cpu_interval *cpu)
 {
 	const double busy = value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0);
@@ -91,7 +92,10 @@ static double busy_weight(const struct cpu_interval *cpu)
 	return was_online(cpu) ? MAX(busy, LEAST_IDLE_SHARE) : 0;
 }
 
-/* Each CPU has its timeslices, and shares the rest. Without those, busier CPUs get more. */
+/*
+ * Divides @all switches among the CPUs. Each timeslice began with a switch, and the rest were
+ * switches to idle. Where timeslices were not counted, the division is by busy time.
+ */
 static void share_switches(const struct interval *interval, double all, double *shares)
 {
 	double timeslices = 0, idling = 0, busy = 0;
@@ -165,7 +169,7 @@ static void make_migrations(struct interval *interval, const struct task_sums *a
 	}
 }
 
-/* Positive if the CPU was busier with tasks than the ones that were seen can explain. */
+/* The time that the CPU spent in tasks, less that of the tasks that were seen. May be negative. */
 static double shortfall(const struct interval *interval, const struct cpu_interval *cpu,
 			const struct cpu_sums *sums)
 {
@@ -187,7 +191,11 @@ static double shortfall(const struct interval *interval, const struct cpu_interv
 	       (double)sums->polled_ns;
 }
 
-/* A thread that moved leaves one CPU short and another over, so only the total is sound. */
+/*
+ * The busy time that no listed task explains. A thread that moved makes one CPU seem to have too
+ * much and another too little, so the total is worked out first, and then shared among the CPUs
+ * that have time left over.
+ */
 static void make_unattributed(struct interval *interval, const struct task_sums *all_sums,
 			      bool incomplete)
 {
@@ -211,8 +219,9 @@ static void make_unattributed(struct interval *interval, const struct task_sums 
 }
 
 /*
- * A CPU's wait is uncertain by the waits that were moved between intervals or CPUs, and by those of
- * tasks that no poll saw. If such tasks hardly ran, they are taken to have hardly waited.
+ * Marks a CPU's estimated wait as close if its error cannot matter. The error is the waiting that
+ * was moved between intervals or CPUs, and that of tasks that no poll saw. If such tasks hardly
+ * ran, they are taken to have hardly waited.
  */
 static void judge_wait(const struct interval *interval, struct cpu_interval *cpu,
 		       const struct cpu_sums *sums)

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Making an interval: whether two samples can be subtracted at all, and the CPUs' own counters. */
+/*
+ * Makes an interval from two samples. This file decides whether they can be subtracted at all, and
+ * subtracts the counters of the CPUs, their domains and the machine. interval_make(), at its end,
+ * then runs the steps that combine sources, which steps.h lists.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "model/fold/unfold.h"
-#include "model/groups/cgroup_steps.h"
 #include "model/interval/steps.h"
 
 /* More than any one scheduler counter of one CPU gains in a second. */
@@ -14,14 +17,18 @@
 /* NTP slews both clocks alike, so they differ by more only if one was set. */
 #define LEAST_CLOCK_STEP_S 1
 
-bool counter32_change(uint32_t from, uint32_t to, uint64_t elapsed_ns, uint64_t *change)
+/* The change in a 32-bit counter. Fails if it fell by more than a wrap in that time explains. */
+static bool counter32_change(uint32_t from, uint32_t to, uint64_t elapsed_ns, uint64_t *change)
 {
 	*change = (uint32_t)(to - from);
 	return to >= from || (*change <= INT32_MAX &&
 			      (double)*change <= FASTEST_COUNTER_PER_S * (seconds(elapsed_ns) + 1));
 }
 
-/* An unsigned long is either width, and only one that has stayed under 2^32 can be the short. */
+/*
+ * The change in a kernel's unsigned long, which has 32 or 64 bits depending on the machine. A fall
+ * can be a wrap only if the earlier value fits in 32 bits.
+ */
 static bool long_change(uint64_t from, uint64_t to, uint64_t elapsed_ns, uint64_t *change)
 {
 	*change = to - from;
@@ -93,7 +100,10 @@ static void measure_time(struct interval *interval, const struct sample *from)
 		interval->elapsed_ns = to->monotonic_ns - from->monotonic_ns;
 }
 
-/* Without the sysctl's word: a timeslice cannot begin unless the scheduler was entered. */
+/*
+ * Tells whether schedstats were off where the sysctl was not recorded. pcount always counts, and
+ * sched_count only while they are on. So they were off if the first moved and the second did not.
+ */
 static bool counters_stand_still(const struct sample *from, const struct sample *to)
 {
 	bool scheduled = false, ever_counted = false;
@@ -142,7 +152,10 @@ static void subtract_sched(const struct interval *interval, struct tally *tallie
 		mark_missing(tallies, NR_CPU_FIELDS, REASON_RESET);
 }
 
-/* As shares of their own sum: under a hypervisor they need not add up to the elapsed time. */
+/*
+ * Each kind of tick gets its share of the elapsed time. The counts are not used as times, because
+ * under a hypervisor they need not add up to the elapsed time.
+ */
 static void subtract_ticks(struct tally *tallies, const struct cpu_sample *from,
 			   const struct cpu_sample *to, uint64_t elapsed_ns)
 {
@@ -214,6 +227,86 @@ static void subtract_cpu(const struct interval *interval, struct cpu_interval *c
 	cpu->tallies[TALLY_SOFTIRQS] = subtract_optional(interval, before->softirqs, now->softirqs);
 }
 
+static bool subtract_domain(struct domain_interval *domain, const struct domain_sample *from,
+			    const struct domain_sample *to, uint64_t elapsed_ns)
+{
+	bool sound = from->span == to->span;
+
+	for (int field = 0; field < NR_DOMAIN_FIELDS; field++) {
+		const bool plausible = counter32_change(from->counters[field], to->counters[field],
+							elapsed_ns, &domain->counters[field]);
+
+		/* A sum of imbalances can really gain billions in an interval. */
+		sound &= plausible || field_is_amount(field);
+	}
+	return sound;
+}
+
+static void describe_domains(const struct interval *interval, struct cpu_interval *cpu,
+			     const struct cpu_sample *now)
+{
+	cpu->nr_domains = now->nr_domains;
+	cpu->domains = xcalloc(cpu->nr_domains, sizeof(*cpu->domains));
+	for (size_t level = 0; level < cpu->nr_domains; level++) {
+		struct domain_interval *domain = &cpu->domains[level];
+
+		domain->name = now->domains[level].name;
+		domain->inferred = now->domains[level].inferred;
+		domain->span = now->domains[level].span;
+		domain->split_imbalance = interval->last->split_imbalance;
+		domain->coverage = coverage_of(interval->elapsed_ns, REASON_NONE);
+		domain->coverage.estimate = interval->machine->since_boot;
+		for (size_t below = 0; below < level; below++)
+			domain->rank += cpu->domains[below].name == domain->name;
+	}
+}
+
+static bool subtract_domains(struct cpu_interval *cpu, const struct cpu_sample *from,
+			     const struct cpu_sample *to, uint64_t elapsed_ns)
+{
+	bool sound = from && from->nr_domains == to->nr_domains;
+
+	for (size_t level = 0; sound && level < cpu->nr_domains; level++)
+		sound = subtract_domain(&cpu->domains[level], &from->domains[level],
+					&to->domains[level], elapsed_ns);
+	return sound;
+}
+
+static void discard_domains(struct cpu_interval *cpu, enum reason why)
+{
+	for (size_t level = 0; level < cpu->nr_domains; level++) {
+		cpu->domains[level].coverage = coverage_of(0, why);
+		for (int field = 0; field < NR_DOMAIN_FIELDS; field++)
+			cpu->domains[level].counters[field] = 0;
+	}
+}
+
+/*
+ * A domain's counters restart from zero whenever the kernel rebuilds its partition, which it may do
+ * without changing any mask. They can then pass their old values before the next poll, and look
+ * sound. So if any CPU shows a rebuild, the counts of its whole partition are discarded. @why is
+ * why no domain can be measured at all, if there is such a reason.
+ */
+static void make_domains(struct interval *interval, const struct sample *from, enum reason why)
+{
+	struct cpumask rebuilt = { 0 };
+
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		const struct cpu_sample *now = &interval->last->cpus[i];
+		struct cpu_interval *cpu = &interval->cpus[i];
+
+		describe_domains(interval, cpu, now);
+		if (!why && cpu->nr_domains &&
+		    !subtract_domains(cpu, sample_cpu(from, cpu->id), now, interval->elapsed_ns)) {
+			cpumask_add(&rebuilt, cpu->id);
+			cpumask_or(&rebuilt, cpu_partition(cpu));
+		}
+	}
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		if (why || cpumask_has(&rebuilt, interval->cpus[i].id))
+			discard_domains(&interval->cpus[i], why ? why : REASON_RESET);
+}
+
 static enum reason why_no_sched_events(const struct interval *interval, const struct sample *from)
 {
 	const struct sample *to = interval->last;
@@ -235,10 +328,10 @@ static void make_cpus(struct interval *interval, const struct sample *from)
 		interval->cpus[i].id = interval->last->cpus[i].id;
 		subtract_cpu(interval, &interval->cpus[i], from, why);
 	}
-	interval_make_domains(interval, from, why);
+	make_domains(interval, from, why);
 }
 
-/* How well the polling itself went. */
+/* Late polls, skipped threads, and steps of the wall clock. */
 static void make_polling(struct interval *interval, const struct sample *from)
 {
 	const struct sample *to = interval->last;
@@ -291,7 +384,7 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 	make_system(interval, from);
 	ext_interval_make(&interval->ext, from, to, interval->elapsed_ns);
 	make_polling(interval, from);
-	interval_make_cgroups(interval, from);
+	cgroup_table_make(&interval->cgroups, from, to, interval->elapsed_ns);
 	all_sums.cpus = xcalloc(interval->nr_cpus, sizeof(*all_sums.cpus));
 	interval_make_tasks(interval, from, &all_sums);
 	interval_apply_switch_log(interval, &all_sums);

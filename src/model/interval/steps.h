@@ -1,21 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The steps of interval_make(), which has a file for each. Nothing else includes this. */
+/* The steps of interval_make() that combine several sources, in the order in which they run. */
 #ifndef SCHEDTOP_MODEL_INTERVAL_STEPS_H
 #define SCHEDTOP_MODEL_INTERVAL_STEPS_H
 
 #include "model/interval/interval.h"
 
-/* The change in a 32-bit counter. Fails if a fall is too great to be a wrap in that time. */
-bool counter32_change(uint32_t from, uint32_t to, uint64_t elapsed_ns, uint64_t *change);
-
-/* @why is why no domain can be measured, if there is such a reason. */
-void interval_make_domains(struct interval *interval, const struct sample *from, enum reason why);
-
-/* What the tasks have to say about one CPU. */
+/* The threads' counts, added up by CPU. The later steps check the CPU's own counters by them. */
 struct cpu_sums {
 	uint64_t stayed_ns;  /* run time of threads that did not move */
-	uint64_t polled_ns;  /* ... and a share of the time of those that did */
-	uint64_t pending_ns; /* run time of threads that may still be on it, and so unbooked */
+	uint64_t polled_ns;  /* the same, plus this CPU's share of the threads that moved */
+	uint64_t pending_ns; /* run time of threads still runnable, which rq_cpu_time may lack */
 	bool runnable_at_start;
 	bool never_idle;
 	bool guessed; /* some of these figures belong to a thread that moved */
@@ -33,7 +27,7 @@ struct cpu_sums {
 };
 
 struct task_sums {
-	struct cpu_sums *cpus; /* in step with the interval's */
+	struct cpu_sums *cpus; /* one for each of the interval's CPUs */
 	uint64_t moved_ns;     /* run time of threads that moved, which may belong to any CPU */
 	bool turnover; /* tasks were born, died or went unread, so polling may have missed some */
 };

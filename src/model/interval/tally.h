@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A count, together with the time that it was counted over. Tallies add up over time and over
- * CPUs, and a rate is always taken over the time that was really covered, so a gap lowers no
- * rate. A sum that has a gap in it is marked as an estimate. Zeros are the empty tally.
+ * A tally is a count together with its coverage: the time and the CPUs that it was counted over.
+ * Tallies can be added over time or over CPUs. A rate is taken over the time that was really
+ * covered, so a gap does not lower it, but a sum with a gap in it is marked as an estimate. All
+ * zeros is an empty tally.
  */
 #ifndef SCHEDTOP_MODEL_INTERVAL_TALLY_H
 #define SCHEDTOP_MODEL_INTERVAL_TALLY_H
@@ -14,7 +15,7 @@
 struct coverage {
 	uint64_t span_ns; /* summed over the CPUs */
 	uint32_t nr_cpus; /* 0 if nothing was measured */
-	enum reason why;  /* ... and then why not */
+	enum reason why;  /* why nothing was measured */
 	bool estimate;
 	bool close; /* as in struct value */
 };
@@ -28,7 +29,7 @@ struct coverage coverage_of(uint64_t span_ns, enum reason why);
 void coverage_add(struct coverage *total, const struct coverage *part, enum axis axis);
 
 struct value coverage_total(const struct coverage *coverage, double sum);
-/* Events a second, on all the CPUs together. */
+/* Events per second, on all the CPUs together. */
 struct value coverage_rate(const struct coverage *coverage, double sum);
 
 struct tally {
@@ -50,7 +51,7 @@ struct value tally_rate(const struct tally *tally);
 /* For a tally of nanoseconds: the mean fraction of a CPU's time. */
 struct value tally_share(const struct tally *tally);
 
-/* With every digit, where a double would round. */
+/* Prints every digit of the sum. Going through a struct value would round it. */
 struct short_string format_tally(const struct tally *tally);
 
 #endif

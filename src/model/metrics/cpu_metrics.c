@@ -55,7 +55,10 @@ static struct value ipc(const void *cpu, int tally)
 	return value_known(cycles) ? value_ratio(total(cpu, tally), cycles) : cycles;
 }
 
-/* The field is a part of the one before it, so a much greater one shows that the whole wrapped. */
+/*
+ * A field as a share of the field before it, which includes it. If it is the greater, and the
+ * counts are since boot, then the other has wrapped.
+ */
 static struct value part_of_previous(const void *cpu, int field)
 {
 	struct value share = value_ratio(total(cpu, field), total(cpu, field - 1));
@@ -152,7 +155,7 @@ const struct metric *cpu_counter_share(enum cpu_field field)
 	return NULL;
 }
 
-/* Being fully busy weighs as much as a tenth of a waiting task. */
+/* The queue decides. A CPU that is fully busy counts as a tenth of a waiting task. */
 double cpu_badness(const struct cpu_interval *cpu)
 {
 	return value_or(cpu_value(cpu, CPU_QUEUE), 0) +

@@ -25,7 +25,7 @@ enum {
 	COLUMN_WIDTH = 7
 };
 
-/* Of its column, with the space before it. */
+/* The width of its column, with the space before it. */
 static inline int metric_width(const struct metric *metric)
 {
 	const int needed = (int)strlen(metric->heading) + 1;

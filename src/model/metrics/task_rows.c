@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 
 static int longest_first(const void *left, const void *right)
 {

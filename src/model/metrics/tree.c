@@ -21,7 +21,7 @@ struct builder {
 	struct draft *drafts;
 	size_t count;
 	struct map by_key;
-	size_t *leaves; /* in step with the interval's CPUs */
+	size_t *leaves; /* each CPU's draft, in the order of the interval's CPUs */
 };
 
 uint64_t node_key(const struct node *node)
@@ -52,7 +52,7 @@ static size_t join(struct builder *builder, size_t parent, enum node_kind kind,
 	return at;
 }
 
-/* As the kernel would: a level that adds no CPU is left out, and the lower name stays. */
+/* Makes up domains as the kernel would: a level that adds no CPU to the one below is left out. */
 static size_t domains_from_topology(const struct interval *interval, int id,
 				    const struct cpumask *all, struct domain_interval *domains)
 {

@@ -39,7 +39,7 @@ struct tree {
 void tree_make(struct tree *tree, const struct interval *interval);
 void tree_free(struct tree *tree);
 
-/* The same from one interval to the next, so that folds survive. */
+/* The same from one interval to the next, so that a collapsed node stays collapsed. */
 uint64_t node_key(const struct node *node);
 
 /* With --exact: migrations by the name of the smallest level that joins the two CPUs. */

@@ -60,7 +60,10 @@ static const char *name_from_topology(const struct topology_cpu *cpu, const stru
 	return cpumask_empty(&other_nodes) ? NULL : "NUMA";
 }
 
-/* A CPU that lacks a level numbers the rest lower, so a span goes by its highest number. */
+/*
+ * Gives each span the highest level at which any CPU has it. A CPU that lacks a lower level, such
+ * as SMT, would otherwise give the same span a different number.
+ */
 static void number_spans(const struct sample *sample, struct map *numbers)
 {
 	for (size_t i = 0; i < sample->nr_cpus; i++) {

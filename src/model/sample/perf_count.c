@@ -13,7 +13,7 @@ struct perf_count perf_count_between(const struct perf_count *from, const struct
 
 struct value perf_scale_up(double count, double enabled, double running)
 {
-	/* Also a task that slept throughout, whose times stand still. */
+	/* This includes a task that slept throughout: both its times are 0. */
 	if (running >= enabled)
 		return value_of(count);
 	if (running <= 0)

@@ -21,7 +21,7 @@ struct perf_count perf_count_between(const struct perf_count *from, const struct
  */
 struct value perf_scale_up(double count, double enabled, double running);
 struct value perf_count_scaled(const struct perf_count *count);
-/* Both in one, for readings that a reset may lie between. */
+/* The scaled change between two readings, or REASON_RESET if the counter went back. */
 struct value perf_count_delta(const struct perf_count *from, const struct perf_count *to);
 
 /* A counter that some machines lack. */

@@ -1,26 +1,34 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A sample is the raw counters of one poll. It does not change once it is complete, and is shared
- * by counting references. Nothing in it is a rate: those are for intervals.
+ * A sample is the raw counters of one poll: each CPU's, those of the threads and cgroups that were
+ * active, and a few of the whole machine. It has no rates. Those come from subtracting two samples,
+ * which model/interval does.
+ *
+ * Collectors fill a sample in, or the codec reads one from a file. After that it never changes, and
+ * it is shared by counting references. Names, paths and CPU masks are interned, so they can be
+ * compared by address and cost little to repeat.
+ *
+ * Idle threads and cgroups are left out, to keep a sample small. So each one that is listed carries
+ * its counters at the poll before, as well as those of this poll.
  */
 #ifndef SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 #define SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 
 #include "model/fold/fold_totals.h"
-#include "model/groups/cgroup_sample.h"
+#include "model/sample/cgroup.h"
 #include "model/sample/perf_count.h"
+#include "model/sample/sched.h"
 #include "model/sample/schedstat.h"
 #include "model/sample/switch_log.h"
 #include "model/sample/thread.h"
 #include "model/sample/topology.h"
-#include "model/sched/sched_sample.h"
 
 enum {
 	MAX_DOMAIN_LEVELS = 16,
 	DOMAIN_NAME_SIZE = 16
 };
 
-/* The columns of /proc/stat that add up to the whole: guest time is inside user and nice. */
+/* The columns of /proc/stat, but for guest time, which user and nice already include. */
 enum tick_kind {
 	TICKS_USER,
 	TICKS_NICE,
@@ -43,7 +51,7 @@ enum cpu_event {
 
 struct domain_sample {
 	const char *name;	    /* interned */
-	bool inferred;		    /* the name is not the kernel's own word */
+	bool inferred;		    /* the name comes from the topology, not from the kernel */
 	const struct cpumask *span; /* interned */
 	uint32_t counters[NR_DOMAIN_FIELDS];
 };
@@ -93,7 +101,8 @@ struct sample {
 	enum reason no_threads;
 	struct optional scan_ns; /* the threads were read within this long of monotonic_ns */
 	bool threads_hidden;	 /* as in a container: there are others that /proc does not show */
-	bool many_active; /* so threads that hardly ran have only their times and timeslices */
+	/* Very many threads were active, so for those that hardly ran only schedstat was read. */
+	bool many_active;
 	uint64_t threads_unread; /* skipped for want of time; a later poll has their counts */
 	uint64_t exits;		 /* threads that have been seen to go */
 	struct thread *threads;	 /* those that ran since the poll before or are runnable, by tid */
@@ -129,7 +138,10 @@ void sample_sort_threads(struct sample *sample);
 struct cpu_sample *sample_cpu(const struct sample *sample, int id);
 const struct thread *sample_thread(const struct sample *sample, int tid);
 
-/* If so, the two readings of a thread or a cgroup may be far from @elapsed_ns apart. */
+/*
+ * Whether either poll took so long to read the threads and cgroups that their two readings may be
+ * much more or less than @elapsed_ns apart.
+ */
 bool sample_scans_slow(const struct sample *from, const struct sample *to, uint64_t elapsed_ns);
 
 struct cpumask sample_online(const struct sample *sample);

@@ -69,7 +69,7 @@ enum domain_field {
 bool field_is_amount(int field);
 bool field_exists(int field, bool split_imbalance);
 
-/* Which field each column of a domain line holds. */
+/* Which field each column of a domain line holds, in one version of /proc/schedstat. */
 struct domain_layout {
 	size_t nr_columns;
 	uint8_t fields[NR_DOMAIN_FIELDS];

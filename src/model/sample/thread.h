@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What /proc says about one thread. */
+/* A thread as a sample has it, and the process that it belongs to. */
 #ifndef SCHEDTOP_MODEL_SAMPLE_THREAD_H
 #define SCHEDTOP_MODEL_SAMPLE_THREAD_H
 
@@ -7,7 +7,45 @@
 #include <stdint.h>
 
 #include "base/cpumask.h"
-#include "model/groups/process_info.h"
+#include "base/intern.h"
+#include "base/map.h"
+
+enum {
+	/* A process that has more ancestors than this is taken to have no parent. */
+	MAX_PROCESS_DEPTH = 255,
+	CMDLINE_SIZE = 512
+};
+
+/* A process's name, user and ancestry. It is interned, so all samples point to one copy. */
+struct process_info {
+	/* The parent that it was first seen with, which stays even if it has exited. Or NULL. */
+	const struct process_info *parent;
+	uint64_t start_ticks; /* with the pid, identifies the process even if IDs are reused */
+	int pid;
+	int ppid;     /* its parent now: after that one's exit, init or a subreaper */
+	uint32_t uid; /* effective */
+	int depth;    /* how many ancestors it has; process_info_intern() sets it */
+	/* Interned. */
+	const char *name;
+	const char *user;    /* the uid in digits, if it has no name */
+	const char *cmdline; /* with spaces between the arguments; NULL if it was not read */
+};
+
+/* The strings of @info may be anywhere, but its parent must be interned. */
+const struct process_info *process_info_intern(struct intern_set *set,
+					       const struct process_info *info);
+/* Makes @set hold it, its strings and its ancestors. Returns @info, which may be NULL. */
+const struct process_info *process_info_hold(struct intern_set *set,
+					     const struct process_info *info);
+
+/* A key for a map. It stays the same when the process calls execve(). */
+static inline uint64_t process_info_key(const struct process_info *info)
+{
+	return map_pair(info->pid, (int)(uint32_t)info->start_ticks);
+}
+
+/* Whether it is the process @pid or a descendant. False for NULL. */
+bool process_is_in_tree(const struct process_info *info, int pid);
 
 /* Kernel threads' names run past the 15 bytes of other tasks. */
 enum {
@@ -102,7 +140,7 @@ struct folded_threads {
 struct thread {
 	int pid;
 	int tid;
-	uint64_t start_ticks; /* with the tid, names a thread for good */
+	uint64_t start_ticks; /* with the tid, identifies the thread even if IDs are reused */
 	char comm[COMM_SIZE];
 	int policy;   /* SCHED_OTHER and so on */
 	int priority; /* the real-time priority, or else the nice value */
@@ -111,13 +149,17 @@ struct thread {
 	const char *cgroup;		    /* interned; NULL if unknown */
 	const struct process_info *process; /* likewise */
 	struct thread_state now;
-	/* At the poll before, whose sample leaves out the threads that were asleep. */
+	/*
+	 * Its state at the poll before. It is kept here because that poll's sample omits the
+	 * threads that were asleep.
+	 */
 	struct thread_state before;
-	/* Polls that ran out of time skipped it, so @before is older than the last by this much. */
+	/* If polls ran out of time and skipped it: how much older @before is than the last poll. */
 	uint64_t unread_ns;
 	/*
-	 * In one thread of a process: what the process's CPU clock gained beyond the run times of
-	 * all its threads in the sample. Threads that have exited ran for that long.
+	 * How long the process's exited threads ran since the poll before: what the process's CPU
+	 * clock gained, less the run times of its living threads. Only one thread of each process
+	 * carries this.
 	 */
 	uint64_t exited_threads_ns;
 

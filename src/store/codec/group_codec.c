@@ -187,7 +187,5 @@ void groups_decode(struct decoder *decoder, const json_t *object, struct sample 
 
 	for (size_t i = 0; i < json_array_size(cgroups) && !decoder->failed; i++)
 		decode_cgroup_sample(decoder, json_array_get(cgroups, i), sample);
-	if (!cgroups && decoder->version == 1)
-		format1_decode_quotas(decoder, object, sample);
 	decode_infos(decoder, decode_array(decoder, object, "process_infos", MOST_ITEMS), sample);
 }

@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_STORE_CODEC_SCHED_CODEC_H
 #define SCHEDTOP_STORE_CODEC_SCHED_CODEC_H
 
-#include "model/sched/sched_sample.h"
+#include "model/sample/sched.h"
 #include "store/codec/codec.h"
 
 /* @object is the sample's. */

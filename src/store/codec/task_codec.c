@@ -150,6 +150,8 @@ void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *
 	if (decode_has(object, "folded"))
 		sample->folded = fold_totals_decode(decoder, json_object_get(object, "folded"));
 	groups_decode(decoder, object, sample);
+	if (decoder->version == 1 && !sample->nr_cgroups)
+		format1_decode_quotas(decoder, object, sample);
 	if (decode_has(object, "exact"))
 		sample->switch_log =
 			switch_log_decode(decoder, json_object_get(object, "exact"), sample);

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "model/groups/group_metrics.h"
 #include "model/metrics/domain_metrics.h"
-#include "model/metrics/gaps.h"
+#include "model/metrics/summary.h"
 #include "model/metrics/task_metrics.h"
 #include "report/latency_phrases.h"
 #include "ui/views/cpus/parts.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/groups/cgroup_path.h"
 #include "model/latency/latency_metrics.h"
+#include "model/sample/cgroup.h"
 #include "report/latency_phrases.h"
 #include "ui/widgets/charts.h"
 #include "ui/widgets/legend.h"

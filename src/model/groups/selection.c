@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/interval/selection.h"
+#include "model/groups/selection.h"
 
 #include <stdlib.h>
 
@@ -89,8 +89,10 @@ static bool is_wholly_chosen(const struct selection *selection, const char *path
 	return false;
 }
 
-/* Of a group that has other tasks too, the limits still apply, but the usage is not the
- * selection's. */
+/*
+ * Keeps a cgroup and its ancestors. One that also has tasks outside the selection keeps its limits,
+ * which still apply, but loses its usage, which is not all the selection's.
+ */
 static void keep_with_ancestors(struct cgroup_table *kept, const struct interval *interval,
 				const struct selection *selection, const char *path)
 {

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The part of a sample that says why the scheduler acts as it does: its settings, the interrupts
- * that compete with tasks, and the sched_ext scheduler if there is one. Zeros are "none known".
+ * The part of a sample that explains the scheduler's decisions: its settings, the interrupts that
+ * compete with tasks, and the sched_ext scheduler if there is one. All zeros means that none of
+ * this is known.
  */
-#ifndef SCHEDTOP_MODEL_SCHED_SCHED_SAMPLE_H
-#define SCHEDTOP_MODEL_SCHED_SCHED_SAMPLE_H
+#ifndef SCHEDTOP_MODEL_SAMPLE_SCHED_H
+#define SCHEDTOP_MODEL_SAMPLE_SCHED_H
 
 #include <stddef.h>
 
@@ -73,7 +74,7 @@ const struct deadline_budget *sched_budget(const struct sched_sample *sched, int
 const struct interrupt_count *sched_interrupt(const struct sched_sample *sched,
 					      const struct interrupt_count *like);
 
-/* Puts the lists in the order that the three above search. */
+/* Sorts the lists. The three look-ups above need that. */
 void sched_sample_sort(struct sched_sample *sched);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The cgroups that were active over some time. One that is not listed did nothing. */
-#ifndef SCHEDTOP_MODEL_GROUPS_CGROUP_TABLE_H
-#define SCHEDTOP_MODEL_GROUPS_CGROUP_TABLE_H
+/* The cgroups that were active during an interval. One that is not listed did nothing. */
+#ifndef SCHEDTOP_MODEL_INTERVAL_CGROUPS_H
+#define SCHEDTOP_MODEL_INTERVAL_CGROUPS_H
 
 #include "base/map.h"
-#include "model/groups/cgroup_path.h"
-#include "model/groups/cgroup_sample.h"
 #include "model/interval/task_table.h"
+#include "model/sample/cgroup.h"
+#include "model/sample/sample.h"
 
 /* The counts of some threads, added up. */
 struct group_sums {
@@ -64,13 +64,19 @@ static inline uint64_t cgroup_throttled_ns(const struct cgroup_interval *cgroup)
 const struct cgroup_interval *cgroup_table_quota_over(const struct cgroup_table *table,
 						      const char *path);
 
+/* Fills an empty table with the changes of the cgroups' own counters between two samples. */
+void cgroup_table_make(struct cgroup_table *table, const struct sample *from,
+		       const struct sample *to, uint64_t elapsed_ns);
+/* Adds the interval that follows. @held takes any paths that this has to intern. */
+void cgroup_table_merge(struct cgroup_table *table, const struct cgroup_table *next,
+			struct intern_set *held);
 /* @path must be interned. NULL if it is not listed. */
 struct cgroup_interval *cgroup_table_find(const struct cgroup_table *table, const char *path);
-/* Samples from before the cgroups were recorded show this by the path alone. False for NULL. */
+/* Whether no mount shows the cgroup. In old recordings only its path tells. False for NULL. */
 bool cgroup_table_out_of_reach(const struct cgroup_table *table, const char *path);
 /* Adds to the group's counts, or starts them. */
 void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *part);
-/* Credits each task to the group that it is in. */
+/* Adds each task's counts to those of the cgroup that it is in. */
 void cgroup_table_add_tasks(struct cgroup_table *table, const struct task_table *tasks);
 void cgroup_table_free(struct cgroup_table *table);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/sched/sched_sample.h"
+#include "model/sample/sched.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/sched/ext_interval.h"
+#include "model/interval/sched_ext.h"
 
 #include <stdlib.h>
 #include <string.h>

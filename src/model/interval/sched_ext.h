@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What sched_ext did over some time. Zeros are the empty one. */
-#ifndef SCHEDTOP_MODEL_SCHED_EXT_INTERVAL_H
-#define SCHEDTOP_MODEL_SCHED_EXT_INTERVAL_H
+/* What sched_ext did during an interval. It may be initialised with zeros. */
+#ifndef SCHEDTOP_MODEL_INTERVAL_SCHED_EXT_H
+#define SCHEDTOP_MODEL_INTERVAL_SCHED_EXT_H
 
 #include "model/sample/sample.h"
 
@@ -16,7 +16,7 @@ struct ext_interval {
 		uint64_t span_ns; /* the time in which a scheduler was there to count it */
 	} * events;
 	size_t nr_events;
-	/* sysfs does not say whether a scheduler went at its user's wish or for an error. */
+	/* A scheduler was loaded or unloaded. sysfs does not say whether an error unloaded it. */
 	struct ext_change {
 		char name[SCHEDULER_NAME_SIZE]; /* empty if it came and went between two polls */
 		bool loaded;

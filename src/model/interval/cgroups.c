@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: MIT
-#include "model/groups/cgroup_table.h"
+#include "model/interval/cgroups.h"
 
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
+
+enum {
+	/* Past this, a window drops its lightest cgroups. Their parents still count their usage. */
+	MOST_CGROUPS = 8192
+};
 
 struct group_sums group_sums_of(const struct task *task)
 {
@@ -116,4 +121,97 @@ void cgroup_table_free(struct cgroup_table *table)
 	free(table->with_quota);
 	map_free(&table->by_path);
 	*table = (struct cgroup_table){ 0 };
+}
+
+/*
+ * @now->before is from the poll just before @now. If that poll's sample was lost, @earlier is the
+ * better starting point, unless the group has been made again since.
+ */
+static struct cgroup_interval subtract_cgroup(const struct cgroup_sample *earlier,
+					      const struct cgroup_sample *now, bool adjacent)
+{
+	const bool bridged =
+		earlier && (now->quota_only || (!adjacent && earlier->now.values[CGROUP_USAGE_NS] <=
+								     now->before[CGROUP_USAGE_NS]));
+	const uint64_t *before = bridged ? earlier->now.values : now->before;
+	struct cgroup_interval change = { .path = now->path,
+					  .was_read = !now->quota_only,
+					  .out_of_reach = now->out_of_reach,
+					  .tick_sampled = now->tick_sampled,
+					  .estimate = now->late || !(adjacent || bridged),
+					  .settings = now->settings };
+
+	for (int i = 0; i < NR_CGROUP_COUNTERS; i++)
+		if (cgroup_counted(&now->now, i))
+			cgroup_count(&change.changes, i,
+				     clamped_delta(before[i], now->now.values[i]));
+	return change;
+}
+
+void cgroup_table_make(struct cgroup_table *table, const struct sample *from,
+		       const struct sample *to, uint64_t elapsed_ns)
+{
+	const bool adjacent = to->sequence == from->sequence + 1;
+	struct map earlier = { 0 };
+
+	for (size_t i = 0; i < from->nr_cgroups; i++)
+		map_set(&earlier, (uintptr_t)from->cgroups[i].path, i);
+	for (const struct cgroup_sample *now = to->cgroups;
+	     now < ARRAY_END(to->cgroups, to->nr_cgroups); now++) {
+		size_t at;
+		const bool seen = map_get(&earlier, (uintptr_t)now->path, &at);
+		struct cgroup_interval change =
+			subtract_cgroup(seen ? &from->cgroups[at] : NULL, now, adjacent);
+
+		change.estimate |= sample_scans_slow(from, to, elapsed_ns);
+		if (seen || !now->quota_only)
+			cgroup_table_add(table, &change);
+	}
+	map_free(&earlier);
+}
+
+static uint64_t weight(const struct cgroup_interval *cgroup)
+{
+	return MAX(cgroup->changes.values[CGROUP_USAGE_NS], cgroup->threads.run_ns) +
+	       cgroup->threads.wait_ns;
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+	return ORDER(weight(b), weight(a));
+}
+
+/*
+ * Keeps the heavier half. A dropped group's threads are added to its nearest ancestor that stays,
+ * whose own counters include the group's usage already.
+ */
+static void drop_light_cgroups(struct cgroup_table *table, struct intern_set *held)
+{
+	struct cgroup_table all = *table;
+
+	ARRAY_SORT(all.cgroups, all.count, heaviest_first);
+	*table = (struct cgroup_table){ 0 };
+	for (size_t i = 0; i < all.count; i++) {
+		struct cgroup_interval cgroup = all.cgroups[i];
+
+		if (i >= MOST_CGROUPS / 2) {
+			do
+				cgroup.path = cgroup_parent(held, cgroup.path);
+			while (cgroup.path && !cgroup_table_find(table, cgroup.path));
+			cgroup = (struct cgroup_interval){ .path = cgroup.path,
+							   .threads = cgroup.threads };
+		}
+		if (cgroup.path)
+			cgroup_table_add(table, &cgroup);
+	}
+	cgroup_table_free(&all);
+}
+
+void cgroup_table_merge(struct cgroup_table *table, const struct cgroup_table *next,
+			struct intern_set *held)
+{
+	for (size_t i = 0; i < next->count; i++)
+		cgroup_table_add(table, &next->cgroups[i]);
+	if (table->count > MOST_CGROUPS + next->count)
+		drop_light_cgroups(table, held);
 }

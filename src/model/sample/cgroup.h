@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A cgroup as a sample has it, and the paths that name cgroups.
+ *
+ * Paths are those of /proc/PID/cgroup. Inside a cgroup namespace, "/" is the namespace's root, and
+ * a path that starts with "/.." lies outside it.
+ */
+#ifndef SCHEDTOP_MODEL_SAMPLE_CGROUP_H
+#define SCHEDTOP_MODEL_SAMPLE_CGROUP_H
+
+#include <stdbool.h>
+
+#include "base/cpumask.h"
+#include "base/intern.h"
+
+/* Each includes the groups below. */
+enum cgroup_counter {
+	CGROUP_USAGE_NS,
+	CGROUP_SOME_NS, /* cpu.pressure */
+	CGROUP_FULL_NS,
+	CGROUP_PERIODS,
+	CGROUP_THROTTLED_PERIODS,
+	CGROUP_THROTTLED_NS,
+	NR_CGROUP_COUNTERS
+};
+
+struct cgroup_counters {
+	uint64_t values[NR_CGROUP_COUNTERS];
+	unsigned int present; /* a bit for each counter that could be read */
+};
+
+static inline bool cgroup_counted(const struct cgroup_counters *counters, int counter)
+{
+	return counters->present >> counter & 1;
+}
+
+static inline void cgroup_count(struct cgroup_counters *counters, int counter, uint64_t value)
+{
+	counters->values[counter] = value;
+	counters->present |= 1U << counter;
+}
+
+struct cgroup_settings {
+	uint64_t quota_us; /* 0 if it has none */
+	uint64_t period_us;
+	uint64_t weight; /* cpu.weight, or version 1's cpu.shares; 0 without the cpu controller */
+	bool shares;	 /* @weight is cpu.shares */
+	bool idle;	 /* cpu.idle */
+	const struct cpumask *cpus; /* its effective cpuset; NULL without that controller */
+};
+
+struct cgroup_sample {
+	const char *path;  /* interned */
+	bool out_of_reach; /* no mount shows it, so only its path is known */
+	/* It is the root of version 2, whose usage is only a sum from /proc/stat. */
+	bool tick_sampled;
+	/*
+	 * The change may include earlier usage, because the group was not read at the last poll, or
+	 * lack some, because the group has just been removed.
+	 */
+	bool late;
+	/* Only the quota and its counters were recorded, and @before was not. Old files have these.
+	 */
+	bool quota_only;
+	struct cgroup_settings settings;
+	struct cgroup_counters now;
+	/*
+	 * The counters at the poll before. They are kept here because that poll's sample omits the
+	 * groups that were idle.
+	 */
+	uint64_t before[NR_CGROUP_COUNTERS];
+};
+
+/* Whether @path is @ancestor or lies below it. @path may be NULL, which lies nowhere. */
+bool cgroup_contains(const char *ancestor, const char *path);
+bool cgroup_is_outside_namespace(const char *path);
+/* Interned in @set. NULL for "/", and for "/.." and the like, whose names are unknown. */
+const char *cgroup_parent(struct intern_set *set, const char *path);
+/* What follows the last slash; "/" for the root. */
+const char *cgroup_last_part(const char *path);
+
+struct cgroup_label {
+	char text[128];
+};
+
+/*
+ * A short name, from the path alone: "nginx.service", "docker:3f2a9c1b2d4e", "pod:8d0c1f52".
+ * The escapes of systemd's unit names are undone.
+ */
+struct cgroup_label cgroup_label(const char *path);
+/* The same, but fails unless the path is a pod's or a container's, or lies in a container. */
+bool cgroup_container_label(struct cgroup_label *label, const char *path);
+
+enum {
+	LISTED_CGROUPS = 2
+};
+
+/* A few interned paths for a message. Zero-initialise one. */
+struct cgroup_list {
+	const char *paths[LISTED_CGROUPS];
+	size_t count;
+	bool more;
+};
+
+/* Ignores a repeat. A group replaces its ancestor in the list, since it is more specific. */
+void cgroup_list_add(struct cgroup_list *list, const char *path);
+/* "a, b and others", by their labels. */
+struct cgroup_label cgroup_list_text(const struct cgroup_list *list);
+
+#endif
