@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "base/walltime.h"
 
+#include <stdbool.h>
 #include <string.h>
 #include <time.h>
 
@@ -33,13 +34,26 @@ struct walltime_text walltime_format_after(uint64_t unix_ns, uint64_t before_ns)
 		       : walltime_format(unix_ns, WALLTIME_CLOCK);
 }
 
+/* Such as " +0100", or "" if the time is unknown. */
+static struct walltime_text zone_at(uint64_t unix_ns)
+{
+	struct walltime_text zone = { "" };
+	const struct walltime_text zoned = walltime_format(unix_ns, WALLTIME_ZONE);
+
+	if (zoned.text[0])
+		TEXT_COPY(zone.text, strrchr(zoned.text, ' '));
+	return zone;
+}
+
 struct walltime_text walltime_format_span(uint64_t from_ns, uint64_t to_ns)
 {
-	struct walltime_text span = walltime_format(from_ns, WALLTIME_DATE);
 	const struct walltime_text end = walltime_format_after(to_ns, from_ns);
-	const struct walltime_text zoned = walltime_format(to_ns, WALLTIME_ZONE);
+	const struct walltime_text zone = zone_at(to_ns);
+	const bool zone_changed = strcmp(zone_at(from_ns).text, zone.text) != 0;
+	struct walltime_text span =
+		walltime_format(from_ns, zone_changed ? WALLTIME_ZONE : WALLTIME_DATE);
 
 	if (span.text[0] && end.text[0])
-		TEXT_APPEND(span.text, " to %s%s", end.text, strrchr(zoned.text, ' '));
+		TEXT_APPEND(span.text, " to %s%s", end.text, zone.text);
 	return span;
 }

@@ -16,6 +16,8 @@ struct sentence phrase_machine(const struct interval *interval)
 	const int nr_nodes = topology_count_nodes(interval->last->topology);
 	struct sentence phrase = { "" };
 
+	if (interval->machine->host[0])
+		TEXT_APPEND(phrase.text, "%s, ", interval->machine->host);
 	if (interval->machine->kernel[0])
 		TEXT_APPEND(phrase.text, "Linux %s, ", interval->machine->kernel);
 	TEXT_APPEND(phrase.text, "%zu CPU%s", nr_cpus, plural((double)nr_cpus));

@@ -104,6 +104,12 @@ class Ranges(FileCase):
         self.assertIn("2026-12-23 23:00:00 to 2026-12-24 04:00:00 +0100", text)
         self.assertIn("pinned, 2026-12-24 03:10:00-03:20:00", text)
 
+    def test_each_end_has_its_own_offset_over_a_change_of_summer_time(self):
+        autumn = self.write(nights.recording("2026-10-25 02:59:45+02:00", 54), "autumn")
+        start = "2026-10-25 02:59:45 +0200"
+        self.assertIn(f"{start} to 02:00:38 +0100", output("--replay", autumn, env=BERLIN))
+        self.assertEqual(report("--replay", autumn, "--from", start, env=BERLIN)["elapsed_s"], 53)
+
     def test_a_diff_of_two_ranges(self):
         parts = ["01:10..01:20", "03:10..03:20"]
         files = [self.write(output("--replay", f"{self.night}@{part}", "--record", "-",

@@ -78,7 +78,8 @@ class Saving(FileCase):
             self.assertEqual(report("--replay", self.file), report("--replay", BUSY))
 
     def test_a_full_disk_fails_and_keeps_every_finished_sample(self):
-        room = len(b"".join(BUSY.read_bytes().splitlines(keepends=True)[:5])) + 100
+        lines = output("--replay", BUSY, "--record", "-").encode().splitlines(keepends=True)
+        room = len(b"".join(lines[:5])) + 100
         self.assertFails(["--replay", BUSY, "--record", self.file], f"cannot write {self.file}",
                          preexec_fn=size_limit(room))
         self.assertEqual(report("--replay", self.file)["intervals"], 3)
@@ -117,7 +118,14 @@ class Saving(FileCase):
                env={**os.environ, "TOKEN": "hunter2"})
         self.assertIn('"comm":"sh"', self.file.read_text())
         self.assertNotIn("hunter2", self.file.read_text())
-        self.assertNotIn(f'"{socket.gethostname()}"', json.dumps(objects(self.file)[0]["machine"]))
+
+    def test_the_header_and_the_report_name_the_host(self):
+        process = self.spawn(SCHEDTOP, "--record", self.file, "-d", 0.01, "-n", 1)
+        process.wait()
+        machine = objects(self.file)[0]["machine"]
+        self.assertEqual((machine["host"], machine["pid"]), (socket.gethostname(), process.pid))
+        self.assertEqual(report("--replay", self.file)["host"], socket.gethostname())
+        self.assertIn(f"{socket.gethostname()},", output("--replay", self.file).split())
 
     def test_output_is_the_same_under_a_decimal_comma(self):
         german = {**os.environ, "LOCPATH": str(self.tmp), "LC_ALL": "de_DE.UTF-8"}

@@ -160,6 +160,18 @@ static void read_cpu_model(char *model, size_t size)
 		span_copy(model, size, span_trim(name));
 }
 
+/* Not getpid(): /proc may belong to another PID namespace than ours. */
+static int own_pid(void)
+{
+	struct span text;
+	uint64_t pid;
+
+	if (kfile_is_foreign() || !kfile_read(&text, "/proc/self/stat") ||
+	    !scan_number(&text, &pid))
+		return 0;
+	return (int)pid;
+}
+
 void system_describe(const struct system_reader *reader, struct machine *machine)
 {
 	struct timespec tick;
@@ -168,10 +180,12 @@ void system_describe(const struct system_reader *reader, struct machine *machine
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	*machine = (struct machine){
 		.hz = (int)CLAMP(round_to_u64(1 / seconds(timespec_ns(tick))), 1, MAX_HZ),
+		.pid = own_pid(),
 		.hz_assumed = kfile_is_foreign(),
 		.user_hz = (int)sysconf(_SC_CLK_TCK),
 		.schedstat_version = reader->schedstat_version,
 	};
+	read_word(machine->host, sizeof(machine->host), "/proc/sys/kernel/hostname");
 	read_word(machine->kernel, sizeof(machine->kernel), "/proc/sys/kernel/osrelease");
 	read_word(machine->kernel_build, sizeof(machine->kernel_build), "/proc/sys/kernel/version");
 	read_cpu_model(machine->cpu_model, sizeof(machine->cpu_model));

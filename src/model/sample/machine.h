@@ -10,11 +10,13 @@ enum {
 };
 
 struct machine {
+	char host[65]; /* empty if unknown */
 	char kernel[80];
 	char kernel_build[80]; /* "uname -v": tells two builds of one release apart */
 	char cpu_model[80];
 	char command[1024]; /* that schedtop launched; empty if none */
 	char note[120];	    /* shown with every view of the recording */
+	int pid;	    /* of the schedtop that took the samples; 0 if unknown */
 	int hz;
 	int user_hz;	       /* the unit of /proc/stat */
 	int schedstat_version; /* 0 if there is none */

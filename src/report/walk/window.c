@@ -273,6 +273,8 @@ static void add_machine(struct json_target to, const struct interval *window, do
 			window->last->realtime_ns ? value_of(seconds(window->last->realtime_ns))
 						  : value_missing(REASON_NOT_RECORDED),
 			UNIT_SECONDS);
+	json_object_set_new(to.object, "host",
+			    machine->host[0] ? encode_text(machine->host) : json_null());
 	json_object_set_new(to.object, "kernel",
 			    machine->kernel[0] ? encode_text(machine->kernel) : json_null());
 	json_object_set_new(to.object, "schedstat_version",

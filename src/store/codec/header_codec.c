@@ -48,6 +48,9 @@ json_t *header_encode(const struct header *header)
 				  machine->hz, "user_hz", machine->user_hz, "schedstat_version",
 				  machine->schedstat_version);
 
+	if (machine->pid)
+		json_object_set_new(facts, "pid", json_integer(machine->pid));
+	encode_text_if_any(facts, "host", machine->host);
 	encode_text_if_any(facts, "kernel_build", machine->kernel_build);
 	encode_text_if_any(facts, "cpu_model", machine->cpu_model);
 	encode_text_if_any(facts, "command", machine->command);
@@ -102,6 +105,9 @@ static const char *decode_text_if_any(struct decoder *decoder, const json_t *obj
 static void decode_machine(struct decoder *decoder, const json_t *object, struct machine *machine)
 {
 	*machine = (struct machine){ 0 };
+	if (decode_has(object, "pid"))
+		machine->pid = decode_int(decoder, object, "pid", 1, INT_MAX);
+	TEXT_COPY(machine->host, decode_text_if_any(decoder, object, "host"));
 	TEXT_COPY(machine->kernel, decode_text(decoder, object, "kernel"));
 	TEXT_COPY(machine->kernel_build, decode_text_if_any(decoder, object, "kernel_build"));
 	TEXT_COPY(machine->cpu_model, decode_text_if_any(decoder, object, "cpu_model"));
