@@ -8,6 +8,7 @@ from cli.files import BUSY, FileCase, needs, pair
 from harness import ROOT, output
 
 DEMO = ROOT / "data/demo.jsonl"
+NAMES = ("<img src=x>", "a|b `c` *d*", "[a](http://b.c)", "1. @all a@b.org", "- ~~x~~\\")
 OUR_TAGS = {"ul", "li", "p", "strong", "h3", "pre", "code", "table", "thead", "tbody", "tr", "th",
             "td"}
 
@@ -40,7 +41,7 @@ class Markdown(FileCase):
                 self.assertEqual(wanted - figures(visible(page)), set())
 
     def test_a_tasks_name_stays_text(self):
-        for name in ("<img src=x>", "a|b `c` *d*", "[a](http://b.c)", "1. @all a@b.org", "- ~~x~~\\"):
+        for name in NAMES:
             with self.subTest(name=name):
                 path = self.write(DEMO.read_text().replace('"hackbench"', json.dumps(name)))
                 page = rendered("--replay", path, "--report", "--by", "name")
@@ -51,4 +52,5 @@ class Markdown(FileCase):
     def test_a_command_is_a_block_of_code(self):
         args = ("--demo", "--report", "--to", "+20s", "-w", "name:redis-server")
         command = re.search(r"^ +(echo 1 .*)$", output(*args), re.M)[1]
-        self.assertIn(f'<code class="language-sh">{command}\n</code>', html.unescape(rendered(*args)))
+        page = html.unescape(rendered(*args))
+        self.assertIn(f'<code class="language-sh">{command}\n</code>', page)
