@@ -35,10 +35,15 @@ static inline uint64_t monotonic_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-/* In the unit of a task's start time, and rounded down as that is. */
+/* A time on CLOCK_BOOTTIME in the unit of a task's start time, and rounded down as that is. */
+static inline uint64_t ticks_of(uint64_t boottime_ns)
+{
+	return boottime_ns / (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 static inline uint64_t ticks_since_boot(void)
 {
-	return clock_ns(CLOCK_BOOTTIME) / (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	return ticks_of(clock_ns(CLOCK_BOOTTIME));
 }
 
 #endif

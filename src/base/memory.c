@@ -69,3 +69,20 @@ void *array_find(const void *key, const void *array, size_t count, size_t size, 
 {
 	return count ? bsearch(key, array, count, size, order) : NULL;
 }
+
+void *array_find_or_insert(int key, void *address, size_t *count, size_t size)
+{
+	char *array, *place;
+
+	memcpy((void *)&array, address, sizeof(array));
+	place = array_find(&key, array, *count, size, order_by_int);
+	if (place)
+		return place;
+	array = array_grow(array, *count, size);
+	memcpy(address, (const void *)&array, sizeof(array));
+	place = array + (*count)++ * size;
+	for (; place > array && order_by_int(place - size, &key) > 0; place -= size)
+		memcpy(place, place - size, size);
+	memset(place, 0, size);
+	return memcpy(place, &key, sizeof(key));
+}

@@ -28,8 +28,14 @@ typedef int (*order_fn)(const void *a, const void *b);
 int order_by_int(const void *a, const void *b);
 void array_sort(void *array, size_t count, size_t size, order_fn order);
 void *array_find(const void *key, const void *array, size_t count, size_t size, order_fn order);
+/* For ARRAY_FIND_OR_INSERT(). @address is that of the pointer to the array. */
+void *array_find_or_insert(int key, void *address, size_t *count, size_t size)
+	__attribute__((returns_nonnull));
 
 #define ARRAY_SORT(array, count, order) array_sort(array, count, sizeof(*(array)), order)
 #define ARRAY_FIND(key, array, count, order) array_find(key, array, count, sizeof(*(array)), order)
+/* In an array kept in order_by_int(): the element with that key, which is added zeroed if new. */
+#define ARRAY_FIND_OR_INSERT(key, array, count) \
+	array_find_or_insert(key, (void *)&(array), &(count), sizeof(*(array)))
 
 #endif

@@ -17,7 +17,7 @@ struct collection {
 	struct system_reader *system;
 	struct task_reader *tasks;
 	/* Each of these is collected from while it is set, and closed with the collection. */
-	struct exact *exact;
+	struct latency_reader *latency;
 	struct compare_probe *probe;
 	struct command_probe *command;
 	void **states; /* in step with the list of collectors */

@@ -9,14 +9,14 @@
 /* The kernel's PROC_PID_INIT_INO. */
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
 
-/* The first line of timens_offsets is "monotonic SECONDS NANOSECONDS". */
-int64_t monotonic_offset_ns(void)
+/* Each line of timens_offsets is "CLOCK SECONDS NANOSECONDS". */
+int64_t clock_offset_ns(const char *clock)
 {
 	uint64_t whole_s, part_ns;
-	struct span text;
+	struct span file, text;
 	bool negative;
 
-	if (!kfile_read(&text, "/proc/self/timens_offsets") || !scan_prefix(&text, "monotonic"))
+	if (!kfile_read(&file, "/proc/self/timens_offsets") || !scan_field(file, clock, &text))
 		return 0;
 	text = span_trim(text);
 	negative = scan_prefix(&text, "-");

@@ -8,8 +8,11 @@
 
 #include "base/error.h"
 
-/* Our CLOCK_MONOTONIC minus the kernel's own, which stamps events whatever the time namespace. */
-int64_t monotonic_offset_ns(void);
+/*
+ * How far our time namespace sets a clock, "monotonic" or "boottime", ahead of the kernel's own.
+ * perf and BPF report times by the kernel's own.
+ */
+int64_t clock_offset_ns(const char *clock);
 
 /* Whether /proc numbers tasks as our PID namespace does, and so as system calls and perf do. */
 bool proc_has_our_pids(void);

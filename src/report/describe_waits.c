@@ -16,10 +16,8 @@ enum {
 	ROWS_IN_FULL = 20
 };
 
-typedef struct short_string (*bucket_name_fn)(int bucket);
-
-static void describe_counts(struct document *document, const char *title, const char *heading,
-			    const uint64_t *counts, int nr_buckets, bucket_name_fn name)
+static void describe_histogram(struct document *document, const char *title, const char *heading,
+			       const struct histogram *waits)
 {
 	const struct doc_column columns[] = {
 		{ heading, .kind = COLUMN_LABEL, .width = 21 },
@@ -29,19 +27,21 @@ static void describe_counts(struct document *document, const char *title, const 
 	struct doc_table *table;
 	uint64_t most = 0;
 
-	for (int bucket = 0; bucket < nr_buckets; bucket++)
-		most = MAX(most, counts[bucket]);
+	for (int step = 0; step < NR_DOUBLINGS; step++)
+		most = MAX(most, histogram_count_in_doubling(waits, step));
 	if (!most)
 		return;
 	document_heading(document, "%s", title);
 	table = document_table(document, columns, ARRAY_SIZE(columns));
-	for (int bucket = 0; bucket < nr_buckets; bucket++) {
-		if (!counts[bucket])
+	for (int step = 0; step < NR_DOUBLINGS; step++) {
+		const uint64_t count = histogram_count_in_doubling(waits, step);
+
+		if (!count)
 			continue;
 		doc_add_row(table, 0);
-		doc_add_name(table, name(bucket).text, "");
-		doc_add_text(table, "%" PRIu64, counts[bucket]);
-		doc_add_bar(table, (double)counts[bucket] / (double)most);
+		doc_add_name(table, phrase_doubling(step).text, "");
+		doc_add_text(table, "%" PRIu64, count);
+		doc_add_bar(table, (double)count / (double)most);
 	}
 }
 
@@ -49,7 +49,6 @@ static void describe_machine(struct document *document, const struct interval *w
 {
 	struct latency machine = latency_of_machine(window);
 	const struct latency_subject all = { window, latency_summarize(&machine) };
-	uint64_t counts[NR_DOUBLINGS];
 
 	document_paragraph(document, EMPHASIS_NONE,
 			   "All tasks waited %s times: p50 %s, p99 %s, p99.9 %s, max %s.",
@@ -58,10 +57,8 @@ static void describe_machine(struct document *document, const struct interval *w
 			   metric_format(&latency_metrics[LATENCY_P99], &all).text,
 			   metric_format(&latency_metrics[LATENCY_P999], &all).text,
 			   metric_format(&latency_metrics[LATENCY_MAX], &all).text);
-	for (int step = 0; step < NR_DOUBLINGS; step++)
-		counts[step] = histogram_count_in_doubling(&machine.waits, step);
 	if (full)
-		describe_counts(document, "", "every wait", counts, NR_DOUBLINGS, phrase_doubling);
+		describe_histogram(document, "", "every wait", &machine.waits);
 	latency_free(&machine);
 }
 
@@ -118,14 +115,14 @@ static void describe_moves(struct document *document, const struct interval *win
 	};
 	struct doc_table *table;
 
-	if (!window->nr_moves)
+	if (!window->latency.nr_moves)
 		return;
 	table = document_table(document, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0; i < window->nr_moves; i++) {
+	for (size_t i = 0; i < window->latency.nr_moves; i++) {
 		doc_add_row(table, 0);
-		doc_add_text(table, "%d", window->moves[i].from);
-		doc_add_text(table, "%d", window->moves[i].to);
-		doc_add_text(table, "%" PRIu64, window->moves[i].count);
+		doc_add_text(table, "%d", window->latency.moves[i].from);
+		doc_add_text(table, "%d", window->latency.moves[i].to);
+		doc_add_text(table, "%" PRIu64, window->latency.moves[i].count);
 	}
 }
 
@@ -141,7 +138,7 @@ void describe_waits(struct document *document, const struct report *report)
 	document_paragraph(document, EMPHASIS_NONE, "%s", phrase_switch_log(window).text);
 	if (!report->full)
 		return;
-	describe_counts(document, "All tasks on the machine:", "wait after preemption",
-			window->waits, NR_WAIT_BUCKETS, phrase_wait_bucket);
+	describe_histogram(document, "All tasks on the machine:", "wait after preemption",
+			   &window->latency.preempted);
 	describe_moves(document, window);
 }

@@ -219,16 +219,3 @@ struct sentence phrase_none_seen(const struct interval *interval, const char *if
 		TEXT_APPEND(phrase.text, "%s in this interval.", if_sure);
 	return phrase;
 }
-
-struct short_string phrase_wait_bucket(int bucket)
-{
-	struct short_string phrase = { "" };
-
-	if (bucket + 1 == NR_WAIT_BUCKETS)
-		TEXT_APPEND(phrase.text, "over %s",
-			    format_number(wait_bucket_start_s(bucket), UNIT_SECONDS).text);
-	else
-		TEXT_APPEND(phrase.text, "under %s",
-			    format_number(wait_bucket_start_s(bucket + 1), UNIT_SECONDS).text);
-	return phrase;
-}

@@ -37,7 +37,5 @@ struct sentence phrase_members(const struct group *group, const char *times);
 struct sentence phrase_named_tasks(const struct selection *selection);
 /* "@if_sure in this interval.", unless some tasks could not be seen; then it says why. */
 struct sentence phrase_none_seen(const struct interval *interval, const char *if_sure);
-/* "under 2.0us" */
-struct short_string phrase_wait_bucket(int bucket);
 
 #endif

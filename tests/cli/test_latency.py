@@ -4,12 +4,14 @@ import re
 import shutil
 import subprocess
 import unittest
+from collections import Counter
 
 from cli.files import BUSY, FileCase, json_lines, objects
 from cli.test_exports import NASTY, metrics, table
 from harness import DATA, output, report
 
 WAITS = DATA / "latency/waits.jsonl"
+PERF = DATA / "latency/perf.jsonl"
 
 
 def process(window, comm):
@@ -109,9 +111,33 @@ class Formats(FileCase):
 
 class Recording(FileCase):
     def test_a_copy_loses_nothing(self):
-        copy = map(json.loads, output("--replay", WAITS, "--record", "-").splitlines())
-        self.assertEqual([line.get("exact") for line in copy],
-                         [line.get("exact") for line in objects(WAITS)])
+        for path in (WAITS, PERF):
+            copy = output("--replay", path, "--record", "-")
+            self.assertEqual(self.replay_with_warnings(copy), (report("--replay", path), []))
+
+    def test_every_total_of_format_1_is_reported(self):
+        for path in (WAITS, PERF):
+            logs = [sample["exact"] for sample in objects(path)[2:]]
+            window = report("--replay", path)
+            self.assertEqual([row["count"] for row in window["exact"]["waits"]],
+                             [sum(int(log["waits"].split()[step]) for log in logs)
+                              for step in range(24)])
+            self.assertEqual(sum(move["count"] for move in window["exact"]["migrations"]),
+                             sum(int(row.split()[2]) for log in logs for row in log["moves"]))
+            stays = [stay for log in logs for stay in log["stays"]]
+            self.assertEqual({stay["tid"] for stay in stays} - {0},
+                             {task["tid"] for task in window["tasks"]
+                              if task["counters"]["timeslices"]} - {0})
+            self.assertIn(f"followed {sum(int(stay['counters'].split()[1]) for stay in stays)} ",
+                          " ".join(output("--replay", path, "--report").split()))
+
+    def test_format_1_keeps_each_threads_waits(self):
+        logged = Counter()
+        for sample in objects(WAITS)[2:]:
+            for thread in sample["exact"]["latency"]["threads"]:
+                logged[thread["tid"]] += int(thread["times"].split()[0])
+        for task in report("--replay", WAITS)["tasks"]:
+            self.assertAlmostEqual(task["latency"]["sum_s"], logged[task["tid"]] / 1e9, places=6)
 
     def test_damage_is_named_and_costs_only_its_line(self):
         for where, member, value in (("threads", "buckets", ["256 1"]),

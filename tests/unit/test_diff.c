@@ -45,7 +45,7 @@ static void add_waits(struct profile *profile, double p50_ns, double p99_ns, dou
 		uint64_t count;
 	} waits[] = { { p50_ns, 9000 }, { p99_ns, 950 }, { 4 * p99_ns, 49 }, { max_ns, 1 } };
 	struct interval *window = &profile->window;
-	struct histogram *histogram = machine_latency_cpu(&window->latency, 0);
+	struct histogram *histogram = &machine_latency_cpu(&window->latency, 0)->waits;
 
 	for (size_t i = 0; i < ARRAY_SIZE(waits); i++) {
 		const uint64_t ns = (uint64_t)waits[i].ns;

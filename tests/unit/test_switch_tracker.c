@@ -3,7 +3,7 @@
 #include "unit.h"
 
 #include "base/memory.h"
-#include "collect/switches/switch_tracker.h"
+#include "collect/latency/switch_tracker.h"
 
 enum {
 	IDLE = 0,
@@ -52,29 +52,33 @@ static void switch_to(int cpu, uint64_t us, int from, int to, bool preempted)
 	feed((struct switch_record){ .cpu = cpu }, us + 1, from, to);
 }
 
-static const struct switch_log *poll_at(uint64_t us)
+static const struct latency_log *poll_at(uint64_t us)
 {
-	switch_log_free(sample->switch_log);
+	latency_log_free(sample->latency);
 	sample->monotonic_ns = us * NS_PER_US;
-	sample->switch_log = switch_tracker_close_log(&tracker, sample);
-	return sample->switch_log;
+	sample->latency = switch_tracker_close_log(&tracker, sample);
+	return sample->latency;
 }
 
-static struct run_total run_total_of(int tid, int cpu)
+/* The first thread of the log with that ID. */
+static struct logged_thread *logged(int tid)
 {
-	const struct switch_log *log = sample->switch_log;
-
-	for (size_t i = 0; i < log->nr_runs; i++)
-		if (log->runs[i].tid == tid && log->runs[i].cpu == cpu)
-			return log->runs[i];
-	return (struct run_total){ 0 };
+	for (size_t i = 0; i < sample->latency->nr_threads; i++)
+		if (sample->latency->threads[i].id.tid == tid)
+			return &sample->latency->threads[i];
+	return NULL;
 }
 
-#define assert_ran(tid, cpu, us) assert_int_equal(run_total_of(tid, cpu).run_ns, (us)*NS_PER_US)
+static struct stay stay_of(int tid, int cpu)
+{
+	return logged(tid) ? *logged_thread_stay(logged(tid), cpu) : (struct stay){ 0 };
+}
+
+#define assert_ran(tid, cpu, us) assert_int_equal(stay_of(tid, cpu).run_ns, (us)*NS_PER_US)
 
 TEST(time_goes_to_the_cpu_where_it_was_spent)
 {
-	const struct switch_log *log;
+	const struct latency_log *log;
 
 	switch_to(0, 1000, IDLE, 5, false);
 	switch_to(0, 3000, 5, IDLE, false);
@@ -83,11 +87,11 @@ TEST(time_goes_to_the_cpu_where_it_was_spent)
 	log = poll_at(10000);
 	assert_ran(5, 0, 2000);
 	assert_ran(5, 2, 1000);
-	assert_ran(IDLE, 0, 8000);
-	assert_ran(IDLE, 2, 9000);
-	assert_int_equal(run_total_of(5, 0).timeslices, 1);
-	assert_int_equal(log->nr_moves, 1);
-	assert_memory_equal(log->moves, &((struct move){ 0, 2, 1 }), sizeof(*log->moves));
+	assert_int_equal(log->machine.cpus[0].switches, 2);
+	assert_int_equal(stay_of(5, 0).timeslices, 1);
+	assert_int_equal(log->machine.nr_moves, 1);
+	assert_memory_equal(log->machine.moves, &((struct move){ 0, 2, 1 }),
+			    sizeof(*log->machine.moves));
 }
 
 TEST(a_run_is_credited_at_both_ends_of_the_window)
@@ -98,7 +102,7 @@ TEST(a_run_is_credited_at_both_ends_of_the_window)
 	assert_ran(5, 0, 600);
 	poll_at(2500);
 	assert_ran(5, 0, 1500);
-	assert_int_equal(run_total_of(5, 0).timeslices, 0);
+	assert_int_equal(stay_of(5, 0).timeslices, 0);
 }
 
 TEST(a_silent_cpu_belongs_to_whoever_the_poll_found_running_there)
@@ -111,22 +115,20 @@ TEST(a_silent_cpu_belongs_to_whoever_the_poll_found_running_there)
 	poll_at(1000);
 	assert_ran(5, 2, 1000);
 	assert_ran(4, 2, 0);
-	assert_ran(IDLE, 0, 1000);
+	assert_int_equal(sample->latency->nr_threads, 1);
+	assert_int_equal(sample->latency->machine.nr_cpus, 2);
 }
 
 TEST(only_a_preemption_starts_a_wait)
 {
-	const struct switch_log *log;
-	uint64_t waits = 0;
+	const struct latency_log *log;
 
 	switch_to(0, 1000, 5, 6, true);
 	switch_to(0, 1100, 6, 5, false);
 	switch_to(0, 9000, 5, 6, false);
 	log = poll_at(10000);
-	for (int i = 0; i < NR_WAIT_BUCKETS; i++)
-		waits += log->waits[i];
-	assert_int_equal(waits, 1);
-	assert_int_equal(log->waits[7], 1); /* 64 to 128 us */
+	assert_int_equal(log->machine.preempted.count, 1);
+	assert_int_equal(log->machine.preempted.sum_ns, 100 * NS_PER_US);
 }
 
 TEST(a_very_long_wait_lands_in_the_last_bucket)
@@ -134,7 +136,9 @@ TEST(a_very_long_wait_lands_in_the_last_bucket)
 	switch_to(0, 1000, 5, 6, true);
 	poll_at(2000);
 	switch_to(2, 3600000000, IDLE, 5, false);
-	assert_int_equal(poll_at(3600001000)->waits[NR_WAIT_BUCKETS - 1], 1);
+	assert_int_equal(histogram_count_in_doubling(&poll_at(3600001000)->machine.preempted,
+						     NR_DOUBLINGS - 1),
+			 1);
 }
 
 TEST(names_come_from_the_poll_the_parent_and_exec)
@@ -145,9 +149,9 @@ TEST(names_come_from_the_poll_the_parent_and_exec)
 	switch_to(0, 200, 8, 9, false);
 	feed((struct switch_record){ .kind = RECORD_NAME, .comm = "grep" }, 250, 9, 0);
 	poll_at(1000);
-	assert_string_equal(run_total_of(OLD_TASK, 0).comm, "elder");
-	assert_string_equal(run_total_of(8, 0).comm, "elder");
-	assert_string_equal(run_total_of(9, 0).comm, "grep");
+	assert_string_equal(logged(OLD_TASK)->comm, "elder");
+	assert_string_equal(logged(8)->comm, "elder");
+	assert_string_equal(logged(9)->comm, "grep");
 }
 
 TEST(a_task_that_has_lost_its_id_keeps_its_time)
@@ -169,15 +173,27 @@ TEST(a_reused_id_has_not_migrated_and_the_dead_are_forgotten)
 	switch_to(2, 300, IDLE, 5, false);
 	feed((struct switch_record){ .kind = RECORD_EXIT, .cpu = 2 }, 400, 5, OLD_TASK);
 	switch_to(2, 500, EXITING_ID, IDLE, false);
-	assert_int_equal(poll_at(1000)->nr_moves, 0);
+	assert_int_equal(poll_at(1000)->machine.nr_moves, 0);
 	assert_int_equal(tracker.nr_tasks, 3);
 	poll_at(2000);
 	assert_int_equal(tracker.nr_tasks, 2);
 }
 
+TEST(each_holder_of_an_id_has_its_own_entry)
+{
+	for (uint64_t holder = 1; holder <= 3; holder++) {
+		feed((struct switch_record){ .kind = RECORD_FORK, .start_ticks = holder },
+		     1000 * holder, 5, OLD_TASK);
+		switch_to(0, 1000 * holder, IDLE, 5, false);
+		switch_to(0, 1100 * holder, 5, IDLE, false);
+	}
+	assert_int_equal(poll_at(5000)->nr_threads, 3);
+	assert_ran(5, 0, 100);
+}
+
 TEST(nobody_is_credited_with_a_hole_in_the_records)
 {
-	const struct switch_log *log;
+	const struct latency_log *log;
 
 	switch_to(0, 100, 6, 5, true);
 	feed((struct switch_record){ .kind = RECORD_LOST, .lost = 40 }, 800, 0, 0);
@@ -185,7 +201,7 @@ TEST(nobody_is_credited_with_a_hole_in_the_records)
 	log = poll_at(1000);
 	assert_int_equal(log->lost, 40);
 	assert_ran(5, 0, 0);
-	assert_int_equal(log->nr_moves, 0);
+	assert_int_equal(log->machine.nr_moves, 0);
 	assert_int_equal(poll_at(2000)->lost, 0);
 }
 
@@ -202,6 +218,7 @@ int main(void)
 		TRACKED(names_come_from_the_poll_the_parent_and_exec),
 		TRACKED(a_task_that_has_lost_its_id_keeps_its_time),
 		TRACKED(a_reused_id_has_not_migrated_and_the_dead_are_forgotten),
+		TRACKED(each_holder_of_an_id_has_its_own_entry),
 		TRACKED(nobody_is_credited_with_a_hole_in_the_records),
 	};
 

@@ -39,7 +39,9 @@ static int end_child(void **state)
 
 static void require_iterator(void)
 {
-	if (task_iterator_load(&iterator))
+	struct error error;
+
+	if (task_iterator_load(&iterator, &error))
 		return;
 	print_message("BPF does not load here\n");
 	skip();

@@ -27,10 +27,16 @@ static void assert_waited(double ms, bool estimate)
 
 static void record(int tid, int cpu, uint64_t run_ms)
 {
-	if (!later->switch_log)
-		later->switch_log = xcalloc(1, sizeof(*later->switch_log));
-	*ARRAY_APPEND(later->switch_log->runs, later->switch_log->nr_runs) =
-		(struct run_total){ tid, tid, cpu, "recorded", run_ms * NS_PER_MS, 1 };
+	struct logged_thread *thread;
+
+	if (!later->latency)
+		later->latency = xcalloc(1, sizeof(*later->latency));
+	machine_latency_cpu(&later->latency->machine, cpu)->switches++;
+	if (!tid)
+		return;
+	thread = latency_log_thread(later->latency, (struct thread_id){ tid, tid, 0 });
+	strcpy(thread->comm, "recorded");
+	*logged_thread_stay(thread, cpu) = (struct stay){ cpu, run_ms * NS_PER_MS, 1 };
 }
 
 TEST(a_sleeper_that_wakes_elsewhere_ran_only_there)
@@ -230,7 +236,7 @@ TEST(once_records_are_lost_the_poll_is_believed)
 	thread_did(5, (struct activity){ 'R', 'R', .run_ms = 700, .timeslices = 9000 });
 	record(5, 0, 70);
 	record(6, 0, 100);
-	later->switch_log->lost = 1;
+	later->latency->lost = 1;
 	later->forks.value++;
 	ticks_say(0, 1000);
 	end_second();

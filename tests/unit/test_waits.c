@@ -2,7 +2,7 @@
 /* Histograms, lists of culprits, and how a wait is shared out from a history of switches. */
 #include <stdlib.h>
 
-#include "collect/waits/wait_log.h"
+#include "collect/latency/blame.h"
 #include "unit.h"
 
 enum {
@@ -38,7 +38,7 @@ static int set_up(void **state)
 	(void)state;
 	seen = (struct seen_tasks){ .names.find = no_name };
 	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++)
-		seen_tasks_note(&seen, &tasks[i]);
+		seen_tasks_note(&seen, &tasks[i], 0);
 	for (int cpu = 0; cpu < 2; cpu++)
 		histories[cpu] = (struct switch_history){ .ring = rings[cpu], .mask = RING - 1 };
 	blame = (struct blame){
@@ -65,7 +65,7 @@ static void ran_until(int cpu, uint32_t tid, uint64_t ms)
 static void examine(struct hook_wait wait, uint64_t from_ms, uint64_t to_ms)
 {
 	wait.start_ns = from_ms * NS_PER_MS;
-	blame_examine(&blame, seen_tasks_find(&seen, VICTIM),
+	blame_examine(&blame, seen_tasks_find(&seen, VICTIM, 0),
 		      &(struct hook_long_wait){ .wait = wait, .end_ns = to_ms * NS_PER_MS }, 0);
 	blame_add_to(&blame, &list);
 	assert_int_equal(culprits_total_ns(&list), (to_ms - from_ms) * NS_PER_MS);

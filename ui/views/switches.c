@@ -44,24 +44,26 @@ static void draw_cost(const struct interval *interval)
 
 static void draw_waits(const struct interval *interval)
 {
-	int first = NR_WAIT_BUCKETS, last = -1;
+	const struct histogram *waits = &interval->latency.preempted;
+	int first = NR_DOUBLINGS, last = -1;
 	uint64_t most = 0;
 
-	for (int bucket = 0; bucket < NR_WAIT_BUCKETS; bucket++) {
-		if (!interval->waits[bucket])
+	for (int step = 0; step < NR_DOUBLINGS; step++) {
+		if (!histogram_count_in_doubling(waits, step))
 			continue;
-		first = MIN(first, bucket);
-		last = bucket;
-		most = MAX(most, interval->waits[bucket]);
+		first = MIN(first, step);
+		last = step;
+		most = MAX(most, histogram_count_in_doubling(waits, step));
 	}
 	legend_add("waits", "how often a preempted task took that long to get a CPU back");
 	page_heading(&page, "Wait after preemption");
 	if (!most)
 		page_paragraph(&page, STYLE_FAINT, "", "No preempted task got a CPU back.");
-	for (int bucket = first; bucket <= last; bucket++)
-		draw_bar(phrase_wait_bucket(bucket).text,
-			 format_number((double)interval->waits[bucket], UNIT_COUNT),
-			 (double)interval->waits[bucket] / (double)most);
+	for (int step = first; step <= last; step++)
+		draw_bar(
+			phrase_doubling(step).text,
+			format_number((double)histogram_count_in_doubling(waits, step), UNIT_COUNT),
+			(double)histogram_count_in_doubling(waits, step) / (double)most);
 }
 
 static void draw_levels(const struct interval *interval)
@@ -101,11 +103,12 @@ static void draw_matrix(const struct interval *interval)
 		for (const struct cpu_interval *to = interval->cpus; to < end; to++) {
 			size_t at;
 
-			if (map_get(&interval->moves_by_pair, map_pair(from->id, to->id), &at))
-				pen_figure(
-					&pen, STYLE_PLAIN, FIGURE_WIDTH - 1,
-					format_number((double)interval->moves[at].count, UNIT_COUNT)
-						.text);
+			if (map_get(&interval->latency.moves_by_pair, map_pair(from->id, to->id),
+				    &at))
+				pen_figure(&pen, STYLE_PLAIN, FIGURE_WIDTH - 1,
+					   format_number((double)interval->latency.moves[at].count,
+							 UNIT_COUNT)
+						   .text);
 			else
 				pen_figure(&pen, STYLE_FAINT, FIGURE_WIDTH - 1,
 					   from == to ? "" : "·");
@@ -123,13 +126,14 @@ static int most_first(const void *left, const void *right)
 
 static void draw_pairs(const struct interval *interval)
 {
-	struct move *moves = xmemdup(interval->moves, interval->nr_moves, sizeof(*moves));
+	struct move *moves =
+		xmemdup(interval->latency.moves, interval->latency.nr_moves, sizeof(*moves));
 
-	ARRAY_SORT(moves, interval->nr_moves, most_first);
+	ARRAY_SORT(moves, interval->latency.nr_moves, most_first);
 	page_heading(&page, "Migrations, by pair of CPUs");
 	page_paragraph(&page, STYLE_FAINT, "",
 		       "A wider window, or fewer CPUs with -C, shows them as a matrix.");
-	for (size_t i = 0; i < MIN(interval->nr_moves, MOST_PAIRS); i++) {
+	for (size_t i = 0; i < MIN(interval->latency.nr_moves, MOST_PAIRS); i++) {
 		char label[32];
 
 		snprintf(label, sizeof(label), "%d to %d", moves[i].from, moves[i].to);

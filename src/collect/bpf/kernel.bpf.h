@@ -71,6 +71,7 @@ struct sched_info {
 	unsigned long pcount;
 	uint64_t run_delay;
 	uint64_t last_arrival;
+	uint64_t last_queued;
 };
 
 struct sched_statistics {
@@ -95,6 +96,7 @@ struct cpumask {
 
 struct task_struct {
 	struct thread_info thread_info;
+	unsigned int cpu; /* until Linux 5.15; see task_cpu() */
 	unsigned int __state;
 	int prio;
 	struct sched_entity se;
@@ -128,6 +130,15 @@ struct bpf_iter__task {
 };
 
 #pragma clang attribute pop
+
+/*
+ * Linux 5.16 moved the field from task_struct to thread_info. Some kernels, such as those of RHEL
+ * 9, have both and fill in only the old one.
+ */
+static __always_inline uint32_t task_cpu(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->cpu) ? task->cpu : task->thread_info.cpu;
+}
 
 /* The kernel lets only a program with a GPL-compatible licence read its structures. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* object.h for a build without libbpf or clang. No object can be loaded, so the rest is idle. */
+/* object.h for a build without libbpf or clang. No object can be loaded, so the rest is never
+ * called. */
 #include "collect/bpf/object.h"
 
 struct object *object_load(const struct object_plan *plan, struct error *error)
@@ -25,6 +26,12 @@ int object_iterate(const struct object *object)
 {
 	(void)object;
 	return -1;
+}
+
+uint64_t object_missed_runs(const struct object *object)
+{
+	(void)object;
+	return 0;
 }
 
 int object_wakeup_fd(const struct object *object)

@@ -7,20 +7,24 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/util.h"
 #include "collect/control/privilege.h"
 
 /* The path is from the top of the build folder. */
-#define EMBED(name)                                                                            \
-	__asm__(".pushsection .rodata\n.balign 8\n" #name "_start:\n"                          \
-		".incbin \"src/collect/bpf/" #name ".bpf.o\"\n" #name "_end:\n.popsection\n"); \
-	extern const char name##_start[] __attribute__((visibility("hidden"))),                \
+#define EMBED(folder, name)                                                     \
+	__asm__(".pushsection .rodata\n.balign 8\n" #name "_start:\n"           \
+		".incbin \"src/collect/" folder "/" #name ".bpf.o\"\n" #name    \
+		"_end:\n.popsection\n");                                        \
+	extern const char name##_start[] __attribute__((visibility("hidden"))), \
 		name##_end[] __attribute__((visibility("hidden")))
 
-EMBED(hooks);
-EMBED(task_iterator);
+EMBED("latency", hooks);
+EMBED("bpf", task_iterator);
 
 static const struct {
 	const char *start, *end;
@@ -43,13 +47,52 @@ struct object {
 	size_t nr_mappings;
 };
 
+/* The verifier has said that no program may read kernel memory, which is what lockdown does. */
+static bool reads_are_locked_down;
+
+/* libbpf's messages would spoil the screen, so they are shown only on request. */
+PRINTF_LIKE(2, 0)
+static int take_message(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	char *message;
+
+	if (level == LIBBPF_DEBUG || vasprintf(&message, format, arguments) < 0)
+		return 0;
+	if (secure_getenv("SCHEDTOP_BPF_LOG"))
+		fputs(message, stderr);
+	reads_are_locked_down |= strstr(message, "unknown func bpf_probe_read") ||
+				 strstr(message, "cannot use helper bpf_probe_read");
+	free(message);
+	return 0;
+}
+
+/* Goes by errno. What no privilege could mend comes first, so that nobody tries sudo in vain. */
 static int explain(struct error *error)
 {
-	if (errno == EPERM)
-		return error_set(error, "loading BPF takes root, or CAP_BPF with CAP_PERFMON");
-	if (access("/sys/kernel/btf/vmlinux", F_OK))
+	const int cause = errno;
+	struct utsname system;
+
+	/* task_struct has had __state since 5.14. */
+	if (!uname(&system) && strverscmp(system.release, "5.14") < 0)
+		return error_set(error, "Linux %s is too old for our BPF programs; 5.16 will do",
+				 system.release);
+	if (!access("/sys/kernel", F_OK) && access("/sys/kernel/btf/vmlinux", F_OK))
 		return error_set(error, "this kernel has no BTF (CONFIG_DEBUG_INFO_BTF)");
-	return error_errno(error, "this kernel refuses our BPF programs, which need Linux 5.16");
+	if (reads_are_locked_down)
+		return error_set(
+			error,
+			"the kernel is locked down (lockdown=confidentiality), so BPF may not read its memory");
+	if (!privilege_allows_bpf())
+		return error_set(error, "loading BPF takes %s",
+				 geteuid() ? "root, or CAP_BPF with CAP_PERFMON"
+					   : "CAP_BPF with CAP_PERFMON, which root lacks here");
+	if (cause == EPERM)
+		return error_set(
+			error,
+			"we have the capabilities for BPF, but seccomp, a security module or a user namespace forbids it");
+	errno = cause;
+	return error_errno(error,
+			   "our BPF programs did not load (SCHEDTOP_BPF_LOG=1 prints the details)");
 }
 
 static struct bpf_map *map_named(const struct object *object, const char *name)
@@ -112,6 +155,7 @@ static int load(struct object *object, const struct object_plan *plan)
 struct object *object_load(const struct object_plan *plan, struct error *error)
 {
 	struct object *object;
+	struct rlimit limit;
 	int failed;
 
 	if (secure_getenv("SCHEDTOP_NO_BPF")) {
@@ -119,11 +163,13 @@ struct object *object_load(const struct object_plan *plan, struct error *error)
 		return NULL;
 	}
 	object = xcalloc(1, sizeof(*object));
-	/* libbpf's own messages, the verifier's log among them, would spoil the screen. */
-	if (!secure_getenv("SCHEDTOP_BPF_LOG"))
-		libbpf_set_print(NULL);
+	libbpf_set_print(take_message);
+	/* Before Linux 5.11, maps count as locked memory. A launched command gets the old limit. */
+	getrlimit(RLIMIT_MEMLOCK, &limit);
 	privilege_raise(PRIVILEGE_BPF);
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
 	failed = load(object, plan);
+	setrlimit(RLIMIT_MEMLOCK, &limit);
 	privilege_lower();
 	if (!failed)
 		return object;
@@ -173,6 +219,23 @@ int object_iterate(const struct object *object)
 	fd = bpf_iter_create(bpf_link__fd(object->links[0]));
 	privilege_lower();
 	return MAX(fd, -1);
+}
+
+uint64_t object_missed_runs(const struct object *object)
+{
+	struct bpf_program *program = NULL;
+	uint64_t missed = 0;
+
+	privilege_raise(PRIVILEGE_BPF);
+	while ((program = bpf_object__next_program(object->bpf, program))) {
+		struct bpf_prog_info info = { 0 };
+		uint32_t size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			missed += info.recursion_misses;
+	}
+	privilege_lower();
+	return missed;
 }
 
 int object_wakeup_fd(const struct object *object)

@@ -7,6 +7,7 @@
 #define SCHEDTOP_COLLECT_BPF_OBJECT_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -42,6 +43,10 @@ void object_close(struct object *object);
 
 /* For an attached object whose one program is an iterator: a file of its output, or -1. */
 int object_iterate(const struct object *object);
+
+/* How often the kernel has skipped one of the programs because it was already running on that CPU.
+ */
+uint64_t object_missed_runs(const struct object *object);
 
 /* Readable from when a program writes to the wakeup map until object_clear_wakeups(). */
 int object_wakeup_fd(const struct object *object);

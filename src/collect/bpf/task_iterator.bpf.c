@@ -61,7 +61,7 @@ int write_record(struct bpf_iter__task *context)
 	record.settings = hash_settings(task);
 	record.state = task->__state | task->exit_state;
 	record.nr_threads = task->signal->nr_threads;
-	record.cpu = task->thread_info.cpu;
+	record.cpu = task_cpu(task);
 	record.policy = task->policy;
 	record.nice = task->static_prio - DEFAULT_PRIO;
 	record.rt_priority = task->rt_priority;

@@ -10,8 +10,10 @@
 #include "collect/kfile.h"
 #include "parse/task_files.h"
 
-static_assert((int)RECORD_COUNTERS == (int)THREAD_WAKEUPS,
-	      "a record's counters are in the model's order");
+/* A thread whose files have a counter that its record lacks would always be read from the files. */
+static_assert((int)RECORD_COUNTERS == (int)THREAD_WAKEUPS &&
+		      RECORD_COUNTERS + RECORD_STATS_COUNTERS == (int)NR_THREAD_COUNTERS,
+	      "a new task counter also goes in task_record.h and task_iterator.bpf.c");
 
 /* The kernel hands over at most eight pages a read. */
 #define READ_SIZE (512 * KIB)
@@ -76,28 +78,29 @@ bool task_iterator_read(struct task_iterator *iterator, bool schedstats_on)
 }
 
 /* In a PID namespace we would have no record, and in a time namespace another start time. */
-static bool agrees_on_us(struct task_iterator *iterator)
+static bool agrees_on_us(struct task_iterator *iterator, struct error *error)
 {
 	struct thread recorded = { .pid = getpid(), .tid = getpid() }, shown;
 	struct process_stat process;
 	struct span text;
 
-	return task_iterator_read(iterator, false) && task_iterator_fill(iterator, &recorded) &&
-	       kfile_read(&text, "/proc/self/stat") && parse_task_stat(text, &shown, &process) &&
-	       shown.start_ticks == recorded.start_ticks;
+	if (task_iterator_read(iterator, false) && task_iterator_fill(iterator, &recorded) &&
+	    kfile_read(&text, "/proc/self/stat") && parse_task_stat(text, &shown, &process) &&
+	    shown.start_ticks == recorded.start_ticks)
+		return true;
+	error_set(error, "BPF's task IDs or start times would not match /proc in this namespace");
+	return false;
 }
 
-bool task_iterator_load(struct task_iterator *iterator)
+bool task_iterator_load(struct task_iterator *iterator, struct error *error)
 {
-	struct error ignored;
-
 	if (iterator->object || iterator->refused)
 		return !iterator->refused;
 	iterator->tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	iterator->object =
-		object_load(&(struct object_plan){ .image = IMAGE_TASK_ITERATOR }, &ignored);
-	if (iterator->object && !object_attach(iterator->object, &ignored) &&
-	    agrees_on_us(iterator))
+		object_load(&(struct object_plan){ .image = IMAGE_TASK_ITERATOR }, error);
+	if (iterator->object && !object_attach(iterator->object, error) &&
+	    agrees_on_us(iterator, error))
 		return true;
 	task_iterator_close(iterator);
 	iterator->refused = true;

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Every user thread at once, from a BPF task iterator, for about a fiftieth of what its files in
- * /proc cost. Zero-initialise the structure.
+ * Reads every user thread at once with a BPF task iterator. That costs about a fiftieth of what
+ * reading their files in /proc does. Zero-initialise the structure.
  */
 #ifndef SCHEDTOP_COLLECT_BPF_TASK_ITERATOR_H
 #define SCHEDTOP_COLLECT_BPF_TASK_ITERATOR_H
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "collect/bpf/task_record.h"
 #include "model/sample/thread.h"
 
@@ -18,8 +19,8 @@ struct task_iterator {
 	uint64_t tick_ns;      /* the unit of start_ticks */
 };
 
-/* Whether a read can succeed. The kernel's IDs and clock must be those that /proc shows us. */
-bool task_iterator_load(struct task_iterator *iterator);
+/* Whether a read can succeed. Only the first call tries to load it, and fills in the error. */
+bool task_iterator_load(struct task_iterator *iterator, struct error *error);
 bool task_iterator_read(struct task_iterator *iterator, bool schedstats_on);
 void task_iterator_close(struct task_iterator *iterator);
 

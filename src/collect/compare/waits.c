@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "collect/latency/collector.h"
 #include "collect/namespaces.h"
-#include "collect/switches/switch_source.h"
 #include "model/groups/cgroup_path.h"
 
 enum {
@@ -22,9 +22,9 @@ struct wait_timer {
 };
 
 static bool is_picked(const struct wait_filter *filter, const struct map *parents,
-		      const struct thread_latency *thread)
+		      const struct logged_thread *thread)
 {
-	int pid = thread->pid;
+	int pid = thread->id.pid;
 	size_t parent;
 
 	if (filter->cgroup && thread->cgroup)
@@ -39,18 +39,18 @@ static bool is_picked(const struct wait_filter *filter, const struct map *parent
 	return false;
 }
 
-struct side_waits side_waits_pick(const struct switch_log *log, const struct wait_filter *filter)
+struct side_waits side_waits_pick(const struct latency_log *log, const struct wait_filter *filter)
 {
 	const int self = getpid();
 	struct side_waits waits = { 0 };
 	struct map parents = { 0 };
 
-	if (!log || !log->timed_waits)
+	if (!log || !log->timed)
 		return (struct side_waits){ .why = REASON_NEEDS_BPF };
 	/* schedtop may be in a tree that it watches, and does not count as part of it. */
 	for (size_t i = 0; i < log->nr_threads && filter->descendants; i++)
-		if (log->threads[i].parent_pid && log->threads[i].pid != self)
-			map_set(&parents, (uint64_t)log->threads[i].pid,
+		if (log->threads[i].parent_pid && log->threads[i].id.pid != self)
+			map_set(&parents, (uint64_t)log->threads[i].id.pid,
 				(size_t)log->threads[i].parent_pid);
 	for (size_t i = 0; i < log->nr_threads; i++)
 		if (is_picked(filter, &parents, &log->threads[i]))
@@ -83,9 +83,9 @@ struct side_waits wait_timer_read(struct wait_timer *timer, int pid)
 	struct side_waits waits;
 
 	bpf_source.drain(timer->hooks, monotonic_ns());
-	sample->switch_log = bpf_source.finish(timer->hooks, sample);
+	sample->latency = bpf_source.finish(timer->hooks, sample);
 	waits = side_waits_pick(
-		sample->switch_log,
+		sample->latency,
 		&(struct wait_filter){ .pids = &pid, .nr_pids = 1, .descendants = true });
 	sample_release(sample);
 	return waits;

@@ -4,8 +4,8 @@
 #define SCHEDTOP_COLLECT_COMPARE_WAITS_H
 
 #include "base/error.h"
+#include "model/latency/log.h"
 #include "model/sample/compare_sample.h"
-#include "model/sample/switch_log.h"
 
 /* Which threads belong to a side. */
 struct wait_filter {
@@ -16,7 +16,7 @@ struct wait_filter {
 };
 
 /* @log may be NULL, or have no timed waits. */
-struct side_waits side_waits_pick(const struct switch_log *log, const struct wait_filter *filter);
+struct side_waits side_waits_pick(const struct latency_log *log, const struct wait_filter *filter);
 
 /* The hooks for --compare-run, which takes no samples. */
 struct wait_timer;

@@ -30,6 +30,8 @@ static const struct {
 	{ CAP_SYS_NICE, FOR(PRIVILEGE_SCHEDULE) },
 	{ CAP_IPC_LOCK, FOR(PRIVILEGE_LOCK_MEMORY) },
 	{ CAP_BPF, FOR(PRIVILEGE_BPF) },
+	{ CAP_SYS_RESOURCE,
+	  FOR(PRIVILEGE_BPF) | FOR(PRIVILEGE_SCHEDULE) }, /* for resource limits */
 	{ CAP_DAC_OVERRIDE, THROUGHOUT },
 	{ CAP_DAC_READ_SEARCH, THROUGHOUT },
 	{ CAP_FOWNER, THROUGHOUT },
@@ -58,20 +60,24 @@ static void apply(unsigned int purposes)
 	cap_free(wanted);
 }
 
+static bool is_permitted(cap_value_t capability)
+{
+	cap_t own = cap_get_proc();
+	cap_flag_value_t permitted = CAP_CLEAR;
+
+	cap_get_flag(own, capability, CAP_PERMITTED, &permitted);
+	cap_free(own);
+	return permitted == CAP_SET;
+}
+
 void privilege_init(bool measuring)
 {
-	cap_t given = cap_get_proc();
-
 	usable_purposes = measuring ? ~0U : THROUGHOUT;
 	if (getuid() != 0)
 		usable_purposes &= ~ROOT_ONLY;
-	for (size_t i = 0; i < ARRAY_SIZE(allowed); i++) {
-		cap_flag_value_t permitted = CAP_CLEAR;
-
-		cap_get_flag(given, allowed[i].capability, CAP_PERMITTED, &permitted);
-		held[i] = permitted == CAP_SET && (allowed[i].purposes & usable_purposes);
-	}
-	cap_free(given);
+	for (size_t i = 0; i < ARRAY_SIZE(allowed); i++)
+		held[i] = is_permitted(allowed[i].capability) &&
+			  (allowed[i].purposes & usable_purposes);
 	apply(0);
 }
 
@@ -93,6 +99,11 @@ void privilege_lower(void)
 	if (usable_purposes && raised[depth] != raised[depth + 1])
 		apply(raised[depth]);
 	errno = saved;
+}
+
+bool privilege_allows_bpf(void)
+{
+	return is_permitted(CAP_SYS_ADMIN) || (is_permitted(CAP_BPF) && is_permitted(CAP_PERFMON));
 }
 
 bool privilege_is_elevated(void)

@@ -28,6 +28,7 @@ void privilege_init(bool measuring);
 void privilege_raise(enum privilege purpose);
 void privilege_lower(void);
 
+bool privilege_allows_bpf(void);
 /* Whether we were given capabilities that whoever ran us does not have. */
 bool privilege_is_elevated(void);
 

@@ -8,10 +8,10 @@
 #include "base/memory.h"
 #include "collect/collector.h"
 #include "collect/kfile.h"
+#include "collect/latency/collector.h"
 #include "collect/perf/checks.h"
 #include "collect/perf/perf.h"
 #include "collect/perf/pmu.h"
-#include "collect/switches/exact.h"
 
 /* Even an idle CPU spends cycles on the interrupt that reads them. */
 #define SURE_TO_COUNT_NS (10 * NS_PER_MS)
@@ -193,7 +193,7 @@ static void poll_events(void *state, struct sample *sample)
 {
 	struct cpu_events *events = state;
 
-	events->count_switches = exact_uses_perf(events->collection);
+	events->count_switches = latency_why_no_bpf(events->collection) != NULL;
 	if (!kfile_is_foreign())
 		cpu_events_read(events, sample);
 }
@@ -211,7 +211,7 @@ static void check_events(void *state, const struct sample *sample, struct checks
 	(void)state;
 	if (!perf_check_cpus_refused(sample, check))
 		check_state(check, true,
-			    "migrations are counted on each CPU, and with --exact switches");
+			    "migrations are counted on each CPU, and with --latency switches");
 }
 
 const struct collector cpu_events_collector = {

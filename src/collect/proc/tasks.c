@@ -168,11 +168,12 @@ static void choose_how_to_read(struct task_reader *reader, struct sample *sample
 {
 	const uint64_t active = reader->previous->nr_threads + reader->previous->threads_unread;
 	struct thread_query *query = &reader->scan.query;
+	struct error ignored;
 
 	query->iterator = NULL;
 	if (reader->scan.trust_clocks && active >= LEAST_ITERATED_THREADS &&
 	    active * RECORDS_PER_THREAD_READ >= count_threads(reader) &&
-	    task_iterator_load(&reader->iterator)) {
+	    task_iterator_load(&reader->iterator, &ignored)) {
 		for (size_t i = 0; i < reader->nr_processes; i++)
 			process_read_clock_early(&reader->processes[i]);
 		if (task_iterator_read(&reader->iterator, sample->schedstats == SCHEDSTATS_ON))
@@ -224,15 +225,15 @@ void tasks_read(struct task_reader *reader, struct sample *sample)
 
 void tasks_add_recorded(struct task_reader *reader, struct sample *sample)
 {
-	const struct switch_log *log = sample->switch_log;
+	const struct latency_log *log = sample->latency;
 
 	if (reader->hidden)
 		privilege_raise(PRIVILEGE_SEE_TASKS);
-	for (size_t i = 0; log && !sample->threads_unread && i < log->nr_runs; i++) {
-		struct known_process *process = find_process(reader, log->runs[i].pid);
+	for (size_t i = 0; i < log->nr_threads; i++) {
+		struct known_process *process = find_process(reader, log->threads[i].id.pid);
 
 		if (process)
-			process_add_thread(process, &reader->scan, log->runs[i].tid);
+			process_add_thread(process, &reader->scan, log->threads[i].id.tid);
 	}
 	if (reader->hidden)
 		privilege_lower();

@@ -3,9 +3,9 @@
 #ifndef SCHEDTOP_COLLECT_PROC_TASKS_H
 #define SCHEDTOP_COLLECT_PROC_TASKS_H
 
+#include "collect/latency/collector.h"
 #include "collect/proc/process_scan.h"
 #include "collect/proc/sweep.h"
-#include "collect/switches/switch_source.h"
 #include "model/interval/selection.h"
 
 /* A poll stops reading threads once it has passed both of these. Zeros are no limit. */

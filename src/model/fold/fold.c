@@ -69,8 +69,8 @@ static bool *choose_threads(const struct sample *sample, const struct interval *
 	for (size_t i = 0; i < found->count; i++)
 		for (size_t k = 0; k < found->items[i].nr_tasks; k++)
 			choose_thread(kept, sample, found->items[i].tasks[k].tid);
-	for (size_t i = 0; sample->switch_log && i < sample->switch_log->latency.worst.count; i++)
-		choose_thread(kept, sample, sample->switch_log->latency.worst.items[i].thread.tid);
+	for (size_t i = 0; sample->latency && i < sample->latency->machine.worst.count; i++)
+		choose_thread(kept, sample, sample->latency->machine.worst.items[i].thread.tid);
 	return kept;
 }
 
@@ -95,7 +95,7 @@ static void keep_thread(struct sample *bounded, bool *kept_tasks, const struct i
 
 	*copy = *thread;
 	copy->was_frozen = task && task->was_frozen;
-	if (exited && interval->last->switch_log)
+	if (exited && interval->last->latency)
 		copy->exited_threads_ns = exited->counters[THREAD_RUN_NS];
 	keep_task(kept_tasks, interval, task);
 	keep_task(kept_tasks, interval, copy->exited_threads_ns ? exited : NULL);
@@ -131,8 +131,8 @@ static void fold_threads(struct sample *bounded, const struct sample *sample,
 	for (size_t i = 0; i < sums.count; i++)
 		*ARRAY_APPEND(bounded->threads, bounded->nr_threads) = sums.entries[i];
 	sample_sort_threads(bounded);
-	if (sample->switch_log && interval->last)
-		bounded->switch_log = fold_log(sample->switch_log, &interval->tasks, &sums);
+	if (sample->latency && interval->last)
+		bounded->latency = fold_log(sample->latency, &interval->tasks, &sums);
 	sums_free(&sums);
 	free(kept_tasks);
 	free(kept);

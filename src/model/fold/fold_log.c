@@ -27,73 +27,28 @@ static struct owner owner_of(const struct task_table *table, const struct sums *
 	return (struct owner){ sum->pid, sum->tid, sum };
 }
 
-static uint64_t key_of(struct owner owner, int cpu)
+struct latency_log *fold_log(const struct latency_log *log, const struct task_table *table,
+			     const struct sums *sums)
 {
-	return map_hash((const int[]){ owner.pid, owner.tid, cpu }, 3 * sizeof(int));
-}
+	struct latency_log *folded = xcalloc(1, sizeof(*folded));
 
-static void fold_runs(struct switch_log *folded, const struct switch_log *log,
-		      const struct task_table *table, const struct sums *sums)
-{
-	struct map places = { 0 };
-
-	for (const struct run_total *run = log->runs; run < ARRAY_END(log->runs, log->nr_runs);
-	     run++) {
-		const struct owner owner = owner_of(table, sums, run->pid, run->tid);
-		struct run_total *total;
-		size_t at;
-
-		if (map_get(&places, key_of(owner, run->cpu), &at)) {
-			folded->runs[at].run_ns += run->run_ns;
-			folded->runs[at].timeslices += run->timeslices;
-			continue;
-		}
-		map_set(&places, key_of(owner, run->cpu), folded->nr_runs);
-		total = ARRAY_APPEND(folded->runs, folded->nr_runs);
-		*total = *run;
-		total->pid = owner.pid;
-		total->tid = owner.tid;
-	}
-	map_free(&places);
-}
-
-static void fold_latencies(struct switch_log *folded, const struct switch_log *log,
-			   const struct task_table *table, const struct sums *sums)
-{
-	struct map places = { 0 };
-
-	for (const struct thread_latency *thread = log->threads;
+	*folded = (struct latency_log){ .timed = log->timed,
+					.hook_ns = log->hook_ns,
+					.lost = log->lost };
+	machine_latency_merge(&folded->machine, &log->machine);
+	for (const struct logged_thread *thread = log->threads;
 	     thread < ARRAY_END(log->threads, log->nr_threads); thread++) {
-		const struct owner owner = owner_of(table, sums, thread->pid, thread->tid);
-		size_t at = folded->nr_threads;
+		const struct owner owner = owner_of(table, sums, thread->id.pid, thread->id.tid);
+		struct logged_thread *total = latency_log_thread(
+			folded, (struct thread_id){ owner.pid, owner.tid,
+						    owner.sum ? 0 : thread->id.start_ticks });
 
-		if (!map_get(&places, key_of(owner, 0), &at)) {
-			map_set(&places, key_of(owner, 0), at);
-			*ARRAY_APPEND(folded->threads, folded->nr_threads) =
-				(struct thread_latency){ .pid = owner.pid,
-							 .tid = owner.tid,
-							 .cgroup = owner.sum ? owner.sum->cgroup
-									     : thread->cgroup };
-		}
-		latency_merge(&folded->threads[at].latency, &thread->latency);
+		logged_thread_add(total, thread);
+		if (owner.sum)
+			total->cgroup = owner.sum->cgroup;
 	}
 	for (size_t i = 0; i < folded->nr_threads; i++)
 		culprits_trim(&folded->threads[i].latency.delayed_by, KEPT_CULPRITS);
-	map_free(&places);
-}
-
-struct switch_log *fold_log(const struct switch_log *log, const struct task_table *table,
-			    const struct sums *sums)
-{
-	struct switch_log *folded = xmemdup(log, 1, sizeof(*log));
-
-	folded->runs = NULL;
-	folded->threads = NULL;
-	folded->nr_runs = folded->nr_threads = 0;
-	folded->moves = xmemdup(log->moves, log->nr_moves, sizeof(*log->moves));
-	folded->latency = (struct machine_latency){ 0 };
-	machine_latency_merge(&folded->latency, &log->latency);
-	fold_runs(folded, log, table, sums);
-	fold_latencies(folded, log, table, sums);
+	latency_log_seal(folded);
 	return folded;
 }

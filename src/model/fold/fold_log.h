@@ -4,10 +4,10 @@
 #define SCHEDTOP_MODEL_FOLD_FOLD_LOG_H
 
 #include "model/fold/sums.h"
-#include "model/sample/switch_log.h"
+#include "model/latency/log.h"
 
 /* @table is that of the log's interval, from which @sums were made. */
-struct switch_log *fold_log(const struct switch_log *log, const struct task_table *table,
-			    const struct sums *sums);
+struct latency_log *fold_log(const struct latency_log *log, const struct task_table *table,
+			     const struct sums *sums);
 
 #endif

@@ -35,19 +35,6 @@ bool interval_has_domains(const struct interval *interval)
 	return false;
 }
 
-void interval_add_move(struct interval *interval, const struct move *move)
-{
-	const uint64_t key = map_pair(move->from, move->to);
-	size_t at;
-
-	if (map_get(&interval->moves_by_pair, key, &at)) {
-		interval->moves[at].count += move->count;
-		return;
-	}
-	map_set(&interval->moves_by_pair, key, interval->nr_moves);
-	*ARRAY_APPEND(interval->moves, interval->nr_moves) = *move;
-}
-
 void cpu_interval_add(struct cpu_interval *total, const struct cpu_interval *part, enum axis axis)
 {
 	for (int i = 0; i < NR_CPU_TALLIES; i++)
@@ -75,11 +62,9 @@ void interval_free(struct interval *interval)
 	ext_interval_free(&interval->ext);
 	task_table_free(&interval->tasks);
 	machine_latency_free(&interval->latency);
-	map_free(&interval->moves_by_pair);
 	free(interval->cpus);
 	cgroup_table_free(&interval->cgroups);
 	intern_set_free(&interval->held);
-	free(interval->moves);
 	*interval = (struct interval){ 0 };
 }
 
@@ -278,10 +263,6 @@ void interval_add(struct interval *window, const struct interval *next)
 		window->clock_step_s = next->clock_step_s;
 	for (int i = 0; i < NR_SYSTEM_TALLIES; i++)
 		tally_add(&window->tallies[i], &next->tallies[i], OVER_TIME);
-	for (int i = 0; i < NR_WAIT_BUCKETS; i++)
-		window->waits[i] += next->waits[i];
-	for (size_t i = 0; i < next->nr_moves; i++)
-		interval_add_move(window, &next->moves[i]);
 	machine_latency_merge(&window->latency, &next->latency);
 	add_cpus(window, next);
 	task_table_merge(&window->tasks, &next->tasks, NULL, NULL);

@@ -62,10 +62,10 @@ enum system_tally {
 	TALLY_PRESSURE_NS,
 	TALLY_LATE_POLLS,
 	TALLY_UNREAD_THREADS,
-	/* With --exact. */
+	/* With --latency. */
 	TALLY_RECORDED_SWITCHES,
 	TALLY_LOST_RECORDS,
-	/* With --exact by BPF. */
+	/* With --latency, where BPF loads. */
 	TALLY_TIMED_WAITS,
 	TALLY_HOOK_NS,
 	NR_SYSTEM_TALLIES
@@ -100,10 +100,6 @@ struct interval {
 	struct intern_set held;
 	size_t nr_held_in_use;
 
-	uint64_t waits[NR_WAIT_BUCKETS];
-	struct move *moves;
-	size_t nr_moves;
-	struct map moves_by_pair;
 	struct machine_latency latency;
 };
 
@@ -135,7 +131,6 @@ uint64_t interval_between_dumps_ns(const struct sample *from, const struct sampl
 /* NULL if there is none. */
 struct cpu_interval *interval_cpu(const struct interval *interval, int id);
 
-void interval_add_move(struct interval *interval, const struct move *move);
 /* Adds the tallies, but not the domains. */
 void cpu_interval_add(struct cpu_interval *total, const struct cpu_interval *part, enum axis axis);
 void domain_interval_add(struct domain_interval *total, const struct domain_interval *part,

@@ -387,7 +387,7 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 	cgroup_table_make(&interval->cgroups, from, to, interval->elapsed_ns);
 	all_sums.cpus = xcalloc(interval->nr_cpus, sizeof(*all_sums.cpus));
 	interval_make_tasks(interval, from, &all_sums);
-	interval_apply_switch_log(interval, &all_sums);
+	interval_apply_latency_log(interval, &all_sums);
 	interval_make_busy(interval, from, &all_sums);
 	interval_fit_placements(interval);
 	interval_make_load(interval, &all_sums);

@@ -34,7 +34,7 @@ struct task_sums {
 
 void interval_make_tasks(struct interval *interval, const struct sample *from,
 			 struct task_sums *all_sums);
-void interval_apply_switch_log(struct interval *interval, struct task_sums *all_sums);
+void interval_apply_latency_log(struct interval *interval, struct task_sums *all_sums);
 void interval_make_busy(struct interval *interval, const struct sample *from,
 			const struct task_sums *all_sums);
 void interval_fit_placements(struct interval *interval);

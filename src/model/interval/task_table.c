@@ -30,10 +30,15 @@ void task_add_counts(struct task *total, const struct task *part)
 	total->counts_estimate |= part->counts_estimate;
 }
 
+static bool start_is_known(const struct task *task)
+{
+	return !task->short_lived || (task->start_ticks && !task->exited_threads);
+}
+
 static bool same_thread(const struct task *a, const struct task *b)
 {
 	return a->pid == b->pid &&
-	       (a->short_lived || b->short_lived || a->start_ticks == b->start_ticks);
+	       (!start_is_known(a) || !start_is_known(b) || a->start_ticks == b->start_ticks);
 }
 
 static uint64_t exited_threads_key(int pid)
@@ -62,11 +67,14 @@ size_t task_table_add(struct task_table *table, const struct task *task)
 	const uint64_t key =
 		task->exited_threads ? exited_threads_key(task->pid) : (uint64_t)task->tid;
 	size_t at;
+	const bool taken = table->tasks && map_get(&table->by_tid, key, &at);
 
-	if (!table->tasks || !map_get(&table->by_tid, key, &at) ||
-	    !same_thread(&table->tasks[at], task)) {
+	if (!taken || !same_thread(&table->tasks[at], task)) {
+		/* Of the threads that have had one ID, a lookup finds the youngest. */
+		if (!taken || !start_is_known(task) ||
+		    task->start_ticks >= table->tasks[at].start_ticks)
+			map_set(&table->by_tid, key, table->nr_tasks);
 		at = table->nr_tasks;
-		map_set(&table->by_tid, key, at);
 		*ARRAY_APPEND(table->tasks, table->nr_tasks) = *task;
 		table->tasks[at].latency = NULL;
 	} else if (task->short_lived && !table->tasks[at].short_lived) {

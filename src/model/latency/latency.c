@@ -58,43 +58,99 @@ struct wait_summary latency_summarize(const struct latency *latency)
 	};
 }
 
-struct histogram *machine_latency_cpu(struct machine_latency *machine, int cpu)
-{
-	struct cpu_waits *found = ARRAY_FIND(&cpu, machine->cpus, machine->nr_cpus, order_by_int);
+const char *const wait_cause_keys[NR_WAIT_CAUSES] = {
+	[CAUSE_UNKNOWN] = "unknown", [CAUSE_PREEMPTED] = "preempted",
+	[CAUSE_FORKED] = "forked",   [CAUSE_TASK] = "task",
+	[CAUSE_TIMER] = "timer",     [CAUSE_INTERRUPT] = "interrupt",
+};
 
-	if (found)
-		return &found->waits;
-	for (found = ARRAY_APPEND(machine->cpus, machine->nr_cpus);
-	     found > machine->cpus && found[-1].cpu > cpu; found--)
-		found[0] = found[-1];
-	*found = (struct cpu_waits){ .cpu = cpu };
-	return &found->waits;
+/* The position of the wait that a new one of this process would replace, or the count if none. */
+static size_t displaced(const struct worst_waits *list, struct worst_limits limits, int pid)
+{
+	for (size_t i = 0, own = 0; i < list->count; i++)
+		if (list->items[i].thread.pid == pid && ++own == limits.per_process)
+			return i;
+	return list->count < limits.in_all ? list->count : list->count - 1;
+}
+
+bool worst_waits_would_keep(const struct worst_waits *list, struct worst_limits limits, int pid,
+			    uint64_t wait_ns)
+{
+	size_t at;
+
+	if (list->count >= limits.in_all && wait_ns <= list->items[list->count - 1].wait_ns)
+		return false;
+	at = displaced(list, limits, pid);
+	return at == list->count || wait_ns > list->items[at].wait_ns;
+}
+
+void worst_waits_add(struct worst_waits *list, struct worst_limits limits,
+		     const struct worst_wait *wait)
+{
+	size_t at;
+
+	if (!worst_waits_would_keep(list, limits, wait->thread.pid, wait->wait_ns))
+		return;
+	at = displaced(list, limits, wait->thread.pid);
+	if (at == list->count)
+		(void)ARRAY_APPEND(list->items, list->count);
+	for (; at && list->items[at - 1].wait_ns < wait->wait_ns; at--)
+		list->items[at] = list->items[at - 1];
+	list->items[at] = *wait;
+}
+
+struct cpu_latency *machine_latency_cpu(struct machine_latency *machine, int cpu)
+{
+	return ARRAY_FIND_OR_INSERT(cpu, machine->cpus, machine->nr_cpus);
+}
+
+void machine_latency_add_move(struct machine_latency *machine, struct move move)
+{
+	size_t at;
+
+	if (map_get(&machine->moves_by_pair, map_pair(move.from, move.to), &at)) {
+		machine->moves[at].count += move.count;
+		return;
+	}
+	map_set(&machine->moves_by_pair, map_pair(move.from, move.to), machine->nr_moves);
+	*ARRAY_APPEND(machine->moves, machine->nr_moves) = move;
 }
 
 void machine_latency_merge(struct machine_latency *total, const struct machine_latency *part)
 {
-	for (size_t i = 0; i < part->nr_cpus; i++)
-		histogram_merge(machine_latency_cpu(total, part->cpus[i].cpu),
-				&part->cpus[i].waits);
+	for (size_t i = 0; i < part->nr_cpus; i++) {
+		struct cpu_latency *cpu = machine_latency_cpu(total, part->cpus[i].cpu);
+
+		cpu->switches += part->cpus[i].switches;
+		histogram_merge(&cpu->waits, &part->cpus[i].waits);
+	}
+	histogram_merge(&total->preempted, &part->preempted);
 	for (size_t i = 0; i < part->worst.count; i++)
 		worst_waits_add(&total->worst, worst_in_a_window, &part->worst.items[i]);
+	for (size_t i = 0; i < part->nr_moves; i++)
+		machine_latency_add_move(total, part->moves[i]);
 }
 
 size_t machine_latency_bytes(const struct machine_latency *machine)
 {
-	size_t bytes = machine->nr_cpus * sizeof(struct cpu_waits) +
-		       machine->worst.count * sizeof(struct worst_wait);
+	size_t nr_buckets = machine->preempted.nr_buckets;
 
 	for (size_t i = 0; i < machine->nr_cpus; i++)
-		bytes += machine->cpus[i].waits.nr_buckets * sizeof(struct bucket_count);
-	return bytes;
+		nr_buckets += machine->cpus[i].waits.nr_buckets;
+	return nr_buckets * sizeof(struct bucket_count) +
+	       machine->nr_cpus * sizeof(struct cpu_latency) +
+	       machine->worst.count * sizeof(struct worst_wait) +
+	       machine->nr_moves * sizeof(struct move);
 }
 
 void machine_latency_free(struct machine_latency *machine)
 {
 	for (size_t i = 0; i < machine->nr_cpus; i++)
 		histogram_free(&machine->cpus[i].waits);
+	histogram_free(&machine->preempted);
+	map_free(&machine->moves_by_pair);
 	free(machine->cpus);
 	free(machine->worst.items);
+	free(machine->moves);
 	*machine = (struct machine_latency){ 0 };
 }

@@ -58,7 +58,7 @@ struct value culprit_share(const struct wait_summary *summary, const struct culp
 const struct histogram *latency_of_cpu(const struct interval *interval, int cpu)
 {
 	static const struct histogram empty;
-	const struct cpu_waits *found =
+	const struct cpu_latency *found =
 		ARRAY_FIND(&cpu, interval->latency.cpus, interval->latency.nr_cpus, order_by_int);
 
 	return found ? &found->waits : &empty;

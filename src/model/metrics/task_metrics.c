@@ -167,8 +167,3 @@ const char *unattributed_name(const struct interval *interval)
 		return "(unread or gone)";
 	return missed ? "(hidden or gone)" : "(came and went)";
 }
-
-double wait_bucket_start_s(int bucket)
-{
-	return bucket ? ldexp(1e-6, bucket - 1) : 0;
-}

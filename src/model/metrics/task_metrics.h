@@ -43,7 +43,4 @@ struct value unattributed_s(const struct interval *interval);
 struct value unattributed_pct(const struct interval *interval); /* 100 is one CPU */
 const char *unattributed_name(const struct interval *interval);
 
-/* Where a bucket of the wait histogram begins, in seconds. */
-double wait_bucket_start_s(int bucket);
-
 #endif

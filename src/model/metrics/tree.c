@@ -163,8 +163,8 @@ void tree_make(struct tree *tree, const struct interval *interval)
 				   .leaves = xcalloc(interval->nr_cpus, sizeof(*builder.leaves)) };
 
 	add_cpus(&builder);
-	for (size_t i = 0; i < interval->nr_moves; i++)
-		add_move(&builder, &interval->moves[i]);
+	for (size_t i = 0; i < interval->latency.nr_moves; i++)
+		add_move(&builder, &interval->latency.moves[i]);
 	flatten(&builder, tree);
 	map_free(&builder.by_key);
 	free(builder.drafts);

@@ -25,7 +25,7 @@ struct sample *sample_derive(struct sample *base)
 	sample->threads = NULL;
 	sample->cgroups = NULL;
 	sample->nr_threads = sample->nr_cgroups = 0;
-	sample->switch_log = NULL;
+	sample->latency = NULL;
 	sample->held = (struct intern_set){ 0 };
 	return sample;
 }
@@ -59,7 +59,7 @@ void sample_release(struct sample *sample)
 		} else {
 			free_shared_parts(sample);
 		}
-		switch_log_free(sample->switch_log);
+		latency_log_free(sample->latency);
 		free(sample->threads);
 		free(sample->cgroups);
 		free(sample->folded);
@@ -147,5 +147,5 @@ size_t sample_bytes(const struct sample *sample)
 		bytes += array_bytes(sample->cpus[i].nr_domains, sizeof(struct domain_sample));
 	if (sample->command)
 		bytes += command_sample_size(sample->command->nr_programs);
-	return bytes + switch_log_bytes(sample->switch_log) + compare_sample_bytes(sample->compare);
+	return bytes + latency_log_bytes(sample->latency) + compare_sample_bytes(sample->compare);
 }

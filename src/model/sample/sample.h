@@ -15,11 +15,11 @@
 #define SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 
 #include "model/fold/fold_totals.h"
+#include "model/latency/log.h"
 #include "model/sample/cgroup.h"
 #include "model/sample/perf_count.h"
 #include "model/sample/sched.h"
 #include "model/sample/schedstat.h"
-#include "model/sample/switch_log.h"
 #include "model/sample/thread.h"
 #include "model/sample/topology.h"
 
@@ -113,7 +113,10 @@ struct sample {
 	bool export_cmdlines;	/* files and reports may have its processes' command lines */
 	struct intern_set held; /* every cgroup path and process_info that it points to */
 
-	struct switch_log *switch_log;	/* NULL without --exact */
+	union {
+		struct latency_log *latency; /* NULL without --latency */
+		struct latency_log *switch_log;
+	};
 	struct compare_sample *compare; /* NULL without --compare */
 	struct command_sample *command; /* NULL without -- COMMAND */
 	struct fold_totals *folded;	/* NULL unless it is a folded one */
@@ -123,7 +126,7 @@ struct sample {
 /* Holds @topology; NULL stands for an unknown one. */
 struct sample *sample_new(struct topology *topology);
 /*
- * A sample that shares all of @base but the threads, cgroups and switch log, which start
+ * A sample that shares all of @base but the threads, cgroups and latency log, which start
  * empty. It owns those, and also the autogroups and budgets, which the caller must replace.
  */
 struct sample *sample_derive(struct sample *base);

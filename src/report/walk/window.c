@@ -217,26 +217,43 @@ static json_t *moves_by_level(const struct interval *window)
 	return list;
 }
 
+/* The last row has all the waits from its start on. */
+static json_t *preempted_waits(const struct histogram *waits)
+{
+	enum {
+		LAST_ROW = 23
+	};
+	json_t *rows = json_array();
+	uint64_t left = waits->count;
+
+	for (int step = 0; step <= LAST_ROW; step++) {
+		const uint64_t count =
+			step < LAST_ROW ? histogram_count_in_doubling(waits, step) : left;
+
+		json_array_append_new(rows, json_pack("{sf sI}", "from_s",
+						      seconds(doubling_start_ns(step)), "count",
+						      (json_int_t)count));
+		left -= count;
+	}
+	return rows;
+}
+
 static json_t *exact_of(json_t *unavailable, const struct interval *window)
 {
 	const struct value recorded = tally_total(&window->tallies[TALLY_RECORDED_SWITCHES]);
-	json_t *waits, *moves;
+	json_t *moves;
 
 	if (!value_known(recorded)) {
 		json_note_missing(unavailable, "exact", recorded.why);
 		return json_null();
 	}
-	waits = json_array();
 	moves = json_array();
-	for (int bucket = 0; bucket < NR_WAIT_BUCKETS; bucket++)
-		json_array_append_new(waits,
-				      json_pack("{sf sI}", "from_s", wait_bucket_start_s(bucket),
-						"count", (json_int_t)window->waits[bucket]));
-	for (const struct move *move = window->moves;
-	     move < ARRAY_END(window->moves, window->nr_moves); move++)
+	for (const struct move *move = window->latency.moves;
+	     move < ARRAY_END(window->latency.moves, window->latency.nr_moves); move++)
 		json_array_append_new(moves, json_pack("{si si sI}", "from", move->from, "to",
 						       move->to, "count", (json_int_t)move->count));
-	return json_pack("{ss so so so}", "scope", "machine", "waits", waits, "migrations", moves,
+	return json_pack("{ss so so so}", "scope", "machine", "waits",
+			 preempted_waits(&window->latency.preempted), "migrations", moves,
 			 "migrations_by_level", moves_by_level(window));
 }
 

@@ -5,9 +5,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "store/codec/exact/log_codec.h"
 #include "store/codec/fold/fold_codec.h"
 #include "store/codec/group_codec.h"
+#include "store/codec/latency_codec.h"
 
 enum {
 	MOST_ITEMS = 1 << 20
@@ -79,8 +79,7 @@ void tasks_encode(json_t *object, const struct sample *sample)
 	if (sample->folded)
 		json_object_set_new(object, "folded", fold_totals_encode(sample->folded));
 	groups_encode(object, sample);
-	if (sample->switch_log)
-		json_object_set_new(object, "exact", switch_log_encode(sample->switch_log));
+	latency_log_encode(object, sample);
 }
 
 static void decode_state(struct decoder *decoder, const json_t *object, struct thread_state *state)
@@ -152,7 +151,5 @@ void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *
 	groups_decode(decoder, object, sample);
 	if (decoder->version == 1 && !sample->nr_cgroups)
 		format1_decode_quotas(decoder, object, sample);
-	if (decode_has(object, "exact"))
-		sample->switch_log =
-			switch_log_decode(decoder, json_object_get(object, "exact"), sample);
+	latency_log_decode(decoder, object, sample);
 }

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "collect/switches/exact.h"
+#include "collect/latency/collector.h"
 #include "model/groups/cgroup_path.h"
 #include "model/latency/latency_metrics.h"
 #include "model/latency/victims.h"
@@ -178,7 +178,7 @@ static void draw_victim(const struct scene *scene, struct area area, const struc
 
 static void draw_why_estimated(const struct scene *scene, struct pen pen)
 {
-	const char *no_bpf = scene->live ? exact_why_no_bpf(&scene->live->collection) : NULL;
+	const char *no_bpf = scene->live ? latency_why_no_bpf(&scene->live->collection) : NULL;
 
 	pen_text(&pen, STYLE_FAINT, "~ from polls. ");
 	if (no_bpf)

@@ -1,33 +1,24 @@
 // SPDX-License-Identifier: MIT
-/*
- * On a busy machine every thread has the same few culprits, so each is written once, in a table,
- * and the lists hold positions in it.
- */
-#include "store/codec/exact/latency_codec.h"
+#include "store/codec/latency_codec.h"
 
 #include <limits.h>
 #include <string.h>
 
-#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "store/codec/group_codec.h"
 
 enum {
-	MOST_ITEMS = 1 << 20,
+	MOST_ITEMS = 1 << 21,
 	MOST_WORST_WAITS = 1 << 10,
 	MOST_PAIRS = NR_BUCKETS,
 	PAIRS_IN_A_ROW = LONGEST_ROW / 2
 };
 
+/* Keys and amounts in turn. They are stored as a list of rows, since a row's length is limited. */
 struct pairs {
 	uint64_t numbers[2 * MOST_PAIRS];
 	size_t count;
-};
-
-struct culprit_table {
-	json_t *items;
-	struct map positions;
 };
 
 static void add_pair(struct pairs *pairs, uint64_t key, uint64_t amount)
@@ -81,6 +72,8 @@ static size_t position_of(struct culprit_table *table, const struct culprit *cul
 		json_object_set_new(item, "comm", encode_text(culprit->comm));
 	}
 	encode_cgroup(item, culprit->cgroup);
+	if (!table->items)
+		table->items = json_array();
 	json_array_append_new(table->items, item);
 	map_set(&table->positions, key, at);
 	return at;
@@ -96,15 +89,43 @@ static json_t *encode_culprits(struct culprit_table *table, const struct culprit
 	return encode_pairs(&pairs);
 }
 
-static json_t *encode_thread(struct culprit_table *table, const struct thread_latency *thread)
+void encode_latency(json_t *item, const struct latency *latency, struct culprit_table *table)
 {
-	const struct culprits *list = &thread->latency.delayed_by;
-	json_t *item = json_pack("{si si}", "pid", thread->pid, "tid", thread->tid);
+	const struct culprits *list = &latency->delayed_by;
 
-	encode_cgroup(item, thread->cgroup);
-	encode_histogram(item, &thread->latency.waits);
-	json_object_set_new(item, "delayed_by", encode_culprits(table, list->items, list->count));
+	if (latency->waits.count)
+		encode_histogram(item, &latency->waits);
+	encode_array_if_any(item, "delayed_by", encode_culprits(table, list->items, list->count));
 	encode_flag(item, "estimate", list->estimate);
+}
+
+void encode_culprit_table(json_t *object, struct culprit_table *table)
+{
+	if (table->items)
+		json_object_set_new(object, "culprits", table->items);
+	map_free(&table->positions);
+}
+
+static json_t *encode_triple(uint64_t first, uint64_t second, uint64_t third)
+{
+	return encode_row((const uint64_t[]){ first, second, third }, 3);
+}
+
+static json_t *encode_thread(struct culprit_table *table, const struct logged_thread *thread)
+{
+	json_t *item = json_pack("{si si so}", "pid", thread->id.pid, "tid", thread->id.tid, "comm",
+				 encode_text(thread->comm));
+	json_t *stays = json_array();
+
+	if (thread->id.start_ticks)
+		json_object_set_new(item, "start_ticks", encode_counter(thread->id.start_ticks));
+	encode_cgroup(item, thread->cgroup);
+	for (const struct stay *stay = thread->stays;
+	     stay < ARRAY_END(thread->stays, thread->nr_stays); stay++)
+		json_array_append_new(
+			stays, encode_triple((uint64_t)stay->cpu, stay->run_ns, stay->timeslices));
+	encode_array_if_any(item, "stays", stays);
+	encode_latency(item, &thread->latency, table);
 	return item;
 }
 
@@ -134,32 +155,52 @@ static json_t *encode_worst(struct culprit_table *table, const struct worst_wait
 	return item;
 }
 
-void latency_encode(json_t *exact, const struct switch_log *log)
+static void encode_machine(json_t *object, const struct machine_latency *machine,
+			   struct culprit_table *table)
 {
-	struct culprit_table table = { 0 };
-	json_t *threads, *cpus, *worst;
+	json_t *cpus = json_array(), *moves = json_array(), *worst = json_array();
+	json_t *preempted = json_object();
 
-	if (!log->timed_waits)
-		return;
-	table.items = json_array();
-	threads = json_array();
-	cpus = json_array();
-	worst = json_array();
-	for (size_t i = 0; i < log->nr_threads; i++)
-		json_array_append_new(threads, encode_thread(&table, &log->threads[i]));
-	for (size_t i = 0; i < log->latency.nr_cpus; i++) {
-		json_t *item = json_pack("{si}", "cpu", log->latency.cpus[i].cpu);
+	for (const struct cpu_latency *cpu = machine->cpus;
+	     cpu < ARRAY_END(machine->cpus, machine->nr_cpus); cpu++) {
+		json_t *item = json_pack("{si so}", "cpu", cpu->cpu, "switches",
+					 encode_counter(cpu->switches));
 
-		encode_histogram(item, &log->latency.cpus[i].waits);
+		if (cpu->waits.count)
+			encode_histogram(item, &cpu->waits);
 		json_array_append_new(cpus, item);
 	}
-	for (size_t i = 0; i < log->latency.worst.count; i++)
-		json_array_append_new(worst, encode_worst(&table, &log->latency.worst.items[i]));
-	json_object_set_new(exact, "latency",
-			    json_pack("{so so so so so}", "hook_ns", encode_counter(log->hook_ns),
-				      "culprits", table.items, "threads", threads, "cpus", cpus,
-				      "worst", worst));
-	map_free(&table.positions);
+	for (const struct move *move = machine->moves;
+	     move < ARRAY_END(machine->moves, machine->nr_moves); move++)
+		json_array_append_new(moves, encode_triple((uint64_t)move->from, (uint64_t)move->to,
+							   move->count));
+	for (size_t i = 0; i < machine->worst.count; i++)
+		json_array_append_new(worst, encode_worst(table, &machine->worst.items[i]));
+	encode_histogram(preempted, &machine->preempted);
+	json_object_set_new(object, "preempted", preempted);
+	encode_array_if_any(object, "cpus", cpus);
+	encode_array_if_any(object, "moves", moves);
+	encode_array_if_any(object, "worst", worst);
+}
+
+void latency_log_encode(json_t *object, const struct sample *sample)
+{
+	const struct latency_log *log = sample->latency;
+	struct culprit_table table = { 0 };
+	json_t *item, *threads;
+
+	if (!log)
+		return;
+	item = json_pack("{so}", "lost", encode_counter(log->lost));
+	if (log->timed)
+		json_object_set_new(item, "hook_ns", encode_counter(log->hook_ns));
+	threads = json_array();
+	for (size_t i = 0; i < log->nr_threads; i++)
+		json_array_append_new(threads, encode_thread(&table, &log->threads[i]));
+	encode_array_if_any(item, "threads", threads);
+	encode_machine(item, &log->machine, &table);
+	encode_culprit_table(item, &table);
+	json_object_set_new(object, "latency", item);
 }
 
 /* The first of each pair must be under @limit. */
@@ -203,7 +244,7 @@ static const char *cgroup_if_any(struct decoder *decoder, const json_t *item, st
 	return decode_has(item, "cgroup") ? decode_cgroup(decoder, item, sample) : NULL;
 }
 
-/* A later schedtop's kinds are unknown to us. */
+/* A kind that only a later schedtop knows is read as CULPRIT_UNKNOWN. */
 static struct culprit decode_culprit(struct decoder *decoder, const json_t *item,
 				     struct sample *sample)
 {
@@ -233,21 +274,67 @@ static struct culprit culprit_in(const struct culprits *table, const struct pair
 	return culprit;
 }
 
-static void decode_thread(struct decoder *decoder, const json_t *item, const struct culprits *table,
-			  struct thread_latency *thread)
+struct culprits decode_culprit_table(struct decoder *decoder, const json_t *object,
+				     struct sample *sample)
+{
+	const json_t *items = decode_array(decoder, object, "culprits", MOST_ITEMS);
+	struct culprits table = { 0 };
+
+	for (size_t i = 0; i < json_array_size(items) && !decoder->failed; i++)
+		*ARRAY_APPEND(table.items, table.count) =
+			decode_culprit(decoder, json_array_get(items, i), sample);
+	return table;
+}
+
+void decode_latency(struct decoder *decoder, const json_t *item, const struct culprits *table,
+		    struct latency *latency)
 {
 	struct pairs pairs;
 
-	thread->pid = decode_int(decoder, item, "pid", 0, INT_MAX);
-	thread->tid = decode_int(decoder, item, "tid", 0, INT_MAX);
-	decode_histogram(decoder, item, &thread->latency.waits);
+	if (decode_has(item, "buckets"))
+		decode_histogram(decoder, item, &latency->waits);
 	decode_pairs(decoder, item, "delayed_by", table->count, &pairs);
 	for (size_t i = 0; i < pairs.count; i++) {
 		const struct culprit culprit = culprit_in(table, &pairs, i);
 
-		culprits_add(&thread->latency.delayed_by, &culprit);
+		culprits_add(&latency->delayed_by, &culprit);
 	}
-	thread->latency.delayed_by.estimate = decode_flag(decoder, item, "estimate");
+	latency->delayed_by.estimate |= decode_flag(decoder, item, "estimate");
+}
+
+/* A row of three numbers, of which the first @nr_cpus are CPUs. */
+static bool decode_triple(struct decoder *decoder, const json_t *item, const char *key,
+			  uint64_t row[3], size_t nr_cpus)
+{
+	decode_element(decoder, item, key, row, 3, 3);
+	for (size_t i = 0; i < nr_cpus && !decoder->failed; i++)
+		if (row[i] >= MAX_CPUS)
+			decode_fail(decoder, key, "rows with the numbers of CPUs");
+	return !decoder->failed;
+}
+
+/* perf gives an ID of -1 to a thread that is part of the way through exiting. */
+static void decode_thread(struct decoder *decoder, const json_t *item, const struct culprits *table,
+			  struct sample *sample)
+{
+	const json_t *stays = decode_array(decoder, item, "stays", MAX_CPUS);
+	struct thread_id id = { 0 };
+	struct logged_thread *thread;
+	uint64_t row[3];
+
+	id.pid = decode_int(decoder, item, "pid", -1, INT_MAX);
+	id.tid = decode_int(decoder, item, "tid", -1, INT_MAX);
+	if (decode_has(item, "start_ticks"))
+		id.start_ticks = decode_counter(decoder, item, "start_ticks");
+	thread = latency_log_thread(sample->latency, id);
+	if (decode_has(item, "comm"))
+		TEXT_COPY(thread->comm, decode_text(decoder, item, "comm"));
+	thread->cgroup = cgroup_if_any(decoder, item, sample);
+	for (size_t i = 0; i < json_array_size(stays); i++)
+		if (decode_triple(decoder, json_array_get(stays, i), "stays", row, 1))
+			*logged_thread_stay(thread, (int)row[0]) =
+				(struct stay){ (int)row[0], row[1], row[2] };
+	decode_latency(decoder, item, table, &thread->latency);
 }
 
 static void decode_named(struct decoder *decoder, const json_t *item, struct named_thread *thread)
@@ -292,44 +379,62 @@ static void decode_worst(struct decoder *decoder, const json_t *item, const stru
 	decode_strip(decoder, decode_text(decoder, item, "strip"), wait);
 }
 
+static void decode_cpu(struct decoder *decoder, const json_t *item, struct machine_latency *machine)
+{
+	struct cpu_latency *cpu =
+		machine_latency_cpu(machine, decode_int(decoder, item, "cpu", 0, MAX_CPUS - 1));
+
+	if (decode_has(item, "switches"))
+		cpu->switches += decode_counter(decoder, item, "switches");
+	if (decode_has(item, "buckets"))
+		decode_histogram(decoder, item, &cpu->waits);
+}
+
 static void decode_machine(struct decoder *decoder, const json_t *object,
 			   const struct culprits *table, struct machine_latency *machine)
 {
-	const json_t *cpus = decode_array(decoder, object, "cpus", MAX_CPUS);
+	const json_t *cpus = decode_array(decoder, object, "cpus", MOST_ITEMS);
+	const json_t *moves = decode_array(decoder, object, "moves", MOST_ITEMS);
 	const json_t *worst = decode_array(decoder, object, "worst", MOST_WORST_WAITS);
+	uint64_t row[3];
 
-	for (size_t i = 0; i < json_array_size(cpus) && !decoder->failed; i++) {
-		const json_t *item = json_array_get(cpus, i);
-		const int cpu = decode_int(decoder, item, "cpu", 0, MAX_CPUS - 1);
-
-		decode_histogram(decoder, item, machine_latency_cpu(machine, cpu));
-	}
+	decode_histogram(decoder, json_object_get(object, "preempted"), &machine->preempted);
+	for (size_t i = 0; i < json_array_size(cpus) && !decoder->failed; i++)
+		decode_cpu(decoder, json_array_get(cpus, i), machine);
+	for (size_t i = 0; i < json_array_size(moves); i++)
+		if (decode_triple(decoder, json_array_get(moves, i), "moves", row, 2))
+			machine_latency_add_move(machine,
+						 (struct move){ (int)row[0], (int)row[1], row[2] });
 	for (size_t i = 0; i < json_array_size(worst) && !decoder->failed; i++)
 		decode_worst(decoder, json_array_get(worst, i), table,
 			     ARRAY_APPEND(machine->worst.items, machine->worst.count));
 }
 
-void latency_decode(struct decoder *decoder, const json_t *exact, struct switch_log *log,
-		    struct sample *sample)
+static void decode_log(struct decoder *decoder, const json_t *object, struct sample *sample)
 {
-	const json_t *object = json_object_get(exact, "latency"), *culprits, *threads;
-	struct culprits table = { 0 };
+	const json_t *threads = decode_array(decoder, object, "threads", MOST_ITEMS);
+	struct culprits table = decode_culprit_table(decoder, object, sample);
+	struct latency_log *log = sample->latency = xcalloc(1, sizeof(*log));
 
-	if (!decode_has(exact, "latency"))
-		return;
-	log->timed_waits = true;
-	log->hook_ns = decode_counter(decoder, object, "hook_ns");
-	culprits = decode_array(decoder, object, "culprits", MOST_ITEMS);
-	threads = decode_array(decoder, object, "threads", MOST_ITEMS);
-	for (size_t i = 0; i < json_array_size(culprits) && !decoder->failed; i++)
-		*ARRAY_APPEND(table.items, table.count) =
-			decode_culprit(decoder, json_array_get(culprits, i), sample);
-	for (size_t i = 0; i < json_array_size(threads) && !decoder->failed; i++) {
-		struct thread_latency *thread = ARRAY_APPEND(log->threads, log->nr_threads);
-
-		decode_thread(decoder, json_array_get(threads, i), &table, thread);
-		thread->cgroup = cgroup_if_any(decoder, json_array_get(threads, i), sample);
-	}
-	decode_machine(decoder, object, &table, &log->latency);
+	log->lost = decode_counter(decoder, object, "lost");
+	log->timed = decode_has(object, "hook_ns");
+	if (log->timed)
+		log->hook_ns = decode_counter(decoder, object, "hook_ns");
+	for (size_t i = 0; i < json_array_size(threads) && !decoder->failed; i++)
+		decode_thread(decoder, json_array_get(threads, i), &table, sample);
+	decode_machine(decoder, object, &table, &log->machine);
+	latency_log_seal(log);
 	culprits_free(&table);
+}
+
+void latency_log_decode(struct decoder *decoder, const json_t *object, struct sample *sample)
+{
+	if (decoder->version == 1 && decode_has(object, "exact")) {
+		json_t *converted = format1_latency(decoder, json_object_get(object, "exact"));
+
+		decode_log(decoder, converted, sample);
+		json_decref(converted);
+	} else if (decode_has(object, "latency")) {
+		decode_log(decoder, json_object_get(object, "latency"), sample);
+	}
 }

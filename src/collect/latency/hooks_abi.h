@@ -1,27 +1,30 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The memory that hooks.bpf.c shares with waits/hooks.c. Each CPU has its own part of every array
- * and writes to it with interrupts off, so nothing is locked. Totals and long waits have two
- * halves: the hooks fill one while user space reads the other.
+ * The memory that hooks.bpf.c shares with bpf_source.c. Each CPU has its own part of every array,
+ * and writes to it with interrupts off, so nothing is locked.
+ *
+ * Each CPU has two buffers for totals and long waits. The hooks fill one while user space reads the
+ * other, and user space swaps them by beginning a new period.
  */
-#ifndef SCHEDTOP_COLLECT_BPF_HOOKS_ABI_H
-#define SCHEDTOP_COLLECT_BPF_HOOKS_ABI_H
+#ifndef SCHEDTOP_COLLECT_LATENCY_HOOKS_ABI_H
+#define SCHEDTOP_COLLECT_LATENCY_HOOKS_ABI_H
 
 #include <stdint.h>
 
 #include "model/latency/buckets.h"
 
 struct hook_constants {
-	/* A power of two: totals in a half, and switches in a history. */
+	/* How many totals a buffer holds, and how many switches a history. A power of two. */
 	uint32_t capacity;
+	uint32_t stores_are_ordered; /* other CPUs see them in the order of the program */
 };
 
-/* A half has room for this many times fewer long waits than totals. */
+/* Each of the two buffers holds capacity / TOTALS_PER_LONG_WAIT long waits. */
 enum {
 	TOTALS_PER_LONG_WAIT = 4
 };
 
-/* What a total counts, in the bits above its bucket. */
+/* hook_total.what is one of these kinds, with the bucket of the waits in its low bits. */
 enum {
 	TOTAL_BUCKET_MASK = 0xff,
 	TOTAL_WOKEN = 0x100,	 /* timeslices that followed a wakeup or a fork */
@@ -30,17 +33,21 @@ enum {
 	TOTAL_MIGRATIONS = 0x800 /* .tid is the source CPU << 16 | the destination */
 };
 
-/* One thread's timeslices on one CPU whose waits fell in one bucket. It may have duplicates. */
+/*
+ * The timeslices of one thread on one CPU whose waits fell in one bucket. After collisions in the
+ * index there may be several totals of the same thing, which user space adds up.
+ */
 struct hook_total {
 	uint32_t tid;
 	uint16_t what;
 	uint16_t index_slot; /* the entry of hook_cpu.index that was made for it */
 	uint32_t pid;
 	uint32_t count;
+	uint64_t start_boottime; /* tells apart the threads that have had this tid */
 	uint64_t wait_ns;
 	uint64_t max_wait_ns;
 	uint64_t run_ns;
-	/* The rest is the thread's as of seen_ns. */
+	/* The rest describes the thread as it was at seen_ns. */
 	uint64_t seen_ns;
 	uint64_t css_set; /* an address: threads that share it are in the same cgroups */
 	char comm[16];
@@ -57,7 +64,7 @@ struct hook_wait {
 	uint64_t start_ns;	   /* 0 unless the thread is waiting */
 	uint64_t moved_ns;	   /* when it was last migrated while waiting, or 0 */
 	uint64_t moved_earlier_ns; /* ... and the time before that */
-	uint64_t cfs_rq;	   /* an address: whose throttle_clock_ns this is */
+	uint64_t cfs_rq; /* the address of the queue from which throttle_clock_ns was read */
 	uint64_t throttle_clock_ns;
 	uint64_t throttled_ns;
 	uint32_t tid;
@@ -70,15 +77,16 @@ struct hook_wait {
 struct hook_long_wait {
 	struct hook_wait wait;
 	uint64_t end_ns;
+	uint64_t start_boottime; /* of the thread */
 };
 
-struct hook_half {
+struct hook_buffer {
 	uint32_t nr_totals;
 	uint32_t nr_long_waits;
 	uint32_t lost; /* updates that found no room */
-	uint32_t idle_timeslices;
+	uint32_t nr_switches;
 	uint64_t cost_ns;
-	uint64_t first_long_wait_at; /* hook_cpu.nr_switches then */
+	uint64_t first_long_wait_at; /* hook_cpu.nr_switches when the first long wait was added */
 	uint64_t last_switch_ns;     /* 0 if there was none */
 	uint32_t running_tid;	     /* since that switch */
 	uint32_t woke_reader;
@@ -89,14 +97,16 @@ enum {
 };
 
 struct hook_cpu {
-	/* From user space: when the present half began, with its number in the lowest bit. */
+	/* Set by user space: when the period began. The lowest bit is the number of its buffer. */
 	uint64_t period;
-	uint32_t in_hook; /* a hook may still be writing to the half of the period before */
-	uint32_t calls_until_timed;
-	uint64_t nr_switches; /* ever; the history holds the latest of them */
-	struct hook_half halves[2];
+	uint64_t in_hook; /* a hook is running, and may be writing to the buffer of the period
+			     before */
+	uint64_t
+		nr_switches; /* since the hooks were loaded; the history holds the latest of them */
+	struct hook_buffer buffers[2];
 
 	/* The rest is for the hooks alone. */
+	uint64_t calls_until_timed;
 	uint32_t interrupt_depth;
 	uint32_t timer_depth;
 	uint32_t running_tid;

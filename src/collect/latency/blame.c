@@ -1,24 +1,198 @@
 // SPDX-License-Identifier: MIT
-#include "collect/waits/blame.h"
+#include "collect/latency/blame.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/intern.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "collect/kfile.h"
+#include "parse/cgroup_files.h"
+#include "parse/task_files.h"
 
-/* For a time that no history covers. No thread has this ID. */
+/* Stands for the holder of a CPU at a time that its history does not cover. */
 #define UNKNOWN_TID UINT32_MAX
+
+enum {
+	THREADS_IN_A_GENERATION = 1 << 14,
+	/* In a storm of short threads most reads of a cgroup fail, so we stop after this many. */
+	MOST_FAILED_READS = 64
+};
+
+static struct seen_task *find_in(const struct seen_generation *generation, uint64_t key)
+{
+	size_t at;
+
+	return map_get(&generation->positions, key, &at) ? &generation->tasks[at] : NULL;
+}
+
+static struct seen_task *add_to(struct seen_generation *generation, uint64_t key)
+{
+	map_set(&generation->positions, key, generation->count);
+	return ARRAY_APPEND(generation->tasks, generation->count);
+}
+
+static const struct seen_task *find_in_either(const struct seen_generation *both, uint64_t key)
+{
+	const struct seen_task *task = find_in(&both[0], key);
+
+	return task ? task : find_in(&both[1], key);
+}
+
+static void drop_older(struct seen_generation *both)
+{
+	free(both[1].tasks);
+	map_free(&both[1].positions);
+	both[1] = both[0];
+	both[0] = (struct seen_generation){ 0 };
+}
+
+/* With @start_ticks 0 the key is the bare tid, under which the youngest thread is also listed. */
+static uint64_t thread_key(uint32_t tid, uint64_t start_ticks)
+{
+	return tid + start_ticks * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+const struct seen_task *seen_tasks_find(const struct seen_tasks *seen, uint32_t tid,
+					uint64_t start_ticks)
+{
+	return find_in_either(seen->threads, thread_key(tid, start_ticks));
+}
+
+void seen_tasks_note(struct seen_tasks *seen, const struct hook_total *total, uint64_t start_ticks)
+{
+	struct seen_task *task = find_in(seen->threads, thread_key(total->tid, start_ticks));
+
+	if (task && task->seen_ns > total->seen_ns)
+		return;
+	if (!task) {
+		const struct seen_task *youngest = find_in(seen->threads, total->tid);
+
+		if (!youngest || youngest->start_ticks < start_ticks)
+			map_set(&seen->threads->positions, total->tid, seen->threads->count);
+		task = add_to(seen->threads, thread_key(total->tid, start_ticks));
+		task->described = true;
+	}
+	if (task->described)
+		*ARRAY_APPEND(seen->undescribed, seen->nr_undescribed) =
+			(size_t)(task - seen->threads->tasks);
+	*task = (struct seen_task){ .thread = { (int)total->pid, (int)total->tid, "" },
+				    .start_ticks = start_ticks,
+				    .css_set = total->css_set,
+				    .seen_ns = total->seen_ns };
+	memcpy(task->thread.comm, total->comm, sizeof(task->thread.comm) - 1);
+}
+
+/* Under cgroup v1, a thread that has exited reads as being in the root. */
+static const char *read_cgroup(struct seen_tasks *seen, const struct named_thread *thread)
+{
+	struct process_stat process;
+	struct thread state;
+	struct span text, found;
+	char path[PATH_MAX];
+
+	if (!kfile_read(&text, "/proc/%d/task/%d/cgroup", thread->pid, thread->tid) ||
+	    !parse_task_cgroup(text, "cpu", &found))
+		return NULL;
+	span_copy(path, sizeof(path), found);
+	if (!kfile_read(&text, "/proc/%d/task/%d/stat", thread->pid, thread->tid) ||
+	    !parse_task_stat(text, &state, &process) || state.now.state == 'Z')
+		return NULL;
+	return intern_text_in(&seen->held, path);
+}
+
+/* Threads with the same css_set have the same cgroup, so one that lives answers for the exited. */
+static void learn_cgroups(struct seen_tasks *seen)
+{
+	for (size_t i = 0, failures = 0; i < seen->nr_undescribed && failures < MOST_FAILED_READS;
+	     i++) {
+		const struct seen_task *task = &seen->threads->tasks[seen->undescribed[i]];
+		const char *cgroup;
+
+		if (find_in(seen->cgroups, task->css_set))
+			continue;
+		cgroup = read_cgroup(seen, &task->thread);
+		if (cgroup)
+			add_to(seen->cgroups, task->css_set)->cgroup = cgroup;
+		else
+			failures++;
+	}
+}
+
+static const char *process_name(const struct seen_tasks *seen, const struct named_thread *thread)
+{
+	const struct seen_task *leader = seen_tasks_find(seen, (uint32_t)thread->pid, 0);
+	const char *polled;
+
+	if (thread->tid == thread->pid)
+		return thread->comm;
+	if (leader)
+		return leader->thread.comm;
+	polled =
+		seen->names.find(seen->names.context, (struct task_id){ thread->pid, thread->pid });
+	return polled ? polled : thread->comm;
+}
+
+void seen_tasks_describe(struct seen_tasks *seen)
+{
+	learn_cgroups(seen);
+	for (size_t i = 0; i < seen->nr_undescribed; i++) {
+		struct seen_task *task = &seen->threads->tasks[seen->undescribed[i]];
+		const struct seen_task *alike = find_in_either(seen->cgroups, task->css_set);
+
+		task->cgroup = alike ? alike->cgroup : NULL;
+		TEXT_COPY(task->process_comm, process_name(seen, &task->thread));
+		task->described = true;
+	}
+	free(seen->undescribed);
+	seen->undescribed = NULL;
+	seen->nr_undescribed = 0;
+}
+
+static void hold_cgroups(struct intern_set *set, const struct seen_generation *both)
+{
+	for (int age = 0; age < 2; age++)
+		for (size_t i = 0; i < both[age].count; i++)
+			intern_hold(set, both[age].tasks[i].cgroup);
+}
+
+/* The kernel soon reuses the address of a css_set, so those are looked up again at each poll. */
+void seen_tasks_age(struct seen_tasks *seen)
+{
+	struct intern_set in_use = { 0 };
+
+	drop_older(seen->cgroups);
+	if (seen->threads->count > THREADS_IN_A_GENERATION)
+		drop_older(seen->threads);
+	hold_cgroups(&in_use, seen->cgroups);
+	hold_cgroups(&in_use, seen->threads);
+	intern_set_free(&seen->held);
+	seen->held = in_use;
+}
+
+void seen_tasks_free(struct seen_tasks *seen)
+{
+	for (int i = 0; i < 2; i++) {
+		drop_older(seen->cgroups);
+		drop_older(seen->threads);
+	}
+	intern_set_free(&seen->held);
+	free(seen->undescribed);
+}
 
 static const struct culprit unknown = { .kind = CULPRIT_UNKNOWN };
 
 static struct culprit culprit_of(const struct blame *blame, uint32_t tid)
 {
-	const struct seen_task *task = seen_tasks_find(blame->seen, tid);
+	const struct seen_task *task = seen_tasks_find(blame->seen, tid, 0);
 	struct culprit culprit = { .kind = CULPRIT_TASK };
 
 	if (!tid)
 		return (struct culprit){ .kind = CULPRIT_IDLE };
-	if (!task)
+	/* A thread that started after the wait has only taken over the ID of the culprit. */
+	if (!task || task->start_ticks > blame->end_ticks)
 		return unknown;
 	if (task->thread.pid == blame->victim->thread.pid)
 		return (struct culprit){ .kind = CULPRIT_SELF };
@@ -37,7 +211,7 @@ static void append_part(struct blame *blame, struct culprit holder)
 	blame->parts[blame->nr_parts++] = (struct wait_part){ holder, 0 };
 }
 
-/* Threads of one process that take turns make one part, and are looked up once. */
+/* Extends the last part if the thread is of the same process, and otherwise begins a new one. */
 static void add_part(struct blame *blame, uint32_t tid, uint64_t length_ns)
 {
 	struct part_member *member = &blame->members[tid % ARRAY_SIZE(blame->members)];
@@ -79,7 +253,7 @@ static uint64_t first_after(const struct switch_history *history, uint64_t time_
 	return low;
 }
 
-/* Who held the CPU up to that switch, or holds it still. */
+/* Who held the CPU until that switch. For history->end, who holds it now. */
 static uint32_t holder_before(const struct switch_history *history, uint64_t number)
 {
 	if (history->first == history->end || (number == history->first && number))
@@ -88,7 +262,7 @@ static uint32_t holder_before(const struct switch_history *history, uint64_t num
 				     : switch_at(history, number - 1)->next_tid;
 }
 
-/* With too many switches, equal steps of time are sampled, which favours no length of timeslice. */
+/* Looks at who ran at equal steps of time. Sampling switches instead would favour brief runners. */
 static void add_sampled_parts(struct blame *blame, const struct switch_history *history,
 			      uint64_t from_ns, uint64_t to_ns)
 {
@@ -123,7 +297,10 @@ static void add_time_on_cpu(struct blame *blame, size_t cpu, uint64_t from_ns, u
 	}
 }
 
-/* The lower, the surer that the victim was throttled then: its own cgroup cannot have run. */
+/*
+ * How likely it is that the victim was throttled while this holder had the CPU. 0, the likeliest,
+ * is for an idle CPU. 2 is for the victim's own cgroup, which cannot run while it is throttled.
+ */
 static int throttling_rank(const struct blame *blame, const struct culprit *holder)
 {
 	if (holder->kind == CULPRIT_IDLE)
@@ -134,7 +311,8 @@ static int throttling_rank(const struct blame *blame, const struct culprit *hold
 	return 1;
 }
 
-/* The kernel tells for how long the victim was throttled, but not when. */
+/* The kernel says for how long the victim was throttled but not when, so the likeliest parts pay.
+ */
 static void take_out_throttling(struct blame *blame, uint64_t throttled_ns)
 {
 	for (int rank = 0; rank <= 2; rank++) {
@@ -150,7 +328,7 @@ static void take_out_throttling(struct blame *blame, uint64_t throttled_ns)
 	}
 }
 
-/* The hooks remember the CPU before the last migration, but none before that. */
+/* The hooks remember the CPU that a waiting thread last left. Its time before that is unknown. */
 void blame_examine(struct blame *blame, const struct seen_task *victim,
 		   const struct hook_long_wait *long_wait, int cpu)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "collect/switches/switch_tracker.h"
+#include "collect/latency/switch_tracker.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -21,6 +22,7 @@ struct followed_cpu {
 
 struct followed_task {
 	int tid;
+	uint64_t start_ticks;  /* 0 unless we saw its fork */
 	int last_cpu;	       /* -1 until it has been seen to run */
 	uint64_t preempted_ns; /* 0 unless it is waiting to get back on */
 	int polls_since_exit;  /* 0 while it lives */
@@ -48,7 +50,7 @@ static struct followed_task *follow(struct switch_tracker *tracker, struct task_
 
 	if (map_get(&tracker->tasks_by_tid, (uint64_t)id.tid, &at))
 		return &tracker->tasks[at];
-	name = id.tid ? tracker->names.find(tracker->names.context, id) : "idle";
+	name = tracker->names.find(tracker->names.context, id);
 	map_set(&tracker->tasks_by_tid, (uint64_t)id.tid, tracker->nr_tasks);
 	task = ARRAY_APPEND(tracker->tasks, tracker->nr_tasks);
 	*task = (struct followed_task){ .tid = id.tid, .last_cpu = -1 };
@@ -56,15 +58,28 @@ static struct followed_task *follow(struct switch_tracker *tracker, struct task_
 	return task;
 }
 
+/* The task's entry in the log for this CPU. */
+static struct stay *stay_of(struct switch_tracker *tracker, struct task_id id, int cpu)
+{
+	const struct followed_task *task = follow(tracker, id);
+	struct logged_thread *thread = latency_log_thread(
+		&tracker->log, (struct thread_id){ id.pid, id.tid, task->start_ticks });
+
+	memcpy(thread->comm, task->comm, sizeof(thread->comm));
+	return logged_thread_stay(thread, cpu);
+}
+
+/* Gives the task the CPU's time since the last switch or poll. The idle task's is not logged. */
 static void credit(struct switch_tracker *tracker, struct task_id id, int cpu, uint64_t until_ns)
 {
 	struct followed_cpu *followed = &tracker->cpus[cpu];
 
-	log_builder_run(&tracker->builder, id, cpu)->run_ns +=
-		clamped_delta(followed->since_ns, until_ns);
+	if (id.tid)
+		stay_of(tracker, id, cpu)->run_ns += clamped_delta(followed->since_ns, until_ns);
 	followed->since_ns = MAX(followed->since_ns, until_ns);
 }
 
+/* A task that has lost its IDs is taken to be the last one that exited, on this CPU if any did. */
 static struct task_id identify(const struct switch_tracker *tracker, int cpu, struct task_id id)
 {
 	if (id.tid != EXITING_ID && id.pid != EXITING_ID)
@@ -74,21 +89,24 @@ static struct task_id identify(const struct switch_tracker *tracker, int cpu, st
 
 static void arrive(struct switch_tracker *tracker, struct task_id id, int cpu, uint64_t time_ns)
 {
+	struct machine_latency *machine = &tracker->log.machine;
 	struct followed_task *task = follow(tracker, id);
+	const uint64_t wait_ns = clamped_delta(task->preempted_ns, time_ns);
 
-	log_builder_run(&tracker->builder, id, cpu)->timeslices++;
+	machine_latency_cpu(machine, cpu)->switches++;
 	if (!id.tid)
 		return;
+	stay_of(tracker, id, cpu)->timeslices++;
 	if (task->last_cpu >= 0 && task->last_cpu != cpu)
-		log_builder_count_moves(&tracker->builder, (struct move){ task->last_cpu, cpu, 1 });
+		machine_latency_add_move(machine, (struct move){ task->last_cpu, cpu, 1 });
 	if (task->preempted_ns)
-		log_builder_count_preempted(&tracker->builder,
-					    clamped_delta(task->preempted_ns, time_ns), 1);
+		histogram_add(&machine->preempted, (struct bucket_count){ bucket_of(wait_ns), 1 },
+			      wait_ns, wait_ns);
 	task->last_cpu = cpu;
 	task->preempted_ns = 0;
 }
 
-/* Each switch is told twice, going out and coming in; the second finds its work done. */
+/* perf has two records of each switch, one for each task. The second changes nothing. */
 static void feed_switch(struct switch_tracker *tracker, const struct switch_record *record)
 {
 	struct followed_cpu *cpu = &tracker->cpus[record->cpu];
@@ -110,16 +128,18 @@ static void feed_switch(struct switch_tracker *tracker, const struct switch_reco
 
 static void feed_fork(struct switch_tracker *tracker, const struct switch_record *record)
 {
-	struct followed_task child = { .tid = record->task.tid, .last_cpu = -1 };
+	struct followed_task child = { .tid = record->task.tid,
+				       .start_ticks = record->start_ticks,
+				       .last_cpu = -1 };
 
 	TEXT_COPY(child.comm, follow(tracker, record->other)->comm);
 	*follow(tracker, record->task) = child;
 }
 
-/* Nobody's whereabouts can be trusted across a hole in the records. */
+/* After lost records, we no longer know where any task last ran or whether it is waiting. */
 static void feed_loss(struct switch_tracker *tracker, const struct switch_record *record)
 {
-	tracker->builder.log.lost += record->lost;
+	tracker->log.lost += record->lost;
 	switch_tracker_watch(tracker, record->cpu, record->time_ns);
 	for (size_t i = 0; i < tracker->nr_tasks; i++) {
 		tracker->tasks[i].last_cpu = -1;
@@ -188,28 +208,32 @@ static void forget_exited(struct switch_tracker *tracker)
 	tracker->nr_tasks = kept;
 }
 
-struct switch_log *switch_tracker_close_log(struct switch_tracker *tracker,
-					    const struct sample *sample)
+static struct latency_log *take_log(struct switch_tracker *tracker)
 {
-	struct switch_log *log = &tracker->builder.log;
+	struct latency_log *log = xmemdup(&tracker->log, 1, sizeof(*log));
 
+	tracker->log = (struct latency_log){ 0 };
+	return log;
+}
+
+struct latency_log *switch_tracker_close_log(struct switch_tracker *tracker,
+					     const struct sample *sample)
+{
 	seed_silent_cpus(tracker, sample);
 	for (int cpu = 0; (size_t)cpu < tracker->nr_cpus; cpu++) {
 		if (!tracker->cpus[cpu].watched)
 			continue;
-		log_builder_run(&tracker->builder, (struct task_id){ 0, 0 }, cpu);
+		machine_latency_cpu(&tracker->log.machine, cpu);
 		credit(tracker, tracker->cpus[cpu].current, cpu, sample->monotonic_ns);
 	}
-	for (struct run_total *run = log->runs; run < ARRAY_END(log->runs, log->nr_runs); run++)
-		TEXT_COPY(run->comm, follow(tracker, (struct task_id){ run->pid, run->tid })->comm);
 	forget_exited(tracker);
-	return log_builder_finish(&tracker->builder);
+	return take_log(tracker);
 }
 
 void switch_tracker_free(struct switch_tracker *tracker)
 {
 	map_free(&tracker->tasks_by_tid);
-	switch_log_free(log_builder_finish(&tracker->builder));
+	latency_log_free(take_log(tracker));
 	free(tracker->cpus);
 	free(tracker->tasks);
 }

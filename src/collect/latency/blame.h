@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Shares a long wait among everything that held the CPU during it. The parts always add up to the
+ * wait: any time that cannot be explained is blamed on CULPRIT_UNKNOWN.
+ *
+ * The hooks keep a history of each CPU's latest switches, which holds only times and thread IDs. A
+ * thread may have exited by the time that it is blamed, so struct seen_tasks remembers the name,
+ * process and cgroup of each thread that the hooks have reported lately.
+ */
+#ifndef SCHEDTOP_COLLECT_LATENCY_BLAME_H
+#define SCHEDTOP_COLLECT_LATENCY_BLAME_H
+
+#include "collect/latency/collector.h"
+#include "collect/latency/hooks_abi.h"
+
+struct seen_task {
+	struct named_thread thread;
+	uint64_t start_ticks;
+	char process_comm[SHORT_COMM_SIZE];
+	const char *cgroup; /* interned; NULL if unknown */
+	uint64_t css_set;
+	uint64_t seen_ns;
+	bool described; /* process_comm and cgroup are up to date */
+};
+
+struct seen_generation {
+	struct seen_task *tasks;
+	size_t count;
+	struct map positions;
+};
+
+/*
+ * Each table has two generations. New entries go in the first, and lookups try both. Dropping the
+ * second from time to time bounds the memory. Zero-initialise the structure, and set the names.
+ */
+struct seen_tasks {
+	struct task_names names;
+	struct seen_generation threads[2];
+	struct seen_generation cgroups[2]; /* by css_set; only .cgroup is used */
+	size_t *undescribed;		   /* positions in threads[0] */
+	size_t nr_undescribed;
+	struct intern_set held; /* every cgroup that has been handed out since the last poll */
+};
+
+void seen_tasks_note(struct seen_tasks *seen, const struct hook_total *total, uint64_t start_ticks);
+/* Looks up the process's name and the cgroup of each thread that was noted since the last call. */
+void seen_tasks_describe(struct seen_tasks *seen);
+/*
+ * With @start_ticks 0, finds the youngest thread with that ID. NULL if none is known. The pointer
+ * is good until the next note.
+ */
+const struct seen_task *seen_tasks_find(const struct seen_tasks *seen, uint32_t tid,
+					uint64_t start_ticks);
+/* Call it after each poll. */
+void seen_tasks_age(struct seen_tasks *seen);
+void seen_tasks_free(struct seen_tasks *seen);
+
+/* Switches number @first to @end - 1 of one CPU. Number N is at ring[N & mask]. */
+struct switch_history {
+	const struct hook_switch *ring;
+	uint64_t mask;
+	uint64_t first;
+	uint64_t end;
+};
+
+/* A stretch of the wait during which one process, or one kind of culprit, held the CPU. */
+struct wait_part {
+	struct culprit holder;
+	uint64_t
+		throttled_ns; /* moved from holder.wait_ns; it counts as the start of the stretch */
+};
+
+/* A cache entry, which says that a thread belongs to the last part and need not be looked up. */
+struct part_member {
+	uint32_t tid;
+	uint64_t part; /* the entry is valid while this equals blame.parts_ever */
+};
+
+struct blame {
+	const struct switch_history *histories; /* by CPU */
+	size_t nr_cpus;
+	const struct seen_tasks *seen;
+	/* If a wait spans more switches than this on one CPU, only this many are sampled. */
+	size_t most_switches;
+	uint64_t end_ticks; /* when the wait ended, in the unit of start_ticks */
+
+	/* The wait that was examined last, in order of time. */
+	const struct seen_task *victim;
+	struct wait_part *parts;
+	size_t nr_parts;
+	size_t room;
+	size_t nr_examined; /* switches */
+	bool sampled;
+
+	uint64_t parts_ever;
+	struct part_member members[16]; /* by a hash of the tid */
+};
+
+/* @cpu is where the wait ended. */
+void blame_examine(struct blame *blame, const struct seen_task *victim,
+		   const struct hook_long_wait *wait, int cpu);
+/* These two are about the wait that was examined last. */
+void blame_add_to(const struct blame *blame, struct culprits *list);
+/* Fills in the culprits and the strip, given worst->wait_ns. */
+void blame_describe(const struct blame *blame, struct worst_wait *worst);
+void blame_free(struct blame *blame);
+
+#endif

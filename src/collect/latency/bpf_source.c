@@ -1,0 +1,414 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The source of the latency log that loads hooks.bpf.c. hooks_abi.h describes the memory that the
+ * two share.
+ *
+ * Time is cut into periods, each of which ends with a drain. A drain turns the hooks to their other
+ * buffer, and then reads the buffer of the period that has ended: first the totals, which also name
+ * the threads, and then the long waits, which are shared among their culprits. A log has the
+ * periods from one poll to the next. That is a single period, unless a buffer filled up meanwhile.
+ */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "collect/bpf/object.h"
+#include "collect/latency/blame.h"
+#include "collect/namespaces.h"
+
+enum {
+	/*
+	 * Limits on hook_constants.capacity, a unit of which takes about 200 bytes on each CPU.
+	 * It is halved, down to the least, until all CPUs together are within the last limit.
+	 */
+	MOST_CAPACITY = 1 << 14,
+	LEAST_CAPACITY = 1 << 11,
+	CAPACITY_OF_MACHINE = 1 << 18,
+
+	/* How many switches we look at to blame long waits. This bounds our CPU time. */
+	SWITCHES_EXAMINED_PER_S = 300000,
+	SWITCHES_EXAMINED_PER_DRAIN = 8192,
+	LEAST_SWITCHES_PER_WAIT = 8,
+
+	/* These and worst_in_a_log bound the size of a sample. */
+	NAMED_CULPRITS_OF_A_THREAD = 12,
+	LEAST_WORST_WAIT_NS = NS_PER_MS
+};
+
+static const struct worst_limits worst_in_a_log = { .in_all = 48, .per_process = 2 };
+
+enum shared_array_id {
+	CPUS,
+	TOTALS,
+	LONG_WAITS,
+	HISTORY,
+	NR_ARRAYS
+};
+
+struct hooks {
+	struct object *object;
+	struct shared_array arrays[NR_ARRAYS];
+	struct hook_constants constants;
+	size_t nr_cpus;
+	int64_t monotonic_offset_ns;
+	int64_t boottime_offset_ns;
+	uint64_t period;      /* as in struct hook_cpu */
+	uint32_t *running;    /* by CPU: the thread that was on it at the start of the period */
+	uint64_t missed_runs; /* by the last poll */
+	bool polled;	      /* the log under way began at a poll */
+	struct latency_log log;
+	struct seen_tasks seen;
+};
+
+static struct hook_cpu *cpu_at(const struct hooks *hooks, size_t cpu)
+{
+	return (struct hook_cpu *)hooks->arrays[CPUS].items + cpu;
+}
+
+static uint64_t kernel_time_ns(const struct hooks *hooks)
+{
+	return monotonic_ns() - (uint64_t)hooks->monotonic_offset_ns;
+}
+
+/* From the kernel's own CLOCK_BOOTTIME to the unit of start_ticks. */
+static uint64_t start_ticks_of(const struct hooks *hooks, uint64_t boottime_ns)
+{
+	return ticks_of(boottime_ns + (uint64_t)hooks->boottime_offset_ns);
+}
+
+/* A hook is over within a microsecond, unless a hypervisor has stopped its CPU. */
+static bool await_hook(const struct hook_cpu *cpu)
+{
+	enum {
+		SPINS = 1000,
+		NAPS = 10000,
+		NAP_US = 100
+	};
+
+	for (int tries = 0; tries < SPINS + NAPS; tries++) {
+		if (!__atomic_load_n(&cpu->in_hook, __ATOMIC_SEQ_CST))
+			return true;
+		if (tries >= SPINS)
+			usleep(NAP_US);
+	}
+	return false;
+}
+
+/* Turns the hooks to their other buffers, and returns the period that has ended. */
+static uint64_t begin_period(struct hooks *hooks)
+{
+	const uint64_t ended = hooks->period;
+
+	hooks->period = (kernel_time_ns(hooks) & ~UINT64_C(1)) | (~ended & 1);
+	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++)
+		__atomic_store_n(&cpu_at(hooks, cpu)->period, hooks->period, __ATOMIC_SEQ_CST);
+	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++)
+		hooks->log.lost += !await_hook(cpu_at(hooks, cpu));
+	return ended;
+}
+
+static struct logged_thread *entry_of(struct hooks *hooks, const struct seen_task *task)
+{
+	return latency_log_thread(
+		&hooks->log,
+		(struct thread_id){ task->thread.pid, task->thread.tid, task->start_ticks });
+}
+
+static void add_waits(struct hooks *hooks, struct latency *own, const struct hook_total *total,
+		      int cpu)
+{
+	const struct bucket_count waits = { total->what & TOTAL_BUCKET_MASK, total->count };
+	struct machine_latency *machine = &hooks->log.machine;
+
+	histogram_add(&own->waits, waits, total->wait_ns, total->max_wait_ns);
+	histogram_add(&machine_latency_cpu(machine, cpu)->waits, waits, total->wait_ns,
+		      total->max_wait_ns);
+	if (total->what & TOTAL_PREEMPTED)
+		histogram_add(&machine->preempted, waits, total->wait_ns, total->max_wait_ns);
+	if (total->max_wait_ns < LONG_WAIT_NS)
+		culprits_add(&own->delayed_by,
+			     &(struct culprit){ .kind = CULPRIT_SHORT, .wait_ns = total->wait_ns });
+}
+
+static void add_timeslices(struct hooks *hooks, const struct hook_total *total, int cpu)
+{
+	const struct thread_id id = { (int)total->pid, (int)total->tid,
+				      start_ticks_of(hooks, total->start_boottime) };
+	struct logged_thread *thread = latency_log_thread(&hooks->log, id);
+	struct stay *stay = logged_thread_stay(thread, cpu);
+
+	seen_tasks_note(&hooks->seen, total, id.start_ticks);
+	stay->run_ns += total->run_ns;
+	stay->timeslices += total->count;
+	if (!thread->parent_pid)
+		thread->parent_pid = (int)total->parent_pid;
+	if (!(total->what & TOTAL_NO_WAIT))
+		add_waits(hooks, &thread->latency, total, cpu);
+}
+
+static void take_totals(struct hooks *hooks, int cpu, uint64_t ended)
+{
+	const struct hook_buffer *buffer = &cpu_at(hooks, (size_t)cpu)->buffers[ended & 1];
+	const struct hook_total *total = hooks->arrays[TOTALS].items;
+	const struct seen_task *running;
+
+	total += (2 * (size_t)cpu + (ended & 1)) * hooks->constants.capacity;
+	for (uint32_t left = buffer->nr_totals; left; left--, total++) {
+		if (total->what & TOTAL_MIGRATIONS)
+			machine_latency_add_move(&hooks->log.machine,
+						 (struct move){ (int)(total->tid >> 16),
+								(int)(total->tid & 0xffff),
+								total->count });
+		else
+			add_timeslices(hooks, total, cpu);
+	}
+	if (buffer->nr_switches) {
+		machine_latency_cpu(&hooks->log.machine, cpu)->switches += buffer->nr_switches;
+		hooks->running[cpu] = buffer->running_tid;
+	}
+	/* The hooks add up a timeslice when it ends, so the one that is going on is not in yet. */
+	running = seen_tasks_find(&hooks->seen, hooks->running[cpu], 0);
+	if (running)
+		logged_thread_stay(entry_of(hooks, running), cpu)->run_ns +=
+			clamped_delta(MAX(buffer->last_switch_ns, ended), hooks->period);
+	hooks->log.lost += buffer->lost;
+	hooks->log.hook_ns += buffer->cost_ns;
+}
+
+/* The hooks go on overwriting the oldest switches while we read, so those are left out. */
+static struct switch_history history_of(const struct hooks *hooks, size_t cpu)
+{
+	const uint64_t capacity = hooks->constants.capacity;
+	const uint64_t end = __atomic_load_n(&cpu_at(hooks, cpu)->nr_switches, __ATOMIC_ACQUIRE);
+	const struct hook_switch *rings = hooks->arrays[HISTORY].items;
+
+	return (struct switch_history){ rings + cpu * capacity, capacity - 1,
+					clamped_delta(capacity - capacity / 8, end), end };
+}
+
+/* How many switches may be examined for the long waits of a period. */
+struct budget {
+	size_t each;  /* for every wait */
+	size_t spare; /* shared by the waits that need more */
+};
+
+static struct budget budget_of(const struct hooks *hooks, uint64_t ended)
+{
+	const double all = SWITCHES_EXAMINED_PER_DRAIN +
+			   SWITCHES_EXAMINED_PER_S * seconds(clamped_delta(ended, hooks->period));
+	double waits = 1, each;
+
+	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++)
+		waits += cpu_at(hooks, cpu)->buffers[ended & 1].nr_long_waits;
+	each = CLAMP(all / 2 / waits, LEAST_SWITCHES_PER_WAIT, MOST_CAPACITY);
+	return (struct budget){ (size_t)each, (size_t)MAX(all - each * waits, 0) };
+}
+
+static struct named_thread waker_of(const struct seen_tasks *seen, const struct hook_wait *wait)
+{
+	const struct task_id id = { (int)wait->waker_pid, (int)wait->waker_tid };
+	const struct seen_task *task = seen_tasks_find(seen, wait->waker_tid, 0);
+	const char *name = task ? task->thread.comm : seen->names.find(seen->names.context, id);
+	struct named_thread waker = { id.pid, id.tid, "" };
+
+	TEXT_COPY(waker.comm, name ? name : "?");
+	return waker;
+}
+
+/* What to add to a time from the hooks to have it on another clock. */
+struct clock_shifts {
+	uint64_t realtime_ns;
+	uint64_t boottime_ns;
+};
+
+static void add_long_wait(struct hooks *hooks, struct blame *blame,
+			  const struct hook_long_wait *wait, int cpu, struct clock_shifts shifts)
+{
+	const struct seen_task *victim = seen_tasks_find(
+		&hooks->seen, wait->wait.tid, start_ticks_of(hooks, wait->start_boottime));
+	const uint64_t wait_ns = wait->end_ns - wait->wait.start_ns;
+	struct worst_waits *list = &hooks->log.machine.worst;
+	struct worst_wait worst;
+
+	if (!victim)
+		return;
+	blame->end_ticks = ticks_of(wait->end_ns + shifts.boottime_ns);
+	blame_examine(blame, victim, wait, cpu);
+	blame_add_to(blame, &entry_of(hooks, victim)->latency.delayed_by);
+	if (wait_ns < LEAST_WORST_WAIT_NS ||
+	    !worst_waits_would_keep(list, worst_in_a_log, victim->thread.pid, wait_ns))
+		return;
+	worst = (struct worst_wait){ .thread = victim->thread,
+				     .cpu = cpu,
+				     .realtime_ns = wait->end_ns + shifts.realtime_ns,
+				     .wait_ns = wait_ns,
+				     .cause = (enum wait_cause)wait->wait.cause };
+	if (cause_has_waker(worst.cause))
+		worst.waker = waker_of(&hooks->seen, &wait->wait);
+	blame_describe(blame, &worst);
+	worst_waits_add(list, worst_in_a_log, &worst);
+}
+
+static void take_long_waits(struct hooks *hooks, uint64_t ended)
+{
+	const uint64_t now_ns = kernel_time_ns(hooks);
+	const struct clock_shifts shifts = { clock_ns(CLOCK_REALTIME) - now_ns,
+					     clock_ns(CLOCK_BOOTTIME) - now_ns };
+	const size_t room = hooks->constants.capacity / TOTALS_PER_LONG_WAIT;
+	struct switch_history *histories = xcalloc(hooks->nr_cpus, sizeof(*histories));
+	struct blame blame = { .histories = histories,
+			       .nr_cpus = hooks->nr_cpus,
+			       .seen = &hooks->seen };
+	struct budget budget = budget_of(hooks, ended);
+
+	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++) {
+		const struct hook_long_wait *wait = hooks->arrays[LONG_WAITS].items;
+
+		wait += (2 * cpu + (ended & 1)) * room;
+		for (uint32_t left = cpu_at(hooks, cpu)->buffers[ended & 1].nr_long_waits; left;
+		     left--, wait++) {
+			histories[cpu] = history_of(hooks, cpu);
+			if (wait->wait.moved_ns)
+				histories[wait->wait.moved_from_cpu] =
+					history_of(hooks, wait->wait.moved_from_cpu);
+			blame.most_switches = budget.each + budget.spare;
+			add_long_wait(hooks, &blame, wait, (int)cpu, shifts);
+			budget.spare -=
+				MIN(budget.spare, clamped_delta(budget.each, blame.nr_examined));
+		}
+	}
+	blame_free(&blame);
+	free(histories);
+}
+
+/* It drains up to the present, which at a poll is only microseconds after @until_ns. */
+static void hooks_drain(void *state, uint64_t until_ns)
+{
+	struct hooks *hooks = state;
+	uint64_t ended;
+
+	(void)until_ns;
+	object_clear_wakeups(hooks->object);
+	ended = begin_period(hooks);
+	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++)
+		take_totals(hooks, (int)cpu, ended);
+	seen_tasks_describe(&hooks->seen);
+	take_long_waits(hooks, ended);
+	for (size_t cpu = 0; cpu < hooks->nr_cpus; cpu++)
+		cpu_at(hooks, cpu)->buffers[ended & 1] = (struct hook_buffer){ 0 };
+}
+
+static void finish_entry(const struct seen_tasks *seen, struct logged_thread *thread)
+{
+	const struct seen_task *task =
+		seen_tasks_find(seen, (uint32_t)thread->id.tid, thread->id.start_ticks);
+	struct culprits *list = &thread->latency.delayed_by;
+	/* This is the time of long waits for which the hooks had no room. */
+	const uint64_t left_ns =
+		clamped_delta(culprits_total_ns(list), thread->latency.waits.sum_ns);
+
+	TEXT_COPY(thread->comm, task ? task->thread.comm : "?");
+	thread->cgroup = task ? task->cgroup : NULL;
+	culprits_add(list, &(struct culprit){ .kind = CULPRIT_UNKNOWN, .wait_ns = left_ns });
+	culprits_trim(list, NAMED_CULPRITS_OF_A_THREAD);
+}
+
+static struct latency_log *take_log(struct hooks *hooks)
+{
+	struct latency_log *log = xmemdup(&hooks->log, 1, sizeof(*log));
+
+	hooks->log = (struct latency_log){ 0 };
+	return log;
+}
+
+static struct latency_log *hooks_finish(void *state, struct sample *sample)
+{
+	struct hooks *hooks = state;
+	struct latency_log *log = take_log(hooks);
+	const uint64_t missed_runs = object_missed_runs(hooks->object);
+
+	log->timed = true;
+	log->lost += clamped_delta(hooks->missed_runs, missed_runs);
+	hooks->missed_runs = MAX(hooks->missed_runs, missed_runs);
+	/* A CPU that never switched was followed all the same. */
+	for (size_t i = 0; i < sample->nr_cpus; i++)
+		machine_latency_cpu(&log->machine, sample->cpus[i].id);
+	for (size_t i = 0; i < log->nr_threads; i++)
+		finish_entry(&hooks->seen, &log->threads[i]);
+	intern_hold_all(&sample->held, &hooks->seen.held);
+	seen_tasks_age(&hooks->seen);
+	if (hooks->polled)
+		return log;
+	hooks->polled = true;
+	latency_log_free(log);
+	return NULL;
+}
+
+static int hooks_fd(const void *state)
+{
+	return object_wakeup_fd(((const struct hooks *)state)->object);
+}
+
+static void hooks_close(void *state)
+{
+	struct hooks *hooks = state;
+
+	object_close(hooks->object);
+	latency_log_free(take_log(hooks));
+	seen_tasks_free(&hooks->seen);
+	free(hooks->running);
+	free(hooks);
+}
+
+static int load(struct hooks *hooks, struct error *error)
+{
+	const size_t cpus = hooks->nr_cpus;
+	size_t capacity = MOST_CAPACITY;
+
+	if (!proc_has_global_pids())
+		return error_set(error, "BPF's task IDs would not match /proc in a PID namespace");
+	while (capacity > LEAST_CAPACITY && capacity * cpus > CAPACITY_OF_MACHINE)
+		capacity /= 2;
+	hooks->constants.capacity = (uint32_t)capacity;
+#ifdef __x86_64__
+	hooks->constants.stores_are_ordered = true;
+#endif
+	hooks->arrays[CPUS] = (struct shared_array){ "cpus", cpus, NULL };
+	hooks->arrays[TOTALS] = (struct shared_array){ "totals", 2 * cpus * capacity, NULL };
+	hooks->arrays[LONG_WAITS] =
+		(struct shared_array){ "long_waits", 2 * cpus * capacity / TOTALS_PER_LONG_WAIT,
+				       NULL };
+	hooks->arrays[HISTORY] = (struct shared_array){ "history", cpus * capacity, NULL };
+	hooks->object =
+		object_load(&(struct object_plan){ .image = IMAGE_HOOKS,
+						   .constants = &hooks->constants,
+						   .constants_size = sizeof(hooks->constants),
+						   .arrays = hooks->arrays,
+						   .nr_arrays = NR_ARRAYS,
+						   .wakeup_map = "wakeups" },
+			    error);
+	if (!hooks->object)
+		return -1;
+	begin_period(hooks);
+	return object_attach(hooks->object, error);
+}
+
+static void *hooks_open(const struct sample *latest, struct task_names names, struct error *error)
+{
+	struct hooks *hooks = xcalloc(1, sizeof(*hooks));
+
+	(void)latest;
+	hooks->nr_cpus = object_possible_cpus();
+	hooks->running = xcalloc(hooks->nr_cpus, sizeof(*hooks->running));
+	hooks->monotonic_offset_ns = clock_offset_ns("monotonic");
+	hooks->boottime_offset_ns = clock_offset_ns("boottime");
+	hooks->seen.names = names;
+	if (!load(hooks, error))
+		return hooks;
+	hooks_close(hooks);
+	return NULL;
+}
+
+const struct latency_source bpf_source = { hooks_open, hooks_fd, hooks_drain, hooks_finish,
+					   hooks_close };

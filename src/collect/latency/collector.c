@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+#include "collect/latency/collector.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collect/kfile.h"
+#include "collect/perf/checks.h"
+#include "collect/proc/tasks.h"
+
+struct latency_reader {
+	const struct latency_source *source;
+	void *state;
+	struct error no_bpf;
+};
+
+static void *open_source(const struct latency_source *source, const struct collection *collection,
+			 const struct sample *latest, struct error *error)
+{
+	if (!kfile_is_foreign())
+		return source->open(latest, (struct task_names){ tasks_name_of, collection->tasks },
+				    error);
+	error_set(error, "--latency needs this machine, not --sysroot");
+	return NULL;
+}
+
+int latency_start(struct collection *collection, const struct sample *latest, struct error *error)
+{
+	struct latency_reader reader = { .source = &bpf_source };
+
+	reader.state = open_source(reader.source, collection, latest, &reader.no_bpf);
+	if (!reader.state) {
+		reader.source = &perf_source;
+		reader.state = open_source(reader.source, collection, latest, error);
+	}
+	if (!reader.state)
+		return -1;
+	collection->latency = xmemdup(&reader, 1, sizeof(reader));
+	return 0;
+}
+
+void latency_stop(struct collection *collection)
+{
+	if (collection->latency)
+		collection->latency->source->close(collection->latency->state);
+	free(collection->latency);
+	collection->latency = NULL;
+}
+
+const char *latency_why_no_bpf(const struct collection *collection)
+{
+	const struct latency_reader *reader = collection->latency;
+
+	return reader && reader->source == &perf_source ? reader->no_bpf.message : NULL;
+}
+
+/*
+ * Copies the log with the briefest exited threads of each living process merged into one entry, so
+ * that a storm of threads does not swell the sample.
+ */
+static struct latency_log *merge_brief_threads(struct latency_log *log, const struct sample *sample)
+{
+	struct latency_log *merged = xmemdup(log, 1, sizeof(*log));
+	struct map lost_threads = { 0 }; /* the living processes that did */
+	size_t unused;
+
+	merged->threads = NULL;
+	merged->nr_threads = 0;
+	merged->threads_by_id = (struct map){ 0 };
+	log->machine = (struct machine_latency){ 0 };
+	for (size_t i = 0; i < sample->nr_threads; i++)
+		if (sample->threads[i].exited_threads_ns)
+			map_set(&lost_threads, (uint64_t)sample->threads[i].pid, 0);
+	for (size_t i = 0; i < log->nr_threads; i++) {
+		struct thread_id id = log->threads[i].id;
+
+		if (map_get(&lost_threads, (uint64_t)id.pid, &unused) &&
+		    !sample_thread(sample, id.tid) &&
+		    logged_thread_total(&log->threads[i]).run_ns < LEAST_NAMED_RUN_NS)
+			id = (struct thread_id){ .pid = id.pid, .tid = MERGED_TID };
+		logged_thread_add(latency_log_thread(merged, id), &log->threads[i]);
+	}
+	map_free(&lost_threads);
+	latency_log_free(log);
+	return merged;
+}
+
+/* This comes before the scan of threads, which forgets the names of those that have exited. */
+static void latency_poll(void *state, struct sample *sample)
+{
+	const struct latency_reader *reader = ((struct collection *)state)->latency;
+
+	if (reader)
+		reader->source->drain(reader->state, sample->monotonic_ns);
+}
+
+static void latency_scan(void *state, struct sample *sample)
+{
+	const struct collection *collection = state;
+
+	if (!collection->latency)
+		return;
+	sample->latency = collection->latency->source->finish(collection->latency->state, sample);
+	if (!sample->latency)
+		return;
+	/* If the poll skipped threads, one that is not in the sample need not have exited. */
+	if (!sample->threads_unread) {
+		tasks_add_recorded(collection->tasks, sample);
+		sample->latency = merge_brief_threads(sample->latency, sample);
+	}
+	latency_log_seal(sample->latency);
+}
+
+static int latency_fd(const void *state)
+{
+	const struct latency_reader *reader = ((const struct collection *)state)->latency;
+
+	return reader ? reader->source->fd(reader->state) : -1;
+}
+
+static void latency_drain(void *state)
+{
+	const struct latency_reader *reader = ((struct collection *)state)->latency;
+
+	reader->source->drain(reader->state, monotonic_ns());
+}
+
+static void latency_close(void *collection)
+{
+	latency_stop(collection);
+}
+
+static bool can_open(const struct latency_source *source, const struct collection *collection,
+		     const struct sample *sample, struct error *refusal)
+{
+	void *state = open_source(source, collection, sample, refusal);
+
+	if (state)
+		source->close(state);
+	return state;
+}
+
+static void check_task_iterator(struct checks *checks)
+{
+	struct check *check = check_add(checks, "task_iterator", "many threads");
+	struct task_iterator iterator = { 0 };
+	struct error refusal;
+
+	if (task_iterator_load(&iterator, &refusal))
+		check_state(check, true, "a BPF iterator reads them all in one pass");
+	else
+		check_state(check, false, "each is read from /proc, which costs more: %s",
+			    refusal.message);
+	task_iterator_close(&iterator);
+}
+
+static void latency_check(void *collection, const struct sample *sample, struct checks *checks)
+{
+	struct check *check = check_add(checks, "exact", "--exact");
+	struct error no_bpf, no_perf;
+	const bool has_bpf = can_open(&bpf_source, collection, sample, &no_bpf);
+
+	if (has_bpf) {
+		check_state(check, true, "BPF follows every context switch");
+	} else if (can_open(&perf_source, collection, sample, &no_perf)) {
+		check_state(check, true, "context-switch records can be read");
+	} else if (!perf_check_cpus_refused(sample, check)) {
+		check_state(check, false, "perf's rings cannot be mapped");
+		check_remedy(check, "Allow more locked memory:",
+			     "sudo sysctl kernel.perf_event_mlock_kb=2048");
+	}
+	check = check_add(checks, "latency", "--latency");
+	if (has_bpf)
+		check_state(check, true, "BPF times every wait, and finds who ran meanwhile");
+	else
+		check_state(check, false, "no p99 or max, and \"delayed by\" is estimated: %s",
+			    no_bpf.message);
+	check_task_iterator(checks);
+}
+
+const struct collector exact_collector = {
+	.poll = latency_poll,
+	.scan = latency_scan,
+	.fd = latency_fd,
+	.drain = latency_drain,
+	.close = latency_close,
+	.check = latency_check,
+};

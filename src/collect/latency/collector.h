@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The collector of --latency, which follows every context switch and gives each sample a latency
+ * log (model/latency/log.h). The log comes from one of two sources:
+ *
+ *   bpf_source.c    loads hooks.bpf.c, which adds up the waits in the kernel. For each long wait,
+ *                   blame.c then looks up who held the CPU.
+ *   perf_source.c   is used where BPF does not load. It reads perf's record of every switch, and
+ *                   switch_tracker.c adds them up.
+ *
+ * Either may fill its buffers between polls. It then makes a descriptor readable, and the main loop
+ * has it drain them into the log that is under way.
+ */
+#ifndef SCHEDTOP_COLLECT_LATENCY_COLLECTOR_H
+#define SCHEDTOP_COLLECT_LATENCY_COLLECTOR_H
+
+#include "base/error.h"
+#include "collect/collector.h"
+
+/* Samples have a log from the second poll after this. The error says what is missing. */
+int latency_start(struct collection *collection, const struct sample *latest, struct error *error);
+void latency_stop(struct collection *collection);
+/* If it has been started and had to fall back on perf: why BPF did not load. Otherwise NULL. */
+const char *latency_why_no_bpf(const struct collection *collection);
+
+struct task_id {
+	int pid;
+	int tid;
+};
+
+/* Finds the name of a task that the polls know, or gives NULL. */
+struct task_names {
+	const char *(*find)(const void *context, struct task_id id);
+	const void *context;
+};
+
+struct latency_source {
+	/* Returns the state that the other functions take. Fails unless it can follow every CPU. */
+	void *(*open)(const struct sample *latest, struct task_names names, struct error *error);
+	/* Readable when a buffer is filling up, and should be drained before the next poll. */
+	int (*fd)(const void *state);
+	void (*drain)(void *state, uint64_t until_ns);
+	/*
+	 * Ends the log, after a drain up to the sample's time and once the sample has its threads.
+	 * Returns NULL if the log does not cover the whole interval on every CPU.
+	 */
+	struct latency_log *(*finish)(void *state, struct sample *sample);
+	void (*close)(void *state);
+};
+
+extern const struct latency_source bpf_source, perf_source;
+
+#endif

@@ -1,0 +1,624 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Times every wait for a CPU, from a wakeup, a fork or a preemption to the switch that ends it.
+ *
+ * A thread that is waiting has a slot in the map "waits". The switch that ends the wait adds it to
+ * a total for that thread and bucket. A long wait is also passed on by itself, and user space looks
+ * up who ran during it in the CPU's history of switches. hooks_abi.h describes the shared memory.
+ *
+ * Waits are timed with our own clock. The kernel's sched_info uses the run queue's, which a wakeup
+ * that preempts does not update, so it has such a wait as 0.
+ */
+#include "collect/bpf/kernel.bpf.h"
+#include "collect/latency/hooks_abi.h"
+
+enum {
+	WAIT_SLOTS = 1 << 16,
+	INDEX_PROBES = 4,
+	/* The hooks time one call of their own in this many. A prime matches no pattern of calls.
+	 */
+	CALLS_PER_TIMED_CALL = 61
+};
+
+const volatile struct hook_constants constants;
+
+/* Arrays are allocated at load, so no hook allocates under a run queue's lock. */
+#define ARRAY_MAP(name, item, flags, count)       \
+	struct {                                  \
+		__uint(type, BPF_MAP_TYPE_ARRAY); \
+		__uint(map_flags, flags);         \
+		__uint(max_entries, count);       \
+		__type(key, uint32_t);            \
+		__uint(value_size, sizeof(item)); \
+	} name SEC(".maps")
+
+/* User space sets the lengths of these four. */
+ARRAY_MAP(cpus, struct hook_cpu, BPF_F_MMAPABLE, 1);
+ARRAY_MAP(totals, struct hook_total, BPF_F_MMAPABLE, 1);
+ARRAY_MAP(long_waits, struct hook_long_wait, BPF_F_MMAPABLE, 1);
+ARRAY_MAP(history, struct hook_switch, BPF_F_MMAPABLE, 1);
+ARRAY_MAP(waits, struct hook_wait, 0, WAIT_SLOTS);
+
+/* Its records carry no data. They only end user space's poll(2) when a buffer is filling up. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 1 << 16);
+} wakeups SEC(".maps");
+
+/* Where one call of a hook writes. */
+struct place {
+	struct hook_cpu *cpu;
+	struct hook_buffer *buffer;
+	uint64_t period;
+	uint32_t cpu_id;
+	uint32_t buffer_id;	/* among the buffers of all CPUs */
+	uint64_t timed_from_ns; /* 0 unless this call is one that is timed */
+};
+
+static __always_inline void *item_at(void *map, uint32_t position)
+{
+	return bpf_map_lookup_elem(map, &position);
+}
+
+/*
+ * User space stores a new period and then waits until in_hook is false. The exchange is a full
+ * barrier, so either this hook reads the new period or user space sees that the hook is running.
+ */
+static __always_inline bool enter_hook(struct place *place)
+{
+	struct hook_cpu *cpu;
+
+	place->cpu_id = bpf_get_smp_processor_id();
+	place->cpu = cpu = item_at(&cpus, place->cpu_id);
+	if (!cpu)
+		return false;
+	place->timed_from_ns = 0;
+	if (!cpu->calls_until_timed--) {
+		cpu->calls_until_timed = CALLS_PER_TIMED_CALL - 1;
+		place->timed_from_ns = bpf_ktime_get_ns();
+	}
+	__sync_lock_test_and_set(&cpu->in_hook, true);
+	place->period = *(volatile uint64_t *)&cpu->period;
+	place->buffer = &cpu->buffers[place->period & 1];
+	place->buffer_id = place->cpu_id * 2 + (place->period & 1);
+	return true;
+}
+
+/* All that the hook wrote must be visible before in_hook is false. On x86 any store ensures that.
+ */
+static __always_inline int leave_hook(const struct place *place)
+{
+	if (place->timed_from_ns)
+		place->buffer->cost_ns +=
+			(bpf_ktime_get_ns() - place->timed_from_ns) * CALLS_PER_TIMED_CALL;
+	barrier();
+	if (constants.stores_are_ordered)
+		*(volatile uint64_t *)&place->cpu->in_hook = false;
+	else
+		__sync_lock_test_and_set(&place->cpu->in_hook, false);
+	return 0;
+}
+
+static __always_inline void wake_reader(const struct place *place)
+{
+	uint64_t nothing = 0;
+
+	if (!place->buffer->woke_reader)
+		bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+	place->buffer->woke_reader = true;
+}
+
+static __always_inline struct hook_total *total_at(const struct place *place, uint32_t position)
+{
+	return item_at(&totals, place->buffer_id * constants.capacity + position);
+}
+
+/* Without the barrier, clang moves the mask to where the verifier of Linux 6.1 loses it. */
+static __always_inline uint16_t *index_entry(const struct place *place, uint64_t slot)
+{
+	barrier_var(slot);
+	return &place->cpu->index[slot % HOOK_INDEX_SLOTS];
+}
+
+/*
+ * Finds the total or adds it. Returns NULL if the buffer is full.
+ *
+ * The index is never cleared. An entry counts only if the total that it leads to is in use and
+ * points back at the entry, so what is left from earlier periods does no harm.
+ */
+static __always_inline struct hook_total *find_total(const struct place *place, uint32_t tid,
+						     uint64_t start_boottime, uint16_t what,
+						     uint32_t *position)
+{
+	uint32_t slot = (tid * 0x9e3779b1U + what * 0x85ebca6bU) >> 16;
+	struct hook_total *total;
+
+	for (int probe = 0; probe < INDEX_PROBES; probe++) {
+		slot = (slot + 1) % HOOK_INDEX_SLOTS;
+		*position = *index_entry(place, slot);
+		total = *position < place->buffer->nr_totals ? total_at(place, *position) : 0;
+		if (!total || total->index_slot != slot)
+			break;
+		if (total->tid == tid && total->what == what &&
+		    total->start_boottime == start_boottime)
+			return total;
+	}
+	*position = place->buffer->nr_totals;
+	total = *position < constants.capacity ? total_at(place, *position) : 0;
+	if (!total) {
+		place->buffer->lost++;
+		return 0;
+	}
+	*total = (struct hook_total){ .tid = tid,
+				      .what = what,
+				      .index_slot = (uint16_t)slot,
+				      .start_boottime = start_boottime };
+	*index_entry(place, slot) = (uint16_t)*position;
+	if (++place->buffer->nr_totals > constants.capacity / 4)
+		wake_reader(place);
+	return total;
+}
+
+/* A thread has two slots to choose from, and needs one only while it waits. */
+static __always_inline struct hook_wait *other_wait_slot(uint32_t tid)
+{
+	return item_at(&waits, (tid * 0x9e3779b1U >> 16) % WAIT_SLOTS);
+}
+
+static __always_inline struct hook_wait *find_wait(uint32_t tid)
+{
+	struct hook_wait *wait = item_at(&waits, tid % WAIT_SLOTS);
+
+	if (wait && wait->tid != tid)
+		wait = other_wait_slot(tid);
+	return wait && wait->tid == tid ? wait : 0;
+}
+
+/* If both slots hold the waits of other threads, one of those is lost. */
+static __always_inline struct hook_wait *claim_wait(const struct place *place, uint32_t tid)
+{
+	struct hook_wait *wait = find_wait(tid);
+
+	if (wait)
+		return wait;
+	wait = item_at(&waits, tid % WAIT_SLOTS);
+	if (wait && wait->start_ns)
+		wait = other_wait_slot(tid);
+	if (!wait)
+		return 0;
+	if (wait->start_ns)
+		place->buffer->lost++;
+	*wait = (struct hook_wait){ .tid = tid };
+	return wait;
+}
+
+/*
+ * How much of a wait a CPU quota caused. A cgroup has a cfs_rq on each CPU, and each of those has
+ * its own clock of throttled time, so a wait that is migrated has to change clocks.
+ */
+
+/* The verifier allows plain loads only through pointers that come from the hook's arguments. */
+#define READ(direct, pointer, field) ((direct) ? (pointer)->field : BPF_CORE_READ(pointer, field))
+
+/* How long a quota has held the cfs_rq back so far, its own or an ancestor's. */
+static __always_inline uint64_t throttle_clock(const struct cfs_rq *queue, bool direct)
+{
+	const struct rq *rq;
+	uint64_t past_ns;
+
+	if (bpf_core_field_exists(queue->throttled_clock_self_time)) {
+		const uint64_t since = READ(direct, queue, throttled_clock_self);
+
+		past_ns = READ(direct, queue, throttled_clock_self_time);
+		if (!since)
+			return past_ns;
+		rq = READ(direct, queue, rq);
+		return past_ns + READ(direct, rq, clock) - since;
+	}
+	past_ns = READ(direct, queue, throttled_clock_pelt_time);
+	if (!READ(direct, queue, throttle_count))
+		return past_ns;
+	rq = READ(direct, queue, rq);
+	return past_ns + READ(direct, rq, clock_pelt) - READ(direct, rq, lost_idle_time) -
+	       READ(direct, queue, throttled_clock_pelt);
+}
+
+static __always_inline bool may_be_throttled(const struct task_struct *task)
+{
+	return bpf_core_field_exists(((struct cfs_rq *)0)->throttled_clock_pelt_time) &&
+	       task->prio >= MAX_RT_PRIO;
+}
+
+static __always_inline void throttle_start(struct hook_wait *wait, const struct task_struct *task)
+{
+	wait->throttled_ns = wait->cfs_rq = 0;
+	if (may_be_throttled(task)) {
+		const struct cfs_rq *queue = task->se.cfs_rq;
+
+		wait->cfs_rq = (uint64_t)queue;
+		wait->throttle_clock_ns = throttle_clock(queue, true);
+	}
+}
+
+/* Adds the throttled time since throttle_start(), unless the task is now on another cfs_rq. */
+static __always_inline void throttle_stop(struct hook_wait *wait, const struct task_struct *task)
+{
+	if (may_be_throttled(task) && wait->cfs_rq == (uint64_t)task->se.cfs_rq) {
+		const uint64_t clock_ns = throttle_clock(task->se.cfs_rq, true);
+
+		if (clock_ns > wait->throttle_clock_ns)
+			wait->throttled_ns += clock_ns - wait->throttle_clock_ns;
+	}
+	wait->cfs_rq = 0;
+}
+
+/* Remembers the address of this CPU's run queue for queue_on(). The task must be on this CPU. */
+static __always_inline void throttle_note_rq(struct hook_cpu *cpu, const struct task_struct *task)
+{
+	if (may_be_throttled(task))
+		cpu->rq = (uint64_t)task->se.cfs_rq->rq;
+}
+
+/*
+ * The same cgroup's cfs_rq on another CPU. task_group.cfs_rq is an array in older kernels. In newer
+ * ones it is per-CPU data, whose copies lie as far apart as the CPUs' run queues. A wrong address
+ * does no harm, since throttle_stop() compares it with the task's own.
+ */
+static __always_inline const struct cfs_rq *queue_on(const struct task_struct *task, uint32_t to)
+{
+	const struct cfs_rq *own = BPF_CORE_READ(task, se.cfs_rq), *found = 0;
+	struct cfs_rq *const *array = BPF_CORE_READ(own, tg, cfs_rq);
+	const struct hook_cpu *cpu = item_at(&cpus, to);
+
+	bpf_probe_read_kernel(&found, sizeof(found), &array[task_cpu(task)]);
+	if (found == own) {
+		bpf_probe_read_kernel(&found, sizeof(found), &array[to]);
+		return found;
+	}
+	if (!cpu || !cpu->rq)
+		return 0;
+	return (const void *)((uint64_t)own + cpu->rq - (uint64_t)BPF_CORE_READ(own, rq));
+}
+
+/* sched_migrate_task comes before the task's cfs_rq is changed. */
+static __always_inline void throttle_migrate(struct hook_wait *wait, const struct task_struct *task,
+					     uint32_t to)
+{
+	throttle_stop(wait, task);
+	if (may_be_throttled(task)) {
+		const struct cfs_rq *queue = queue_on(task, to);
+
+		wait->cfs_rq = (uint64_t)queue;
+		wait->throttle_clock_ns = throttle_clock(queue, false);
+	}
+}
+
+static __always_inline void start_wait(struct hook_wait *wait, const struct task_struct *task,
+				       uint64_t now_ns)
+{
+	wait->start_ns = now_ns;
+	wait->moved_ns = wait->moved_earlier_ns = 0;
+	throttle_start(wait, task);
+}
+
+static __always_inline void note_waker(const struct place *place, struct hook_wait *wait,
+				       enum wait_cause cause)
+{
+	const uint64_t ids = bpf_get_current_pid_tgid();
+
+	if (place->cpu->timer_depth)
+		cause = CAUSE_TIMER;
+	else if (place->cpu->interrupt_depth || !ids)
+		cause = CAUSE_INTERRUPT;
+	wait->cause = cause;
+	wait->waker_pid = (uint32_t)(ids >> 32);
+	wait->waker_tid = (uint32_t)ids;
+}
+
+/*
+ * A thread that was preempted on its way to sleep is woken while it is already waiting. Any other
+ * wait that is open at a wakeup is stale: it ended before on_switch() was attached, for example.
+ */
+static __always_inline bool outlasts_wakeup(const struct hook_wait *wait)
+{
+	return wait->start_ns && wait->cause == CAUSE_PREEMPTED;
+}
+
+/*
+ * A wakeup from an interrupt is not the doing of the task that was interrupted. A program cannot
+ * read preempt_count on every kernel, so these follow the handlers that wake tasks.
+ *
+ * Programs are attached in the order of this file. These come before on_waking(), and each exit
+ * before its entry, so that the depths are right from the first wakeup.
+ */
+#define FOLLOW_HANDLER(name, depth)                                                \
+	SEC("tp_btf/" #name "_exit") int on_##name##_exit(void *context)           \
+	{                                                                          \
+		struct hook_cpu *cpu = item_at(&cpus, bpf_get_smp_processor_id()); \
+		if (cpu && cpu->depth)                                             \
+			cpu->depth--;                                              \
+		return 0;                                                          \
+	}                                                                          \
+	SEC("tp_btf/" #name "_entry") int on_##name##_entry(void *context)         \
+	{                                                                          \
+		struct hook_cpu *cpu = item_at(&cpus, bpf_get_smp_processor_id()); \
+		if (cpu)                                                           \
+			cpu->depth++;                                              \
+		return 0;                                                          \
+	}
+
+FOLLOW_HANDLER(irq_handler, interrupt_depth)
+FOLLOW_HANDLER(softirq, interrupt_depth)
+FOLLOW_HANDLER(hrtimer_expire, timer_depth)
+
+/* sched_waking runs in the waker's context, whereas sched_wakeup may run on another CPU. */
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, const struct task_struct *task)
+{
+	struct hook_wait *wait;
+	struct place place;
+
+	if (!enter_hook(&place))
+		return 0;
+	wait = claim_wait(&place, task->pid);
+	if (wait && !outlasts_wakeup(wait))
+		note_waker(&place, wait, CAUSE_TASK);
+	return leave_hook(&place);
+}
+
+static __always_inline int become_runnable(const struct task_struct *task, bool forked)
+{
+	struct hook_wait *wait;
+	struct place place;
+
+	if (!enter_hook(&place))
+		return 0;
+	wait = claim_wait(&place, task->pid);
+	if (wait && (forked || !outlasts_wakeup(wait)))
+		start_wait(wait, task, bpf_ktime_get_ns());
+	if (wait && forked)
+		note_waker(&place, wait, CAUSE_FORKED);
+	return leave_hook(&place);
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(on_wakeup, const struct task_struct *task)
+{
+	return become_runnable(task, false);
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int BPF_PROG(on_wakeup_new, const struct task_struct *task)
+{
+	return become_runnable(task, true);
+}
+
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(on_migrate, const struct task_struct *task, int to)
+{
+	const uint32_t from = task_cpu(task);
+	struct hook_total *total;
+	struct hook_wait *wait;
+	struct place place;
+	uint32_t position;
+
+	if (from == (uint32_t)to || !enter_hook(&place))
+		return 0;
+	total = find_total(&place, from << 16 | (uint32_t)to, 0, TOTAL_MIGRATIONS, &position);
+	if (total)
+		total->count++;
+	wait = find_wait(task->pid);
+	if (wait && wait->start_ns) {
+		throttle_migrate(wait, task, (uint32_t)to);
+		wait->moved_earlier_ns = wait->moved_ns;
+		wait->moved_ns = bpf_ktime_get_ns();
+		wait->moved_from_cpu = (uint16_t)from;
+	}
+	return leave_hook(&place);
+}
+
+static __always_inline void describe(struct hook_total *total, const struct task_struct *task,
+				     uint64_t now_ns)
+{
+	total->pid = task->tgid;
+	total->parent_pid = task->real_parent->tgid;
+	total->seen_ns = now_ns;
+	total->css_set = (uint64_t)task->cgroups;
+	__builtin_memcpy(total->comm, __builtin_assume_aligned(task->comm, 4), sizeof(total->comm));
+}
+
+/* If the timeslice began in an earlier period, user space has already counted that part of it. */
+static __always_inline void end_timeslice(const struct place *place, const struct task_struct *prev,
+					  uint64_t now_ns)
+{
+	const struct hook_cpu *cpu = place->cpu;
+	const bool whole = cpu->running_period == place->period && cpu->running_tid == prev->pid;
+	const uint64_t since_ns =
+		cpu->running_since_ns > place->period ? cpu->running_since_ns : place->period;
+	uint32_t position;
+	struct hook_total *total = whole ? total_at(place, cpu->running_total)
+					 : find_total(place, prev->pid, prev->start_boottime,
+						      TOTAL_NO_WAIT, &position);
+
+	if (!total)
+		return;
+	if (whole)
+		total->run_ns += prev->se.sum_exec_runtime - cpu->running_exec_ns;
+	else if (now_ns > since_ns)
+		total->run_ns += now_ns - since_ns;
+	describe(total, prev, now_ns);
+}
+
+static __always_inline void switch_out(const struct place *place, const struct task_struct *prev,
+				       bool preempt, uint64_t now_ns)
+{
+	const bool runnable = preempt || prev->__state == TASK_RUNNING;
+	struct hook_wait *wait = runnable ? claim_wait(place, prev->pid) : find_wait(prev->pid);
+
+	end_timeslice(place, prev, now_ns);
+	if (wait && runnable) {
+		start_wait(wait, prev, now_ns);
+		wait->cause = CAUSE_PREEMPTED;
+	} else if (wait) {
+		/* A wakeup that came while it was still running began no wait. */
+		wait->start_ns = 0;
+	}
+}
+
+static __always_inline void keep_long_wait(const struct place *place, struct hook_wait *wait,
+					   const struct task_struct *task, uint64_t now_ns)
+{
+	const uint32_t room = constants.capacity / TOTALS_PER_LONG_WAIT;
+	struct hook_buffer *buffer = place->buffer;
+	struct hook_long_wait *kept =
+		buffer->nr_long_waits < room
+			? item_at(&long_waits, place->buffer_id * room + buffer->nr_long_waits)
+			: 0;
+
+	if (!kept) {
+		buffer->lost++;
+		return;
+	}
+	throttle_stop(wait, task);
+	throttle_note_rq(place->cpu, task);
+	kept->wait = *wait;
+	kept->end_ns = now_ns;
+	kept->start_boottime = task->start_boottime;
+	if (!buffer->nr_long_waits)
+		buffer->first_long_wait_at = place->cpu->nr_switches;
+	if (++buffer->nr_long_waits > room / 4)
+		wake_reader(place);
+}
+
+static __always_inline bool has_sched_info(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->sched_info.last_arrival) &&
+	       bpf_core_field_exists(task->se.cfs_rq);
+}
+
+/* Converts a time on the clock of the task's run queue, which must be this CPU's, to our clock. */
+static __always_inline uint64_t from_rq_clock(const struct task_struct *task, uint64_t rq_ns,
+					      uint64_t now_ns)
+{
+	return now_ns - (task->se.cfs_rq->rq->clock - rq_ns);
+}
+
+/*
+ * For a task that gets the CPU although we saw no wait begin: the wait is older than the hooks, or
+ * the kernel gave no event for the wakeup. sched_info says when the task was queued. We cannot tell
+ * whether it was throttled, so the wait is marked as just migrated, and is blamed on nobody.
+ */
+static __always_inline void start_unseen_wait(const struct place *place,
+					      const struct task_struct *task, uint64_t now_ns)
+{
+	const struct hook_wait *known = find_wait(task->pid);
+	struct hook_wait *wait;
+	uint64_t start_ns;
+
+	if ((known && known->start_ns) || !has_sched_info(task) || !task->sched_info.last_queued)
+		return;
+	start_ns = from_rq_clock(task, task->sched_info.last_queued, now_ns);
+	wait = start_ns <= now_ns ? claim_wait(place, task->pid) : 0;
+	if (wait)
+		*wait = (struct hook_wait){ .tid = task->pid,
+					    .start_ns = start_ns,
+					    .moved_ns = now_ns,
+					    .moved_earlier_ns = now_ns };
+}
+
+static __always_inline void switch_in(const struct place *place, const struct task_struct *next,
+				      uint64_t now_ns)
+{
+	struct hook_wait *wait = find_wait(next->pid);
+	struct hook_cpu *cpu = place->cpu;
+	uint16_t what = TOTAL_NO_WAIT;
+	struct hook_total *total;
+	uint64_t wait_ns = 0;
+
+	if (wait && wait->start_ns) {
+		wait_ns = now_ns > wait->start_ns ? now_ns - wait->start_ns : 0;
+		what = wait->cause == CAUSE_PREEMPTED ? TOTAL_PREEMPTED : TOTAL_WOKEN;
+		what |= bucket_of(wait_ns);
+		if (wait_ns >= LONG_WAIT_NS)
+			keep_long_wait(place, wait, next, now_ns);
+		wait->start_ns = 0;
+		wait->cause = CAUSE_UNKNOWN;
+	}
+	total = find_total(place, next->pid, next->start_boottime, what, &cpu->running_total);
+	cpu->running_period = total ? place->period : 0;
+	cpu->running_exec_ns = next->se.sum_exec_runtime;
+	if (!total)
+		return;
+	if (!total->count++)
+		describe(total, next, now_ns);
+	total->wait_ns += wait_ns;
+	if (wait_ns > total->max_wait_ns)
+		total->max_wait_ns = wait_ns;
+}
+
+/* Also wakes user space in time to read a long wait's switches before they are overwritten. */
+static __always_inline void add_to_history(const struct place *place, struct hook_switch entry)
+{
+	struct hook_cpu *cpu = place->cpu;
+	struct hook_switch *slot =
+		item_at(&history, place->cpu_id * constants.capacity +
+					  (cpu->nr_switches & (constants.capacity - 1)));
+
+	if (slot)
+		*slot = entry;
+	barrier();
+	cpu->nr_switches++;
+	place->buffer->nr_switches++;
+	if (place->buffer->nr_long_waits &&
+	    cpu->nr_switches - place->buffer->first_long_wait_at > constants.capacity / 4)
+		wake_reader(place);
+}
+
+/*
+ * Some kernels give no event for some switches, not to perf either. If the task that leaves is not
+ * the one that we saw arrive, sched_info tells when it got the CPU, and so when its wait ended.
+ */
+static __always_inline void add_unseen_switch(const struct place *place,
+					      const struct task_struct *task, uint64_t now_ns)
+{
+	const struct hook_wait *wait = find_wait(task->pid);
+	struct hook_cpu *cpu = place->cpu;
+	uint64_t arrival_ns;
+
+	if (!has_sched_info(task) || !wait || !wait->start_ns)
+		return;
+	arrival_ns = from_rq_clock(task, task->sched_info.last_arrival, now_ns);
+	if (arrival_ns < cpu->running_since_ns)
+		arrival_ns = cpu->running_since_ns;
+	if (arrival_ns < wait->start_ns || arrival_ns > now_ns)
+		return;
+	add_to_history(place, (struct hook_switch){ arrival_ns, cpu->running_tid, task->pid });
+	switch_in(place, task, arrival_ns);
+	cpu->running_since_ns = arrival_ns;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempt, const struct task_struct *prev,
+	     const struct task_struct *next)
+{
+	struct place place;
+	uint64_t now_ns;
+
+	if (!enter_hook(&place))
+		return 0;
+	now_ns = bpf_ktime_get_ns();
+	if (prev->pid && prev->pid != place.cpu->running_tid && place.cpu->running_since_ns)
+		add_unseen_switch(&place, prev, now_ns);
+	add_to_history(&place, (struct hook_switch){ now_ns, prev->pid, next->pid });
+	if (prev->pid)
+		switch_out(&place, prev, preempt, now_ns);
+	if (next->pid) {
+		start_unseen_wait(&place, next, now_ns);
+		switch_in(&place, next, now_ns);
+	}
+	place.cpu->running_tid = place.buffer->running_tid = next->pid;
+	place.cpu->running_since_ns = place.buffer->last_switch_ns = now_ns;
+	/* Under PREEMPT_RT a softirq can be preempted, and the next task is not inside it. */
+	place.cpu->interrupt_depth = place.cpu->timer_depth = 0;
+	return leave_hook(&place);
+}

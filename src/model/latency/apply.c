@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Adds a sample's latency log to an interval whose polled tasks are already in.
+ *
+ * The time from one switch to the next is not the kernel's sum_exec_runtime: the two treat wakeups,
+ * interrupts and stolen time differently. So a thread keeps the run time that the poll read, and
+ * the log says only how to split it among CPUs. A thread that exited before the poll has nothing
+ * but the log's figures.
+ */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/interval/steps.h"
+
+#define NO_ROW SIZE_MAX
+
+/* An entry of the log belongs to a row of the task table. Several entries may share a row. */
+struct rows {
+	size_t *of_entry; /* in step with the log's threads; NO_ROW if there is none */
+	uint64_t *
+		logged_ns; /* in step with the table: run time by the log, or 0 to trust the poll */
+};
+
+static size_t add_exited_thread(struct task_table *table, const struct logged_thread *thread)
+{
+	const struct stay total = logged_thread_total(thread);
+	struct task *unnamed = task_table_exited_threads(table, thread->id.pid);
+	struct task task = {
+		.pid = thread->id.pid,
+		.tid = thread->id.tid,
+		.start_ticks = thread->id.start_ticks,
+		.short_lived = true,
+		.state = 'X',
+		.cpu = total.cpu,
+		.counters = { [THREAD_RUN_NS] = total.run_ns,
+			      [THREAD_TIMESLICES] = total.timeslices },
+		.run_estimate = true,
+	};
+
+	/* The process lives, and its CPU clock says how much its exited threads ran together. */
+	if (unnamed) {
+		if (total.run_ns < LEAST_NAMED_RUN_NS)
+			return (size_t)(unnamed - table->tasks);
+		task.counters[THREAD_RUN_NS] = MIN(total.run_ns, unnamed->counters[THREAD_RUN_NS]);
+		task.cgroup = unnamed->cgroup;
+		task.process = unnamed->process;
+		task.process_lives = true;
+		unnamed->counters[THREAD_RUN_NS] -= task.counters[THREAD_RUN_NS];
+	}
+	TEXT_COPY(task.comm, thread->comm);
+	return task_table_add(table, &task);
+}
+
+/* Whether the entry is of a thread that had the task's ID before it, and has exited. */
+static bool is_earlier_holder(const struct logged_thread *thread, const struct task *task)
+{
+	return thread->id.start_ticks && thread->id.start_ticks < task->start_ticks;
+}
+
+static size_t row_of(struct interval *interval, const struct logged_thread *thread)
+{
+	struct task_table *table = &interval->tasks;
+	const struct task *task = task_table_find(table, thread->id.pid, thread->id.tid);
+
+	if (task && !task->short_lived && !is_earlier_holder(thread, task))
+		return (size_t)(task - table->tasks);
+	/* A thread that the poll skipped has not exited: a later poll will bring its time. */
+	if (interval->last->threads_unread)
+		return NO_ROW;
+	if (thread->id.tid != MERGED_TID)
+		return add_exited_thread(table, thread);
+	return task ? (size_t)(task - table->tasks) : NO_ROW;
+}
+
+static struct rows find_rows(struct interval *interval, const struct latency_log *log)
+{
+	struct rows rows = { .of_entry = xcalloc(log->nr_threads, sizeof(*rows.of_entry)) };
+
+	for (size_t i = 0; i < log->nr_threads; i++)
+		rows.of_entry[i] = row_of(interval, &log->threads[i]);
+	rows.logged_ns = xcalloc(interval->tasks.nr_tasks, sizeof(*rows.logged_ns));
+	for (size_t i = 0; i < log->nr_threads; i++) {
+		const size_t at = rows.of_entry[i];
+
+		if (at != NO_ROW && (!log->lost || interval->tasks.tasks[at].short_lived))
+			rows.logged_ns[at] += logged_thread_total(&log->threads[i]).run_ns;
+	}
+	return rows;
+}
+
+/*
+ * Keeps the polled placements only of rows that the log does not place. A row of exited threads may
+ * have just given some of its time to named threads, so its placements are cut to what is left.
+ */
+static void drop_polled_placements(struct task_table *table, const uint64_t *logged_ns)
+{
+	struct placement *polled = table->placements;
+	const size_t count = table->nr_placements;
+	uint64_t *kept_ns = xcalloc(table->nr_tasks, sizeof(*kept_ns));
+
+	table->placements = NULL;
+	table->nr_placements = 0;
+	map_free(&table->by_task_and_cpu);
+	for (struct placement *place = polled; place < ARRAY_END(polled, count); place++) {
+		const uint64_t run_ns = table->tasks[place->task].counters[THREAD_RUN_NS];
+
+		if (logged_ns[place->task])
+			continue;
+		place->run_ns = MIN(place->run_ns, run_ns - kept_ns[place->task]);
+		kept_ns[place->task] += place->run_ns;
+		task_table_place(table, place);
+	}
+	free(kept_ns);
+	free(polled);
+}
+
+static void place_run_times(struct task_table *table, const struct latency_log *log,
+			    struct rows rows)
+{
+	drop_polled_placements(table, rows.logged_ns);
+	for (size_t i = 0; i < log->nr_threads; i++) {
+		const struct logged_thread *thread = &log->threads[i];
+		const size_t at = rows.of_entry[i];
+
+		if (at == NO_ROW || !rows.logged_ns[at])
+			continue;
+		for (size_t j = 0; j < thread->nr_stays; j++) {
+			const struct task *task = &table->tasks[at];
+			const double share =
+				(double)thread->stays[j].run_ns / (double)rows.logged_ns[at];
+			const struct placement placement = {
+				.task = at,
+				.cpu = thread->stays[j].cpu,
+				.run_ns =
+					round_to_u64(share * (double)task->counters[THREAD_RUN_NS]),
+				.estimate = task->short_lived ? log->lost > 0 : task->run_estimate,
+			};
+
+			task_table_place(table, &placement);
+		}
+	}
+}
+
+static void add_to_cpu_sums(const struct interval *interval, struct task_sums *all_sums,
+			    const struct latency_log *log)
+{
+	const struct task_table *table = &interval->tasks;
+	const bool complete = !log->lost && !interval->last->threads_unread;
+
+	for (size_t i = 0; i < log->machine.nr_cpus; i++) {
+		const struct cpu_latency *logged = &log->machine.cpus[i];
+		const struct cpu_interval *cpu = interval_cpu(interval, logged->cpu);
+
+		if (!cpu)
+			continue;
+		all_sums->cpus[cpu - interval->cpus].recorded = complete;
+		all_sums->cpus[cpu - interval->cpus].recorded_switches = logged->switches;
+	}
+	for (size_t i = 0; i < table->nr_placements; i++) {
+		const struct placement *placement = &table->placements[i];
+		const struct cpu_interval *cpu = interval_cpu(interval, placement->cpu);
+
+		if (cpu && complete)
+			all_sums->cpus[cpu - interval->cpus].recorded_ns += placement->run_ns;
+		else if (cpu && table->tasks[placement->task].short_lived &&
+			 !task_table_exited_threads(table, table->tasks[placement->task].pid))
+			all_sums->cpus[cpu - interval->cpus].polled_ns += placement->run_ns;
+	}
+}
+
+/* No poll has read the wait time of a thread that exited, so its timed waits stand in for that. */
+static void add_waits(struct task *task, const struct logged_thread *thread)
+{
+	if (!thread->latency.waits.count)
+		return;
+	latency_merge_into(&task->latency, &thread->latency);
+	if (!task->short_lived)
+		return;
+	task->counters[THREAD_WAIT_NS] = task->latency->waits.sum_ns;
+	task->present |= COUNTER_BIT(THREAD_WAIT_NS);
+	if (task->exited_threads) {
+		task->counters[THREAD_TIMESLICES] = task->latency->waits.count;
+		task->present |= COUNTER_BIT(THREAD_TIMESLICES);
+	} else if (thread->cgroup) {
+		task->cgroup = thread->cgroup;
+	}
+}
+
+static void add_machine_totals(struct interval *interval, const struct latency_log *log)
+{
+	struct tally *tallies = interval->tallies;
+	const uint64_t elapsed_ns = interval->elapsed_ns;
+	uint64_t switches = 0, waits = 0;
+
+	machine_latency_merge(&interval->latency, &log->machine);
+	for (size_t i = 0; i < log->machine.nr_cpus; i++) {
+		switches += log->machine.cpus[i].switches;
+		waits += log->machine.cpus[i].waits.count;
+	}
+	tallies[TALLY_RECORDED_SWITCHES] = tally_of(switches, elapsed_ns, log->lost > 0);
+	tallies[TALLY_LOST_RECORDS] = tally_of(log->lost, elapsed_ns, false);
+	if (!log->timed)
+		return;
+	/* The waits of a thread that the poll skipped are among its CPU's, but in no task's row. */
+	tallies[TALLY_TIMED_WAITS] =
+		tally_of(waits, elapsed_ns, log->lost || interval->last->threads_unread);
+	tallies[TALLY_HOOK_NS] = tally_of(log->hook_ns, elapsed_ns, true);
+}
+
+void interval_apply_latency_log(struct interval *interval, struct task_sums *all_sums)
+{
+	const struct latency_log *log = interval->last->latency;
+	struct rows rows;
+
+	if (!log || interval->no_tasks || interval->last->sequence != interval->first->sequence + 1)
+		return;
+	rows = find_rows(interval, log);
+	place_run_times(&interval->tasks, log, rows);
+	add_to_cpu_sums(interval, all_sums, log);
+	add_machine_totals(interval, log);
+	for (size_t i = 0; i < log->nr_threads; i++)
+		if (rows.of_entry[i] != NO_ROW)
+			add_waits(&interval->tasks.tasks[rows.of_entry[i]], &log->threads[i]);
+	free(rows.of_entry);
+	free(rows.logged_ns);
+}
