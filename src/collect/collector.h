@@ -9,6 +9,17 @@
 #include "collect/check.h"
 #include "model/interval/selection.h"
 
+struct task_id {
+	int pid;
+	int tid;
+};
+
+/* Finds the name of a task that the polls know, or gives NULL. */
+struct task_names {
+	const char *(*find)(const void *context, struct task_id id);
+	const void *context;
+};
+
 /* What the collectors of one run share. */
 struct collection {
 	const struct selection

@@ -23,17 +23,6 @@ void latency_stop(struct collection *collection);
 /* If it has been started and had to fall back on perf: why BPF did not load. Otherwise NULL. */
 const char *latency_why_no_bpf(const struct collection *collection);
 
-struct task_id {
-	int pid;
-	int tid;
-};
-
-/* Finds the name of a task that the polls know, or gives NULL. */
-struct task_names {
-	const char *(*find)(const void *context, struct task_id id);
-	const void *context;
-};
-
 struct latency_source {
 	/* Returns the state that the other functions take. Fails unless it can follow every CPU. */
 	void *(*open)(const struct sample *latest, struct task_names names, struct error *error);

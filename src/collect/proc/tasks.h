@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_COLLECT_PROC_TASKS_H
 #define SCHEDTOP_COLLECT_PROC_TASKS_H
 
-#include "collect/latency/collector.h"
+#include "collect/collector.h"
 #include "collect/proc/process_scan.h"
 #include "collect/proc/sweep.h"
 #include "model/interval/selection.h"

@@ -68,7 +68,7 @@ static size_t row_of(struct interval *interval, const struct logged_thread *thre
 	/* A thread that the poll skipped has not exited: a later poll will bring its time. */
 	if (interval->last->threads_unread)
 		return NO_ROW;
-	if (thread->id.tid != MERGED_TID)
+	if (thread->id.tid != MERGED_TID && thread->nr_stays)
 		return add_exited_thread(table, thread);
 	return task ? (size_t)(task - table->tasks) : NO_ROW;
 }
