@@ -9,10 +9,22 @@
 
 /* A stretch of time on a machine. It is cut to one screen, unless the full report is wanted. */
 void describe_window(struct document *document, const struct report *report);
+/* A finding's evidence and advice, under the item that states it. */
+void describe_finding_details(struct document *document, const struct finding *finding);
 /* Adds nothing unless a command was launched. */
 void describe_command(struct document *document, const struct report *report);
 /* Who waited, and for whom; then the migrations that were recorded. */
 void describe_waits(struct document *document, const struct report *report);
+/* Tables of counts with bars. The histograms add nothing if they are empty. */
+void describe_wait_histogram(struct document *document, const struct interval *interval,
+			     const struct histogram *waits);
+void describe_preempted_waits(struct document *document, const struct interval *interval);
+void describe_moves_by_level(struct document *document, const struct interval *interval);
+void describe_moves_by_pair(struct document *document, const struct interval *interval,
+			    size_t most_rows);
+/* Calm for a wait of under 1 ms, and alarming from 16 ms. */
+enum emphasis emphasis_of_wait(uint64_t ns);
+
 /* Every field of every CPU and domain, and of their sums. */
 void describe_fields(struct document *document, const struct interval *window,
 		     const struct summary *summary);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* What a report says of the waits for a CPU, and of the migrations that were recorded with them. */
-#include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "model/latency/latency_metrics.h"
 #include "model/latency/victims.h"
@@ -16,33 +16,74 @@ enum {
 	ROWS_IN_FULL = 20
 };
 
-static void describe_histogram(struct document *document, const char *title, const char *heading,
-			       const struct histogram *waits)
+enum emphasis emphasis_of_wait(uint64_t ns)
+{
+	if (ns >= 16 * NS_PER_MS)
+		return EMPHASIS_ALARM;
+	return ns >= NS_PER_MS ? EMPHASIS_WARNING : EMPHASIS_CALM;
+}
+
+/* Ends a row with a count and its bar. @source says whether records were lost. */
+static struct doc_cell *add_count(struct doc_table *table, const struct tally *source,
+				  uint64_t count, uint64_t most)
+{
+	const struct tally tally = { count, source->coverage };
+
+	doc_add_figure(table, tally_total(&tally), format_tally(&tally).text);
+	return doc_add_bar(table, (double)count / (double)MAX(most, 1));
+}
+
+static struct doc_table *start_counts(struct document *document, const char *heading,
+				      const char *help)
 {
 	const struct doc_column columns[] = {
-		{ heading, .kind = COLUMN_LABEL, .width = 21 },
+		{ heading, .help = help, .kind = COLUMN_LABEL, .width = 21 },
 		{ "count", .width = 9 },
 		{ .kind = COLUMN_BAR },
 	};
+
+	return document_table(document, columns, ARRAY_SIZE(columns));
+}
+
+/* The rows run from the shortest wait to the longest, and include the empty ones between. */
+static void describe_histogram(struct document *document, const char *heading, const char *help,
+			       const struct histogram *waits, const struct tally *source)
+{
+	int first = NR_DOUBLINGS, last = -1;
 	struct doc_table *table;
 	uint64_t most = 0;
 
-	for (int step = 0; step < NR_DOUBLINGS; step++)
-		most = MAX(most, histogram_count_in_doubling(waits, step));
-	if (!most)
-		return;
-	document_heading(document, "%s", title);
-	table = document_table(document, columns, ARRAY_SIZE(columns));
 	for (int step = 0; step < NR_DOUBLINGS; step++) {
 		const uint64_t count = histogram_count_in_doubling(waits, step);
 
-		if (!count)
-			continue;
+		first = count ? MIN(first, step) : first;
+		last = count ? step : last;
+		most = MAX(most, count);
+	}
+	if (!most)
+		return;
+	table = start_counts(document, heading, help);
+	for (int step = first; step <= last; step++) {
 		doc_add_row(table, 0);
 		doc_add_name(table, phrase_doubling(step).text, "");
-		doc_add_text(table, "%" PRIu64, count);
-		doc_add_bar(table, (double)count / (double)most);
+		add_count(table, source, histogram_count_in_doubling(waits, step), most)->emphasis =
+			emphasis_of_wait(doubling_start_ns(step));
 	}
+}
+
+void describe_wait_histogram(struct document *document, const struct interval *interval,
+			     const struct histogram *waits)
+{
+	describe_histogram(document, "every wait", "how many waits for a CPU took that long", waits,
+			   &interval->tallies[TALLY_TIMED_WAITS]);
+}
+
+void describe_preempted_waits(struct document *document, const struct interval *interval)
+{
+	describe_histogram(document, "wait after preemption",
+			   "how often a preempted task took that long to get a CPU back",
+			   &interval->latency.preempted,
+			   &interval->tallies[TALLY_RECORDED_SWITCHES]);
 }
 
 static void describe_machine(struct document *document, const struct interval *window, bool full)
@@ -58,7 +99,7 @@ static void describe_machine(struct document *document, const struct interval *w
 			   metric_format(&latency_metrics[LATENCY_P999], &all).text,
 			   metric_format(&latency_metrics[LATENCY_MAX], &all).text);
 	if (full)
-		describe_histogram(document, "", "every wait", &machine.waits);
+		describe_wait_histogram(document, window, &machine.waits);
 	latency_free(&machine);
 }
 
@@ -86,44 +127,83 @@ static void describe_victims(struct document *document, const struct report *rep
 	free(victims.rows);
 }
 
-static void describe_levels_crossed(struct document *document, const struct interval *window)
+/* The caller frees them. */
+static struct level_moves *moves_by_level(const struct interval *interval, size_t *count)
 {
-	struct sentence list = { "" };
 	struct level_moves *levels;
 	struct tree tree;
-	size_t count;
 
-	tree_make(&tree, window);
-	levels = tree_moves_by_level(&tree, &count);
+	tree_make(&tree, interval);
+	levels = tree_moves_by_level(&tree, count);
+	tree_free(&tree);
+	return levels;
+}
+
+static void describe_rates_by_level(struct document *document, const struct interval *window)
+{
+	struct sentence list = { "" };
+	size_t count;
+	struct level_moves *levels = moves_by_level(window, &count);
+
 	for (size_t i = 0; i < count; i++)
 		TEXT_APPEND(list.text, "%s%s %s", i ? ", " : "",
-			    domain_label(&levels[i].level).text,
+			    domain_marked_label(&levels[i].level).text,
 			    format_value(tally_rate(&levels[i].moves), UNIT_RATE).text);
 	document_paragraph(document, EMPHASIS_NONE,
 			   "Migrations a second on the whole machine, by the level crossed: %s.",
 			   list.text);
 	free(levels);
-	tree_free(&tree);
 }
 
-static void describe_moves(struct document *document, const struct interval *window)
+void describe_moves_by_level(struct document *document, const struct interval *interval)
 {
-	static const struct doc_column columns[] = {
-		{ "from", .kind = COLUMN_LABEL, .width = 7 },
-		{ "to", .kind = COLUMN_LABEL, .width = 8 },
-		{ "migrations", .width = 14 },
-	};
-	struct doc_table *table;
+	struct doc_table *table =
+		start_counts(document, "migrations by level",
+			     "the lowest sched domain that holds both CPUs of a migration");
+	size_t count;
+	struct level_moves *levels = moves_by_level(interval, &count);
+	uint64_t most = 0;
 
-	if (!window->latency.nr_moves)
-		return;
-	table = document_table(document, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0; i < window->latency.nr_moves; i++) {
+	for (size_t i = 0; i < count; i++)
+		most = MAX(most, levels[i].moves.sum);
+	for (size_t i = 0; i < count; i++) {
 		doc_add_row(table, 0);
-		doc_add_text(table, "%d", window->latency.moves[i].from);
-		doc_add_text(table, "%d", window->latency.moves[i].to);
-		doc_add_text(table, "%" PRIu64, window->latency.moves[i].count);
+		doc_add_name(table, domain_marked_label(&levels[i].level).text, "");
+		add_count(table, &levels[i].moves, levels[i].moves.sum, most);
 	}
+	free(levels);
+}
+
+static int most_first(const void *left, const void *right)
+{
+	const struct move *a = left, *b = right;
+
+	return a->count != b->count ? ORDER(b->count, a->count)
+				    : ORDER(map_pair(a->from, a->to), map_pair(b->from, b->to));
+}
+
+void describe_moves_by_pair(struct document *document, const struct interval *interval,
+			    size_t most_rows)
+{
+	const size_t count = interval->latency.nr_moves;
+	struct doc_table *table;
+	struct move *moves;
+
+	if (!count)
+		return;
+	moves = xmemdup(interval->latency.moves, count, sizeof(*moves));
+	ARRAY_SORT(moves, count, most_first);
+	table = start_counts(document, "migrations by CPU",
+			     "the CPU that a task left, and the one that it went to");
+	for (size_t i = 0; i < MIN(count, most_rows); i++) {
+		doc_add_row(table, 0);
+		doc_add_text(table, "%d to %d", moves[i].from, moves[i].to);
+		add_count(table, &interval->tallies[TALLY_RECORDED_SWITCHES], moves[i].count,
+			  moves[0].count);
+	}
+	table->nr_left_out = count - table->nr_rows;
+	table->more = "with fewer";
+	free(moves);
 }
 
 void describe_waits(struct document *document, const struct report *report)
@@ -134,11 +214,12 @@ void describe_waits(struct document *document, const struct report *report)
 	if (!tally_known(&window->tallies[TALLY_RECORDED_SWITCHES]))
 		return;
 	document_break(document);
-	describe_levels_crossed(document, window);
+	describe_rates_by_level(document, window);
 	document_paragraph(document, EMPHASIS_NONE, "%s", phrase_switch_log(window).text);
 	if (!report->full)
 		return;
-	describe_histogram(document, "All tasks on the machine:", "wait after preemption",
-			   &window->latency.preempted);
-	describe_moves(document, window);
+	document_heading(document, "All tasks on the machine:");
+	describe_preempted_waits(document, window);
+	describe_moves_by_level(document, window);
+	describe_moves_by_pair(document, window, SIZE_MAX);
 }

@@ -142,6 +142,18 @@ static size_t finding_to_advise_on(const struct sheet *sheet)
 	return 0;
 }
 
+static void describe_advice(struct document *document, const struct finding *finding)
+{
+	document_detail(document, EMPHASIS_NONE, "Try: ", "%s", finding->advice);
+	document_command(document, finding->command);
+}
+
+void describe_finding_details(struct document *document, const struct finding *finding)
+{
+	document_detail(document, EMPHASIS_NONE, "Why: ", "%s", finding->evidence);
+	describe_advice(document, finding);
+}
+
 static void describe_findings(const struct sheet *sheet)
 {
 	const struct finding_log *log = sheet->report->findings;
@@ -154,14 +166,13 @@ static void describe_findings(const struct sheet *sheet)
 		document_item(document, EMPHASIS_WARNING, "! ", "%s, %s: %s",
 			      finding_kinds[finding->id].name,
 			      phrase_episodes(&log->entries[i]).text, finding->summary);
-		if (sheet->report->full)
-			document_detail(document, EMPHASIS_NONE, "Why: ", "%s", finding->evidence);
-		else if (i != advised)
-			continue;
-		document->rank = RANK_ADVICE;
-		document_detail(document, EMPHASIS_NONE, "Try: ", "%s", finding->advice);
-		document_command(document, finding->command);
-		document->rank = RANK_ALWAYS;
+		if (sheet->report->full) {
+			describe_finding_details(document, finding);
+		} else if (i == advised) {
+			document->rank = RANK_ADVICE;
+			describe_advice(document, finding);
+			document->rank = RANK_ALWAYS;
+		}
 	}
 }
 
@@ -232,7 +243,7 @@ static struct doc_table *start_groups(const struct sheet *sheet, enum group_by b
 {
 	const bool timed = !latency_why_missing(sheet->window);
 	const struct doc_column columns[] = {
-		{ grouping_headings[by], .kind = COLUMN_NAME, .width = 22 },
+		{ grouping_headings[by], .kind = COLUMN_NAME, .width = 22, .cut_middle = true },
 		{ .metric = &group_metrics[GROUP_CPU] },
 		{ .metric = &group_metrics[GROUP_WAITING] },
 		{ .metric = &group_metrics[timed ? GROUP_P99 : GROUP_MEAN_WAIT] },
@@ -510,8 +521,10 @@ static void describe_tasks(const struct sheet *sheet)
 		if (sheet->window->no_tasks || !selection_names_tasks(sheet->selection))
 			return;
 		document_break(sheet->document);
-		document_paragraph(sheet->document, EMPHASIS_NONE,
-				   "None of the chosen tasks was seen to run or wait.");
+		document_paragraph(
+			sheet->document, EMPHASIS_NONE, "%s",
+			phrase_none_seen(sheet->window, "None of the chosen tasks ran or waited")
+				.text);
 		return;
 	}
 	sheet->document->rank = RANK_TASKS;
@@ -533,7 +546,7 @@ static void describe_processes(const struct sheet *sheet)
 		{ "PID", .kind = COLUMN_LABEL, .width = 7 },
 		{ "parent", .width = 7 },
 		{ "user", .kind = COLUMN_NAME, .width = 10 },
-		{ "cgroup", .kind = COLUMN_NAME, .width = 22 },
+		{ "cgroup", .kind = COLUMN_NAME, .width = 22, .cut_middle = true },
 		{ "command", .kind = with_cmdlines ? COLUMN_LABEL : COLUMN_NAME },
 	};
 	struct doc_table *table = NULL;

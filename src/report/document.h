@@ -24,7 +24,9 @@ enum emphasis {
 	EMPHASIS_STRONG,
 	EMPHASIS_ACCENT, /* also side A of a comparison */
 	EMPHASIS_SECOND, /* the other sides */
+	EMPHASIS_CALM,
 	EMPHASIS_WARNING,
+	EMPHASIS_ALARM,
 	NR_EMPHASES
 };
 
@@ -43,8 +45,9 @@ struct doc_column {
 	enum column_kind kind;
 	int width; /* without the space before it; 0 for that of the widest cell */
 	int rank;
-	bool spaced;   /* has two spaces before it, where the others have one */
-	bool optional; /* left out unless one of its cells has a known value */
+	bool spaced;	 /* has two spaces before it, where the others have one */
+	bool cut_middle; /* its names differ at both ends, so a cut takes out the middle */
+	bool optional;	 /* left out unless one of its cells has a known value */
 };
 
 struct doc_cell {

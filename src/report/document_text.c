@@ -47,9 +47,23 @@ static void put_run(struct line *line, int start, char character, int count)
 	put(line, start, run, (size_t)CLAMP(count, 0, TEXT_WIDTH));
 }
 
-static void put_cell(struct line *line, enum column_kind kind, struct doc_place place,
+/* "shop/che..out.service" */
+static void put_both_ends(struct line *line, int start, const char *text, int room)
+{
+	const size_t head = text_fitting(text, (room - 2) / 2);
+	const char *tail = text + head;
+	struct doc_words cut = { "" };
+
+	while (*tail && text_columns_of(text, head) + 2 + text_columns(tail) > room)
+		text_next(&tail);
+	TEXT_APPEND(cut.text, "%.*s..%s", (int)head, text, tail);
+	put(line, start, cut.text, strlen(cut.text));
+}
+
+static void put_cell(struct line *line, const struct doc_column *column, struct doc_place place,
 		     const struct doc_cell *cell)
 {
+	const enum column_kind kind = column->kind;
 	const char *suffix = cell->suffix ? cell->suffix : "";
 	const int room = place.width - text_columns(suffix);
 
@@ -57,6 +71,8 @@ static void put_cell(struct line *line, enum column_kind kind, struct doc_place 
 		put_run(line, place.start, '#', (int)ceil(cell->bar * place.width));
 	else if (kind == COLUMN_FIGURE)
 		put_right(line, (struct doc_place){ place.start, room }, cell->text);
+	else if (column->cut_middle && text_columns(cell->text) > room)
+		put_both_ends(line, place.start, cell->text, room);
 	else
 		put(line, place.start, cell->text,
 		    kind == COLUMN_NAME ? text_fitting(cell->text, room) : strlen(cell->text));
@@ -88,7 +104,7 @@ static void print_row(struct line *line, const struct doc_table *table,
 			continue;
 		if (i == 1 && is_in_the_way(line, table, places[i], row->cells[i].text))
 			end_line(line);
-		put_cell(line, table->columns[i].kind,
+		put_cell(line, &table->columns[i],
 			 (struct doc_place){ places[i].start + indent, places[i].width - indent },
 			 &row->cells[i]);
 	}

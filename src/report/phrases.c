@@ -209,11 +209,12 @@ struct sentence phrase_named_tasks(const struct selection *selection)
 
 struct sentence phrase_none_seen(const struct interval *interval, const char *if_sure)
 {
-	const enum reason why =
-		interval->no_tasks ? interval->no_tasks : interval_why_tasks_missed(interval);
+	const enum reason why = interval_why_tasks_missed(interval);
 	struct sentence phrase = { "" };
 
-	if (why)
+	if (interval->no_tasks)
+		TEXT_APPEND(phrase.text, "Tasks are unavailable, as %s.", reasons[why].sentence);
+	else if (why)
 		TEXT_APPEND(phrase.text, "Nothing was seen, but %s.", reasons[why].sentence);
 	else
 		TEXT_APPEND(phrase.text, "%s in this interval.", if_sure);

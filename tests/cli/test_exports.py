@@ -57,6 +57,11 @@ class Csv(FileCase):
         self.assertEqual(int(smt["busy_lb_count"]), cpu["domains"][0]["counters"]["busy_lb_count"])
         self.assertEqual((own["ipc"]["value"], own["ipc"]["unavailable"]), ("", "no-pmu"))
 
+    def test_groups_that_could_not_be_counted_are_not_zero(self):
+        row, = (row for row in table("--replay", *pair("published"))
+                if row["metric"] == "active_groups")
+        self.assertEqual((row["value"], row["unavailable"]), ("", "not-recorded"))
+
     def test_estimates_are_marked(self):
         rows = {row["metric"]: row["estimate"] for row in table("--replay", *pair("v17-8cpu"))}
         self.assertEqual((rows["busy_pct"], rows["pcount"]), ("yes", ""))

@@ -95,7 +95,7 @@ class Groups(FileCase):
     def test_a_workload_with_nothing_to_show_says_so(self):
         for workload, said in (("tree:20", True), ("tree:10", False)):
             text = output("--replay", self.services, "-C", 3, "-w", workload)
-            self.assertEqual("None of the chosen tasks was seen to run" in text, said)
+            self.assertEqual("None of the chosen tasks ran or waited" in text, said)
 
     def test_a_pipe_that_lacks_the_workload_says_so(self):
         done = run("--replay", "-", "-w", "name:ngnix", input=recording())

@@ -66,6 +66,12 @@ class Json(FileCase):
         window = self.replay(json_lines(lines))
         self.assertEqual(window["summary"]["lost_records"], 3)
         self.assertIn("p99_s", process(window, "db")["latency"]["estimated"])
+        self.assertIn("buckets", process(window, "db")["latency"]["estimated"])
+        self.assertEqual(window["exact"]["estimated"],
+                         ["waits", "migrations", "migrations_by_level"])
+        text = output("--replay", self.write(json_lines(lines)), "--full")
+        self.assertRegex(text, r"\nevery wait +count\n.* ~\d+ #")
+        self.assertRegex(text, r"\nwait after preemption +count\n.* ~\d+ #")
 
 
 class Formats(FileCase):

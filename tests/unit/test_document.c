@@ -93,6 +93,18 @@ TEST(columns_line_up_whatever_the_characters_widths)
 		       "e\u0301te\u0301   denied\n");
 }
 
+TEST(a_label_that_differs_at_both_ends_keeps_both)
+{
+	const struct doc_column column = { .kind = COLUMN_NAME, .width = 10, .cut_middle = true };
+	struct document document = { 0 };
+	struct doc_table *table = document_table(&document, &column, 1);
+
+	doc_add_column(table, (struct doc_column){ .width = 1 });
+	add_row(table, 0, "shop/checkout-7", value_of(1));
+	add_row(table, 0, "shop/web-7", value_of(2));
+	assert_printed(&document, document_print_text, "shop..ut-7 1\nshop/web-7 2\n");
+}
+
 TEST(the_columns_of_the_highest_rank_go_first)
 {
 	static const struct doc_column columns[] = {
@@ -206,6 +218,7 @@ int main(void)
 		cmocka_unit_test(a_command_and_a_long_word_stay_whole),
 		cmocka_unit_test(blank_lines_are_single_and_never_at_the_ends),
 		cmocka_unit_test(columns_line_up_whatever_the_characters_widths),
+		cmocka_unit_test(a_label_that_differs_at_both_ends_keeps_both),
 		cmocka_unit_test(the_columns_of_the_highest_rank_go_first),
 		cmocka_unit_test(a_short_page_has_the_lowest_ranks_and_says_what_it_lacks),
 		cmocka_unit_test(a_row_never_takes_the_line_of_a_more_important_one),

@@ -26,9 +26,8 @@ static enum reason why_no_threads(const struct group *group)
 {
 	const enum reason missed = interval_why_tasks_missed(group->interval);
 
-	if (group->interval->no_tasks)
-		return group->interval->no_tasks;
-	if (!group->threads_missed || group->threads.timeslices || group->threads.wait_ns)
+	if (!group->interval->no_tasks &&
+	    (!group->threads_missed || group->threads.timeslices || group->threads.wait_ns))
 		return REASON_NONE;
 	return missed ? missed : REASON_EXITED;
 }

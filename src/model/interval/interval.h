@@ -113,6 +113,8 @@ void interval_free(struct interval *interval);
 /* Why a task that ran may be absent from the interval, other than that it was too brief. */
 static inline enum reason interval_why_tasks_missed(const struct interval *interval)
 {
+	if (interval->no_tasks)
+		return interval->no_tasks;
 	if (interval->tallies[TALLY_UNREAD_THREADS].sum)
 		return REASON_UNREAD;
 	return interval->last->threads_hidden ? REASON_HIDDEN : REASON_NONE;

@@ -45,6 +45,14 @@ static void walk_group(const struct section *root, const struct group *group, bo
 	walk_latency(&item, group->interval, &group->latency);
 }
 
+/* The groups of tasks that could not be read may be missing from the count. */
+static struct value count_groups(const struct interval *window, size_t count)
+{
+	const enum reason missed = interval_why_tasks_missed(window);
+
+	return missed && !count ? value_missing(missed) : value_estimate((double)count, missed);
+}
+
 void walk_groups(const struct section *root, const struct report *report)
 {
 	/* A script gets the same kind of group on every machine. */
@@ -61,7 +69,7 @@ void walk_groups(const struct section *root, const struct report *report)
 	for (size_t i = 0; i < groups.count; i++)
 		if (map_get(&ranks, groups.all[i]->key, &rank))
 			walk_group(root, groups.all[i], rank >= MOST_GROUPS_IN_SERIES);
-	section_figure(root, &active_groups, value_of((double)count));
+	section_figure(root, &active_groups, count_groups(report->window, count));
 	map_free(&ranks);
 	free(ranked);
 	groups_free(&groups);

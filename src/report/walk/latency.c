@@ -73,6 +73,8 @@ void walk_waits(const struct section *section, const struct interval *window,
 	object = json_of_metrics(section->json.unavailable, latency_metrics, NR_LATENCY_METRICS,
 				 &subject);
 	json_object_set_new(object, "buckets", buckets_of(waits));
+	if (metric_value(&latency_metrics[LATENCY_COUNT], &subject).estimate)
+		json_mark_estimate(object, "buckets");
 	section_set(section, "latency", object);
 }
 

@@ -241,7 +241,7 @@ static json_t *preempted_waits(const struct histogram *waits)
 static json_t *exact_of(json_t *unavailable, const struct interval *window)
 {
 	const struct value recorded = tally_total(&window->tallies[TALLY_RECORDED_SWITCHES]);
-	json_t *moves;
+	json_t *moves, *exact;
 
 	if (!value_known(recorded)) {
 		json_note_missing(unavailable, "exact", recorded.why);
@@ -252,9 +252,15 @@ static json_t *exact_of(json_t *unavailable, const struct interval *window)
 	     move < ARRAY_END(window->latency.moves, window->latency.nr_moves); move++)
 		json_array_append_new(moves, json_pack("{si si sI}", "from", move->from, "to",
 						       move->to, "count", (json_int_t)move->count));
-	return json_pack("{ss so so so}", "scope", "machine", "waits",
-			 preempted_waits(&window->latency.preempted), "migrations", moves,
-			 "migrations_by_level", moves_by_level(window));
+	exact = json_pack("{ss so so so}", "scope", "machine", "waits",
+			  preempted_waits(&window->latency.preempted), "migrations", moves,
+			  "migrations_by_level", moves_by_level(window));
+	/* Records were lost, so each count may be too low. */
+	if (recorded.estimate)
+		json_object_set_new(
+			exact, "estimated",
+			json_pack("[sss]", "waits", "migrations", "migrations_by_level"));
+	return exact;
 }
 
 /* The means are over the intervals that were folded. */
