@@ -46,6 +46,19 @@ def wait_for(condition, what, timeout_s=20):
     return result
 
 
+def why_missing(feature, under=()):
+    """What tests/helpers/probe says of the feature: None if it is there."""
+    done = subprocess.run([*under, HELPERS / "probe", feature], stdout=subprocess.PIPE, text=True)
+    assert done.returncode in (0, 77), f"the probe of {feature} failed"
+    return done.stdout.strip() if done.returncode else None
+
+
+def require(feature):
+    """Skips the test without the feature. No skip may rest on schedtop's own output."""
+    if why := why_missing(feature):
+        raise unittest.SkipTest(why)
+
+
 class Case(unittest.TestCase):
     """A test with a scratch folder, self.tmp, and with processes that end when it does."""
 

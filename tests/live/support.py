@@ -6,7 +6,7 @@ import subprocess
 import time
 import unittest
 
-from harness import HELPERS, SCHEDTOP, Case, report, run, wait_for
+from harness import HELPERS, SCHEDTOP, Case, run, wait_for
 from invariants import checked
 
 WORKLOAD = HELPERS / "workload"
@@ -105,19 +105,11 @@ class LiveCase(Case):
         self.assertEqual(process.returncode, 0, errors)
         return checked(json.loads(output)), json.loads(errors.splitlines()[-1])
 
-    def require_exact(self):
-        if not report("--exact", "-d", 0.01)["exact"]:
-            self.skipTest("this user may not read context-switch records")
-
-    def require_perf_denied_to(self, user):
-        if self.batch("--exact", "-d", 0.01, "-n", 1, under=user)[0]["exact"]:
-            self.skipTest("perf is open to everyone here")
-
     def ordinary_user(self):
         """The prefix that runs a command without privilege."""
         if os.geteuid():
             return ()
-        if subprocess.run([*NOBODY, SCHEDTOP, "--version"], capture_output=True).returncode:
+        if subprocess.run([*NOBODY, "test", "-x", SCHEDTOP]).returncode:
             self.skipTest("other users cannot reach the build folder")
         return NOBODY
 

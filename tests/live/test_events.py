@@ -1,7 +1,7 @@
 """-e with the events that need no PMU. tests/vm/test_arm.py has those that do."""
 from pathlib import Path
 
-from harness import output, report, run
+from harness import output, report, require, run
 from live.support import WORKLOAD, LiveCase
 
 
@@ -11,9 +11,8 @@ def writes(count):
 
 class Events(LiveCase):
     def commands(self, events):
+        require("perf-tasks")
         result = report("--compare-run", writes(100), writes(300), "--runs", 2, "-e", events)
-        if result["compare"]["a"]["counters"][events.split(",")[0]] is None:
-            self.skipTest(result["unavailable"][events.split(",")[0]])
         return [result["compare"][side]["counters"] for side in "ab"]
 
     def test_software_events_agree_with_the_resource_usage(self):
@@ -27,7 +26,7 @@ class Events(LiveCase):
         try:
             Path("/sys/kernel/tracing/events", *event.split(":"), "id").read_text()
         except OSError as error:
-            self.skipTest(str(error))
+            self.skipTest(f"tracefs cannot be read: {error.strerror}")
         self.assertEqual([counters[event] for counters in self.commands(event)], [100, 300])
 
     def test_a_recording_gives_them_to_every_output(self):
@@ -39,8 +38,7 @@ class Events(LiveCase):
             self.assertIn("software/config=5,config1=0/u",
                           output("--replay", path, "--report", "--format", form), form)
         counters = report("--replay", path)["compare"]["b"]["counters"]
-        if counters["cpu-clock"] is None:
-            self.skipTest("this user may not open perf events")
+        require("perf-tasks")
         # Only perf's clock includes the time that a hypervisor stole.
         self.assertGreater(counters["cpu-clock"], counters["task-clock"] / 2)
         self.assertLess(counters["cpu-clock"], 10000)

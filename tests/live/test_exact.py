@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from harness import output, report
+from harness import output, report, require, why_missing
 from live.support import (FIRST, LAST, WORKLOAD, LiveCase, cpu, json_lines, needs_two_cpus,
                           pinned, run_s, stolen_s, task)
 
@@ -14,7 +14,7 @@ from live.support import (FIRST, LAST, WORKLOAD, LiveCase, cpu, json_lines, need
 class Exact(LiveCase):
     def setUp(self):
         super().setUp()
-        self.require_exact()
+        require("perf-cpus")
 
     def assert_own_time(self, actual_s, own_s, window, delta_s):
         self.assertGreater(actual_s, own_s - delta_s)
@@ -135,7 +135,8 @@ class ThroughPerf(Exact):
 class Denied(LiveCase):
     def test_it_says_what_is_needed_and_goes_on_polling(self):
         user = self.ordinary_user()
-        self.require_perf_denied_to(user)
+        if not why_missing("perf-cpus", under=user):
+            self.skipTest("perf is open to everyone here")
         spinner = self.start(WORKLOAD, "spin", 1)
         process = self.schedtop("--exact", "--format", "json", "-d", 0.2, under=user)
         text, errors = process.communicate()

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from harness import SCHEDTOP, output, report
+from harness import SCHEDTOP, output, report, require
 from live.support import LAST, WORKLOAD, LiveCase, pinned, task
 
 
@@ -22,8 +22,7 @@ class WithoutBpf(LiveCase):
 class Waits(LiveCase):
     def setUp(self):
         super().setUp()
-        if not report("--exact", "-d", 0.01)["summary"]["latency"]:
-            self.skipTest("BPF does not load in this build, or for this user")
+        require("bpf")
 
     def test_long_waits_add_up_to_run_delay_and_are_blamed_on_the_hog(self):
         victim, hog = (self.start(*pinned(LAST, "spin", 1)) for _ in range(2))

@@ -7,7 +7,7 @@ import subprocess
 import tarfile
 import unittest
 
-from harness import BUILD, ROOT, Case, report
+from harness import BUILD, ROOT, Case, require
 
 # These builds are their own, whatever make has started the tests. -O0 is the quickest.
 ENVIRONMENT = {**os.environ, "MAKEFLAGS": f"-s -j{os.cpu_count()}"}
@@ -51,8 +51,7 @@ class Install(Case):
         self.assertEqual((replayed["intervals"], len(list(folder.glob("*.zst")))), (3, 1))
 
     def check_latency(self, prefix):
-        if not report("--exact", "-d", 0.01)["summary"]["latency"]:
-            self.skipTest("BPF does not load in the build under test, or for this user")
+        require("bpf")
         timed = json.loads(call(prefix / "bin/schedtop", "--latency", "--format", "json", "--",
                                 "sleep", "0.1", cwd="/"))
         self.assertGreater(timed["summary"]["latency"]["count"], 0)

@@ -41,10 +41,9 @@ static void require_iterator(void)
 {
 	struct error error;
 
-	if (task_iterator_load(&iterator, &error))
-		return;
-	print_message("BPF does not load here\n");
-	skip();
+	require("bpf-iterator");
+	if (!task_iterator_load(&iterator, &error))
+		fail_msg("%s", error.message);
 }
 
 static struct thread read_child(struct known_thread *known, bool iterated, bool schedstats_on)

@@ -144,8 +144,10 @@ static bool sleeps_in_read(int pid, int tid)
 	    !memmem(text.start, text.length, ") S ", 4))
 		return false;
 	if (!kfile_read(&text, "/proc/%d/task/%d/syscall", pid, tid)) {
-		if (tid == pid)
+		if (tid == pid) {
+			print_message("/proc/PID/syscall cannot be read\n");
 			skip();
+		}
 		return false;
 	}
 	return scan_number(&text, &call) && call == SYS_read;
@@ -325,8 +327,10 @@ static void assert_reused_pid_starts_afresh(int quiet_polls)
 	usleep(20000);
 	end_child(&children[0]);
 	children[0] = make_child();
-	if (fork_as(pid) < 0)
+	if (fork_as(pid) < 0) {
+		print_message("this user may not choose a child's PID\n");
 		skip();
+	}
 	await_rest(children[0].pid, NR_WORKERS + 1);
 	await_rest(pid, 1);
 	sample = poll_with(&fast);

@@ -10,7 +10,10 @@
 
 #include <cmocka.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "model/value.h"
 
@@ -39,5 +42,20 @@
 		if (!strstr(text, part))                             \
 			fail_msg("\"%s\" lacks \"%s\"", text, part); \
 	} while (0)
+
+/* Skips the test unless tests/helpers/probe finds the feature. The probe prints the reason. */
+static inline void require(const char *feature)
+{
+	char command[128];
+	int status;
+
+	snprintf(command, sizeof(command), "\"${SCHEDTOP_BUILD:-build}/tests/helpers/probe\" %s",
+		 feature);
+	fflush(stdout);
+	status = system(command); /* NOLINT(cert-env33-c) */
+	if (WIFEXITED(status) && WEXITSTATUS(status) == 77)
+		skip();
+	assert_int_equal(status, 0);
+}
 
 #endif
