@@ -150,11 +150,6 @@ include src/store/import/Makemodule.am
 include src/store/read/Makemodule.am
 include src/store/zstd/Makemodule.am
 include ui/Makemodule.am
-include ui/player/Makemodule.am
-include ui/views/Makemodule.am
-include ui/views/cpus/Makemodule.am
-include ui/views/latency/Makemodule.am
-include ui/widgets/Makemodule.am
 
 check_PROGRAMS = $(test_helpers)
 if HAVE_CMOCKA

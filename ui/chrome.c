@@ -1,27 +1,32 @@
 // SPDX-License-Identifier: MIT
 #include "ui/chrome.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "base/walltime.h"
+#include "collect/control/sysctl.h"
 #include "model/metrics/cpu_metrics.h"
+#include "report/caveats.h"
 #include "report/phrases.h"
-#include "ui/footer.h"
-#include "ui/status.h"
-#include "ui/strip.h"
-#include "ui/views/cpus/parts.h"
-#include "ui/views/view.h"
-#include "ui/widgets/hotspots.h"
+#include "ui/views/sections.h"
+#include "ui/widgets/charts.h"
 
-/* On a low screen, the title, notes and tabs are left out to make room for the view. */
+const struct view *const tabs[NR_TABS] = { &cpus_view,	  &domains_view,  &tasks_view,
+					   &compare_view, &findings_view, &switches_view,
+					   &diff_view,	  &groups_view,	  &latency_view };
+
+/* On a screen with fewer lines, that part is left out to make room for the view. */
 enum {
 	LEAST_FOR_TITLE = 12,
 	LEAST_FOR_NOTES = 8,
 	LEAST_FOR_TABS = 4
 };
 
-/* Columns of the title that are free for the clock. */
+/* The title */
+
+/* How many columns the title must have free for each form of the clock. */
 enum {
 	LEAST_FOR_DATE = 24,
 	NARROW_TITLE = 66,
@@ -39,7 +44,7 @@ static void put_right(struct pen *pen, enum style style, const char *text)
 	pen_figure(&cell, style, width, text);
 }
 
-/* A replay could be of any day. The year goes first on a narrow screen, and then the date. */
+/* A replay could be of any day, so it shows the date. A narrow screen drops the year first. */
 static struct walltime_text wall_clock(const struct player *player, int room)
 {
 	const bool now = player->source->live && player->mode == PLAYER_FOLLOWING;
@@ -98,7 +103,7 @@ static void draw_clock(const struct scene *scene, const struct player *player, s
 		  describe_window(scene, player).text);
 }
 
-/* Every sum on the screen is of what was selected, so that must be in sight. */
+/* Every sum on the screen covers only what -C, -p and -w selected, so the title names those. */
 static void draw_selection(const struct selection *selection, struct pen *pen)
 {
 	if (selection->cpus)
@@ -123,7 +128,7 @@ static void draw_which_run(const struct scene *scene, struct pen *pen)
 	put_right(pen, STYLE_ACCENT, text.text);
 }
 
-/* Where not all fits, a sched_ext scheduler matters more than the kernel's version. */
+/* If not all of it fits, the name of a sched_ext scheduler is kept before the kernel's version. */
 static void draw_machine(const struct interval *interval, struct pen pen)
 {
 	const struct sentence machine = phrase_machine(interval);
@@ -151,6 +156,8 @@ static void draw_title(const struct scene *scene, const struct player *player, s
 	draw_machine(scene->interval, pen);
 }
 
+/* The tabs, with the machine's totals beside them */
+
 static void draw_total(const struct scene *scene, struct pen *pen, const struct metric *metric,
 		       const void *subject)
 {
@@ -175,7 +182,7 @@ static void draw_totals(const struct scene *scene, struct pen pen)
 		draw_total(scene, &pen, &system_metrics[i], scene->interval);
 }
 
-/* The more spaces around a tab's number and name, the more room they take. */
+/* @spaces is how many spaces each tab has around its number and name. */
 static int width_of_tabs(int spaces)
 {
 	int width = (int)strlen("(9)");
@@ -215,7 +222,9 @@ static void draw_tabs(const struct scene *scene, struct pen pen)
 		draw_totals(scene, pen);
 }
 
-/* A finding takes a few intervals to confirm, so its absence is no all-clear while tasks queue. */
+/* The top finding */
+
+/* A finding takes a few intervals to confirm, so while tasks queue, its absence proves nothing. */
 static void draw_verdict(const struct scene *scene, struct pen pen)
 {
 	const struct cpu_interval *all = &scene->summary.cpus, *worst = cpu_worst(scene->interval);
@@ -227,15 +236,17 @@ static void draw_verdict(const struct scene *scene, struct pen pen)
 			   reasons[queue.why].sentence);
 		return;
 	}
-	if (worst && style_of_cpus(worst) != STYLE_CALM)
+	if (worst && cpus_have_a_queue(worst))
 		pen_text(&pen, STYLE_WARNING, "Tasks wait, but no cause stands out:");
 	else
 		pen_text(&pen, STYLE_CALM, "No scheduling problem found:");
 	pen_printf(&pen, STYLE_PLAIN, " CPUs %s busy, queue %s", busy.text,
 		   scene_format(scene, queue, UNIT_RATIO).text);
+	if (scene->interval->no_tasks)
+		pen_text(&pen, STYLE_FAINT, "; no task was examined");
 }
 
-/* It has a line even when there is nothing to say, so that the view seldom jumps. */
+/* Takes a line even when there is nothing to say, so that the view below seldom moves. */
 static void draw_top_finding(const struct scene *scene, struct area *area, int most_lines)
 {
 	struct pen pen = pen_top(area);
@@ -263,6 +274,114 @@ static void draw_top_finding(const struct scene *scene, struct area *area, int m
 	pen_text(&pen, STYLE_WARNING, rest);
 }
 
+/* The strip: the load over the whole timeline, and under it findings, the mark and the cursor */
+
+enum {
+	STRIP_HEIGHT = 2,
+	LONG_RUN_S = 3600
+};
+
+/* The positions on the timeline that one column of the strip stands for. */
+struct slot {
+	size_t first, last;
+	bool ends; /* false if the next column stands for the same position */
+};
+
+static struct slot slot_of(const struct timeline *timeline, int column, int width)
+{
+	const size_t first = timeline->begin + 1, count = timeline->end - first;
+	const size_t from = count * (size_t)column / (size_t)width,
+		     to = count * (size_t)(column + 1) / (size_t)width;
+
+	return (struct slot){ first + from, first + MAX(to, from + 1) - 1, to > from };
+}
+
+static bool slot_has(struct slot slot, size_t position)
+{
+	return slot.ends && position >= slot.first && position <= slot.last;
+}
+
+/* The highest figures among a slot's intervals. A mean would hide a short burst. */
+struct load {
+	double busy_pct;
+	double queue_per_cpu;
+	bool finding;
+	bool gap;
+	bool scheduler_changed;
+};
+
+static struct load load_of(const struct timeline *timeline, struct slot slot)
+{
+	struct load load = { .busy_pct = NAN, .queue_per_cpu = NAN };
+
+	for (size_t position = slot.first; position <= slot.last; position++) {
+		const struct preview *preview = timeline_preview(timeline, position);
+
+		if (!preview)
+			continue;
+		load.busy_pct = fmax(load.busy_pct, preview->busy_pct);
+		load.queue_per_cpu = fmax(load.queue_per_cpu, preview->queue_per_cpu);
+		load.scheduler_changed |= preview->scheduler_changed;
+		load.gap |= preview->gap;
+		load.finding = load.finding ||
+			       (preview->nr_findings && timeline_finding_held(timeline, position));
+	}
+	return load;
+}
+
+static void draw_column(const struct player *player, struct slot slot, struct pen *chart,
+			struct pen *notes)
+{
+	const struct frame *frame = &player->cursor;
+	const struct load load = load_of(frame->timeline, slot);
+	const bool marked = player->mark.position &&
+			    slot.last >= MIN(player->mark.position, frame->position) &&
+			    slot.first <= MAX(player->mark.position, frame->position);
+
+	hotspot_add_area((struct area){ chart->x, chart->y, 1, STRIP_HEIGHT }, ACTION_SEEK,
+			 (int)slot.first);
+	pen_repeat(chart, style_of_queue(load.queue_per_cpu),
+		   chart_column_glyph(load.busy_pct / 100, 0, 1), 1);
+	if (slot_has(slot, frame->position))
+		pen_repeat(notes, STYLE_STRONG, L'▲', 1);
+	else if (load.gap)
+		pen_repeat(notes, STYLE_ACCENT, L'/', 1);
+	else if (load.scheduler_changed)
+		pen_repeat(notes, STYLE_ACCENT, L'S', 1);
+	else if (load.finding)
+		pen_repeat(notes, marked ? STYLE_ACCENT : STYLE_WARNING, L'!', 1);
+	else
+		pen_repeat(notes, marked ? STYLE_ACCENT : STYLE_FAINT, marked ? L'━' : L'─', 1);
+}
+
+/* A timeline of an hour or more is labelled with the date, and without seconds. */
+static struct walltime_text label_of(const struct player *player, struct moment end)
+{
+	const bool long_run = player->last.offset_s - player->first.offset_s >= LONG_RUN_S;
+	struct walltime_text label =
+		walltime_format(end.unix_ns, long_run ? WALLTIME_SHORT : WALLTIME_CLOCK);
+
+	if (!label.text[0])
+		TEXT_COPY(label.text, format_clock(end.offset_s).text);
+	return label;
+}
+
+static void draw_strip(const struct player *player, struct area area)
+{
+	const struct walltime_text first = label_of(player, player->first),
+				   last = label_of(player, player->last);
+	const int left = text_width(first.text) + 1, right = text_width(last.text) + 1;
+	struct pen chart = pen_on_row(area, 0), notes = pen_on_row(area, 1);
+	struct pen end = pen_take_right(&notes, right);
+
+	pen_label(&chart, STYLE_FAINT, left, "busy");
+	pen_label(&notes, STYLE_FAINT, left, first.text);
+	pen_figure(&end, STYLE_FAINT, right, last.text);
+	for (int column = 0, width = notes.room; column < width; column++)
+		draw_column(player, slot_of(&player->source->timeline, column, width), &chart,
+			    &notes);
+}
+
 static bool wants_strip(const struct scene *scene, const struct player *player)
 {
 	if (!player || !scene->interval)
@@ -270,6 +389,167 @@ static bool wants_strip(const struct scene *scene, const struct player *player)
 	if (scene->live)
 		return player->mode != PLAYER_FOLLOWING || player->mark.position;
 	return scene_has_time(scene);
+}
+
+/* The notes, on what this machine or recording lacks, and the keys */
+
+/* The reason's sentence, without any part in brackets. */
+static struct sentence short_reason(enum reason why)
+{
+	const char *sentence = reasons[why].sentence, *bracket = strstr(sentence, " (");
+	struct sentence text = { "" };
+
+	TEXT_APPEND(text.text, "%.*s",
+		    (int)(bracket ? (size_t)(bracket - sentence) : strlen(sentence)), sentence);
+	return text;
+}
+
+/* Names every gap, and gives the reasons for the first @with_reasons. */
+static struct sentence describe_gaps(const struct gaps *gaps, size_t with_reasons)
+{
+	struct sentence text = { "" };
+
+	for (size_t i = 0; i < gaps->count; i++) {
+		TEXT_APPEND(text.text, "%s%s", i ? ", " : "Missing: ", gaps->items[i].what);
+		if (i < with_reasons)
+			TEXT_APPEND(text.text, " (%s)", short_reason(gaps->items[i].why).text);
+	}
+	return text;
+}
+
+/* Where the line has no room for all the gaps, it says how many there are. The help lists them. */
+static void draw_gaps(const struct scene *scene, const struct gaps *gaps, struct pen pen)
+{
+	struct short_string tail = { "" };
+	size_t with_reasons = gaps->count;
+
+	TEXT_APPEND(tail.text, " (%zu missing: ?)", gaps->count);
+	if (gaps->items[0].why == REASON_OFF && scene->live) {
+		pen_text_and_tail(
+			&pen, STYLE_WARNING,
+			schedstats_enabled_by_us()
+				? "Balancing is counted from the next interval."
+				: "Schedstats are off; e turns them on, to count balancing and wakeups",
+			gaps->count > 1 ? tail.text : "");
+		return;
+	}
+	while (with_reasons > 1 && text_width(describe_gaps(gaps, with_reasons).text) > pen.room)
+		with_reasons--;
+	if (text_width(describe_gaps(gaps, with_reasons).text) > pen.room) {
+		const struct sentence reason = short_reason(gaps->items[0].why);
+		const bool says_all = gaps->count == 1 && text_width(reason.text) <= pen.room;
+
+		pen_text_and_tail(&pen, STYLE_FAINT, reason.text, says_all ? "" : tail.text);
+		return;
+	}
+	pen_text(&pen, scene->interval->gap ? STYLE_WARNING : STYLE_FAINT,
+		 describe_gaps(gaps, with_reasons).text);
+	if (scene->live && pen.room >= (int)strlen("; --doctor"))
+		pen_text(&pen, STYLE_FAINT,
+			 pen.room > 30 ? "; schedtop --doctor says more" : "; --doctor");
+}
+
+static void draw_notes(const struct scene *scene, struct pen pen)
+{
+	const struct machine *machine;
+	struct caveats caveats;
+	struct pen reserved;
+	struct gaps gaps;
+
+	if (!scene->interval || views_tab() == &diff_view)
+		return;
+	machine = scene->interval->machine;
+	gaps = scene_gaps(scene);
+	reserved = pen_take_right(&pen, gaps.count ? (int)strlen(" (9 missing: ?)") : 0);
+	caveats = caveats_find(scene->interval);
+	for (size_t i = 0; i < caveats.count; i++)
+		pen_printf(&pen, STYLE_WARNING, "%s.  ", caveats.items[i].brief);
+	if (scene->interval->ext.nr_changes && scene->timeline) {
+		const struct ext_interval *ext = &scene->interval->ext;
+
+		pen_printf(
+			&pen, STYLE_ACCENT, "%s.  ",
+			phrase_ext_change(&ext->changes[ext->nr_changes - 1],
+					  timeline_time_s(scene->timeline, scene->interval->first))
+				.text);
+	}
+	if (machine->note[0])
+		pen_printf(&pen, STYLE_ACCENT, "[%s]  ", machine->note);
+	if (machine->hz_assumed)
+		pen_printf(&pen, STYLE_WARNING, "HZ %d %s  ", machine->hz,
+			   machine->hz_inferred ? "inferred" : "assumed");
+	if (scene->live && schedstats_enabled_by_us())
+		pen_text(&pen, STYLE_ACCENT, "Schedstats are on until exit.  ");
+	pen.room += reserved.room;
+	if (gaps.count)
+		draw_gaps(scene, &gaps, pen);
+}
+
+static struct short_string hint_label(enum action action)
+{
+	struct short_string label;
+
+	TEXT_COPY(label.text, bindings[action].label);
+	label.text[strcspn(label.text, " ")] = '\0';
+	return label;
+}
+
+static int hint_width(enum action action, const char *hint)
+{
+	return text_width(hint_label(action).text) + 1 + text_width(hint);
+}
+
+static void draw_hint(struct pen *pen, enum action action, const char *hint)
+{
+	struct pen cell;
+
+	if (!action)
+		return;
+	hint = hint ? hint : bindings[action].hint;
+	if (hint_width(action, hint) > pen->room)
+		return;
+	cell = pen_take(pen, hint_width(action, hint));
+	hotspot_add(cell, action, 0);
+	pen_text(&cell, STYLE_ACCENT, hint_label(action).text);
+	pen_printf(&cell, STYLE_FAINT, " %s", hint);
+	pen_take(pen, 2);
+}
+
+static void draw_time_hints(const struct scene *scene, const struct player *player, struct pen *pen)
+{
+	const bool paused = player->mode == PLAYER_PAUSED;
+
+	draw_hint(pen, ACTION_PAUSE, !paused ? NULL : scene->live ? "live" : "play");
+	if (player->mode != PLAYER_FOLLOWING) {
+		draw_hint(pen, ACTION_STEP, NULL);
+		draw_hint(pen, ACTION_STEP_BACK, NULL);
+	}
+	draw_hint(pen, ACTION_MARK, player->mark.position ? "unmark" : NULL);
+	draw_hint(pen, ACTION_TOTALS, scene->totals ? "rates" : NULL);
+	draw_hint(pen, ACTION_SNAPSHOT, NULL);
+	draw_hint(pen, scene->live ? ACTION_DELAY : ACTION_JUMP, NULL);
+	draw_hint(pen, scene->live ? ACTION_EXACT : ACTION_FASTER, NULL);
+}
+
+static void draw_keys(const struct scene *scene, const struct player *player, struct pen pen)
+{
+	const struct view *view = views_top();
+	struct pen always = pen_take_right(&pen, (int)strlen("  ? help  q quit"));
+
+	pen_take(&always, 2);
+	draw_hint(&always, ACTION_HELP, NULL);
+	draw_hint(&always, ACTION_QUIT, NULL);
+	if (scene_nr_findings(scene) && view == views_tab() && view != &findings_view)
+		draw_hint(&pen, ACTION_EVIDENCE, NULL);
+	/* In a replay, the keys for time come right after the view's first key. */
+	for (size_t i = 0; i < MAX_HINTS; i++) {
+		draw_hint(&pen, view->hints[i], NULL);
+		if (player && scene_has_time(scene) &&
+		    i == (player->mode == PLAYER_FOLLOWING ? MAX_HINTS - 1 : 1))
+			draw_time_hints(scene, player, &pen);
+	}
+	if (scene->diff && views_tab() != &diff_view)
+		draw_hint(&pen, ACTION_OTHER_RUN, NULL);
 }
 
 struct area chrome_draw(const struct scene *scene, const struct player *player, struct area screen)
@@ -286,10 +566,10 @@ struct area chrome_draw(const struct scene *scene, const struct player *player, 
 	if (height >= LEAST_FOR_NOTES)
 		draw_top_finding(scene, &area, height >= 2 * LEAST_FOR_TITLE ? 2 : 1);
 	if (!question_draw(last_line))
-		footer_draw_keys(scene, player, last_line);
+		draw_keys(scene, player, last_line);
 	if (!status_draw(&area) && height >= LEAST_FOR_NOTES)
-		footer_draw_notes(scene, pen_bottom(&area));
+		draw_notes(scene, pen_bottom(&area));
 	if (height >= LEAST_FOR_TITLE && wants_strip(scene, player))
-		strip_draw(player, area_take_bottom(&area, STRIP_HEIGHT));
+		draw_strip(player, area_take_bottom(&area, STRIP_HEIGHT));
 	return area;
 }

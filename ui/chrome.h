@@ -4,9 +4,15 @@
 #define SCHEDTOP_UI_CHROME_H
 
 #include "ui/player/player.h"
-#include "ui/player/scene.h"
+#include "ui/views/view.h"
 
-/* @player is NULL if there is no timeline. Gives the area that is left for the view. */
+enum {
+	NR_TABS = 9
+};
+
+extern const struct view *const tabs[NR_TABS];
+
+/* @player is NULL if there is no timeline. Returns the area that is left for the view. */
 struct area chrome_draw(const struct scene *scene, const struct player *player, struct area screen);
 
 #endif

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The loop: sleep until there is a sample, a key or a signal; then build a scene and draw it. */
+/*
+ * The dashboard's loop. It sleeps until there is a sample, a key or a signal. Then it lets the
+ * player catch up, builds a scene from the interval at the player's cursor, and redraws the whole
+ * screen: the chrome around the edge, and the view on top in the middle.
+ *
+ * A key or a click becomes a request. That is offered to the view on top, then taken as a move
+ * between views, and then as a command about time or measuring.
+ */
 #include "ui/dashboard.h"
 
 #include "base/clock.h"
@@ -8,11 +15,9 @@
 #include "ui/commands.h"
 #include "ui/status.h"
 #include "ui/terminal.h"
-#include "ui/views/view.h"
-#include "ui/widgets/hotspots.h"
 
-/* However fast samples come, nobody reads more frames than this. */
-#define FRAME_NS (40 * NS_PER_MS)
+/* However fast samples come, the screen is redrawn at most once in this time. */
+#define REDRAW_NS (40 * NS_PER_MS)
 
 struct dashboard {
 	const struct dashboard_subject *subject;
@@ -76,6 +81,9 @@ static void draw(struct dashboard *dashboard)
 	stage(dashboard);
 	erase();
 	hotspots_clear();
+	/* The help explains the columns of the view that it covers. */
+	if (views_top() != &help_view)
+		legend_clear();
 	views_draw(scene,
 		   chrome_draw(scene, dashboard->player, (struct area){ 0, 0, COLS, LINES }));
 	refresh();
@@ -89,9 +97,44 @@ static void toggle_totals(struct dashboard *dashboard)
 		player_set_mark(dashboard->player, true);
 }
 
+/* Passes over the tabs that have nothing to show. */
+static void cycle_tabs(const struct scene *scene, int step)
+{
+	int at = 0;
+
+	while (tabs[at] != views_tab())
+		at++;
+	for (int tried = 0; tried < NR_TABS; tried++) {
+		at = (at + step + NR_TABS) % NR_TABS;
+		if (tabs[at]->applies(scene)) {
+			views_switch_to(tabs[at]);
+			return;
+		}
+	}
+}
+
+static bool change_view(const struct scene *scene, struct request request)
+{
+	const enum action action = request.action;
+
+	if (action == ACTION_VIEW && request.argument < NR_TABS)
+		views_switch_to(tabs[request.argument]);
+	else if (action == ACTION_NEXT_VIEW || action == ACTION_PREVIOUS_VIEW)
+		cycle_tabs(scene, action == ACTION_NEXT_VIEW ? 1 : -1);
+	else if (action == ACTION_HELP && views_top() != &help_view)
+		views_open(&help_view);
+	else if (action == ACTION_HELP || action == ACTION_BACK || action == ACTION_LEFT)
+		views_close();
+	else if ((action == ACTION_OPEN || action == ACTION_EVIDENCE) && scene_nr_findings(scene))
+		evidence_open(scene_finding(scene, 0));
+	else
+		return false;
+	return true;
+}
+
 static void dispatch(struct dashboard *dashboard, struct request request)
 {
-	if (views_act(&dashboard->scene, request) ||
+	if (views_act(&dashboard->scene, request) || change_view(&dashboard->scene, request) ||
 	    (dashboard->player && commands_act(dashboard->player, request)))
 		return;
 	if (request.action == ACTION_QUIT)
@@ -123,24 +166,24 @@ static void take_keys(struct dashboard *dashboard, const struct pollfd *keyboard
 	}
 }
 
-static uint64_t next_frame_ns(const struct dashboard *dashboard)
+static uint64_t next_redraw_ns(const struct dashboard *dashboard)
 {
 	const uint64_t due_ns = dashboard->player ? player_due_ns(dashboard->player) : NEVER;
 
-	return MAX(MIN(due_ns, status_due_ns()), dashboard->drawn_ns + FRAME_NS);
+	return MAX(MIN(due_ns, status_due_ns()), dashboard->drawn_ns + REDRAW_NS);
 }
 
-/* A replay that breaks off still has its earlier part to show. */
+/* An error ends a live run. A replay stays open, since it has its earlier part to show. */
 static int wait_for_work(struct dashboard *dashboard, struct pollfd *keyboard, struct error *error)
 {
 	struct source *source = dashboard->subject->source;
 	const bool was_streaming = source && source_is_streaming(source);
 
 	if (!source) {
-		loop_wait(keyboard, 1, next_frame_ns(dashboard));
+		loop_wait(keyboard, 1, next_redraw_ns(dashboard));
 		return 0;
 	}
-	if (!source_wait(source, keyboard, next_frame_ns(dashboard), error)) {
+	if (!source_wait(source, keyboard, next_redraw_ns(dashboard), error)) {
 		dashboard->quitting = source->live && source->ended;
 		if (was_streaming && source->ended)
 			status_say("The pipe has closed; what came down it can still be replayed");
@@ -162,7 +205,7 @@ static int run_loop(struct dashboard *dashboard, struct error *error)
 		const bool was_reading = source && !source->ended;
 
 		result |= wait_for_work(dashboard, &keyboard, error);
-		if (terminal_catch_up() || monotonic_ns() >= next_frame_ns(dashboard) ||
+		if (terminal_catch_up() || monotonic_ns() >= next_redraw_ns(dashboard) ||
 		    (was_reading && source->ended))
 			draw(dashboard);
 		take_keys(dashboard, &keyboard);
@@ -250,6 +293,7 @@ int dashboard_run(const struct dashboard_subject *subject, struct error *error)
 {
 	struct dashboard dashboard = { .subject = subject };
 
+	views_switch_to(&cpus_view);
 	if (subject->source)
 		return run_source(&dashboard, subject->source, error);
 	views_switch_to(subject->diff ? &diff_view : &compare_view);

@@ -61,7 +61,7 @@ uint64_t status_due_ns(void)
 
 void status_announce(const char *text)
 {
-	struct pen pen = { 1, LINES - 1, COLS - 1 };
+	struct pen pen = { .x = 1, .y = LINES - 1, .room = COLS - 1 };
 
 	move(pen.y, 0);
 	clrtoeol();

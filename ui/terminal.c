@@ -101,7 +101,7 @@ int terminal_open(struct error *error)
 			"terminfo has no entry for TERM=%s; try TERM=xterm-256color, or --report",
 			getenv("TERM"));
 	}
-	/* Until it has been left once, ncurses flushes at every cursor move: 50 writes a frame. */
+	/* Until it has been left once, ncurses flushes at every cursor move: 50 writes a redraw. */
 	endwin();
 	refresh();
 	cbreak();
@@ -166,6 +166,27 @@ struct keystroke terminal_read(const struct pollfd *polled)
 	if (kind == KEY_CODE_YES && key == KEY_MOUSE)
 		return read_mouse();
 	return (struct keystroke){ .key = kind == KEY_CODE_YES ? -(int)key : (int)key };
+}
+
+bool terminal_can_wrap(void)
+{
+	return auto_right_margin && save_cursor && restore_cursor && cursor_address;
+}
+
+void terminal_write_unbroken(int x, int y, const char *text)
+{
+	attrset(A_NORMAL);
+	mvaddstr(y, x, text);
+	clrtoeol();
+	if (getcury(stdscr) == y)
+		return;
+	/* ncurses moves the cursor between lines, so write the same text again in one piece. */
+	refresh();
+	putp(save_cursor);
+	putp(tiparm(cursor_address, y, x));
+	fputs(text, stdout);
+	putp(restore_cursor);
+	fflush(stdout);
 }
 
 bool terminal_catch_up(void)

@@ -27,6 +27,13 @@ void terminal_close(void);
 struct pollfd terminal_pollfd(void);
 struct keystroke terminal_read(const struct pollfd *polled);
 
+/*
+ * Writes ASCII text from that place on, and leaves it to the terminal to wrap. A terminal remembers
+ * the lines that it wrapped itself, and joins them again when the user copies them.
+ */
+void terminal_write_unbroken(int x, int y, const char *text);
+bool terminal_can_wrap(void);
+
 /* Whether the window was resized, or we were stopped and continued, since the last call. */
 bool terminal_catch_up(void);
 

@@ -30,9 +30,10 @@ class Layouts(ScreenCase):
         screen.press(*["Right"] * 510).expect(r"cursor +CPU 510 ")
         screen.press("Right", "Right", "Enter").expect(r"^ CPU 511\b")
         screen.press("Escape").expect("cursor")
-        screen.answer("/", "77").expect(r"cursor +CPU 77 ")
+        screen.answer("/", "77").expect("┏ CPU 77 ")
+        screen.press("Escape").expect(r"cursor +CPU 77 ")
         screen.press("Down").expect(r"cursor +CPU 109 ")
-        screen.answer("/", "512").expect("There is no CPU 512")
+        screen.answer("/", "512").expect("There is no such CPU")
 
     def test_a_forced_layout_scrolls(self):
         screen = self.open("--replay", self.many_cpus(512, queued=333))
@@ -67,7 +68,7 @@ class Detail(ScreenCase):
     def test_a_cpu_lists_its_longest_runner_first(self):
         cpu = report("--replay", RECORDING, "-n", 1)["cpus"][0]
         screen = self.open("--replay", RECORDING, size=(120, 70)).press("g", "Enter")
-        self.assertEqual(int(screen.expect(r"TID +CPU.*\n +(\d+)")[1]), cpu["tasks"][0]["tid"])
+        self.assertEqual(int(screen.expect(r"TID TASK +CPU.*\n +(\d+)")[1]), cpu["tasks"][0]["tid"])
 
 
 class ThisMachine(ScreenCase):

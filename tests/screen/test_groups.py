@@ -13,7 +13,7 @@ class Groups(ScreenCase):
         screen.expect(r"▾ system\.slice ×10 +165% .*\n +docker:3f2a9c1b2d4e ×8 +160% ")
         screen.press("Down", "-").expect_no(r"docker:\w+ ×8")
         screen.press("+", "Down", "Enter").expect(r"path +/system\.slice/docker-3f2a")
-        screen.expect(r" 31 +20% +70% .* root +crunch")
+        screen.expect(r" 31 crunch +20% +70% .*root +crunch")
         screen.press("Enter").expect("Only those of docker:")
         screen.expect(r" 38 +crunch")
         screen.expect_no("nginx")

@@ -33,10 +33,10 @@ class Timed(ScreenCase):
 
     def test_tasks_and_groups_have_the_tail_and_the_culprit(self):
         screen = self.latency(size=(200, 50)).press("3")
-        screen.expect(r"143  db .* 11ms +11ms .* backup 144 \(95%\)")
+        screen.expect(r"143 +db .* 11ms +11ms .* backup 144 \(95%\)")
         screen.press("8").expect(r"shop\.service .* 11ms +11ms .* backup\.service \(95%\)")
         screen.resize(80, 24)
-        screen.press("3").expect(r"^ +145  contend +\S+ +\S+ +86ms +86ms  its CPU quota \(68%\)$")
+        screen.press("3").expect(r"^ +145 +contend +\S+ +\S+ +86ms +86ms  its CPU quota \(68%\)$")
 
     def test_lost_events_are_counted_and_mark_the_figures(self):
         lines = objects(WAITS)

@@ -17,19 +17,20 @@ class Overview(ScreenCase):
         for size in (80, 24), (200, 50):
             with self.subTest(size):
                 screen = self.open("--replay", RECORDING, size=size)
-                row = screen.expect(r"WHO WAITS +waiting.* delayed by.*\n (\S+) (?:×\d)? +~?(\d+)%")
+                row = screen.expect(r"WHO WAITS +▼waiting.* delayed by.*\n"
+                                    r" (\S+) (?:×\d)? +~?(\d+)%")
                 self.assertEqual((row[1], int(row[2])), (name, round(share)))
-                screen.expect(r"Try  Widen")
+                screen.expect(r"Try  Run fewer of them")
                 screen.expect(r"charts: last 1.00s, queue 0 to \d")
                 screen.expect(r"[╭┏] CPU 3 ")
 
     def test_timed_waits_add_the_tail(self):
         screen = self.open("--replay", DATA / "latency/waits.jsonl", size=(80, 24)).press("1")
-        screen.expect(r"WHO WAITS +waiting .*p99 +max .*delayed by")
+        screen.expect(r"WHO WAITS +▼waiting .*p99 +max .*delayed by")
 
     def test_a_wide_screen_has_the_levels(self):
         screen = self.open("--replay", RECORDING, size=(200, 50))
-        screen.expect(r"BALANCING.* idle .* busy .* newidle ")
+        screen.expect(r" idle .* busy .* newidle .*\n.* BALANCING +try/s ")
         screen.expect(r" SMT +[\d.]+ ")
 
     def test_dumps_have_levels_and_no_tasks(self):

@@ -16,8 +16,8 @@ class LiveTasks(ScreenCase):
     def test_a_process_opens_into_its_threads(self):
         pid = self.workload("trio", "spin", 3)
         screen = self.open("-d", "0.3", "-p", pid)
-        screen.expect(rf"{pid} ▸trio [34] thr ")
-        screen.press("+").expect(rf"{pid} ▾trio.*\n( +\d+ +trio .*\n){{3}}")
+        screen.expect(rf"{pid} ▸ trio [34] thr ")
+        screen.press("+").expect(rf"{pid} ▾ trio.*\n( +\d+ +trio .*\n){{3}}")
         screen.press("-", "H").expect(r"TID.*\n( +\d+ +trio .*\n){3}")
         screen.press("Enter").expect(rf"trio +thread \d+ of process {pid}")
         screen.expect("Where it ran")
@@ -28,7 +28,7 @@ class LiveTasks(ScreenCase):
         screen = self.open("-d", "0.3", size=(80, 50)).press("3")
         screen.expect("haystack")
         screen.press("/", *"NEEDLE").expect_no("haystack")
-        screen.press("Enter").expect(r"\d+ .needle")
+        screen.press("Enter").expect(r"\d+ . needle")
         screen.press("Escape").expect("haystack")
 
     def test_marking_two_compares_them(self):
@@ -81,7 +81,7 @@ class LiveTasks(ScreenCase):
         screen.press("6").expect("Press x in a live")
         if screen.press("x").expect("Wait after|perf_event_paranoid|seccomp")[0] != "Wait after":
             self.skipTest("context-switch records are denied here, and it says so")
-        screen.expect(r"Wait after preemption.*\n under .* \d+  [■·]")
+        screen.expect(r"Wait after preemption.*\n .*s +\d+  [■·]")
         screen.press("x").expect("Press x in a live")
 
 

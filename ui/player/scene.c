@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "ui/player/scene.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,6 +32,17 @@ const struct finding *scene_finding(const struct scene *scene, size_t index)
 	return scene->log ? &scene->log->entries[index].finding : &scene->findings->items[index];
 }
 
+struct gaps scene_gaps(const struct scene *scene)
+{
+	struct gaps gaps = gaps_find(scene->interval, &scene->summary);
+
+	/* A raw dump never has tasks or cycles, so leave out those gaps, which come last. */
+	while (scene->interval->machine->raw_dumps && gaps.count &&
+	       gaps.items[gaps.count - 1].why == REASON_NOT_RECORDED)
+		gaps.count--;
+	return gaps;
+}
+
 struct short_string scene_format(const struct scene *scene, struct value value, enum unit unit)
 {
 	value.estimate = value_is_rough(value);
@@ -58,5 +70,25 @@ struct short_string scene_heading(const struct scene *scene, const struct metric
 
 enum style style_of_cpus(const struct cpu_interval *cpus)
 {
-	return style_of_queue(value_or(tally_share(&cpus->tallies[TALLY_WAIT_NS]), 0));
+	return style_of_queue(value_or(tally_share(&cpus->tallies[TALLY_WAIT_NS]), NAN));
+}
+
+bool cpus_have_a_queue(const struct cpu_interval *cpus)
+{
+	return style_of_cpus(cpus) == STYLE_WARNING || style_of_cpus(cpus) == STYLE_ALARM;
+}
+
+enum style style_of_culprit(const struct culprit *culprit)
+{
+	switch (culprit->kind) {
+	case CULPRIT_TASK:
+	case CULPRIT_GROUP:
+		return STYLE_WARNING;
+	case CULPRIT_THROTTLED:
+		return STYLE_SECOND;
+	case CULPRIT_SELF:
+		return STYLE_ACCENT;
+	default:
+		return STYLE_FAINT;
+	}
 }

@@ -48,6 +48,8 @@ static inline bool scene_has_time(const struct scene *scene)
 size_t scene_nr_findings(const struct scene *scene);
 /* The costliest first. */
 const struct finding *scene_finding(const struct scene *scene, size_t index);
+/* What was not measured in the interval, which must not be NULL. */
+struct gaps scene_gaps(const struct scene *scene);
 
 /*
  * These turn a rate into a total when the user has asked for that. They mark an estimate only if
@@ -60,6 +62,9 @@ struct short_string scene_heading(const struct scene *scene, const struct metric
 
 /* By the queue that each of them has, on average. */
 enum style style_of_cpus(const struct cpu_interval *cpus);
+/* Whether that queue is long enough to be drawn as a warning. */
+bool cpus_have_a_queue(const struct cpu_interval *cpus);
+enum style style_of_culprit(const struct culprit *culprit);
 
 /* What is missing or zero is faint, so that the rest stands out. */
 static inline enum style style_of_value(struct value value)
@@ -67,10 +72,12 @@ static inline enum style style_of_value(struct value value)
 	return value_or(value, 0) == 0 ? STYLE_FAINT : STYLE_PLAIN;
 }
 
-/* Whether to show a column for it. One that is missing only for now keeps its column. */
+/* Whether the figure is known, or is missing for a reason that may pass with the next interval. */
 static inline bool value_expected(struct value value)
 {
-	return value_known(value) || value.why == REASON_NO_EVENTS || value.why == REASON_TOO_SHORT;
+	return value_known(value) || value.why == REASON_NO_EVENTS ||
+	       value.why == REASON_TOO_SHORT || value.why == REASON_RESET ||
+	       value.why == REASON_OUT_OF_REACH;
 }
 
 #endif

@@ -7,7 +7,6 @@
 #include "report/compare_rows.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
-#include "ui/widgets/legend.h"
 #include "ui/widgets/page.h"
 
 enum {

@@ -10,7 +10,6 @@
 #include "ui/status.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
-#include "ui/widgets/legend.h"
 #include "ui/widgets/list.h"
 #include "ui/widgets/page.h"
 
@@ -25,7 +24,7 @@ enum {
 };
 
 static struct list list;
-static char wanted[ANSWER_SIZE];
+static struct page filtered;
 
 static uint64_t key_of(const void *rows, int index)
 {
@@ -76,7 +75,6 @@ static void draw_row(const void *rows, int index, struct pen pen)
 static void draw_preamble(const struct diff *diff, struct area *area)
 {
 	struct page page = { 0 };
-	struct pen pen;
 
 	page_begin(&page, *area);
 	page_paragraph(&page, STYLE_PLAIN, "old  ", "%s",
@@ -88,9 +86,9 @@ static void draw_preamble(const struct diff *diff, struct area *area)
 	for (size_t i = 0; i < MIN(diff->nr_warnings, MOST_WARNINGS); i++)
 		page_paragraph(&page, STYLE_SECOND, "  !  ", "%s", diff->warnings[i].text);
 	page_paragraph(&page, STYLE_FAINT, "", "%s", phrase_diff_caveats(diff).text);
-	pen = page_heading(&page, "%-*s%-*s%*s%*s%*s", SCOPE_WIDTH, "SCOPE", NAME_WIDTH, "FIELD",
-			   FIGURE_WIDTH, "old", FIGURE_WIDTH, "new", FIGURE_WIDTH, "change");
-	pen_printf(&pen, STYLE_ACCENT, "  %s", wanted);
+	page_heading(&page, "%-*s%-*s%*s%*s%*s", SCOPE_WIDTH, "SCOPE", NAME_WIDTH, "FIELD",
+		     FIGURE_WIDTH, "old", FIGURE_WIDTH, "new", FIGURE_WIDTH, "change");
+	page_end(&page);
 	area_take_top(area, page.nr_lines);
 }
 
@@ -114,6 +112,8 @@ static void explain_columns(void)
 
 static bool is_wanted(const struct diff_row *row)
 {
+	const char *wanted = filtered.filter.text;
+
 	return strcasestr(row->heading, wanted) || !strcasecmp(row->scope.text, wanted);
 }
 
@@ -157,22 +157,10 @@ static bool applies(const struct scene *scene)
 	return scene->diff;
 }
 
-static void set_filter(void *context, const char *text)
-{
-	(void)context;
-	TEXT_COPY(wanted, text);
-}
-
 static bool act(const struct scene *scene, struct request request)
 {
 	(void)scene;
-	if (request.action == ACTION_FILTER)
-		question_ask((struct question){ "Field or level", set_filter, NULL, true });
-	else if (request.action == ACTION_BACK)
-		set_filter(NULL, "");
-	else
-		return list_act(&list, &request);
-	return true;
+	return list_act(&list, &request);
 }
 
 const struct view diff_view = {
@@ -180,6 +168,7 @@ const struct view diff_view = {
 	.applies = applies,
 	.draw = draw,
 	.act = act,
+	.page = &filtered,
 	.hints = { ACTION_FILTER, ACTION_NEXT_VIEW },
 	.how_to_fill = "This view sets two recordings side by side: schedtop --diff OLD NEW.",
 };

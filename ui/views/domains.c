@@ -1,92 +1,214 @@
 // SPDX-License-Identifier: MIT
-/* The domain tree, under a row for each level's sum. It opens as deep as the screen has room for.
+/*
+ * The Domains view shows a row for each level's sum, and below those the tree of sched domains,
+ * unfolded as deep as the screen has room for. Enter opens a page with every field of one row.
  */
-#include <limits.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "collect/proc/tunables.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
-#include "model/metrics/summary.h"
 #include "report/phrases.h"
-#include "ui/status.h"
-#include "ui/views/cpus/parts.h"
-#include "ui/views/domain_parts.h"
+#include "ui/views/columns.h"
 #include "ui/views/view.h"
-#include "ui/widgets/folds.h"
-#include "ui/widgets/list.h"
+#include "ui/widgets/charts.h"
 
 enum {
-	LEAST_LABEL = 15,
-	AUTOMATIC = -1,
-	HEADING_LINES = 2
+	NAME_WIDTH = 28,
+	FIGURE_WIDTH = 10,
+	BAR_WIDTH = 30,
+	HEADING_LINES = 2,
+	LEAST_HEIGHT_FOR_NOTES = 11,
+	AUTOMATIC = -1
 };
 
-struct row {
-	const struct node *node;
-	bool is_level; /* the sum over all CPUs, which is not in the tree */
-	bool open;
-};
+/* The page about one domain or level */
 
-/* The last frame's rows, which requests refer to. */
-static struct tree tree;
-static struct node *levels;
-static struct row *rows;
-static size_t nr_rows;
+static struct page page;
+/* The page shows this level if it has a name, and otherwise the node with this key. */
+static struct domain_interval wanted_level;
+static uint64_t wanted_key;
 
-static struct list list;
-static struct table table;
-static struct folds folds;
-static int chosen_depth = AUTOMATIC, chosen_columns = AUTOMATIC;
-static enum domain_columns shown_columns;
-static int label_width;
-
-static uint64_t key_of(const void *all, int index)
+static void draw_field(const struct scene *scene, const struct domain_interval *domain,
+		       const struct metric *counter)
 {
-	const struct row *row = (const struct row *)all + index;
+	const struct value count = metric_value(counter, domain);
+	const enum style style = style_of_value(count);
+	struct pen pen = page_line(&page);
 
-	return row->is_level ? (uintptr_t)row->node->domain.name + (uint64_t)row->node->domain.rank
-			     : node_key(row->node);
+	pen_label(&pen, STYLE_PLAIN, NAME_WIDTH, counter->name);
+	pen_figure(&pen, style, FIGURE_WIDTH, format_value(count, counter->unit).text);
+	if (domain_counter_counts_events(counter) && value_known(count)) {
+		pen_figure(&pen, style, FIGURE_WIDTH,
+			   format_value(coverage_rate(&domain->coverage, count.number), UNIT_RATE)
+				   .text);
+		pen_figure(&pen, style, FIGURE_WIDTH,
+			   format_value(value_scale(domain_period_s(domain, counter), 1000),
+					UNIT_RATIO)
+				   .text);
+		pen_figure(&pen, style, FIGURE_WIDTH,
+			   format_value(domain_period_jiffies(domain, counter, scene->interval),
+					UNIT_RATIO)
+				   .text);
+	} else {
+		pen_take(&pen, 3 * FIGURE_WIDTH);
+	}
+	page_explain(&page, pen, counter->help);
 }
 
-static void add_levels(const struct scene *scene)
+static void draw_section(const char *title)
 {
-	const struct summary *summary = &scene->summary;
+	struct pen pen = page_heading(&page, "%-*s", NAME_WIDTH, title);
+
+	pen_printf(&pen, STYLE_FAINT, "%*s%*s%*s%*s", FIGURE_WIDTH, "count", FIGURE_WIDTH,
+		   "a second", FIGURE_WIDTH, "every ms", FIGURE_WIDTH, "jiffies");
+}
+
+static void draw_fields(const struct scene *scene, const struct domain_interval *domain)
+{
+	static const char *const titles[] = { [BALANCE_BUSY] = "Balancing while busy",
+					      [BALANCE_IDLE] = "Balancing while idle",
+					      [BALANCE_NEWIDLE] = "Balancing on going idle",
+					      [NR_BALANCE_KINDS] = "Active balancing and wakeups" };
+	const size_t block = NR_BALANCE_FIELDS + 2;
+
+	if (!domain->coverage.nr_cpus) {
+		page_paragraph(&page, STYLE_WARNING, "", "No balance counters: %s.",
+			       reasons[domain->coverage.why].sentence);
+		return;
+	}
+	page_paragraph(
+		&page, STYLE_FAINT, "",
+		"Summed over %u CPU%s and %s. The time between events is that on one CPU, at HZ %d.",
+		domain->coverage.nr_cpus, domain->coverage.nr_cpus == 1 ? "" : "s",
+		format_value(interval_elapsed_s(scene->interval), UNIT_SECONDS).text,
+		scene->interval->machine->hz);
+	for (size_t i = 0; i < NR_DOMAIN_COUNTERS; i++) {
+		if (i % block == 0 && i / block < ARRAY_SIZE(titles))
+			draw_section(titles[i / block]);
+		if (domain_has_counter(domain, &domain_counters[i]))
+			draw_field(scene, domain, &domain_counters[i]);
+	}
+}
+
+/* Tunables are not in the samples. Only this page shows them, so it reads them itself. */
+static void draw_tunables(const struct scene *scene, const struct node *node)
+{
+	const struct cpu_interval *cpu = interval_cpu(scene->interval, node->load.id);
+	struct tunable tunables[MAX_TUNABLES];
+	size_t count = 0;
+
+	if (!scene->live || !cpu->nr_domains)
+		return;
+	for (size_t level = 0; level < cpu->nr_domains; level++)
+		if (domains_same_level(&cpu->domains[level], &node->domain))
+			count = tunables_read(cpu->id, (int)level, tunables);
+	page_heading(&page, "Tunables, as they are now on CPU %d", cpu->id);
+	if (!count)
+		page_paragraph(&page, STYLE_FAINT, "",
+			       "debugfs does not offer them; schedtop --doctor says how it can.");
+	for (size_t i = 0; i < count; i++) {
+		char lead[NAME_WIDTH + 1];
+
+		snprintf(lead, sizeof(lead), "%-*s", NAME_WIDTH, tunables[i].name);
+		page_paragraph(&page, STYLE_PLAIN, lead, "%s", tunables[i].value);
+	}
+}
+
+static void draw_node(const struct scene *scene, const struct node *node)
+{
+	struct pen pen = page_heading(&page, "%s", node_label(node).text);
+
+	if (node->kind == NODE_CPU && node->domain.span)
+		pen_printf(&pen, STYLE_FAINT, "  in its %s domain",
+			   domain_marked_label(&node->domain).text);
+	if (node->domain.span)
+		draw_fields(scene, &node->domain);
+	draw_tunables(scene, node);
+	page_heading(&page, "Load");
+	page_metrics(&page, cpu_metrics, NR_CPU_METRICS, &node->load);
+}
+
+static bool draw_wanted_node(const struct scene *scene)
+{
+	struct tree tree;
+	bool found = false;
+
+	tree_make(&tree, scene->interval);
+	for (size_t i = 0; i < tree.nr_nodes && !found; i++) {
+		found = node_key(&tree.nodes[i]) == wanted_key;
+		if (found)
+			draw_node(scene, &tree.nodes[i]);
+	}
+	tree_free(&tree);
+	return found;
+}
+
+static void draw_detail(const struct scene *scene, struct area area)
+{
+	const struct level *level =
+		wanted_level.name ? summary_level(&scene->summary, &wanted_level) : NULL;
+
+	page_begin(&page, area);
+	if (level) {
+		page_heading(&page, "All %s domains", domain_marked_label(&level->domain).text);
+		draw_fields(scene, &level->domain);
+	} else if (wanted_level.name || !draw_wanted_node(scene)) {
+		page_paragraph(&page, STYLE_FAINT, "",
+			       "The kernel has no such domain in this interval.");
+	}
+	page_end(&page);
+}
+
+static const struct view detail_view = {
+	.name = "Domain",
+	.applies = scene_has_interval,
+	.draw = draw_detail,
+	.page = &page,
+	.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
+};
+
+/* The tree. Its pinned rows are the sums of the levels. */
+
+/* A level has no load of its own, and CPUs that are not balanced have no balancing. */
+static bool is_blank(const struct row *row, const struct column *column)
+{
+	const struct node *node = row->item;
+
+	if (column->metric && column->offset == offsetof(struct node, load))
+		return row->pinned;
+	return column->metric && column->offset == offsetof(struct node, domain) && !row->pinned &&
+	       !node->domain.span;
+}
+
+static struct table table = { .interactive = true, .is_blank = is_blank };
+static struct tree tree;
+static struct node *levels;
+static int chosen_columns = AUTOMATIC;
+static enum domain_columns shown_columns;
+
+static void add_levels(const struct summary *summary)
+{
 	size_t nr_moves;
 	struct level_moves *moves = tree_moves_by_level(&tree, &nr_moves);
 
 	levels = xreallocarray(levels, summary->nr_levels, sizeof(*levels));
 	for (size_t i = summary->nr_levels; i--;) {
-		levels[i] = (struct node){ .domain = summary->levels[i].domain,
-					   .moves = tally_missing(REASON_NOT_EXACT) };
+		const struct domain_interval *level = &summary->levels[i].domain;
+
+		levels[i] =
+			(struct node){ .domain = *level, .moves = tally_missing(REASON_NOT_EXACT) };
 		for (size_t j = 0; j < nr_moves; j++)
-			if (domains_same_level(&moves[j].level, &levels[i].domain))
+			if (domains_same_level(&moves[j].level, level))
 				levels[i].moves = moves[j].moves;
-		*ARRAY_APPEND(rows, nr_rows) = (struct row){ &levels[i], true, false };
+		table_add(&table,
+			  (struct row){ .item = &levels[i],
+					.key = (uintptr_t)level->name + (uint64_t)level->rank,
+					.pinned = true });
 	}
 	free(moves);
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_DOMAIN_LEVELS */
-static void add_siblings(const struct node *first, const struct node *end, int open_depth)
-{
-	const void **siblings = NULL;
-	size_t count = 0;
-
-	for (const struct node *node = first; node < end; node += node->nr_descendants + 1)
-		*ARRAY_APPEND(siblings, count) = node;
-	table_sort(&table, siblings, count);
-	for (size_t i = 0; i < count; i++) {
-		const struct node *node = siblings[i];
-		const bool open = node->nr_descendants &&
-				  folds_is_open(&folds, node_key(node), node->depth < open_depth);
-
-		*ARRAY_APPEND(rows, nr_rows) = (struct row){ node, false, open };
-		if (open)
-			add_siblings(node + 1, node + 1 + node->nr_descendants, open_depth);
-	}
-	free((void *)siblings);
 }
 
 static int depth_that_fits(int lines)
@@ -101,73 +223,54 @@ static int depth_that_fits(int lines)
 	return MAX(depth, 1);
 }
 
-static void build_rows(const struct scene *scene, int lines)
+static void add_nodes(int open_depth)
 {
-	free(rows);
-	rows = NULL;
-	nr_rows = 0;
-	if (shown_columns != COLUMNS_LOAD)
-		add_levels(scene);
-	add_siblings(tree.nodes, tree.nodes + tree.nr_nodes,
-		     chosen_depth == AUTOMATIC ? depth_that_fits(lines - (int)nr_rows)
-					       : chosen_depth);
+	size_t parents[MAX_DOMAIN_LEVELS + 3] = { NO_PARENT };
+
+	for (const struct node *node = tree.nodes; node < ARRAY_END(tree.nodes, tree.nr_nodes);
+	     node++) {
+		const int depth = MIN(node->depth, MAX_DOMAIN_LEVELS + 1);
+
+		parents[depth + 1] = table_add(&table, (struct row){ .item = node,
+								     .key = node_key(node),
+								     .parent = parents[depth],
+								     .open = depth < open_depth });
+	}
 }
 
-static void choose_columns(const struct scene *scene, int width)
+static struct cell name_cell(const struct row *row)
 {
-	const struct summary *summary = &scene->summary;
-	const bool counted = summary->nr_levels && !gap_in_domains(scene->interval, summary);
-	const enum reason why = gap_in_domains(scene->interval, summary);
-	struct node example = { .load = summary->cpus,
-				.moves = scene->interval->tallies[TALLY_RECORDED_SWITCHES] };
+	const struct node *node = row->item;
+
+	if (row->pinned)
+		return cell_of(STYLE_STRONG, "all %s", domain_marked_label(&node->domain).text);
+	return cell_of(node->kind == NODE_UNBALANCED ? STYLE_WARNING : STYLE_PLAIN, "%s",
+		       node_label(node).text);
+}
+
+static void draw_bar(const struct scene *scene, const struct row *row, struct pen pen)
+{
+	(void)scene;
+	if (!row->pinned)
+		chart_busy(&pen, BAR_WIDTH, &((const struct node *)row->item)->load);
+}
+
+static void offer_columns(const struct scene *scene)
+{
+	static const struct text_column name = { "DOMAIN", 15, .percent = 17, .cell = name_cell,
+						 .tree = true };
+	static const struct text_column bar = { "", 8, .draw = draw_bar };
+	const enum reason why = gap_in_domains(scene->interval, &scene->summary);
 
 	if (chosen_columns != AUTOMATIC)
 		shown_columns = (enum domain_columns)chosen_columns;
+	else if ((scene->summary.nr_levels && !why) || why == REASON_RESET)
+		shown_columns = COLUMNS_OVERVIEW;
 	else
-		shown_columns = counted || why == REASON_RESET ? COLUMNS_OVERVIEW : COLUMNS_LOAD;
-	example.domain.coverage = coverage_of(1, REASON_NONE);
-	domain_columns_choose(&table, shown_columns, &example, width - MAX(LEAST_LABEL, width / 6));
-	label_width = MIN(width - table_width(&table), 36);
-}
-
-static void draw_label(const struct row *row, struct pen pen)
-{
-	const struct node *node = row->node;
-
-	if (row->is_level) {
-		pen_printf(&pen, STYLE_STRONG, "all %s", domain_marked_label(&node->domain).text);
-		return;
-	}
-	pen_take(&pen, node->depth * (pen.room < 24 ? 1 : 2));
-	pen_text(&pen, STYLE_ACCENT, !node->nr_descendants ? "  " : row->open ? "▾ " : "▸ ");
-	pen_text(&pen, node->kind == NODE_UNBALANCED ? STYLE_WARNING : STYLE_PLAIN,
-		 node_label(node).text);
-}
-
-/* A level has no load of its own, and what is not balanced has no balancing. */
-static bool has_cell(const struct row *row, const struct column *column)
-{
-	if (column->offset == offsetof(struct node, load))
-		return !row->is_level;
-	return column->offset != offsetof(struct node, domain) || row->is_level ||
-	       row->node->domain.span;
-}
-
-static void draw_row(const void *scene, int index, struct pen pen)
-{
-	const struct row *row = &rows[index];
-
-	draw_label(row, pen_take(&pen, label_width));
-	for (const struct column *column = table.columns;
-	     column < ARRAY_END(table.columns, table.count); column++) {
-		if (has_cell(row, column))
-			table_draw_cell(column, scene, &pen, row->node);
-		else
-			pen_take(&pen, metric_width(column->metric));
-	}
-	pen_take(&pen, 2);
-	if (!row->is_level && pen.room >= 8)
-		draw_busy_bar(&pen, 30, &row->node->load);
+		shown_columns = COLUMNS_LOAD;
+	table_offer(&table, &(struct column){ .text = &name }, 1);
+	domain_columns_offer(&table, shown_columns);
+	table_offer(&table, &(struct column){ .text = &bar, .rank = MAX_COLUMNS }, 1);
 }
 
 static void draw_wakeup_distances(const struct scene *scene, struct pen pen)
@@ -191,121 +294,82 @@ static void draw_wakeup_distances(const struct scene *scene, struct pen pen)
 	}
 }
 
-/* Drawn under the tree, if that leaves room. */
+/* Fills the room that the tree leaves. */
 static void draw_legend(const struct scene *scene, struct area area)
 {
-	struct page page = { 0 };
+	const int group_width = shown_columns == COLUMNS_LOAD ? 0 : 8;
+	struct sentence notes = { "" };
 	bool guessed = false;
 
-	for (size_t i = 0; i < nr_rows; i++)
-		guessed |= rows[i].node->kind == NODE_DOMAIN &&
-			   domain_name_is_guessed(&rows[i].node->domain);
-	area_take_top(&area, (int)nr_rows + 1);
-	page_begin(&page, area);
-	page_paragraph(&page, STYLE_FAINT, "", "%s%s",
-		       scene->interval->last->no_schedstat
-			       ? "This tree is the topology, with each CPU's figures rolled up. "
-			       : "",
-		       guessed ? "? marks a name inferred from the topology." : "");
-	if ((int)table.count > area.height - page.nr_lines)
+	for (size_t i = 0; i < tree.nr_nodes; i++)
+		guessed |= tree.nodes[i].kind == NODE_DOMAIN &&
+			   domain_name_is_guessed(&tree.nodes[i].domain);
+	if (scene->interval->last->no_schedstat)
+		TEXT_APPEND(notes.text,
+			    "This tree is the topology, with each CPU's figures rolled up. ");
+	if (guessed)
+		TEXT_APPEND(notes.text, "? marks a name inferred from the topology.");
+	area_take_top(&area, 1);
+	area_take_top(&area, draw_wrapped(area, STYLE_FAINT, notes.text));
+	if ((int)table.nr_columns > area.height + 1)
 		return;
-	for (const struct column *column = table.columns;
-	     column < ARRAY_END(table.columns, table.count); column++) {
-		struct pen pen = page_line(&page);
+	for (const struct column *column = table.columns; column < table.columns + table.nr_columns;
+	     column++) {
+		struct pen pen;
 
-		pen_printf(&pen, STYLE_FAINT, "%-*s%-10s%s", shown_columns == COLUMNS_LOAD ? 0 : 8,
-			   column->group && shown_columns != COLUMNS_LOAD ? column->group : "",
-			   scene_heading(scene, column->metric).text, column->metric->help);
+		if (!column->metric)
+			continue;
+		pen = pen_top(&area);
+		pen_label(&pen, STYLE_FAINT, group_width, column->group ? column->group : "");
+		pen_printf(&pen, STYLE_FAINT, "%-10s%s", scene_heading(scene, column->metric).text,
+			   column->metric->help);
 	}
 }
 
-/* Under sched_ext the table stands still, and these counters are all that its scheduler reports. */
+/* A sched_ext scheduler does its own balancing, and these events are all that it reports. */
 static void draw_ext_events(const struct scene *scene, struct area *area)
 {
-	const struct sentence events = phrase_ext_events(&scene->interval->ext);
+	struct area room = *area;
 
-	for (const char *rest = events.text; *rest && area->width > 0 && area->height > 8;) {
-		const char *line = rest;
-		const int length = (int)text_take_line(&rest, area->width);
-		struct pen pen = pen_top(area);
-
-		pen_printf(&pen, STYLE_ACCENT, "%.*s", length, line);
-	}
+	room.height -= LEAST_HEIGHT_FOR_NOTES - HEADING_LINES - 1;
+	area_take_top(area, draw_wrapped(room, STYLE_ACCENT,
+					 phrase_ext_events(&scene->interval->ext).text));
 }
 
 static void draw(const struct scene *scene, struct area area)
 {
-	struct pen groups, headings;
-
+	draw_ext_events(scene, &area);
+	if (area.height >= LEAST_HEIGHT_FOR_NOTES &&
+	    value_known(cpu_value(&scene->summary.cpus, CPU_LOCAL_SHARE)))
+		draw_wakeup_distances(scene, pen_bottom(&area));
+	table_clear(&table);
 	tree_free(&tree);
 	tree_make(&tree, scene->interval);
-	choose_columns(scene, area.width);
-	draw_ext_events(scene, &area);
-	groups = area.height > 2 * HEADING_LINES ? pen_top(&area) : (struct pen){ 0 };
-	headings = pen_top(&area);
-	pen_take(&groups, label_width);
-	table_draw_groups(&table, groups);
-	pen_label(&headings, STYLE_STRONG, label_width, "DOMAIN");
-	table_draw_headings(&table, scene, &headings);
-	if (area.height > 8 && value_known(cpu_value(&scene->summary.cpus, CPU_LOCAL_SHARE)))
-		draw_wakeup_distances(scene, pen_bottom(&area));
-	build_rows(scene, area.height);
-	list_update(&list, area, rows, nr_rows, key_of);
-	list_draw(&list, draw_row, scene);
+	offer_columns(scene);
+	if (shown_columns != COLUMNS_LOAD)
+		add_levels(&scene->summary);
+	add_nodes(depth_that_fits(area.height - HEADING_LINES - (int)table.nr_rows));
+	table_draw(&table, scene, &area);
 	draw_legend(scene, area);
-}
-
-/* On a row that is folded already, the cursor moves to its parent. */
-static void fold(const struct row *row)
-{
-	const struct row *parent = row;
-
-	if (row->open) {
-		folds_set(&folds, node_key(row->node), false);
-		return;
-	}
-	while (row->node->depth && parent->node->depth >= row->node->depth)
-		parent--;
-	list_go(&list, (int)(parent - rows));
-}
-
-static void fold_all(void)
-{
-	bool any_closed = false;
-
-	for (size_t i = 0; i < nr_rows; i++)
-		any_closed |= rows[i].node->nr_descendants && !rows[i].open;
-	chosen_depth = any_closed ? INT_MAX : 0;
-	folds_forget(&folds);
-}
-
-static bool act_on_row(const struct row *row, enum action action)
-{
-	if (action == ACTION_OPEN && row->is_level)
-		level_detail_open(&row->node->domain);
-	else if (action == ACTION_OPEN && row->node->kind != NODE_UNBALANCED)
-		domain_detail_open(node_key(row->node));
-	else if (action == ACTION_UNFOLD || action == ACTION_RIGHT || action == ACTION_OPEN)
-		folds_set(&folds, key_of(row, 0), true);
-	else if (action == ACTION_FOLD || action == ACTION_LEFT)
-		fold(row);
-	else
-		return false;
-	return true;
 }
 
 static bool act(const struct scene *scene, struct request request)
 {
+	const struct row *row = table_current(&table);
+	const struct node *node = row ? row->item : NULL;
+
 	(void)scene;
-	if (list_act(&list, &request) || table_act(&table, request))
-		return true;
-	if (request.action == ACTION_FOLD_ALL) {
-		fold_all();
-	} else if (request.action == ACTION_LAYOUT) {
+	if (request.action == ACTION_LAYOUT) {
 		chosen_columns = ((int)shown_columns + 1) % NR_COLUMN_SETS;
 		status_say("%s", domain_columns_name((enum domain_columns)chosen_columns));
+	} else if (request.action != ACTION_OPEN || !node) {
+		return false;
+	} else if (node->kind == NODE_UNBALANCED) {
+		table_act(&table, (struct request){ ACTION_UNFOLD, 0 });
 	} else {
-		return nr_rows && act_on_row(&rows[list.index], request.action);
+		wanted_level = row->pinned ? node->domain : (struct domain_interval){ 0 };
+		wanted_key = row->key;
+		views_open(&detail_view);
 	}
 	return true;
 }
@@ -315,5 +379,8 @@ const struct view domains_view = {
 	.applies = scene_has_interval,
 	.draw = draw,
 	.act = act,
-	.hints = { ACTION_OPEN, ACTION_LAYOUT, ACTION_UNFOLD, ACTION_FOLD, ACTION_SORT_RIGHT },
+	.table = &table,
+	.filter_prompt = "Level, domain or CPU",
+	.hints = { ACTION_OPEN, ACTION_LAYOUT, ACTION_FILTER, ACTION_UNFOLD, ACTION_FOLD,
+		   ACTION_SORT_RIGHT },
 };

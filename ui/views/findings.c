@@ -1,42 +1,272 @@
 // SPDX-License-Identifier: MIT
 /*
- * The findings that hold, or held in the marked range, and after them the episodes of the whole
- * timeline. The one under the cursor is spelled out below.
+ * The Findings view lists the findings that hold now, or that held in the marked range. After them
+ * come the episodes of the whole timeline. The row at the cursor is spelled out below the list.
+ *
+ * Enter on a finding opens its evidence: a page with the current figures of the tasks and CPUs that
+ * it is about. Enter on an episode goes to its worst interval.
  */
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/walltime.h"
+#include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
-#include "ui/views/cpus/parts.h"
+#include "ui/views/columns.h"
+#include "ui/views/sections.h"
 #include "ui/views/view.h"
-#include "ui/widgets/legend.h"
-#include "ui/widgets/list.h"
 
 enum {
 	NAME_WIDTH = 20,
-	TIME_WIDTH = 15,
-	FIGURE_WIDTH = 8
+	MOST_CPUS = 16
 };
 
 #define WORST_BELOW "Below is its worst interval, which Enter goes to."
 
-static struct list list;
+/* The page of evidence */
 
-/* A marked range has its own episodes, in its findings. */
+static struct page evidence;
+static struct finding shown; /* a copy, which stays when the problem goes */
+
+static void draw_tasks(const struct scene *scene)
+{
+	static const struct column columns[] = {
+		{ .text = &task_tid_text },
+		{ .text = &task_name_text },
+		{ .metric = &task_metrics[TASK_CPU] },
+		{ .metric = &task_metrics[TASK_WAITING] },
+		{ .metric = &task_metrics[TASK_MEAN_WAIT], .rank = 3 },
+		{ .text = &task_cpu_text, .rank = 1 },
+		{ .text = &task_allowed_text, .rank = 1 },
+		{ .text = &task_policy_text, .rank = 2 },
+		{ .text = &task_cgroup_text, .rank = 4 },
+	};
+	const struct task_table *seen = &scene->interval->tasks;
+	struct task_row rows[MAX_FINDING_TASKS];
+	struct sentence unseen = { "" };
+	struct table tasks = { 0 };
+	size_t at;
+
+	if (!shown.nr_tasks)
+		return;
+	for (size_t i = 0; i < shown.nr_tasks; i++) {
+		if (map_get(&seen->by_tid, (uint64_t)shown.tasks[i].tid, &at)) {
+			rows[i] = (struct task_row){ .task = seen->tasks[at],
+						     .interval = scene->interval,
+						     .nr_threads = 1 };
+			table_add(&tasks, (struct row){ .item = &rows[i] });
+		} else {
+			TEXT_APPEND(unseen.text, "%s%s %d", unseen.text[0] ? ", " : "",
+				    shown.tasks[i].comm, shown.tasks[i].tid);
+		}
+	}
+	TABLE_OFFER(&tasks, columns);
+	page_section(&evidence);
+	table_print(&tasks, scene, &evidence, MAX_FINDING_TASKS);
+	page_paragraph(&evidence, STYLE_FAINT, "Not seen in this interval: ", "%s", unseen.text);
+}
+
+static void draw_cpus(const struct scene *scene)
+{
+	const struct cpu_interval *first = NULL;
+	int count = 0;
+
+	cpumask_for_each(id, &shown.cpus) {
+		const struct cpu_interval *cpu = interval_cpu(scene->interval, id);
+
+		if (!cpu || count++ >= MOST_CPUS)
+			continue;
+		if (!first) {
+			page_heading(&evidence, "CPUs");
+			first = cpu;
+		}
+		draw_cpu_in_brief(scene, page_line(&evidence), cpu);
+	}
+	if (count > MOST_CPUS)
+		page_paragraph(&evidence, STYLE_FAINT, "", "and %d more", count - MOST_CPUS);
+	if (first)
+		page_cpu_domains(&evidence, scene, first);
+}
+
+/* Copies the finding anew if the scene still has it. Returns whether it still holds. */
+static bool refresh_finding(const struct scene *scene)
+{
+	for (size_t i = 0; i < scene_nr_findings(scene); i++) {
+		if (findings_match(scene_finding(scene, i), &shown)) {
+			shown = *scene_finding(scene, i);
+			return shown.age_s == 0;
+		}
+	}
+	return false;
+}
+
+static void draw_figures(const struct scene *scene)
+{
+	const struct cgroup_interval *quota;
+
+	draw_tasks(scene);
+	for (size_t i = 0; (quota = cgroup_table_quota(&scene->interval->cgroups, i)); i++) {
+		if (strcmp(quota->path, shown.cgroup) != 0)
+			continue;
+		page_heading(&evidence, "CPU quota of %s", quota->path);
+		page_metrics(&evidence, quota_metrics, NR_QUOTA_METRICS, quota);
+	}
+	draw_cpus(scene);
+}
+
+/* Findings are about the whole machine, so their evidence includes what -C and -p left out. */
+static void draw_unselected_figures(const struct scene *scene)
+{
+	const struct interval *selected = scene->interval;
+	struct interval interval;
+	struct scene whole_machine = { .interval = &interval };
+
+	if (scene->log) {
+		page_line(&evidence);
+		page_paragraph(
+			&evidence, STYLE_FAINT, "",
+			"The range holds only what -C and -p select; unmark it to see the figures.");
+		return;
+	}
+	interval_make(&interval, selected->machine, selected->first, selected->last);
+	scene_complete(&whole_machine);
+	draw_figures(&whole_machine);
+	scene_free(&whole_machine);
+	interval_free(&interval);
+}
+
+static void draw_evidence(const struct scene *scene, struct area area)
+{
+	const bool holds = refresh_finding(scene);
+	struct pen pen;
+
+	page_begin(&evidence, area);
+	pen = page_heading(&evidence, "Evidence: %s", finding_kinds[shown.id].name);
+	pen_text(&pen, STYLE_CALM, holds ? "" : "  no longer holds; this is what it said");
+	page_finding(&evidence, &shown);
+	if (scene->selection->cpus || selection_names_tasks(scene->selection))
+		draw_unselected_figures(scene);
+	else
+		draw_figures(scene);
+	page_end(&evidence);
+}
+
+void evidence_open(const struct finding *finding)
+{
+	static const struct view view = {
+		.name = "Evidence",
+		.applies = scene_has_interval,
+		.draw = draw_evidence,
+		.page = &evidence,
+		.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
+	};
+
+	shown = *finding;
+	views_open(&view);
+}
+
+/* The list */
+
+struct entry {
+	int kind;			   /* an index into finding_kinds */
+	const struct finding *finding;	   /* NULL for an episode that is not yet described */
+	const struct episode_row *episode; /* NULL for a finding */
+	bool here;			   /* the episode includes the interval on the screen */
+	double held_s, cost_s;
+};
+
+/* The time at that offset in an entry. A time of 0 means that the finding has none. */
+static struct value time_of(const void *entry, int offset)
+{
+	const double time_s = *(const double *)((const char *)entry + offset);
+
+	return time_s > 0 ? value_of(time_s) : value_missing(REASON_NO_EVENTS);
+}
+
+static struct cell kind_cell(const struct row *row)
+{
+	const struct entry *entry = row->item;
+	enum style style = STYLE_WARNING;
+
+	if (!entry->episode)
+		style = entry->finding->age_s > 0 ? STYLE_FAINT : STYLE_ALARM;
+	return cell_of(style, "%s", finding_kinds[entry->kind].name);
+}
+
+static struct cell start_cell(const struct row *row)
+{
+	const struct entry *entry = row->item;
+	const enum style style = entry->here ? STYLE_ACCENT : STYLE_PLAIN;
+	struct walltime_text time;
+
+	if (!entry->episode)
+		return cell_of(STYLE_ACCENT, entry->finding->age_s > 0 ? "lately" : "now");
+	time = walltime_format(entry->episode->from.unix_ns, WALLTIME_DAY);
+	if (!time.text[0] && entry->episode->described)
+		TEXT_COPY(time.text, format_clock(entry->episode->from.offset_s).text);
+	return cell_of(style, "%s", time.text);
+}
+
+static struct cell summary_cell(const struct row *row)
+{
+	const struct entry *entry = row->item;
+	const struct finding *finding = entry->finding;
+
+	if (finding && finding->age_s > 0)
+		return cell_of(STYLE_FAINT, "%s ago: %s",
+			       format_number(finding->age_s, UNIT_SECONDS).text, finding->summary);
+	return cell_of(STYLE_PLAIN, "%s", finding ? finding->summary : "");
+}
+
+static const struct text_column kind_text = { "FINDING", NAME_WIDTH - 1, .cell = kind_cell };
+static const struct text_column start_text = { "from", 14, .cell = start_cell };
+static const struct text_column summary_text = {
+	"summary", 12, .cell = summary_cell, .help = "for an episode, that of its worst interval"
+};
+static const struct metric held_metric = { "held",
+					   "held",
+					   UNIT_SECONDS,
+					   time_of,
+					   offsetof(struct entry, held_s),
+					   "how long the finding showed in that episode" };
+static const struct metric cost_metric = { "cost",
+					   "cost",
+					   UNIT_SECONDS,
+					   time_of,
+					   offsetof(struct entry, cost_s),
+					   "the time that tasks lost to it, summed over tasks" };
+
+static const struct column finding_columns[] = { { .text = &kind_text },
+						 { .text = &summary_text } };
+static const struct column episode_columns[] = {
+	{ .text = &kind_text },
+	{ .text = &start_text },
+	{ .metric = &held_metric, .rank = 1 },
+	{ .metric = &cost_metric, .rank = 2 },
+	{ .text = &summary_text, .rank = 3 },
+};
+
+static bool matches(const struct scene *scene, const struct row *row, const char *filter)
+{
+	(void)scene;
+	return strcasestr(kind_cell(row).text, filter) ||
+	       strcasestr(summary_cell(row).text, filter);
+}
+
+static bool is_blank(const struct row *row, const struct column *column)
+{
+	return column->metric && !((const struct entry *)row->item)->episode;
+}
+
+static struct table table = { .interactive = true, .matches = matches, .is_blank = is_blank };
+static struct entry *entries;
+
+/* The findings of a marked range say when they held, so no episodes are listed with them. */
 static size_t nr_episodes(const struct scene *scene)
 {
 	return scene->episodes && !scene->log && scene_has_time(scene) ? scene->episodes->nr_rows
 								       : 0;
-}
-
-/* NULL for the rows of findings. */
-static const struct episode_row *episode_at(const struct scene *scene, int index)
-{
-	const size_t nr_findings = scene_nr_findings(scene);
-
-	return (size_t)index < nr_findings ? NULL
-					   : &scene->episodes->rows[(size_t)index - nr_findings];
 }
 
 static uint64_t finding_key(const struct finding *finding)
@@ -47,88 +277,60 @@ static uint64_t finding_key(const struct finding *finding)
 	return map_pair(finding->id, cpumask_next(&finding->cpus, 0));
 }
 
-static uint64_t key_of(const void *scene, int index)
+static void fill_table(const struct scene *scene)
 {
-	const struct episode_row *row = episode_at(scene, index);
+	const size_t nr_findings = scene_nr_findings(scene);
 
-	if (!row)
-		return finding_key(scene_finding(scene, (size_t)index));
-	return ~((uint64_t)row->episode.first * MAX_FINDING_KINDS + (uint64_t)row->episode.id);
-}
+	table_clear(&table);
+	entries = xreallocarray(entries, nr_findings + nr_episodes(scene), sizeof(*entries));
+	for (size_t i = 0; i < nr_findings; i++) {
+		const struct finding *finding = scene_finding(scene, i);
 
-static void draw_finding(const struct finding *finding, struct pen pen)
-{
-	pen_label(&pen, finding->age_s > 0 ? STYLE_FAINT : STYLE_ALARM, NAME_WIDTH,
-		  finding_kinds[finding->id].name);
-	if (finding->age_s > 0)
-		pen_printf(&pen, STYLE_FAINT,
-			   "%s ago: ", format_number(finding->age_s, UNIT_SECONDS).text);
-	pen_text(&pen, STYLE_PLAIN, finding->summary);
-}
+		entries[i] = (struct entry){ .kind = finding->id, .finding = finding };
+		table_add(&table, (struct row){ .item = &entries[i],
+						.key = finding_key(finding),
+						.pinned = nr_episodes(scene) > 0 });
+	}
+	for (size_t i = 0; i < nr_episodes(scene); i++) {
+		const struct episode_row *row = &scene->episodes->rows[i];
+		const struct listed_episode *episode = &row->episode;
+		const bool here =
+			scene->position >= episode->first && scene->position <= episode->last;
 
-static struct walltime_text start_of(const struct episode_row *row)
-{
-	struct walltime_text time = walltime_format(row->from.unix_ns, WALLTIME_DAY);
-
-	if (!time.text[0] && row->described)
-		TEXT_COPY(time.text, format_clock(row->from.offset_s).text);
-	return time;
-}
-
-/* In part of a column, it could touch the figure before it. */
-static void draw_figure(struct pen *pen, enum style style, const char *text)
-{
-	pen_figure(pen, style, FIGURE_WIDTH, pen->room < FIGURE_WIDTH ? "" : text);
-}
-
-static void draw_episode(const struct scene *scene, const struct episode_row *row, struct pen pen)
-{
-	const struct listed_episode *episode = &row->episode;
-	const bool here = scene->position >= episode->first && scene->position <= episode->last;
-
-	pen_label(&pen, STYLE_WARNING, NAME_WIDTH, finding_kinds[episode->id].name);
-	pen_label(&pen, here ? STYLE_ACCENT : STYLE_PLAIN, TIME_WIDTH, start_of(row).text);
-	draw_figure(&pen, STYLE_PLAIN, format_number(episode->held_s, UNIT_SECONDS).text);
-	draw_figure(&pen, STYLE_PLAIN,
-		    episode->cost_s > 0 ? format_number(episode->cost_s, UNIT_SECONDS).text : "-");
-	pen_printf(&pen, STYLE_PLAIN, "  %s", row->finding ? row->finding->summary : "");
-}
-
-static void draw_row(const void *scene, int index, struct pen pen)
-{
-	const struct episode_row *row = episode_at(scene, index);
-
-	if (row)
-		draw_episode(scene, row, pen);
+		entries[nr_findings + i] =
+			(struct entry){ episode->id, row->finding,    row,
+					here,	     episode->held_s, episode->cost_s };
+		table_add(&table,
+			  (struct row){ .item = &entries[nr_findings + i],
+					.key = ~map_pair((int)episode->first, episode->id) });
+	}
+	if (nr_episodes(scene))
+		TABLE_OFFER(&table, episode_columns);
 	else
-		draw_finding(scene_finding(scene, (size_t)index), pen);
+		TABLE_OFFER(&table, finding_columns);
 }
 
-static void draw_episode_headings(const struct scene *scene, struct area *area)
+static void draw_episode_count(const struct scene *scene, struct pen pen)
 {
 	const struct episodes *episodes = scene->episodes;
 	const size_t count = episodes->list.count;
-	struct pen pen = pen_top(area);
 
 	pen_text(&pen, STYLE_STRONG,
 		 scene_nr_findings(scene) ? "Findings at this moment, then "
 					  : "No finding holds here; ");
-	pen_printf(&pen, STYLE_STRONG, "%zu episode%s in the whole %s, worst first", count,
-		   plural((double)count), scene->live ? "history" : "recording");
-	pen = pen_top(area);
-	pen_label(&pen, STYLE_FAINT, NAME_WIDTH, "FINDING");
-	pen_label(&pen, STYLE_FAINT, TIME_WIDTH, "from");
-	draw_figure(&pen, STYLE_FAINT, "held");
-	draw_figure(&pen, STYLE_FAINT, "cost");
+	pen_printf(&pen, STYLE_STRONG, "%zu episode%s", count, plural((double)count));
 	if (episodes->examined < 1)
-		pen_printf(&pen, STYLE_WARNING, "  %d%% examined so far",
+		pen_printf(&pen, STYLE_WARNING, " in the %d%% examined so far",
 			   (int)(100 * episodes->examined));
+	else if (count > episodes->nr_rows)
+		pen_printf(&pen, STYLE_STRONG, ", of which the worst %zu are listed",
+			   episodes->nr_rows);
 	else
-		pen_text(&pen, STYLE_FAINT, "  in its worst interval");
-	if (count > episodes->nr_rows)
-		pen_printf(&pen, STYLE_FAINT, "; the worst %zu are listed", episodes->nr_rows);
-	legend_add("held", "how long the finding showed in that episode");
-	legend_add("cost", "the time that tasks lost to it, summed over tasks");
+		pen_printf(&pen, STYLE_STRONG, " in the whole %s%s",
+			   scene->live ? "history" : "recording",
+			   table.sort.metric || table.sort.text || table.reversed
+				   ? ""
+				   : ", worst first");
 }
 
 static void spell_out_episode(struct page *page, const struct episode_row *row)
@@ -190,31 +392,39 @@ static void draw_cost(struct page *page, const struct scene *scene, const struct
 			       scene->log ? "the marked range" : "the last few intervals");
 }
 
+static void spell_out(struct page *page, const struct scene *scene, const struct entry *entry)
+{
+	page_line(page);
+	if (entry->episode) {
+		spell_out_episode(page, entry->episode);
+		return;
+	}
+	page_finding(page, entry->finding);
+	draw_cost(page, scene, entry->finding);
+	if (scene->log)
+		page_paragraph(page, STYLE_PLAIN, "Held ", "%s",
+			       phrase_episodes(&scene->log->entries[entry - entries]).text);
+}
+
 static void draw(const struct scene *scene, struct area area)
 {
-	const size_t count = scene_nr_findings(scene) + nr_episodes(scene);
 	struct page page = { 0 };
+	struct area list;
 
+	fill_table(scene);
 	if (nr_episodes(scene))
-		draw_episode_headings(scene, &area);
-	list_update(&list, area_take_top(&area, MIN((int)count, MAX(area.height / 2, 1))), scene,
-		    count, key_of);
-	list_draw(&list, draw_row, scene);
+		draw_episode_count(scene, pen_top(&area));
+	list = area;
+	list.height = MIN(area.height / 2 + 1, area.height);
+	if (table.nr_rows)
+		table_draw(&table, scene, &list);
+	area_take_top(&area, list.y - area.y);
 	page_begin(&page, area);
-	if (!count) {
+	if (!table.nr_rows)
 		draw_all_clear(scene, &page);
-		return;
-	}
-	page_line(&page);
-	if (episode_at(scene, list.index)) {
-		spell_out_episode(&page, episode_at(scene, list.index));
-		return;
-	}
-	page_finding(&page, scene_finding(scene, (size_t)list.index));
-	draw_cost(&page, scene, scene_finding(scene, (size_t)list.index));
-	if (scene->log)
-		page_paragraph(&page, STYLE_PLAIN, "Held ", "%s",
-			       phrase_episodes(&scene->log->entries[list.index]).text);
+	else if (table.nr_shown)
+		spell_out(&page, scene, table_current(&table)->item);
+	page_end(&page);
 }
 
 static bool applies(const struct scene *scene)
@@ -224,14 +434,14 @@ static bool applies(const struct scene *scene)
 
 static bool act(const struct scene *scene, struct request request)
 {
-	if (list_act(&list, &request))
-		return true;
-	if (request.action != ACTION_OPEN || !list.count)
+	const struct entry *entry = table.nr_shown ? table_current(&table)->item : NULL;
+
+	if (request.action != ACTION_OPEN || !entry)
 		return false;
-	if (episode_at(scene, list.index))
-		scene->episodes->chosen = episode_at(scene, list.index)->episode.worst;
+	if (entry->episode)
+		scene->episodes->chosen = entry->episode->episode.worst;
 	else
-		finding_detail_open(scene_finding(scene, (size_t)list.index));
+		evidence_open(entry->finding);
 	return true;
 }
 
@@ -240,7 +450,9 @@ const struct view findings_view = {
 	.applies = applies,
 	.draw = draw,
 	.act = act,
-	.hints = { ACTION_OPEN, ACTION_NEXT_EPISODE, ACTION_PREVIOUS_EPISODE },
+	.table = &table,
+	.filter_prompt = "Finding, or words of its summary",
+	.hints = { ACTION_OPEN, ACTION_NEXT_EPISODE, ACTION_PREVIOUS_EPISODE, ACTION_FILTER },
 	.how_to_fill =
 		"Findings come from a run of samples: start schedtop alone, or with --replay FILE.",
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The columns of the view that it was opened from, and the keys. */
+/* The help: the columns of the view that it was opened from, what is missing, and the keys. */
+#include "report/caveats.h"
 #include "ui/views/view.h"
-#include "ui/widgets/legend.h"
 
 static struct page page;
 
@@ -21,14 +21,30 @@ static void draw_keys(void)
 	draw_entry("mouse", "tabs, rows, headings, the timeline and the footer take clicks");
 }
 
+/* The line of notes at the foot of the screen may have had no room for all of these. */
+static void draw_notes(const struct scene *scene)
+{
+	const struct caveats caveats = caveats_find(scene->interval);
+	const struct gaps gaps = scene_gaps(scene);
+
+	if (caveats.count || gaps.count)
+		page_heading(&page, "In this interval");
+	for (size_t i = 0; i < caveats.count; i++)
+		page_paragraph(&page, STYLE_WARNING, "", "%s.", caveats.items[i].brief);
+	for (size_t i = 0; i < gaps.count; i++)
+		page_paragraph(&page, STYLE_PLAIN, "Missing: ", "%s, as %s.", gaps.items[i].what,
+			       reasons[gaps.items[i].why].sentence);
+}
+
 static void draw(const struct scene *scene, struct area area)
 {
-	(void)scene;
 	page_begin(&page, area);
 	page_paragraph(
 		&page, STYLE_FAINT, "",
 		"Digits go to that view, Enter opens a row, Esc goes back. All keys are below.");
 	legend_draw(&page, "Columns");
+	if (scene->interval)
+		draw_notes(scene);
 	page_heading(&page, "Marks");
 	draw_entry("~", "an estimate whose error could matter; Enter marks every estimate");
 	draw_entry("?", "a domain's name that is inferred from the topology");
@@ -49,5 +65,5 @@ const struct view help_view = {
 	.applies = applies,
 	.draw = draw,
 	.page = &page,
-	.hints = { ACTION_BACK, ACTION_DOWN },
+	.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
 };

@@ -11,8 +11,6 @@
 #include "report/phrases.h"
 #include "ui/views/view.h"
 #include "ui/widgets/charts.h"
-#include "ui/widgets/legend.h"
-#include "ui/widgets/page.h"
 
 enum {
 	LABEL_WIDTH = 14,
@@ -166,7 +164,7 @@ const struct view switches_view = {
 	.applies = applies,
 	.draw = draw,
 	.page = &page,
-	.hints = { ACTION_DOWN },
+	.hints = { ACTION_DOWN, ACTION_FILTER },
 	.how_to_fill =
 		"This view takes a record of every context switch. Press x in a live dashboard, or give --latency when you start or record. It needs root or CAP_PERFMON.",
 };

@@ -1,178 +1,206 @@
 // SPDX-License-Identifier: MIT
-/* Who ran, and who wanted to. Tasks that slept through the interval are not listed. */
+/*
+ * The Tasks view lists the processes that ran or waited in the interval, each of which unfolds into
+ * its threads. Enter opens a page with all that is known about one of them.
+ */
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
-#include "ui/views/latency/latency_parts.h"
-#include "ui/views/task_list.h"
+#include "ui/views/columns.h"
+#include "ui/views/sections.h"
 #include "ui/views/view.h"
-#include "ui/widgets/legend.h"
-#include "ui/widgets/list.h"
 
-enum {
-	ID_WIDTH = 8,
-	LEAST_COMMAND = 24,
-	CULPRIT_WIDTH = 20,
-	WIDE = 116,
-	WIDER = 130,
-	WIDEST = 176
+/* The page about one task */
+
+static struct page page;
+static struct task_row wanted;
+static bool wants_process;
+
+static bool is_wanted(const struct task *task, const void *unused)
+{
+	(void)unused;
+	if (wants_process)
+		return task_row_includes(&wanted, task);
+	return task->tid == wanted.task.tid && task->start_ticks == wanted.task.start_ticks;
+}
+
+static void draw_constraints(const struct task_row *row)
+{
+	const struct task *task = &row->task;
+	struct buffer list = { 0 };
+
+	if (task->short_lived) {
+		page_paragraph(
+			&page, STYLE_FAINT, "",
+			task->exited_threads
+				? "What the process's CPU clock gained beyond its living threads. Polls know only that time."
+				: "No poll saw it run, so only what --latency saw of it is known.");
+		return;
+	}
+	if (row->nr_threads > 1)
+		page_paragraph(&page, STYLE_PLAIN, "threads  ",
+			       "%u ran or waited; the next lines are the busiest one's",
+			       row->nr_threads);
+	page_paragraph(&page, STYLE_PLAIN, "state    ", "%c, last on CPU %d",
+		       task->state ? task->state : '?', task->cpu);
+	page_paragraph(&page, STYLE_PLAIN, "policy   ", "%s", phrase_policy(task).text);
+	page_paragraph(&page, STYLE_PLAIN, "allowed  ", "%s",
+		       task->affinity ? cpumask_list(task->affinity, &list)
+				      : phrase_affinity(row).text);
+	page_paragraph(&page, STYLE_PLAIN, "cgroup   ", "%s",
+		       task->cgroup ? task->cgroup : "unknown");
+	buffer_free(&list);
+}
+
+static void draw_process(const struct task *task)
+{
+	const struct process_info *process = task->process;
+
+	if (!process)
+		return;
+	page_paragraph(&page, STYLE_PLAIN, "command  ", "%s", task_command(task));
+	page_paragraph(&page, STYLE_PLAIN, "user     ", "%s", process->user);
+	if (process->parent && process->parent->pid == process->ppid)
+		page_paragraph(&page, STYLE_PLAIN, "parent   ", "%s %d", process->parent->name,
+			       process->ppid);
+	else if (process->parent)
+		page_paragraph(&page, STYLE_PLAIN, "parent   ",
+			       "%d, since it was orphaned; it descends from %s %d", process->ppid,
+			       process->parent->name, process->parent->pid);
+}
+
+static void draw_quotas(const struct scene *scene, const char *cgroup)
+{
+	const struct cgroup_interval *quota;
+
+	for (size_t i = 0; (quota = cgroup_table_quota(&scene->interval->cgroups, i)); i++) {
+		if (!cgroup_contains(quota->path, cgroup))
+			continue;
+		page_heading(&page, "CPU quota of %s", quota->path);
+		page_metrics(&page, quota_metrics, NR_QUOTA_METRICS, quota);
+	}
+}
+
+static void draw_task(const struct scene *scene, const struct task_row *row)
+{
+	struct latency latency = wants_process ? task_row_latency(row) : (struct latency){ 0 };
+
+	if (!wants_process)
+		latency_merge(&latency, row->task.latency);
+	draw_process(&row->task);
+	draw_constraints(row);
+	page_places(&page, scene, is_wanted, NULL);
+	page_culprits(&page, &latency);
+	draw_quotas(scene, row->task.cgroup);
+	page_heading(&page, "Figures");
+	page_metrics(&page, task_metrics, NR_TASK_METRICS, row);
+	page_heading(&page, "Counts, over %s",
+		     format_value(interval_elapsed_s(scene->interval), UNIT_SECONDS).text);
+	page_metrics(&page, task_counters, NR_TASK_COUNTERS, row);
+	page_waits(&page, scene->interval, &latency.waits);
+	latency_free(&latency);
+}
+
+static void draw_detail(const struct scene *scene, struct area area)
+{
+	const struct task_rows rows = wants_process ? task_rows_by_process(scene->interval)
+						    : task_rows_by_thread(scene->interval);
+	size_t at = 0;
+	struct pen pen;
+
+	while (at < rows.count && !is_wanted(&rows.rows[at].task, NULL))
+		at++;
+	page_begin(&page, area);
+	pen = page_heading(&page, "%s",
+			   at < rows.count ? rows.rows[at].task.comm : wanted.task.comm);
+	if (wants_process)
+		pen_printf(&pen, STYLE_FAINT, "  process %d", wanted.task.pid);
+	else
+		pen_printf(&pen, STYLE_FAINT, "  thread %d of process %d", wanted.task.tid,
+			   wanted.task.pid);
+	if (at < rows.count)
+		draw_task(scene, &rows.rows[at]);
+	else
+		page_paragraph(&page, STYLE_FAINT, "", "%s m adds intervals up.",
+			       phrase_none_seen(scene->interval, "It neither ran nor waited").text);
+	page_end(&page);
+	free(rows.rows);
+}
+
+static const struct view detail_view = {
+	.name = "Task",
+	.applies = scene_has_interval,
+	.draw = draw_detail,
+	.page = &page,
+	.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
 };
 
-#define COLUMN(metric, rank)                         \
-	{                                            \
-		&task_metrics[metric], rank, 0, NULL \
-	}
+/* The list */
 
-static const struct column activity[] = {
-	COLUMN(TASK_CPU, 0),	   COLUMN(TASK_WAITING, 0),  COLUMN(TASK_MEAN_WAIT, 1),
-	COLUMN(TASK_VOLUNTARY, 4), COLUMN(TASK_FORCED, 3),   COLUMN(TASK_MIGRATIONS, 5),
-	COLUMN(TASK_RUNNABLE, 6),  COLUMN(TASK_RUN_TIME, 7), COLUMN(TASK_WAIT_TIME, 7),
-	COLUMN(TASK_THROTTLED, 2),
+static const struct column polled_columns[] = {
+	{ .metric = &task_metrics[TASK_CPU] },
+	{ .metric = &task_metrics[TASK_WAITING] },
+	{ .metric = &task_metrics[TASK_MEAN_WAIT], .rank = 2, .always = true },
+	{ .metric = &task_metrics[TASK_VOLUNTARY], .rank = 6 },
+	{ .metric = &task_metrics[TASK_FORCED], .rank = 4 },
+	{ .metric = &task_metrics[TASK_MIGRATIONS], .rank = 7 },
+	{ .metric = &task_metrics[TASK_RUNNABLE], .rank = 10 },
+	{ .metric = &task_metrics[TASK_RUN_TIME], .rank = 11 },
+	{ .metric = &task_metrics[TASK_WAIT_TIME], .rank = 11 },
 };
 
 /* Where each wait is timed, the tail says more than the mean. */
-static const struct column timed_activity[] = {
-	COLUMN(TASK_CPU, 0),
-	COLUMN(TASK_WAITING, 0),
-	COLUMN(TASK_MEAN_WAIT, 5),
+static const struct column timed_columns[] = {
+	{ .metric = &task_metrics[TASK_CPU] },
+	{ .metric = &task_metrics[TASK_WAITING] },
+	{ .metric = &task_metrics[TASK_MEAN_WAIT], .rank = 6 },
 	{ .metric = &task_latency_metrics[LATENCY_P99], .rank = 1 },
 	{ .metric = &task_latency_metrics[LATENCY_MAX], .rank = 2 },
-	COLUMN(TASK_VOLUNTARY, 6),
-	COLUMN(TASK_FORCED, 4),
-	COLUMN(TASK_MIGRATIONS, 7),
-	COLUMN(TASK_RUNNABLE, 8),
-	COLUMN(TASK_THROTTLED, 3),
+	{ .metric = &task_metrics[TASK_VOLUNTARY], .rank = 10 },
+	{ .metric = &task_metrics[TASK_FORCED], .rank = 5 },
+	{ .metric = &task_metrics[TASK_MIGRATIONS], .rank = 11 },
+	{ .metric = &task_metrics[TASK_RUNNABLE], .rank = 12 },
 };
 
-/* What a narrow screen has no room for beside those. */
-static const struct column constraints[] = { COLUMN(TASK_CPU, 0), COLUMN(TASK_RUNNABLE, 0),
-					     COLUMN(TASK_THROTTLED, 2) };
+static const struct column limit_figures[] = {
+	{ .metric = &task_metrics[TASK_CPU] },
+	{ .metric = &task_metrics[TASK_RUNNABLE], .rank = 4 },
+};
 
-static struct task_list tasks;
-static struct list list;
-static struct table table = { .sort = COLUMN(TASK_CPU, 0) };
-static enum layout {
+static const struct column limit_texts[] = {
+	{ .text = &task_cpu_text, .rank = 5 },
+	{ .text = &task_allowed_text },
+	{ .text = &task_policy_text },
+	{ .text = &task_user_text, .rank = 6 },
+	{ .text = &task_cgroup_text, .rank = 1 },
+	{ .text = &task_command_text, .rank = 6 },
+};
+
+static const struct column identity_columns[] = {
+	{ .metric = &task_metrics[TASK_CPU] },	{ .text = &task_parent_text, .rank = 1 },
+	{ .text = &task_user_text, .rank = 1 }, { .text = &task_cgroup_text, .rank = 2 },
+	{ .text = &task_command_text },
+};
+
+/* The sets of columns that v steps through. */
+static enum {
 	LAYOUT_ACTIVITY,
-	LAYOUT_CONSTRAINTS,
+	LAYOUT_LIMITS,
 	LAYOUT_IDENTITY,
 	NR_LAYOUTS
 } layout;
 
-/* The columns of text, which follow the figures. The last one shown takes the rest of the line. */
-enum field {
-	FIELD_CPU,
-	FIELD_ALLOWED,
-	FIELD_POLICY,
-	FIELD_PARENT,
-	FIELD_USER,
-	FIELD_CGROUP,
-	FIELD_CULPRIT,
-	FIELD_COMMAND,
-	NR_FIELDS
-};
-
-static const struct {
-	const char *heading;
-	int width;
-	const char *meaning;
-} fields[NR_FIELDS] = {
-	[FIELD_CPU] = { "on", 4, "the CPU that it was last seen on" },
-	[FIELD_ALLOWED] = { "allowed", 9, "the CPUs that its affinity and cpuset allow" },
-	[FIELD_POLICY] = { "policy", 11, "the scheduling policy, with its priority or nice value" },
-	[FIELD_PARENT] = { "parent", 8, "the PID of its parent" },
-	[FIELD_USER] = { "user", 10, "its effective user" },
-	[FIELD_CGROUP] = { "cgroup", 21, "its unit or container; Enter shows the path" },
-	[FIELD_CULPRIT] = { "delayed by", CULPRIT_WIDTH, DELAYED_BY_MEANING },
-	[FIELD_COMMAND] = { "command", LEAST_COMMAND, "its command line, or in a replay its name" },
-};
-
-#define FIELD(name) (1U << FIELD_##name)
-
-static unsigned int shown_fields;
-static int name_width;
-
-static unsigned int fields_for(int width)
-{
-	const unsigned int identity = FIELD(PARENT) | FIELD(USER) | FIELD(COMMAND);
-	const unsigned int all = FIELD(CPU) | FIELD(ALLOWED) | FIELD(POLICY) | FIELD(CGROUP);
-
-	if (layout == LAYOUT_IDENTITY)
-		return width >= WIDER ? identity | FIELD(CGROUP) : identity;
-	if (width >= WIDER)
-		return width >= WIDEST ? all | FIELD(USER) | FIELD(COMMAND) : all;
-	return layout == LAYOUT_CONSTRAINTS ? all & ~FIELD(CPU) : FIELD(CPU) | FIELD(ALLOWED);
-}
-
-/* On a narrow screen, a measured culprit takes the place of the CPUs; an estimated one does not. */
-static unsigned int fields_with_culprit(int width, bool timed)
-{
-	if (width >= (timed ? WIDE - CULPRIT_WIDTH : WIDE))
-		return fields_for(width - CULPRIT_WIDTH) | FIELD(CULPRIT);
-	return timed ? FIELD(CULPRIT) : fields_for(width);
-}
-
-static void choose_columns(const struct scene *scene, int width)
-{
-	const bool timed = !latency_why_missing(scene->interval);
-	const size_t no_quotas = !scene->interval->cgroups.nr_quotas;
-
-	name_width = CLAMP(width / 7, 18, 28);
-	shown_fields =
-		layout == LAYOUT_ACTIVITY ? fields_with_culprit(width, timed) : fields_for(width);
-	width -= ID_WIDTH + name_width + 1;
-	/* On a narrow screen, the cgroup has what the figures leave. */
-	for (int i = 0; i < NR_FIELDS; i++)
-		if (shown_fields >> i & 1 && !(i == FIELD_CGROUP && layout == LAYOUT_CONSTRAINTS))
-			width -= fields[i].width;
-	width = MAX(width, 2 * COLUMN_WIDTH + 1);
-	if (layout == LAYOUT_ACTIVITY && timed)
-		table_choose(&table, timed_activity, ARRAY_SIZE(timed_activity) - no_quotas, NULL,
-			     width);
-	else if (layout == LAYOUT_ACTIVITY)
-		table_choose(&table, activity, ARRAY_SIZE(activity) - no_quotas, NULL, width);
-	else if (layout == LAYOUT_CONSTRAINTS)
-		table_choose(&table, constraints, ARRAY_SIZE(constraints) - no_quotas, NULL, width);
-	else
-		table_choose(&table, activity, 1, NULL, width);
-}
-
-/* @waits is NULL for the headings. */
-static void draw_fields(struct pen pen, enum style style, const char *const texts[NR_FIELDS],
-			const struct wait_summary *waits)
-{
-	pen_take(&pen, 1);
-	for (int i = 0; i < NR_FIELDS; i++) {
-		int width;
-
-		if (!(shown_fields >> i & 1))
-			continue;
-		pen_take(&pen, 1);
-		width = shown_fields >> (i + 1) ? fields[i].width - 1 : pen.room;
-		if (i == FIELD_CPU)
-			pen_figure(&pen, style, fields[i].width - 1, texts[i]);
-		else if (i == FIELD_CULPRIT && waits)
-			draw_main_culprit(pen_take(&pen, width), waits);
-		else
-			pen_label(&pen, style, width, texts[i]);
-	}
-}
-
-static void draw_headings(const struct scene *scene, struct pen pen)
-{
-	const char *headings[NR_FIELDS];
-
-	pen_figure(&pen, STYLE_STRONG, ID_WIDTH - 1, tasks.threads_only ? "TID" : "PID");
-	pen_label(&pen, STYLE_STRONG, name_width + 1, "  TASK");
-	table_draw_headings(&table, scene, &pen);
-	legend_add("8 thr, ×8", "eight threads of one process; eight processes of one name");
-	for (int i = 0; i < NR_FIELDS; i++) {
-		headings[i] = fields[i].heading;
-		if (shown_fields >> i & 1)
-			legend_add(fields[i].heading, fields[i].meaning);
-	}
-	draw_fields(pen, STYLE_STRONG, headings, NULL);
-}
+static struct table table = { .interactive = true,
+			      .matches = task_matches,
+			      .sort.metric = &task_metrics[TASK_CPU] };
+static struct task_rows processes, threads;
+static bool threads_only;
+static struct group_choice chosen_group;
 
 static struct short_string workload_of(const struct task *task)
 {
@@ -182,89 +210,142 @@ static struct short_string workload_of(const struct task *task)
 	return pid;
 }
 
-static void draw_name(const struct task_line *line, struct pen pen)
+static struct cell marked_name_cell(const struct row *row)
 {
-	const struct task *task = &line->row->task;
-	const struct short_string count = phrase_headcount(line->row, "×");
-	struct pen end;
+	const struct task_row *tasks = row->item;
+	struct cell cell = task_name_text.cell(row);
 
-	if (line->is_process && compare_is_marked(workload_of(task).text))
-		pen_text(&pen, STYLE_ACCENT, " A ");
-	else if (line->row->nr_threads > 1)
-		pen_text(&pen, STYLE_ACCENT, line->open ? " ▾" : " ▸");
-	else
-		pen_take(&pen, line->is_process || tasks.threads_only ? 2 : 3);
-	end = pen_take_right(&pen, text_width(count.text));
-	pen_text(&pen,
-		 task->kernel || task->short_lived ? STYLE_FAINT
-		 : task->state == 'R'		   ? STYLE_STRONG
-						   : STYLE_PLAIN,
-		 task->exited_threads ? "(exited threads)" : task->comm);
-	pen.room += end.room;
-	pen_text(&pen, STYLE_FAINT, count.text);
+	cell.marked = !row->depth && compare_is_marked(workload_of(&tasks->task).text);
+	return cell;
 }
 
-static void draw_line(const void *scene, int index, struct pen pen)
+/* On a narrow screen, a measured culprit displaces the CPUs, and an estimated one does not. */
+static void offer_activity_texts(bool timed)
 {
-	const struct task_line *line = &tasks.lines[index];
-	const struct task *task = &line->row->task;
-	struct short_string id = { "" }, cpu = { "" }, parent = { "" };
+	const struct column columns[] = {
+		{ .text = &task_cpu_text, .rank = timed ? 4 : 1 },
+		{ .text = &task_allowed_text, .rank = timed ? 4 : 1 },
+		{ .text = &task_policy_text, .rank = 8 },
+		{ .text = &task_user_text, .rank = 9 },
+		{ .text = &task_cgroup_text, .rank = 8 },
+		{ .text = &task_culprit_text, .rank = timed ? 1 : 5 },
+		{ .text = &task_command_text, .rank = 9 },
+	};
 
-	TEXT_APPEND(id.text, "%d", line->is_process ? task->pid : task->tid);
-	TEXT_APPEND(cpu.text, "%d", task->cpu);
-	if (task->process)
-		TEXT_APPEND(parent.text, "%d", task->process->ppid);
-	pen_figure(&pen, line->is_process || tasks.threads_only ? STYLE_PLAIN : STYLE_FAINT,
-		   ID_WIDTH - 1,
-		   task->folded.nr_threads ? "sum"
-		   : task->exited_threads || (task->short_lived && line->row->nr_threads > 1)
-			   ? "-"
-			   : id.text);
-	draw_name(line, pen_take(&pen, name_width + 1));
-	table_draw_row(&table, scene, &pen, line->row);
-	draw_fields(pen, STYLE_PLAIN,
-		    (const char *const[]){ cpu.text, phrase_affinity(line->row).text,
-					   phrase_policy(task).text, parent.text,
-					   task->process ? task->process->user : "",
-					   task->cgroup ? cgroup_label(task->cgroup).text : "",
-					   [FIELD_COMMAND] = task_command(task) },
-		    &line->row->waits);
+	TABLE_OFFER(&table, columns);
 }
 
-/* It stays at the foot, so that the CPU column adds up to the machine. */
-static void draw_unattributed(const struct scene *scene, struct pen pen)
+static void offer_columns(const struct interval *interval)
 {
-	const struct value share = unattributed_pct(scene->interval);
+	static struct text_column name;
+	const struct column first[] = { { .text = threads_only ? &task_tid_text : &task_pid_text },
+					{ .text = &name } };
+	const struct column throttled = { .metric = &task_metrics[TASK_THROTTLED],
+					  .rank = 3,
+					  .always = true };
+	const bool timed = !latency_why_missing(interval);
 
-	if (tasks.filter[0]) {
-		pen_printf(&pen, STYLE_ACCENT, "Only those that match \"%s\"; Esc shows all",
-			   tasks.filter);
-	} else if (tasks.group.key) {
-		pen_printf(&pen, STYLE_ACCENT, "Only those of %s; Esc shows all",
-			   tasks.group.label.text);
-	} else if (!selection_names_tasks(scene->selection) && value_known(share)) {
-		pen_figure(&pen, style_of_value(share), ID_WIDTH + name_width + COLUMN_WIDTH,
-			   format_value(share, UNIT_PERCENT).text);
-		pen_printf(&pen, STYLE_FAINT, "  %s", unattributed_name(scene->interval));
+	name = task_name_text;
+	name.cell = marked_name_cell;
+	name.tree = true;
+	name.width++;
+	TABLE_OFFER(&table, first);
+	if (layout == LAYOUT_IDENTITY) {
+		TABLE_OFFER(&table, identity_columns);
+		return;
 	}
+	if (layout == LAYOUT_LIMITS)
+		TABLE_OFFER(&table, limit_figures);
+	else if (timed)
+		TABLE_OFFER(&table, timed_columns);
+	else
+		TABLE_OFFER(&table, polled_columns);
+	if (interval->cgroups.nr_quotas)
+		table_offer(&table, &throttled, 1);
+	if (layout == LAYOUT_LIMITS)
+		TABLE_OFFER(&table, limit_texts);
+	else
+		offer_activity_texts(timed);
+}
+
+static void keep_threads_of_group(const struct interval *interval)
+{
+	struct groups groups = groups_make(interval, chosen_group.by);
+	const struct group *group = groups_find(&groups, chosen_group.key);
+	size_t kept = 0;
+
+	for (size_t i = 0; group && i < threads.count; i++)
+		if (group_contains(group, groups_find_task(&groups, &threads.rows[i].task)))
+			threads.rows[kept++] = threads.rows[i];
+	threads.count = kept;
+	groups_free(&groups);
+}
+
+static void add_thread(const struct task_row *thread, size_t parent)
+{
+	table_add(&table, (struct row){ .item = thread,
+					.key = ~map_pair(thread->task.pid, thread->task.tid),
+					.parent = parent });
+}
+
+/* A process is listed if any of its threads is. */
+static void add_processes(void)
+{
+	struct map parents = { 0 };
+	size_t parent;
+
+	for (size_t i = 0; i < threads.count; i++)
+		map_set(&parents, task_process_key(&threads.rows[i].task), NO_PARENT);
+	for (size_t i = 0; i < processes.count; i++) {
+		const struct row row = { .item = &processes.rows[i],
+					 .key = task_process_key(&processes.rows[i].task) };
+
+		if (!map_get(&parents, row.key, &parent))
+			continue;
+		parent = table_add(&table, row);
+		if (processes.rows[i].nr_threads > 1)
+			map_set(&parents, row.key, parent);
+	}
+	for (size_t i = 0; i < threads.count; i++)
+		if (map_get(&parents, task_process_key(&threads.rows[i].task), &parent) && parent)
+			add_thread(&threads.rows[i], parent);
+	map_free(&parents);
+}
+
+static void add_rows(const struct interval *interval)
+{
+	free(processes.rows);
+	free(threads.rows);
+	processes = threads_only ? (struct task_rows){ 0 } : task_rows_by_process(interval);
+	threads = task_rows_by_thread(interval);
+	if (chosen_group.key)
+		keep_threads_of_group(interval);
+	if (!threads_only)
+		add_processes();
+	for (size_t i = 0; threads_only && i < threads.count; i++)
+		add_thread(&threads.rows[i], NO_PARENT);
 }
 
 static void draw(const struct scene *scene, struct area area)
 {
-	struct pen pen;
+	const bool has_foot =
+		area.height > 4 && (chosen_group.key || has_unattributed_line(scene, &table));
+	struct pen foot = has_foot ? pen_bottom(&area) : (struct pen){ 0 }, pen;
 
-	choose_columns(scene, area.width);
-	draw_headings(scene, pen_top(&area));
-	if (area.height > 3)
-		draw_unattributed(scene, pen_bottom(&area));
-	task_list_build(&tasks, scene->interval, &table);
-	list_update(&list, area, tasks.lines, tasks.count, task_line_key);
-	list_draw(&list, draw_line, scene);
-	pen = pen_on_row(area, 0);
+	table_clear(&table);
+	add_rows(scene->interval);
+	offer_columns(scene->interval);
+	table_draw(&table, scene, &area);
+	if (chosen_group.key)
+		pen_printf(&foot, STYLE_ACCENT, "Only those of %s; Esc shows all",
+			   chosen_group.label.text);
+	else
+		draw_unattributed_line(scene, &table, foot);
+	pen = pen_top(&area);
 	if (scene->interval->no_tasks)
 		pen_printf(&pen, STYLE_FAINT, "Tasks are unavailable, as %s.",
 			   reasons[scene->interval->no_tasks].sentence);
-	else if (!tasks.count)
+	else if (!table.nr_shown)
 		pen_text(&pen, STYLE_FAINT,
 			 phrase_none_seen(scene->interval, "No such task ran or waited").text);
 }
@@ -277,82 +358,46 @@ static void mark_for_comparison(const struct scene *scene, const struct task *ta
 	compare_mark(scene, workload_of(task).text, label);
 }
 
-static void fold(const struct task_line *line, bool open)
-{
-	while (!line->is_process && !tasks.threads_only)
-		line--;
-	folds_set(&tasks.folds, task_line_key(line, 0), open);
-	list_follow(&list, task_line_key(line, 0));
-}
-
-static bool act_on_line(const struct scene *scene, const struct task_line *line, enum action action)
-{
-	if (action == ACTION_OPEN)
-		task_detail_open(line->row, line->is_process);
-	else if (action == ACTION_UNFOLD || action == ACTION_RIGHT)
-		fold(line, true);
-	else if (action == ACTION_FOLD || action == ACTION_LEFT)
-		fold(line, false);
-	else if (action == ACTION_COMPARE)
-		mark_for_comparison(scene, &line->row->task);
-	else
-		return false;
-	return true;
-}
-
-static void set_filter(void *context, const char *text)
-{
-	(void)context;
-	TEXT_COPY(tasks.filter, text);
-	list = (struct list){ 0 };
-}
-
 void tasks_view_show_group(const struct group_choice *group)
 {
-	tasks.group = *group;
-	set_filter(NULL, "");
+	chosen_group = *group;
+	table.filter.text[0] = '\0';
+	table_rewind(&table);
 	views_switch_to(&tasks_view);
 }
 
 static bool act(const struct scene *scene, struct request request)
 {
-	if (list_act(&list, &request) || table_act(&table, request))
-		return true;
-	switch (request.action) {
-	case ACTION_FOLD_ALL:
-		tasks.all_open = !tasks.all_open;
-		folds_forget(&tasks.folds);
-		return true;
-	case ACTION_THREADS:
-		tasks.threads_only = !tasks.threads_only;
-		return true;
-	case ACTION_LAYOUT:
-		layout = (layout + 1) % NR_LAYOUTS;
-		table = (struct table){ .sort = activity[0] };
-		return true;
-	case ACTION_FILTER:
-		question_ask((struct question){ "Name, command, user, cgroup or ID", set_filter,
-						NULL, true });
-		return true;
-	case ACTION_BACK:
-		tasks.group.key = 0;
-		set_filter(NULL, "");
-		return true;
-	default:
-		return tasks.count && act_on_line(scene, &tasks.lines[list.index], request.action);
-	}
-}
+	const struct row *row = table_current(&table);
 
-static bool applies(const struct scene *scene)
-{
-	return scene->interval && !scene->interval->machine->raw_dumps;
+	if (request.action == ACTION_THREADS) {
+		threads_only = !threads_only;
+	} else if (request.action == ACTION_LAYOUT) {
+		layout = (layout + 1) % NR_LAYOUTS;
+		table.sort = polled_columns[0];
+		table.reversed = false;
+	} else if (request.action == ACTION_BACK) {
+		chosen_group.key = 0;
+		table_rewind(&table);
+	} else if (request.action == ACTION_COMPARE && row) {
+		mark_for_comparison(scene, &((const struct task_row *)row->item)->task);
+	} else if (request.action == ACTION_OPEN && row) {
+		wanted = *(const struct task_row *)row->item;
+		wants_process = !threads_only && !row->depth;
+		views_open(&detail_view);
+	} else {
+		return false;
+	}
+	return true;
 }
 
 const struct view tasks_view = {
 	.name = "Tasks",
-	.applies = applies,
+	.applies = scene_may_have_tasks,
 	.draw = draw,
 	.act = act,
+	.table = &table,
+	.filter_prompt = TASK_FILTER_PROMPT,
 	.hints = { ACTION_OPEN, ACTION_FILTER, ACTION_COMPARE, ACTION_LAYOUT, ACTION_SORT_RIGHT,
 		   ACTION_UNFOLD },
 	.how_to_fill =

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A view draws a scene, and acts on requests. It keeps its own cursor and folds, and nothing else.
- * Tabs are listed in views.c; details open over them, and Esc goes back.
+ * A view draws a scene and acts on requests. It keeps only what the user chose, such as its cursor.
+ *
+ * The views on the screen form a stack. A tab is at the bottom, details open over it, and Esc takes
+ * the top one off. Each view is built on a table or a page, and gets from it the keys that move,
+ * fold, sort and filter.
  */
 #ifndef SCHEDTOP_UI_VIEWS_VIEW_H
 #define SCHEDTOP_UI_VIEWS_VIEW_H
 
-#include "ui/keys.h"
-#include "ui/widgets/page.h"
+#include "ui/widgets/table.h"
 
 enum {
 	MAX_HINTS = 6
@@ -15,47 +17,45 @@ enum {
 
 struct view {
 	const char *name;
-	/* Whether the scene has data for it. If not, its tab is dimmed and it shows @how_to_fill.
-	 */
+	/* Whether the scene has data for it. If not, it shows @how_to_fill, and its tab is dim. */
 	bool (*applies)(const struct scene *scene);
 	void (*draw)(const struct scene *scene, struct area area);
-	/* Says whether the request was for it. A frame is drawn before each one. */
+	/*
+	 * Returns whether it took the request; may be NULL. The view is redrawn before every
+	 * request, so it can use the rows of its last redraw.
+	 */
 	bool (*act)(const struct scene *scene, struct request request);
-	struct page *page;	      /* for a view that scrolls, which then needs no act() */
-	enum action hints[MAX_HINTS]; /* for the footer */
+	struct table *table; /* one of these two, which gets the requests that act() leaves */
+	struct page *page;
+	const char *filter_prompt;    /* what the filter searches; may be NULL */
+	enum action hints[MAX_HINTS]; /* the keys that the footer offers */
 	const char *how_to_fill;
 };
+
+bool scene_has_interval(const struct scene *scene);
+/* False for dumps of /proc/schedstat. */
+bool scene_may_have_tasks(const struct scene *scene);
+
+/* The bottom of the stack, and its top. */
+const struct view *views_tab(void);
+const struct view *views_top(void);
+void views_switch_to(const struct view *tab);
+/* A detail must be built on a page. */
+void views_open(const struct view *detail);
+void views_close(void);
+/* Draws the view on top, or says why it is empty. */
+void views_draw(const struct scene *scene, struct area area);
+/* Returns whether the view on top took the request. */
+bool views_act(const struct scene *scene, struct request request);
+
+/* What the views offer to the dashboard and to each other. */
 
 extern const struct view cpus_view, domains_view, tasks_view, compare_view, findings_view,
 	switches_view, diff_view, groups_view, latency_view, help_view;
 
-enum {
-	NR_TABS = 9
-};
-
-extern const struct view *const tabs[NR_TABS];
-
-bool scene_has_interval(const struct scene *scene);
-
-/* The tab, and whatever lies on top of it. */
-const struct view *views_tab(void);
-const struct view *views_top(void);
-void views_switch_to(const struct view *tab);
-void views_open(const struct view *detail);
-/* The view on top, or why it is empty. */
-void views_draw(const struct scene *scene, struct area area);
-/* Offers the request to the view on top, and then takes it as a move between views. */
-bool views_act(const struct scene *scene, struct request request);
-
-void cpu_detail_open(int id);
-
-void domain_detail_open(uint64_t key);
-void level_detail_open(const struct domain_interval *level);
-void task_detail_open(const struct task_row *row, bool whole_process);
-void group_detail_open(const struct group *group);
-/* Goes to the Tasks view, narrowed to that group until Esc. */
+/* Goes to the Tasks view, which then lists only that group's tasks until Esc. */
 void tasks_view_show_group(const struct group_choice *group);
-void finding_detail_open(const struct finding *finding);
+void evidence_open(const struct finding *finding);
 
 /* The first workload that is marked is A, and the second starts the comparison. */
 void compare_mark(const struct scene *scene, const char *workload, const char *label);

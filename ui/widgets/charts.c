@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "model/metrics/cpu_metrics.h"
 
 enum {
 	EIGHTHS = 8
@@ -20,7 +21,12 @@ void chart_bar(struct pen *pen, enum style style, int width, double fraction)
 	pen_repeat(&bar, STYLE_FAINT, L'·', bar.room);
 }
 
-/* A measured zero is a baseline, so that it differs from a gap. */
+void chart_busy(struct pen *pen, int width, const struct cpu_interval *cpus)
+{
+	chart_bar(pen, style_of_cpus(cpus), width, value_or(cpu_value(cpus, CPU_BUSY), NAN) / 100);
+}
+
+/* A measured zero gets the lowest block, so that it looks different from a missing figure. */
 wchar_t chart_column_glyph(double fraction, int row, int height)
 {
 	const int eighths = (int)round_to_u64(MIN(fraction, 1) * height * EIGHTHS);
@@ -90,23 +96,26 @@ struct short_string history_caption(const struct scene *scene, struct history hi
 	return caption;
 }
 
-void chart_history(const struct scene *scene, struct area area, struct history history)
+static void draw_history_line(const struct scene *scene, struct pen pen, struct history history,
+			      int row, int height)
 {
-	for (int ago = 0; ago < area.width; ago++) {
-		const struct digest *digest = chart_digest_ago(scene, ago);
+	while (pen.room) {
+		const struct digest *digest = chart_digest_ago(scene, pen.room - 1);
 		const double fraction = figure_of(digest, history) / history.full;
 
-		for (int row = 0; row < area.height && !isnan(fraction); row++) {
-			struct pen cell = { area.x + area.width - 1 - ago,
-					    area.y + area.height - 1 - row, 1 };
-
-			pen_repeat(&cell, style_of(digest, history),
-				   chart_column_glyph(fraction, row, area.height), 1);
-		}
+		pen_repeat(&pen, style_of(digest, history),
+			   chart_column_glyph(fraction, row, height), 1);
 	}
+}
+
+void chart_history(const struct scene *scene, struct area area, struct history history)
+{
+	for (int row = 0; row < area.height; row++)
+		draw_history_line(scene, pen_on_row(area, area.height - 1 - row), history, row,
+				  area.height);
 }
 
 void chart_spark(const struct scene *scene, struct pen pen, struct history history)
 {
-	chart_history(scene, (struct area){ pen.x, pen.y, pen.room, 1 }, history);
+	draw_history_line(scene, pen, history, 0, 1);
 }

@@ -6,10 +6,12 @@
 #include "ui/player/scene.h"
 
 void chart_bar(struct pen *pen, enum style style, int width, double fraction);
+/* A bar for how busy the CPUs are, in the colour of their queue. */
+void chart_busy(struct pen *pen, int width, const struct cpu_interval *cpus);
 /* The glyph for one cell of a column that is @height cells tall; @row counts from the bottom. */
 wchar_t chart_column_glyph(double fraction, int row, int height);
 
-/* Of the interval that many before the one that is shown; NULL if there is none. */
+/* The digest of the interval @ago steps before the one on the screen, or NULL. */
 const struct digest *chart_digest_ago(const struct scene *scene, int ago);
 
 enum history_kind {
@@ -22,7 +24,7 @@ enum history_kind {
 struct history {
 	enum history_kind kind;
 	int subject; /* a CPU's id, or a side of the comparison */
-	double full; /* what fills the height */
+	double full; /* the figure at the top of the chart */
 };
 
 /* The highest figure of the last @count intervals, or 0. */

@@ -1,57 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "ui/widgets/list.h"
 
-#include "ui/widgets/hotspots.h"
-
-int movement_target(enum action action, int line, int count, int page)
-{
-	switch (action) {
-	case ACTION_UP:
-		line--;
-		break;
-	case ACTION_DOWN:
-		line++;
-		break;
-	case ACTION_PAGE_UP:
-		line -= MAX(page - 1, 1);
-		break;
-	case ACTION_PAGE_DOWN:
-		line += MAX(page - 1, 1);
-		break;
-	case ACTION_FIRST:
-		line = 0;
-		break;
-	case ACTION_LAST:
-		line = count;
-		break;
-	default:
-		return -1;
-	}
-	return CLAMP(line, 0, count - 1);
-}
-
-int scroll_to(int line, int top, int count, int page)
-{
-	top = CLAMP(top, line - page + 1, line);
-	return CLAMP(top, 0, count - page);
-}
-
-void draw_scrollbar(struct area area, int top, int count, int page)
-{
-	int length, start;
-
-	if (count <= page || !area.width)
-		return;
-	length = MAX(area.height * page / count, 1);
-	start = (int)((int64_t)(area.height - length) * top / (count - page));
-	area = (struct area){ area.x + area.width, area.y, 1, area.height };
-	for (int row = 0; row < area.height; row++) {
-		struct pen pen = pen_on_row(area, row);
-
-		if (row >= start && row < start + length)
-			pen_repeat(&pen, STYLE_ACCENT, L'┃', 1);
-	}
-}
+#include "ui/widgets/page.h"
 
 void list_update(struct list *list, struct area area, const void *rows, size_t count, key_fn key_of)
 {

@@ -38,11 +38,4 @@ void list_follow(struct list *list, uint64_t key);
 /* Whether it was a movement. A click on the cursor's row is changed into ACTION_OPEN. */
 bool list_act(struct list *list, struct request *request);
 
-/* Where a movement leads in @count lines, of which @page are seen at once; or -1 for any other. */
-int movement_target(enum action action, int line, int count, int page);
-/* The least change to @top that shows @line. */
-int scroll_to(int line, int top, int count, int page);
-/* In the column to the right of the area, if there is more than it shows. */
-void draw_scrollbar(struct area area, int top, int count, int page);
-
 #endif

@@ -2,108 +2,197 @@
 #include "ui/widgets/page.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
-#include "ui/widgets/list.h"
+#include "ui/terminal.h"
 
 enum {
 	NAME_WIDTH = 26,
 	VALUE_WIDTH = 9,
-	WIDEST_PARAGRAPH = 110
+	WIDEST_PARAGRAPH = 110,
+	LEAST_WIDTH_FOR_EXPLANATIONS = 120,
+	FIRST_PAD_HEIGHT = 64,
+	MOST_LINE_BYTES = 4096,
+	MAX_ENTRIES = 64,
+	LEAST_TERM_WIDTH = 9
 };
 
-/* The page's length is known from the frame before. */
+/* An item is a line and those that continue it. The filter shows or hides an item as a whole. */
+enum line_kind {
+	LINE_HEADING,
+	LINE_ITEM,
+	LINE_CONTINUED
+};
+
+struct page_line {
+	enum line_kind kind;
+	bool hidden;
+	char *command; /* on the first of the blank lines that are kept for one */
+};
+
+/* Scrolling, which tables share */
+
+int movement_target(enum action action, int line, int count, int page)
+{
+	switch (action) {
+	case ACTION_UP:
+		line--;
+		break;
+	case ACTION_DOWN:
+		line++;
+		break;
+	case ACTION_PAGE_UP:
+		line -= MAX(page - 1, 1);
+		break;
+	case ACTION_PAGE_DOWN:
+		line += MAX(page - 1, 1);
+		break;
+	case ACTION_FIRST:
+		line = 0;
+		break;
+	case ACTION_LAST:
+		line = count;
+		break;
+	default:
+		return -1;
+	}
+	return CLAMP(line, 0, count - 1);
+}
+
+int scroll_to(int line, int top, int count, int page)
+{
+	top = CLAMP(top, line - page + 1, line);
+	return CLAMP(top, 0, count - page);
+}
+
+void draw_scrollbar(struct area area, int top, int count, int page)
+{
+	int length, start;
+
+	if (count <= page || !area.width)
+		return;
+	length = MAX(area.height * page / count, 1);
+	start = (int)((int64_t)(area.height - length) * top / (count - page));
+	area = (struct area){ area.x + area.width, area.y, 1, area.height };
+	for (int row = 0; row < area.height; row++) {
+		struct pen pen = pen_on_row(area, row);
+
+		if (row >= start && row < start + length)
+			pen_repeat(&pen, STYLE_ACCENT, L'┃', 1);
+	}
+}
+
+/* Writing */
+
 void page_begin(struct page *page, struct area area)
 {
-	*page = (struct page){ area, CLAMP(page->top, 0, page->nr_lines - area.height), 0 };
+	page->area = area;
+	/* The spare column keeps ncurses from wrapping after a full line. */
+	page->pad = newpad(FIRST_PAD_HEIGHT, area.width + 1);
+	page->lines = NULL;
+	page->nr_lines = 0;
 }
 
-void page_end(const struct page *page)
+static struct pen add_line(struct page *page, enum line_kind kind)
 {
-	draw_scrollbar(page->area, page->top, page->nr_lines, page->area.height);
-}
+	const int y = page->nr_lines;
 
-bool page_act(struct page *page, struct request request)
-{
-	const int top =
-		movement_target(request.action, page->top, page->nr_lines, page->area.height);
-
-	if (top >= 0)
-		page->top = top;
-	return top >= 0;
+	page->lines = array_grow(page->lines, (size_t)y, sizeof(*page->lines));
+	page->lines[page->nr_lines++].kind = kind;
+	if (y == getmaxy(page->pad))
+		wresize(page->pad, 2 * y, page->area.width + 1);
+	return (struct pen){ 0, y, y < getmaxy(page->pad) ? page->area.width : 0, page->pad };
 }
 
 struct pen page_line(struct page *page)
 {
-	return pen_on_row(page->area, page->nr_lines++ - page->top);
+	return add_line(page, LINE_ITEM);
+}
+
+struct pen page_continue(struct page *page)
+{
+	return add_line(page, LINE_CONTINUED);
+}
+
+void page_section(struct page *page)
+{
+	if (page->nr_lines)
+		add_line(page, LINE_HEADING);
 }
 
 struct pen page_heading(struct page *page, const char *format, ...)
 {
-	char text[256];
+	struct pen pen = add_line(page, LINE_HEADING);
+	char text[MOST_LINE_BYTES];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (pen.y)
+		pen = page_continue(page);
+	pen_text(&pen, STYLE_STRONG, text);
+	return pen;
+}
+
+/* Starts at the pen, and continues on new lines from the same column. */
+static void wrap(struct page *page, struct pen pen, enum style style, const char *raw)
+{
+	const int indent = pen.x, width = MIN(pen.room, WIDEST_PARAGRAPH);
+	char text[2 * MOST_LINE_BYTES];
+
+	for (const char *rest = text_printable(text, sizeof(text), raw); *rest && width;) {
+		const char *line = rest;
+		const size_t length = text_take_line(&rest, width);
+
+		pen_printf(&pen, style, "%.*s", (int)length, line);
+		if (!*rest)
+			return;
+		pen = page_continue(page);
+		pen_take(&pen, indent);
+	}
+}
+
+void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
+{
+	char text[MOST_LINE_BYTES];
 	va_list arguments;
 	struct pen pen;
 
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	page->nr_lines += page->nr_lines > 0;
+	if (!text[0])
+		return;
 	pen = page_line(page);
-	pen_text(&pen, STYLE_STRONG, text);
-	return pen;
-}
-
-void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
-{
-	const int indent = text_width(lead),
-		  width = CLAMP(page->area.width - indent, 1, WIDEST_PARAGRAPH);
-	char raw[1024], text[2048];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(raw, sizeof(raw), format, arguments);
-	va_end(arguments);
-	for (const char *rest = text_printable(text, sizeof(text), raw); *rest; lead = "") {
-		const char *line = rest;
-		const size_t length = text_take_line(&rest, width);
-		struct pen pen = page_line(page);
-
-		pen_label(&pen, style == STYLE_PLAIN ? STYLE_FAINT : style, indent, lead);
-		pen_printf(&pen, style, "%.*s", (int)length, line);
-	}
+	pen_text(&pen, style == STYLE_PLAIN ? STYLE_FAINT : style, lead);
+	wrap(page, pen, style, text);
 }
 
 void page_definition(struct page *page, const char *term, int width, const char *meaning)
 {
-	for (; *meaning; term = "") {
-		const char *line = meaning;
-		const size_t length =
-			text_take_line(&meaning, MAX(page->area.width - width - 1, 1));
-		struct pen pen = page_line(page);
+	struct pen pen = page_line(page);
 
-		pen_label(&pen, STYLE_ACCENT, width, term);
-		pen_printf(&pen, STYLE_PLAIN, "%.*s", (int)length, line);
-	}
+	pen_label(&pen, STYLE_ACCENT, width, term);
+	wrap(page, pen, STYLE_PLAIN, meaning);
 }
 
-/* Decided by the page's width and not the pen's, which has none when it is off the screen. */
 void page_explain(struct page *page, struct pen pen, const char *meaning)
 {
-	enum {
-		TWO_COLUMNS = 120
-	};
-
-	if (page->area.width >= TWO_COLUMNS)
-		pen_printf(&pen, STYLE_FAINT, "  %s", meaning);
-	else
-		page_paragraph(page, STYLE_FAINT, "    ", "%s", meaning);
+	if (page->area.width < LEAST_WIDTH_FOR_EXPLANATIONS) {
+		pen = page_continue(page);
+		pen_take(&pen, 2);
+	}
+	pen_take(&pen, 2);
+	wrap(page, pen, STYLE_FAINT, meaning);
 }
 
 void page_metrics(struct page *page, const struct metric *metrics, size_t count,
 		  const void *subject)
 {
-	const int used = NAME_WIDTH + VALUE_WIDTH + 2;
-
 	for (const struct metric *metric = metrics; metric < ARRAY_END(metrics, count); metric++) {
 		const struct value value = metric_value(metric, subject);
 		const char *meaning = value.why ? reasons[value.why].sentence : metric->help;
@@ -113,15 +202,178 @@ void page_metrics(struct page *page, const struct metric *metrics, size_t count,
 		pen_figure(&pen, style_of_value(value), VALUE_WIDTH,
 			   format_value(value, metric->unit).text);
 		pen_take(&pen, 2);
-		for (int width = MAX(page->area.width - used, 1); *meaning;) {
-			const char *line = meaning;
-			const size_t length = text_take_line(&meaning, width);
-
-			pen_printf(&pen, STYLE_FAINT, "%.*s", (int)length, line);
-			if (!*meaning || page->area.width <= 2 * VALUE_WIDTH + used)
-				break;
-			pen = page_line(page);
-			pen_take(&pen, used);
-		}
+		if (pen.room > 2 * VALUE_WIDTH)
+			wrap(page, pen, STYLE_FAINT, meaning);
+		else
+			pen_text(&pen, STYLE_FAINT, meaning);
 	}
+}
+
+/* Shell commands */
+
+static bool is_plain_ascii(const char *text)
+{
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	return !*text;
+}
+
+/* A command starts in the page's first column, and runs on across the whole screen. */
+static int command_height(const struct page *page, const char *command)
+{
+	return (page->area.x + (int)strlen(command)) / COLS + 1;
+}
+
+void page_command(struct page *page, const char *command)
+{
+	const int first = page->nr_lines, height = command_height(page, command);
+
+	if (!command[0])
+		return;
+	/* The pen would replace other characters, and so change what the command does. */
+	if (!is_plain_ascii(command) || (height > 1 && !terminal_can_wrap())) {
+		page_paragraph(
+			page, STYLE_FAINT, "",
+			"(This terminal cannot show the command exactly; --report prints it.)");
+		return;
+	}
+	for (int i = 0; i < height; i++)
+		page_continue(page);
+	page->lines[first].command = xstrdup(command);
+}
+
+/* A part of a command could be pasted and do harm, so it is shown whole or not at all. */
+static void draw_command(const struct page *page, const char *command, int row)
+{
+	struct pen pen = pen_on_row(page->area, MAX(row, 0));
+	const int height = command_height(page, command);
+
+	if (row >= 0 && row + height <= page->area.height)
+		terminal_write_unbroken(pen.x, pen.y, command);
+	else if (row + height > 0)
+		pen_text(&pen, STYLE_FAINT,
+			 "(A command does not fit here; scroll, or see --report.)");
+}
+
+/* Filtering, and putting the page on the screen */
+
+static bool line_matches(const struct page *page, int y)
+{
+	char text[MOST_LINE_BYTES] = "";
+
+	mvwinnstr(page->pad, y, 0, text, sizeof(text) - 1);
+	return strcasestr(page->lines[y].command ? page->lines[y].command : text,
+			  page->filter.text);
+}
+
+/* Keeps each item that matches with its heading, and all the items under a heading that matches. */
+static void apply_filter(struct page *page)
+{
+	int heading = 0, heading_end = 0;
+	bool heading_matches = false;
+
+	page->filter.matches_nothing = true;
+	for (int first = 0, end; first < page->nr_lines; first = end) {
+		bool matches = line_matches(page, first);
+
+		for (end = first + 1;
+		     end < page->nr_lines && page->lines[end].kind == LINE_CONTINUED; end++)
+			matches |= line_matches(page, end);
+		if (page->lines[first].kind == LINE_HEADING) {
+			heading = first;
+			heading_end = end;
+			heading_matches = matches;
+		}
+		for (int y = first; y < end; y++)
+			page->lines[y].hidden = !matches && !heading_matches;
+		for (int y = heading; y < heading_end && matches; y++)
+			page->lines[y].hidden = false;
+		page->filter.matches_nothing &= !matches;
+	}
+}
+
+static void copy_line(const struct page *page, int y, int row)
+{
+	const struct pen to = pen_on_row(page->area, row);
+
+	if (to.room)
+		copywin(page->pad, stdscr, y, 0, to.y, to.x, to.y, to.x + to.room - 1, FALSE);
+}
+
+void page_end(struct page *page)
+{
+	if (page->filter.text[0])
+		apply_filter(page);
+	page->nr_shown = 0;
+	for (int y = 0; y < page->nr_lines; y++)
+		page->nr_shown += !page->lines[y].hidden;
+	page->top =
+		page->filter.changed ? 0 : CLAMP(page->top, 0, page->nr_shown - page->area.height);
+	page->filter.changed = false;
+	for (int y = 0, row = -page->top; y < page->nr_lines; y++)
+		if (!page->lines[y].hidden)
+			copy_line(page, y, row++);
+	draw_scrollbar(page->area, page->top, page->nr_shown, page->area.height);
+	/* Commands come last, since each overwrites the scrollbar and refreshes the screen. */
+	for (int y = 0, row = -page->top; y < page->nr_lines; row += !page->lines[y++].hidden) {
+		if (page->lines[y].command && !page->lines[y].hidden)
+			draw_command(page, page->lines[y].command, row);
+		free(page->lines[y].command);
+	}
+	free(page->lines);
+	delwin(page->pad);
+}
+
+bool page_act(struct page *page, struct request request)
+{
+	const int top =
+		movement_target(request.action, page->top, page->nr_shown, page->area.height);
+
+	if (top >= 0)
+		page->top = top;
+	return top >= 0;
+}
+
+/* The legend */
+
+static struct entry {
+	struct short_string term;
+	const char *meaning;
+} entries[MAX_ENTRIES];
+static size_t nr_entries;
+
+void legend_clear(void)
+{
+	nr_entries = 0;
+}
+
+void legend_add(const char *term, const char *meaning)
+{
+	for (size_t i = 0; i < nr_entries; i++)
+		if (!strcmp(entries[i].term.text, term))
+			return;
+	if (!meaning || nr_entries == MAX_ENTRIES)
+		return;
+	TEXT_COPY(entries[nr_entries].term.text, term);
+	entries[nr_entries++].meaning = meaning;
+}
+
+void legend_add_metric(const char *group, const struct metric *metric)
+{
+	struct short_string term = { "" };
+
+	TEXT_APPEND(term.text, "%s%s%s", group ? group : "", group ? " " : "", metric->heading);
+	legend_add(term.text, metric->help);
+}
+
+void legend_draw(struct page *page, const char *heading)
+{
+	int width = LEAST_TERM_WIDTH;
+
+	if (nr_entries)
+		page_heading(page, "%s", heading);
+	for (size_t i = 0; i < nr_entries; i++)
+		width = MAX(width, text_width(entries[i].term.text));
+	for (size_t i = 0; i < nr_entries; i++)
+		page_definition(page, entries[i].term.text, width + 2, entries[i].meaning);
 }

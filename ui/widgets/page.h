@@ -1,37 +1,79 @@
 /* SPDX-License-Identifier: MIT */
-/* Text that scrolls. A view writes every line of it, and those off the screen cost next to nothing.
+/*
+ * A page is text that scrolls and can be filtered. For each redraw, a view writes all of its lines
+ * between page_begin() and page_end(). They go to an ncurses pad, which is off the screen, and
+ * page_end() copies those that pass the filter and are in sight.
  */
 #ifndef SCHEDTOP_UI_WIDGETS_PAGE_H
 #define SCHEDTOP_UI_WIDGETS_PAGE_H
 
-#include "ui/keys.h"
+#include "report/document.h"
 #include "ui/player/scene.h"
+#include "ui/status.h"
 
-/* It outlives a frame, to keep its place. Zero-initialise one. */
+/* What the user typed after "/". Each page and each table has one. */
+struct filter {
+	char text[ANSWER_SIZE];
+	bool changed; /* since the last redraw */
+	bool matches_nothing;
+};
+
+/* Zero-initialise one. A view keeps it between redraws, for the filter and the place. */
 struct page {
+	struct filter filter;
+	int top;      /* how many lines it is scrolled by */
+	int nr_shown; /* how many lines passed the filter */
+
 	struct area area;
-	int top;
+	WINDOW *pad;
+	struct page_line *lines;
 	int nr_lines;
 };
 
 void page_begin(struct page *page, struct area area);
-void page_end(const struct page *page);
-/* Whether it was a movement. */
+void page_end(struct page *page);
+/* Scrolls. Returns whether the request was a movement. */
 bool page_act(struct page *page, struct request request);
 
 struct pen page_line(struct page *page);
-/* After a blank line, unless it is the first. The pen has what is left of the line. */
+/* A line that the filter shows or hides together with the one before it. */
+struct pen page_continue(struct page *page);
+/* Ends a section with a blank line, unless the page is still empty. */
+void page_section(struct page *page);
+/* Starts a section. The pen has what is left of the line. */
 struct pen page_heading(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Wraps, indented by the width of @lead. Empty text takes no line. */
 void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
 	PRINTF_LIKE(4, 5);
-
+/* A shell command, on its own line. Copying it from the terminal gives exactly @command. */
+void page_command(struct page *page, const char *command);
 /* A term in a cell of that width, and its meaning wrapped beside it. */
 void page_definition(struct page *page, const char *term, int width, const char *meaning);
 /* Ends a line with what its figures mean, or puts that underneath if there is no room. */
 void page_explain(struct page *page, struct pen pen, const char *meaning);
-/* A line for each: name, value, and its meaning or why it is missing. */
+/* A line for each metric: its name, its value, and its meaning or why it is missing. */
 void page_metrics(struct page *page, const struct metric *metrics, size_t count,
 		  const void *subject);
+/* The back end for documents. The help of their columns and rows goes to the legend. */
+void page_document(struct page *page, const struct document *document);
+
+/* Where a movement leads among @count lines, of which @page are in sight; -1 for other actions. */
+int movement_target(enum action action, int line, int count, int page);
+/* Returns @top, changed as little as it takes to bring @line into sight. */
+int scroll_to(int line, int top, int count, int page);
+/* Draws in the column to the right of the area, unless all lines are in sight. */
+void draw_scrollbar(struct area area, int top, int count, int page);
+
+/*
+ * The legend explains the columns of the latest redraw. The code that draws a column adds its
+ * meaning, and the help prints them all.
+ */
+void legend_clear(void);
+/* @meaning is not copied. Nothing is added if it is NULL, or if the term is there already. */
+void legend_add(const char *term, const char *meaning);
+/* @group is the heading above the metric's own, or NULL. */
+void legend_add_metric(const char *group, const struct metric *metric);
+/* Prints nothing, not even @heading, if the legend is empty. */
+void legend_draw(struct page *page, const char *heading);
 
 #endif

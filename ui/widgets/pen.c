@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 enum {
@@ -34,7 +35,8 @@ struct area area_inset(struct area area, int columns, int rows)
 
 struct pen pen_on_row(struct area area, int row)
 {
-	return (struct pen){ area.x, area.y + row, row >= 0 && row < area.height ? area.width : 0 };
+	return (struct pen){ area.x, area.y + row, row >= 0 && row < area.height ? area.width : 0,
+			     NULL };
 }
 
 struct pen pen_top(struct area *area)
@@ -49,7 +51,7 @@ struct pen pen_bottom(struct area *area)
 
 struct pen pen_take(struct pen *pen, int width)
 {
-	const struct pen part = { pen->x, pen->y, CLAMP(width, 0, pen->room) };
+	const struct pen part = { pen->x, pen->y, CLAMP(width, 0, pen->room), pen->pad };
 
 	pen->x += part.room;
 	pen->room -= part.room;
@@ -60,10 +62,10 @@ struct pen pen_take_right(struct pen *pen, int width)
 {
 	width = CLAMP(width, 0, pen->room);
 	pen->room -= width;
-	return (struct pen){ pen->x + pen->room, pen->y, width };
+	return (struct pen){ pen->x + pen->room, pen->y, width, pen->pad };
 }
 
-/* Text as the terminal will get it. */
+/* Text with its control characters spelled out, and with stand-ins for what cannot be shown. */
 struct glyphs {
 	wchar_t items[MOST_CHARACTERS];
 	int count;
@@ -102,6 +104,11 @@ int text_width(const char *text)
 	return glyphs.width;
 }
 
+static WINDOW *window_of(const struct pen *pen)
+{
+	return pen->pad ? pen->pad : stdscr;
+}
+
 void pen_text(struct pen *pen, enum style style, const char *text)
 {
 	struct glyphs glyphs;
@@ -111,8 +118,8 @@ void pen_text(struct pen *pen, enum style style, const char *text)
 	shape(&glyphs, text);
 	if (glyphs.width > pen->room)
 		shorten(&glyphs, pen->room);
-	attrset((int)theme_attributes(style));
-	mvaddnwstr(pen->y, pen->x, glyphs.items, glyphs.count);
+	wattrset(window_of(pen), (int)theme_attributes(style));
+	mvwaddnwstr(window_of(pen), pen->y, pen->x, glyphs.items, glyphs.count);
 	pen_take(pen, glyphs.width);
 }
 
@@ -127,6 +134,15 @@ void pen_printf(struct pen *pen, enum style style, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	pen_text(pen, style, text);
+}
+
+void pen_text_and_tail(struct pen *pen, enum style style, const char *text, const char *tail)
+{
+	const struct pen end = pen_take_right(pen, text_width(tail));
+
+	pen_text(pen, style, text);
+	pen->room += end.room;
+	pen_text(pen, STYLE_FAINT, tail);
 }
 
 void pen_label(struct pen *pen, enum style style, int width, const char *text)
@@ -155,16 +171,30 @@ void pen_repeat(struct pen *pen, enum style style, wchar_t glyph, int count)
 
 	if (!stretch.room)
 		return;
-	attrset((int)theme_attributes(style));
+	wattrset(window_of(pen), (int)theme_attributes(style));
 	setcchar(&cell, text, A_NORMAL, 0, NULL);
-	mvhline_set(stretch.y, stretch.x, &cell, stretch.room);
+	mvwhline_set(window_of(pen), stretch.y, stretch.x, &cell, stretch.room);
 }
 
 void pen_select(struct pen pen)
 {
 	if (pen.room)
-		mvchgat(pen.y, pen.x, pen.room, theme_attributes(STYLE_SELECTED) & ~A_COLOR, 0,
-			NULL);
+		mvwchgat(window_of(&pen), pen.y, pen.x, pen.room,
+			 theme_attributes(STYLE_SELECTED) & ~A_COLOR, 0, NULL);
+}
+
+void draw_column_group(struct pen pen, const char *name)
+{
+	const int rule = pen.room - 1 - (int)strlen(name) - 2;
+
+	if (rule < 2) {
+		pen_figure(&pen, STYLE_ACCENT, pen.room, name);
+		return;
+	}
+	pen_take(&pen, 1);
+	pen_repeat(&pen, STYLE_FAINT, L'─', rule / 2);
+	pen_printf(&pen, STYLE_ACCENT, " %s ", name);
+	pen_repeat(&pen, STYLE_FAINT, L'─', pen.room);
 }
 
 int draw_wrapped(struct area area, enum style style, const char *text)
@@ -182,4 +212,42 @@ int draw_wrapped(struct area area, enum style style, const char *text)
 		pen_printf(&pen, style, "%.*s", (int)length, line);
 	}
 	return row;
+}
+
+static struct hotspot {
+	struct area area;
+	struct request request;
+} * hotspots;
+static size_t nr_hotspots, allocated;
+
+void hotspots_clear(void)
+{
+	nr_hotspots = 0;
+}
+
+void hotspot_add_area(struct area area, enum action action, int argument)
+{
+	if (!area.width || !area.height)
+		return;
+	if (nr_hotspots == allocated)
+		(void)ARRAY_APPEND(hotspots, allocated);
+	hotspots[nr_hotspots++] = (struct hotspot){ area, { action, argument } };
+}
+
+void hotspot_add(struct pen pen, enum action action, int argument)
+{
+	if (!pen.pad)
+		hotspot_add_area((struct area){ pen.x, pen.y, pen.room, 1 }, action, argument);
+}
+
+struct request hotspot_at(int x, int y)
+{
+	for (size_t i = nr_hotspots; i--;) {
+		const struct area area = hotspots[i].area;
+
+		if (x >= area.x && x < area.x + area.width && y >= area.y &&
+		    y < area.y + area.height)
+			return hotspots[i].request;
+	}
+	return (struct request){ ACTION_NONE, 0 };
 }

@@ -7,6 +7,7 @@
 #define SCHEDTOP_UI_WIDGETS_PEN_H
 
 #include "base/util.h"
+#include "ui/keys.h"
 #include "ui/widgets/theme.h"
 
 struct area {
@@ -16,7 +17,8 @@ struct area {
 
 struct pen {
 	int x, y;
-	int room; /* 0 for a line that is off the screen */
+	int room;    /* 0 for a line that is off the screen */
+	WINDOW *pad; /* of the page that it writes on; NULL for the screen itself */
 };
 
 /* These cut a part off the area, as much of it as there is. */
@@ -34,6 +36,8 @@ struct pen pen_take_right(struct pen *pen, int width);
 /* Text that does not fit ends in an ellipsis. */
 void pen_text(struct pen *pen, enum style style, const char *text);
 void pen_printf(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The tail is faint. It is kept whole, and the text before it is cut. */
+void pen_text_and_tail(struct pen *pen, enum style style, const char *text, const char *tail);
 /* In a cell of that width. A figure is right-aligned, and is left out rather than cut. */
 void pen_label(struct pen *pen, enum style style, int width, const char *text);
 void pen_figure(struct pen *pen, enum style style, int width, const char *text);
@@ -41,9 +45,21 @@ void pen_repeat(struct pen *pen, enum style style, wchar_t glyph, int count);
 /* Marks what has been drawn there as the cursor. */
 void pen_select(struct pen pen);
 
+/* "── idle ──", the heading over several columns. */
+void draw_column_group(struct pen pen, const char *name);
 /* Wraps the text, and cuts it at the end of the last line. Returns how many lines it took. */
 int draw_wrapped(struct area area, enum style style, const char *text);
 
 int text_width(const char *text);
+
+/*
+ * A hotspot is a part of the screen that takes clicks. The code that draws something also says
+ * what a click on it asks for, so the code for the mouse needs to know no layout.
+ */
+void hotspots_clear(void);
+void hotspot_add_area(struct area area, enum action action, int argument);
+void hotspot_add(struct pen pen, enum action action, int argument);
+/* Of those that overlap, the last one drawn wins. */
+struct request hotspot_at(int x, int y);
 
 #endif

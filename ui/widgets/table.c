@@ -1,183 +1,536 @@
 // SPDX-License-Identifier: MIT
 #include "ui/widgets/table.h"
 
-#include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "model/metrics/cpu_metrics.h"
 #include "ui/status.h"
-#include "ui/widgets/hotspots.h"
-#include "ui/widgets/legend.h"
 
-static const void *subject_of(const struct column *column, const void *row)
+enum {
+	WIDEST_TEXT = 48,
+	NARROW_TREE = 28, /* in a narrower column, each level is indented by one space, not two */
+	LEAST_HEIGHT_FOR_GROUPS = 5
+};
+
+struct cell cell_of(enum style style, const char *format, ...)
 {
-	return (const char *)row + column->offset;
+	struct cell cell = { .style = style };
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(cell.text, sizeof(cell.text), format, arguments);
+	va_end(arguments);
+	return cell;
 }
 
-static struct value column_value(const struct column *column, const void *row)
+void table_clear(struct table *table)
+{
+	free(table->rows);
+	free((void *)table->shown);
+	table->rows = NULL;
+	table->shown = NULL;
+	table->nr_rows = table->nr_offered = 0;
+	table->nr_shown = 0;
+}
+
+size_t table_add(struct table *table, struct row row)
+{
+	row.depth = row.parent ? table->rows[row.parent - 1].depth + 1 : 0;
+	*ARRAY_APPEND(table->rows, table->nr_rows) = row;
+	return table->nr_rows;
+}
+
+void table_offer(struct table *table, const struct column *columns, size_t count)
+{
+	for (size_t i = 0; i < count && table->nr_offered < MAX_COLUMNS; i++)
+		table->offered[table->nr_offered++] = columns[i];
+}
+
+static struct row *parent_of(const struct table *table, const struct row *row)
+{
+	return row->parent ? &table->rows[row->parent - 1] : NULL;
+}
+
+static const void *subject_of(const struct column *column, const struct row *row)
+{
+	return (const char *)row->item + column->offset;
+}
+
+static struct value column_value(const struct column *column, const struct row *row)
 {
 	return metric_value(column->metric, subject_of(column, row));
 }
 
-static bool is_offered(const struct column *column, const void *example)
+static bool is_blank(const struct table *table, const struct row *row, const struct column *column)
 {
-	return !column->rank || !example || value_expected(column_value(column, example));
+	return table->is_blank && table->is_blank(row, column);
 }
 
-static int gather(struct table *table, const struct column *wanted, size_t count,
-		  const void *example, int rank)
+/* Rows: filtering, sorting and folding */
+
+static bool row_matches(const struct table *table, const struct scene *scene, const struct row *row)
 {
-	table->count = 0;
-	for (size_t i = 0; i < count && table->count < MAX_COLUMNS; i++)
-		if (wanted[i].rank <= rank && is_offered(&wanted[i], example))
-			table->columns[table->count++] = wanted[i];
-	return table_width(table);
-}
+	if (table->matches)
+		return table->matches(scene, row, table->filter.text);
+	for (size_t i = 0; i < table->nr_offered; i++) {
+		const struct text_column *text = table->offered[i].text;
 
-void table_choose(struct table *table, const struct column *wanted, size_t count,
-		  const void *example, int width)
-{
-	int rank = 0;
-
-	for (size_t i = 0; i < count; i++)
-		rank = MAX(rank, wanted[i].rank);
-	while (gather(table, wanted, count, example, rank) > width && rank)
-		rank--;
-	while (table->count && table_width(table) > width)
-		table->count--;
-}
-
-static int width_of(const struct table *table, size_t first, size_t end)
-{
-	int width = 0;
-
-	for (size_t i = first; i < end; i++)
-		width += metric_width(table->columns[i].metric);
-	return width;
-}
-
-int table_width(const struct table *table)
-{
-	return width_of(table, 0, table->count);
-}
-
-static void draw_group(struct pen pen, const char *name)
-{
-	const int rule = pen.room - 1 - (int)strlen(name) - 2;
-
-	if (rule < 2) {
-		pen_figure(&pen, STYLE_ACCENT, pen.room, name);
-		return;
+		if (text && text->cell)
+			return strcasestr(text->cell(row).text, table->filter.text);
 	}
-	pen_take(&pen, 1);
-	pen_repeat(&pen, STYLE_FAINT, L'─', rule / 2);
-	pen_printf(&pen, STYLE_ACCENT, " %s ", name);
-	pen_repeat(&pen, STYLE_FAINT, L'─', pen.room);
+	return false;
 }
 
-void table_draw_groups(const struct table *table, struct pen pen)
+/* A row that matches is shown with its descendants, and with the ancestors that lead to it. */
+static void apply_filter(struct table *table, const struct scene *scene)
 {
-	for (size_t first = 0, end; first < table->count; first = end) {
-		const char *group = table->columns[first].group;
-		struct pen over;
+	for (size_t i = 0; i < table->nr_rows; i++) {
+		struct row *row = &table->rows[i], *parent = parent_of(table, row);
 
-		for (end = first + 1; end < table->count && table->columns[end].group == group;)
-			end++;
-		over = pen_take(&pen, width_of(table, first, end));
-		if (group)
-			draw_group(over, group);
+		row->matches = !table->filter.text[0] || (parent && parent->matches) ||
+			       row_matches(table, scene, row);
+		for (; row->matches && parent && !parent->matches && !parent->holds_a_match;
+		     parent = parent_of(table, parent))
+			parent->holds_a_match = true;
 	}
 }
 
-void table_draw_headings(const struct table *table, const struct scene *scene, struct pen *pen)
-{
-	for (size_t i = 0; i < table->count; i++) {
-		const struct short_string heading = scene_heading(scene, table->columns[i].metric);
-		const bool sorted = table->columns[i].metric == table->sort.metric;
-		struct pen cell = pen_take(pen, metric_width(table->columns[i].metric));
-
-		hotspot_add(cell, ACTION_SORT_BY, (int)i);
-		legend_add_metric(table->columns[i].group, table->columns[i].metric);
-		pen_take(&cell, cell.room - text_width(heading.text) - 1);
-		pen_text(&cell, STYLE_ACCENT, !sorted ? " " : table->reversed ? "▲" : "▼");
-		pen_text(&cell, STYLE_STRONG, heading.text);
-	}
-}
-
-void table_draw_cell(const struct column *column, const struct scene *scene, struct pen *pen,
-		     const void *row)
-{
-	const struct value value = column_value(column, row);
-	enum style style = style_of_value(value);
-
-	if (column->metric == &cpu_metrics[CPU_QUEUE] &&
-	    style_of_cpus(subject_of(column, row)) != STYLE_CALM)
-		style = style_of_cpus(subject_of(column, row));
-	pen_figure(pen, style, metric_width(column->metric),
-		   scene_format(scene, value, column->metric->unit).text);
-}
-
-void table_draw_row(const struct table *table, const struct scene *scene, struct pen *pen,
-		    const void *row)
-{
-	for (size_t i = 0; i < table->count; i++)
-		table_draw_cell(&table->columns[i], scene, pen, row);
-}
-
-/* What is missing goes last, whichever way round the rest is. */
+/* Figures run from high to low, and text from A to Z. Missing figures come last either way. */
 static int row_order(const void *left, const void *right, void *context)
 {
 	const struct table *table = context;
-	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
-	const int direction = table->reversed ? -1 : 1;
-	struct value x, y;
+	const struct row *a = *(const struct row *const *)left,
+			 *b = *(const struct row *const *)right;
+	int order = ORDER(a, b);
 
-	if (!table->sort.metric)
-		return direction * ORDER(a, b);
-	x = column_value(&table->sort, a);
-	y = column_value(&table->sort, b);
-	if (value_known(x) != value_known(y))
-		return value_known(x) ? -1 : 1;
-	if (value_known(x) && x.number != y.number)
-		return direction * ORDER(y.number, x.number);
-	return ORDER(a, b);
+	if (a->pinned || b->pinned)
+		return a->pinned == b->pinned ? order : b->pinned - a->pinned;
+	if (value_known(a->sort_value) != value_known(b->sort_value))
+		return value_known(a->sort_value) ? -1 : 1;
+	if (table->sort.text)
+		order = strverscmp(table->sort.text->cell(a).text, table->sort.text->cell(b).text);
+	else if (table->sort.metric)
+		order = ORDER(value_or(b->sort_value, 0), value_or(a->sort_value, 0));
+	if (!order)
+		return ORDER(a, b);
+	return table->reversed ? -order : order;
 }
 
-void table_sort(const struct table *table, const void **rows, size_t count)
+/* Links the rows that pass the filter to their siblings, in order. Returns the first root. */
+static struct row *link_rows(struct table *table)
 {
-	struct table order = *table;
+	struct row **sorted = (struct row **)xcalloc(table->nr_rows, sizeof(struct row *));
+	struct row *first_root = NULL;
+	size_t count = 0;
 
-	if (count > 1)
-		qsort_r(rows, count, sizeof(*rows), row_order, &order);
+	for (size_t i = 0; i < table->nr_rows; i++) {
+		struct row *row = &table->rows[i];
+
+		if (table->sort.metric)
+			row->sort_value = column_value(&table->sort, row);
+		if (row->matches || row->holds_a_match)
+			sorted[count++] = row;
+	}
+	qsort_r((void *)sorted, count, sizeof(struct row *), row_order, table);
+	while (count--) {
+		struct row *parent = parent_of(table, sorted[count]);
+		struct row **first = parent ? &parent->first_child : &first_root;
+
+		sorted[count]->next_sibling = *first;
+		*first = sorted[count];
+	}
+	free((void *)sorted);
+	return first_root;
 }
 
-/* Left of the first column lies the natural order, as -1. */
+static bool is_open(const struct table *table, const struct row *row)
+{
+	size_t chosen;
+
+	if (!row->first_child || row->holds_a_match)
+		return row->first_child;
+	if (map_get(&table->folds, row->key, &chosen))
+		return chosen;
+	return table->folding == FOLD_BY_DEFAULT ? row->open : table->folding == FOLD_NONE;
+}
+
+static struct row *row_below(const struct table *table, const struct row *row)
+{
+	if (row->open)
+		return row->first_child;
+	while (row && !row->next_sibling)
+		row = parent_of(table, row);
+	return row ? row->next_sibling : NULL;
+}
+
+static bool cursor_wants(const struct table *table, const struct row *row)
+{
+	if (table->cursor_state == CURSOR_TO_MATCH)
+		return row->matches;
+	return table->cursor_state == CURSOR_FOLLOWS && row->key == table->cursor_key;
+}
+
+static void find_cursor(struct table *table)
+{
+	for (int i = table->nr_shown; i--;)
+		if (cursor_wants(table, table->shown[i]))
+			table->cursor = i;
+	table->cursor = CLAMP(table->cursor, 0, table->nr_shown - 1);
+	if (table->cursor_state != CURSOR_STILL && table->nr_shown)
+		table_go(table, table->cursor);
+}
+
+void table_arrange(struct table *table, const struct scene *scene)
+{
+	if (table->filter.changed && table->filter.text[0])
+		table->cursor_state = CURSOR_TO_MATCH;
+	table->filter.changed = false;
+	apply_filter(table, scene);
+	table->shown = (struct row **)xcalloc(table->nr_rows, sizeof(struct row *));
+	for (struct row *row = link_rows(table); row; row = row_below(table, row)) {
+		row->open = is_open(table, row);
+		table->shown[table->nr_shown++] = row;
+	}
+	table->filter.matches_nothing = !table->nr_shown;
+	find_cursor(table);
+}
+
+/* Columns: choosing those that fit */
+
+static bool is_worth_a_column(const struct table *table, const struct column *column)
+{
+	if (!column->metric || !column->rank || column->always || !table->nr_rows)
+		return true;
+	for (const struct row *row = table->rows; row < table->rows + table->nr_rows; row++)
+		if (!is_blank(table, row, column) && value_expected(column_value(column, row)))
+			return true;
+	return false;
+}
+
+/* The width of a figure includes a space before it. Text needs one, and two after a figure. */
+static int gap_before(const struct table *table, const struct column *column)
+{
+	if (column->metric || column == table->columns)
+		return 0;
+	return column[-1].metric ? 2 : 1;
+}
+
+/* Returns the width that the chosen columns leave over, which is negative if they are too wide. */
+static int measure(struct table *table, int width)
+{
+	int spare = width;
+
+	for (struct column *column = table->columns; column < table->columns + table->nr_columns;
+	     column++) {
+		const struct text_column *text = column->text;
+
+		column->width = gap_before(table, column);
+		column->width += text ? CLAMP(width * text->percent / 100, text->width, WIDEST_TEXT)
+				      : metric_width(column->metric);
+		spare -= column->width;
+	}
+	return spare;
+}
+
+static void drop_highest_rank(struct table *table)
+{
+	size_t kept = 0;
+	int highest = 0;
+
+	for (size_t i = 0; i < table->nr_columns; i++)
+		highest = MAX(highest, table->columns[i].rank);
+	for (size_t i = 0; i < table->nr_columns; i++)
+		if (table->columns[i].rank < highest)
+			table->columns[kept++] = table->columns[i];
+	/* Columns of rank 0 go one at a time, from the right. */
+	table->nr_columns = highest ? kept : table->nr_columns - 1;
+}
+
+void table_fit(struct table *table, int width)
+{
+	int spare;
+
+	table->nr_columns = 0;
+	for (size_t i = 0; i < table->nr_offered; i++)
+		if (is_worth_a_column(table, &table->offered[i]))
+			table->columns[table->nr_columns++] = table->offered[i];
+	while ((spare = measure(table, width)) < 0 && table->nr_columns > 1)
+		drop_highest_rank(table);
+	if (table->nr_columns) {
+		struct column *last = &table->columns[table->nr_columns - 1];
+
+		last->width += last->text && !last->text->right ? spare : 0;
+	}
+}
+
+/* Drawing */
+
+static bool has_groups(const struct table *table)
+{
+	for (size_t i = 0; i < table->nr_columns; i++)
+		if (table->columns[i].group)
+			return true;
+	return false;
+}
+
+static void draw_groups(const struct table *table, struct pen pen)
+{
+	for (size_t i = 0; i < table->nr_columns;) {
+		const char *group = table->columns[i].group;
+		struct pen over;
+		int width = 0;
+
+		for (; i < table->nr_columns && table->columns[i].group == group; i++)
+			width += table->columns[i].width;
+		over = pen_take(&pen, width);
+		if (group)
+			draw_column_group(over, group);
+	}
+}
+
+static bool is_sorted_by(const struct table *table, const struct column *column)
+{
+	return column->metric == table->sort.metric && column->text == table->sort.text;
+}
+
+static void draw_heading(const struct table *table, const struct scene *scene, struct pen pen,
+			 const struct column *column)
+{
+	const bool falling = (column->metric != NULL) != table->reversed;
+	const char *arrow = !is_sorted_by(table, column) ? "" : falling ? "▼" : "▲";
+	struct short_string heading;
+
+	if (column->metric) {
+		heading = scene_heading(scene, column->metric);
+		legend_add_metric(column->group, column->metric);
+	} else {
+		TEXT_COPY(heading.text, column->text->heading);
+		legend_add(heading.text, column->text->help);
+	}
+	if (column->metric || column->text->right) {
+		pen_take(&pen, pen.room - text_width(heading.text) - text_width(arrow));
+		pen_text(&pen, STYLE_ACCENT, arrow);
+		pen_text(&pen, STYLE_STRONG, heading.text);
+	} else {
+		pen_take(&pen, gap_before(table, column));
+		pen_text(&pen, STYLE_STRONG, heading.text);
+		pen_text(&pen, STYLE_ACCENT, arrow);
+	}
+}
+
+static bool is_sortable(const struct column *column)
+{
+	return column->metric || column->text->cell;
+}
+
+void table_draw_headings(const struct table *table, const struct scene *scene, struct pen pen)
+{
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		const struct pen place = pen_take(&pen, table->columns[i].width);
+
+		if (table->interactive && is_sortable(&table->columns[i]))
+			hotspot_add(place, ACTION_SORT_BY, (int)i);
+		draw_heading(table, scene, place, &table->columns[i]);
+	}
+}
+
+static void draw_figure(const struct scene *scene, struct pen pen, const struct column *column,
+			const struct row *row)
+{
+	struct value value = column_value(column, row);
+	enum style style = style_of_value(value);
+
+	/* A page marks every estimate, however small its error. */
+	if (pen.pad)
+		value.close = false;
+	if (column->metric == &cpu_metrics[CPU_QUEUE] && cpus_have_a_queue(subject_of(column, row)))
+		style = style_of_cpus(subject_of(column, row));
+	pen_figure(&pen, style, pen.room, scene_format(scene, value, column->metric->unit).text);
+}
+
+static void draw_text(struct pen pen, const struct text_column *column, const struct row *row)
+{
+	const struct cell cell = column->cell(row);
+	const char *branch = !row->first_child ? "  " : row->open ? "▾ " : "▸ ";
+
+	if (column->tree && !row->pinned) {
+		pen_take(&pen, MIN(row->depth * (pen.room < NARROW_TREE ? 1 : 2), pen.room / 3));
+		pen_text(&pen, STYLE_ACCENT, cell.marked ? "A " : branch);
+	}
+	if (column->right)
+		pen_figure(&pen, cell.style, pen.room, cell.text);
+	else
+		pen_text_and_tail(&pen, cell.style, cell.text, cell.tail.text);
+}
+
+void table_draw_row(const struct table *table, const struct scene *scene, struct pen pen,
+		    const struct row *row)
+{
+	for (const struct column *column = table->columns;
+	     column < table->columns + table->nr_columns; column++) {
+		struct pen place = pen_take(&pen, column->width);
+
+		pen_take(&place, gap_before(table, column));
+		if (!place.room || is_blank(table, row, column))
+			continue;
+		if (column->metric)
+			draw_figure(scene, place, column, row);
+		else if (column->text->draw)
+			column->text->draw(scene, row, place);
+		else
+			draw_text(place, column->text, row);
+	}
+}
+
+void table_draw(struct table *table, const struct scene *scene, struct area *area)
+{
+	struct area body;
+
+	table_arrange(table, scene);
+	table_fit(table, area->width);
+	if (has_groups(table) && area->height >= LEAST_HEIGHT_FOR_GROUPS)
+		draw_groups(table, pen_top(area));
+	table_draw_headings(table, scene, pen_top(area));
+	body = area_take_top(area, table->nr_shown);
+	table->height = body.height;
+	table->top = scroll_to(table->cursor, table->top, table->nr_shown, body.height);
+	for (int line = 0; line < body.height; line++) {
+		const struct pen pen = pen_on_row(body, line);
+
+		if (table->interactive)
+			hotspot_add(pen, ACTION_SELECT, table->top + line);
+		table_draw_row(table, scene, pen, table->shown[table->top + line]);
+		if (table->interactive && table->top + line == table->cursor)
+			pen_select(pen);
+	}
+	if (table->interactive)
+		draw_scrollbar(body, table->top, table->nr_shown, body.height);
+}
+
+void table_print(struct table *table, const struct scene *scene, struct page *page, int most)
+{
+	table_arrange(table, scene);
+	table_fit(table, page->area.width);
+	if (has_groups(table))
+		draw_groups(table, page_continue(page));
+	table_draw_headings(table, scene, page_continue(page));
+	/* The filter must be able to find any row. */
+	if (page->filter.text[0])
+		most = table->nr_shown;
+	for (int i = 0; i < MIN(table->nr_shown, most); i++)
+		table_draw_row(table, scene, page_line(page), table->shown[i]);
+	if (table->nr_shown > most)
+		page_paragraph(page, STYLE_FAINT, "", "and %d more", table->nr_shown - most);
+	table_clear(table);
+}
+
+/* Keys and clicks */
+
+const struct row *table_current(const struct table *table)
+{
+	return table->nr_shown ? table->shown[table->cursor] : NULL;
+}
+
+void table_go(struct table *table, int index)
+{
+	table->cursor = index;
+	table->cursor_key = table->shown[index]->key;
+	table->cursor_state = CURSOR_FOLLOWS;
+}
+
+void table_rewind(struct table *table)
+{
+	table->cursor = 0;
+	table->cursor_state = CURSOR_STILL;
+}
+
+/* The index -1 stands for the order in which the rows were added. */
 static void sort_by(struct table *table, int index)
 {
-	index = CLAMP(index, -1, (int)table->count - 1);
 	table->sort = index < 0 ? (struct column){ 0 } : table->columns[index];
 	table->reversed = false;
-	if (index < 0)
-		status_say("In numerical order");
-	else
+	if (table->sort.metric)
 		status_say("Sorted by %s: %s", table->sort.metric->name, table->sort.metric->help);
+	else if (table->sort.text)
+		status_say("Sorted by %s", table->sort.text->heading);
+	else
+		status_say("In the view's own order");
+}
+
+static void sort_by_neighbour(struct table *table, int step)
+{
+	int index = (int)table->nr_columns - 1;
+
+	while (index >= 0 && !is_sorted_by(table, &table->columns[index]))
+		index--;
+	do
+		index += step;
+	while (index >= 0 && index < (int)table->nr_columns &&
+	       !is_sortable(&table->columns[index]));
+	if (index < (int)table->nr_columns)
+		sort_by(table, index);
+}
+
+/* On a row that is folded already, the cursor moves to its parent. */
+static void fold(struct table *table, bool open)
+{
+	const struct row *row = table->shown[table->cursor];
+	int index = table->cursor;
+
+	if (open || row->open)
+		map_set(&table->folds, row->key, open);
+	else
+		while (row->parent && table->shown[index] != parent_of(table, row))
+			index--;
+	table_go(table, index);
+}
+
+static void fold_all(struct table *table)
+{
+	table->folding = FOLD_ALL;
+	for (int i = 0; i < table->nr_shown; i++)
+		if (table->shown[i]->first_child && !table->shown[i]->open)
+			table->folding = FOLD_NONE;
+	map_free(&table->folds);
+	table->folds = (struct map){ 0 };
+}
+
+static bool act_on_cursor(struct table *table, struct request request)
+{
+	const int target = request.action == ACTION_SELECT
+				   ? request.argument
+				   : movement_target(request.action, table->cursor, table->nr_shown,
+						     table->height);
+
+	if (target >= 0)
+		table_go(table, target);
+	else if (request.action == ACTION_UNFOLD || request.action == ACTION_RIGHT)
+		fold(table, true);
+	else if (request.action == ACTION_FOLD || request.action == ACTION_LEFT)
+		fold(table, false);
+	else
+		return false;
+	return true;
 }
 
 bool table_act(struct table *table, struct request request)
 {
-	int current = (int)table->count - 1;
+	const bool clicked = request.action == ACTION_SORT_BY;
 
-	while (current >= 0 && table->columns[current].metric != table->sort.metric)
-		current--;
 	if (request.action == ACTION_REVERSE ||
-	    (request.action == ACTION_SORT_BY && request.argument == current))
+	    (clicked && is_sorted_by(table, &table->columns[request.argument])))
 		table->reversed = !table->reversed;
-	else if (request.action == ACTION_SORT_BY)
+	else if (clicked)
 		sort_by(table, request.argument);
 	else if (request.action == ACTION_SORT_LEFT || request.action == ACTION_SORT_RIGHT)
-		sort_by(table, current + (request.action == ACTION_SORT_LEFT ? -1 : 1));
+		sort_by_neighbour(table, request.action == ACTION_SORT_LEFT ? -1 : 1);
+	else if (request.action == ACTION_FOLD_ALL)
+		fold_all(table);
 	else
-		return false;
+		return table->nr_shown && act_on_cursor(table, request);
 	return true;
 }

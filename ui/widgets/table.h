@@ -1,46 +1,129 @@
 /* SPDX-License-Identifier: MIT */
-/* Columns of figures: choosing those that fit, their headings, their cells, and sorting by one. */
+/*
+ * The table widget, which every list on the screen is made with.
+ *
+ * For each redraw, a view calls table_clear(), adds its rows, offers its columns, and draws. The
+ * table picks the columns that fit, and sorts, folds, filters and scrolls the rows. What the user
+ * chose lasts from one redraw to the next; rows are recognised by their keys.
+ */
 #ifndef SCHEDTOP_UI_WIDGETS_TABLE_H
 #define SCHEDTOP_UI_WIDGETS_TABLE_H
 
-#include "ui/keys.h"
-#include "ui/player/scene.h"
+#include "ui/widgets/page.h"
 
 enum {
-	MAX_COLUMNS = 24
+	MAX_COLUMNS = 32,
+	NO_PARENT = 0
+};
+
+struct row {
+	const void *item; /* what it shows, which must stay valid until table_clear() */
+	uint64_t key;	  /* the same in every interval */
+	size_t parent;	  /* what table_add() returned for the row above it in the tree */
+	bool open;	  /* unfolded, unless the user has chosen otherwise */
+	bool pinned;	  /* it stays at the top, whatever the order */
+
+	/* The table fills in the rest. */
+	int depth;
+	struct row *first_child, *next_sibling;
+	struct value sort_value;
+	bool matches;	    /* it or an ancestor matches the filter */
+	bool holds_a_match; /* a descendant does */
+};
+
+struct cell {
+	char text[512];
+	enum style style;
+	struct short_string tail; /* a faint ending, which is kept when the text is cut */
+	bool marked;		  /* in a tree: it is side A of the next comparison */
+};
+
+struct cell cell_of(enum style style, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Describes a column of text, as struct metric describes a column of figures. */
+struct text_column {
+	const char *heading;
+	int width;   /* the last column also takes what is left of the line */
+	int percent; /* it widens to this share of the table */
+	struct cell (*cell)(const struct row *row);
+	/* Instead of @cell, for a chart. Such a column cannot be sorted by. */
+	void (*draw)(const struct scene *scene, const struct row *row, struct pen pen);
+	bool right;	  /* aligned to the right */
+	bool tree;	  /* indented, after the mark of a folded or unfolded row */
+	const char *help; /* may be NULL */
 };
 
 struct column {
-	const struct metric *metric;
-	int rank;	   /* when room is short, the highest go first, all together */
-	size_t offset;	   /* of the metric's subject within a row */
-	const char *group; /* a heading over neighbours that share it */
+	const struct metric *metric; /* one of these two */
+	const struct text_column *text;
+	int rank;	   /* when room is short, the columns of the highest rank go first */
+	size_t offset;	   /* of the metric's subject within a row's item */
+	const char *group; /* a heading over the neighbours that share this pointer */
+	/* Otherwise, unless its rank is 0, a figure that no row can have gets no column. */
+	bool always;
+	int width; /* filled in by the table; includes the gap before it */
 };
 
-/* The columns are chosen for every frame, and the order is kept. */
 struct table {
-	struct column columns[MAX_COLUMNS];
-	size_t count;
-	struct column sort; /* with no metric, rows stay in their natural order */
+	/* A view may set these. */
+	bool interactive; /* it has a cursor, and takes clicks */
+	/* By default, the filter searches the first column of text. */
+	bool (*matches)(const struct scene *scene, const struct row *row, const char *filter);
+	bool (*is_blank)(const struct row *row, const struct column *column);
+
+	/* What the user chose. */
+	struct filter filter;
+	struct column sort; /* all zeros for the order in which the rows were added */
 	bool reversed;
+	struct map folds; /* whether each row that the user folded or unfolded is open */
+	enum {
+		FOLD_BY_DEFAULT,
+		FOLD_NONE,
+		FOLD_ALL
+	} folding;
+	enum {
+		CURSOR_STILL,	 /* it keeps its line until the user moves it */
+		CURSOR_FOLLOWS,	 /* it stays with the row of @cursor_key */
+		CURSOR_TO_MATCH, /* the filter has changed */
+	} cursor_state;
+	uint64_t cursor_key;
+
+	/* The latest redraw. */
+	struct column offered[MAX_COLUMNS], columns[MAX_COLUMNS];
+	size_t nr_offered, nr_columns;
+	struct row *rows;
+	size_t nr_rows;
+	struct row **shown; /* in order, without those that are folded away or filtered out */
+	int nr_shown;
+	int cursor, top; /* indices into @shown */
+	int height;
 };
 
-/* Leaves out what @example, if it is not NULL, can never have. Columns of rank 0 stay while they
- * fit. */
-void table_choose(struct table *table, const struct column *wanted, size_t count,
-		  const void *example, int width);
-int table_width(const struct table *table);
+/* Frees the rows and withdraws the columns. Only an interactive table holds anything else. */
+void table_clear(struct table *table);
+/* A parent must be added before its children. */
+size_t table_add(struct table *table, struct row row);
+void table_offer(struct table *table, const struct column *columns, size_t count);
+#define TABLE_OFFER(table, columns) table_offer(table, columns, ARRAY_SIZE(columns))
 
-void table_draw_groups(const struct table *table, struct pen pen);
-void table_draw_headings(const struct table *table, const struct scene *scene, struct pen *pen);
-void table_draw_cell(const struct column *column, const struct scene *scene, struct pen *pen,
-		     const void *row);
-void table_draw_row(const struct table *table, const struct scene *scene, struct pen *pen,
-		    const void *row);
+/* Takes the lines that it uses from the top of @area. */
+void table_draw(struct table *table, const struct scene *scene, struct area *area);
+/* As a part of a page: the headings and the first @most rows. Then it clears the table. */
+void table_print(struct table *table, const struct scene *scene, struct page *page, int most);
 
-/* An array of pointers to rows that lie in one array, whose order is the natural one. */
-void table_sort(const struct table *table, const void **rows, size_t count);
-/* Whether it was a request to sort. */
+/* The steps of table_draw(), for a view that places the rows itself. */
+void table_arrange(struct table *table, const struct scene *scene);
+void table_fit(struct table *table, int width);
+void table_draw_headings(const struct table *table, const struct scene *scene, struct pen pen);
+void table_draw_row(const struct table *table, const struct scene *scene, struct pen pen,
+		    const struct row *row);
+
+/* The row at the cursor, or NULL if none is shown. */
+const struct row *table_current(const struct table *table);
+void table_go(struct table *table, int index);
+/* Puts the cursor back on the first line. */
+void table_rewind(struct table *table);
+/* Moves, folds or sorts. Returns whether the request was one of those. */
 bool table_act(struct table *table, struct request request);
 
 #endif

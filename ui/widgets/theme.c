@@ -2,6 +2,7 @@
 #include "ui/widgets/theme.h"
 
 #include <langinfo.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,5 +69,7 @@ wchar_t theme_glyph(wchar_t character)
 
 enum style style_of_queue(double queue)
 {
+	if (isnan(queue))
+		return STYLE_ACCENT;
 	return queue >= 0.95 ? STYLE_ALARM : queue >= 0.25 ? STYLE_WARNING : STYLE_CALM;
 }

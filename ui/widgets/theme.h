@@ -26,7 +26,7 @@ attr_t theme_attributes(enum style style);
 /* The character itself, if the terminal can show it. */
 wchar_t theme_glyph(wchar_t character);
 
-/* For a CPU, by the mean number of tasks that wait for it. */
+/* For a CPU, by the mean number of tasks that wait for it. NAN, for not measured, is not calm. */
 enum style style_of_queue(double queue);
 
 #endif

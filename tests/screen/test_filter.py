@@ -1,0 +1,87 @@
+"""What all views share: the filter, sorting, and how they show commands and missing figures."""
+import re
+
+from cli.files import json_lines, objects
+from cli.services import recording
+from harness import DATA, report
+from screen.terminal import MINUTE, ScreenCase, pair
+
+WAITS = DATA / "latency/waits.jsonl"
+
+
+class Filter(ScreenCase):
+    def test_typed_text_runs_no_keys_in_any_view_detail_or_empty_tab(self):
+        screen = self.open("--replay", WAITS)
+        for keys in (*"123456789", "?", *([tab, "Enter"] for tab in "12389")):
+            with self.subTest(keys):
+                screen.press(*keys).answer("/", "postgres q").expect('matches "postgres q"; Esc')
+                screen.press("Escape").expect_no("postgres")
+        self.assertEqual(list(self.tmp.glob("schedtop-*")), [])
+
+    def test_a_match_in_a_folded_tree_is_shown_under_its_ancestors_and_gets_the_cursor(self):
+        path = self.tmp / "services.jsonl"
+        path.write_text(recording())
+        screen = self.open("--replay", path).press("8", "*")
+        screen.expect(r"▸ / ")
+        screen.answer("/", "DOCKER").expect(r"▾ / .*\n +▾ system\.slice .*\n +docker:.*\n\n")
+        screen.press("Enter").expect(r"path +/system\.slice/docker-3f2a")
+
+    def test_latency_follows_the_match(self):
+        screen = self.open("--replay", WAITS).press("9")
+        screen.answer("/", "shop").expect("── db in shop.service")
+        self.assertNotIn("contend", screen.settled().partition("PID")[2])
+
+    def test_a_domain_keeps_its_cpus(self):
+        screen = self.open("--replay", *pair("v17-8cpu"), size=(80, 40)).press("2")
+        text = screen.answer("/", "smt 2").settled()
+        self.assertEqual(re.findall(r"^[ ▾▸]+(\w+ [\d-]+)  ", text, re.M),
+                         ["NUMA 0-7", "MC 0-3", "SMT 2-3", "CPU 2", "CPU 3"])
+
+    def test_cpus_are_found_by_list_and_by_what_ran_on_them(self):
+        screen = self.open("--replay", MINUTE, size=(120, 50))
+        screen.answer("b", "100%").expect("! pinned: ")
+        for text, cpus in ("2,5-6", "256"), ("sha256", "1"):
+            self.assertEqual(re.findall(r"[╭┏] CPU (\d)", screen.answer("/", text).settled()),
+                             list(cpus))
+
+    def test_a_page_keeps_the_heading_of_a_line_that_was_out_of_sight(self):
+        screen = self.open("--replay", self.many_cpus(4, queued=2)).press("Enter")
+        screen.expect(r"^ CPU 2\b")
+        screen.answer("/", "pcount").expect(r"^ /proc/schedstat, over .*\n pcount +100 ")
+        self.assertNotIn("busy_pct", screen.settled())
+        screen.press("Escape").expect("busy_pct")
+
+
+class Sorting(ScreenCase):
+    def test_by_a_column_of_text(self):
+        screen = self.open("--replay", WAITS, size=(100, 40)).press("3")
+        screen.expect("▼CPU")
+        screen.click("PID").expect("▲PID")
+        pids = [int(pid) for pid in re.findall(r"^ +(\d+) [▸ ] \S", screen.settled(), re.M)]
+        self.assertGreater(len(pids), 3)
+        self.assertEqual(pids, sorted(pids))
+        screen.press(">", "R").expect("TASK▼")
+        names = re.findall(r"^ +\d+ [▸ ] (\w\w)", screen.settled(), re.M)
+        self.assertEqual(names, sorted(names, reverse=True))
+
+
+class Commands(ScreenCase):
+    def test_a_command_is_copied_whole_however_narrow_the_screen(self):
+        finding, = report("--replay", MINUTE)["findings"]
+        command = finding["cures"][0]["command"]
+        screen = self.open("--replay", MINUTE, size=(80, 60))
+        screen.answer("b", "100%").press("!").expect(rf"^ {re.escape(command)}$")
+        screen.resize(len(command) - 4, 60)
+        screen.expect(rf"^{re.escape(command[-5:])}$")
+        self.assertIn(command, [line.strip() for line in screen.text("-J").splitlines()])
+
+
+class Notes(ScreenCase):
+    def test_what_is_missing_is_counted_when_other_notes_fill_the_line(self):
+        lines = objects(WAITS)
+        lines[0]["machine"]["note"] = "a long note " * 6
+        path = self.tmp / "noted.jsonl"
+        path.write_text(json_lines(lines))
+        screen = self.open("--replay", path, size=(60, 50))
+        screen.expect(r"a long note.* \(2 missing: \?\)$")
+        screen.press("?").expect(r"Missing: load balancing, .*\n.*\n Missing: cycles, ")

@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: MIT
+#include "ui/views/columns.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "model/latency/latency_metrics.h"
+#include "model/metrics/cpu_metrics.h"
+#include "model/metrics/domain_metrics.h"
+#include "model/metrics/task_metrics.h"
+#include "report/latency_phrases.h"
+#include "report/phrases.h"
+
+/* Tasks and groups */
+
+static const struct task *task_of(const struct row *row)
+{
+	return &((const struct task_row *)row->item)->task;
+}
+
+static struct cell id_cell(const struct row *row, int id)
+{
+	const struct task_row *tasks = row->item;
+	const struct task *task = &tasks->task;
+	const enum style style = row->depth ? STYLE_FAINT : STYLE_PLAIN;
+
+	if (task->folded.nr_threads)
+		return cell_of(style, "sum");
+	if (task->exited_threads || (task->short_lived && tasks->nr_threads > 1))
+		return cell_of(style, "-");
+	return cell_of(style, "%d", id);
+}
+
+/* The rows under a process are its threads. */
+static struct cell pid_cell(const struct row *row)
+{
+	return id_cell(row, row->depth ? task_of(row)->tid : task_of(row)->pid);
+}
+
+static struct cell tid_cell(const struct row *row)
+{
+	return id_cell(row, task_of(row)->tid);
+}
+
+static struct cell name_cell(const struct row *row)
+{
+	const struct task *task = task_of(row);
+	struct cell cell = cell_of(task->state == 'R' ? STYLE_STRONG : STYLE_PLAIN, "%s",
+				   task->exited_threads ? "(exited threads)" : task->comm);
+
+	if (task->kernel || task->short_lived)
+		cell.style = STYLE_FAINT;
+	cell.tail = phrase_headcount(row->item, "×");
+	return cell;
+}
+
+static struct cell cpu_cell(const struct row *row)
+{
+	return cell_of(STYLE_PLAIN, "%d", task_of(row)->cpu);
+}
+
+static struct cell allowed_cell(const struct row *row)
+{
+	return cell_of(STYLE_PLAIN, "%s", phrase_affinity(row->item).text);
+}
+
+static struct cell policy_cell(const struct row *row)
+{
+	return cell_of(STYLE_PLAIN, "%s", phrase_policy(task_of(row)).text);
+}
+
+static struct cell parent_cell(const struct row *row)
+{
+	const struct process_info *process = task_of(row)->process;
+
+	return process ? cell_of(STYLE_PLAIN, "%d", process->ppid) : (struct cell){ 0 };
+}
+
+static struct cell user_cell(const struct row *row)
+{
+	return cell_of(STYLE_PLAIN, "%s", task_of(row)->process ? task_of(row)->process->user : "");
+}
+
+static struct cell cgroup_cell(const struct row *row)
+{
+	const char *path = task_of(row)->cgroup;
+
+	return cell_of(STYLE_PLAIN, "%s", path ? cgroup_label(path).text : "");
+}
+
+static struct cell command_cell(const struct row *row)
+{
+	return cell_of(STYLE_PLAIN, "%s", task_command(task_of(row)));
+}
+
+static struct cell culprit_cell(const struct wait_summary *waits)
+{
+	const struct culprit *culprit = &waits->main_culprit;
+	struct cell cell = { .style = style_of_culprit(culprit) == STYLE_FAINT ? STYLE_FAINT
+									       : STYLE_PLAIN };
+
+	if (culprit->wait_ns) {
+		TEXT_COPY(cell.text, phrase_culprit(culprit).text);
+		TEXT_APPEND(cell.tail.text, " (%s)",
+			    format_value(culprit_share(waits, culprit), UNIT_PERCENT).text);
+	}
+	return cell;
+}
+
+static struct cell task_culprit_cell(const struct row *row)
+{
+	return culprit_cell(&((const struct task_row *)row->item)->waits);
+}
+
+static struct cell group_culprit_cell(const struct row *row)
+{
+	return culprit_cell(&((const struct group *)row->item)->waits);
+}
+
+static const char culprit_help[] =
+	"what held its CPU most while it waited; \"short waits\" are under 256us and not examined";
+
+const struct text_column task_pid_text = { "PID", 7, .cell = pid_cell, .right = true };
+const struct text_column task_tid_text = { "TID", 7, .cell = tid_cell, .right = true };
+const struct text_column task_name_text = {
+	"TASK", 18, .percent = 14, .cell = name_cell,
+	.help = "\"8 thr\" is eight threads of one process; ×8 is eight processes of one name"
+};
+const struct text_column task_cpu_text = { "on", 3, .cell = cpu_cell, .right = true,
+					   .help = "the CPU that it was last seen on" };
+const struct text_column task_allowed_text = {
+	"allowed", 8, .cell = allowed_cell, .help = "the CPUs that its affinity and cpuset allow"
+};
+const struct text_column task_policy_text = {
+	"policy", 10, .cell = policy_cell,
+	.help = "the scheduling policy, with its priority or nice value"
+};
+const struct text_column task_parent_text = { "parent", 7, .cell = parent_cell,
+					      .help = "the PID of its parent" };
+const struct text_column task_user_text = { "user", 9, .cell = user_cell,
+					    .help = "its effective user" };
+const struct text_column task_cgroup_text = {
+	"cgroup", 12, .percent = 11, .cell = cgroup_cell,
+	.help = "its unit or container; Enter shows the path"
+};
+const struct text_column task_command_text = {
+	"command", 23, .cell = command_cell, .help = "its command line, or in a replay its name"
+};
+const struct text_column task_culprit_text = { "delayed by", 20, .cell = task_culprit_cell,
+					       .help = culprit_help };
+const struct text_column group_culprit_text = { "delayed by", 20, .cell = group_culprit_cell,
+						.help = culprit_help };
+
+bool task_matches(const struct scene *scene, const struct row *row, const char *filter)
+{
+	const struct task *task = task_of(row);
+	char *end;
+	const long id = strtol(filter, &end, 10);
+
+	(void)scene;
+	if (!*end && (id == task->pid || id == task->tid))
+		return true;
+	if (task->cgroup && (strcasestr(task->cgroup, filter) ||
+			     strcasestr(cgroup_label(task->cgroup).text, filter)))
+		return true;
+	return strcasestr(task->comm, filter) || strcasestr(task_command(task), filter) ||
+	       (task->process && !strcmp(task->process->user, filter));
+}
+
+bool has_unattributed_line(const struct scene *scene, const struct table *table)
+{
+	return !table->filter.text[0] && !selection_names_tasks(scene->selection) &&
+	       value_known(unattributed_pct(scene->interval));
+}
+
+void draw_unattributed_line(const struct scene *scene, const struct table *table, struct pen pen)
+{
+	const struct value share = unattributed_pct(scene->interval);
+	int width = 0;
+
+	for (size_t i = 0; i < table->nr_columns && table->columns[i].text; i++)
+		width += table->columns[i].width;
+	pen_label(&pen, STYLE_FAINT, width, unattributed_name(scene->interval));
+	pen_figure(&pen, style_of_value(share), COLUMN_WIDTH,
+		   format_value(share, UNIT_PERCENT).text);
+}
+
+/* Domains */
+
+static struct value moves_per_s(const void *moves, int argument)
+{
+	(void)argument;
+	return tally_rate(moves);
+}
+
+static const struct metric moves_metric = {
+	"migrations across the level",
+	"move/s",
+	UNIT_RATE,
+	moves_per_s,
+	0,
+	"moves between two CPUs, where no lower level holds both"
+};
+
+/* Columns share a heading if they point to the same string, so each is spelled once. */
+static const char idle[] = "idle", busy[] = "busy", newidle[] = "newidle", remote[] = "remote",
+		  active[] = "active", exact[] = "exact";
+
+#define LOAD(which, order)                                      \
+	{                                                       \
+		.metric = &cpu_metrics[which], .rank = (order), \
+		.offset = offsetof(struct node, load)           \
+	}
+#define DOMAIN(which, order, heading)                                       \
+	{                                                                   \
+		.metric = &domain_metrics[which], .rank = (order),          \
+		.offset = offsetof(struct node, domain), .group = (heading) \
+	}
+#define RATE(kind, rate, rank, group) DOMAIN(BALANCE_RATE(kind, RATE_##rate), rank, group)
+#define ALL_RATES(kind, group)                                           \
+	RATE(kind, ATTEMPTS, 0, group), RATE(kind, SUCCESSES, 4, group), \
+		RATE(kind, FAILURES, 3, group), RATE(kind, PULLED, 0, group)
+#define OUTCOMES(kind, group)                                            \
+	RATE(kind, ATTEMPTS, 0, group), RATE(kind, SUCCESSES, 0, group), \
+		RATE(kind, FAILURES, 0, group), RATE(kind, PULLED, 1, group)
+#define MOVES(order)                                                                              \
+	{                                                                                         \
+		.metric = &moves_metric, .rank = (order), .offset = offsetof(struct node, moves), \
+		.group = exact                                                                    \
+	}
+
+static const struct column overview[] = {
+	LOAD(CPU_BUSY, 0),
+	LOAD(CPU_QUEUE, 0),
+	ALL_RATES(BALANCE_IDLE, idle),
+	ALL_RATES(BALANCE_BUSY, busy),
+	ALL_RATES(BALANCE_NEWIDLE, newidle),
+	DOMAIN(DOMAIN_WAKEUPS, 1, remote),
+	DOMAIN(DOMAIN_AFFINE, 6, remote),
+	DOMAIN(DOMAIN_ACTIVE, 5, active),
+	DOMAIN(DOMAIN_PUSHED, 2, active),
+	MOVES(7),
+};
+
+static const struct column outcomes[] = { OUTCOMES(BALANCE_IDLE, idle),
+					  OUTCOMES(BALANCE_BUSY, busy),
+					  OUTCOMES(BALANCE_NEWIDLE, newidle) };
+
+static const struct column wakeups[] = {
+	LOAD(CPU_BUSY, 2),
+	LOAD(CPU_QUEUE, 2),
+	LOAD(CPU_WAKEUPS, 0),
+	LOAD(CPU_LOCAL_SHARE, 0),
+	DOMAIN(DOMAIN_WAKEUPS, 0, remote),
+	DOMAIN(DOMAIN_AFFINE, 0, remote),
+	DOMAIN(DOMAIN_ACTIVE, 0, active),
+	DOMAIN(DOMAIN_PUSHED, 0, active),
+	MOVES(1),
+};
+
+static const struct column load[] = {
+	LOAD(CPU_BUSY, 0),     LOAD(CPU_QUEUE, 0),	LOAD(CPU_MEAN_WAIT, 2),
+	LOAD(CPU_SWITCHES, 3), LOAD(CPU_MIGRATIONS, 4), LOAD(CPU_SOFTIRQS, 5),
+	LOAD(CPU_USER, 6),     LOAD(CPU_SYSTEM, 6),	LOAD(CPU_IRQ, 9),
+	LOAD(CPU_SOFTIRQ, 9),  LOAD(CPU_IOWAIT, 10),	LOAD(CPU_STEAL, 7),
+	LOAD(CPU_GHZ, 8),      LOAD(CPU_IPC, 8),	MOVES(1),
+};
+
+static const struct {
+	const char *name;
+	const struct column *columns;
+	size_t count;
+} sets[NR_COLUMN_SETS] = {
+	[COLUMNS_OVERVIEW] = { "Attempts to balance, and tasks pulled", overview,
+			       ARRAY_SIZE(overview) },
+	[COLUMNS_OUTCOMES] = { "Attempts to balance, successes and failures", outcomes,
+			       ARRAY_SIZE(outcomes) },
+	[COLUMNS_WAKEUPS] = { "Wakeups and active balancing", wakeups, ARRAY_SIZE(wakeups) },
+	[COLUMNS_LOAD] = { "Load", load, ARRAY_SIZE(load) },
+};
+
+void domain_columns_offer(struct table *table, enum domain_columns set)
+{
+	table_offer(table, sets[set].columns, sets[set].count);
+}
+
+const char *domain_columns_name(enum domain_columns set)
+{
+	return sets[set].name;
+}
+
+struct short_string node_label(const struct node *node)
+{
+	struct short_string label = { "" };
+
+	if (node->kind == NODE_CPU)
+		TEXT_APPEND(label.text, "CPU %d", node->load.id);
+	else if (node->kind == NODE_UNBALANCED)
+		TEXT_COPY(label.text, node->domain.name);
+	else
+		TEXT_APPEND(label.text, "%s %s", domain_marked_label(&node->domain).text,
+			    cpumask_label(node->domain.span).text);
+	return label;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The columns that several views put in their tables. */
+#ifndef SCHEDTOP_UI_VIEWS_COLUMNS_H
+#define SCHEDTOP_UI_VIEWS_COLUMNS_H
+
+#include "model/metrics/tree.h"
+#include "ui/widgets/table.h"
+
+/* For rows whose items begin with a struct task_row. */
+extern const struct text_column task_pid_text, task_tid_text, task_name_text, task_cpu_text,
+	task_allowed_text, task_policy_text, task_parent_text, task_user_text, task_cgroup_text,
+	task_command_text, task_culprit_text;
+
+#define TASK_FILTER_PROMPT "Name, command, user, cgroup or ID"
+bool task_matches(const struct scene *scene, const struct row *row, const char *filter);
+
+/* For rows whose items are a struct group. */
+extern const struct text_column group_culprit_text;
+
+/*
+ * A line for the foot of a table of tasks or groups: the CPU time that no task explains, under the
+ * first column of figures. With it, that column adds up to the machine's.
+ */
+bool has_unattributed_line(const struct scene *scene, const struct table *table);
+void draw_unattributed_line(const struct scene *scene, const struct table *table, struct pen pen);
+
+/* For rows whose items are a struct node. */
+enum domain_columns {
+	COLUMNS_OVERVIEW,
+	COLUMNS_OUTCOMES,
+	COLUMNS_WAKEUPS,
+	COLUMNS_LOAD,
+	NR_COLUMN_SETS
+};
+
+void domain_columns_offer(struct table *table, enum domain_columns set);
+const char *domain_columns_name(enum domain_columns set);
+/* "MC 0-3", "CPU 2", "not balanced" */
+struct short_string node_label(const struct node *node);
+
+#endif

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: MIT
+#include "ui/views/sections.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "model/latency/latency_metrics.h"
+#include "model/metrics/cpu_metrics.h"
+#include "model/metrics/domain_metrics.h"
+#include "report/latency_phrases.h"
+#include "ui/views/columns.h"
+#include "ui/widgets/charts.h"
+
+enum {
+	SHARE_WIDTH = 6,
+	TIME_WIDTH = 8,
+	STEP_WIDTH = 18,
+	BAR_WIDTH = 40,
+	WIDEST_CULPRIT = 100
+};
+
+void draw_top_runner(const struct scene *scene, struct pen *pen, int cpu)
+{
+	const struct runners runners = runners_on(scene->runners, cpu);
+	const struct task *tasks = scene->interval->tasks.tasks;
+	struct value all = value_of(0);
+	struct short_string tail = { "" };
+	struct pen name;
+	int count = 0;
+
+	for (const struct placement *on = runners.placements;
+	     on < ARRAY_END(runners.placements, runners.count); on++) {
+		if (strcmp(tasks[on->task].comm, tasks[runners.placements->task].comm) != 0)
+			continue;
+		all.number = MIN(all.number + value_or(runner_share(scene->interval, on), 0), 100);
+		all.estimate |= value_is_rough(runner_share(scene->interval, on));
+		count++;
+	}
+	if (!count)
+		return;
+	if (count > 1)
+		TEXT_APPEND(tail.text, " ×%d", count);
+	TEXT_APPEND(tail.text, " %s", scene_format(scene, all, UNIT_PERCENT).text);
+	if (pen->room < text_width(tail.text) + 4)
+		return;
+	name = pen_take(pen, MIN(text_width(tasks[runners.placements->task].comm),
+				 pen->room - text_width(tail.text)));
+	pen_text(&name, STYLE_PLAIN, tasks[runners.placements->task].comm);
+	pen_text(pen, STYLE_FAINT, tail.text);
+}
+
+void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct cpu_interval *cpu)
+{
+	pen_printf(&pen, STYLE_STRONG, "CPU %-4d", cpu->id);
+	for (const struct metric *metric = cpu_metrics; metric <= &cpu_metrics[CPU_MEAN_WAIT];
+	     metric++) {
+		legend_add_metric(NULL, metric);
+		pen_printf(&pen, STYLE_FAINT, " %s ", metric->heading);
+		pen_label(&pen, STYLE_PLAIN, 7, scene_format_metric(scene, metric, cpu).text);
+	}
+	draw_top_runner(scene, &pen, cpu->id);
+}
+
+void draw_finding_name(struct pen *pen, const struct finding *finding)
+{
+	if (finding->age_s > 0)
+		pen_printf(pen, STYLE_FAINT, "! %s, %s ago: ", finding_kinds[finding->id].name,
+			   format_number(finding->age_s, UNIT_SECONDS).text);
+	else
+		pen_printf(pen, STYLE_ALARM, "! %s: ", finding_kinds[finding->id].name);
+}
+
+void page_finding(struct page *page, const struct finding *finding)
+{
+	page_paragraph(page, STYLE_WARNING, "!    ", "%s", finding->summary);
+	page_paragraph(page, STYLE_PLAIN, "Why  ", "%s", finding->evidence);
+	page_paragraph(page, STYLE_PLAIN, "Try  ", "%s", finding->advice);
+	page_command(page, finding->command);
+}
+
+static struct cell domain_cell(const struct row *row)
+{
+	return cell_of(STYLE_PLAIN, "%s", node_label(row->item).text);
+}
+
+void page_cpu_domains(struct page *page, const struct scene *scene, const struct cpu_interval *cpu)
+{
+	static const struct text_column name = { "Its domains", 15, .cell = domain_cell };
+	struct node nodes[MAX_DOMAIN_LEVELS];
+	struct table table = { 0 };
+
+	if (!cpu->nr_domains || !cpu->domains->coverage.nr_cpus)
+		return;
+	for (size_t level = 0; level < MIN(cpu->nr_domains, MAX_DOMAIN_LEVELS); level++) {
+		nodes[level] = (struct node){ .kind = NODE_DOMAIN, .domain = cpu->domains[level] };
+		table_add(&table, (struct row){ .item = &nodes[level] });
+	}
+	table_offer(&table, &(struct column){ .text = &name }, 1);
+	domain_columns_offer(&table, COLUMNS_OUTCOMES);
+	page_section(page);
+	table_print(&table, scene, page, MAX_DOMAIN_LEVELS);
+}
+
+static void draw_place(struct page *page, const struct scene *scene, const struct placement *place)
+{
+	const struct value share = runner_share(scene->interval, place);
+	struct pen pen = page_line(page);
+
+	pen_printf(&pen, STYLE_PLAIN, "CPU %-5d", place->cpu);
+	pen_figure(
+		&pen, STYLE_PLAIN, 8,
+		format_value(value_estimate(seconds(place->run_ns), place->estimate), UNIT_SECONDS)
+			.text);
+	pen_figure(&pen, STYLE_PLAIN, 8, format_value(share, UNIT_PERCENT).text);
+	pen_take(&pen, 2);
+	chart_bar(&pen, STYLE_CALM, 40, value_or(share, 0) / 100);
+}
+
+static const char *why_estimated(const struct interval *interval)
+{
+	const struct tally *lost = &interval->tallies[TALLY_LOST_RECORDS];
+
+	if (!tally_known(lost))
+		return "It moved, or was read late. Polling cannot say when it moved; --latency can.";
+	return lost->sum ? "Records of its switches were lost."
+			 : "It was read late, so its time covers a slightly different stretch.";
+}
+
+void page_places(struct page *page, const struct scene *scene, task_filter wanted,
+		 const void *context)
+{
+	const struct placement *on = scene->runners.placements, *end = on + scene->runners.count;
+	bool estimated = false;
+
+	page_heading(page, "Where it ran");
+	while (on < end) {
+		struct placement sum = { .cpu = on->cpu };
+
+		for (; on < end && on->cpu == sum.cpu; on++) {
+			if (!wanted(&scene->interval->tasks.tasks[on->task], context))
+				continue;
+			sum.run_ns += on->run_ns;
+			sum.estimate |= on->estimate;
+		}
+		if (sum.run_ns)
+			draw_place(page, scene, &sum);
+		estimated |= sum.estimate;
+	}
+	if (estimated)
+		page_paragraph(page, STYLE_FAINT, "", "~ %s", why_estimated(scene->interval));
+}
+
+void draw_culprit(struct pen pen, const struct wait_summary *whole, const struct culprit *culprit)
+{
+	const struct value share = culprit_share(whole, culprit);
+	struct pen bar, figures;
+
+	pen.room = MIN(pen.room, WIDEST_CULPRIT);
+	bar = pen_take_right(&pen, pen.room / 5);
+	figures = pen_take_right(&pen, SHARE_WIDTH + 1 + (pen.room > BAR_WIDTH ? TIME_WIDTH : 0));
+	pen_text(&pen, STYLE_PLAIN, phrase_culprit(culprit).text);
+	if (culprit->kind != CULPRIT_GROUP && culprit->cgroup && strcmp(culprit->cgroup, "/") != 0)
+		pen_printf(&pen, STYLE_FAINT, " in %s", cgroup_label(culprit->cgroup).text);
+	if (figures.room > TIME_WIDTH)
+		pen_figure(&figures, STYLE_PLAIN, TIME_WIDTH,
+			   format_value(
+				   value_estimate(seconds(culprit->wait_ns), whole->blame_estimate),
+				   UNIT_SECONDS)
+				   .text);
+	pen_figure(&figures, STYLE_PLAIN, SHARE_WIDTH, format_value(share, UNIT_PERCENT).text);
+	chart_bar(&bar, style_of_culprit(culprit), bar.room, value_or(share, 0) / 100);
+}
+
+enum style style_of_length(uint64_t ns)
+{
+	return ns >= 16 * NS_PER_MS ? STYLE_ALARM : ns >= NS_PER_MS ? STYLE_WARNING : STYLE_CALM;
+}
+
+static void draw_histogram(struct page *page, const struct histogram *waits)
+{
+	int first = NR_DOUBLINGS, last = -1;
+	uint64_t most = 0;
+
+	for (int step = 0; step < NR_DOUBLINGS; step++) {
+		const uint64_t count = histogram_count_in_doubling(waits, step);
+
+		first = count ? MIN(first, step) : first;
+		last = count ? step : last;
+		most = MAX(most, count);
+	}
+	for (int step = first; step <= last; step++) {
+		const double count = (double)histogram_count_in_doubling(waits, step);
+		struct pen pen = page_line(page);
+
+		pen_label(&pen, STYLE_PLAIN, STEP_WIDTH, phrase_doubling(step).text);
+		pen_figure(&pen, style_of_value(value_of(count)), TIME_WIDTH,
+			   format_number(count, UNIT_COUNT).text);
+		pen_take(&pen, 2);
+		chart_bar(&pen, style_of_length(doubling_start_ns(step)), BAR_WIDTH,
+			  count / (double)most);
+	}
+}
+
+void page_waits(struct page *page, const struct interval *interval, const struct histogram *waits)
+{
+	const struct latency_subject subject = { interval, latency_summarize(&(struct latency){
+								   .waits = *waits }) };
+
+	if (!waits->count)
+		return;
+	page_heading(page, "Waits");
+	page_metrics(page, latency_metrics, NR_LATENCY_METRICS, &subject);
+	page_line(page);
+	draw_histogram(page, waits);
+}
+
+void page_culprits(struct page *page, const struct latency *latency)
+{
+	const struct wait_summary whole = latency_summarize(latency);
+	struct culprits sorted = { 0 };
+
+	if (!whole.blamed_ns)
+		return;
+	culprits_merge(&sorted, &latency->delayed_by);
+	culprits_sort(&sorted);
+	page_heading(page, "Delayed by%s", sorted.estimate ? " (estimated)" : "");
+	for (size_t i = 0; i < sorted.count; i++)
+		draw_culprit(page_line(page), &whole, &sorted.items[i]);
+	culprits_free(&sorted);
+}

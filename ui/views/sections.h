@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The lines, and the sections of pages, that several views show. */
+#ifndef SCHEDTOP_UI_VIEWS_SECTIONS_H
+#define SCHEDTOP_UI_VIEWS_SECTIONS_H
+
+#include "ui/widgets/page.h"
+
+/* "ffmpeg ×3 100%": the CPU's longest runner, together with those of the same name. */
+void draw_top_runner(const struct scene *scene, struct pen *pen, int cpu);
+/* "CPU 3  busy 100%  queue 3.00  mean wait 9.0ms  ffmpeg ×3 100%" */
+void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct cpu_interval *cpu);
+/* "! pinned: ", or "! pinned, 12s ago: " */
+void draw_finding_name(struct pen *pen, const struct finding *finding);
+/* Its name, share and bar. @whole sums up the list that it is in. */
+void draw_culprit(struct pen pen, const struct wait_summary *whole, const struct culprit *culprit);
+/* The colour for a wait of that length. */
+enum style style_of_length(uint64_t ns);
+
+/* Each of these sections is left out if it has nothing to show. */
+
+/* The summary, the evidence and the advice. */
+void page_finding(struct page *page, const struct finding *finding);
+/* The balancing in each of the CPU's domains. */
+void page_cpu_domains(struct page *page, const struct scene *scene, const struct cpu_interval *cpu);
+/* The CPUs that some tasks ran on. @wanted is called with the tasks of the scene's interval. */
+void page_places(struct page *page, const struct scene *scene, task_filter wanted,
+		 const void *context);
+void page_waits(struct page *page, const struct interval *interval, const struct histogram *waits);
+void page_culprits(struct page *page, const struct latency *latency);
+
+#endif
