@@ -17,19 +17,12 @@ enum {
 
 int workloads_find_live(const struct selection *selection, struct error *error)
 {
-	struct workload_members *members = xcalloc(1, sizeof(*members));
 	int result = 0;
 
 	privilege_raise(PRIVILEGE_SEE_TASKS);
-	for (size_t i = 0; i < selection->nr_workloads && !result; i++) {
-		result = workload_members_open(members, &selection->workloads[i], error);
-		if (!result) {
-			selection->workloads[i] = members->workload;
-			workload_members_close(members);
-		}
-	}
+	for (size_t i = 0; i < selection->nr_workloads && !result; i++)
+		result = workload_find_live(&selection->workloads[i], error);
 	privilege_lower();
-	free(members);
 	return result;
 }
 

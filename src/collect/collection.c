@@ -23,8 +23,8 @@ static const struct collector *const collectors[] = {
 	&compare_waits_collector, /* the waits of the sides, from those */
 	&pmu_collector,		  /* perf counters on processes */
 	&process_infos_collector, /* /proc/PID: parents and users */
-	&cgroups_collector,	  /* the cgroup file system */
 	&command_collector,	  /* the descendants of -- COMMAND */
+	&cgroups_collector,	  /* the cgroup file system */
 	&pressure_collector,	  /* /proc/pressure/cpu */
 	&interrupts_collector,	  /* /proc/interrupts, /proc/softirqs */
 	&settings_collector,	  /* autogroups, deadline budgets, the real-time limit */

@@ -5,16 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "collect/command/command_probe.h"
 #include "collect/control/sysctl.h"
+#include "collect/latency/collector.h"
 #include "collect/namespaces.h"
 #include "collect/proc/system.h"
 #include "collect/proc/tasks.h"
-#include "collect/switches/exact.h"
 #include "engine/loop.h"
 
 #define QUICK_START_S 0.4
@@ -86,8 +85,8 @@ int live_poll(struct live *live, struct error *error)
 
 int live_set_exact(struct live *live, bool exact, struct error *error)
 {
-	exact_stop(&live->collection);
-	live->plan.exact = exact && !exact_start(&live->collection, live->latest, error);
+	latency_stop(&live->collection);
+	live->plan.exact = exact && !latency_start(&live->collection, live->latest, error);
 	return live->plan.exact == exact ? 0 : -1;
 }
 
@@ -106,16 +105,16 @@ static int prepare_command(struct live *live, struct error *error)
 {
 	const int stdio[] = { -1, live->plan.command_to_stderr ? STDERR_FILENO : -1, -1 };
 
-	if (command_prepare(&live->command, live->plan.command, stdio, error))
+	if (command_hold(&live->command, live->plan.command, stdio, error))
 		return -1;
-	live->command_running = true;
 	if (kfile_is_foreign())
 		return 0;
 	if (require_our_pids(error)) {
 		warning("the command's own figures are left out: %s", error->message);
 		return 0;
 	}
-	live->collection.command = command_probe_open(live->command.pid, error);
+	live->collection.command = command_probe_open(
+		&live->command, live->plan.selection->cmdlines != CMDLINES_NOWHERE, error);
 	return live->collection.command ? 0 : -1;
 }
 
@@ -132,9 +131,9 @@ static int take_first_sample(struct live *live, struct error *error)
 		warning("%s; polling instead", refusal.message);
 		return 0;
 	}
-	if (live->plan.times_waits && exact_uses_perf(&live->collection))
+	if (live->plan.times_waits && latency_why_no_bpf(&live->collection))
 		warning("%s; waits are not timed, and their culprits are estimated",
-			exact_why_no_bpf(&live->collection));
+			latency_why_no_bpf(&live->collection));
 	return live_poll(live, error);
 }
 
@@ -176,43 +175,34 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 
 int live_start(struct live *live, struct error *error)
 {
-	live->command_started = true;
-	if (live->collection.command)
-		command_probe_start(live->collection.command);
+	live->command_running = live->plan.command != NULL;
 	return live->plan.command ? command_start(&live->command, error) : 0;
 }
 
-/* It is left a zombie for now, so that the last sample can read its last counts. */
 bool live_command_ended(struct live *live)
 {
 	const int signal = loop_stopping() ? loop_take_relayable_signal() : 0;
-	siginfo_t news = { 0 };
 
-	if (live->command_running && signal)
+	if (!live->plan.command)
+		return false;
+	if (signal && !live->command.ended)
 		kill(live->command.pid, signal);
-	if (live->command_running &&
-	    (waitid(P_PID, (id_t)live->command.pid, &news, WEXITED | WNOHANG | WNOWAIT) ||
-	     news.si_pid))
-		live->command_running = false;
-	return live->plan.command && !live->command_running;
-}
-
-static int await_command(struct live *live)
-{
-	int status = 0;
-
-	if (!live->command_started)
-		kill(live->command.pid, SIGKILL);
-	while (!live_command_ended(live))
-		loop_wait(NULL, 0, NEVER);
-	waitpid(live->command.pid, &status, 0);
-	return live->command_started ? command_exit_status(status) : 0;
+	live->command_running = !command_has_exited(&live->command);
+	return !live->command_running;
 }
 
 int live_close(struct live *live)
 {
+	struct command *command = &live->command;
+
 	collection_close(&live->collection);
 	schedstats_restore();
 	sample_release(live->latest);
-	return live->command.pid > 0 ? await_command(live) : 0;
+	while (command->start_ns && !live_command_ended(live))
+		loop_wait(NULL, 0, NEVER);
+	if (command->start_ns)
+		command_reap(command);
+	if (command->name)
+		command_close(command);
+	return command_exit_status(command);
 }

@@ -32,8 +32,7 @@ struct live {
 	unsigned short random_state[3];
 
 	struct command command;
-	bool command_running; /* it has been forked, and has not ended */
-	bool command_started;
+	bool command_running; /* it has been started, and has not been seen to exit */
 };
 
 /* Takes the first sample, as live->latest. Even after a failure, live_close() is owed. */

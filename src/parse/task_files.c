@@ -20,6 +20,7 @@ enum stat_field {
 	STAT_NICE = 19,
 	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
+	STAT_IGNORED_SIGNALS = 33,
 	STAT_CPU = 39,
 	STAT_RT_PRIORITY = 40,
 	STAT_POLICY = 41,
@@ -53,6 +54,10 @@ static bool sum_of(struct span first, struct span second, uint64_t *sum)
 
 static bool convert_family(const struct span *fields, struct process_stat *process)
 {
+	uint64_t ignored;
+
+	process->ignores_sigchld =
+		span_number(fields[STAT_IGNORED_SIGNALS], &ignored) && ignored >> (SIGCHLD - 1) & 1;
 	return small_number(fields[STAT_PARENT], INT32_MAX, &process->parent) &&
 	       small_number(fields[STAT_PROCESS_GROUP], INT32_MAX, &process->process_group) &&
 	       small_number(fields[STAT_SESSION], INT32_MAX, &process->session) &&
@@ -170,14 +175,4 @@ bool parse_passwd(struct span text, uint32_t uid, struct span *name)
 		    scan_until(&line, ':', &id) && span_number(id, &number) && number == uid)
 			return true;
 	return false;
-}
-
-bool parse_ignores_sigchld(struct span status)
-{
-	struct cpumask signals; /* the same hexadecimal, with signal 1 as bit 0 */
-	struct span field;
-
-	return scan_field(status, "SigIgn:", &field) && field.length >= 8 &&
-	       cpumask_parse_mask(&signals, field.start + field.length - 8, 8) &&
-	       cpumask_has(&signals, SIGCHLD - 1);
 }

@@ -17,6 +17,7 @@ struct process_stat {
 	/* Of the children that it has waited for: cutime + cstime, and cminflt + cmajflt. */
 	uint64_t reaped_ticks;
 	uint64_t reaped_faults;
+	bool ignores_sigchld; /* so the kernel reaps its children, and adds nothing to those two */
 };
 
 /* Fills the name, start time, policy, priority, and the present state and CPU. */
@@ -31,8 +32,5 @@ bool parse_task_status(struct span text, struct thread_state *state);
 
 /* From /etc/passwd, to name the owner of a task. */
 bool parse_passwd(struct span text, uint32_t uid, struct span *name);
-
-/* From /proc/PID/status. The children of such a process never reach its cutime. */
-bool parse_ignores_sigchld(struct span status);
 
 #endif

@@ -167,6 +167,21 @@ class Usage(LiveCase):
         self.assertEqual((command["limited_by"], command["allowed"]), ("cpus", str(FIRST)))
         self.assertGreater(command["wait_s"], 1.5 * command["run_s"])
 
+    def test_the_tasks_table_has_the_last_part_of_each_life(self):
+        """No poll comes while they live. Each loses at most its time after the last quick read."""
+        window = report("-d", 60, "--", "sh", "-c",
+                        "$0 -n first burn 400; $0 -n second burn 300; :", WORKLOAD)
+        programs = {group["name"]: group["run_s"] for group in window["command"]["groups"]}
+        for name, own_s in (("first", 0.4), ("second", 0.3)):
+            listed_s = sum(entry["run_s"] for entry in window["tasks"] if entry["comm"] == name)
+            self.assertAlmostEqual(listed_s, programs[name], delta=0.02)
+            self.assertTrue(own_s / 2 < listed_s < own_s + 0.02, listed_s)
+
+    def test_polls_and_quick_reads_count_a_task_once(self):
+        window = report("-d", 0.07, "--", "sh", "-c", "$0 -n once burn 500; :", WORKLOAD)
+        once = next(entry for entry in window["tasks"] if entry["comm"] == "once")
+        self.assertTrue(0.4 < once["run_s"] < 0.52, once["run_s"])
+
     def test_a_recording_keeps_the_command(self):
         path = self.tmp / "run.jsonl"
         self.assertEqual(run("--record", path, "--", "sh", "-c", "exit 3", "it's").returncode, 3)

@@ -1,11 +1,15 @@
 """Comparing real processes and commands, through the program."""
 import json
 import os
+import resource
 import shlex
 import signal
+import subprocess
 
 from harness import output, report, run, wait_for
 from live.support import FIRST, LAST, WORKLOAD, LiveCase, cpu_clock_s, needs_two_cpus, state_of
+
+RLIMIT_LOCKS = 10
 
 
 def has_ended(pid):
@@ -104,8 +108,47 @@ class Processes(LiveCase):
                              (str(FIRST), str(LAST)))
             self.assertEqual(masks(a.pid) + masks(b.pid), [{FIRST}] * 3 + [{LAST}])
             process.send_signal(end)
+            process.communicate()
             wait_for(lambda: masks(a.pid) + masks(b.pid) == free, "the old masks")
-            process.wait()
+
+    def test_a_side_that_dies_fails_the_gate(self):
+        steady = self.start(WORKLOAD, "work", 100, 1)
+        for kind in ("", "tree:", "name:"):
+            name = f"dies-{os.getpid()}"
+            dying = self.start(WORKLOAD, "-n", name, "work", 100, 1)
+            process = self.schedtop("--compare", steady.pid,
+                                    kind + (name if kind == "name:" else str(dying.pid)), "--batch",
+                                    "--format", "json", "-d", 0.05, "-n", 12, "--fail-above", 1000)
+            for _ in range(7):
+                process.stdout.readline()
+            process.send_signal(signal.SIGSTOP)
+            dying.process.kill()
+            dying.process.wait()
+            process.send_signal(signal.SIGCONT)
+            self.assertIn("died", process.communicate()[1])
+            self.assertEqual(process.returncode, 1)
+
+    @needs_two_cpus
+    def test_a_daemon_born_under_a_pin_is_set_free_and_a_stranger_is_left_alone(self):
+        shell = self.spawn("sh", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        other, free = self.start(WORKLOAD, "sleep", 1), masks(os.getpid())[0]
+        limit = resource.prlimit(shell.pid, RLIMIT_LOCKS)
+        for end in (signal.SIGTERM, signal.SIGKILL):
+            process = self.schedtop("--compare", shell.pid, other.pid, "--pin", f"{FIRST}:{LAST}",
+                                    "--batch", "-d", 0.1)
+            process.stdout.readline()
+            stranger = self.start("taskset", "-c", FIRST, WORKLOAD, "sleep", 1)
+            print("setsid -f sh -c 'echo $$; exec sleep 60'", file=shell.stdin, flush=True)
+            daemon = int(shell.stdout.readline())
+            self.addCleanup(os.kill, daemon, signal.SIGKILL)
+            self.assertEqual(masks(daemon), [{FIRST}])
+            process.send_signal(end)
+            process.communicate()
+            wait_for(lambda: [resource.prlimit(pid, RLIMIT_LOCKS) for pid in (shell.pid, daemon)]
+                     == [limit] * 2 and masks(daemon) == [free], "the old mask and limit")
+            self.assertEqual(masks(stranger.pid), [{FIRST}])
+            wait_for(lambda: not run("--compare", shell.pid, other.pid, "--pin", f"{FIRST}:{LAST}",
+                                     "-d", 0.01).returncode, "the guardian to finish")
 
     def test_sharing_a_cpu_is_called_unfair(self):
         window = report(*self.pair(), "--pin", f"{LAST}:{LAST}", "-d", 0.3)
@@ -119,6 +162,46 @@ class Commands(LiveCase):
         self.assertEqual(compare["verdict"]["less_cpu"], "b")
         self.assertAlmostEqual(compare["a"]["counters"]["task-clock"]
                                - compare["b"]["counters"]["task-clock"], 50, delta=8)
+
+    def test_work_that_is_left_running_is_waited_for_and_counted(self):
+        done = run("--compare-run", burn(60), f"{burn(60)} & setsid -f {burn(60)}; sleep 0.01",
+                   "--runs", 3, "--fail-above", 5, "--format", "json")
+        compare = json.loads(done.stdout)["compare"]
+        self.assertAlmostEqual(compare["b"]["counters"]["task-clock"], 125, delta=10)
+        self.assertGreater(compare["b"]["elapsed_s"], 0.06)
+        self.assertEqual(done.returncode, 3)
+
+    def test_work_that_does_not_end_is_killed_and_gives_no_verdict(self):
+        log = self.tmp / "pids"
+        done = run("--compare-run", burn(20), f"sleep 600 & echo $! >>{log}", "--fail-above", 5,
+                   "--format", "json")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("left processes running", done.stderr)
+        self.assertIsNone(json.loads(done.stdout)["compare"]["verdict"]["less_cpu"])
+        self.assertTrue(has_ended(int(log.read_text())))
+
+    def test_a_server_from_prepare_and_an_inherited_child_are_not_waited_for(self):
+        log = self.tmp / "pids"
+        linger = f"sleep 600 >/dev/null 2>&1 & echo $! >>{log}"
+        process = self.schedtop("--compare-run", "true", "true", "--runs", 1, "--prepare", linger,
+                                "--format", "json",
+                                under=("sh", "-c", f'{linger}; exec "$@"', "sh"))
+        compare = json.loads(self.finish(process))["compare"]
+        pids = [int(word) for word in log.read_text().split()]
+        self.assertEqual([has_ended(pid) for pid in pids], [False] * 5)
+        for pid in pids:
+            os.kill(pid, signal.SIGKILL)
+        self.assertNotIn("left processes", compare["verdict"]["sentence"])
+
+    def test_much_output_is_neither_kept_nor_charged(self):
+        """The command ends by noting the size and the kind of what its stderr leads to."""
+        log = self.tmp / "log"
+        output("--compare-run", f"head -c 20M /dev/zero >&2; stat -Lc '%s %F' /dev/stderr >>{log}",
+               "true", "--runs", 2)
+        self.assertEqual(log.read_text().splitlines(),
+                         ["0 fifo"] + ["0 character special file"] * 2)
+        done = run("--compare-run", "seq 100000 >&2; exit 1", "true")
+        self.assertRegex(done.stderr, r"(?s)^.{,3000}99999\s+(schedtop: +)?100000\n$")
 
     def test_the_text_report_gives_the_verdict(self):
         text = output("--compare-run", burn(10), burn(60), "--runs", 3)

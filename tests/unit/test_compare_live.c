@@ -14,9 +14,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "collect/compare/probe.h"
-#include "collect/compare/threads.h"
 #include "collect/control/pin.h"
-#include "collect/kfile.h"
+#include "collect/workload/members.h"
 #include "model/compare/verdict.h"
 
 /* Workers act only when told, and answer when done, so no test depends on the machine's speed. */
@@ -285,13 +284,14 @@ TEST(a_thread_that_executes_is_not_counted_again)
 TEST(a_closed_comparison_holds_no_cgroup_path)
 {
 	const size_t before = intern_bytes();
-	struct compare_threads threads = { 0 };
-	struct thread_sums sums = { 0 };
+	const struct workload workload = { .kind = WORKLOAD_PROCESS, .pid = pids[SIDE_A] };
+	static struct members members;
 	size_t held;
 
-	compare_threads_poll(&threads, pids[SIDE_A], false, &sums);
+	assert_int_equal(members_open(&members, &workload, &error), 0);
+	members_read(&members);
 	held = intern_bytes();
-	compare_threads_free(&threads);
+	members_close(&members);
 	assert_true(before < held);
 	assert_true(intern_bytes() < held);
 }
@@ -364,7 +364,6 @@ static struct pin *pin_both(void)
 TEST(each_thread_gets_its_own_mask_back)
 {
 	const int special = (int)tell(SIDE_A, ORDER_THREAD);
-	struct span children;
 	int newborn, child;
 	struct pin *pin;
 
@@ -386,8 +385,7 @@ TEST(each_thread_gets_its_own_mask_back)
 	assert_true(has_mask(special, &pinned[SIDE_B]));
 	assert_true(has_mask(pids[SIDE_A], &all) && has_mask(pids[SIDE_B], &all));
 	assert_true(has_mask(newborn, &all));
-	if (kfile_read(&children, "/proc/thread-self/children"))
-		assert_true(has_mask(child, &all));
+	assert_true(has_mask(child, &all));
 }
 
 TEST(a_pin_that_fails_changes_nothing)

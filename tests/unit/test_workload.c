@@ -111,7 +111,7 @@ TEST(a_workload_that_matches_nothing_gets_suggestions)
 	assert_string_equal(error.message, "'name:postgres' matches no process");
 }
 
-static bool has_member(const struct workload_members *members, int pid)
+static bool has_member(const struct members *members, int pid)
 {
 	return ARRAY_FIND(&pid, members->pids.ids, members->pids.count, order_by_int);
 }
@@ -130,7 +130,7 @@ static void fork_and_report(int out, int lifeline)
 
 TEST(a_tree_keeps_its_orphans)
 {
-	static struct workload_members members;
+	static struct members members;
 	int pids[2], lifeline[2], root, child, unseen;
 
 	assert_int_equal(pipe(pids) | pipe(lifeline), 0);
@@ -150,14 +150,14 @@ TEST(a_tree_keeps_its_orphans)
 	assert_int_equal(read(pids[0], &unseen, sizeof(unseen)), sizeof(unseen));
 	assert_int_equal(read(pids[0], &child, sizeof(child)), sizeof(child));
 	workload = (struct workload){ .kind = WORKLOAD_TREE, .pid = root };
-	assert_int_equal(workload_members_open(&members, &workload, &error), 0);
+	assert_int_equal(members_open(&members, &workload, &error), 0);
 	assert_int_equal(members.pids.count, 3);
 	kill(root, SIGKILL);
 	waitpid(root, NULL, 0);
-	workload_members_update(&members);
+	members_read(&members);
 	assert_int_equal(members.pids.count, 2);
 	assert_true(has_member(&members, child) && has_member(&members, unseen));
-	workload_members_close(&members);
+	members_close(&members);
 	close(lifeline[1]);
 }
 

@@ -49,6 +49,23 @@ class Version2(Cgroups, GuestCase):
     read_usage = "sed -n 's/usage_usec //p' /sys/fs/cgroup/{}/cpu.stat"
     usage_unit_s = 1e-6
 
+    def test_a_threaded_cgroup_has_only_its_own_threads(self):
+        self.make("app/one", "app/three")
+        compare = self.json(f"""
+            cd /sys/fs/cgroup/app; echo threaded >one/cgroup.type; echo threaded >three/cgroup.type
+            workload spin 4 >/dev/null & pid=$!
+            until [ $(ls /proc/$pid/task | wc -l) -ge 4 ]; do sleep 0.1; done
+            echo $pid >cgroup.procs
+            set -- $(ls /proc/$pid/task | tail -n 4)
+            echo $1 >one/cgroup.threads
+            for tid in $2 $3 $4; do echo $tid >three/cgroup.threads; done
+            {REPORT} --compare cgroup:app/one cgroup:app/three; kill $pid""")["compare"]
+        self.assertEqual([(side["processes"], side["threads"]) for side in compare["sides"]],
+                         [(1, 1), (1, 3)])
+        waits = [side["counters"]["wait-time"] for side in compare["sides"]]
+        self.assertGreater(waits[1], waits[0])
+        self.assertIsNone(compare["a"]["counters"]["page-faults"])
+
     def test_waits_go_by_the_cgroup_of_each_thread(self):
         self.make("crowded", "empty")
         compare = self.record("cgroup:crowded cgroup:empty --exact", """

@@ -1,42 +1,36 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Following "-- COMMAND". Most processes of a build live for less than a poll, so its members are
+ * also read between polls, as often as 1% of a CPU allows. Those reads give the CPU time of each
+ * program and the chart of the run. They also give each sample the threads that exited since the
+ * sample before, whose last moments the scan of /proc can no longer find.
+ */
 #include "collect/command/command_probe.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/timerfd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "collect/collector.h"
-#include "collect/command/command_tree.h"
 #include "collect/control/pin.h"
 #include "collect/control/privilege.h"
+#include "collect/workload/members.h"
+#include "model/sample/command_sample.h"
 
 #define SHORTEST_PERIOD_NS (20 * NS_PER_MS)
 #define FIRST_STEP_NS (50 * NS_PER_MS)
-/* The time between two readings, over the CPU time that one takes. */
+/* The time between two reads is this many times the CPU time that one takes. */
 #define PERIOD_PER_COST 100
 
 struct command_probe {
-	struct command_tree tree;
+	struct command *command;
+	struct members members;
+	struct command_sample *totals; /* has room for every program */
 	int timer;
-	uint64_t start_ns; /* 0 until it starts */
 };
-
-struct command_probe *command_probe_open(int pid, struct error *error)
-{
-	const int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	struct command_probe *probe;
-
-	if (timer < 0) {
-		error_errno(error, "cannot make a timer to follow the command");
-		return NULL;
-	}
-	probe = xcalloc(1, sizeof(*probe));
-	probe->timer = timer;
-	command_tree_open(&probe->tree, pid);
-	probe->tree.totals->step_ns = FIRST_STEP_NS;
-	return probe;
-}
 
 /* Setting the timer also makes it unreadable again. */
 static void read_again_after(const struct command_probe *probe, uint64_t period_ns)
@@ -47,10 +41,70 @@ static void read_again_after(const struct command_probe *probe, uint64_t period_
 	timerfd_settime(probe->timer, 0, &once, NULL);
 }
 
-void command_probe_start(struct command_probe *probe)
+struct command_probe *command_probe_open(struct command *command, bool with_cmdlines,
+					 struct error *error)
 {
-	probe->start_ns = monotonic_ns();
+	const int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	struct command_probe *probe;
+
+	if (timer < 0) {
+		error_errno(error, "cannot make a timer to follow the command");
+		return NULL;
+	}
+	probe = xcalloc(1, sizeof(*probe));
+	probe->command = command;
+	probe->timer = timer;
+	probe->totals = xcalloc(1, command_sample_size(COMMAND_MAX_PROGRAMS));
+	probe->totals->pid = command->pid;
+	probe->totals->step_ns = FIRST_STEP_NS;
+	privilege_raise(PRIVILEGE_SEE_TASKS);
+	members_open_command(&probe->members, command);
+	privilege_lower();
+	probe->members.infos.with_cmdlines = with_cmdlines;
 	read_again_after(probe, SHORTEST_PERIOD_NS);
+	return probe;
+}
+
+static struct command_program *find_program(struct command_sample *totals, const char *name)
+{
+	struct command_program *program = totals->programs;
+
+	for (; program < ARRAY_END(totals->programs, totals->nr_programs); program++)
+		if (!strcmp(program->name, name))
+			return program;
+	if (totals->nr_programs == COMMAND_MAX_PROGRAMS)
+		return NULL;
+	totals->nr_programs++;
+	TEXT_COPY(program->name, name);
+	return program;
+}
+
+/* A process that executes another program counts as one process of each. */
+static void add_to_program(struct command_sample *totals, struct member *member)
+{
+	struct command_program *program = find_program(totals, member->comm);
+
+	if (!program)
+		return;
+	program->run_ns += member->used_ns;
+	program->processes += member->program != program;
+	member->program = program;
+}
+
+static void read_members(struct command_probe *probe, void (*read)(struct members *members))
+{
+	struct members *members = &probe->members;
+	struct cpumask allowed;
+
+	privilege_raise(PRIVILEGE_SEE_TASKS);
+	read(members);
+	privilege_lower();
+	for (size_t i = 0; i < members->count; i++)
+		if (members->list[i].used_ns)
+			add_to_program(probe->totals, &members->list[i]);
+	probe->totals->run_is_lower_bound |= members->lost || members->lost_earlier;
+	if (!probe->command->ended && pin_get_affinity(probe->command->pid, &allowed))
+		probe->totals->allowed = cpumask_intern(&allowed);
 }
 
 /* Fills the steps that have ended since the reading at @from_ns, which gave @from_run_ns. */
@@ -73,65 +127,146 @@ static void add_steps(struct command_sample *totals, uint64_t from_ns, uint64_t 
 	}
 }
 
-static void read_command(struct command_probe *probe, uint64_t now_ns)
+/* A process that has exited is read once more as a zombie, and only then waited for. */
+static void read_command(struct command_probe *probe, void (*read)(struct members *members))
 {
-	struct command_sample *totals = probe->tree.totals;
+	struct command_sample *totals = probe->totals;
+	struct command *command = probe->command;
 	const uint64_t from_ns = totals->elapsed_ns, from_run_ns = totals->run_ns;
-	const uint64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	struct cpumask allowed;
-	uint64_t cost_ns;
+	const uint64_t now_ns = monotonic_ns(), last_end_ns = command->end_ns;
 
+	read_members(probe, read);
+	command_reap(command);
+	if (command->end_ns != last_end_ns)
+		read_members(probe, members_read_quickly);
 	if (!totals->ended)
-		totals->elapsed_ns = now_ns - probe->start_ns;
-	privilege_raise(PRIVILEGE_SEE_TASKS);
-	command_tree_read(&probe->tree);
-	privilege_lower();
-	if (pin_get_affinity(totals->pid, &allowed))
-		totals->allowed = cpumask_intern(&allowed);
+		totals->elapsed_ns =
+			(command->exit_ns ? command->exit_ns : now_ns) - command->start_ns;
+	totals->ended = command->ended;
+	totals->exit_status = command_exit_status(command);
+	totals->run_ns = (uint64_t)probe->members.total.cpu_ns;
+	totals->seen_run_ns = probe->members.thread_counters[THREAD_RUN_NS];
+	totals->seen_wait_ns = probe->members.thread_counters[THREAD_WAIT_NS];
 	add_steps(totals, from_ns, from_run_ns);
-	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
-	read_again_after(probe, MAX(PERIOD_PER_COST * cost_ns, SHORTEST_PERIOD_NS));
 }
 
-static void command_poll(void *state, struct sample *sample)
+/* Notes how much of a member @sample has. */
+static void note_sampled(struct member *member, const struct sample *sample)
+{
+	member->in_sample = false;
+	for (size_t i = 0; i < member->tids.count; i++) {
+		const struct thread *thread = sample_thread(sample, member->tids.ids[i]);
+
+		if (thread)
+			member->threads[i].sampled = thread->now;
+		member->in_sample |= thread != NULL;
+	}
+	if (member->in_sample)
+		member->sampled_ns = (uint64_t)member->own.cpu_ns;
+}
+
+/* Appends the threads of a process that has gone, with what they did since a sample had them. */
+static void add_exited(struct sample *sample, const struct member *member)
+{
+	uint64_t unlisted_ns = clamped_delta(member->sampled_ns, (uint64_t)member->own.cpu_ns);
+	struct thread *thread = NULL;
+
+	for (size_t i = 0; i < member->tids.count; i++) {
+		const struct member_thread *own = &member->threads[i];
+		const uint64_t run_ns = clamped_delta(own->sampled.counters[THREAD_RUN_NS],
+						      own->latest.now.counters[THREAD_RUN_NS]);
+
+		if (!run_ns)
+			continue;
+		thread = ARRAY_APPEND(sample->threads, sample->nr_threads);
+		*thread = own->latest;
+		thread->before = own->sampled.state
+					 ? own->sampled
+					 : (struct thread_state){ .present = thread->now.present,
+								  .cpu = thread->now.cpu };
+		/* A zombie's counters are final. Any other ran on a little after it was read. */
+		thread->now.state = thread->now.state == 'Z' ? 'Z' : 'X';
+		thread->cgroup = intern_hold(&sample->held, thread->cgroup);
+		thread->process = process_info_hold(&sample->held, member->info);
+		unlisted_ns = clamped_delta(run_ns, unlisted_ns);
+	}
+	if (thread && member->had_threads)
+		thread->exited_threads_ns = unlisted_ns;
+}
+
+/*
+ * The sample keeps what it has: a process that the scan found before it went, or a later thread
+ * with the same ID. With a log of context switches, it has all the exited threads already.
+ */
+static void complete_threads(struct members *members, struct sample *sample)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < members->count; i++)
+		note_sampled(&members->list[i], sample);
+	if (sample->latency)
+		return;
+	for (size_t i = 0; i < members->nr_gone; i++)
+		note_sampled(&members->gone[i], sample);
+	for (size_t i = 0; i < members->nr_gone; i++)
+		if (!members->gone[i].in_sample)
+			add_exited(sample, &members->gone[i]);
+	sample_sort_threads(sample);
+	/* Two that have exited may have had one ID, if IDs wrapped between the samples. */
+	for (size_t i = 0; i < sample->nr_threads; i++)
+		if (!kept || sample->threads[i].tid != sample->threads[kept - 1].tid)
+			sample->threads[kept++] = sample->threads[i];
+	sample->nr_threads = kept;
+}
+
+static void command_scan(void *state, struct sample *sample)
 {
 	struct command_probe *probe = ((struct collection *)state)->command;
-	const struct command_sample *totals;
 
 	if (!probe)
 		return;
-	if (probe->start_ns)
-		read_command(probe, sample->monotonic_ns);
-	totals = probe->tree.totals;
-	sample->command = xmemdup(totals, 1, command_sample_size(totals->nr_programs));
+	if (probe->command->start_ns) {
+		read_command(probe, members_read);
+		complete_threads(&probe->members, sample);
+		members_forget_gone(&probe->members);
+	}
+	sample->command =
+		xmemdup(probe->totals, 1, command_sample_size(probe->totals->nr_programs));
 }
 
 static int command_fd(const void *state)
 {
 	const struct command_probe *probe = ((const struct collection *)state)->command;
 
-	return probe ? probe->timer : -1;
+	return probe && probe->command->start_ns ? probe->timer : -1;
 }
 
 static void command_drain(void *state)
 {
-	read_command(((struct collection *)state)->command, monotonic_ns());
+	struct command_probe *probe = ((struct collection *)state)->command;
+	const uint64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t cost_ns;
+
+	read_command(probe, members_read_quickly);
+	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+	read_again_after(probe, MAX(PERIOD_PER_COST * cost_ns, SHORTEST_PERIOD_NS));
 }
 
-static void command_close(void *state)
+static void close_probe(void *state)
 {
 	struct command_probe *probe = ((struct collection *)state)->command;
 
 	if (!probe)
 		return;
-	command_tree_close(&probe->tree);
+	members_close(&probe->members);
 	close(probe->timer);
+	free(probe->totals);
 	free(probe);
 }
 
 const struct collector command_collector = {
-	.poll = command_poll,
+	.scan = command_scan,
 	.fd = command_fd,
 	.drain = command_drain,
-	.close = command_close,
+	.close = close_probe,
 };

@@ -1,266 +1,420 @@
 // SPDX-License-Identifier: MIT
+/*
+ * While a command runs we sleep, and read nothing of /proc: its figures come from wait4() and perf
+ * once it has ended. We wake only to empty its pipes, and to see whether its time is up.
+ *
+ * Of its stderr only the end is kept, to explain a failure. Writing to a pipe costs the writer CPU
+ * time, so a command that has once written much gets /dev/null in its later runs.
+ */
 #include "collect/compare/run.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/map.h"
+#include "base/memory.h"
 #include "base/text.h"
-#include "collect/compare/descendants.h"
-#include "collect/control/command.h"
 #include "collect/control/pin.h"
 #include "collect/control/privilege.h"
+#include "collect/latency/collector.h"
 #include "collect/namespaces.h"
 #include "collect/perf/process_events.h"
+#include "collect/workload/members.h"
+
+/* What a command leaves running gets this long to end, or ten times the longest run if more. */
+#define LEAST_PATIENCE_NS (10 * NS_PER_S)
+#define PATIENCE_PER_RUN 10
+/* Between SIGTERM and SIGKILL, and again before we give up on what survives both. */
+#define GRACE_NS (3 * NS_PER_S)
+#define SEPARATORS " \t\r\n:="
+/* Beyond this, a double does not hold every whole number. */
+#define LARGEST_EXACT 0x1p53
 
 enum {
+	KEPT_OUTPUT = KIB,
 	QUOTED_STDERR = 600,
-	OUTPUT_PATIENCE_S = 2,
-	OUTPUT_POLL_US = 200
-};
-
-struct child {
-	pid_t pid;
-	int stderr_fd;
-	struct rusage before; /* what launching it cost */
-};
-
-static uint64_t timeval_ns(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
-static uint64_t cpu_ns(const struct rusage *usage)
-{
-	return timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
-}
-
-static void gather(struct compare_events *events, const struct rusage *from,
-		   const struct rusage *to, struct compare_process *run)
-{
-	struct compare_count *counts = run->counts;
-	const uint64_t waited_ns = clamped_delta(cpu_ns(from), cpu_ns(to));
-	const long faults = to->ru_minflt + to->ru_majflt - from->ru_minflt - from->ru_majflt;
-	const long voluntary = to->ru_nvcsw - from->ru_nvcsw,
-		   forced = to->ru_nivcsw - from->ru_nivcsw;
-	const uint64_t seen_ns = compare_events_read(events, counts, waited_ns, false);
-	/*
-	 * Usage leaves out children that nobody waited for, and perf does not. But perf's time also
-	 * takes in what a hypervisor stole, so it is believed only when it is far ahead.
+	/* Less output than this waits in the pipe for our next tick, so that it does not wake us.
 	 */
-	const bool orphans = seen_ns > waited_ns + waited_ns / 2 + 10 * NS_PER_MS;
+	MUCH_OUTPUT = 16 * KIB,
+	TICK_MS = 50,
+	COUNT_PATIENCE_S = 2
+};
 
-	compare_count_set(&counts[COMPARE_TASK_CLOCK], orphans ? seen_ns : waited_ns, 0, 0);
-	compare_count_set(&counts[COMPARE_FAULTS], (uint64_t)faults, 0, 0);
-	compare_count_set(&counts[COMPARE_VOLUNTARY], (uint64_t)voluntary, 0, 0);
-	compare_count_set(&counts[COMPARE_FORCED], (uint64_t)forced, 0, 0);
-	compare_count_set(&counts[COMPARE_SWITCHES], (uint64_t)(voluntary + forced), 0, 0);
-	for (int i = COMPARE_FAULTS; orphans && i <= COMPARE_FORCED; i++) {
-		counts[i].raw.enabled_ns = counts[i].scaled_ns = seen_ns;
-		counts[i].raw.running_ns = waited_ns;
-	}
-	counts[COMPARE_MIGRATIONS].raw.why = events->why[COMPARE_MIGRATIONS];
-	/* The kernel keeps it for each thread and hands none of it to a parent, so it takes BPF. */
-	compare_count_set(&counts[COMPARE_WAIT], run->waits.sum_ns, 0, 0);
-	counts[COMPARE_WAIT].raw.why = run->waits.why;
-	run->user_only = events->user_only;
+/* A pipe, and the end of what came through it. */
+struct output {
+	int ends[2];
+	uint64_t total;
+	size_t length;
+	char tail[KEPT_OUTPUT];
+};
+
+struct wait_timer {
+	void *hooks;
+};
+
+struct shell_run {
+	const struct run_request *request;
+	struct command command;
+	struct output *printed; /* its stdout, or NULL if that is dropped */
+	uint64_t deadline_ns;	/* when it gets its next signal; 0 for never */
+	int nr_signals;		/* that it has been sent */
+	bool timed_out;
+	bool silenced; /* its stderr is /dev/null */
+};
+
+/* What all runs share. The pipes stay open, so that a server from --prepare gets no SIGPIPE. */
+static struct {
+	int null;
+	int sigchld;
+	struct output out, err;
+	struct map talkative; /* the commands, by the address of their text, that wrote much */
+	uint64_t longest_ns;
+} shared;
+
+static int open_shared(struct error *error)
+{
+	sigset_t sigchld;
+
+	if (shared.sigchld > 0)
+		return 0;
+	sigemptyset(&sigchld);
+	sigaddset(&sigchld, SIGCHLD);
+	shared.null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (shared.null >= 0 && !pipe2(shared.out.ends, O_CLOEXEC) &&
+	    !pipe2(shared.err.ends, O_CLOEXEC) && !fcntl(shared.out.ends[0], F_SETFL, O_NONBLOCK) &&
+	    !fcntl(shared.err.ends[0], F_SETFL, O_NONBLOCK))
+		shared.sigchld = signalfd(-1, &sigchld, SFD_CLOEXEC | SFD_NONBLOCK);
+	return shared.sigchld > 0 ? 0 : error_errno(error, "was not run");
 }
 
-static int report_failure(int status, int stderr_fd, struct error *error)
+/* One read takes all that a pipe holds. */
+static void drain(struct output *output)
 {
-	const off_t size = lseek(stderr_fd, 0, SEEK_END);
-	char said[QUOTED_STDERR];
-	const ssize_t got = pread(stderr_fd, said, sizeof(said), MAX(size - QUOTED_STDERR, 0));
-	const struct span tail = span_trim((struct span){ said, (size_t)MAX(got, 0) });
+	char chunk[64 * KIB];
+	const ssize_t got = read(output->ends[0], chunk, sizeof(chunk));
+	const size_t fresh = MIN((size_t)MAX(got, 0), KEPT_OUTPUT);
+	const size_t old = MIN(output->length, KEPT_OUTPUT - fresh);
+
+	if (got <= 0)
+		return;
+	memmove(output->tail, output->tail + output->length - old, old);
+	memcpy(output->tail + old, chunk + got - fresh, fresh);
+	output->length = old + fresh;
+	output->total += (uint64_t)got;
+}
+
+/* Drops what earlier commands wrote, and gives the end that the next one writes to. */
+static int reuse(struct output *output)
+{
+	drain(output);
+	output->total = output->length = 0;
+	return output->ends[1];
+}
+
+static struct pollfd watch(const struct output *output)
+{
+	return (struct pollfd){ output && output->total >= MUCH_OUTPUT ? output->ends[0] : -1,
+				POLLIN, 0 };
+}
+
+static const char *no_name(const void *context, struct task_id id)
+{
+	(void)context;
+	(void)id;
+	return NULL;
+}
+
+struct wait_timer *wait_timer_open(struct error *error)
+{
+	struct wait_timer timer;
+
+	if (require_our_pids(error))
+		return NULL;
+	timer.hooks = bpf_source.open(NULL, (struct task_names){ no_name, NULL }, error);
+	return timer.hooks ? xmemdup(&timer, 1, sizeof(timer)) : NULL;
+}
+
+void wait_timer_close(struct wait_timer *timer)
+{
+	if (timer)
+		bpf_source.close(timer->hooks);
+	free(timer);
+}
+
+/* Empties the hooks, and gives the command's part of the waits that they held. */
+static struct side_waits take_waits(struct wait_timer *timer, const struct command *command)
+{
+	const struct members unread = { .workload = { .kind = WORKLOAD_TREE, .pid = command->pid },
+					.command = command };
+	struct sample *sample = sample_new(NULL);
+	struct side_waits waits;
+
+	bpf_source.drain(timer->hooks, monotonic_ns());
+	sample->latency = bpf_source.finish(timer->hooks, sample);
+	waits = members_waits(&unread, sample->latency);
+	sample_release(sample);
+	return waits;
+}
+
+static void signal_all(const struct command *command, int signal)
+{
+	struct members members = { 0 };
+
+	if (proc_has_our_pids())
+		members_open_command(&members, command);
+	if (!command->ended)
+		kill(command->pid, signal);
+	for (size_t i = 0; i < members.count; i++)
+		if (members.list[i].pid != command->pid)
+			kill(members.list[i].pid, signal);
+	members_close(&members);
+}
+
+/*
+ * Ends a command whose time is up, or which the user wants stopped: a terminal's Ctrl-C reaches it
+ * too, but kill(2) does not. A second stop skips the grace. Gives false once there is no more to
+ * do.
+ */
+static bool end_if_due(struct shell_run *run, bool interrupted)
+{
+	const struct run_request *request = run->request;
+	const bool stop =
+		(interrupted || !run->nr_signals) && request->stopping && request->stopping();
+	const uint64_t now_ns = monotonic_ns();
+
+	if (!stop && (!run->deadline_ns || now_ns < run->deadline_ns))
+		return true;
+	run->timed_out |= !stop;
+	run->deadline_ns = now_ns + GRACE_NS;
+	signal_all(&run->command, run->nr_signals || run->printed ? SIGKILL : SIGTERM);
+	return ++run->nr_signals < 3;
+}
+
+/* Gives whether a signal cut the sleep short. */
+static bool sleep_until_news(const struct shell_run *run)
+{
+	struct wait_timer *timer = run->request->timer;
+	struct pollfd fds[] = { { shared.sigchld, POLLIN, 0 },
+				{ timer ? bpf_source.fd(timer->hooks) : -1, POLLIN, 0 },
+				watch(&shared.err),
+				watch(run->printed) };
+	const bool interrupted = poll(fds, ARRAY_SIZE(fds), TICK_MS) < 0;
+	struct signalfd_siginfo taken;
+
+	if (fds[0].revents)
+		TEMP_FAILURE_RETRY(read(shared.sigchld, &taken, sizeof(taken)));
+	if (fds[1].revents)
+		bpf_source.drain(timer->hooks, monotonic_ns());
+	drain(&shared.err);
+	if (run->printed)
+		drain(run->printed);
+	return interrupted;
+}
+
+static uint64_t patience_ns(const struct command *command)
+{
+	const uint64_t longest_ns = MAX(shared.longest_ns, command->end_ns - command->start_ns);
+
+	return MAX(PATIENCE_PER_RUN * longest_ns, LEAST_PATIENCE_NS);
+}
+
+static bool is_over(struct shell_run *run)
+{
+	struct command *command = &run->command;
+
+	command_reap(command);
+	if (!command->ended)
+		return false;
+	if (!command_left_running(command))
+		return true;
+	/* The leftovers of a command that failed are of no interest. */
+	if (!run->deadline_ns)
+		run->deadline_ns = monotonic_ns() + (command->status ? 0 : patience_ns(command));
+	return false;
+}
+
+static int report_failure(const struct shell_run *run, struct error *error)
+{
+	const int status = run->command.status;
+	const size_t skipped = clamped_delta(QUOTED_STDERR, shared.err.length);
+	const struct span tail =
+		span_trim((struct span){ shared.err.tail + skipped, shared.err.length - skipped });
 
 	if (WIFSIGNALED(status))
 		error_set(error, "was killed by signal %d (%s)", WTERMSIG(status),
 			  strsignal(WTERMSIG(status)));
 	else
 		error_set(error, "failed with status %d", WEXITSTATUS(status));
-	if (tail.length)
-		TEXT_APPEND(error->message, ": %s%.*s", size > QUOTED_STDERR ? "..." : "",
-			    (int)tail.length, tail.start);
+	if (run->silenced)
+		TEXT_APPEND(error->message, "; its stderr was dropped, as it writes much there");
+	else if (tail.length)
+		TEXT_APPEND(error->message, ": %s%.*s", skipped ? "..." : "", (int)tail.length,
+			    tail.start);
 	return -1;
 }
 
-static int wait_for_stop(pid_t pid, int *status, struct rusage *usage, struct error *error)
+/* SIGCHLD is blocked meanwhile, so that it goes to the signalfd. */
+static int await(struct shell_run *run, struct error *error)
 {
-	if (TEMP_FAILURE_RETRY(wait4(pid, status, WUNTRACED, usage)) < 0)
-		return error_errno(error, "cannot be waited for");
-	return 0;
-}
+	sigset_t sigchld, usual;
 
-static int start_shell(struct child *child, const char *prefix, const char *text,
-		       const int stdio[3], struct error *error)
-{
-	char usual[] = "/bin/sh", on_path[] = "sh", option[] = "-c";
-	char *argv[] = { access(usual, X_OK) ? on_path : usual, option, NULL, NULL };
-	struct buffer script = { 0 };
-
-	buffer_printf(&script, "%s%s", prefix, text);
-	argv[2] = script.data;
-	*child = (struct child){ .pid = command_spawn(argv, stdio, error),
-				 .stderr_fd = stdio[STDERR_FILENO] };
-	buffer_free(&script);
-	return child->pid < 0 ? -1 : 0;
+	sigemptyset(&sigchld);
+	sigaddset(&sigchld, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &sigchld, &usual);
+	for (bool interrupted = false; !is_over(run) && end_if_due(run, interrupted);)
+		interrupted = sleep_until_news(run);
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	drain(&shared.err);
+	if (run->printed)
+		drain(run->printed);
+	return run->command.status ? report_failure(run, error) : 0;
 }
 
 /*
- * Leaves the shell stopped just before the command, so that its own start is not measured. Events
- * could not be opened earlier anyway: root's first exec gains back the capabilities that we gave
- * up, and the kernel strips such a task of its events.
+ * wait4() knows nothing of children whose parent ignores SIGCHLD, and perf does. But perf's time
+ * also takes in what a hypervisor stole, so it is believed only when it is far ahead.
  */
-static int launch(struct child *child, const char *text, const int stdio[3], struct error *error)
+static void add_events(struct compare_events *events, struct compare_process *record)
 {
-	int status;
+	struct compare_count *counts = record->counts;
+	const uint64_t waited_ns = counts[COMPARE_TASK_CLOCK].scaled;
+	const struct compare_count switches = counts[COMPARE_SWITCHES];
+	const uint64_t seen_ns = compare_events_read(events, counts, waited_ns, false);
 
-	if (start_shell(child, "kill -STOP $$; ", text, stdio, error) ||
-	    wait_for_stop(child->pid, &status, &child->before, error))
-		return -1;
-	return WIFSTOPPED(status) ? 0 : report_failure(status, child->stderr_fd, error);
+	/* wait4() has counted these already, and does so for any user. */
+	counts[COMPARE_SWITCHES] = switches;
+	counts[COMPARE_MIGRATIONS].raw.why = events->why[COMPARE_MIGRATIONS];
+	record->user_only = events->user_only;
+	if (seen_ns <= waited_ns + waited_ns / 2 + 10 * NS_PER_MS)
+		return;
+	compare_count_set(&counts[COMPARE_TASK_CLOCK], seen_ns, 0, 0);
+	for (int i = COMPARE_FAULTS; i <= COMPARE_FORCED; i++)
+		compare_count_set(&counts[i], counts[i].scaled, seen_ns, waited_ns);
 }
 
-static void signal_tree(pid_t root, int signal)
+static int measure(struct shell_run *run, struct compare_process *record, struct error *error)
 {
-	struct descendants tree = { .root = root };
+	const struct run_request *request = run->request;
+	struct command *command = &run->command;
+	struct compare_events events;
+	struct cpumask allowed;
+	int result;
 
-	if (proc_has_our_pids())
-		descendants_update(&tree);
-	kill(root, signal);
-	for (size_t i = 0; i < tree.pids.count; i++)
-		if (tree.pids.ids[i] != root)
-			kill(tree.pids.ids[i], signal);
-	descendants_free(&tree);
-}
-
-/* A terminal's Ctrl-C reaches the command too, but kill(2) does not. A second stop is for good. */
-static int wait_for_exit(pid_t pid, const struct run_request *request, int *status,
-			 struct rusage *usage, struct error *error)
-{
-	int signal = SIGTERM;
-
-	while ((request->timer && !wait_timer_await(request->timer, pid)) ||
-	       wait4(pid, status, 0, usage) < 0) {
-		if (errno != EINTR)
-			return error_errno(error, "cannot be waited for");
-		if (request->stopping()) {
-			signal_tree(pid, signal);
-			signal = SIGKILL;
-		}
-	}
-	return 0;
-}
-
-static int measure(const struct child *child, const struct run_request *request,
-		   struct compare_process *run, struct error *error)
-{
-	struct compare_events events = { 0 };
-	struct rusage usage;
-	uint64_t start_ns;
-	int result, status = 0;
-
+	if (request->cpus && pin_task(command->pid, request->cpus, error))
+		return error_prefix(error, "was not run");
+	if (pin_get_affinity(command->pid, &allowed))
+		record->allowed = cpumask_intern(&allowed);
 	/* Once for all the events, as each change of capabilities takes longer than an open. */
 	privilege_raise(PRIVILEGE_PERF);
-	if (request->events)
-		compare_events_follow(&events, request->events, child->pid);
+	compare_events_follow(&events, request->events, command->pid);
 	privilege_lower();
 	if (request->timer)
-		wait_timer_restart(request->timer);
-	run->pid = child->pid;
-	start_ns = monotonic_ns();
-	kill(child->pid, SIGCONT);
-	result = wait_for_exit(child->pid, request, &status, &usage, error);
-	run->alive_ns = monotonic_ns() - start_ns;
+		take_waits(request->timer, command);
+	result = command_start(command, error) || await(run, error) ? -1 : 0;
 	if (request->timer)
-		run->waits = wait_timer_read(request->timer, child->pid);
-	if (!result && status)
-		result = report_failure(status, child->stderr_fd, error);
-	if (!result && request->events)
-		gather(&events, &child->before, &usage, run);
+		record->waits = take_waits(request->timer, command);
+	command_report(command, record);
+	add_events(&events, record);
 	compare_events_close(&events);
+	record->alive_ns = clamped_delta(command->start_ns, command->end_ns);
+	record->left_running = run->timed_out;
+	/* The kernel hands no thread's wait to its parent, so it takes BPF. */
+	compare_count_set(&record->counts[COMPARE_WAIT], record->waits.sum_ns, 0, 0);
+	record->counts[COMPARE_WAIT].raw.why = record->waits.why;
+	if (!run->timed_out)
+		shared.longest_ns = MAX(shared.longest_ns, record->alive_ns);
 	return result;
 }
 
-static int place(pid_t pid, const struct cpumask *cpus, struct compare_process *run,
-		 struct error *error)
-{
-	struct cpumask allowed;
-
-	if (cpus && pin_task(pid, cpus, error)) {
-		kill(pid, SIGKILL);
-		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-		return error_prefix(error, "was not run");
-	}
-	if (pin_get_affinity(pid, &allowed))
-		run->allowed = cpumask_intern(&allowed);
-	return 0;
-}
-
-/* Output goes to files, since a pipe would have us running beside the command to drain it. */
-static int open_stdio(int stdio[3], bool keeps_output, struct error *error)
-{
-	stdio[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	stdio[STDOUT_FILENO] = keeps_output ? memfd_create("stdout", MFD_CLOEXEC)
-					    : open("/dev/null", O_WRONLY | O_CLOEXEC);
-	stdio[STDERR_FILENO] = memfd_create("stderr", MFD_CLOEXEC);
-	return stdio[0] < 0 || stdio[1] < 0 || stdio[2] < 0 ? error_errno(error, "was not run") : 0;
-}
-
-static void close_stdio(const int stdio[3])
-{
-	for (int i = 0; i < 3; i++)
-		if (stdio[i] >= 0)
-			close(stdio[i]);
-}
-
-int compare_command(const struct run_request *request, struct compare_process *run,
+int compare_command(const struct run_request *request, struct compare_process *record,
 		    struct error *error)
 {
-	struct child child;
-	int stdio[3], result = -1;
+	const uint64_t key = (uintptr_t)request->text;
+	struct shell_run run = { .request = request };
+	size_t unused;
+	int stdio[3];
+	bool failed;
 
-	compare_process_init(run);
-	if (!open_stdio(stdio, false, error) && !launch(&child, request->text, stdio, error) &&
-	    !place(child.pid, request->cpus, run, error))
-		result = measure(&child, request, run, error);
-	close_stdio(stdio);
-	return result;
+	compare_process_init(record);
+	if (open_shared(error))
+		return -1;
+	stdio[STDIN_FILENO] = stdio[STDOUT_FILENO] = shared.null;
+	run.silenced = map_get(&shared.talkative, key, &unused);
+	stdio[STDERR_FILENO] = run.silenced ? shared.null : reuse(&shared.err);
+	if (request->events)
+		failed = command_hold_shell(&run.command, request->text, stdio, error) ||
+			 measure(&run, record, error);
+	else
+		failed = command_run_shell(&run.command, request->text, stdio, error) ||
+			 await(&run, error);
+	command_close(&run.command);
+	if (request->events && !run.silenced && shared.err.total >= MUCH_OUTPUT)
+		map_set(&shared.talkative, key, 0);
+	return failed ? -1 : 0;
 }
 
-static int wait_briefly(const struct child *child, struct error *error)
+/* Prometheus prints a large count as 1.234567e+06. */
+static bool parse_word(const char *word, uint64_t *count)
 {
-	const uint64_t deadline_ns = monotonic_ns() + OUTPUT_PATIENCE_S * NS_PER_S;
-	int status = 0;
+	char *end;
+	const double number = strtod(word, &end);
 
-	while (!waitpid(child->pid, &status, WNOHANG)) {
-		if (monotonic_ns() > deadline_ns) {
-			signal_tree(child->pid, SIGKILL);
-			TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
-			return error_set(error, "took more than %d seconds", OUTPUT_PATIENCE_S);
-		}
-		usleep(OUTPUT_POLL_US);
+	if (span_number(span_of(word), count))
+		return true;
+	if (*end || !(number >= 0 && number <= LARGEST_EXACT) || number != floor(number))
+		return false;
+	*count = (uint64_t)number;
+	return true;
+}
+
+/* One number among words will do, as in "12 access.log" or "total_commands_processed:12". */
+static int parse_count(struct span output, uint64_t *count, struct error *error)
+{
+	char words[KEPT_OUTPUT + 1], *rest;
+	int found = 0;
+
+	span_copy(words, sizeof(words), output);
+	for (char *word = strtok_r(words, SEPARATORS, &rest); word;
+	     word = strtok_r(NULL, SEPARATORS, &rest)) {
+		uint64_t number;
+
+		if (parse_word(word, &number) && !found++)
+			*count = number;
 	}
-	return status ? report_failure(status, child->stderr_fd, error) : 0;
+	if (found == 1)
+		return 0;
+	return error_set(error, "must print one whole number, and printed '%.*s'",
+			 SPAN_QUOTE(span_trim(output)));
 }
 
-int compare_command_output(const char *text, char output[COMMAND_OUTPUT_SIZE], struct error *error)
+int run_for_count(const char *text, uint64_t *count, struct error *error)
 {
-	int stdio[3], result = -1;
-	struct child child;
-	ssize_t got;
+	struct shell_run run = { .request = &(struct run_request){ .text = text },
+				 .printed = &shared.out,
+				 .deadline_ns = monotonic_ns() + COUNT_PATIENCE_S * NS_PER_S };
+	bool failed;
 
-	if (!open_stdio(stdio, true, error) && !start_shell(&child, "", text, stdio, error))
-		result = wait_briefly(&child, error);
-	got = pread(stdio[STDOUT_FILENO], output, COMMAND_OUTPUT_SIZE - 1, 0);
-	output[MAX(got, 0)] = '\0';
-	close_stdio(stdio);
-	return result;
+	if (open_shared(error))
+		return -1;
+	failed = command_run_shell(&run.command, text,
+				   (int[]){ shared.null, reuse(&shared.out), reuse(&shared.err) },
+				   error) ||
+		 await(&run, error);
+	command_close(&run.command);
+	if (run.timed_out)
+		return error_set(error, "took more than %d seconds", COUNT_PATIENCE_S);
+	if (!failed && shared.out.total > KEPT_OUTPUT)
+		return error_set(error, "must print one whole number, and printed over %d bytes",
+				 KEPT_OUTPUT);
+	return failed ? -1
+		      : parse_count((struct span){ shared.out.tail, shared.out.length }, count,
+				    error);
 }

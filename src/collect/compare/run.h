@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Running a shell command once, and counting what it and its children cost. */
+/* Running a shell command once and waiting for it: for --compare-run, --prepare and --requests. */
 #ifndef SCHEDTOP_COLLECT_COMPARE_RUN_H
 #define SCHEDTOP_COLLECT_COMPARE_RUN_H
 
 #include "base/error.h"
-#include "collect/compare/waits.h"
 #include "collect/perf/pmu.h"
+#include "model/sample/compare_sample.h"
+
+/* The BPF hooks, for runs, which take no samples. Closing takes NULL too. */
+struct wait_timer *wait_timer_open(struct error *error);
+void wait_timer_close(struct wait_timer *timer);
 
 struct run_request {
 	const char *text;
@@ -16,15 +20,15 @@ struct run_request {
 	struct wait_timer *timer; /* NULL leaves its waits untimed */
 };
 
-/* It reads nothing and its output is dropped. Any status but 0 is a failure. */
+/*
+ * It reads nothing and its output is dropped. Any status but 0 is a failure, whose message ends
+ * with the last that the command said on stderr. Work that a measured command leaves running is
+ * waited for and counted; if it does not end, it is killed and @run says so.
+ */
 int compare_command(const struct run_request *request, struct compare_process *run,
 		    struct error *error);
 
-enum {
-	COMMAND_OUTPUT_SIZE = 1024
-};
-
-/* Runs it unmeasured for at most two seconds, and gives the start of what it printed. */
-int compare_command_output(const char *text, char output[COMMAND_OUTPUT_SIZE], struct error *error);
+/* Runs it unmeasured for at most two seconds, and gives the one whole number that it printed. */
+int run_for_count(const char *text, uint64_t *count, struct error *error);
 
 #endif

@@ -5,16 +5,20 @@
 #include <sched.h>
 #include <signal.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "collect/control/priority.h"
 #include "collect/descriptors.h"
+#include "parse/task_files.h"
 
 enum {
 	STATUS_CANNOT_RUN = 126,
@@ -93,60 +97,222 @@ static int execute_at_once(void *context)
 	return status_of(errno);
 }
 
-/* posix_spawn() cannot put back the nice value or the limit on descriptors. */
-pid_t command_spawn(char *const argv[], const int stdio[3], struct error *error)
+/*
+ * Unlike fork(), this copies no page tables. posix_spawn() would do the same, but cannot put back
+ * the nice value or the limit on descriptors.
+ */
+static int spawn_shell(struct command *command, const char *prefix, const char *script,
+		       const int stdio[3], struct error *error)
 {
 	static _Alignas(max_align_t) char stack[64 * KIB];
+	char usual[] = "/bin/sh", on_path[] = "sh", option[] = "-c";
+	char *argv[] = { access(usual, X_OK) ? on_path : usual, option, NULL, NULL };
 	struct spawn spawn = { argv, stdio };
-	const pid_t pid = clone(execute_at_once, stack + sizeof(stack),
-				CLONE_VM | CLONE_VFORK | SIGCHLD, &spawn);
+	struct buffer text = { 0 };
 
-	return pid < 0 ? error_errno(error, "cannot run %s", argv[0]) : pid;
+	buffer_printf(&text, "%s%s", prefix, script);
+	argv[2] = text.data;
+	command->pid = clone(execute_at_once, stack + sizeof(stack),
+			     CLONE_VM | CLONE_VFORK | SIGCHLD, &spawn);
+	buffer_free(&text);
+	return command->pid < 0 ? error_errno(error, "cannot run %s", argv[0]) : 0;
 }
 
-int command_prepare(struct command *command, char *const argv[], const int stdio[3],
-		    struct error *error)
+static bool have_children(void)
+{
+	siginfo_t info;
+
+	return !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
+}
+
+/* It reads every process, but is needed only if we have children besides the command's. */
+static struct id_list list_children(void)
+{
+	struct id_list pids = { 0 };
+	size_t kept = 0;
+
+	kfile_list(&pids, "", "/proc");
+	for (size_t i = 0; i < pids.count; i++) {
+		struct process_stat stat;
+		struct thread leader;
+		struct span text;
+
+		if (kfile_read(&text, "/proc/%d/stat", pids.ids[i]) &&
+		    parse_task_stat(text, &leader, &stat) && stat.parent == getpid())
+			pids.ids[kept++] = pids.ids[i];
+	}
+	pids.count = kept;
+	return pids;
+}
+
+/* The guardian is a child of ours, and so is any that we inherited across execve(). */
+static void begin_adopting(struct command *command, const char *name)
+{
+	*command = (struct command){
+		.name = name, .gate = -1, .adopts = true, .has_siblings = have_children()
+	};
+	if (command->has_siblings)
+		command->siblings = list_children();
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+int command_hold(struct command *command, char *const argv[], const int stdio[3],
+		 struct error *error)
 {
 	int ends[2];
 
+	begin_adopting(command, argv[0]);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_errno(error, "cannot run %s", argv[0]);
-	*command = (struct command){ fork(), ends[0], argv[0] };
+	command->gate = ends[0];
+	command->pid = fork();
 	if (!command->pid) {
 		close(ends[0]);
 		execute_when_told(ends[1], argv, stdio);
 	}
 	close(ends[1]);
-	if (command->pid > 0)
-		return 0;
-	close(ends[0]);
-	return error_errno(error, "cannot run %s", argv[0]);
+	return command->pid < 0 ? error_errno(error, "cannot run %s", argv[0]) : 0;
+}
+
+static void add_usage(struct reaped *sum, const struct rusage *usage)
+{
+	sum->cpu_ns += rusage_cpu_ns(usage);
+	sum->faults += (uint64_t)(usage->ru_minflt + usage->ru_majflt);
+	sum->voluntary += (uint64_t)usage->ru_nvcsw;
+	sum->forced += (uint64_t)usage->ru_nivcsw;
+}
+
+/*
+ * The shell stops itself just before the script, so that its own start is not measured. Events
+ * could not be opened earlier anyway: root's first exec gains back the capabilities that we gave
+ * up, and the kernel strips such a task of its events.
+ */
+int command_hold_shell(struct command *command, const char *script, const int stdio[3],
+		       struct error *error)
+{
+	struct rusage usage;
+
+	begin_adopting(command, "sh");
+	if (spawn_shell(command, "kill -STOP $$; ", script, stdio, error))
+		return -1;
+	if (TEMP_FAILURE_RETRY(wait4(command->pid, &command->status, WUNTRACED, &usage)) < 0)
+		return error_errno(error, "cannot be waited for");
+	command->ended = !WIFSTOPPED(command->status);
+	if (!command->ended)
+		command->status = 0;
+	add_usage(&command->before_start, &usage);
+	return 0;
+}
+
+int command_run_shell(struct command *command, const char *script, const int stdio[3],
+		      struct error *error)
+{
+	*command = (struct command){ .name = "sh", .gate = -1, .start_ns = monotonic_ns() };
+	return spawn_shell(command, "", script, stdio, error);
 }
 
 int command_start(struct command *command, struct error *error)
 {
 	int failure = 0;
-	ssize_t got;
 
+	command->start_ns = monotonic_ns();
+	if (command->gate < 0) {
+		if (!command->ended)
+			kill(command->pid, SIGCONT);
+		return 0;
+	}
 	send(command->gate, "", 1, MSG_NOSIGNAL);
-	got = TEMP_FAILURE_RETRY(read(command->gate, &failure, sizeof(failure)));
-	close(command->gate);
-	if (got <= 0)
+	if (TEMP_FAILURE_RETRY(read(command->gate, &failure, sizeof(failure))) <= 0)
 		return 0;
 	errno = failure;
 	return error_errno(error, "cannot run %s", command->name);
 }
 
-bool command_list_children(int pid, int tid, struct id_list *children)
+bool command_has_exited(struct command *command)
 {
-	struct span text;
-	uint64_t child;
+	siginfo_t info = { 0 };
 
-	if (!kfile_read(&text, "/proc/%d/task/%d/children", pid, tid))
+	if (!command->exit_ns &&
+	    (waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid))
+		command->exit_ns = monotonic_ns();
+	return command->exit_ns != 0;
+}
+
+bool command_has_child(const struct command *command, int pid)
+{
+	const struct id_list *siblings = &command->siblings;
+
+	return command->adopts && !ARRAY_FIND(&pid, siblings->ids, siblings->count, order_by_int);
+}
+
+void command_reap(struct command *command)
+{
+	struct rusage usage;
+	int pid, status;
+
+	while ((pid = wait4(command->adopts ? -1 : command->pid, &status, WNOHANG, &usage)) > 0) {
+		if (pid == command->pid && !command->ended) {
+			command->ended = true;
+			command->status = status;
+			command->exit_ns = command->exit_ns ? command->exit_ns : monotonic_ns();
+		} else if (!command_has_child(command, pid)) {
+			continue;
+		}
+		command->end_ns = monotonic_ns();
+		add_usage(&command->reaped, &usage);
+	}
+}
+
+bool command_left_running(const struct command *command)
+{
+	struct id_list children;
+	bool found = false;
+
+	if (!command->ended || !command->adopts || !have_children())
 		return false;
-	while (scan_number(&text, &child))
-		*ARRAY_APPEND(children->ids, children->count) = (int)child;
-	return true;
+	if (!command->has_siblings)
+		return true;
+	children = list_children();
+	for (size_t i = 0; i < children.count; i++)
+		found |= command_has_child(command, children.ids[i]);
+	free(children.ids);
+	return found;
+}
+
+void command_report(const struct command *command, struct compare_process *run)
+{
+	const struct reaped *from = &command->before_start, *to = &command->reaped;
+	const uint64_t voluntary = clamped_delta(from->voluntary, to->voluntary);
+	const uint64_t forced = clamped_delta(from->forced, to->forced);
+	struct compare_count *counts = run->counts;
+
+	run->pid = command->pid;
+	compare_count_set(&counts[COMPARE_TASK_CLOCK], clamped_delta(from->cpu_ns, to->cpu_ns), 0,
+			  0);
+	compare_count_set(&counts[COMPARE_FAULTS], clamped_delta(from->faults, to->faults), 0, 0);
+	compare_count_set(&counts[COMPARE_VOLUNTARY], voluntary, 0, 0);
+	compare_count_set(&counts[COMPARE_FORCED], forced, 0, 0);
+	compare_count_set(&counts[COMPARE_SWITCHES], voluntary + forced, 0, 0);
+}
+
+int command_exit_status(const struct command *command)
+{
+	if (WIFSIGNALED(command->status))
+		return STATUS_SIGNAL_BASE + WTERMSIG(command->status);
+	return WEXITSTATUS(command->status);
+}
+
+void command_close(struct command *command)
+{
+	if (command->pid > 0 && !command->start_ns && !command->ended) {
+		kill(command->pid, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, 0));
+	}
+	if (command->adopts)
+		prctl(PR_SET_CHILD_SUBREAPER, 0);
+	if (command->gate >= 0)
+		close(command->gate);
+	free(command->siblings.ids);
 }
 
 void command_quote(char *line, size_t size, char *const argv[])
@@ -166,11 +332,4 @@ void command_quote(char *line, size_t size, char *const argv[])
 	if (text.length >= size)
 		memcpy(line + size - sizeof(cut), cut, sizeof(cut));
 	buffer_free(&text);
-}
-
-int command_exit_status(int wait_status)
-{
-	if (WIFSIGNALED(wait_status))
-		return STATUS_SIGNAL_BASE + WTERMSIG(wait_status);
-	return WEXITSTATUS(wait_status);
 }

@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Launching a command with the priority, limits and signals that we were started with. */
+/*
+ * Launching a command and waiting for it, for "-- COMMAND", --compare-run, --prepare and
+ * --requests alike. It gets the priority, limits and signals that we were started with.
+ *
+ * A command that is measured is created held back, so that it can be pinned and counters can be
+ * attached. While it runs we are a child subreaper, so its orphans become our children. Once we
+ * have waited for them all, the kernel has given us an exact account of the whole tree.
+ */
 #ifndef SCHEDTOP_COLLECT_CONTROL_COMMAND_H
 #define SCHEDTOP_COLLECT_CONTROL_COMMAND_H
 
@@ -7,41 +14,74 @@
 
 #include "base/error.h"
 #include "collect/kfile.h"
+#include "model/sample/compare_sample.h"
+
+/* From wait4(2). */
+struct reaped {
+	uint64_t cpu_ns;
+	uint64_t faults;
+	uint64_t voluntary;
+	uint64_t forced;
+};
 
 struct command {
 	pid_t pid;
-	int gate; /* the child waits on this before it executes, and answers on it if it cannot */
 	const char *name;
+	bool ended; /* its first process has exited, and has been waited for */
+	int status; /* of that process, from wait(2) */
+	uint64_t start_ns;
+	uint64_t exit_ns;     /* when its first process was found to have exited; 0 until then */
+	uint64_t end_ns;      /* when the latest of its processes was waited for */
+	struct reaped reaped; /* of all those */
+
+	int gate; /* the child waits on this socket, and answers if it cannot execute; or -1 */
+	struct reaped before_start; /* what a shell used before it was let go */
+	bool adopts;
+	bool has_siblings;	 /* we had other children when it was launched... */
+	struct id_list siblings; /* ... and these are they, ascending */
 };
 
 /*
- * Notes which signals came ignored or blocked, for the command to inherit, and unblocks them for
- * us. Call it before any handler is installed.
+ * Notes which signals came ignored or blocked, for commands to inherit, and unblocks them for us.
+ * Call it before any handler is installed.
  */
 void command_save_signals(void);
 
 /*
- * Forks, but holds the child back so that counters can be attached to it. @stdio gives its
- * standard input, output and error; -1 leaves one as ours.
+ * Each of these creates a command, which needs command_close() even after a failure. @stdio gives
+ * its standard input, output and error; -1 leaves one as ours.
+ *
+ * The first two hold it back until command_start(). A shell that cannot parse @script has already
+ * ended by then. The third is for a command that is not measured: it runs at once, and we leave
+ * its orphans alone, since starting a server may be its job.
  */
-int command_prepare(struct command *command, char *const argv[], const int stdio[3],
-		    struct error *error);
-/* Lets it go. If it cannot be executed, it exits as in a shell: 127 if not found, else 126. */
+int command_hold(struct command *command, char *const argv[], const int stdio[3],
+		 struct error *error);
+int command_hold_shell(struct command *command, const char *script, const int stdio[3],
+		       struct error *error);
+int command_run_shell(struct command *command, const char *script, const int stdio[3],
+		      struct error *error);
+
+/* If it cannot be executed, it exits as in a shell: with 127 if it was not found, or else 126. */
 int command_start(struct command *command, struct error *error);
 
-/*
- * Both steps in one, and quicker, since no page tables are copied. Gives the child's PID, or -1.
- * One that cannot be executed exits as above, and there is no error.
- */
-pid_t command_spawn(char *const argv[], const int stdio[3], struct error *error);
+/* Whether its first process has exited. That is left a zombie, whose counters can still be read. */
+bool command_has_exited(struct command *command);
+/* Waits for those of its processes that have exited, without blocking. */
+void command_reap(struct command *command);
+/* Whether it has ended, and some of its orphans have not. */
+bool command_left_running(const struct command *command);
+/* Whether @pid, a child of ours, belongs to the command. */
+bool command_has_child(const struct command *command, int pid);
 
-/* Appends the children of one thread. Fails if it is gone, or without CONFIG_PROC_CHILDREN. */
-bool command_list_children(int pid, int tid, struct id_list *children);
+/* Fills in what the kernel has reported of it. That is all of it, unless it left work running. */
+void command_report(const struct command *command, struct compare_process *run);
+/* As a shell would report it. */
+int command_exit_status(const struct command *command);
+/* Kills a command that was never started. Any other is left as it is. */
+void command_close(struct command *command);
 
 /* As one would type it into a shell. If it does not fit, it ends in "...". */
 void command_quote(char *line, size_t size, char *const argv[]);
-
-/* A status from wait(2) as a shell would report it. */
-int command_exit_status(int wait_status);
 
 #endif

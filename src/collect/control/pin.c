@@ -1,17 +1,26 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Each thread's own mask is saved before it is pinned, and the guardian puts them back if we die.
+ *
+ * Children inherit a pin, so they must be found and freed too. A child that has become a daemon
+ * cannot be told from a stranger by its parent, its session or its mask. So a pinned process also
+ * gets a mark that its children inherit: a soft RLIMIT_LOCKS that is made from its PID. The kernel
+ * has not enforced that limit since Linux 2.4.25, and it is put back with the mask.
+ */
 #include "collect/control/pin.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "collect/control/command.h"
 #include "collect/control/guardian.h"
 #include "collect/control/privilege.h"
 #include "collect/kfile.h"
@@ -20,7 +29,8 @@
 enum {
 	/* A thread born during one pass may have its creator's old mask, and takes another. */
 	MAX_PASSES = 16,
-	MAX_GENERATIONS = 32
+	MAX_GENERATIONS = 32,
+	FIRST_MARK = 1 << 30
 };
 
 struct saved_mask {
@@ -37,12 +47,13 @@ struct pinned_process {
 	struct saved_mask leader; /* whose mask goes to those born while it is pinned */
 	struct saved_mask *masks; /* by tid */
 	size_t nr_masks;
-	uint64_t since_ticks;
+	struct rlimit locks; /* as it was before the mark */
 };
 
 struct pin {
-	struct pinned_process *processes;
+	struct pinned_process *processes; /* by pid */
 	size_t count;
+	uint64_t since_ticks;
 };
 
 bool pin_get_affinity(int tid, struct cpumask *cpus)
@@ -87,7 +98,8 @@ int pin_task(int tid, const struct cpumask *cpus, struct error *error)
 	return 0;
 }
 
-static bool read_start(int pid, int tid, uint64_t *start_ticks)
+/* Gives its parent, or -1 if it has gone. */
+static int read_start(int pid, int tid, uint64_t *start_ticks)
 {
 	struct process_stat process;
 	struct thread thread;
@@ -95,9 +107,25 @@ static bool read_start(int pid, int tid, uint64_t *start_ticks)
 
 	if (!kfile_read(&text, "/proc/%d/task/%d/stat", pid, tid) ||
 	    !parse_task_stat(text, &thread, &process))
-		return false;
+		return -1;
 	*start_ticks = thread.start_ticks;
-	return true;
+	return process.parent;
+}
+
+/* As prlimit(2). Another user's process takes CAP_SYS_RESOURCE. */
+static bool swap_locks_limit(int pid, const struct rlimit *new, struct rlimit *old)
+{
+	int result;
+
+	privilege_raise(PRIVILEGE_SCHEDULE);
+	result = prlimit(pid, RLIMIT_LOCKS, new, old);
+	privilege_lower();
+	return !result;
+}
+
+static rlim_t mark_of(const struct pinned_process *process)
+{
+	return FIRST_MARK + (rlim_t)process->pid;
 }
 
 /* sched_getaffinity() leaves out the CPUs that are offline, which the task would lose for good. */
@@ -114,7 +142,7 @@ static bool save_mask(int pid, int tid, struct saved_mask *mask)
 {
 	struct cpumask cpus;
 
-	if (!read_start(pid, tid, &mask->start_ticks) || !read_whole_mask(pid, tid, &cpus))
+	if (read_start(pid, tid, &mask->start_ticks) < 0 || !read_whole_mask(pid, tid, &cpus))
 		return false;
 	mask->tid = tid;
 	mask->cpus = cpumask_intern(&cpus);
@@ -132,7 +160,7 @@ static int save_process(struct pinned_process *process, struct error *error)
 	for (size_t i = 0; i < tids.count; i++)
 		if (save_mask(process->pid, tids.ids[i], &mask))
 			*ARRAY_APPEND(process->masks, process->nr_masks) = mask;
-	process->since_ticks = ticks_since_boot();
+	swap_locks_limit(process->pid, NULL, &process->locks);
 	free(tids.ids);
 	return 0;
 }
@@ -183,6 +211,10 @@ static int pin_process(const struct pinned_process *process, struct error *error
 	bool changed = true;
 	int result = 0;
 
+	if (process->locks.rlim_max >= mark_of(process))
+		swap_locks_limit(process->pid,
+				 &(struct rlimit){ mark_of(process), process->locks.rlim_max },
+				 NULL);
 	for (int pass = 0; pass < MAX_PASSES && changed && !result; pass++) {
 		changed = false;
 		kfile_list(&tids, "", "/proc/%d/task", process->pid);
@@ -206,16 +238,18 @@ static bool is_same_thread(int pid, const struct saved_mask *mask)
 {
 	uint64_t start_ticks;
 
-	return mask && read_start(pid, mask->tid, &start_ticks) && start_ticks == mask->start_ticks;
+	return mask && read_start(pid, mask->tid, &start_ticks) >= 0 &&
+	       start_ticks == mask->start_ticks;
 }
 
-/* Unpins the threads and descendants of @pid that inherited the pin. Says if there were any. */
-static bool unpin_descendants(const struct pinned_process *process, int pid, int generation)
+/* Gives the main thread's old mask to each thread of @pid that was born with the pin. */
+static bool unpin_newborn(const struct pinned_process *process, int pid)
 {
-	struct id_list tids = { 0 }, children = { 0 };
+	struct id_list tids = { 0 };
 	bool changed = false;
-	uint64_t start_ticks;
 
+	if (!process->leader.cpus || cpumask_equal(process->leader.cpus, &process->cpus))
+		return false;
 	kfile_list(&tids, "", "/proc/%d/task", pid);
 	for (size_t i = 0; i < tids.count; i++) {
 		const int tid = tids.ids[i];
@@ -224,42 +258,73 @@ static bool unpin_descendants(const struct pinned_process *process, int pid, int
 		    !is_same_thread(pid,
 				    ARRAY_FIND(&tid, process->masks, process->nr_masks, by_tid)))
 			changed |= !set_affinity(tid, process->leader.cpus);
-		command_list_children(pid, tid, &children);
 	}
-	for (size_t i = 0; i < children.count && generation < MAX_GENERATIONS; i++)
-		if (read_start(children.ids[i], children.ids[i], &start_ticks) &&
-		    start_ticks >= process->since_ticks)
-			changed |= unpin_descendants(process, children.ids[i], generation + 1);
-	free(children.ids);
 	free(tids.ids);
 	return changed;
 }
 
-static void restore_process(const struct pinned_process *process)
+/* The pinned process that is @pid, or that it descends from through parents born since the pin. */
+static const struct pinned_process *pinned_ancestor(const struct pin *pin, int pid)
 {
-	if (!is_same_thread(process->pid, &process->leader))
-		return;
-	for (size_t i = 0; i < process->nr_masks; i++) {
-		const struct saved_mask *mask = &process->masks[i];
+	for (int generation = 0; pid > 0 && generation < MAX_GENERATIONS; generation++) {
+		const struct pinned_process *process =
+			ARRAY_FIND(&pid, pin->processes, pin->count, order_by_int);
+		uint64_t start_ticks = 0;
 
-		if (is_same_thread(process->pid, mask) && !has_affinity(mask->tid, mask->cpus))
-			set_affinity(mask->tid, mask->cpus);
-	}
-	if (cpumask_equal(process->leader.cpus, &process->cpus))
-		return;
-	for (int pass = 0; pass < MAX_PASSES; pass++)
-		if (!unpin_descendants(process, process->pid, 0))
+		if (process && is_same_thread(pid, &process->leader))
+			return process;
+		pid = read_start(pid, pid, &start_ticks);
+		if (start_ticks < pin->since_ticks)
 			break;
+	}
+	return NULL;
+}
+
+/*
+ * Gives whether it had anything to put back. Where we may not set the mark, or a child has set its
+ * own limits, the parents still lead to the pinned process.
+ */
+static bool unpin_heir(const struct pin *pin, int pid)
+{
+	const struct pinned_process *process = NULL;
+	struct rlimit limit = { 0 };
+
+	swap_locks_limit(pid, NULL, &limit);
+	if (limit.rlim_cur > FIRST_MARK && limit.rlim_cur <= INT_MAX)
+		process = ARRAY_FIND(&(int){ (int)(limit.rlim_cur - FIRST_MARK) }, pin->processes,
+				     pin->count, order_by_int);
+	if (!process) {
+		process = pinned_ancestor(pin, pid);
+		return process && unpin_newborn(process, pid);
+	}
+	unpin_newborn(process, pid);
+	limit.rlim_cur = MIN(process->locks.rlim_cur, limit.rlim_max);
+	return swap_locks_limit(pid, &limit, NULL);
 }
 
 static void restore_all(void *context)
 {
 	const struct pin *pin = context;
+	struct id_list pids = { 0 };
+	bool changed = true;
 
 	privilege_raise(PRIVILEGE_SEE_TASKS);
 	for (size_t i = 0; i < pin->count; i++)
-		restore_process(&pin->processes[i]);
+		for (size_t k = 0; k < pin->processes[i].nr_masks; k++) {
+			const struct saved_mask *mask = &pin->processes[i].masks[k];
+
+			if (is_same_thread(pin->processes[i].pid, mask) &&
+			    !has_affinity(mask->tid, mask->cpus))
+				set_affinity(mask->tid, mask->cpus);
+		}
+	for (int pass = 0; pass < MAX_PASSES && changed; pass++) {
+		changed = false;
+		kfile_list(&pids, "", "/proc");
+		for (size_t i = 0; i < pids.count; i++)
+			changed |= unpin_heir(pin, pids.ids[i]);
+	}
 	privilege_lower();
+	free(pids.ids);
 }
 
 static bool is_excused(const struct pinned_process *process)
@@ -298,6 +363,8 @@ struct pin *pin_apply(const struct pin_request *requests, size_t count, struct e
 						 .may_have_exited = requests[i].may_have_exited,
 						 .cpus = *requests[i].cpus,
 						 .lock_fd = -1 };
+	ARRAY_SORT(pin->processes, pin->count, order_by_int);
+	pin->since_ticks = ticks_since_boot();
 	privilege_raise(PRIVILEGE_SEE_TASKS);
 	result = save_and_pin(pin, error);
 	privilege_lower();

@@ -1,30 +1,133 @@
 /* SPDX-License-Identifier: MIT */
-/* The processes that belong to a workload on this machine, as they come and go. */
+/*
+ * Following the processes of a workload as they come and go, and adding up what they use. The
+ * sides of a comparison and a launched command are all followed this way. members.c says how.
+ *
+ * Where hidepid applies, raise PRIVILEGE_SEE_TASKS around these calls.
+ */
 #ifndef SCHEDTOP_COLLECT_WORKLOAD_MEMBERS_H
 #define SCHEDTOP_COLLECT_WORKLOAD_MEMBERS_H
 
 #include "collect/cgroup/mounts.h"
-#include "collect/kfile.h"
+#include "collect/control/command.h"
+#include "collect/proc/thread_files.h"
 #include "collect/workload/process_infos.h"
 #include "model/groups/workload.h"
+#include "model/sample/compare_sample.h"
+#include "model/sample/sample.h"
 
-struct workload_members {
-	struct workload workload; /* a cgroup's name is its whole path here */
-	struct id_list pids;	  /* ascending; neither zombies nor schedtop itself */
+struct compare_events;
 
+struct usage {
+	int64_t cpu_ns;
+	int64_t faults;
+};
+
+struct member_thread {
+	struct known_thread known;
+	struct thread latest;	     /* as it was when it had last run; its tid is 0 until then */
+	struct thread_state sampled; /* for the caller: as a sample last had it */
+};
+
+struct member {
+	int pid;
+	uint64_t start_ticks;
+	bool was_read;
+
+	/* As it was at the last read. */
+	char comm[COMM_SIZE];
+	const struct process_info *info; /* may be NULL */
+	struct intern_set held;		 /* @info */
+	int parent;
+	bool zombie;
+	bool had_threads; /* more than one, at some read */
+	bool gone;
+	bool ignores_sigchld;
+
+	/* The kernel's totals at the last read: its own, and of the children that it waited for. */
+	struct usage own, reaped;
+	uint64_t used_ns; /* between the last two reads */
+	struct id_list tids;
+	struct member_thread *threads; /* one for each of those */
+	struct kfile stat_file;
+
+	/* For the caller. */
+	struct compare_events *events; /* closed and freed with the member */
+	const struct command_program *program;
+	uint64_t sampled_ns; /* its CPU time when a sample last had any of its threads */
+	bool in_sample;
+};
+
+struct members {
+	struct workload workload;      /* a cgroup's name is its whole path here */
+	const struct command *command; /* if they are the descendants of one that we launched */
+
+	struct member *list; /* parents come before their children */
+	size_t count;
+	struct id_list pids; /* ascending; after a read, exactly those of @list */
+	struct member *gone; /* since members_forget_gone() */
+	size_t nr_gone;
+
+	/* Since the first read; for a launched command, since it was forked. */
+	struct usage own;   /* what the members' own counters were seen to gain */
+	struct usage total; /* with what only their parents were told of; in a tree alone */
+	uint64_t thread_counters[NR_THREAD_COUNTERS];
+	struct cpumask ran; /* where reads have found their threads */
+
+	/* Between the last two reads, some CPU time may have gone uncounted. */
+	bool lost;
+	/* Some went uncounted at a time that is not known. */
+	bool lost_earlier;
+	/* A threaded cgroup, which may have only some threads of each process. */
+	bool threaded;
+
+	/* The rest is for members.c. */
 	struct cgroup_mounts mounts;
+	struct id_list cgroup_tids; /* ascending */
 	struct process_infos infos;
-	uint64_t root_key; /* process_info_key() of the PID that was named, in case it is reused */
+	uint64_t root_key;	 /* process_info_key() of a tree's root, as its PID may be reused */
+	struct id_list examined; /* every process at the last listing of /proc */
+	uint64_t last_pids[2];	 /* the latest PID handed out, at the last two listings */
+	struct kfile loadavg;
+	uint64_t nr_reads;
+	uint64_t newborn_ticks; /* a process that started at or after this counts from its birth */
+	struct usage offset;	/* see add_up() */
+	uint32_t present;	/* the thread counters that this kernel has; 0 until one is read */
+	bool timed;		/* some thread has had a run time other than 0 */
 };
 
 /*
- * Fails, suggesting near matches, if there is no such process or cgroup, and then needs no closing.
- * A cgroup may exist and be empty. Where hidepid applies, raise PRIVILEGE_SEE_TASKS around these.
+ * Checks that the workload exists on this machine, and completes a cgroup's short name. The error
+ * suggests near matches. A cgroup may exist and be empty.
  */
-int workload_members_open(struct workload_members *members, const struct workload *workload,
-			  struct error *error);
-/* Lists them again. For a name or a tree, that reads one file of every process. */
-void workload_members_update(struct workload_members *members);
-void workload_members_close(struct workload_members *members);
+int workload_find_live(struct workload *workload, struct error *error);
+
+/* Both list the members, and count nothing yet. After a failure there is nothing to close. */
+int members_open(struct members *members, const struct workload *workload, struct error *error);
+void members_open_command(struct members *members, const struct command *command);
+void members_close(struct members *members);
+
+/* Adds the processes that have joined. */
+void members_list(struct members *members);
+/* Lists them, reads each, and brings the totals up to date. */
+void members_read(struct members *members);
+/* The same for a tree, at a cost that depends only on how many have run or been born. */
+void members_read_quickly(struct members *members);
+void members_forget_gone(struct members *members);
+
+/* False for the descendants of a workload that is one PID, which add only to the total. */
+bool members_includes(const struct members *members, const struct member *member);
+/* False for a member's thread that was outside the cgroup at the last listing. */
+bool members_includes_thread(const struct members *members, int tid);
+/* The CPU time and faults of the workload itself. */
+struct usage members_usage(const struct members *members);
+/*
+ * Sets the counts that the kernel keeps for every task. They are lower bounds if the reads saw
+ * less than @cpu_ns. Those that @events count are left alone; that may be NULL.
+ */
+void members_report(const struct members *members, uint64_t cpu_ns,
+		    const struct compare_events *events, struct compare_count *counts);
+/* The waits that BPF timed, of the members and of those that have gone. @log may be NULL. */
+struct side_waits members_waits(const struct members *members, const struct latency_log *log);
 
 #endif

@@ -7,7 +7,7 @@
 #ifndef SCHEDTOP_COLLECT_WORKLOAD_PROCESS_INFOS_H
 #define SCHEDTOP_COLLECT_WORKLOAD_PROCESS_INFOS_H
 
-#include "model/groups/process_info.h"
+#include "model/sample/thread.h"
 
 /* Zero-initialise one. */
 struct process_infos {
