@@ -75,7 +75,7 @@ struct scene {
 #define OTHER_CPUS_FULL \
 	SPINNER("one", 1, "1", 1), SPINNER("two", 2, "2", 1), SPINNER("three", 3, "3", 1)
 
-static const struct machine machine = { .hz = 250, .user_hz = 100, .schedstat_version = 17 };
+static struct machine machine = { .hz = 250, .user_hz = 100, .schedstat_version = 17 };
 
 static inline const struct cpumask *cpus_of(const char *list)
 {

@@ -166,9 +166,24 @@ TEST(schedtop_itself_is_neither_culprit_nor_excuse)
 	scene.actors[0].wait = 0.8;
 	scene.actors[5] =
 		(struct actor){ DOES("schedtop", 0, "0-3", 0.5, 0), .priority = -20, .sleeps = 1 };
+	machine.pid = FIRST_TID + 12;
 	expect(&scene, "noisy-neighbour 0");
 	scene.actors[1] = (struct actor)ACTOR("idler", 0, "0", 0, 0);
+	machine.pid = FIRST_TID + 5;
 	expect(&scene, "");
+	machine.pid = 0;
+}
+
+TEST(a_program_that_is_only_named_schedtop_is_blamed_like_any_other)
+{
+	struct scene scene = neighbours;
+
+	scene.actors[1].comm = "schedtop";
+	scene.actors[5] = (struct actor){ DOES("schedtop", 1, "1", 0.01, 0), .sleeps = 1,
+					  .cgroup = "/batch" };
+	machine.pid = FIRST_TID + 12;
+	expect(&scene, "noisy-neighbour 0");
+	machine.pid = 0;
 }
 
 TEST(a_neighbour_that_gives_way_is_not_blamed_on_an_estimate)
@@ -581,6 +596,7 @@ int main(void)
 		cmocka_unit_test(one_interval_proves_only_a_neighbour_with_the_longer_runs),
 		cmocka_unit_test(a_task_that_has_just_started_is_no_victim),
 		cmocka_unit_test(schedtop_itself_is_neither_culprit_nor_excuse),
+		cmocka_unit_test(a_program_that_is_only_named_schedtop_is_blamed_like_any_other),
 		cmocka_unit_test(a_neighbour_that_gives_way_is_not_blamed_on_an_estimate),
 		cmocka_unit_test(a_quota_is_blamed_before_a_neighbour),
 		cmocka_unit_test(each_setting_of_a_task_is_named),

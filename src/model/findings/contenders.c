@@ -26,15 +26,18 @@ static void add_task(struct contenders *contenders, struct map *by_key,
 {
 	const double elapsed_s = seconds(interval->elapsed_ns);
 	const double run_s = seconds(task->counters[THREAD_RUN_NS]);
-	const uint64_t key = key_of(task, task->cgroup);
+	const bool is_us = interval->machine->pid && task->pid == interval->machine->pid;
+	/* Another process may have our name, and must not share our exemption. */
+	const uint64_t key = key_of(task, task->cgroup) + is_us;
 	struct contender *contender;
 	size_t at;
 
 	if (!contenders->items || !map_get(by_key, key, &at)) {
 		at = contenders->count;
 		map_set(by_key, key, at);
-		*ARRAY_APPEND(contenders->items, contenders->count) =
-			(struct contender){ .name = task_process_name(task), .top = task };
+		*ARRAY_APPEND(contenders->items, contenders->count) = (struct contender){
+			.name = task_process_name(task), .top = task, .is_us = is_us
+		};
 	}
 	contender = &contenders->items[at];
 	if (task->cgroup == contender->top->cgroup && demand_ns(task) >= demand_ns(contender->top))
@@ -148,9 +151,4 @@ const struct contender *contenders_find(const struct contenders *contenders,
 	     map_get(&contenders->by_name, name_key(culprit->comm, culprit->cgroup), &at)))
 		return &contenders->items[at];
 	return NULL;
-}
-
-bool contender_is_schedtop(const struct contender *contender)
-{
-	return !strcmp(contender->name, "schedtop");
 }

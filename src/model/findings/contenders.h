@@ -17,6 +17,9 @@ struct contender {
 	size_t nr_runnable; /* at the end of the interval */
 	/* Its process has other threads too that ran or waited, with another policy or priority. */
 	bool partial;
+	/* The schedtop that took the samples. Its polls delay others, but are no fault to report.
+	 */
+	bool is_us;
 	/* Summed over the threads, as fractions of the interval. */
 	double run;
 	double wait;
@@ -42,9 +45,6 @@ void contenders_free(struct contenders *contenders);
 /* NULL if the culprit is no task, or one that no poll saw. */
 const struct contender *contenders_find(const struct contenders *contenders,
 					const struct culprit *culprit);
-
-/* Its own polls delay others too, but they are no fault of the machine's. */
-bool contender_is_schedtop(const struct contender *contender);
 
 /*
  * How long its threads run between two sleeps. The mean is weighted by run time, so that a helper

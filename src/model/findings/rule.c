@@ -101,7 +101,7 @@ const struct contender *next_victim(const struct rule_context *context,
 		const struct contender *victim = &all->items[at];
 
 		if (!victim->top->kernel && !task_is_explained(context, victim->top) &&
-		    !contender_is_schedtop(victim))
+		    !victim->is_us)
 			return victim;
 	}
 	return NULL;

@@ -86,7 +86,7 @@ static double *waits_behind(const struct rule_context *context, struct victim *v
 			contenders_find(&context->contenders, &culprits.items[i]);
 		const double share = seconds(culprits.items[i].wait_ns) / context->elapsed_s;
 
-		if (other && contender_is_schedtop(other))
+		if (other && other->is_us)
 			victim->wait -= share;
 		else if (other && other != victim->contender)
 			behind[other - context->contenders.items] += share;

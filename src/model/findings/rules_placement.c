@@ -309,7 +309,7 @@ static bool every_cpu_is_wanted(const struct rule_context *context)
 	for_each_task(task, context)
 		if (is_waiter(context, task) && !task->kernel &&
 		    contender_of(context, task)->wait >= PRINCIPAL_WAIT_SHARE &&
-		    !contender_is_schedtop(contender_of(context, task)))
+		    !contender_of(context, task)->is_us)
 			cpumask_remove(&unwanted, task->affinity);
 	cpumask_for_each(id, &unwanted)
 		if (load_of(context, id)->queue < OVERLOADED_QUEUE)
@@ -323,7 +323,7 @@ static double harmless_queue(const struct rule_context *context)
 	double queue = 0;
 
 	for_each_contender(contender, context)
-		if (contender_is_schedtop(contender))
+		if (contender->is_us)
 			queue += contender_demand(contender);
 	for_each_victim(contender, context, WAITER_SHARE)
 		if (task_is_background(context->interval, contender->top))

@@ -130,7 +130,7 @@ static struct heavier find_heavier(const struct rule_context *context,
 		const double behind = seconds(culprits.items[i].wait_ns) / context->elapsed_s;
 		struct entity own, others;
 
-		if (!other || contender_is_schedtop(other) ||
+		if (!other || other->is_us ||
 		    !entities_competing(context->interval, victim->top, other->top, &own,
 					&others) ||
 		    others.weight < ratio * own.weight)
