@@ -28,6 +28,7 @@ fishcompletiondir = $(datadir)/fish/vendor_completions.d
 dist_fishcompletion_DATA = data/completion/schedtop.fish
 systemdunitdir = $(prefix)/lib/systemd/system
 dist_doc_DATA = \
+	NEWS \
 	README.md \
 	docs/architecture.md \
 	docs/command.md \
@@ -42,6 +43,7 @@ dist_doc_DATA = \
 	docs/recording.md \
 	docs/troubleshooting.md
 EXTRA_DIST = \
+	CONTRIBUTING.md \
 	quickstart \
 	data/debian \
 	data/make-deb \
@@ -169,6 +171,9 @@ else
 	@echo 'The tests need cmocka (libcmocka-dev): install it, and run configure again.' >&2; exit 1
 endif
 
+check-quick: all test-programs
+	$(RUN_TESTS) unit cli
+
 check-vm: all $(test_helpers)
 	$(RUN_TESTS) vm
 
@@ -181,7 +186,13 @@ bench: all $(test_helpers)
 fuzz:
 	+SCHEDTOP_BUILD=$(abs_builddir) $(srcdir)/tests/fuzz/run $(FUZZ_SECONDS)
 
+# bear sees only the files that are compiled, so all of them are.
+compile_commands.json: Makefile
+	$(MAKE) mostlyclean
+	bear --output $@ -- $(MAKE) all test-programs
+DISTCLEANFILES = compile_commands.json
+
 deb: dist
 	$(srcdir)/data/make-deb $(distdir).tar.xz
 
-.PHONY: test-programs check-vm check-package bench fuzz deb
+.PHONY: test-programs check-quick check-vm check-package bench fuzz deb
