@@ -11,6 +11,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/files.h"
 #include "cli/help.h"
 #include "cli/outputs.h"
 #include "cli/workloads.h"
@@ -60,7 +61,7 @@ static int show_source(const struct options *options, struct source *source, str
 	struct error ignored;
 	int result;
 
-	if ((plan->file.path || plan->rotation.folder) && source_begin_record(source, plan, error))
+	if ((plan->file.path || plan->folder) && source_begin_record(source, plan, error))
 		return -1;
 	source_follow(source);
 	result = show(options,
@@ -200,6 +201,8 @@ static int run(const struct options *options)
 	int status = 0, result;
 
 	privilege_init(measures && !options->sysroot);
+	if (options->record.mode)
+		output_set_mode(options->record.mode);
 	if (options->sysroot)
 		kfile_set_root(options->sysroot);
 	else if (source <= SOURCE_PIDS && !options->keep_priority)
@@ -237,7 +240,8 @@ int main(int argc, char **argv)
 	loop_catch_write_faults();
 	/* If it came ignored, no child could be waited for. */
 	loop_watch_signal(SIGCHLD);
-	if (options_parse(&options, argc, argv, dashboard_is_possible(), &error))
+	if (options_parse(&options, argc, argv, dashboard_is_possible(), &error) ||
+	    files_check(&options, &error))
 		warning("%s%s", error.message,
 			strstr(error.message, "did you mean") ? "" : "; see schedtop --help");
 	else

@@ -2,6 +2,7 @@
 #include "cli/record_options.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static bool parse_mode(const char *text, mode_t *mode)
 {
@@ -21,12 +22,12 @@ int record_options_take(struct record_options *options, enum option_id id, const
 	if (id == OPT_RECORD)
 		plan->file.path = argument;
 	else if (id == OPT_RECORD_DIR)
-		plan->rotation.folder = argument;
+		plan->folder = argument;
 	else if (id == OPT_METRICS_FILE)
 		options->metrics_file = argument;
-	else if (id == OPT_KEEP && !retention_parse(&plan->rotation.keep, argument))
-		wanted = "an age or a size, such as 7d, 12h, 500M or 2G";
-	else if (id == OPT_RECORD_MODE && !parse_mode(argument, &plan->file.mode))
+	else if (id == OPT_KEEP)
+		return retention_parse(&plan->keep, argument, error);
+	else if (id == OPT_RECORD_MODE && !parse_mode(argument, &options->mode))
 		wanted = "a file's mode in octal, such as 640 or 644";
 	else if ((id == OPT_FROM || id == OPT_TO) &&
 		 !time_spec_parse(span_of(argument),
@@ -44,10 +45,8 @@ int record_options_settle(struct record_options *options, const bool *given, str
 
 	if (given[OPT_KEEP] && !given[OPT_RECORD_DIR])
 		return error_set(error, "--keep is for --record-dir");
-	if ((given[OPT_RECORD_MODE] || given[OPT_DASHBOARD]) && !records)
-		return error_set(
-			error, "--%s is for --record and --record-dir",
-			option_specs[given[OPT_DASHBOARD] ? OPT_DASHBOARD : OPT_RECORD_MODE].name);
+	if (given[OPT_DASHBOARD] && !records)
+		return error_set(error, "--dashboard is for --record and --record-dir");
 	if (given[OPT_DASHBOARD] && plan->file.path && span_is(span_of(plan->file.path), "-"))
 		return error_set(error, "--dashboard needs standard output, so record to a file");
 	if (given[OPT_METRICS_FILE] &&
@@ -56,7 +55,6 @@ int record_options_settle(struct record_options *options, const bool *given, str
 		return error_set(error,
 				 "--metrics-file goes alone, or with --record or --record-dir");
 	plan->file.force = given[OPT_FORCE];
-	plan->rotation.mode = plan->file.mode ? plan->file.mode : PRIVATE_FILE_MODE;
 	plan->needs_intervals = given[OPT_METRICS_FILE];
 	return 0;
 }

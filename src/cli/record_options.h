@@ -4,13 +4,14 @@
 #define SCHEDTOP_CLI_RECORD_OPTIONS_H
 
 #include "cli/option_table.h"
-#include "engine/recordings/record.h"
-#include "engine/recordings/time_range.h"
+#include "engine/record.h"
+#include "engine/time_range.h"
 
 /* Zero-initialise one. */
 struct record_options {
 	struct record_plan plan;
 	const char *metrics_file;
+	mode_t mode; /* of every private file; 0 if it was not given */
 	struct time_range range;
 };
 

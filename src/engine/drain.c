@@ -35,22 +35,23 @@ int drain_samples(struct source *source, const char *label, sample_fn each, void
 {
 	struct timeline *timeline = &source->timeline;
 	struct progress progress = { .label = label };
-	size_t count = 0;
+	size_t position = timeline->begin, count = 0;
 	int result = source_start(source, error);
 
-	while (!result && (timeline->begin < timeline->end || !source->ended)) {
-		const size_t position = timeline->begin;
-		const struct sample *sample = timeline_sample(timeline, position);
+	while (!result && (position < timeline->end || !source->ended)) {
+		struct sample *sample = timeline_sample_to_copy(timeline, position);
 
 		if (position == timeline->end) {
 			result = await_more(source, error);
 			continue;
 		}
-		if (sample)
+		/* The sample itself is kept, to tell whether any are missing before the next. */
+		if (sample) {
 			result = each(context, sample, position, error);
-		count += sample != NULL;
-		timeline_forget_before(timeline, position + 1);
-		show_progress(&progress, source, position);
+			timeline_forget_before(timeline, position);
+			count++;
+		}
+		show_progress(&progress, source, position++);
 	}
 	progress_clear(&progress);
 	return result || count > 1 ? MIN(result, 0) : source_explain_emptiness(source, error);

@@ -12,7 +12,7 @@ enum {
 	DRAIN_ENOUGH = 1
 };
 
-typedef int (*sample_fn)(void *context, const struct sample *sample, size_t position,
+typedef int (*sample_fn)(void *context, struct sample *sample, size_t position,
 			 struct error *error);
 typedef int (*frame_fn)(void *context, const struct frame *frame, struct error *error);
 

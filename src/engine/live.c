@@ -77,6 +77,9 @@ int live_poll(struct live *live, struct error *error)
 	if (!sample)
 		return -1;
 	sample->late_ns = (struct optional){ lateness_ns(live, sample), true };
+	if (live->latest)
+		sample->clock_steps = live->latest->clock_steps +
+				      (sample_clock_step_s(live->latest, sample) != 0);
 	sample_release(live->latest);
 	live->latest = sample;
 	schedule(live);

@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "collect/proc/system.h"
 #include "engine/loop.h"
-#include "store/folder/folder.h"
 
 /* History, for rewinding: a few minutes of any machine. */
 #define HISTORY_BASE (2 * MIB)
@@ -59,11 +58,9 @@ static void admit_records(struct source *source)
 static void describe_machine(struct source *source, int hz)
 {
 	const struct archive *archive = &source->archive;
-	struct error ignored;
 	const struct header *header =
-		archive->recording
-			? recording_header(archive->recording, source->timeline.begin, &ignored)
-			: NULL;
+		archive->recording ? recording_header(archive->recording, source->timeline.begin)
+				   : NULL;
 
 	source->machine = header ? header->machine : archive->dumps.machine;
 	if (hz && source->machine.hz_assumed) {
@@ -89,6 +86,8 @@ static int cut_to_range(struct source *source, struct error *error)
 	if (source->iterations && source->iterations < timeline->end - timeline->begin)
 		timeline_forget_from(timeline, timeline->begin + (size_t)source->iterations + 1);
 	source->first_position = timeline->begin;
+	/* The search may have met damage outside the range. */
+	timeline->met_damage = false;
 	return 0;
 }
 
@@ -136,7 +135,7 @@ int source_open_replay(struct source *source, const char *const *paths, size_t n
 void source_follow(struct source *source)
 {
 	if (!source->archive.folder || source->iterations || time_range_is_set(&source->range) ||
-	    !folder_is_locked(source->archive.folder))
+	    !output_is_in_use(source->archive.folder))
 		return;
 	source->refresh_due_ns = monotonic_ns() + FOLDER_REFRESH_NS;
 	source->ended = false;
@@ -328,6 +327,20 @@ double source_progress(const struct source *source, size_t position)
 	return ((double)(recording->nr_reached - 1) +
 		input_progress(&text->input, text->index.offset)) /
 	       (double)recording->nr_files;
+}
+
+enum reason source_loss(const struct source *source)
+{
+	const struct recording *recording = source->archive.recording;
+
+	if (!recording)
+		return REASON_NONE;
+	if (source->timeline.met_damage ||
+	    (source->archive.skipped_files && !time_range_is_set(&source->range)))
+		return REASON_DAMAGED;
+	return recording->unfinished && source->timeline.end == recording->nr_samples
+		       ? REASON_UNFINISHED
+		       : REASON_NONE;
 }
 
 int source_explain_emptiness(const struct source *source, struct error *error)

@@ -6,8 +6,8 @@
 #include <poll.h>
 
 #include "engine/live.h"
-#include "engine/recordings/record.h"
-#include "engine/recordings/time_range.h"
+#include "engine/record.h"
+#include "engine/time_range.h"
 #include "store/archive.h"
 
 struct source {
@@ -24,8 +24,10 @@ struct source {
 	bool record_failed;
 };
 
-/* Both take a zeroed source, but for its iterations and range. Call source_close() even if they
- * fail. */
+/*
+ * Both take a source that is all zeros, apart from its iterations and range. Call source_close()
+ * even if they fail.
+ */
 int source_open_live(struct source *source, const struct live_plan *plan, struct error *error);
 int source_open_replay(struct source *source, const char *const *paths, size_t nr_paths, int hz,
 		       struct error *error);
@@ -57,6 +59,11 @@ bool source_is_streaming(const struct source *source);
 bool source_is_behind(const struct source *source);
 /* How much of a file lies before @position, from 0 to 1. */
 double source_progress(const struct source *source, size_t position);
+/*
+ * Whether the part of a replay that has been read lacks anything, and why. Samples that are lost at
+ * its start or its end leave no interval with a gap, so a report has to ask this too.
+ */
+enum reason source_loss(const struct source *source);
 /* Says why there is not one interval. Returns -1. */
 int source_explain_emptiness(const struct source *source, struct error *error);
 

@@ -7,11 +7,18 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* One that is not in use is all zeros, so the pages of a long recording's are never touched. */
+/* Later boots are placed by the wall clock alone. */
+#define MOST_BOOTS 1024
+
+/*
+ * What is known of one position. A slot that is not in use stays all zeros, so a long recording
+ * costs no memory for the positions that nobody visits.
+ */
 struct slot {
 	struct sample *sample;
 	struct digest *digest;
 	struct preview *preview;
+	bool unreadable; /* the line is damaged, or is a header */
 	bool damaged;
 	bool ends_nothing; /* no readable sample comes before it */
 };
@@ -25,7 +32,8 @@ static struct slot *slot_at(const struct timeline *timeline, size_t position)
 
 static bool is_used(const struct slot *slot)
 {
-	return slot->sample || slot->digest || slot->preview || slot->damaged || slot->ends_nothing;
+	return slot->sample || slot->digest || slot->preview || slot->unreadable ||
+	       slot->ends_nothing;
 }
 
 static void grow(struct timeline *timeline, size_t count)
@@ -50,16 +58,78 @@ static void set_sample(struct timeline *timeline, struct slot *slot, struct samp
 		timeline->bytes -= sample_bytes(slot->sample);
 	sample_release(slot->sample);
 	slot->sample = sample;
-	if (!sample)
+	if (sample)
+		timeline->bytes += sample_bytes(sample);
+}
+
+static const struct boot *boot_of(const struct timeline *timeline, const struct sample *sample)
+{
+	for (size_t i = 0; i < timeline->nr_boots; i++)
+		if (!strcmp(timeline->boots[i].id, sample->boot_id))
+			return &timeline->boots[i];
+	return NULL;
+}
+
+static void add_boot(struct timeline *timeline, const struct sample *first, double offset_s)
+{
+	struct boot *boot = ARRAY_APPEND(timeline->boots, timeline->nr_boots);
+
+	*boot = (struct boot){ "", first->monotonic_ns, first->realtime_ns, offset_s };
+	TEXT_COPY(boot->id, first->boot_id);
+}
+
+/* The nearest readable sample from @at back to @low, straight from the file. The caller holds it.
+ */
+static struct sample *read_at_or_before(const struct timeline *timeline, size_t low, size_t *at)
+{
+	struct sample *sample;
+	bool damaged;
+
+	while (!(sample = recording_sample(timeline->recording, *at, &damaged)) && *at > low)
+		--*at;
+	return sample;
+}
+
+/*
+ * Gives the sample's boot a place on the timeline. Every reader starts from the first readable
+ * sample, so the first boot is at 0. A later one follows the boot before it, which bisection finds,
+ * after the time between them by the wall clock; or at once, if that clock went back.
+ */
+static void place_boot(struct timeline *timeline, struct sample *sample, size_t position)
+{
+	struct sample *first, *before = NULL;
+	size_t low = timeline->begin, before_position = 0;
+
+	if (!timeline->nr_boots)
+		add_boot(timeline, sample, 0);
+	if (!timeline->recording || timeline->nr_boots >= MOST_BOOTS || boot_of(timeline, sample))
 		return;
-	timeline->bytes += sample_bytes(sample);
-	/* Every reader starts from the first readable sample, since it must find an interval. */
-	if (timeline->has_origin)
-		return;
-	timeline->origin.monotonic_ns = sample->monotonic_ns;
-	timeline->origin.realtime_ns = sample->realtime_ns;
-	TEXT_COPY(timeline->origin.boot_id, sample->boot_id);
-	timeline->has_origin = true;
+	for (first = sample_hold(sample); low < position;) {
+		const size_t middle = (low + position) / 2;
+		size_t at = middle;
+		struct sample *found = read_at_or_before(timeline, low, &at);
+
+		if (found && !strcmp(found->boot_id, first->boot_id)) {
+			sample_release(first);
+			first = found;
+			position = at;
+			continue;
+		}
+		if (found) {
+			sample_release(before);
+			before = found;
+			before_position = at;
+		}
+		low = middle + 1;
+	}
+	if (before) {
+		place_boot(timeline, before, before_position);
+		add_boot(timeline, first,
+			 timeline_time_s(timeline, before) +
+				 seconds(clamped_delta(before->realtime_ns, first->realtime_ns)));
+	}
+	sample_release(before);
+	sample_release(first);
 }
 
 void timeline_extend(struct timeline *timeline, size_t end)
@@ -75,6 +145,7 @@ void timeline_append(struct timeline *timeline, struct sample *sample)
 {
 	timeline_extend(timeline, timeline->end + 1);
 	set_sample(timeline, slot_at(timeline, timeline->end - 1), sample_hold(sample));
+	place_boot(timeline, sample, timeline->end - 1);
 }
 
 static void clear_slot(struct timeline *timeline, size_t position)
@@ -119,6 +190,7 @@ void timeline_free(struct timeline *timeline)
 	checkpoints_free(&timeline->checkpoints);
 	free(timeline->trimmed);
 	free(timeline->slots);
+	free(timeline->boots);
 }
 
 static void decode(struct timeline *timeline, size_t position, struct slot *slot)
@@ -130,16 +202,19 @@ static void decode(struct timeline *timeline, size_t position, struct slot *slot
 	if (evicted)
 		set_sample(timeline, evicted, NULL);
 	*oldest = position;
-	set_sample(timeline, slot, recording_sample(timeline->recording, position));
-	slot->damaged = !slot->sample;
+	set_sample(timeline, slot, recording_sample(timeline->recording, position, &slot->damaged));
+	slot->unreadable = !slot->sample;
+	if (slot->sample)
+		place_boot(timeline, slot->sample, position);
 }
 
 struct sample *timeline_sample(struct timeline *timeline, size_t position)
 {
 	struct slot *slot = slot_at(timeline, position);
 
-	if (slot && !slot->sample && !slot->damaged)
+	if (slot && !slot->sample && !slot->unreadable)
 		decode(timeline, position, slot);
+	timeline->met_damage |= slot && slot->damaged;
 	return slot ? slot->sample : NULL;
 }
 
@@ -165,27 +240,56 @@ bool timeline_previous(struct timeline *timeline, size_t *position)
 	return false;
 }
 
-/* A folder may span a change of kernel. That of raw dumps is the source's, which --hz can mend. */
+/* Each file has its own, since a folder may span a change of kernel; unless --hz overrides it. */
 static const struct machine *machine_at(const struct timeline *timeline, size_t position)
 {
 	if (!timeline->recording || timeline->recorded_hz)
 		return timeline->machine;
-	return &recording_file_at(timeline->recording, position)->header->machine;
+	return &recording_header(timeline->recording, position)->machine;
+}
+
+/*
+ * Gives the sample at @position, and holds the readable one before it in @from, if there is one.
+ * Polls are numbered, so this is where it shows that samples between the two are missing.
+ */
+static struct sample *sample_after(struct timeline *timeline, size_t position, struct sample **from)
+{
+	size_t before = position;
+	struct sample *to;
+
+	*from = timeline_previous(timeline, &before)
+			? sample_hold(timeline_sample(timeline, before))
+			: NULL;
+	to = timeline_sample(timeline, position);
+	if (!to || !*from || !timeline->recording || strcmp((*from)->boot_id, to->boot_id) != 0)
+		return to;
+	/* Each file of a folder begins with the last sample of the one before. */
+	if (to->sequence == (*from)->sequence && to->monotonic_ns == (*from)->monotonic_ns)
+		return NULL;
+	if (!to->gap_before && clamped_delta((*from)->sequence, to->sequence) > 1)
+		to->gap_before = recording_why_missing(timeline->recording, before, position);
+	return to;
+}
+
+struct sample *timeline_sample_to_copy(struct timeline *timeline, size_t position)
+{
+	struct sample *from = NULL, *to = timeline_sample(timeline, position);
+
+	if (to)
+		to = sample_after(timeline, position, &from);
+	sample_release(from);
+	return to;
 }
 
 bool timeline_interval(struct timeline *timeline, size_t position, struct interval *interval)
 {
-	struct sample *from, *to;
-	size_t before = position;
+	struct sample *from, *to = sample_after(timeline, position, &from);
+	const bool found = from && to;
 
-	if (!timeline_previous(timeline, &before))
-		return false;
-	from = sample_hold(timeline_sample(timeline, before));
-	to = timeline_sample(timeline, position);
-	if (to)
+	if (found)
 		interval_make(interval, machine_at(timeline, position), from, to);
 	sample_release(from);
-	return to;
+	return found;
 }
 
 struct comparison *timeline_comparison(struct timeline *timeline, size_t position)
@@ -211,16 +315,18 @@ struct comparison *timeline_comparison(struct timeline *timeline, size_t positio
 	return at.comparison;
 }
 
-/* The monotonic clock starts again at each boot, so after one the wall clock takes over. */
 double timeline_time_s(const struct timeline *timeline, const struct sample *sample)
 {
-	const struct timeline_origin *origin = &timeline->origin;
+	const struct boot *boot = boot_of(timeline, sample);
 	const double scale =
 		timeline->recorded_hz ? (double)timeline->recorded_hz / timeline->machine->hz : 1;
 
-	if (origin->realtime_ns && strcmp(origin->boot_id, sample->boot_id) != 0)
-		return seconds(clamped_delta(origin->realtime_ns, sample->realtime_ns));
-	return scale * seconds(clamped_delta(origin->monotonic_ns, sample->monotonic_ns));
+	if (!boot)
+		return timeline->nr_boots ? seconds(clamped_delta(timeline->boots[0].realtime_ns,
+								  sample->realtime_ns))
+					  : 0;
+	return boot->offset_s +
+	       scale * seconds(clamped_delta(boot->monotonic_ns, sample->monotonic_ns));
 }
 
 struct moment timeline_moment(struct timeline *timeline, size_t position)
@@ -253,8 +359,7 @@ double timeline_clock_s(struct timeline *timeline, size_t position, bool on_wall
 	return on_wall_clock ? seconds(moment.unix_ns) : moment.offset_s;
 }
 
-/* Moves off a damaged sample, to a readable one that is also between the two. */
-static bool readable_between(struct timeline *timeline, size_t low, size_t high, size_t *position)
+bool timeline_readable_between(struct timeline *timeline, size_t low, size_t high, size_t *position)
 {
 	if (timeline_sample(timeline, *position) ||
 	    (timeline_next(timeline, position) && *position < high))
@@ -282,7 +387,7 @@ static size_t find(struct timeline *timeline, bool on_wall_clock, double time_s)
 			CLAMP(low + round_to_u64(part * (double)(high - low)), low + 1, high - 1);
 		double guess_s;
 
-		if (!readable_between(timeline, low, high, &guess))
+		if (!timeline_readable_between(timeline, low, high, &guess))
 			break;
 		guess_s = timeline_clock_s(timeline, guess, on_wall_clock);
 		*(guess_s >= time_s ? &high : &low) = guess;
@@ -348,7 +453,7 @@ bool timeline_may_have_interval(const struct timeline *timeline, size_t position
 {
 	const struct slot *slot = position > timeline->begin ? slot_at(timeline, position) : NULL;
 
-	return slot && !slot->damaged && !slot->ends_nothing;
+	return slot && !slot->unreadable && !slot->ends_nothing;
 }
 
 void timeline_examine(struct timeline *timeline, size_t position, bool with_digest)

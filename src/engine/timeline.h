@@ -24,14 +24,16 @@ struct timeline {
 	struct slot *slots; /* a ring, whose size is a power of two */
 	size_t capacity;
 	size_t bytes;
-	/* The first readable sample. */
-	struct timeline_origin {
-		uint64_t monotonic_ns, realtime_ns;
-		char boot_id[sizeof(((struct sample *)0)->boot_id)];
-	} origin;
+	/* Each boot has a monotonic clock of its own. The first begins with the first sample. */
+	struct boot {
+		char id[sizeof(((struct sample *)0)->boot_id)];
+		uint64_t monotonic_ns, realtime_ns; /* of its first sample */
+		double offset_s;		    /* of that sample, on the timeline */
+	} * boots;
+	size_t nr_boots;
+	bool met_damage;     /* a sample that was asked for could not be read */
 	int recorded_hz;     /* what a recording was timed by, if --hz has changed that; or 0 */
 	size_t nr_previewed; /* rises whenever previews are added */
-	bool has_origin;
 	size_t decoded[DECODED_SAMPLES]; /* which of a recording's samples may be in memory */
 	size_t nr_decodes;
 	struct comparison *trimmed; /* of the intervals that timeline_trim() has forgotten */
@@ -50,6 +52,11 @@ void timeline_free(struct timeline *timeline);
 
 /* NULL if it is damaged or out of range. It is good until the next call, unless it is held. */
 struct sample *timeline_sample(struct timeline *timeline, size_t position);
+/*
+ * The same, with the gap before it marked if samples are missing there, so that a copy has the gap
+ * too. It also gives NULL for a sample that only repeats the one before.
+ */
+struct sample *timeline_sample_to_copy(struct timeline *timeline, size_t position);
 /* Moves to the nearest readable sample that is later, or earlier. Fails if there is none. */
 bool timeline_next(struct timeline *timeline, size_t *position);
 bool timeline_previous(struct timeline *timeline, size_t *position);
@@ -71,9 +78,13 @@ struct moment timeline_moment(struct timeline *timeline, size_t position);
 double timeline_clock_s(struct timeline *timeline, size_t position, bool on_wall_clock);
 /* Those of the first and the last readable sample. Fails if there is none. */
 bool timeline_ends(struct timeline *timeline, struct moment *first, struct moment *last);
-/* Seconds since the run's first sample. */
+/* Seconds since the run's first sample. They never go back, whatever the wall clock does. */
 double timeline_time_s(const struct timeline *timeline, const struct sample *sample);
-/* The first position that is at or after that time, or else the last. */
+/* Moves off an unreadable position, to a readable one that is also between the other two. */
+bool timeline_readable_between(struct timeline *timeline, size_t low, size_t high,
+			       size_t *position);
+/* The first position that is at or after that time, or else the last. The clock must not go back.
+ */
 size_t timeline_find_time(struct timeline *timeline, double time_s);
 size_t timeline_find_wall_time(struct timeline *timeline, uint64_t unix_ns);
 

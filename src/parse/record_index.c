@@ -11,11 +11,14 @@ enum {
 	SAMPLES_DEPTH
 };
 
-/* A record takes memory even if it is no sample, so a great many must be of a sample's length. */
+/* A line costs time and memory even if it is too short to be a sample, so those are limited. */
 enum {
-	MANY_RECORDS = 1 << 22,
+	MOST_SHORT_RECORDS = 100000,
 	SHORTEST_SAMPLE = 100
 };
+
+/* A snapshot is one object, so all of it must be kept until it ends. jq makes it 3 times longer. */
+#define PIPED_SNAPSHOT_LIMIT (256 * MIB)
 
 static void open_record(struct record_index *index, uint64_t offset)
 {
@@ -30,6 +33,8 @@ static void close_record(struct record_index *index, uint64_t end)
 	index->open.length = end - index->open.offset;
 	*ARRAY_APPEND(index->records, kept) = index->open;
 	index->in_record = false;
+	index->last_end = end;
+	index->nr_short += index->open.length < SHORTEST_SAMPLE;
 }
 
 static bool follows_samples_key(const struct record_index *index)
@@ -93,6 +98,7 @@ static void end_line(struct record_index *index)
 		close_record(index, index->line_start);
 	if (!index->in_record && (head.length || length == sizeof(index->line_head))) {
 		open_record(index, index->line_start);
+		index->open.is_header = span_contains(head, "{\"format\"");
 		if (!span_is(head, "{"))
 			close_record(index, index->offset);
 	} else if (index->in_record && first == '}') {
@@ -126,10 +132,17 @@ static int check_limits(const struct record_index *index, struct error *error)
 	if (index->header.length > RECORD_LIMIT)
 		return error_set(error, "line %zu: the first object is over the limit of %zu MiB",
 				 index->line, RECORD_LIMIT / MIB);
-	if (index->nr_records > MAX(MANY_RECORDS, index->offset / SHORTEST_SAMPLE))
+	if (index->nr_short > MOST_SHORT_RECORDS)
 		return error_set(error,
 				 "line %zu: over the limit of %d lines too short to be samples",
-				 index->line, MANY_RECORDS);
+				 index->line, MOST_SHORT_RECORDS);
+	if (index->is_endless && index->offset - index->last_end > RECORD_LIMIT)
+		return error_set(error, "line %zu: over the limit of %zu MiB for a sample",
+				 index->line, RECORD_LIMIT / MIB);
+	if (index->is_endless && !index->header_done && index->offset > PIPED_SNAPSHOT_LIMIT)
+		return error_set(error,
+				 "line %zu: over the limit of %zu MiB for a snapshot in a pipe",
+				 index->line, PIPED_SNAPSHOT_LIMIT / MIB);
 	return 0;
 }
 

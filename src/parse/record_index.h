@@ -23,12 +23,14 @@ struct record {
 	uint64_t offset;
 	uint64_t length;
 	size_t line;
+	bool is_header; /* of another recording, which was joined to this one */
 };
 
-/* To begin, zero all but the offset and the line of the first "{". */
+/* To begin, set the first three for the first "{", and zero the rest. */
 struct record_index {
 	uint64_t offset; /* of the next byte */
 	size_t line;
+	bool is_endless; /* the text comes down a pipe, and must keep bringing records */
 
 	struct buffer header; /* the first object, with a 0 in place of each sample */
 	bool header_done;
@@ -40,6 +42,8 @@ struct record_index {
 	/* The rest is working state. */
 	struct record open;
 	bool in_record;
+	uint64_t last_end; /* of a record */
+	size_t nr_short;   /* records that cannot be samples */
 	int depth;
 	bool in_string, escaped, in_samples;
 	size_t key_start, key_end; /* the last string of the header */

@@ -56,6 +56,15 @@ void span_copy(char *to, size_t size, struct span span)
 	to[length] = '\0';
 }
 
+uint64_t span_hash(struct span span)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (size_t i = 0; i < span.length; i++)
+		hash = (hash ^ (unsigned char)span.start[i]) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
 bool span_number(struct span span, uint64_t *number)
 {
 	return scan_number(&span, number) && !span.length;

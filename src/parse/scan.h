@@ -24,6 +24,8 @@ struct span span_trim(struct span span);
 bool span_is(struct span span, const char *text);
 bool span_contains(struct span span, const char *text);
 void span_copy(char *to, size_t size, struct span span);
+/* 64-bit FNV-1a. Files store it, so it must not change. */
+uint64_t span_hash(struct span span);
 /* The whole span as a decimal number that fits. */
 bool span_number(struct span span, uint64_t *number);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "store/archive.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +13,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "parse/schedstat.h"
-#include "store/folder/folder.h"
+#include "store/output.h"
 
 /* A shell prompt, a title or a mail may come first. */
 #define LONGEST_PREAMBLE (64 * KIB)
@@ -137,36 +139,34 @@ static int read_content(struct archive *archive, struct input *input, struct err
 {
 	struct record start = { 0 };
 	const enum content content = recognise(input, &start, error);
-	struct text_file *file;
 
 	if (content == CONTENT_UNKNOWN)
 		return -1;
 	if (content == CONTENT_DUMPS)
 		return dumps_read(&archive->dumps, input, error);
-	file = text_file_open(input, start, error);
-	if (file)
-		recording_add_file(archive->recording, file, NULL);
-	return file ? 0 : -1;
-}
-
-static bool add_indexed(struct archive *archive, const char *path)
-{
-	struct indexed_file *file = indexed_file_open(path, &archive->recording->cache);
-
-	if (file)
-		recording_add_file(archive->recording, NULL, file);
-	return file;
+	return recording_add_text(archive->recording, input, start, error);
 }
 
 static int read_file(struct archive *archive, const char *path, struct error *error)
 {
+	struct recording *recording = archive->recording;
+	const size_t index = recording->nr_files;
+	/* This is asked first, since the recorder may finish while we read. */
+	const bool in_use = output_is_in_use(path);
+	struct indexed_file *indexed =
+		strcmp(path, "-") != 0 ? indexed_file_open(path, &recording->cache) : NULL;
 	struct input input;
 	int result;
 
-	if (strcmp(path, "-") != 0 && add_indexed(archive, path))
-		return 0;
-	result = input_open(&input, path, error) ? -1 : read_content(archive, &input, error);
-	input_close(&input);
+	if (indexed) {
+		result = recording_add_indexed(recording, indexed, error);
+	} else {
+		result =
+			input_open(&input, path, error) ? -1 : read_content(archive, &input, error);
+		input_close(&input);
+	}
+	if (recording->nr_files > index)
+		recording->files[index].in_use = in_use;
 	return result;
 }
 
@@ -196,50 +196,161 @@ static int read_scoreboard(struct archive *archive, const char *folder, struct e
 	return result;
 }
 
-/* A recorder that is killed as it creates a file leaves it empty, and may be deleting another. */
-static bool holds_nothing(const char *path)
+static uint64_t serial_of(const char *name)
+{
+	struct span rest = span_of(name), digits;
+	uint64_t serial;
+
+	if (fnmatch("schedtop-*-*Z.jsonl?(.zst)", name, FNM_EXTMATCH) ||
+	    !scan_prefix(&rest, "schedtop-") || !scan_until(&rest, '-', &digits) ||
+	    !span_number(digits, &serial))
+		return 0;
+	return serial < INT64_MAX ? serial : 0;
+}
+
+static int by_serial(const void *left, const void *right)
+{
+	const struct listed_file *a = left, *b = right;
+
+	return a->serial != b->serial ? ORDER(a->serial, b->serial) : strcmp(a->path, b->path);
+}
+
+int listing_make(struct listing *listing, const char *folder, struct error *error)
+{
+	DIR *entries = opendir(folder);
+
+	*listing = (struct listing){ 0 };
+	if (!entries)
+		return error_errno(error, "cannot list %s", folder);
+	for (const struct dirent *entry; (entry = readdir(entries));) {
+		char path[PATH_MAX] = "";
+
+		if (fnmatch("*.@(jsonl|zst)", entry->d_name, FNM_EXTMATCH | FNM_PERIOD))
+			continue;
+		TEXT_APPEND(path, "%s/%s", folder, entry->d_name);
+		*ARRAY_APPEND(listing->files, listing->count) =
+			(struct listed_file){ xstrdup(path), serial_of(entry->d_name) };
+	}
+	closedir(entries);
+	ARRAY_SORT(listing->files, listing->count, by_serial);
+	return 0;
+}
+
+void listing_free(struct listing *listing)
+{
+	for (size_t i = 0; i < listing->count; i++)
+		free(listing->files[i].path);
+	free(listing->files);
+	*listing = (struct listing){ 0 };
+}
+
+/* A recorder may be creating one file, and deleting another. */
+static bool holds_nothing(const char *path, bool recorder_runs)
 {
 	struct stat status;
 
-	return stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size;
+	return stat(path, &status) || !S_ISREG(status.st_mode) ||
+	       (recorder_runs && !status.st_size);
+}
+
+/* zstd -d leaves both, and a name sorts just before the same name with .zst. */
+static bool is_unpacked_copy(const struct listing *listing, size_t index)
+{
+	struct span next =
+		span_of(index + 1 < listing->count ? listing->files[index + 1].path : "");
+
+	return scan_prefix(&next, listing->files[index].path) && span_is(next, ".zst");
 }
 
 /* One bad file must not hide a week of good ones. */
-static int read_listed(struct archive *archive, const struct folder_listing *listing,
+static int read_listed(struct archive *archive, const struct listing *listing, bool recorder_runs,
 		       struct error *error)
 {
 	const bool rotated = listing->files[listing->count - 1].serial;
+	struct recording *recording = archive->recording;
 	size_t nr_failures = 0;
 
 	for (size_t i = 0; i < listing->count; i++) {
-		const struct folder_file *file = &listing->files[i];
+		const struct listed_file *file = &listing->files[i];
 		struct error fault;
 
-		if ((rotated && !file->serial) || holds_nothing(file->path))
+		if ((rotated && !file->serial) || holds_nothing(file->path, recorder_runs) ||
+		    is_unpacked_copy(listing, i))
 			continue;
+		archive->serials_repeat |= rotated && file->serial == archive->last_serial;
 		archive->last_serial = file->serial;
 		if (read_file(archive, file->path, &fault) && !nr_failures++)
 			*error = fault;
 	}
-	if (nr_failures && archive->recording->nr_files)
+	if (!recording->nr_files)
+		return nr_failures ? -1 : 0;
+	recording->files[recording->nr_files - 1].in_use |= recorder_runs;
+	archive->skipped_files |= nr_failures > 0;
+	if (nr_failures)
 		warning("%s; %zu file%s of the folder skipped", error->message, nr_failures,
 			plural((double)nr_failures));
-	return nr_failures && !archive->recording->nr_files ? -1 : 0;
+	return 0;
 }
 
 static int read_folder(struct archive *archive, const char *folder, struct error *error)
 {
 	const size_t nr_files = archive->recording->nr_files;
-	struct folder_listing listing;
+	const bool recorder_runs = output_is_in_use(folder);
+	struct listing listing;
 	int result;
 
-	if (folder_list(folder, &listing, error))
+	if (listing_make(&listing, folder, error))
 		return -1;
-	result = listing.count ? read_listed(archive, &listing, error) : 0;
-	folder_listing_free(&listing);
+	result = listing.count ? read_listed(archive, &listing, recorder_runs, error) : 0;
+	listing_free(&listing);
 	return result || archive->recording->nr_files > nr_files
 		       ? result
 		       : read_scoreboard(archive, folder, error);
+}
+
+/* Whether the notes prove that two files are of one machine, even if CPUs have gone offline. */
+static bool share_a_boot(const struct indexed_file *a, const struct indexed_file *b)
+{
+	return a && b &&
+	       ((a->boot && a->boot == b->boot) || a->previous_id == b->id ||
+		b->previous_id == a->id);
+}
+
+static int require_same_machine(const struct archive *archive, const struct recording_file *known,
+				const struct recording_file *other, struct error *error)
+{
+	/* Version 1 names no host, so one recorder's numbering has to vouch for its files. */
+	const bool vouched_for = archive->folder && !archive->serials_repeat &&
+				 (known->header->version == 1 || other->header->version == 1);
+
+	if (vouched_for || share_a_boot(known->indexed, other->indexed) ||
+	    !header_require_same_machine(known->header, other->header, error))
+		return 0;
+	return error_prefix(error, "%s", recording_file_name(other));
+}
+
+/*
+ * Files of two machines are refused. A recorder's folder is read for the machine of its newest
+ * file instead, since it must stay readable after the machine has been renamed or resized.
+ */
+static int keep_to_one_machine(struct archive *archive, struct error *error)
+{
+	struct recording *recording = archive->recording;
+	size_t nr_foreign = 0;
+
+	for (size_t i = recording->nr_files - 1; i-- > 0;) {
+		if (!require_same_machine(archive, &recording->files[i + 1], &recording->files[i],
+					  error))
+			continue;
+		if (!archive->folder)
+			return -1;
+		recording_drop_file(recording, i);
+		nr_foreign++;
+	}
+	if (nr_foreign)
+		warning("%s; %zu such file%s left out, and can be replayed by name", error->message,
+			nr_foreign, nr_foreign == 1 ? " is" : "s are");
+	return 0;
 }
 
 static void drop_recording(struct archive *archive)
@@ -267,6 +378,8 @@ static int finish(struct archive *archive, const char *const *paths, size_t nr_p
 			recording_file_name(recording->files));
 	if (nr_paths == 1 && archive->last_serial)
 		archive->folder = xstrdup(paths[0]);
+	if (keep_to_one_machine(archive, error))
+		return -1;
 	return recording_start(recording, !archive->folder, error);
 }
 
@@ -299,22 +412,41 @@ void archive_close(struct archive *archive)
 	*archive = (struct archive){ 0 };
 }
 
+/* Fails if the file has no header yet. */
+static bool take_in(struct archive *archive, const char *path)
+{
+	struct recording *recording = archive->recording;
+	struct indexed_file *indexed = indexed_file_open(path, &recording->cache);
+	struct recording_file *added;
+	struct error error;
+
+	if (!indexed || recording_add_indexed(recording, indexed, &error))
+		return false;
+	added = &recording->files[recording->nr_files - 1];
+	added->in_use = true;
+	if (require_same_machine(archive, added - 1, added, &error)) {
+		warning("%s", error.message);
+		recording_drop_file(recording, recording->nr_files - 1);
+	}
+	return true;
+}
+
 /* The folder is listed first: once a file has a successor, it has all its samples. */
 size_t archive_refresh(struct archive *archive)
 {
 	const struct recording *recording = archive->recording;
 	struct indexed_file *newest = recording->files[recording->nr_files - 1].indexed;
-	struct folder_listing listing;
+	struct listing listing;
 	struct error ignored;
 
-	folder_list(archive->folder, &listing, &ignored);
+	listing_make(&listing, archive->folder, &ignored);
 	if (newest)
 		indexed_file_refresh(newest);
 	for (size_t i = 0; i < listing.count; i++)
 		if (listing.files[i].serial > archive->last_serial &&
-		    add_indexed(archive, listing.files[i].path))
+		    take_in(archive, listing.files[i].path))
 			archive->last_serial = listing.files[i].serial;
-	folder_listing_free(&listing);
+	listing_free(&listing);
 	while (archive->nr_deleted + 1 < recording->nr_reached &&
 	       access(recording_file_name(&recording->files[archive->nr_deleted]), F_OK))
 		archive->nr_deleted++;

@@ -1,20 +1,26 @@
 /* SPDX-License-Identifier: MIT */
-/* Whatever --replay and --diff are given, told apart by what is in it and never by its name. */
+/*
+ * Opens whatever --replay and --diff are given: snapshots, recordings, folders of them, a pipe, or
+ * raw copies of /proc/schedstat. A file is recognised by what is in it, and never by its name.
+ * Dumps are read into memory at once. All the rest becomes one recording; see recording.h.
+ */
 #ifndef SCHEDTOP_STORE_ARCHIVE_H
 #define SCHEDTOP_STORE_ARCHIVE_H
 
-#include "store/import/dumps.h"
+#include "store/dumps.h"
 #include "store/recording.h"
 
-/* One or the other. */
 struct archive {
+	/* One or the other. */
 	struct recording *recording;
 	struct dumps dumps;
+	bool skipped_files; /* some in a folder could not be read */
 
 	/* If it is one folder of --record-dir. */
 	char *folder;
 	uint64_t last_serial;
-	size_t nr_deleted; /* of its first files, since it was opened */
+	bool serials_repeat; /* so files of another recorder have been put in it */
+	size_t nr_deleted;   /* of its first files, since it was opened */
 };
 
 /* @hz is for raw dumps, and may be 0. A failure leaves nothing to close. */
@@ -24,5 +30,17 @@ void archive_close(struct archive *archive);
 
 /* Takes in what a recorder has added to the folder. Gives the first position not yet deleted. */
 size_t archive_refresh(struct archive *archive);
+
+/* The files of a folder that are named *.jsonl or *.zst, by serial number and then by name. */
+struct listing {
+	struct listed_file {
+		char *path;
+		uint64_t serial; /* 0 if the name is not one that a recorder gives */
+	} * files;
+	size_t count;
+};
+
+int listing_make(struct listing *listing, const char *folder, struct error *error);
+void listing_free(struct listing *listing);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -11,14 +12,179 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
+#include "store/note.h"
 #include "store/output.h"
-#include "store/zstd/unpacker.h"
+#include "store/zstd.h"
 
 /* The most unpacked text that is kept in $TMPDIR. */
 #define MOST_UNPACKED_GIB 16
 /* A pipe that is silent for this long is live, and its lines must not wait for their checksum. */
 #define PIPE_SILENCE_MS 50
+/* Less unpacked text than this passes, whatever its ratio to the input. */
+#define UNPACKED_ALLOWANCE (64 * MIB)
+/* Enough to hold any usual frame of our own until its checksum. */
+#define MOST_HELD (2 * FRAME_TEXT_SIZE)
+/* It takes the place of a damaged frame's text, so that the reader sees where lines were lost. */
+#define DAMAGE_MARK "\n(damaged)\n"
+
+/*
+ * Unpacks zstd from start to end, for input that cannot be read by its index: a pipe, or a file
+ * that someone else compressed. A damaged frame is dropped with a warning, and the next is read.
+ */
+struct unpacker {
+	struct decompressor *decompressor;
+	struct buffer packed;
+	size_t used;	    /* of @packed */
+	struct buffer held; /* text whose frame has yet to pass its checksum */
+	uint64_t total_in, total_out;
+	bool hungry;   /* nothing can be done until it is fed */
+	bool released; /* some of the current frame's text has been given out */
+	bool lost;     /* it is looking for the next frame, after damage */
+	bool between_frames;
+	bool more_promised; /* by the latest note */
+	bool complained;
+};
+
+/* A zstd frame, or a skippable frame, whose magic number may have any four lowest bits. */
+static bool is_zstd(struct span start)
+{
+	return scan_prefix(&start, ZSTD_FRAME_MAGIC) ||
+	       (start.length >= ZSTD_MAGIC_SIZE && (start.start[0] & 0xf0) == 0x50 &&
+		!memcmp(start.start + 1, "\x2a\x4d\x18", ZSTD_MAGIC_SIZE - 1));
+}
+
+static struct unpacker *unpacker_open(struct error *error)
+{
+	const struct unpacker unpacker = { .decompressor = decompressor_open(error),
+					   .hungry = true };
+
+	return unpacker.decompressor ? xmemdup(&unpacker, 1, sizeof(unpacker)) : NULL;
+}
+
+static void unpacker_close(struct unpacker *unpacker)
+{
+	if (!unpacker)
+		return;
+	decompressor_close(unpacker->decompressor);
+	buffer_free(&unpacker->packed);
+	buffer_free(&unpacker->held);
+	free(unpacker);
+}
+
+static void unpacker_feed(struct unpacker *unpacker, struct span bytes)
+{
+	struct buffer *packed = &unpacker->packed;
+
+	packed->length -= unpacker->used;
+	if (packed->length)
+		memmove(packed->data, packed->data + unpacker->used, packed->length);
+	buffer_append(packed, bytes.start, bytes.length);
+	unpacker->used = 0;
+	unpacker->total_in += bytes.length;
+	unpacker->hungry = false;
+}
+
+/* Gives out the held text, checked or not. */
+static void unpacker_release(struct unpacker *unpacker, struct buffer *out)
+{
+	if (!unpacker->held.length)
+		return;
+	buffer_append(out, unpacker->held.data, unpacker->held.length);
+	buffer_clear(&unpacker->held);
+	unpacker->released = true;
+}
+
+/* The last few bytes are kept, since they may be the start of the magic number. */
+static void find_next_frame(struct unpacker *unpacker)
+{
+	const struct buffer *packed = &unpacker->packed;
+	const char *frame = memmem(packed->data + unpacker->used, packed->length - unpacker->used,
+				   ZSTD_FRAME_MAGIC, ZSTD_MAGIC_SIZE);
+
+	unpacker->lost = unpacker->hungry = !frame;
+	unpacker->used = frame ? (size_t)(frame - packed->data)
+			       : MAX(unpacker->used,
+				     (size_t)clamped_delta(ZSTD_MAGIC_SIZE - 1, packed->length));
+}
+
+/* Damage can change digits and show only in the checksum, so text that was given out is suspect. */
+static int skip_frame(struct unpacker *unpacker, const char *name, struct buffer *out,
+		      struct error *error)
+{
+	const uint64_t offset = unpacker->total_in - (unpacker->packed.length - unpacker->used);
+
+	if (unpacker->released)
+		return error_prefix(
+			error, "%s: zstd finds damage in a frame whose start has been read", name);
+	if (!unpacker->complained)
+		warning("%s: a zstd frame after byte %" PRIu64
+			" is damaged (%s); damaged frames are skipped",
+			name, offset, error->message);
+	decompressor_reset(unpacker->decompressor);
+	buffer_clear(&unpacker->held);
+	buffer_printf(out, DAMAGE_MARK);
+	unpacker->used = MIN(unpacker->used + 1, unpacker->packed.length);
+	unpacker->lost = unpacker->complained = true;
+	return 0;
+}
+
+static int check_ratio(const struct unpacker *unpacker, const char *name, struct error *error)
+{
+	if (unpacker->total_out <=
+	    MAX(UNPACKED_ALLOWANCE, MOST_UNPACKED_RATIO * unpacker->total_in))
+		return 0;
+	return error_set(error, "%s: it unpacks to over the limit of %zu MiB and %d times its size",
+			 name, UNPACKED_ALLOWANCE / MIB, MOST_UNPACKED_RATIO);
+}
+
+/* libzstd passes over a note by its size, so a damaged size could hide the rest of the input. */
+static void begin_frame(struct unpacker *unpacker, struct span rest)
+{
+	const uint64_t note_size = note_stated_size(rest);
+	struct note note;
+
+	unpacker->lost = note_size > LONGEST_NOTE;
+	unpacker->between_frames = unpacker->hungry =
+		!unpacker->lost && rest.length < MAX(note_size, NOTE_PREFIX_SIZE);
+	if (!unpacker->lost && !unpacker->hungry &&
+	    note_find_first((struct span){ rest.start, (size_t)note_size }, &note).start)
+		unpacker->more_promised = note_promises_more(&note);
+}
+
+/* Does a little of the work, and appends to @out any text that is ready. */
+static int unpacker_step(struct unpacker *unpacker, const char *name, struct buffer *out,
+			 struct error *error)
+{
+	const size_t held = unpacker->held.length;
+	enum unpack_step step;
+	struct span rest;
+
+	if (unpacker->lost) {
+		find_next_frame(unpacker);
+		return 0;
+	}
+	rest = (struct span){ unpacker->packed.data + unpacker->used,
+			      unpacker->packed.length - unpacker->used };
+	if (unpacker->between_frames) {
+		begin_frame(unpacker, rest);
+		return 0;
+	}
+	step = decompressor_step(unpacker->decompressor, &rest, &unpacker->held, error);
+	unpacker->used = unpacker->packed.length - rest.length;
+	unpacker->total_out += unpacker->held.length - held;
+	if (step == UNPACK_TOO_LARGE && !unpacker->complained && unpacker->total_out == 0)
+		return error_prefix(error, "%s: unpack it with zstdcat --long=31", name);
+	if (step >= UNPACK_DAMAGED)
+		return skip_frame(unpacker, name, out, error);
+	if (step == UNPACK_FRAME_END || unpacker->released || unpacker->held.length > MOST_HELD)
+		unpacker_release(unpacker, out);
+	unpacker->released &= step != UNPACK_FRAME_END;
+	unpacker->between_frames = step == UNPACK_FRAME_END;
+	unpacker->hungry = step != UNPACK_MORE && !rest.length;
+	return check_ratio(unpacker, name, error);
+}
 
 static int begin_spool(struct input *input, struct error *error)
 {
@@ -48,7 +214,7 @@ static bool starts_compressed(int fd)
 	char start[8];
 	const ssize_t count = pread(fd, start, sizeof(start), 0);
 
-	return count > 0 && unpacker_recognises((struct span){ start, (size_t)count });
+	return count > 0 && is_zstd((struct span){ start, (size_t)count });
 }
 
 int input_open(struct input *input, const char *path, struct error *error)
@@ -136,11 +302,18 @@ static bool is_silent(const struct input *input)
 	       !poll(&(struct pollfd){ input->pipe, POLLIN, 0 }, 1, PIPE_SILENCE_MS);
 }
 
+static bool stops_early(const struct unpacker *unpacker)
+{
+	return unpacker->more_promised || !unpacker->between_frames ||
+	       unpacker->used < unpacker->packed.length;
+}
+
 static int unpack(struct input *input, bool ended, struct error *error)
 {
 	struct buffer text = { 0 };
 	int result = ended ? 0 : unpacker_step(input->unpacker, input->name, &text, error);
 
+	input->unfinished = ended && stops_early(input->unpacker);
 	if (ended || is_silent(input))
 		unpacker_release(input->unpacker, &text);
 	if (ended && !input->size && !text.length)
@@ -172,8 +345,7 @@ int input_receive(struct input *input, struct error *error)
 			       ? 0
 			       : error_errno(error, "cannot read %s", input->name);
 	piece.length = (size_t)count;
-	if (!input->size && !input->unpacker && unpacker_recognises(piece) &&
-	    begin_unpacking(input, error))
+	if (!input->size && !input->unpacker && is_zstd(piece) && begin_unpacking(input, error))
 		return -1;
 	if (input->unpacker)
 		unpacker_feed(input->unpacker, piece);
@@ -208,7 +380,9 @@ int input_read(const struct input *input, uint64_t offset, size_t most, struct b
 	return 0;
 }
 
-/* What is left moves to the start of the file, once it is the smaller part and so cannot overlap.
+/*
+ * What is left is copied to the start of the temporary file. That waits until it is the smaller
+ * part, so that the copy cannot overlap itself.
  */
 int input_forget_before(struct input *input, uint64_t offset, struct error *error)
 {

@@ -20,6 +20,7 @@ struct input {
 	uint64_t forgotten;	   /* bytes of a pipe that are no longer at the start of @fd */
 	struct unpacker *unpacker; /* NULL unless what comes from @pipe is compressed */
 	uint64_t packed_size;	   /* if @pipe is really a compressed file, its size */
+	bool unfinished;	   /* it was compressed, and stopped before its end */
 };
 
 /* "-" is standard input. */

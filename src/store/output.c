@@ -6,7 +6,6 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,17 +14,78 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "store/zstd/stream.h"
+#include "store/zstd.h"
 
-#define NEW_FILE (O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC)
+/* node_exporter reads it as a user of its own. */
+#define METRICS_MODE (S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH)
+#define METRICS_START "# HELP schedtop_"
+
+static mode_t private_mode = S_IRUSR | S_IWUSR;
+
+void output_set_mode(mode_t mode)
+{
+	private_mode = mode;
+}
+
+/* Gives -1, which to fchown() means no change, unless we are root and sudo has set the variable. */
+static id_t id_from_sudo(const char *variable)
+{
+	const char *text = secure_getenv(variable);
+	uint64_t id;
+
+	return !geteuid() && text && span_number(span_of(text), &id) ? (id_t)id : (id_t)-1;
+}
+
+/*
+ * Sets the mode, whatever the umask, and gives the file to the user who ran sudo. A group that it
+ * has from a set-group-ID folder stays. A file system without modes or owners may refuse both.
+ */
+static void make_private(int fd, mode_t mode)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) || fchmod(fd, mode | (status.st_mode & S_ISGID)))
+		return;
+	(void)!fchown(fd, id_from_sudo("SUDO_UID"),
+		      status.st_gid == getegid() ? id_from_sudo("SUDO_GID") : (gid_t)-1);
+}
+
+static int create(const char *path, const struct destination *to)
+{
+	const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+	if (fd >= 0 && to->is_metrics)
+		fchmod(fd, METRICS_MODE);
+	else if (fd >= 0)
+		make_private(fd, private_mode);
+	return fd;
+}
+
+int output_make_folder(const char *path, struct error *error)
+{
+	const mode_t readers = private_mode & (S_IRGRP | S_IROTH), searchers = readers >> 2;
+	int fd;
+
+	if (mkdir(path, S_IRWXU) && errno == EEXIST)
+		return 0;
+	fd = errno == EEXIST ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0)
+		return error_errno(error, "cannot create the folder %s", path);
+	make_private(fd, S_IRWXU | readers | searchers);
+	return close(fd);
+}
 
 static bool is_standard(const struct destination *to)
 {
 	return !strcmp(to->path, "-");
 }
 
-/* A pipe or a device such as /dev/null has nothing to overwrite, and must not be replaced. */
-static bool is_stream(const struct destination *to)
+static const char *name_of(const struct destination *to)
+{
+	return is_standard(to) ? "standard output" : to->path;
+}
+
+bool output_is_stream(const struct destination *to)
 {
 	struct stat status;
 
@@ -46,19 +106,77 @@ int output_check_compression(struct error *error)
 	return trial ? 0 : -1;
 }
 
-static int create(const char *path, mode_t mode)
+/* An empty file counts too: that is what a power cut leaves of metrics, which are never synced. */
+static bool holds_metrics(const char *path)
 {
-	const int fd = open(path, NEW_FILE, mode ? mode : DEFFILEMODE);
+	char start[sizeof(METRICS_START)] = "";
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const ssize_t count = fd < 0 ? -1 : read(fd, start, strlen(METRICS_START));
 
-	/* This puts back what the umask took. A file system that has no modes may refuse. */
-	if (fd >= 0 && mode)
-		fchmod(fd, mode);
-	return fd;
+	if (fd >= 0)
+		close(fd);
+	return !count || !strcmp(start, METRICS_START);
 }
 
-const char *output_name(const struct destination *to)
+static bool may_replace(const struct destination *to)
 {
-	return is_standard(to) ? "standard output" : to->path;
+	return to->force || (to->is_metrics && holds_metrics(to->path));
+}
+
+int output_check(const struct destination *to, struct error *error)
+{
+	char folder[PATH_MAX];
+	struct stat status;
+
+	if (output_is_compressed(to) && to->is_metrics)
+		return error_set(error, "%s: node_exporter reads no compressed file", to->path);
+	if (output_is_compressed(to) && output_check_compression(error))
+		return error_prefix(error, "%s", to->path);
+	if (output_is_stream(to))
+		return 0;
+	if (!lstat(to->path, &status)) {
+		if (S_ISLNK(status.st_mode))
+			return error_set(
+				error,
+				"%s is a symbolic link, and schedtop writes through none; name the file itself, or - for standard output",
+				to->path);
+		if (!S_ISREG(status.st_mode))
+			return error_set(error, "%s exists, and is not a regular file", to->path);
+		if (!may_replace(to))
+			return error_set(error, "%s exists; --force overwrites it", to->path);
+	}
+	TEXT_COPY(folder, to->path);
+	if (faccessat(AT_FDCWD, dirname(folder), W_OK | X_OK, AT_EACCESS))
+		return error_errno(error, "cannot create %s", to->path);
+	return 0;
+}
+
+static int begin(struct output *output, const struct destination *to, bool as_draft,
+		 struct error *error)
+{
+	char folder[PATH_MAX];
+
+	*output = (struct output){ .to = *to };
+	if (output_check(to, error))
+		return -1;
+	if (is_standard(to)) {
+		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else if (output_is_stream(to)) {
+		output->fd = open(to->path, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
+	} else if (as_draft) {
+		TEXT_COPY(folder, to->path);
+		TEXT_APPEND(output->draft, "%s/schedtop-%d-%" PRIx64 ".part", dirname(folder),
+			    getpid(), monotonic_ns());
+		output->fd = create(output->draft, to);
+	} else {
+		output->fd = create(to->path, to);
+	}
+	return output->fd < 0 ? error_errno(error, "cannot create %s", name_of(to)) : 0;
+}
+
+int output_open(struct output *output, const struct destination *to, struct error *error)
+{
+	return begin(output, to, !access(to->path, F_OK), error);
 }
 
 bool write_fully(int fd, const char *bytes, size_t count)
@@ -74,98 +192,57 @@ bool write_fully(int fd, const char *bytes, size_t count)
 	return true;
 }
 
-int output_write(const struct destination *to, int fd, const char *bytes, size_t count,
-		 struct error *error)
+int output_write(const struct output *output, const char *bytes, size_t count, struct error *error)
 {
-	if (write_fully(fd, bytes, count))
+	if (write_fully(output->fd, bytes, count))
 		return 0;
 	return errno == EPIPE ? OUTPUT_CLOSED
-			      : error_errno(error, "cannot write %s", output_name(to));
-}
-
-int output_check(const struct destination *to, struct error *error)
-{
-	char folder[PATH_MAX];
-	struct stat status;
-
-	if (output_is_compressed(to) && output_check_compression(error))
-		return error_prefix(error, "%s", to->path);
-	if (is_stream(to))
-		return 0;
-	if (!lstat(to->path, &status)) {
-		if (S_ISLNK(status.st_mode))
-			return error_set(
-				error,
-				"%s is a symbolic link, and schedtop writes through none; name the file itself, or - for standard output",
-				to->path);
-		if (!S_ISREG(status.st_mode))
-			return error_set(error, "%s exists, and is not a regular file", to->path);
-		if (!to->force)
-			return error_set(error, "%s exists; --force overwrites it", to->path);
-	}
-	TEXT_COPY(folder, to->path);
-	if (faccessat(AT_FDCWD, dirname(folder), W_OK | X_OK, AT_EACCESS))
-		return error_errno(error, "cannot create %s", to->path);
-	return 0;
-}
-
-int output_open(const struct destination *to, struct error *error)
-{
-	int fd;
-
-	if (output_check(to, error))
-		return -1;
-	if (is_standard(to)) {
-		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	} else if (is_stream(to)) {
-		fd = open(to->path, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
-	} else {
-		if (to->force)
-			unlink(to->path);
-		fd = create(to->path, to->mode);
-	}
-	return fd < 0 ? error_errno(error, "cannot create %s", output_name(to)) : fd;
-}
-
-void output_remove(const struct destination *to)
-{
-	if (!is_stream(to))
-		unlink(to->path);
+			      : error_errno(error, "cannot write %s", name_of(&output->to));
 }
 
 /* NFS and 9p cannot rename without replacing, but they can link. */
-static int publish(const char *draft, const struct destination *to)
+static int rename_draft(const char *draft, const struct destination *to)
 {
-	if (to->force)
+	if (may_replace(to))
 		return rename(draft, to->path);
 	if (!renameat2(AT_FDCWD, draft, AT_FDCWD, to->path, RENAME_NOREPLACE))
 		return 0;
-	return errno == EINVAL ? link(draft, to->path) : -1;
+	return errno != EINVAL || link(draft, to->path) ? -1 : unlink(draft);
+}
+
+int output_publish(struct output *output, struct error *error)
+{
+	if (!output->draft[0])
+		return 0;
+	/* Metrics are soon written again, so they do not wait for the disk. */
+	if ((!output->to.is_metrics && fsync(output->fd)) ||
+	    rename_draft(output->draft, &output->to))
+		return error_errno(error, "cannot write %s", output->to.path);
+	output->draft[0] = '\0';
+	return 0;
+}
+
+int output_close(struct output *output, bool keep, struct error *error)
+{
+	if (output->draft[0])
+		unlink(output->draft);
+	else if (!keep && !output_is_stream(&output->to))
+		unlink(output->to.path);
+	/* A file system may hold back an error until now. */
+	return close(output->fd) ? error_errno(error, "cannot write %s", name_of(&output->to)) : 0;
 }
 
 static int write_whole(const struct destination *to, const char *bytes, size_t count,
 		       struct error *error)
 {
-	const bool stream = is_stream(to);
-	char folder[PATH_MAX], draft[PATH_MAX] = "";
-	int fd, result = 0;
+	struct output output;
+	int result;
 
-	if (output_check(to, error))
+	if (begin(&output, to, true, error))
 		return -1;
-	TEXT_COPY(folder, to->path);
-	TEXT_APPEND(draft, "%s/schedtop-%d-%" PRIx64 ".part", dirname(folder), getpid(),
-		    monotonic_ns());
-	fd = stream ? output_open(to, error) : create(draft, to->mode);
-	if (fd < 0)
-		return stream ? -1 : error_errno(error, "cannot create %s", to->path);
-	if (output_write(to, fd, bytes, count, error) < 0)
-		result = -1;
-	else if (!stream && ((!to->transient && fsync(fd)) || publish(draft, to)))
-		result = error_errno(error, "cannot write %s", output_name(to));
-	close(fd);
-	if (!stream)
-		unlink(draft);
-	return result;
+	result = output_write(&output, bytes, count, error) < 0 ? -1
+								: output_publish(&output, error);
+	return output_close(&output, true, error) ? -1 : result;
 }
 
 int output_write_whole(const struct destination *to, const char *bytes, size_t count,
@@ -185,4 +262,24 @@ int output_write_whole(const struct destination *to, const char *bytes, size_t c
 	result = write_whole(to, packed.data, packed.length, error);
 	buffer_free(&packed);
 	return result;
+}
+
+/* The mark is an fcntl() lock, which unlike flock() can be tested without being taken. */
+void output_mark_in_use(int fd)
+{
+	fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK });
+}
+
+/* A FIFO must not be opened, since its writer would notice. */
+bool output_is_in_use(const char *path)
+{
+	const int fd = output_is_stream(&(struct destination){ .path = path })
+			       ? -1
+			       : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct flock lock = { .l_type = F_WRLCK };
+	const bool locked = fd >= 0 && !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+
+	if (fd >= 0)
+		close(fd);
+	return locked;
 }

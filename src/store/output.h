@@ -1,8 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Files that we write. None goes through a symbolic link, and none is replaced without --force. */
+/*
+ * Every file that schedtop writes is created here, under the same rules:
+ *
+ *  - None is written through a symbolic link, and none is replaced without --force.
+ *  - A file that replaces another is written as a draft beside it, and then renamed over it.
+ *  - Any of them may hold a command line, and so a password. They are private to the user, who
+ *    under sudo is the one who ran sudo. Only the metrics file, which holds none, is public.
+ */
 #ifndef SCHEDTOP_STORE_OUTPUT_H
 #define SCHEDTOP_STORE_OUTPUT_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
@@ -12,8 +20,14 @@
 struct destination {
 	const char *path; /* "-" is standard output */
 	bool force;
-	bool transient; /* it will soon be replaced, so do not wait for the disk */
-	mode_t mode;	/* exactly this; or 0 for what the umask allows */
+	bool is_metrics; /* it is public, and replaces earlier metrics without --force */
+};
+
+/* A file that is written a piece at a time. */
+struct output {
+	struct destination to;
+	int fd;
+	char draft[PATH_MAX]; /* its name until output_publish(); empty if it has its own already */
 };
 
 /* The reader of a pipe has gone, as head does. That ends the output, but is no failure. */
@@ -21,25 +35,37 @@ enum {
 	OUTPUT_CLOSED = 1
 };
 
+/* Sets the mode of all private files from now on. It is 600 until then. */
+void output_set_mode(mode_t mode);
+/* Makes a folder for private files, unless it exists. Whoever may read them may list it. */
+int output_make_folder(const char *path, struct error *error);
+
 /* Finds out now, and not at the end of a long run, whether the file could be made. */
 int output_check(const struct destination *to, struct error *error);
-/* Gives a descriptor for a file that is written bit by bit. */
-int output_open(const struct destination *to, struct error *error);
-/* Gives 0, -1 or OUTPUT_CLOSED. */
-int output_write(const struct destination *to, int fd, const char *bytes, size_t count,
-		 struct error *error);
-/* Takes back a file that output_open() made. */
-void output_remove(const struct destination *to);
 /* The file appears whole, or not at all. It is compressed if its name says so. */
 int output_write_whole(const struct destination *to, const char *bytes, size_t count,
 		       struct error *error);
 
+/* If a file has the name already, it stays until output_publish(). */
+int output_open(struct output *output, const struct destination *to, struct error *error);
+/* Gives 0, -1 or OUTPUT_CLOSED. */
+int output_write(const struct output *output, const char *bytes, size_t count, struct error *error);
+/* Gives a draft its name. Does nothing for any other output. */
+int output_publish(struct output *output, struct error *error);
+/* Removes the file unless it is to be kept. A draft is always removed. */
+int output_close(struct output *output, bool keep, struct error *error);
+
+/* Whether it is standard output, a pipe or a device, which have nothing to overwrite. */
+bool output_is_stream(const struct destination *to);
 /* Whether its name ends in .zst. */
 bool output_is_compressed(const struct destination *to);
 /* Fails in a build without libzstd. */
 int output_check_compression(struct error *error);
-const char *output_name(const struct destination *to);
 /* Leaves errno set on failure. */
 bool write_fully(int fd, const char *bytes, size_t count);
+
+/* Lets readers see that a file or folder is being recorded to, until @fd is closed. */
+void output_mark_in_use(int fd);
+bool output_is_in_use(const char *path);
 
 #endif

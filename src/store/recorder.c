@@ -5,45 +5,64 @@
 
 #include "base/clock.h"
 #include "store/codec/json_text.h"
-#include "store/codec/sample_codec.h"
-#include "store/zstd/stream.h"
+#include "store/zstd.h"
 
 int recorder_open(struct recorder *recorder, const struct destination *to,
 		  const struct machine *machine, struct error *error)
 {
-	*recorder = (struct recorder){ .to = *to,
-				       .header.machine = *machine,
-				       .framer.note.file_id = clock_ns(CLOCK_REALTIME) };
+	*recorder = (struct recorder){ .header.machine = *machine,
+				       .note.file_id = clock_ns(CLOCK_REALTIME) };
 	if (output_is_compressed(to)) {
-		recorder->framer.compressor = compressor_open(error);
-		if (!recorder->framer.compressor)
+		recorder->compressor = compressor_open(error);
+		if (!recorder->compressor)
 			return error_prefix(error, "%s", to->path);
 	}
-	recorder->fd = output_open(to, error);
-	if (recorder->fd >= 0)
-		return 0;
-	compressor_close(recorder->framer.compressor);
-	return -1;
+	if (output_open(&recorder->output, to, error)) {
+		compressor_close(recorder->compressor);
+		return -1;
+	}
+	output_mark_in_use(recorder->output.fd);
+	recorder->header.nr_samples.present = !recorder->compressor && !output_is_stream(to);
+	return 0;
 }
 
-/* The header has no preview. */
-static void add_line(struct recorder *recorder, json_t *value, const struct preview *preview)
+/* Once the bytes have been written the text can be read back, even if its frame has not ended. */
+static void compress(struct recorder *recorder, struct span text, bool ends_frame)
 {
-	struct framer *framer = &recorder->framer;
-	struct buffer *line = framer->compressor ? &recorder->line : &recorder->bytes;
+	struct note *note = &recorder->note;
+	const size_t start = recorder->bytes.length;
 
-	json_text_append(line, value);
+	compressor_add(recorder->compressor, text, ends_frame, &recorder->bytes);
+	note->frame_size += recorder->bytes.length - start;
+	if (!ends_frame)
+		return;
+	note_append(&recorder->bytes, note);
+	note->nr_before += note->nr_samples;
+	note->frame_size = note->nr_samples = recorder->text_size = 0;
+}
+
+/* The header has no preview, and gets a frame to itself. */
+static void add_line(struct recorder *recorder, json_t *object, const struct preview *preview)
+{
+	struct buffer *line = recorder->compressor ? &recorder->line : &recorder->bytes;
+	struct note *note = &recorder->note;
+
+	json_text_append_checked(line, object);
 	buffer_append(line, "\n", 1);
-	if (framer->compressor && preview)
-		framer_add_sample(framer, span_of_buffer(line), preview, &recorder->bytes);
-	else if (framer->compressor)
-		framer_add_header(framer, span_of_buffer(line), &recorder->bytes);
-	buffer_clear(&recorder->line);
+	if (!recorder->compressor)
+		return;
+	if (preview)
+		note->previews[note->nr_samples++] = *preview;
+	recorder->text_size += line->length;
+	compress(recorder, span_of_buffer(line),
+		 !preview || note->nr_samples == FRAME_SAMPLES ||
+			 recorder->text_size >= FRAME_TEXT_SIZE);
+	buffer_clear(line);
 }
 
 static int write_bytes(struct recorder *recorder, struct error *error)
 {
-	const int result = output_write(&recorder->to, recorder->fd, recorder->bytes.data,
+	const int result = output_write(&recorder->output, recorder->bytes.data,
 					recorder->bytes.length, error);
 
 	buffer_clear(&recorder->bytes);
@@ -56,6 +75,7 @@ int recorder_add(struct recorder *recorder, const struct sample *sample,
 {
 	int result;
 
+	recorder->note.time = note_time_of(sample);
 	if (!recorder->header.topology) {
 		recorder->header.topology = topology_hold(sample->topology);
 		add_line(recorder, header_encode(&recorder->header), NULL);
@@ -66,23 +86,33 @@ int recorder_add(struct recorder *recorder, const struct sample *sample,
 	return result;
 }
 
+static int mark_finished(struct recorder *recorder, struct error *error)
+{
+	if (recorder->compressor) {
+		recorder->note.is_last = true;
+		compress(recorder, span_of(""), true);
+	} else if (recorder->header.nr_samples.present) {
+		/* The count has a fixed width, so the new header covers the old one exactly. */
+		recorder->header.nr_samples.value = recorder->nr_samples;
+		add_line(recorder, header_encode(&recorder->header), NULL);
+		if (lseek(recorder->output.fd, 0, SEEK_SET))
+			return error_errno(error, "cannot write %s", recorder->output.to.path);
+	}
+	return MIN(write_bytes(recorder, error), 0);
+}
+
 int recorder_close(struct recorder *recorder, struct error *error)
 {
 	int result = 0;
 
-	/* Nothing after a write that broke off could be unpacked. */
-	if (recorder->framer.compressor && !recorder->failed) {
-		framer_finish(&recorder->framer, &recorder->bytes);
-		result = MIN(write_bytes(recorder, error), 0);
-	}
-	/* A file without a sample would only be in the way of the next attempt. */
-	if (!recorder->nr_samples)
-		output_remove(&recorder->to);
-	compressor_close(recorder->framer.compressor);
+	if (recorder->nr_samples && !recorder->failed)
+		result = mark_finished(recorder, error);
+	if (recorder->nr_samples > 1 && !recorder->failed && !result)
+		result = output_publish(&recorder->output, error);
+	compressor_close(recorder->compressor);
 	topology_release(recorder->header.topology);
 	buffer_free(&recorder->line);
 	buffer_free(&recorder->bytes);
-	if (close(recorder->fd) && !result)
-		return error_errno(error, "cannot write %s", output_name(&recorder->to));
-	return result;
+	/* A file that holds no interval would only be in the way of the next attempt. */
+	return output_close(&recorder->output, recorder->nr_samples > 1, error) ? -1 : result;
 }

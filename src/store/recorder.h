@@ -1,32 +1,37 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Writes a recording: a header and then a sample to a line, each in one write as it is taken. A
- * name that ends in .zst gets the same lines, compressed.
+ * name that ends in .zst gets the same lines in zstd frames, with the notes that note.h describes.
+ *
+ * A reader must be able to tell a whole file from one that was cut short. So on closing, a
+ * compressed file gets a note that is marked as the last, and a plain one has the number of its
+ * samples filled in in its header.
  */
 #ifndef SCHEDTOP_STORE_RECORDER_H
 #define SCHEDTOP_STORE_RECORDER_H
 
-#include "model/sample/sample.h"
-#include "store/codec/header_codec.h"
+#include "store/codec/sample_codec.h"
+#include "store/note.h"
 #include "store/output.h"
-#include "store/zstd/framer.h"
 
 struct recorder {
-	struct destination to;
-	int fd;
+	struct output output;
 	struct header header; /* has no topology until the first sample */
-	struct framer framer; /* has no compressor if the file is plain */
+	size_t nr_samples;    /* that were written whole */
+	bool failed; /* the file will not be marked as finished, nor replace an older one */
 	struct buffer line, bytes;
-	size_t nr_samples; /* that were written whole */
-	bool failed;
+
+	struct compressor *compressor; /* NULL if the file is plain */
+	struct note note;	       /* of the zstd frame that is open */
+	size_t text_size;	       /* of that frame */
 };
 
+/* A file that this one replaces stays until output_publish() or recorder_close(). */
 int recorder_open(struct recorder *recorder, const struct destination *to,
 		  const struct machine *machine, struct error *error);
 /* @preview is of the interval that the sample ends. Gives what output_write() does. */
 int recorder_add(struct recorder *recorder, const struct sample *sample,
 		 const struct preview *preview, struct error *error);
-/* A file system may hold back an error until now. */
 int recorder_close(struct recorder *recorder, struct error *error);
 
 #endif

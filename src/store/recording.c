@@ -2,13 +2,18 @@
 #include "store/recording.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "store/codec/json_text.h"
-#include "store/codec/sample_codec.h"
+
+/* Small enough to stay in the cache between being read and being searched. */
+#define PIECE_SIZE (128 * KIB)
 
 enum {
-	MOST_WARNINGS = 10
+	MOST_WARNINGS = 10,
+	MOST_HEADERS = 20000 /* in one file */
 };
 
 struct known_header {
@@ -17,22 +22,173 @@ struct known_header {
 	struct known_header *next;
 };
 
-void recording_add_file(struct recording *recording, struct text_file *text,
-			struct indexed_file *indexed)
+static const struct header *decode_header(struct recording *recording, struct span text,
+					  size_t line, struct error *error)
 {
-	*ARRAY_APPEND(recording->files, recording->nr_files) =
-		(struct recording_file){ .text = text, .indexed = indexed };
+	struct known_header fresh = { .hash = span_hash(text), .next = recording->headers };
+	json_t *object;
+
+	for (const struct known_header *known = recording->headers; known; known = known->next)
+		if (known->hash == fresh.hash)
+			return &known->header;
+	object = json_text_parse_checked(text, line, error);
+	if (object && header_decode(object, &fresh.header, error))
+		error_prefix(error, "line %zu", line);
+	json_decref(object);
+	if (!fresh.header.topology)
+		return NULL;
+	recording->headers = xmemdup(&fresh, 1, sizeof(fresh));
+	return &recording->headers->header;
+}
+
+int header_require_same_machine(const struct header *first, const struct header *other,
+				struct error *error)
+{
+	const struct machine *a = &first->machine, *b = &other->machine;
+	const bool named = a->host[0] && b->host[0];
+
+	if (named && strcmp(a->host, b->host) != 0)
+		return error_set(error, "it is from %s, and is not joined to a recording of %s",
+				 b->host, a->host);
+	if (strcmp(a->cpu_model, b->cpu_model) != 0 ||
+	    first->topology->nr_cpus != other->topology->nr_cpus)
+		return error_set(
+			error,
+			"it is from a machine with other CPUs (%zu %s), and is not joined to this one's (%zu %s)",
+			other->topology->nr_cpus, b->cpu_model, first->topology->nr_cpus,
+			a->cpu_model);
+	return 0;
+}
+
+/* Looks through one more piece of the file. */
+static int scan_text(struct text_file *file, struct error *error)
+{
+	struct input *input = &file->input;
+	struct record_index *index = &file->index;
+
+	if (input->pipe >= 0 && index->offset >= input->size && input_receive(input, error))
+		return -1;
+	if (input_read(input, index->offset, PIECE_SIZE, &file->text, error))
+		return -1;
+	file->complete = input->pipe < 0 && index->offset + file->text.length == input->size;
+	if (record_index_feed(index, span_of_buffer(&file->text), error) ||
+	    (file->complete && record_index_finish(index, error)))
+		return error_prefix(error, "%s", input->name);
+	return 0;
+}
+
+static int read_record(struct text_file *file, const struct record *record, struct span *text,
+		       struct error *error)
+{
+	if (record->length > RECORD_LIMIT)
+		return error_set(error, "line %zu: over the limit of %zu MiB for a sample",
+				 record->line, RECORD_LIMIT / MIB);
+	if (input_read(&file->input, record->offset, (size_t)record->length, &file->text, error))
+		return -1;
+	*text = span_unquote(span_of_buffer(&file->text));
+	return 0;
+}
+
+/* Takes in the headers among the lines that have been found since the last call. */
+static int read_later_headers(struct recording *recording, const struct recording_file *file,
+			      struct error *error)
+{
+	struct text_file *text = file->text;
+
+	for (; text->nr_checked < text->index.nr_records; text->nr_checked++) {
+		const struct record *record = record_index_at(&text->index, text->nr_checked);
+		const struct header *header;
+		struct span line = { 0 };
+
+		if (!record->is_header)
+			continue;
+		if (text->nr_later_headers == MOST_HEADERS)
+			return error_set(error, "line %zu: over the limit of %d joined recordings",
+					 record->line, MOST_HEADERS);
+		header = read_record(text, record, &line, error)
+				 ? NULL
+				 : decode_header(recording, line, record->line, error);
+		if (!header)
+			return -1;
+		if (header_require_same_machine(file->header, header, error))
+			return error_prefix(error, "line %zu: another recording begins",
+					    record->line);
+		*ARRAY_APPEND(text->later_headers, text->nr_later_headers) =
+			(struct later_header){ text->nr_checked, header };
+	}
+	return 0;
+}
+
+static void close_file(struct recording_file *file)
+{
+	indexed_file_close(file->indexed);
+	if (!file->text)
+		return;
+	input_close(&file->text->input);
+	record_index_free(&file->text->index);
+	buffer_free(&file->text->text);
+	free(file->text->later_headers);
+	free(file->text);
+}
+
+static int add_file(struct recording *recording, struct recording_file *file)
+{
+	if (!file->header) {
+		close_file(file);
+		return -1;
+	}
+	*ARRAY_APPEND(recording->files, recording->nr_files) = *file;
 	recording->complete = false;
+	return 0;
+}
+
+int recording_add_text(struct recording *recording, struct input *input, struct record start,
+		       struct error *error)
+{
+	struct text_file *text = xcalloc(1, sizeof(*text));
+	struct recording_file file = { .text = text };
+
+	text->input = input_take(input);
+	text->index = (struct record_index){ .offset = start.offset,
+					     .line = start.line,
+					     .is_endless = input_is_stream(&text->input) };
+	while (!text->index.header_done)
+		if (scan_text(text, error))
+			return add_file(recording, &file);
+	file.header =
+		decode_header(recording, span_of_buffer(&text->index.header), start.line, error);
+	if (!file.header || read_later_headers(recording, &file, error)) {
+		file.header = NULL;
+		error_prefix(error, "%s", text->input.name);
+	}
+	return add_file(recording, &file);
+}
+
+int recording_add_indexed(struct recording *recording, struct indexed_file *indexed,
+			  struct error *error)
+{
+	struct recording_file file = { .indexed = indexed };
+	struct span text;
+
+	if (!indexed_file_header(indexed, &text, error))
+		file.header = decode_header(recording, text, 1, error);
+	if (!file.header)
+		error_prefix(error, "%s", indexed->path);
+	return add_file(recording, &file);
+}
+
+void recording_drop_file(struct recording *recording, size_t index)
+{
+	struct recording_file *file = &recording->files[index];
+
+	close_file(file);
+	memmove(file, file + 1, (--recording->nr_files - index) * sizeof(*file));
 }
 
 void recording_free(struct recording *recording)
 {
-	for (size_t i = 0; i < recording->nr_files; i++) {
-		struct recording_file *file = &recording->files[i];
-
-		text_file_close(file->text);
-		indexed_file_close(file->indexed);
-	}
+	for (size_t i = 0; i < recording->nr_files; i++)
+		close_file(&recording->files[i]);
 	while (recording->headers) {
 		struct known_header *known = recording->headers;
 
@@ -54,69 +210,50 @@ static size_t samples_in(const struct recording_file *file)
 	return file->text ? file->text->index.nr_records : file->indexed->nr_samples;
 }
 
-static const struct header *decode_header(struct recording *recording, const struct line *line,
-					  struct error *error)
+static struct recording_file *file_at(const struct recording *recording, size_t position)
 {
-	struct known_header fresh = { .hash = note_hash(line->text), .next = recording->headers };
-	json_t *object;
+	size_t low = 0, high = recording->nr_reached;
 
-	for (const struct known_header *known = recording->headers; known; known = known->next)
-		if (known->hash == fresh.hash)
-			return &known->header;
-	object = json_text_parse(line->text, line->number, error);
-	if (object && header_decode(object, &fresh.header, error))
-		error_prefix(error, "line %zu", line->number);
-	json_decref(object);
-	if (!fresh.header.topology)
-		return NULL;
-	recording->headers = xmemdup(&fresh, 1, sizeof(fresh));
-	return &recording->headers->header;
+	while (high > low + 1) {
+		const size_t middle = (low + high) / 2;
+
+		if (recording->files[middle].position <= position)
+			low = middle;
+		else
+			high = middle;
+	}
+	return &recording->files[low];
 }
 
-static int read_header(struct recording *recording, struct recording_file *file,
-		       struct error *error)
+/* Counted from the file's first sample. */
+static size_t number_in(const struct recording_file *file, size_t position)
 {
-	struct line line;
-
-	if (file->header)
-		return 0;
-	if (file->text)
-		line = text_file_header(file->text);
-	else if (indexed_file_header(file->indexed, &line, error))
-		return -1;
-	file->header = decode_header(recording, &line, error);
-	return file->header ? 0 : -1;
+	return position - file->position + file->repeats;
 }
 
-const struct header *recording_header(struct recording *recording, size_t position,
-				      struct error *error)
+static const struct header *header_of(const struct recording_file *file, size_t number)
 {
-	struct recording_file *const end = recording->files + recording->nr_files;
-
-	for (struct recording_file *file = recording_file_at(recording, position); file < end;
-	     file++)
-		if (!read_header(recording, file, error))
-			return file->header;
-	error_prefix(error, "%s", recording_file_name(end - 1));
-	return NULL;
+	for (size_t i = file->text ? file->text->nr_later_headers : 0; i-- > 0;)
+		if (file->text->later_headers[i].record <= number)
+			return file->text->later_headers[i].header;
+	return file->header;
 }
 
-static struct sample *decode(const struct recording_file *file, const struct line *line,
+const struct header *recording_header(const struct recording *recording, size_t position)
+{
+	const struct recording_file *file = file_at(recording, position);
+
+	return header_of(file, number_in(file, position));
+}
+
+static struct sample *decode(const struct header *header, struct span text, size_t line,
 			     struct error *error)
 {
-	json_t *object = json_text_parse(line->text, line->number, error);
-	struct sample *sample = NULL;
+	json_t *object = json_text_parse_checked(text, line, error);
+	struct sample *sample = object ? sample_decode(object, header, error) : NULL;
 
-	if (!object)
-		return NULL;
-	if (header_is(object))
-		error_set(
-			error,
-			"another recording begins here, and is read with the first one's HZ and topology");
-	else
-		sample = sample_decode(object, file->header, error);
-	if (!sample)
-		error_prefix(error, "line %zu", line->number);
+	if (object && !sample)
+		error_prefix(error, "line %zu", line);
 	json_decref(object);
 	return sample;
 }
@@ -132,56 +269,42 @@ static void complain(struct recording *recording, const struct recording_file *f
 			recording_file_name(file));
 }
 
-/* @number counts within the file. */
-static struct sample *read_sample(struct recording *recording, struct recording_file *file,
-				  size_t number)
+static struct sample *read_sample(struct recording *recording, const struct recording_file *file,
+				  size_t number, bool *damaged)
 {
+	const struct record *record =
+		file->text ? record_index_at(&file->text->index, number) : NULL;
 	struct sample *sample = NULL;
-	struct line line = { 0 };
+	struct span text = { 0 };
 	struct error error;
 
-	if (file->damaged)
+	*damaged = !record || !record->is_header;
+	if (!*damaged)
 		return NULL;
-	file->damaged = read_header(recording, file, &error);
-	if (!file->damaged &&
-	    !(file->text ? text_file_sample(file->text, number, &line, &error)
-			 : indexed_file_sample(file->indexed, number, &line, &error))) {
-		if (!line.text.length)
+	if (!(record ? read_record(file->text, record, &text, &error)
+		     : indexed_file_sample(file->indexed, number, &text, &error))) {
+		if (!text.length)
 			return NULL;
-		sample = decode(file, &line, &error);
+		sample = decode(header_of(file, number), text, record ? record->line : number + 2,
+				&error);
+	}
+	*damaged = !sample;
+	if (record && number > file->text->newest_readable) {
+		file->text->damaged_bytes = sample ? 0 : file->text->damaged_bytes + text.length;
+		file->text->newest_readable = sample ? number : file->text->newest_readable;
 	}
 	if (!sample)
-		complain(recording, file, line.torn, &error);
+		complain(recording, file,
+			 record && record->offset + record->length == file->text->input.size,
+			 &error);
 	return sample;
 }
 
-/* Files with the same start, as when there is no wall clock, stay in the order given. */
-static int by_start(const void *left, const void *right)
+struct sample *recording_sample(struct recording *recording, size_t position, bool *damaged)
 {
-	const struct recording_file *a = left, *b = right;
+	const struct recording_file *file = file_at(recording, position);
 
-	return a->start_ns != b->start_ns ? ORDER(a->start_ns, b->start_ns)
-					  : ORDER(a->position, b->position);
-}
-
-static int sort_by_time(struct recording *recording, struct error *error)
-{
-	for (size_t i = 0; i < recording->nr_files; i++) {
-		struct recording_file *file = &recording->files[i];
-		struct sample *first;
-
-		if (read_header(recording, file, error))
-			return error_prefix(error, "%s", recording_file_name(file));
-		while (file->text && !file->text->complete && !samples_in(file))
-			if (text_file_scan(file->text, error))
-				return -1;
-		first = samples_in(file) ? read_sample(recording, file, 0) : NULL;
-		file->start_ns = first ? first->realtime_ns : i ? file[-1].start_ns : 0;
-		file->position = i;
-		sample_release(first);
-	}
-	ARRAY_SORT(recording->files, recording->nr_files, by_start);
-	return 0;
+	return read_sample(recording, file, number_in(file, position), damaged);
 }
 
 static bool continues(const struct recording_file *file, const struct recording_file *previous)
@@ -190,22 +313,119 @@ static bool continues(const struct recording_file *file, const struct recording_
 	       file->indexed->previous_id == previous->indexed->id;
 }
 
+enum reason recording_why_missing(const struct recording *recording, size_t before, size_t after)
+{
+	const struct recording_file *file = file_at(recording, after);
+	const struct recording_file *earlier = file_at(recording, before);
+
+	if (file != earlier)
+		return continues(file, file - 1) || after > before + 1 ? REASON_DAMAGED
+								       : REASON_FILE_MISSING;
+	return after > before + 1 ? REASON_DAMAGED : REASON_NONE;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct recording_file *a = left, *b = right;
+
+	if (a->start_ns != b->start_ns)
+		return ORDER(a->start_ns, b->start_ns);
+	return a->own_start_ns != b->own_start_ns ? ORDER(a->own_start_ns, b->own_start_ns)
+						  : ORDER(a->position, b->position);
+}
+
+/* When the wall clock says that a boot began. */
+struct boot_start {
+	uint64_t id, realtime_ns;
+};
+
+/*
+ * The wall clock may have been set between two files. So it only places each boot, as the first
+ * file of that boot saw it, and within a boot the monotonic clock decides.
+ */
+static uint64_t place_in_boot(const struct sample *sample, struct boot_start *boots,
+			      size_t *nr_boots)
+{
+	const uint64_t id = note_time_of(sample).boot;
+	size_t i = 0;
+
+	while (i < *nr_boots && boots[i].id != id)
+		i++;
+	if (i == *nr_boots)
+		boots[(*nr_boots)++] =
+			(struct boot_start){ id, sample->realtime_ns - sample->monotonic_ns };
+	return boots[i].realtime_ns + sample->monotonic_ns;
+}
+
+/* Files that have no wall clock stay in the order given. */
+static int sort_by_time(struct recording *recording, struct error *error)
+{
+	struct boot_start *boots = xcalloc(recording->nr_files, sizeof(*boots));
+	size_t nr_boots = 0;
+	int result = 0;
+
+	for (size_t i = 0; i < recording->nr_files && !result; i++) {
+		struct recording_file *file = &recording->files[i];
+		struct sample *first;
+		bool damaged;
+
+		while (file->text && !file->text->complete && !samples_in(file) && !result)
+			result = scan_text(file->text, error);
+		first = samples_in(file) ? read_sample(recording, file, 0, &damaged) : NULL;
+		file->position = i;
+		if (first && first->realtime_ns) {
+			file->own_start_ns = first->realtime_ns;
+			file->start_ns = place_in_boot(first, boots, &nr_boots);
+		} else if (i) {
+			file->own_start_ns = file[-1].own_start_ns;
+			file->start_ns = file[-1].start_ns;
+		}
+		sample_release(first);
+	}
+	free(boots);
+	ARRAY_SORT(recording->files, recording->nr_files, by_start);
+	return result;
+}
+
+static bool is_unfinished(const struct recording_file *file)
+{
+	const struct optional promised = file->header->nr_samples;
+
+	if (file->indexed)
+		return file->indexed->unfinished;
+	return file->text->input.unfinished ||
+	       (promised.present && (!promised.value || promised.value > samples_in(file)));
+}
+
+/* The end of an earlier file needs no check: what it lacks shows as a gap before the next. */
+static void check_end(struct recording *recording, const struct recording_file *last)
+{
+	if (recording->unfinished || last->in_use || !is_unfinished(last))
+		return;
+	recording->unfinished = true;
+	warning("%s: %s", recording_file_name(last), reasons[REASON_UNFINISHED].sentence);
+}
+
 /* Numbers the samples that are known, up to the first file that may have more. */
-static void count_samples(struct recording *recording)
+static int count_samples(struct recording *recording, struct error *error)
 {
 	for (;;) {
 		const struct recording_file *last = &recording->files[recording->nr_reached - 1];
 		struct recording_file *next = &recording->files[recording->nr_reached];
 
+		if (last->text && read_later_headers(recording, last, error))
+			return error_prefix(error, "%s", recording_file_name(last));
 		recording->nr_samples =
 			last->position + (size_t)clamped_delta(last->repeats, samples_in(last));
 		if (last->text && !last->text->complete)
-			return;
+			return 0;
 		recording->complete = recording->nr_reached == recording->nr_files;
-		if (recording->complete)
-			return;
+		if (recording->complete) {
+			check_end(recording, last);
+			return 0;
+		}
 		next->position = recording->nr_samples;
-		next->repeats = continues(next, last);
+		next->repeats = continues(next, last) && !last->indexed->unfinished;
 		recording->nr_reached++;
 	}
 }
@@ -216,8 +436,7 @@ int recording_start(struct recording *recording, bool by_time, struct error *err
 		return -1;
 	recording->files[0].position = 0;
 	recording->nr_reached = 1;
-	count_samples(recording);
-	return recording_header(recording, 0, error) ? 0 : -1;
+	return count_samples(recording, error);
 }
 
 struct text_file *recording_scanned_text(const struct recording *recording)
@@ -231,58 +450,37 @@ int recording_waits_on(const struct recording *recording)
 {
 	const struct text_file *text = recording_scanned_text(recording);
 
-	return text ? text_file_waits_on(text) : -1;
+	return text && text->index.offset >= text->input.size ? input_waits_on(&text->input) : -1;
 }
 
 int recording_scan(struct recording *recording, struct error *error)
 {
 	struct text_file *text = recording_scanned_text(recording);
 
-	if (text && text_file_scan(text, error))
-		return -1;
-	count_samples(recording);
-	return 0;
+	if (text && text->index.is_endless && text->damaged_bytes > RECORD_LIMIT)
+		return error_set(error, "%s: line %zu: over the limit of %zu MiB without a sample",
+				 text->input.name, text->index.line, RECORD_LIMIT / MIB);
+	return text && scan_text(text, error) ? -1 : count_samples(recording, error);
 }
 
 int recording_forget_before(struct recording *recording, size_t position, struct error *error)
 {
-	const struct recording_file *file = recording_file_at(recording, position);
+	const struct recording_file *file = file_at(recording, position);
+	struct text_file *text = file->text;
+	size_t number;
 
-	return file->text ? text_file_forget_before(file->text, position - file->position, error)
-			  : 0;
-}
-
-struct recording_file *recording_file_at(const struct recording *recording, size_t position)
-{
-	size_t low = 0, high = recording->nr_reached;
-
-	while (high > low + 1) {
-		const size_t middle = (low + high) / 2;
-
-		if (recording->files[middle].position <= position)
-			low = middle;
-		else
-			high = middle;
-	}
-	return &recording->files[low];
-}
-
-struct sample *recording_sample(struct recording *recording, size_t position)
-{
-	struct recording_file *file = recording_file_at(recording, position);
-	const size_t number = position - file->position + file->repeats;
-	struct sample *sample = read_sample(recording, file, number);
-
-	/* The file that this one continues is not among them. */
-	if (sample && position && !number && file->indexed && file->indexed->previous_id)
-		sample->gap_before = REASON_FILE_MISSING;
-	return sample;
+	if (!text || !text->index.nr_records)
+		return 0;
+	number = MIN(number_in(file, position), text->index.nr_records - 1);
+	record_index_forget_before(&text->index, number);
+	return input_forget_before(&text->input, record_index_at(&text->index, number)->offset,
+				   error);
 }
 
 const struct preview *recording_preview(const struct recording *recording, size_t position)
 {
-	const struct recording_file *file = recording_file_at(recording, position);
-	const size_t number = position - file->position + file->repeats;
+	const struct recording_file *file = file_at(recording, position);
+	const size_t number = number_in(file, position);
 	const struct indexed_file *indexed = file->indexed;
 
 	return indexed && number < indexed->nr_loaded && indexed->previews[number].known
@@ -292,10 +490,9 @@ const struct preview *recording_preview(const struct recording *recording, size_
 
 bool recording_load_previews(struct recording *recording, size_t begin, size_t end)
 {
-	const struct recording_file *last = recording_file_at(recording, MAX(end, 1) - 1);
+	const struct recording_file *last = file_at(recording, MAX(end, 1) - 1);
 
-	for (struct recording_file *file = recording_file_at(recording, begin); file <= last;
-	     file++)
+	for (struct recording_file *file = file_at(recording, begin); file <= last; file++)
 		if (file->indexed && indexed_file_load(file->indexed))
 			return true;
 	return false;

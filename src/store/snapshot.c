@@ -23,7 +23,7 @@ bool snapshot_add(struct snapshot *snapshot, const struct sample *sample, size_t
 
 	if (!snapshot->header.topology)
 		snapshot->header.topology = topology_hold(sample->topology);
-	json_text_append(&entry.text, sample_encode(sample, &snapshot->header));
+	json_text_append_checked(&entry.text, sample_encode(sample, &snapshot->header));
 	if (snapshot->bytes + entry.text.length > SNAPSHOT_LIMIT) {
 		buffer_free(&entry.text);
 		return false;
@@ -46,7 +46,7 @@ int snapshot_write(struct snapshot *snapshot, const struct destination *to, stru
 	if (snapshot->nr_samples < 2)
 		return error_set(error, "there is no whole interval to save");
 	ARRAY_SORT(snapshot->entries, snapshot->nr_samples, by_position);
-	json_text_append(&text, header_encode(&snapshot->header));
+	json_text_append_checked(&text, header_encode(&snapshot->header));
 	text.length--; /* reopens the header's object */
 	for (size_t i = 0; i < snapshot->nr_samples; i++) {
 		buffer_printf(&text, "%s", i ? ",\n" : ",\"samples\":[\n");

@@ -33,5 +33,15 @@ def samples(start, count, step_s=1, pinned=lambda number: 0, boot="boot"):
                         for cpu, busy in enumerate((busy_s, 0))]}
 
 
+def stepped(count, steps, start="2026-12-24 03:00Z"):
+    """A recording whose wall clock jumps by steps[N] seconds just before sample N."""
+    lines, ahead_s, nr_steps = [{**HEADER, "version": 2}], 0, 0
+    for number, sample in enumerate(samples(start, count)):
+        ahead_s, nr_steps = ahead_s + steps.get(number, 0), nr_steps + (number in steps)
+        lines.append({**sample, "realtime_ns": str(int(sample["realtime_ns"]) + ahead_s * NS),
+                      "clock_steps": str(nr_steps)})
+    return "".join(json.dumps(line) + "\n" for line in lines)
+
+
 def recording(*args, **options):
     return "".join(json.dumps(line) + "\n" for line in (HEADER, *samples(*args, **options)))

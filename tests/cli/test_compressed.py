@@ -8,7 +8,7 @@ import unittest
 from cli import nights
 from cli.files import (BUSY, COMPARE, MIB, FileCase, has_libzstd, memory_cap, needs, needs_libzstd,
                        pair_text)
-from harness import output, report, run
+from harness import DATA, output, report, run
 
 NOTE = b"\x53\x2a\x4d\x18"
 FRAME_SAMPLES = 16
@@ -19,7 +19,7 @@ def zstd(data, *options):
 
 
 def ends_of(text):
-    """When each interval of a batch ended."""
+    """When each interval of a batch ended. A gap counts as one."""
     return [json.loads(line)["unix_time_s"] for line in text.splitlines()]
 
 
@@ -57,6 +57,22 @@ class Compressed(FileCase):
                 with self.subTest(path=path.name, options=options):
                     self.assertEqual(self.replay(zstd(path.read_bytes(), *options)),
                                      report("--replay", path))
+
+    @needs("zstd")
+    def test_another_programs_skippable_frame_comes_first(self):
+        for low_bits in range(16):
+            skippable = bytes([0x50 + low_bits]) + NOTE[1:] + b"\3\0\0\0abc"
+            self.assertEqual(self.replay(skippable + zstd(BUSY.read_bytes()))["intervals"], 6)
+
+    def test_what_format_1_compressed_opens_whole(self):
+        for name, intervals, elapsed_s, gap, switches in (
+                ("run.jsonl.zst", 20, 5.290047028, None, 388),
+                ("folder", 32, 15.506747211, "restart", 1872)):
+            result = report("--replay", DATA / "format-1" / name)
+            self.assertEqual((result["intervals"], result["elapsed_s"], result.get("gap"),
+                              result["summary"]["counters"]["sched_count"]),
+                             (intervals, elapsed_s, gap, switches))
+            self.assertEqual(max(result["tasks"], key=lambda task: task["run_s"])["comm"], "hash")
 
     def test_a_snapshot_is_compressed_if_its_name_says_so(self):
         output("--replay", BUSY, "--snapshot", self.tmp / "s.json.zst")

@@ -4,11 +4,11 @@ import os
 import resource
 import shutil
 import stat
-import time
+import subprocess
 
 from cli import nights, services
-from cli.files import BUSY, FileCase, needs_libzstd
-from harness import output, report, run
+from cli.files import BUSY, FileCase, needs, needs_libzstd
+from harness import DATA, SCHEDTOP, output, report, run, wait_for
 
 HOURS = nights.recording("2026-12-24 00:00Z", 4 * 60 + 1, step_s=60, pinned=lambda n: n % 5)
 
@@ -41,6 +41,50 @@ class Rotation(Folder):
         result = report("--replay", self.folder)
         self.assertEqual((result["elapsed_s"], result["gap"]), (3 * 3600, "file-missing"))
         self.assertIn("gap (file-missing)", output("--replay", self.folder))
+
+    def test_a_file_that_is_cut_is_a_gap(self):
+        files = self.record()
+        for path, reason in ((files[1], "damaged"), (files[-1], "unfinished")):
+            whole = path.read_bytes()
+            path.write_bytes(whole[:len(whole) // 4])
+            result = report("--replay", self.folder)
+            self.assertEqual(result["gap"], reason)
+            self.assertTrue(3 * 3600 <= result["elapsed_s"] < 3.5 * 3600)
+            path.write_bytes(whole)
+
+    @needs("zstd")
+    def test_unpacked_files_are_read(self):
+        files = self.record()
+        subprocess.run(["zstd", "-qd", "--rm", *files[2:]], check=True)
+        subprocess.run(["zstd", "-qd", files[0]], check=True)
+        expected = report("--replay", self.source)
+        self.assertEqual(report("--replay", self.folder), expected)
+        lines = subprocess.check_output(["zstd", "-dcf", *files[:2], *(
+            path.with_suffix("") for path in files[2:])], text=True)
+        self.assertEqual(report("--replay", "-", input=lines), expected)
+
+    def test_two_machines_are_never_joined(self):
+        db7, db8 = (nights.recording(f"2026-12-24 0{hour}:00Z", count, boot=host).replace(
+            '"kernel"', f'"host": "{host}", "kernel"') for hour, count, host in (
+                (1, 11, "db7"), (2, 6, "db8")))
+        self.record(db7)
+        files = self.record(db8)
+        done = run("--replay", self.folder, "--format", "json")
+        result = json.loads(done.stdout)
+        self.assertEqual((result["host"], result["elapsed_s"]), ("db8", 5))
+        self.assertRegex(done.stderr, f"{files[0].name}: it is from db7.* left out")
+        self.assertFails(["--replay", *files], "db7", "db8")
+        self.assertFails(["--replay", self.write(db7 + db8)], "line 13", "db7", "db8")
+        self.assertFails(["--replay", BUSY, DATA / "format-1/minute.jsonl"], "other CPUs")
+
+    def test_a_folder_that_goes_is_made_and_locked_again(self):
+        self.spawn(SCHEDTOP, "--record-dir", self.folder, "-d", 0.02)
+        for name in ("moved", "moved again"):
+            wait_for(lambda: list(self.folder.glob("*.zst")), "a file")
+            self.assertFails(["--record-dir", self.folder, "-n", 1], "already recording")
+            self.folder.rename(self.tmp / name)
+        wait_for(lambda: run("--replay", self.folder).returncode == 0, "an interval")
+        self.assertNotIn("gap", report("--replay", self.folder))
 
     def test_a_restart_and_a_reboot_are_gaps(self):
         for boot, reason in (("boot", "restart"), ("next", "reboot")):
@@ -88,6 +132,7 @@ class Rotation(Folder):
         for args, part in ((["--keep", "7d"], "--record-dir"),
                            (["--record-dir", self.folder, "--keep", "7"], "such as 7d"),
                            (["--record-dir", self.folder, "--keep", "0G"], "such as 7d"),
+                           (["--record-dir", self.folder, "--keep", "500m"], "500min or 500M"),
                            (["--record-dir", self.folder, "--record-mode", "755"], "octal"),
                            (["--record-dir", self.folder, "--record", "-"], "together"),
                            (["--dashboard"], "--record")):
@@ -103,19 +148,36 @@ class Pruning(Folder):
         self.assertEqual(result["unix_time_s"], nights.unix("2026-12-24 04:00Z"))
         self.assertNotIn("gap", result)
 
-    def test_by_age_and_only_its_own(self):
-        old, other, fresh, _ = self.record()
-        unrelated = [self.folder / name for name in (
+    def test_by_age(self):
+        self.record(HOURS, "--keep", "80min")
+        self.assertIn(report("--replay", self.folder)["elapsed_s"], range(80 * 60, 101 * 60))
+
+    def test_a_step_of_the_clock_deletes_nothing(self):
+        files = self.record()
+        for path in files:
+            os.utime(path, (0, 0))
+        later = nights.stepped(40, {10: 30 * 86400, 13: -30 * 86400}, start="2027-06-01 00:00Z")
+        self.assertLess(set(files), set(self.record(later.replace('"boot"', '"next"'),
+                                                    "--keep", "7d")))
+
+    def test_only_its_own_files_go_even_if_they_are_damaged(self):
+        headless, wreck, restored, linked = self.record()
+        copies = [self.folder / name for name in (
             "notes.txt", "copy.jsonl.zst", "schedtop-00000001-20200101T000000Z.jsonl.zst")]
-        for path in unrelated:
-            shutil.copy(old, path)
-        shutil.move(other, self.tmp / other.name)
-        other.symlink_to(self.tmp / other.name)
-        for path in (old, other, *unrelated):
-            os.utime(path, (0, time.time() - 8 * 86400))
-        files = self.record(nights.recording("2026-12-25 00:00Z", 3), "--keep", "7d,1G")
-        self.assertNotIn(old, files)
-        self.assertLessEqual({other, fresh, *unrelated}, set(files))
+        for path in copies:
+            shutil.copy(headless, path)
+        # It must not be born in the same tick of the clock as the original.
+        wait_for(lambda: shutil.copy(restored, self.tmp / "copy") and
+                 (self.tmp / "copy").stat().st_mtime > restored.stat().st_mtime, "a tick")
+        shutil.copy(restored, self.tmp / "later")
+        os.replace(self.tmp / "later", restored)
+        shutil.move(linked, self.tmp / linked.name)
+        linked.symlink_to(self.tmp / linked.name)
+        headless.write_bytes(bytes(300) + headless.read_bytes()[300:])
+        wreck.write_bytes(bytes(2000))
+        files = self.record(nights.recording("2026-12-25 00:00Z", 2), "--keep", "1K")
+        self.assertEqual({path for path in files if "00000005" not in path.name},
+                         {restored, linked, *copies})
 
 
 class Folding(Folder):

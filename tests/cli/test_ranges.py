@@ -92,6 +92,45 @@ class Ranges(FileCase):
             self.assertEqual(self.span("--from", text, path=autumn)[0],
                              nights.unix("2026-10-25 02:30+01:00"))
 
+    def offset(self, path, *args):
+        result = report("--replay", path, *args)
+        return result["start_s"], result["elapsed_s"]
+
+    def test_a_clock_that_was_set_back_hides_no_time(self):
+        path = self.write(nights.stepped(100, {40: -3600}))
+        self.assertEqual(self.offset(path, "--from", "03:00:10Z", "--to", "+5s"), (10, 5))
+        self.assertEqual(self.offset(path, "--from", "02:01:00Z"), (60, 39))
+        self.assertEqual(self.offset(path, "--from", "03:00:30Z", "--to", "02:00:50Z"), (30, 20))
+        self.assertFails(["--replay", path, "--from", "02:30Z"], "is outside",
+                         "03:00:39 +0000, then from 2026-12-24 02:00:40", env={"TZ": "UTC"})
+
+    def test_nor_does_one_that_jumped_and_came_back(self):
+        month_s = 30 * 86400
+        text = nights.stepped(100, {49: month_s, 52: -month_s})
+        version_1 = text.replace('"version": 2', '"version": 1').replace("clock_steps", "other")
+        for path in (self.write(text), self.write(version_1, "old")):
+            for second in (20, 48, 53, 80):
+                moment = nights.unix("2026-12-24 03:00Z") + second
+                self.assertEqual(self.offset(path, "--from", f"@{moment}")[0], second)
+            self.assertEqual(self.offset(path, "--from", "2027-01-23 03:00:50Z")[0], 50)
+
+    def test_a_time_that_a_step_repeats_is_told_apart_by_offsets(self):
+        self.assertFails(["--replay", self.write(nights.stepped(100, {40: -30})), "--from",
+                          "03:00:20Z"], "say '+20.000s' or '+50.000s'")
+
+    def test_offsets_go_on_after_a_reboot_with_the_clock_behind(self):
+        path = self.write(nights.recording("2026-12-24 03:00Z", 11)
+                          + nights.recording("2026-12-24 02:00Z", 11, boot="next"))
+        self.assertEqual(self.offset(path, "--from", "02:00:04Z"), (14, 6))
+        self.assertEqual(self.offset(path, "--from", "-3s"), (17, 3))
+
+    def test_files_of_one_boot_join_in_the_order_of_writing(self):
+        header, *lines = nights.stepped(20, {10: -3600}).splitlines(keepends=True)
+        paths = [self.write(header + "".join(part), name)
+                 for name, part in (("late", lines[10:]), ("early", lines[:11]))]
+        result = report("--replay", *paths)
+        self.assertEqual((result["elapsed_s"], result.get("gap")), (19, None))
+
     def test_a_saved_range_is_that_range(self):
         part = ["--from", "03:05", "--to", "03:25"]
         saved = self.replay(output("--replay", self.night, *part, "--record", "-", env=BERLIN))

@@ -181,14 +181,21 @@ class Damage(FileCase):
         for length in (1, 2, 100, len(self.lines[-1]) - 2):
             result, warnings = self.replay_with_warnings(
                 b"".join(self.lines[:-1]) + self.lines[-1][:length])
-            self.assertEqual(result, expected)
+            self.assertEqual((result["gap"], result["summary"]), ("damaged", expected["summary"]))
             self.assertRegex("\n".join(warnings), r"\A.*input: line 8: .*cut short\Z")
 
-    def test_a_damaged_line_in_the_middle_costs_only_itself(self):
+    def test_lines_that_were_left_out_on_purpose_make_a_longer_interval(self):
+        result = self.replay(b"".join(self.lines[:4] + self.lines[5:]))
+        self.assertEqual((result.get("gap"), result["summary"]["counters"]),
+                         (None, report("--replay", BUSY)["summary"]["counters"]))
+
+    def test_a_damaged_line_in_the_middle_is_a_gap_in_a_copy_too(self):
         before, line, after = b"".join(self.lines[:4]), self.lines[4], b"".join(self.lines[5:])
-        expected = self.replay(before + after)
-        self.assertEqual(expected["summary"]["counters"],
-                         report("--replay", BUSY)["summary"]["counters"])
+        expected = self.replay(output("--replay", self.write(before + b"junk\n" + after),
+                                      "--record", "-"))
+        self.assertEqual(expected["gap"], "damaged")
+        self.assertAlmostEqual(expected["elapsed_s"], self.replay(before)["elapsed_s"]
+                               + self.replay(self.lines[0] + after)["elapsed_s"])
         for damaged in (line[:500] + b"\n", line[500:], b"{\n", b"[]\n", b"\0" * 4096 + b"\n",
                         b"\xff" + line, b"[" * 100000 + b"\n",
                         line.replace(b'"sched":"', b'"sched":"x'),
@@ -209,7 +216,37 @@ class Damage(FileCase):
         once = report("--replay", BUSY)
         self.assertAlmostEqual(result["elapsed_s"], 2 * once["elapsed_s"])
         self.assertAlmostEqual(result["summary"]["wakeups_per_s"], once["summary"]["wakeups_per_s"])
-        self.assertIn("line 9: another recording", warnings[0])
+        self.assertEqual((result["gap"], warnings), ("restart", []))
+
+    def test_each_joined_recording_is_read_in_its_own_version(self):
+        copy_ = output("--replay", BUSY, "--record", "-")
+        self.assertEqual(self.replay(copy_ + BUSY.read_text()), self.replay(copy_ * 2))
+
+    def test_a_changed_digit_is_noticed(self):
+        text = output("--replay", BUSY, "--record", "-")
+        jiffies = re.findall(r'"jiffies":"\d+', text)[3]
+        result, warnings = self.replay_with_warnings(text.replace(jiffies, jiffies + "0"))
+        self.assertEqual(result["gap"], "damaged")
+        self.assertIn("line 5 fails its checksum", warnings[0])
+
+    @needs("jq")
+    def test_a_checksum_survives_jq(self):
+        for option in ("--record", "--snapshot"):
+            text = output("--replay", self.write(BUSY.read_text().replace("capped", "\\u001bé")),
+                          option, "-")
+            for options in ([], ["-c"], ["-cS"], ["-ca"]):
+                self.assertEqual(self.replay_with_warnings(subprocess.check_output(
+                    ["jq", *options, "."], input=text.encode())), (self.replay(text), []))
+
+    def test_a_pipe_that_brings_no_samples_is_refused(self):
+        cap = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40 * MIB, 40 * MIB))  # noqa: E731
+        for endless in ("tr '\\0' x </dev/zero", "yes {}", f"yes {'x' * 5000}",
+                        f"yes '{' ' * 5000}' | tr -d '\\n'"):
+            with subprocess.Popen(["sh", "-c", f'head -n 3 "$0"; {endless}', BUSY],
+                                  stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as writer:
+                done = run("--replay", "-", stdin=writer.stdout, preexec_fn=cap)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn("over the limit", done.stderr.splitlines()[-1])
 
     def test_what_cannot_be_replayed_says_why(self):
         self.assertRefused(self.lines[0][:200], "line 1", "cut short")

@@ -5,8 +5,9 @@ import resource
 import shutil
 import socket
 import subprocess
+import unittest
 
-from cli.files import BUSY, COMPARE, FileCase, json_lines, objects
+from cli.files import BUSY, COMPARE, FileCase, has_libzstd, json_lines, objects
 from harness import SCHEDTOP, output, report, run, wait_for
 
 OUTPUTS = ("--record", "--snapshot")
@@ -65,11 +66,31 @@ class Saving(FileCase):
             output("--replay", BUSY, option, self.tmp / ("n" * 255), "--force")
             self.assertEqual(os.listdir(self.tmp), ["n" * 255])
 
-    def test_a_file_can_replace_itself(self):
-        shutil.copyfile(BUSY, self.file)
-        for option in reversed(OUTPUTS):
-            output("--replay", self.file, option, self.file, "--force")
-        self.assertEqual(self.file.read_text(), output("--replay", BUSY, "--record", "-"))
+    def test_an_older_file_outlasts_a_run_that_fails(self):
+        self.file.write_text("precious")
+        for option in OUTPUTS:
+            self.assertFails([option, self.file, "--force", "--", self.tmp / "typo"], status=127)
+            self.assertFails(["--replay", BUSY, option, self.file, "--force"],
+                             f"cannot write {self.file}", preexec_fn=size_limit(40000))
+        self.assertEqual((os.listdir(self.tmp), self.file.read_text()), (["saved"], "precious"))
+
+    def test_files_are_private_but_for_metrics(self):
+        calls = [("--demo", "-n", 1, option) for option in OUTPUTS]
+        calls.append(("--compare-run", "true", "--runs", 2, "--snapshot"))
+        for number, call in enumerate(calls):
+            for options, mode in (((), 0o600), (("--record-mode", 664), 0o664)):
+                output(*call, self.tmp / f"{number}-{mode}", *options, umask=0o022)
+                self.assertEqual((self.tmp / f"{number}-{mode}").stat().st_mode & 0o777, mode, call)
+        output("--demo", "-n", 1, "--metrics-file", self.file, "--record-mode", 600, umask=0o077)
+        self.assertEqual(self.file.stat().st_mode & 0o777, 0o644)
+
+    @unittest.skipIf(os.geteuid(), "only root can give a file away")
+    def test_under_sudo_they_belong_to_the_user_who_ran_it(self):
+        sudo = {**os.environ, "SUDO_UID": "1234", "SUDO_GID": "5678"}
+        for option in OUTPUTS + ("--record-dir",) * has_libzstd():
+            output("-n", 1, "-d", 0.01, option, self.tmp / option, env=sudo)
+        self.assertEqual({(path.stat().st_uid, path.stat().st_gid) for path in self.tmp.rglob("*")},
+                         {(1234, 5678)})
 
     def test_a_fifo_is_written_to(self):
         os.mkfifo(self.file)
@@ -83,12 +104,6 @@ class Saving(FileCase):
         self.assertFails(["--replay", BUSY, "--record", self.file], f"cannot write {self.file}",
                          preexec_fn=size_limit(room))
         self.assertEqual(report("--replay", self.file)["intervals"], 3)
-
-    def test_a_snapshot_is_whole_or_absent(self):
-        self.file.write_text("precious")
-        self.assertFails(["--replay", BUSY, "--snapshot", self.file, "--force"],
-                         f"cannot write {self.file}", preexec_fn=size_limit(10000))
-        self.assertEqual((os.listdir(self.tmp), self.file.read_text()), (["saved"], "precious"))
 
     def test_a_full_standard_output_fails(self):
         for options in (["--record", "-"], ["--snapshot", "-"], ["--report"], ["--batch"]):
@@ -109,7 +124,7 @@ class Saving(FileCase):
         self.assertEqual(len(json.loads(output("--snapshot", "-", "-d", 0.01))["samples"]), 2)
         output("--replay", BUSY, "--record", self.file, "-n", 4)
         copy = output("--replay", BUSY, "--record", "-")
-        self.assertEqual(objects(self.file), [json.loads(line) for line in copy.splitlines()[:6]])
+        self.assertEqual(self.file.read_text().splitlines()[1:], copy.splitlines()[1:6])
 
     def test_nothing_private_is_kept(self):
         """A launched command's own line is kept, so the secret is in its child's."""

@@ -18,7 +18,7 @@
 #include "engine/frame.h"
 #include "engine/source.h"
 #include "model/findings/episodes.h"
-#include "store/zstd/stream.h"
+#include "store/zstd.h"
 
 static void ignore_warning(void *context, const char *message)
 {
@@ -40,7 +40,7 @@ static void add_note(struct buffer *file, struct span body)
 	char head[64] = "";
 	uint32_t size;
 
-	TEXT_APPEND(head, "schedtop-index %" PRIu64 "\n", note_hash(body));
+	TEXT_APPEND(head, "schedtop-index %" PRIu64 "\n", span_hash(body));
 	size = htole32((uint32_t)(strlen(head) + body.length));
 	buffer_append(file, "\x53\x2a\x4d\x18", ZSTD_MAGIC_SIZE);
 	buffer_append(file, (const char *)&size, sizeof(size));

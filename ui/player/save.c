@@ -56,7 +56,9 @@ static bool gather(struct snapshot *snapshot, struct timeline *timeline, size_t 
 	uint64_t due_ns = monotonic_ns() + PROGRESS_EVERY_NS;
 
 	for (size_t at = last + 1; at > first && timeline_previous(timeline, &at);) {
-		if (!snapshot_add(snapshot, timeline_sample(timeline, at), at))
+		const struct sample *sample = timeline_sample_to_copy(timeline, at);
+
+		if (sample && !snapshot_add(snapshot, sample, at))
 			return false;
 		show_progress(&due_ns, snapshot->nr_samples);
 	}
@@ -117,7 +119,7 @@ static long copy_samples(const struct player *player, const struct record_plan *
 	if (!record)
 		return -1;
 	for (size_t at = excerpt_start(player); at <= last && count >= 0; at++) {
-		struct sample *sample = timeline_sample(timeline, at);
+		struct sample *sample = timeline_sample_to_copy(timeline, at);
 
 		if (sample)
 			count = record_add(record, sample, error) ? -1 : count + 1;
@@ -136,7 +138,6 @@ void save_excerpt(const struct player *player)
 	if (count < 0) {
 		status_complain(error.message);
 	} else if (count < 2) {
-		output_remove(&plan.file);
 		status_complain("The history holds no interval to save");
 	} else {
 		status_say("Saved %ld interval%s as %s", count - 1, plural((double)count - 1),

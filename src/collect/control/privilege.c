@@ -11,7 +11,8 @@
 #include "base/util.h"
 
 #define FOR(purpose) (1U << (purpose))
-/* Under sudo we write into the user's folders, and signal a command that has given root up. */
+/* Under sudo we write into the user's folders, give the files to the user, and signal a command
+ * that has given root up. */
 #define THROUGHOUT FOR(NR_PRIVILEGES)
 #define ROOT_ONLY (THROUGHOUT | FOR(PRIVILEGE_SEE_TASKS))
 
@@ -34,6 +35,7 @@ static const struct {
 	  FOR(PRIVILEGE_BPF) | FOR(PRIVILEGE_SCHEDULE) }, /* for resource limits */
 	{ CAP_DAC_OVERRIDE, THROUGHOUT },
 	{ CAP_DAC_READ_SEARCH, THROUGHOUT },
+	{ CAP_CHOWN, THROUGHOUT },
 	{ CAP_FOWNER, THROUGHOUT },
 	{ CAP_KILL, THROUGHOUT },
 };

@@ -4,7 +4,6 @@
  * subtracts the counters of the CPUs, their domains and the machine. interval_make(), at its end,
  * then runs the steps that combine sources, which steps.h lists.
  */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,8 +13,6 @@
 
 /* More than any one scheduler counter of one CPU gains in a second. */
 #define FASTEST_COUNTER_PER_S 5e6
-/* NTP slews both clocks alike, so they differ by more only if one was set. */
-#define LEAST_CLOCK_STEP_S 1
 
 /* The change in a 32-bit counter. Fails if it fell by more than a wrap in that time explains. */
 static bool counter32_change(uint32_t from, uint32_t to, uint64_t elapsed_ns, uint64_t *change)
@@ -335,8 +332,6 @@ static void make_cpus(struct interval *interval, const struct sample *from)
 static void make_polling(struct interval *interval, const struct sample *from)
 {
 	const struct sample *to = interval->last;
-	const double step_s = seconds(to->realtime_ns) - seconds(from->realtime_ns) -
-			      seconds(interval->elapsed_ns);
 	struct tally *tallies = interval->tallies;
 
 	tallies[TALLY_LATE_POLLS] =
@@ -346,8 +341,7 @@ static void make_polling(struct interval *interval, const struct sample *from)
 		to->no_threads ? tally_missing(to->no_threads)
 			       : tally_of(to->threads_unread, interval->elapsed_ns, false);
 	interval->worst_late_ns = to->late_ns.value;
-	if (from->realtime_ns && to->realtime_ns && fabs(step_s) >= LEAST_CLOCK_STEP_S)
-		interval->clock_step_s = step_s;
+	interval->clock_step_s = sample_clock_step_s(from, to);
 }
 
 static void make_system(struct interval *interval, const struct sample *from)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/sample/sample.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,6 +93,15 @@ struct cpu_sample *sample_add_cpu(struct sample *sample, int id)
 	for (int event = 0; event < NR_CPU_EVENTS; event++)
 		cpu->events[event].why = REASON_NOT_RECORDED;
 	return cpu;
+}
+
+double sample_clock_step_s(const struct sample *from, const struct sample *to)
+{
+	const double step_s = (seconds(to->realtime_ns) - seconds(from->realtime_ns)) -
+			      (seconds(to->monotonic_ns) - seconds(from->monotonic_ns));
+
+	/* NTP slews both clocks alike, so a second is more than they could drift apart. */
+	return from->realtime_ns && to->realtime_ns && fabs(step_s) >= 1 ? step_s : 0;
 }
 
 bool sample_scans_slow(const struct sample *from, const struct sample *to, uint64_t elapsed_ns)

@@ -80,6 +80,7 @@ struct sample {
 	uint64_t sequence; /* counts the polls of a run */
 	uint64_t monotonic_ns;
 	uint64_t realtime_ns;	 /* 0 if unknown */
+	uint64_t clock_steps;	 /* how often that clock has jumped during this run */
 	struct optional late_ns; /* how long after it was due; 0 if that was too little to matter */
 	char boot_id[40];
 	enum reason gap_before; /* why the samples just before this one are not in the recording */
@@ -146,6 +147,9 @@ const struct thread *sample_thread(const struct sample *sample, int tid);
  * much more or less than @elapsed_ns apart.
  */
 bool sample_scans_slow(const struct sample *from, const struct sample *to, uint64_t elapsed_ns);
+
+/* How far the wall clock jumped between two samples of one boot, as when it is set; usually 0. */
+double sample_clock_step_s(const struct sample *from, const struct sample *to);
 
 struct cpumask sample_online(const struct sample *sample);
 size_t sample_bytes(const struct sample *sample);

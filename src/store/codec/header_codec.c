@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "store/codec/header_codec.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
@@ -47,6 +48,7 @@ json_t *header_encode(const struct header *header)
 	json_t *facts = json_pack("{so si si si}", "kernel", encode_text(machine->kernel), "hz",
 				  machine->hz, "user_hz", machine->user_hz, "schedstat_version",
 				  machine->schedstat_version);
+	json_t *object;
 
 	if (machine->pid)
 		json_object_set_new(facts, "pid", json_integer(machine->pid));
@@ -58,8 +60,13 @@ json_t *header_encode(const struct header *header)
 	encode_flag(facts, "raw_dumps", machine->raw_dumps);
 	encode_flag(facts, "hz_assumed", machine->hz_assumed);
 	encode_flag(facts, "since_boot", machine->since_boot);
-	return json_pack("{ss si so so}", "format", "schedtop", "version", FORMAT_VERSION,
-			 "machine", facts, "topology", topology_encode(header->topology));
+	object = json_pack("{ss si so so}", "format", "schedtop", "version", FORMAT_VERSION,
+			   "machine", facts, "topology", topology_encode(header->topology));
+	/* The width is fixed, so that the recorder can fill the number in afterwards. */
+	if (header->nr_samples.present)
+		json_object_set_new(object, "nr_samples",
+				    json_sprintf("%012" PRIu64, header->nr_samples.value));
+	return object;
 }
 
 static void decode_set(struct decoder *decoder, const json_t *object, const char *key,
@@ -152,6 +159,7 @@ int header_decode(const json_t *object, struct header *header, struct error *err
 			"format version %d is newer than this schedtop, which reads up to version %d; upgrade it",
 			header->version, FORMAT_VERSION);
 	decode_machine(&decoder, json_object_get(object, "machine"), &header->machine);
+	header->nr_samples = decode_optional(&decoder, object, "nr_samples");
 	header->topology = topology_decode(&decoder, json_object_get(object, "topology"));
 	if (!decoder.failed)
 		return 0;

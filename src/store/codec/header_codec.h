@@ -14,7 +14,8 @@ enum {
 
 struct header {
 	struct machine machine;
-	struct topology *topology; /* of every sample that does not bring its own */
+	struct topology *topology;  /* of every sample that does not bring its own */
+	struct optional nr_samples; /* that a plain file had when it was finished; 0 until then */
 	int version; /* of a file that is being read; files are always written in FORMAT_VERSION */
 };
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "store/codec/json_text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 /*
  * A few bytes of JSON can ask for a hundred of memory, so the length of the text is no bound. What
@@ -15,6 +17,7 @@
 #define MALLOC_OVERHEAD 16
 /* Enough digits for the date in milliseconds, and too few for the noise of binary fractions. */
 #define STYLE (JSON_COMPACT | JSON_REAL_PRECISION(13))
+#define CHECKSUM_KEY ",\"checksum\":\""
 
 static size_t spent, budget;
 
@@ -73,5 +76,79 @@ json_t *json_text_parse(struct span text, size_t first_line, struct error *error
 	else
 		error_set(error, "line %zu: bad JSON: %s",
 			  first_line + (size_t)MAX(fault.line - 1, 0), fault.text);
+	return NULL;
+}
+
+struct checksum_member {
+	char text[32];
+};
+
+/* The checksum's text, with its key and comma, for an object whose text so far is @before. */
+static struct checksum_member checksum_member(struct span before)
+{
+	struct checksum_member member = { "" };
+
+	TEXT_APPEND(member.text, CHECKSUM_KEY "%08" PRIx32 "\"", (uint32_t)span_hash(before));
+	return member;
+}
+
+void json_text_append_checked(struct buffer *text, json_t *object)
+{
+	const size_t start = text->length;
+
+	json_text_append(text, object);
+	text->length--; /* takes the closing brace off */
+	buffer_printf(
+		text, "%s}",
+		checksum_member((struct span){ text->data + start, text->length - start }).text);
+}
+
+/* jq -c keeps the layout, but spells a few characters differently. So this spells them our way. */
+static bool matches_when_respelt(json_t *object, struct span member)
+{
+	struct buffer text = { 0 };
+	bool matches;
+
+	json_object_del(object, "checksum");
+	json_object_del(object, "samples");
+	json_text_append(&text, json_incref(object));
+	matches = scan_prefix(&member,
+			      checksum_member((struct span){ text.data, text.length - 1 }).text);
+	buffer_free(&text);
+	return matches;
+}
+
+static bool passes_checksum(json_t *object, struct span text)
+{
+	const char *sum = json_string_value(json_object_get(object, "checksum"));
+	char stated[sizeof(struct checksum_member)] = "";
+	struct span member, after;
+
+	if (!sum)
+		return true;
+	TEXT_APPEND(stated, CHECKSUM_KEY "%s\"", sum);
+	member.start = memmem(text.start, text.length, stated, strlen(stated));
+	if (!member.start)
+		return true;
+	member.length = text.length - (size_t)(member.start - text.start);
+	after = (struct span){ member.start + strlen(stated), member.length - strlen(stated) };
+	/* If other members follow, they have been put in another order. */
+	if (!scan_prefix(&after, "}") && !scan_prefix(&after, ",\"samples\""))
+		return true;
+	text.length -= member.length;
+	return !strcmp(stated, checksum_member(text).text) || matches_when_respelt(object, member);
+}
+
+json_t *json_text_parse_checked(struct span text, size_t first_line, struct error *error)
+{
+	json_t *object = json_text_parse(text, first_line, error);
+
+	if (!object || passes_checksum(object, text))
+		return object;
+	json_decref(object);
+	error_set(
+		error,
+		"line %zu fails its checksum: it is damaged, or was edited without jq -c 'del(.checksum)'",
+		first_line);
 	return NULL;
 }

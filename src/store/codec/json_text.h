@@ -16,4 +16,11 @@ void json_text_print(FILE *out, json_t *value);
 /* An error begins with the number of the line, counted on from @first_line. */
 json_t *json_text_parse(struct span text, size_t first_line, struct error *error);
 
+/*
+ * The same for a header or a sample, whose last member is a checksum of the text before it. An
+ * object that has none, or that a tool such as jq has laid out anew, is taken unchecked.
+ */
+void json_text_append_checked(struct buffer *text, json_t *object);
+json_t *json_text_parse_checked(struct span text, size_t first_line, struct error *error);
+
 #endif

@@ -22,6 +22,8 @@ static void encode_system(json_t *object, const struct sample *sample)
 	encode_optional(object, "forks", sample->forks);
 	encode_optional(object, "runnable", sample->runnable);
 	encode_optional(object, "pressure_us", sample->pressure_us);
+	if (sample->clock_steps)
+		json_object_set_new(object, "clock_steps", encode_counter(sample->clock_steps));
 	encode_optional(object, "late_ns", sample->late_ns);
 	encode_optional(object, "scan_ns", sample->scan_ns);
 }
@@ -58,6 +60,7 @@ static void decode_system(struct decoder *decoder, const json_t *object, struct 
 	sample->forks = decode_optional(decoder, object, "forks");
 	sample->runnable = decode_optional(decoder, object, "runnable");
 	sample->pressure_us = decode_optional(decoder, object, "pressure_us");
+	sample->clock_steps = decode_optional(decoder, object, "clock_steps").value;
 	sample->late_ns = decode_optional(decoder, object, "late_ns");
 	sample->scan_ns = decode_optional(decoder, object, "scan_ns");
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "store/zstd/stream.h"
+#include "store/zstd.h"
 
 #include <stdlib.h>
 #include <zstd.h>

@@ -3,8 +3,8 @@
  * Copies of /proc/schedstat, made into samples. They hold no HZ, topology or tasks, and their only
  * clock is jiffies. All are kept in memory, so there is a limit on the text and on its samples.
  */
-#ifndef SCHEDTOP_STORE_IMPORT_DUMPS_H
-#define SCHEDTOP_STORE_IMPORT_DUMPS_H
+#ifndef SCHEDTOP_STORE_DUMPS_H
+#define SCHEDTOP_STORE_DUMPS_H
 
 #include "model/sample/machine.h"
 #include "model/sample/sample.h"

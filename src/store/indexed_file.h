@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Finds the samples of a compressed recording by its notes (zstd/note.h). Opening one reads only
+ * Finds the samples of a compressed recording by its notes (note.h). Opening one reads only
  * its two ends. No descriptor is kept, so a folder may hold any number of them.
  */
-#ifndef SCHEDTOP_STORE_READ_INDEXED_FILE_H
-#define SCHEDTOP_STORE_READ_INDEXED_FILE_H
+#ifndef SCHEDTOP_STORE_INDEXED_FILE_H
+#define SCHEDTOP_STORE_INDEXED_FILE_H
 
-#include "store/read/line.h"
-#include "store/zstd/note.h"
+#include "store/note.h"
 
-/* The frame that was unpacked last, which all the files of a recording share. Zero-initialise. */
+/* The zstd frame that was unpacked last, which all the files of a recording share. Zero-initialise.
+ */
 struct frame_cache {
 	struct decompressor *decompressor;
 	const struct indexed_file *file;
@@ -24,7 +24,9 @@ struct indexed_file {
 	struct frame_cache *cache;
 	uint64_t size;
 	uint64_t id, previous_id; /* as in its notes */
+	uint64_t boot;		  /* of its first sample, as in its notes; 0 in version 1 */
 	size_t nr_samples;
+	bool unfinished; /* it stops before the end that a recorder gives it */
 
 	uint64_t body_offset; /* the end of the header's note */
 	uint64_t tail_offset; /* the end of the last note */
@@ -38,8 +40,8 @@ struct indexed_file {
 	size_t nr_frames;
 };
 
-/* The first note of the file, if it is a regular one that has notes. */
-bool indexed_file_identify(const char *path, struct note *note);
+/* The first and the last of a file's undamaged notes. Fails if it has none. */
+bool indexed_file_end_notes(const char *path, struct note *first, struct note *last);
 /* NULL if it has no notes that hold for the whole file; it can still be read from its start. */
 struct indexed_file *indexed_file_open(const char *path, struct frame_cache *cache);
 void indexed_file_close(struct indexed_file *file);
@@ -50,9 +52,10 @@ void indexed_file_refresh(struct indexed_file *file);
 /* Reads the notes that have not been read. Says whether there were any. */
 bool indexed_file_load(struct indexed_file *file);
 
-int indexed_file_header(struct indexed_file *file, struct line *line, struct error *error);
-/* A damaged frame is a failure once, and then gives blank lines. */
-int indexed_file_sample(struct indexed_file *file, size_t sample, struct line *line,
+/* The text that these give is good until the next call on any file that shares the cache. */
+int indexed_file_header(struct indexed_file *file, struct span *text, struct error *error);
+/* A damaged frame is a failure once, and then gives empty text. */
+int indexed_file_sample(struct indexed_file *file, size_t sample, struct span *text,
 			struct error *error);
 
 #endif

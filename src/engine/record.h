@@ -7,20 +7,23 @@
 #define SCHEDTOP_ENGINE_RECORD_H
 
 #include "model/findings/history.h"
-#include "store/folder/rotation.h"
+#include "store/folder.h"
 
-/* At most one of the two has a path. */
 struct record_plan {
+	/* At most one of the two is given. */
 	struct destination file;
-	struct rotation_plan rotation;
+	const char *folder;
+
+	struct retention keep;
 	bool needs_intervals; /* the caller reads them, whatever is written */
+	bool is_copy;	      /* the samples come from a file, so the run will soon end */
 };
 
 struct record_run {
 	struct record_plan plan;
 	const struct machine *machine;
 	struct recorder recorder;
-	struct rotation rotation;
+	struct folder folder;
 
 	struct sample *previous;
 	struct interval interval; /* that the last sample ended; empty if it was not made */
@@ -32,5 +35,7 @@ struct record_run *record_open(const struct record_plan *plan, const struct mach
 /* Gives what output_write() does. */
 int record_add(struct record_run *record, struct sample *sample, struct error *error);
 int record_close(struct record_run *record, struct error *error);
+/* Closes it after a failure. A file that it was to replace stays, unless it has gone already. */
+void record_abandon(struct record_run *record);
 
 #endif

@@ -1,29 +1,31 @@
 // SPDX-License-Identifier: MIT
 /* A note is text, as schedtop-recording(5) describes under COMPRESSION. */
-#include "store/zstd/note.h"
+#include "store/note.h"
 
 #include <endian.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "store/zstd/stream.h"
+#include "store/zstd.h"
 
 #define NOTE_MAGIC "\x53\x2a\x4d\x18"
 #define NOTE_TAG "schedtop-index "
 
-/* Figures are whole numbers of these parts. */
+/* On a note's second line. */
+enum {
+	NR_NUMBERS_IN_VERSION_1 = 4,
+	NR_NUMBERS = 7
+};
+
+/* A figure is stored as a whole number of these parts. */
 #define PARTS_OF_A_SECOND 1e3
 #define PARTS_OF_A_PERCENT 10.0
 #define PARTS_OF_A_TASK 100.0
 
-uint64_t note_hash(struct span bytes)
+struct note_time note_time_of(const struct sample *sample)
 {
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
-
-	for (size_t i = 0; i < bytes.length; i++)
-		hash = (hash ^ (unsigned char)bytes.start[i]) * UINT64_C(0x100000001b3);
-	return hash;
+	return (struct note_time){ span_hash(span_of(sample->boot_id)), sample->monotonic_ns };
 }
 
 static void append_figure(struct buffer *text, float figure, double parts)
@@ -60,13 +62,15 @@ void note_append(struct buffer *out, const struct note *note)
 	const size_t start = out->length;
 	uint32_t size = 0;
 
-	buffer_printf(&body, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", note->file_id,
+	buffer_printf(&body, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, note->file_id,
 		      note->previous_id, note->nr_before, note->frame_size);
+	buffer_printf(&body, " %d %" PRIu64 " %" PRIu64 "\n", note->is_last, note->time.boot,
+		      note->time.monotonic_ns);
 	for (size_t i = 0; i < note->nr_samples; i++)
 		append_preview(&body, &note->previews[i]);
 	buffer_append(out, NOTE_MAGIC, ZSTD_MAGIC_SIZE);
 	buffer_append(out, (const char *)&size, sizeof(size));
-	buffer_printf(out, NOTE_TAG "%" PRIu64 "\n%s", note_hash(span_of_buffer(&body)), body.data);
+	buffer_printf(out, NOTE_TAG "%" PRIu64 "\n%s", span_hash(span_of_buffer(&body)), body.data);
 	size = htole32((uint32_t)(out->length - start - NOTE_PREFIX_SIZE));
 	memcpy(out->data + start + ZSTD_MAGIC_SIZE, &size, sizeof(size));
 	buffer_free(&body);
@@ -117,24 +121,29 @@ static struct preview scan_preview(struct span line)
 
 static bool scan_note(struct span text, struct note *note)
 {
-	uint64_t hash, numbers[4];
+	uint64_t hash, numbers[NR_NUMBERS] = { 0 };
 	struct span line;
+	size_t count;
 
 	if (!scan_prefix(&text, NOTE_TAG) || !scan_line(&text, &line) ||
-	    !span_number(line, &hash) || hash != note_hash(text) || !scan_line(&text, &line) ||
-	    scan_numbers(&line, numbers, ARRAY_SIZE(numbers)) != ARRAY_SIZE(numbers))
+	    !span_number(line, &hash) || hash != span_hash(text) || !scan_line(&text, &line))
+		return false;
+	count = scan_numbers(&line, numbers, NR_NUMBERS);
+	if (count != NR_NUMBERS && count != NR_NUMBERS_IN_VERSION_1)
 		return false;
 	*note = (struct note){ .file_id = numbers[0],
 			       .previous_id = numbers[1],
 			       .nr_before = numbers[2],
-			       .frame_size = numbers[3] };
+			       .frame_size = numbers[3],
+			       .is_last = numbers[4],
+			       .time = { numbers[5], numbers[6] },
+			       .of_version_1 = count != NR_NUMBERS };
 	while (note->nr_samples < FRAME_SAMPLES && scan_line(&text, &line))
 		note->previews[note->nr_samples++] = scan_preview(line);
 	return !text.length;
 }
 
-/* Gives 0 unless @bytes start as a note does. */
-static uint64_t stated_size(struct span bytes)
+uint64_t note_stated_size(struct span bytes)
 {
 	uint32_t size;
 
@@ -145,15 +154,10 @@ static uint64_t stated_size(struct span bytes)
 	return (uint64_t)le32toh(size) + NOTE_PREFIX_SIZE;
 }
 
-bool note_is_oversized(struct span bytes)
-{
-	return stated_size(bytes) > LONGEST_NOTE;
-}
-
 static struct span note_at(struct span bytes, size_t offset, struct note *note)
 {
 	const struct span rest = { bytes.start + offset, bytes.length - offset };
-	const uint64_t size = stated_size(rest);
+	const uint64_t size = note_stated_size(rest);
 
 	if (!size || size > MIN(rest.length, LONGEST_NOTE) ||
 	    !scan_note(

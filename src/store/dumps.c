@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "store/import/dumps.h"
+#include "store/dumps.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "engine/recordings/record.h"
+#include "engine/record.h"
 
 #include <stdlib.h>
 
@@ -14,10 +14,10 @@ struct record_run *record_open(const struct record_plan *plan, const struct mach
 	record->plan = *plan;
 	record->machine = machine;
 	record->plan.needs_intervals |=
-		plan->rotation.folder || (plan->file.path && output_is_compressed(&plan->file));
+		plan->folder || (plan->file.path && output_is_compressed(&plan->file));
 	if ((plan->file.path && recorder_open(&record->recorder, &plan->file, machine, error)) ||
-	    (plan->rotation.folder &&
-	     rotation_open(&record->rotation, &plan->rotation, machine, error))) {
+	    (plan->folder &&
+	     folder_open(&record->folder, plan->folder, plan->keep, machine, error))) {
 		free(record);
 		return NULL;
 	}
@@ -45,8 +45,23 @@ static void add_to_folder(struct record_run *record, struct sample *sample,
 	struct sample *bounded =
 		fold_sample(sample, &record->interval, &record->history.intervals[0].found);
 
-	rotation_add(&record->rotation, bounded, preview);
+	folder_add(&record->folder, bounded, preview);
 	sample_release(bounded);
+}
+
+/*
+ * A copy replaces an older file only when it is whole. A live recording may go on for days or be
+ * killed, so it does that as soon as it holds an interval.
+ */
+static int add_to_file(struct record_run *record, const struct sample *sample,
+		       const struct preview *preview, struct error *error)
+{
+	struct recorder *recorder = &record->recorder;
+	const int result = recorder_add(recorder, sample, preview, error);
+
+	if (result || record->plan.is_copy || recorder->nr_samples < 2)
+		return result;
+	return output_publish(&recorder->output, error);
 }
 
 int record_add(struct record_run *record, struct sample *sample, struct error *error)
@@ -54,18 +69,17 @@ int record_add(struct record_run *record, struct sample *sample, struct error *e
 	const struct preview preview =
 		record->plan.needs_intervals ? examine(record, sample) : (struct preview){ 0 };
 
-	if (record->plan.rotation.folder)
+	if (record->plan.folder)
 		add_to_folder(record, sample, &preview);
-	return record->plan.file.path ? recorder_add(&record->recorder, sample, &preview, error)
-				      : 0;
+	return record->plan.file.path ? add_to_file(record, sample, &preview, error) : 0;
 }
 
 int record_close(struct record_run *record, struct error *error)
 {
 	int result = 0;
 
-	if (record->plan.rotation.folder)
-		result = rotation_close(&record->rotation, error);
+	if (record->plan.folder)
+		result = folder_close(&record->folder, error);
 	else if (record->plan.file.path)
 		result = recorder_close(&record->recorder, error);
 	sample_release(record->previous);
@@ -73,4 +87,12 @@ int record_close(struct record_run *record, struct error *error)
 	finding_history_free(&record->history);
 	free(record);
 	return result;
+}
+
+void record_abandon(struct record_run *record)
+{
+	struct error ignored;
+
+	record->recorder.failed = true;
+	record_close(record, &ignored);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* stream.h for a build without libzstd. Nothing opens, so nothing else is reached. */
-#include "store/zstd/stream.h"
+/* zstd.h for a build without libzstd. Nothing opens, so nothing else is reached. */
+#include "store/zstd.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The calls into libzstd. A build without it has no_libzstd.c, where opening fails. */
-#ifndef SCHEDTOP_STORE_ZSTD_STREAM_H
-#define SCHEDTOP_STORE_ZSTD_STREAM_H
+/* The calls into libzstd. A build without it has no_zstd.c, where opening fails. */
+#ifndef SCHEDTOP_STORE_ZSTD_H
+#define SCHEDTOP_STORE_ZSTD_H
 
 #include "parse/scan.h"
 
 #define ZSTD_FRAME_MAGIC "\x28\xb5\x2f\xfd"
 #define ZSTD_MAGIC_SIZE ((size_t)4)
+/* Input may unpack to this many times its size. A recording comes to between 5 and 100. */
+#define MOST_UNPACKED_RATIO 1000
 
 struct compressor *compressor_open(struct error *error);
 /* Appends to @out all that is needed to unpack @text; with @last, the end of the frame too. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "store/read/indexed_file.h"
+#include "store/indexed_file.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,14 +9,13 @@
 
 #include "base/memory.h"
 #include "parse/record_index.h"
-#include "store/zstd/stream.h"
-#include "store/zstd/unpacker.h"
+#include "store/zstd.h"
 
 #define FIRST_WINDOW (2 * KIB)
 #define LONGEST_WINDOW MIB
-/* No frame of ours has more text. Compressed, it is no longer. */
+/* No frame that we write holds more text than this, or takes more bytes when compressed. */
 #define FRAME_LIMIT (FRAME_TEXT_SIZE + RECORD_LIMIT)
-/* No sample takes fewer bytes of a file, so a note cannot ask for memory out of proportion. */
+/* A note that claims more samples than would fit at this size is false, and gets no memory. */
 #define LEAST_SAMPLE_SIZE 16
 
 struct zstd_frame {
@@ -95,17 +94,21 @@ static bool find_last_note(int fd, uint64_t low, uint64_t high, struct buffer *b
 	return false;
 }
 
-bool indexed_file_identify(const char *path, struct note *note)
+bool indexed_file_end_notes(const char *path, struct note *first, struct note *last)
 {
-	struct placed_note first;
+	struct buffer buffer = { 0 };
+	struct placed_note placed;
 	uint64_t size;
 	const int fd = open_regular(path, &size);
-	const bool found = fd >= 0 && find_first_note(fd, &first);
+	const bool found = fd >= 0 && find_last_note(fd, 0, size, &buffer, &placed);
 
+	if (found) {
+		*last = placed.note;
+		*first = find_first_note(fd, &placed) ? placed.note : *last;
+	}
 	if (fd >= 0)
 		close(fd);
-	if (found)
-		*note = first.note;
+	buffer_free(&buffer);
 	return found;
 }
 
@@ -129,7 +132,10 @@ static int unpack_text(struct frame_cache *cache, struct span packed, struct err
 				      : step == UNPACK_NEEDS_INPUT;
 }
 
-/* Gives 0, -1, or 1 if the frame has no end. Either way the cache has its whole lines. */
+/*
+ * Unpacks the zstd frame at @start into the cache. Gives 0, -1 if it is damaged, or 1 if it has no
+ * end. In all three cases the cache has the whole lines that came out.
+ */
 static int unpack(struct indexed_file *file, uint64_t start, uint64_t end, struct error *error)
 {
 	struct frame_cache *cache = file->cache;
@@ -180,7 +186,9 @@ static bool read_end(struct indexed_file *file, int fd, uint64_t size)
 			return false;
 		file->tail_offset = last.end;
 		file->nr_noted = (size_t)last.note.nr_before + last.note.nr_samples;
+		file->unfinished = note_promises_more(&last.note);
 	}
+	file->unfinished |= file->tail_offset < size;
 	file->size = size;
 	size = file->nr_noted + unpack_tail(file);
 	file->nr_samples = MAX(file->nr_samples, (size_t)size);
@@ -202,6 +210,8 @@ struct indexed_file *indexed_file_open(const char *path, struct frame_cache *cac
 		file->cache = cache;
 		file->id = first.note.file_id;
 		file->previous_id = first.note.previous_id;
+		file->boot = first.note.time.boot;
+		file->unfinished = note_promises_more(&first.note);
 		file->body_offset = file->tail_offset = file->loaded_offset = first.end;
 	}
 	if (file && !read_end(file, fd, size)) {
@@ -329,11 +339,11 @@ bool indexed_file_load(struct indexed_file *file)
 	return true;
 }
 
-int indexed_file_header(struct indexed_file *file, struct line *line, struct error *error)
+int indexed_file_header(struct indexed_file *file, struct span *text, struct error *error)
 {
 	if (unpack(file, 0, file->body_offset, error) < 0)
 		return error_prefix(error, "line 1");
-	*line = (struct line){ span_of_buffer(&file->cache->text), 1, false };
+	*text = span_of_buffer(&file->cache->text);
 	return 0;
 }
 
@@ -365,13 +375,13 @@ static int fetch_frame(struct indexed_file *file, struct zstd_frame *frame, stru
 	return 0;
 }
 
-int indexed_file_sample(struct indexed_file *file, size_t sample, struct line *line,
+int indexed_file_sample(struct indexed_file *file, size_t sample, struct span *text,
 			struct error *error)
 {
 	struct zstd_frame tail = { .offset = file->tail_offset, .first = file->nr_noted };
 	struct zstd_frame *frame = &tail;
 
-	*line = (struct line){ .number = sample + 2 };
+	*text = (struct span){ 0 };
 	if (sample < file->nr_noted) {
 		indexed_file_load(file);
 		frame = ARRAY_FIND(&sample, file->frames, file->nr_frames, holds_sample);
@@ -383,6 +393,6 @@ int indexed_file_sample(struct indexed_file *file, size_t sample, struct line *l
 	if (frame != &tail && !is_cached(file, frame->offset) && fetch_frame(file, frame, error))
 		return -1;
 	if (is_cached(file, frame->offset) && sample - frame->first < file->cache->nr_lines)
-		line->text = file->cache->lines[sample - frame->first];
+		*text = file->cache->lines[sample - frame->first];
 	return 0;
 }
