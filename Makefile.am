@@ -129,7 +129,6 @@ include src/engine/recordings/Makemodule.am
 include src/model/Makemodule.am
 include src/model/command/Makemodule.am
 include src/model/compare/Makemodule.am
-include src/model/diff/Makemodule.am
 include src/model/findings/Makemodule.am
 include src/model/fold/Makemodule.am
 include src/model/groups/Makemodule.am
@@ -140,10 +139,7 @@ include src/model/sample/Makemodule.am
 include src/parse/Makemodule.am
 include src/parse/perf_stat/Makemodule.am
 include src/report/Makemodule.am
-include src/report/diff/Makemodule.am
-include src/report/markdown/Makemodule.am
 include src/report/walk/Makemodule.am
-include src/report/text/Makemodule.am
 include src/store/Makemodule.am
 include src/store/codec/Makemodule.am
 include src/store/codec/fold/Makemodule.am

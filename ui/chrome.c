@@ -119,11 +119,13 @@ static void draw_selection(const struct selection *selection, struct pen *pen)
 
 static void draw_which_run(const struct scene *scene, struct pen *pen)
 {
+	const struct compare_side *sides = scene->diff->sides;
+	const bool is_old = scene->interval == &sides[SIDE_A].recordings->window;
 	struct sentence text = { "" };
 
 	TEXT_APPEND(text.text, "%s of the %s%s run (%s)", scene->totals ? "totals" : "mean",
-		    diff_is_of_two_runs(scene->diff) ? "" : "first ",
-		    scene->interval == &scene->diff->old->window ? "OLD" : "NEW",
+		    sides[is_old ? SIDE_A : SIDE_B].nr_runs > 1 ? "first " : "",
+		    is_old ? "OLD" : "NEW",
 		    format_value(interval_elapsed_s(scene->interval), UNIT_SECONDS).text);
 	put_right(pen, STYLE_ACCENT, text.text);
 }

@@ -57,13 +57,15 @@ static void stage(struct dashboard *dashboard)
 	struct scene *scene = &dashboard->scene;
 
 	scene_free(scene);
-	*scene = (struct scene){ .comparison = subject->comparison,
-				 .diff = subject->diff,
-				 .selection = subject->selection };
-	if (subject->diff)
-		scene->interval =
-			&(dashboard->shows_old_run ? subject->diff->old : subject->diff->new)
-				 ->window;
+	*scene = (struct scene){ .selection = subject->selection };
+	if (comparison_is_diff(subject->comparison)) {
+		const int side = dashboard->shows_old_run ? SIDE_A : SIDE_B;
+
+		scene->diff = subject->comparison;
+		scene->interval = &scene->diff->sides[side].recordings->window;
+	} else {
+		scene->comparison = subject->comparison;
+	}
 	if (dashboard->player) {
 		dashboard->player->episodes.wanted = views_top() == &findings_view;
 		player_update(dashboard->player);
@@ -296,6 +298,6 @@ int dashboard_run(const struct dashboard_subject *subject, struct error *error)
 	views_switch_to(&cpus_view);
 	if (subject->source)
 		return run_source(&dashboard, subject->source, error);
-	views_switch_to(subject->diff ? &diff_view : &compare_view);
+	views_switch_to(comparison_is_diff(subject->comparison) ? &diff_view : &compare_view);
 	return run_on_terminal(&dashboard, error);
 }

@@ -4,13 +4,11 @@
 #define SCHEDTOP_UI_DASHBOARD_H
 
 #include "engine/source.h"
-#include "model/diff/diff.h"
 
 struct dashboard_subject {
 	/* One of these three. */
 	struct source *source;
 	const struct comparison *comparison;
-	const struct diff *diff;
 
 	const struct selection *selection;
 	bool plays; /* a replay starts by itself */

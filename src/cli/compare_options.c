@@ -8,8 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "collect/perf/chosen_events.h"
-#include "model/compare/limit.h"
-#include "model/compare/verdict.h"
+#include "model/compare/table.h"
 #include "store/saved_runs.h"
 
 enum {
@@ -107,18 +106,36 @@ static int share_out(struct side_commands *commands, enum option_id id, int nr_s
 	return 0;
 }
 
-static const struct metric *find_figure(const struct compare_limit *limit,
-					const struct comparison *comparison, struct error *error)
+static const struct compare_row *find_row(const struct compare_limit *limit,
+					  const struct compare_table *table, struct error *error)
 {
-	const struct metric *figure =
-		limit->name[0] ? compare_find_figure(limit->name) : verdict_figure(comparison);
+	const struct compare_row *row =
+		limit->name[0] ? compare_table_find(table, limit->name) : compare_table_cost(table);
 
-	if (!figure)
+	if (!row)
 		error_set(
 			error,
-			"--fail-above: there is no metric '%s'; give a name from --format json, such as task-clock, elapsed_s or cycles",
-			limit->name);
-	return figure;
+			"--fail-above: there is no metric '%s'; give a name from --format json, such as %s",
+			limit->name,
+			comparison_is_diff(table->comparison) ? "elapsed_s, p99_s or all:run_delay"
+							      : "task-clock, elapsed_s or cycles");
+	return row;
+}
+
+/* A misspelt name is better found before the runs, so it is looked up in an empty comparison. */
+static int check_limit_names(const struct compare_options *options, struct error *error)
+{
+	struct comparison *empty = comparison_new(COMPARISON_RUNS, 1);
+	struct compare_table table;
+	int result = 0;
+
+	empty->counters = *chosen_events_counters();
+	compare_table_make(&table, empty);
+	for (size_t i = 0; i < options->nr_limits && !result; i++)
+		result = find_row(&options->limits[i], &table, error) ? 0 : -1;
+	compare_table_free(&table);
+	free(empty);
+	return result;
 }
 
 static int settle_run(struct compare_options *options, const char *const *commands, int count,
@@ -148,12 +165,10 @@ static int settle_run(struct compare_options *options, const char *const *comman
 int compare_options_settle(struct compare_options *options, enum source_kind source,
 			   const char *const *sides, int nr_sides, struct error *error)
 {
-	/* A file may bring events of its own. Otherwise a slip is better found before the runs. */
 	if (source != SOURCE_RUNS && source != SOURCE_PIDS)
 		return 0;
-	for (size_t i = 0; i < options->nr_limits; i++)
-		if (options->limits[i].name[0] && !find_figure(&options->limits[i], NULL, error))
-			return -1;
+	if (options->nr_limits && check_limit_names(options, error))
+		return -1;
 	if (options->nr_pins && options->nr_pins != nr_sides)
 		return error_set(
 			error,
@@ -181,16 +196,16 @@ bool compare_options_are_met(const struct compare_options *options,
 			     const struct comparison *comparison)
 {
 	return options->precision_pct > 0 && comparison &&
-	       comparison_is_precise(comparison, verdict_figure(comparison),
-				     options->precision_pct);
+	       comparison_is_precise(comparison, options->precision_pct);
 }
 
 static void warn_of_precision(const struct compare_options *options,
 			      const struct comparison *comparison)
 {
-	const double margin_pct = comparison_margin_pct(comparison, verdict_figure(comparison));
+	const double margin_pct =
+		options->precision_pct > 0 ? comparison_margin_pct(comparison) : 0;
 
-	if (options->precision_pct <= 0 || margin_pct <= options->precision_pct)
+	if (margin_pct <= options->precision_pct)
 		return;
 	if (isfinite(margin_pct))
 		warning("--precision %g was not reached: the widest interval is +-%.2g%%",
@@ -200,32 +215,44 @@ static void warn_of_precision(const struct compare_options *options,
 			options->precision_pct);
 }
 
+static enum limit_result test_limit(const struct compare_limit *limit,
+				    const struct compare_table *table, struct error *error)
+{
+	const struct compare_row *row = find_row(limit, table, error);
+	enum limit_result worst = row ? LIMIT_KEPT : LIMIT_UNTESTABLE;
+
+	for (int side = SIDE_B; row && side < table->comparison->nr_sides; side++) {
+		struct error why;
+		const enum limit_result result =
+			limit_check(table->comparison, row, side, limit->pct, &why);
+
+		if (result == LIMIT_BROKEN)
+			warning("%s", why.message);
+		else if (result == LIMIT_UNTESTABLE)
+			error_set(error, "--fail-above: %s", why.message);
+		worst = MAX(worst, result);
+	}
+	return worst;
+}
+
 int compare_options_judge(const struct compare_options *options,
 			  const struct comparison *comparison, struct error *error)
 {
 	enum limit_result worst = LIMIT_KEPT;
+	struct compare_table table;
 
-	if (!comparison)
-		return options->nr_limits
-			       ? error_set(error, "--fail-above: there is no comparison to test")
-			       : 0;
-	warn_of_precision(options, comparison);
+	if (comparison)
+		warn_of_precision(options, comparison);
+	if (!options->nr_limits)
+		return 0;
+	if (!comparison || comparison->nr_sides < 2)
+		return error_set(error, "--fail-above: there is no comparison to test");
+	compare_table_make(&table, comparison);
 	for (size_t i = 0; i < options->nr_limits; i++) {
-		const struct metric *figure = find_figure(&options->limits[i], comparison, error);
+		const enum limit_result result = test_limit(&options->limits[i], &table, error);
 
-		if (!figure)
-			return -1;
-		for (int side = SIDE_B; side < comparison->nr_sides; side++) {
-			struct error why;
-			const enum limit_result result =
-				limit_check(comparison, side, figure, options->limits[i].pct, &why);
-
-			if (result == LIMIT_BROKEN)
-				warning("%s", why.message);
-			else if (result == LIMIT_UNTESTABLE)
-				error_set(error, "--fail-above: %s", why.message);
-			worst = MAX(worst, result);
-		}
+		worst = MAX(worst, result);
 	}
+	compare_table_free(&table);
 	return worst == LIMIT_BROKEN ? COMPARE_LIMIT_BROKEN : worst == LIMIT_UNTESTABLE ? -1 : 0;
 }

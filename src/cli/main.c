@@ -20,7 +20,6 @@
 #include "collect/kfile.h"
 #include "engine/drain.h"
 #include "engine/loop.h"
-#include "model/diff/judge.h"
 #include "store/demo.h"
 #include "store/import/compare_files.h"
 #include "ui/dashboard.h"
@@ -100,17 +99,18 @@ static int run_source(const struct options *options, int *command_status, struct
 /* Beside --snapshot there is a report too, unless it would be of one side or mix with the file. */
 static bool reports_runs(const struct options *options, const struct comparison *comparison)
 {
-	return comparison->nr_sides > 1 &&
-	       (options->output != OUTPUT_SNAPSHOT || strcmp(options->destination.path, "-") != 0);
+	return options->output != OUTPUT_SNAPSHOT ||
+	       (comparison->nr_sides > 1 && strcmp(options->destination.path, "-") != 0);
 }
 
 /* Runs take minutes and cannot be replayed, so their result is left on the screen afterwards. */
-static int run_comparison(const struct options *options, struct error *error)
+static int present(const struct options *options, struct comparison *comparison,
+		   struct error *error)
 {
-	struct comparison *comparison =
-		options->source == SOURCE_RUNS
-			? compare_run(&options->compare.run, error)
-			: compare_files(options->operands, (int)options->nr_operands, error);
+	const struct recorded_run *run = comparison ? comparison->sides[SIDE_B].recordings : NULL;
+	struct report report = { .comparison = comparison,
+				 .window = run ? &run->window : NULL,
+				 .findings = run ? &run->findings : NULL };
 	const bool viewed = options->output == OUTPUT_DASHBOARD;
 	int result = comparison ? 0 : -1;
 
@@ -119,52 +119,45 @@ static int run_comparison(const struct options *options, struct error *error)
 			      error);
 	if (!result &&
 	    (options->source == SOURCE_RUNS ? reports_runs(options, comparison) : !viewed))
-		result = print_report(options, &(struct report){ .comparison = comparison }, error);
+		result = print_report(options, &report, error);
 	if (!result)
 		result = compare_options_judge(&options->compare, comparison, error);
 	free(comparison);
 	return result;
 }
 
-static int show_diff(const struct options *options, const struct profile *runs, struct error *error)
-{
-	struct diff diff = { .old = runs,
-			     .nr_old = options->nr_old_runs,
-			     .new = runs + options->nr_old_runs,
-			     .nr_new = options->nr_operands - options->nr_old_runs,
-			     .basis = options->per_run ? PER_RUN : PER_SECOND };
-	struct report report = { .window = &diff.new->window,
-				 .findings = &diff.new->findings,
-				 .diff = &diff };
-	int result;
-
-	diff_make(&diff);
-	if (options->output == OUTPUT_DASHBOARD)
-		result = show(options, (struct dashboard_subject){ .diff = &diff }, error);
-	else
-		result = print_report(options, &report, error);
-	diff_free(&diff);
-	return result;
-}
-
 static int run_diff(const struct options *options, struct error *error)
 {
-	struct profile *runs = xcalloc(options->nr_operands, sizeof(*runs));
+	const size_t count = options->nr_operands;
+	struct recorded_run *runs = xcalloc(count, sizeof(*runs));
 	int result = 0;
 
-	for (size_t i = 0; i < options->nr_operands && !result; i++) {
-		result = drain_profile(&runs[i], options->operands[i], &options->record.range,
-				       options->hz, &options->selection, error);
+	for (size_t i = 0; i < count && !result; i++) {
+		result = drain_recorded_run(&runs[i], options->operands[i], &options->record.range,
+					    options->hz, &options->selection, error);
 		if (!result &&
 		    workloads_find_in_window(&options->selection, &runs[i].window, error))
 			result = error_prefix(error, "%s", options->operands[i]);
 	}
 	if (!result)
-		result = show_diff(options, runs, error);
-	for (size_t i = 0; i < options->nr_operands; i++)
-		profile_free(&runs[i]);
+		result = present(options,
+				 comparison_of_recordings(runs, options->nr_old_runs, count,
+							  &options->selection, options->basis),
+				 error);
+	for (size_t i = 0; i < count; i++)
+		recorded_run_free(&runs[i]);
 	free(runs);
 	return result;
+}
+
+static int run_comparison(const struct options *options, struct error *error)
+{
+	if (options->source == SOURCE_DIFF)
+		return run_diff(options, error);
+	if (options->source == SOURCE_RUNS)
+		return present(options, compare_run(&options->compare.run, error), error);
+	return present(options, compare_files(options->operands, (int)options->nr_operands, error),
+		       error);
 }
 
 static int run_other(const struct options *options, struct error *error)
@@ -176,8 +169,7 @@ static int run_other(const struct options *options, struct error *error)
 	else if (options->output == OUTPUT_VERSION)
 		printf("schedtop %s\n", PACKAGE_VERSION);
 	else
-		return options->source == SOURCE_DIFF ? run_diff(options, error)
-						      : run_comparison(options, error);
+		return run_comparison(options, error);
 	return flush_output(error);
 }
 

@@ -54,6 +54,7 @@ enum option_id {
 	OPT_KEEP_PRIORITY,
 	OPT_VS,
 	OPT_PER_RUN,
+	OPT_PER_SECOND,
 	OPT_FROM,
 	OPT_TO,
 	OPT_KEEP,

@@ -12,6 +12,7 @@
 #include "cli/help.h"
 #include "model/groups/workload.h"
 #include "parse/scan.h"
+#include "store/import/compare_files.h"
 
 enum {
 	OPERAND = 1,
@@ -183,7 +184,13 @@ static int settle_comparison(struct options *options, struct error *error)
 
 static int settle_diff(struct options *options, const struct call *call, struct error *error)
 {
+	enum option_id basis;
+
 	options->source = SOURCE_DIFF;
+	if (choose(call, OPT_PER_RUN, OPT_PER_SECOND + 1, &basis, error))
+		return -1;
+	if (basis != NR_OPTIONS)
+		options->basis = basis == OPT_PER_RUN ? BASIS_PER_RUN : BASIS_PER_SECOND;
 	if (!call->given[OPT_VS] && options->nr_operands != 2)
 		return error_set(
 			error,
@@ -209,6 +216,12 @@ static int settle_source(struct options *options, const struct call *call, struc
 	if (id != NR_OPTIONS && options->plan.command)
 		return error_set(error, "--%s and a command cannot be used together",
 				 option_specs[id].name);
+	/* Saved runs have no samples to play or to diff. They are compared, whichever way named. */
+	if ((id == OPT_REPLAY || (id == OPT_DIFF && !call->given[OPT_VS])) &&
+	    compare_file_has_runs(options->operands[0])) {
+		options->source = SOURCE_PERF_STAT;
+		return 0;
+	}
 	if (id == OPT_DIFF)
 		return settle_diff(options, call, error);
 	if (id >= OPT_DEMO && options->nr_operands)
@@ -249,8 +262,6 @@ static int settle_format(struct options *options, const char *name, struct error
 	if (options->output == OUTPUT_DOCTOR &&
 	    (options->format == FORMAT_CSV || options->format == FORMAT_OPENMETRICS))
 		return error_set(error, "--doctor prints text, json or markdown");
-	if (options->source == SOURCE_DIFF && options->format == FORMAT_OPENMETRICS)
-		return error_set(error, "--diff prints text, json, csv or markdown");
 	return 0;
 }
 
@@ -360,7 +371,6 @@ static int settle_settings(struct options *options, const struct call *call, str
 					 source_names[options->source]);
 	}
 	options->full = call->given[OPT_FULL];
-	options->per_run = call->given[OPT_PER_RUN];
 	options->ascii = call->given[OPT_ASCII];
 	options->keep_priority = call->given[OPT_KEEP_PRIORITY];
 	options->destination.force = call->given[OPT_FORCE];

@@ -6,6 +6,7 @@
 #include "cli/compare_options.h"
 #include "cli/record_options.h"
 #include "engine/live.h"
+#include "model/compare/recorded.h"
 #include "report/report.h"
 #include "store/output.h"
 
@@ -33,7 +34,7 @@ struct options {
 	enum format format;
 	struct destination destination;
 	bool full;
-	bool per_run;
+	enum compare_basis basis;
 	bool ascii;
 	bool opens_on_latency;
 	bool keep_priority;

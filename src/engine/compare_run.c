@@ -7,9 +7,12 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "collect/compare/run.h"
+#include "collect/perf/chosen_events.h"
 #include "collect/perf/process_events.h"
 #include "collect/proc/system.h"
+#include "collect/reference.h"
 #include "engine/loop.h"
+#include "model/compare/table.h"
 #include "store/import/compare_files.h"
 #include "store/saved_runs.h"
 
@@ -57,6 +60,9 @@ static int run_command(struct runner *runner, int command, struct error *error)
 		return error_set(error, "command %c (%.200s) %s",
 				 side_letter(runner->first_side + command), request.text,
 				 cause.message);
+	/* Commands that only take turns with each other need no measure of the machine. */
+	if (plan->baseline || plan->save_to)
+		reference_measure(plan->cpus[command], run->reference_ns);
 	return 0;
 }
 
@@ -79,9 +85,10 @@ static int run_round(struct runner *runner, int round, struct error *error)
 		runner->no_verdict |= runner->runs->sides[i].left_running;
 	for (int i = 0; i < count && (round || runner->no_verdict); i++) {
 		comparison_add_run(runner->comparison, runner->first_side + i,
-				   &runner->runs->sides[i]);
+				   &runner->runs->sides[i], chosen_events_counters());
 		if (runner->saved)
-			saved_runs_add(runner->saved, i, &runner->runs->sides[i]);
+			saved_runs_add(runner->saved, i, &runner->runs->sides[i],
+				       chosen_events_counters());
 	}
 	return 0;
 }
@@ -90,8 +97,7 @@ static bool has_enough(const struct runner *runner)
 {
 	return loop_stopping() || runner->no_verdict ||
 	       (runner->plan->precision_pct > 0 &&
-		comparison_is_precise(runner->comparison, &compare_counters[COMPARE_TASK_CLOCK],
-				      runner->plan->precision_pct));
+		comparison_is_precise(runner->comparison, runner->plan->precision_pct));
 }
 
 static int run_rounds(struct runner *runner, struct error *error)

@@ -88,27 +88,27 @@ int drain_frames(struct source *source, struct frame *frame, const char *label, 
 	return result || frame->position ? MIN(result, 0) : source_explain_emptiness(source, error);
 }
 
-static int add_to_profile(void *context, const struct frame *frame, struct error *error)
+static int add_to_run(void *context, const struct frame *frame, struct error *error)
 {
-	struct profile *profile = context;
-	const double from_s = seconds(profile->window.elapsed_ns);
+	struct recorded_run *run = context;
+	const double from_s = seconds(run->window.elapsed_ns);
 
 	(void)error;
-	profile_add(profile, &frame->interval);
-	finding_log_add(&profile->findings, &frame->history, &frame->interval, from_s);
+	recorded_run_add(run, &frame->interval);
+	finding_log_add(&run->findings, &frame->history, &frame->interval, from_s);
 	return 0;
 }
 
-int drain_profile(struct profile *profile, const char *path, const struct time_range *range, int hz,
-		  const struct selection *selection, struct error *error)
+int drain_recorded_run(struct recorded_run *run, const char *path, const struct time_range *range,
+		       int hz, const struct selection *selection, struct error *error)
 {
 	struct source source = { .range = *range };
 	struct frame frame = { .timeline = &source.timeline, .selection = selection };
 	int result = source_open_replay(&source, &path, 1, hz, error);
 
-	TEXT_COPY(profile->name, path);
+	TEXT_COPY(run->name, path);
 	if (!result)
-		result = drain_frames(&source, &frame, "reading", add_to_profile, profile, error);
+		result = drain_frames(&source, &frame, "reading", add_to_run, run, error);
 	frame_free(&frame);
 	source_close(&source);
 	return result;

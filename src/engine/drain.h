@@ -5,7 +5,7 @@
 
 #include "engine/frame.h"
 #include "engine/source.h"
-#include "model/diff/diff.h"
+#include "model/compare/recorded.h"
 
 /* A callback gives 0 to go on, -1 for a failure, or this. */
 enum {
@@ -26,8 +26,8 @@ int drain_samples(struct source *source, const char *label, sample_fn each, void
 int drain_frames(struct source *source, struct frame *frame, const char *label, frame_fn each,
 		 void *context, struct error *error);
 
-/* Reads one run of a diff into a profile of zeros. */
-int drain_profile(struct profile *profile, const char *path, const struct time_range *range, int hz,
-		  const struct selection *selection, struct error *error);
+/* Reads one run of a diff into a recorded_run of zeros. */
+int drain_recorded_run(struct recorded_run *run, const char *path, const struct time_range *range,
+		       int hz, const struct selection *selection, struct error *error);
 
 #endif

@@ -75,33 +75,40 @@ static void print_figure(void *sheet, const struct flat_figure *figure)
 		print_row(sheet, figure);
 }
 
-static void print_diff_rows(FILE *out, const struct diff_row *rows, size_t count)
+static void print_diff_row(FILE *out, const struct compare_row *row)
 {
-	for (const struct diff_row *row = rows; row < ARRAY_END(rows, count); row++) {
-		print_text(out, row->scope.text, ',');
-		print_text(out, row->name, ',');
-		print_number(out, row->old.means[PER_SECOND], UNIT_RATE);
-		print_number(out, row->new.means[PER_SECOND], UNIT_RATE);
-		print_number(out, row->change_pct, UNIT_PERCENT);
-		fprintf(out, "%s,%s,%s,", diff_row_is_new(row) ? "yes" : "",
-			diff_verdict_names[row->verdict], reasons[diff_row_why(row)].key);
-		print_number(out, row->old.means[PER_RUN], UNIT_RATE);
-		print_number(out, row->new.means[PER_RUN], UNIT_RATE);
-		if (row->test.has_ci95)
-			fprintf(out, "%.10g,%.10g\n", 100 * (row->test.ci95[0] - 1),
-				100 * (row->test.ci95[1] - 1));
-		else
-			fputs(",\n", out);
-	}
+	const struct compare_cell *old = &row->cells[SIDE_A], *new = &row->cells[SIDE_B];
+	const struct change *change = &new->change;
+
+	print_text(out, row->scope.text, ',');
+	print_text(out, row->name, ',');
+	print_number(out, old->per_second, UNIT_RATE);
+	print_number(out, new->per_second, UNIT_RATE);
+	print_number(out, change_percent(change), UNIT_PERCENT);
+	fprintf(out, "%s,%s,%s,", compare_row_is_new(row, SIDE_B) ? "yes" : "",
+		change_verdicts[change->verdict].name,
+		change->verdict == CHANGE_UNAVAILABLE ? reasons[change->ratio.why].key : "");
+	print_number(out, old->per_run, UNIT_RATE);
+	print_number(out, new->per_run, UNIT_RATE);
+	if (change->has_ci95)
+		fprintf(out, "%.10g,%.10g\n", 100 * (change->ci95[0] - 1),
+			100 * (change->ci95[1] - 1));
+	else
+		fputs(",\n", out);
 }
 
-static void print_diff(FILE *out, const struct diff *diff)
+/* A diff has columns of its own, with a row for each row of its table. */
+static void print_diff(FILE *out, const struct comparison *comparison)
 {
+	struct compare_table table;
+
 	fputs("scope,name,old_per_s,new_per_s,change_pct,new,verdict,unavailable,"
 	      "old_per_run,new_per_run,ci95_low_pct,ci95_high_pct\n",
 	      out);
-	for (int id = 0; id < NR_DIFF_TABLES; id++)
-		print_diff_rows(out, diff->tables[id].rows, diff->tables[id].count);
+	compare_table_make(&table, comparison);
+	for (size_t i = 0; i < table.count; i++)
+		print_diff_row(out, &table.rows[i]);
+	compare_table_free(&table);
 }
 
 void report_csv(FILE *out, const struct report *report)
@@ -110,8 +117,8 @@ void report_csv(FILE *out, const struct report *report)
 		out, report->start_s + (report->window ? seconds(report->window->elapsed_ns) : 0)
 	};
 
-	if (report->diff) {
-		print_diff(out, report->diff);
+	if (comparison_is_diff(report->comparison)) {
+		print_diff(out, report->comparison);
 		return;
 	}
 	if (!report->continues)

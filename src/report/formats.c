@@ -3,24 +3,24 @@
 #include "report/report.h"
 
 #include "report/describe.h"
-#include "report/markdown/parts.h"
-#include "report/text/parts.h"
+#include "report/describe_comparison.h"
 
 static void print_for_people(FILE *out, const struct report *report,
 			     void (*print)(FILE *out, const struct document *document))
 {
-	const bool markdown = print == document_print_markdown;
+	const struct comparison *comparison = report->comparison;
 	struct document document = { 0 };
 
 	if (report->continues)
 		fputc('\n', out);
-	if (report->diff)
-		(markdown ? markdown_diff : text_diff)(out, report);
-	else if (report->comparison)
-		(markdown ? markdown_comparison : text_comparison)(out, report);
-	if (report->window && !report->diff && (!report->comparison || report->full)) {
-		if (report->comparison)
-			fputc('\n', out);
+	if (comparison) {
+		struct comparison_page page = { .document = &document, .full = report->full };
+
+		comparison_page_begin(&page, comparison, report->topology);
+		comparison_page_end(&page);
+		document_break(&document);
+	}
+	if (report->window && (!comparison || (report->full && !comparison_is_diff(comparison)))) {
 		describe_command(&document, report);
 		describe_window(&document, report);
 	}

@@ -199,9 +199,8 @@ static void add_event(struct exposition *exposition, const struct flat_figure *c
 static void gather(void *context, const struct flat_figure *figure)
 {
 	struct exposition *exposition = context;
-	const int counter = compare_counter_of(figure->metric);
 
-	if (counter >= 0 && figure->raw && compare_counter_is_shown(counter))
+	if (figure->is_event)
 		add_event(exposition, figure);
 	else if (is_wanted(exposition->report, figure))
 		add_series(exposition, figure, NULL);

@@ -6,16 +6,14 @@
 #include <stdio.h>
 
 #include "model/compare/verdict.h"
-#include "model/diff/diff.h"
 #include "model/findings/history.h"
 #include "model/groups/selection.h"
 
-/* The first five may be NULL: perf stat files have no window, and most runs compare nothing. */
+/* The first four may be NULL: perf stat files have no window, and most runs compare nothing. */
 struct report {
 	const struct interval *window;
 	const struct finding_log *findings;
-	const struct comparison *comparison;
-	const struct diff *diff; /* the window is then that of the first new run */
+	const struct comparison *comparison; /* in a diff, the window is the first new run's */
 	const struct topology *topology;
 
 	const struct selection *selection;

@@ -12,7 +12,7 @@
 #define FORMAT_NAME "schedtop-runs"
 
 enum {
-	RUNS_VERSION = 1
+	RUNS_VERSION = 2
 };
 
 struct saved_runs {
@@ -39,11 +39,13 @@ void saved_runs_free(struct saved_runs *saved)
 	free(saved);
 }
 
-void saved_runs_add(struct saved_runs *saved, int command, const struct compare_process *run)
+void saved_runs_add(struct saved_runs *saved, int command, const struct compare_process *run,
+		    const struct counter_table *counters)
 {
 	json_t *entry = json_array_get(json_object_get(saved->root, "commands"), (size_t)command);
 
-	json_array_append_new(json_object_get(entry, "runs"), compare_encode_process(run));
+	json_array_append_new(json_object_get(entry, "runs"),
+			      compare_encode_process(run, counters));
 }
 
 int saved_runs_write(const struct saved_runs *saved, const struct destination *to,
@@ -68,13 +70,14 @@ static void load_command(struct decoder *decoder, const json_t *entry,
 			 struct comparison *comparison, int side)
 {
 	const json_t *runs = decode_array(decoder, entry, "runs", MOST_SAVED_RUNS);
+	struct counter_table counters = { 0 };
 	struct compare_process run;
 
 	if (!json_array_size(runs))
 		decode_fail(decoder, "runs", "a list of at least one run");
 	for (size_t i = 0; i < json_array_size(runs) && !decoder->failed; i++) {
-		compare_decode_process(decoder, json_array_get(runs, i), &run);
-		comparison_add_run(comparison, side, &run);
+		compare_decode_process(decoder, json_array_get(runs, i), &run, &counters);
+		comparison_add_run(comparison, side, &run, &counters);
 	}
 }
 

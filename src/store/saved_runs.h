@@ -16,7 +16,8 @@ enum {
 struct saved_runs;
 
 struct saved_runs *saved_runs_new(const char *machine, const char *const *commands, int count);
-void saved_runs_add(struct saved_runs *saved, int command, const struct compare_process *run);
+void saved_runs_add(struct saved_runs *saved, int command, const struct compare_process *run,
+		    const struct counter_table *counters);
 int saved_runs_write(const struct saved_runs *saved, const struct destination *to,
 		     struct error *error);
 /* Takes NULL too. */

@@ -2,8 +2,8 @@
 import json
 import re
 
-from cli.files import CONVERTERS, FileCase
-from harness import output, report, run
+from cli.files import CONVERTERS, FileCase, needs_libzstd
+from harness import DATA, output, report, run
 
 PUBLISHED = {
     "cpus_utilized": ("0.709", "1.071"), "ghz": ("3.022", "3.176"), "ipc": ("1.22", "1.33"),
@@ -48,14 +48,6 @@ class Converters(FileCase):
         log = re.sub(r"[\d.]+%", "\x1b[35m\\g<0>\x1b[0m", CONVERTERS[0].read_text())
         self.assertEqual(*(report("--compare", "-", CONVERTERS[1], input=text)
                            for text in (log, CONVERTERS[0].read_text())))
-
-    def test_a_wide_interval_is_not_given_as_plus_or_minus(self):
-        paths = [self.write(f" Performance counter stats for 'x' (10 runs):\n"
-                            f" {ms} msec task-clock # 1.0 CPUs utilized ( +- {noise}% )\n"
-                            f" 1.0 seconds time elapsed\n", f"{ms}-{noise}")
-                 for ms, noise in (("100.00", "1.00"), ("300.00", "1.00"), ("300.00", "20.00"))]
-        self.assertRegex(output("--compare", *paths[:2]), r"CPU time .* \+200\.0% \+-\d")
-        self.assertRegex(output("--compare", *paths[::2]), r"CPU time .* \+200% \(\+\d+\.\.\+\d+\)")
 
     def test_two_runs_in_one_file_are_never_added(self):
         path = self.write(CONVERTERS[0].read_text() * 2)
@@ -102,12 +94,11 @@ class Limits(FileCase):
 
 
 class Markdown(FileCase):
-    def test_a_table_with_two_columns_for_each_further_side(self):
+    def test_a_line_for_each_of_three_sides(self):
         paths = [self.write(perf_stat(ms, "1.00"), str(ms)) for ms in (100, 200, 50)]
-        lines = output("--compare", *paths, "--format", "markdown").splitlines()
-        self.assertIn("|  | A | B | B against A | C | C against A |", lines)
-        self.assertEqual({line.count("|") for line in lines if "|" in line}, {7})
-        self.assertRegex("\n".join(lines), r"\| CPU time \| 100.* \+100.0% ±.* -50.0% ±")
+        self.assertRegex(output("--compare", *paths, "--format", "markdown"),
+                         r"\| CPU time \| A \| 100.*\n.* B .* \*\*real \+93..\+107%.*\n"
+                         r".* C .* \*\*real -52..-48%")
 
     def test_a_command_stays_text(self):
         text = output("--compare-run", "true # <b>*x*|`y`\n# h", "true", "--runs", 1,
@@ -129,11 +120,35 @@ class SavedRuns(FileCase):
     def test_a_baseline_comes_first(self):
         path = self.tmp / "base.json"
         self.assertEqual(output("--compare-run", "true", "--runs", 4, "--snapshot", path), "")
-        self.assertFails(["--compare", path], "only one side")
+        self.assertIn("A run uses", output("--replay", path))
+        self.assertFails(["--compare", CONVERTERS[0]], "only one side")
         result = report("--compare-run", ":", "--runs", 2, "--baseline", path)["compare"]
         self.assertEqual([(side["name"], side["runs"]) for side in result["sides"]],
                          [("true", 4), (":", 2)])
-        self.assertIn("not run by turns", result["verdict"]["caveat"])
+        self.assertIn("A fixed piece of work took", result["verdict"]["caveat"])
+
+    def test_saved_runs_replay(self):
+        path = self.tmp / "runs.json"
+        output("--compare-run", "true", ":", "--runs", 2, "--snapshot", path)
+        self.assertEqual(report("--replay", path), report("--compare", path))
+        self.assertEqual(report("--diff", path, path), report("--compare", path, path))
+
+    @needs_libzstd
+    def test_compressed_runs_are_read(self):
+        path = self.tmp / "runs.json.zst"
+        output("--compare-run", "true", ":", "--runs", 2, "--snapshot", path)
+        self.assertEqual(report("--replay", path)["compare"]["b"]["runs"], 2)
+
+    def test_events_are_matched_by_name(self):
+        paths = []
+        for events in ({"x": "1", "y": "20"}, {"z": "300", "y": "40"}):
+            saved = json.loads((DATA / "format-1/baseline.json").read_text())
+            for each in saved["commands"][0]["runs"]:
+                each["events"] = events
+            paths.append(self.write(json.dumps(saved), "".join(events)))
+        sides = report("--compare", *paths)["compare"]["sides"]
+        self.assertEqual([[side["counters"][name] for name in "xyz"] for side in sides],
+                         [[1, 20, None], [None, 40, 300]])
 
     def test_nothing_is_run_if_the_file_cannot_be_written(self):
         self.assertFails(["--compare-run", "touch ran", "--snapshot", self.write("mine")],
@@ -143,8 +158,34 @@ class SavedRuns(FileCase):
     def test_a_damaged_file_is_refused(self):
         text = output("--compare-run", "true", ":", "--runs", 2, "--snapshot", "-")
         self.assertFails(["--compare", self.write(text.replace('"counts"', '"c"'))], "counts")
-        self.assertFails(["--compare", self.write(text.replace('"version":1', '"version":2'), "b")],
+        self.assertFails(["--compare", self.write(text.replace('"version":2', '"version":3'), "b")],
                          "a newer schedtop")
+
+
+class Format1(FileCase):
+    def test_the_figures_are_those_that_the_writer_gave(self):
+        for name in ("runs", "baseline", "compare-events"):
+            with self.subTest(name):
+                sides = report("--replay", DATA / f"format-1/{name}.json")["compare"]["sides"]
+                expected = json.loads((DATA / f"format-1/{name}-report.json").read_text())
+                self.assertEqual([{key: side[key] for key in expected[0]} for side in sides],
+                                 expected)
+
+    def gate(self, slowdown, reference_slowdown=None):
+        """The status for runs that took so many times as long as the baseline's."""
+        paths = []
+        for name, factor, reference in (("old", 1, 1), ("new", slowdown, reference_slowdown)):
+            saved = json.loads((DATA / "format-1/baseline.json").read_text())
+            for i, each in enumerate(saved["commands"][0]["runs"]):
+                each["counts"]["task-clock"] = str(round(factor * (100 + i) * 1e6))
+                if reference_slowdown:
+                    each["reference_ns"] = " ".join([str(round(reference * (100 + i) * 1e4))] * 4)
+            paths.append(self.write(json.dumps(saved), f"{name} {slowdown} {reference_slowdown}"))
+        return run("--compare", *paths, "--fail-above", 5).returncode
+
+    def test_drift_alone_never_gives_status_3(self):
+        self.assertEqual([self.gate(1), self.gate(1.25), self.gate(3)], [0, 1, 3])
+        self.assertEqual([self.gate(1.25, 1.25), self.gate(1.25, 1)], [0, 3])
 
 
 class Rounds(FileCase):

@@ -2,10 +2,9 @@
 import csv
 import itertools
 import math
-import random
 
 from cli.files import BUSY, COMPARE, FileCase, dump, json_lines, objects, pair, pair_text
-from harness import output, report
+from harness import output, report, run
 
 BUSY_COUNT, BUSY_BALANCED, BUSY_FAILED, IDLE_COUNT = 0, 1, 2, 11
 
@@ -53,23 +52,19 @@ class Diff(FileCase):
     def test_a_rise_from_zero_is_new(self):
         row = self.diff(series([{}]), series([{IDLE_COUNT: 50}]))["MC", "idle_lb_count"]
         self.assertEqual((row["new"], row["new_per_s"], row["change_pct"]), (True, 100, None))
-        self.assertRegex(output("--diff", *self.paths), r"MC +idle_lb_count +0 +100 +new\n")
+        self.assertRegex(output("--diff", *self.paths),
+                         r"MC +idle_lb_count +0 +100 +new +untested\n")
 
-    def test_noise_is_told_from_change(self):
-        dice = random.Random(1)
-        old, new = ([{BUSY_COUNT: dice.randint(500, 1500), IDLE_COUNT: idle + dice.randint(0, 20)}
-                     for _ in range(20)] for idle in (1000, 1100))
-        rows = self.diff(series(old), series(new))
-        self.assertEqual(rows["MC", "idle_lb_count"]["verdict"], "real")
-        self.assertEqual(rows["MC", "busy_lb_count"]["verdict"], "noise")
-        self.assertRegex(output("--diff", *self.paths), r"busy_lb_count .* noise\n")
-
-    def test_a_large_change_that_cannot_be_shown_is_not_called_noise(self):
-        steady = series([{IDLE_COUNT: 265 + i % 2} for i in range(10)])
-        two_phases = series([{IDLE_COUNT: 265}] * 5 + [{IDLE_COUNT: 31500}] * 5)
-        for runs in ((steady, two_phases), (two_phases, steady)):
-            self.assertEqual(self.diff(*runs)["MC", "idle_lb_count"]["verdict"], "inconclusive")
-            self.assertRegex(output("--diff", *self.paths), r"idle_lb_count .* inconclusive\n")
+    def test_one_run_a_side_shows_the_changes_and_calls_none_real(self):
+        rows = self.diff(*(series([{IDLE_COUNT: idle + i % 2} for i in range(20)])
+                           for idle in (1000, 1100)))
+        row = rows["MC", "idle_lb_count"]
+        self.assertEqual((row["verdict"], round(row["change_pct"]), row["ci95_pct"]),
+                         ("untested", 10, None))
+        self.assertRegex(output("--diff", *self.paths), r"idle_lb_count .* \+10% +untested\n")
+        done = run("--diff", *self.paths, "--fail-above", "idle_lb_count=1")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("with --vs", done.stderr)
 
     def test_levels_match_across_versions(self):
         rows = self.diff(series([{0: 100}], version=15), series([{IDLE_COUNT: 150}]))
@@ -92,6 +87,21 @@ class Diff(FileCase):
     def test_cpus_are_selected(self):
         rows = self.diff(dump(1) + dump(3), dump(1) + dump(3), "-C", 1)
         self.assertEqual(rows["all", "pcount"]["old_per_s"], 9)
+
+    def test_a_workload_narrows_the_rows_to_its_own_tasks(self):
+        tasks = report("--replay", BUSY)["tasks"]
+        task = max(tasks, key=lambda task: task["wait_s"] or 0)
+        rows = report("--diff", BUSY, BUSY, "-w", task["pid"])["diff"]
+        self.assertEqual({row["scope"] for row in rows}, {"tasks"})
+        waited = next(row for row in rows if row["name"] == "wait_s")
+        self.assertAlmostEqual(waited["new_per_run"], task["wait_s"])
+        self.assertRegex(output("--diff", BUSY, BUSY, "-w", task["pid"], "--full"),
+                         r"(?s)\ntasks +wait_s .*the tasks of -w")
+
+    def test_openmetrics_has_each_change(self):
+        self.diff(series([{IDLE_COUNT: 100}]), series([{IDLE_COUNT: 150}]))
+        self.assertIn('schedtop_compare_change_ratio{scope="MC",name="idle_lb_count"} 0.5\n',
+                      output("--diff", *self.paths, "--format", "openmetrics"))
 
     def test_single_dumps_say_that_they_count_since_boot(self):
         self.assertEqual(output("--diff", *pair("v17-8cpu")).count("since"), 2)
@@ -146,11 +156,41 @@ class SeveralRuns(FileCase):
         for bound, ratio in zip(row["ci95_pct"], (2 / factor, 2 * factor)):
             self.assertAlmostEqual(bound, 100 * (ratio - 1), places=2)
 
-    def test_steady_runs_that_differ_among_themselves_are_noise(self):
-        old, new = self.dumps("old", (900, 1000, 1100), 6), self.dumps("new", (1150, 950, 1050), 6)
-        self.assertEqual(self.row(old[:1], new[:1])["verdict"], "real")
-        self.assertEqual(self.row(old, new)["verdict"], "noise")
+    def test_runs_that_are_not_shown_to_differ_are_not_called_equal(self):
+        old, new = self.dumps("old", (900, 1000, 1100)), self.dumps("new", (1150, 1250, 1550))
+        self.assertEqual(self.row(old, new)["verdict"], "unclear")
+        self.assertRegex(" ".join(output("--diff", *old, "--vs", *new).split()),
+                         r'\+32% unclear -[\d.]+\.\.\+\d+%.*"unclear": not shown to differ')
         self.assertEqual(self.row(old, new[:1])["verdict"], "untested")
+
+    def test_copies_of_a_run_count_once(self):
+        old, new = self.dumps("old", (1000,)), self.dumps("new", (1100,))
+        self.assertEqual(self.row(old * 3, new * 3)["verdict"], "untested")
+
+    def commands(self):
+        """The new runs take half as long."""
+        old, new = ([self.recording(f"run{s}", s) for s in times]
+                    for times in ((9.9, 10, 10.1), (4.95, 5, 5.05)))
+        return old, new
+
+    def test_whole_commands_are_compared_per_run(self):
+        old, new = self.commands()
+        self.assertEqual([report("--diff", old[0], other, *options)["diff_per"]
+                          for other, options in ((new[0], ()), (new[0], ("--per-second",)),
+                                                 (BUSY, ()))], ["run", "second", "second"])
+
+    def test_a_choice_of_cpus_leaves_out_the_command(self):
+        old, new = self.commands()
+        self.assertEqual(report("--diff", old[0], new[0], "-C", 0)["diff_command"], [])
+        self.assertRegex(output("--diff", old[0], new[0], "-C", 0), r"cannot\s+be\s+narrowed")
+
+    def test_limits(self):
+        slow, fast = self.commands()
+        for old, new, limit, status in ((fast, slow, "50", 3), (fast, slow, "elapsed_s=50", 3),
+                                        (fast, slow, "150", 0), (slow, fast, "0", 0),
+                                        (fast, slow, "all:switches=0", 0), (fast, slow, "x=1", 1)):
+            done = run("--diff", *old, "--vs", *new, "--fail-above", limit)
+            self.assertEqual(done.returncode, status, (limit, done.stderr))
 
     def test_the_same_work_in_half_the_time_is_the_same_per_run(self):
         old, new = self.dumps("old", (1000, 1010, 990), 4), self.dumps("new", (2000, 2020, 1980), 2)
@@ -164,8 +204,8 @@ class SeveralRuns(FileCase):
         new = [self.recording(f"new{s}", s, kernel="7.3") for s in (4.95, 5, 5.05)]
         text = output("--diff", *old, "--vs", *new, "--full")
         self.assertRegex(text, r"^old  3 runs .*Linux 6.12.*\nnew  3 runs .*Linux 7.3.*\n"
-                               r"ran  make -j4\n\n.*\n"
-                               r"elapsed +10.0s +5.00s +-50% +-52..-48% +real\n")
+                               r"ran  make -j4\n\n2 of .*\n\n.*\n"
+                               r"elapsed +10.0s +5.00s +-50% +real -51..-49%\n")
         self.assertLessEqual(max(map(len, text.splitlines())), 72)
 
     def edited(self, name, index, **command):
@@ -189,12 +229,9 @@ class SeveralRuns(FileCase):
                     for times in ((9.9, 10, 10.1), (4.95, 5, 5.05)))
         text = output("--diff", *old, "--vs", *new, "--format", "markdown", "--full")
         self.assertIn(r"- **ran** a \| \<b\> \*c\*" "\n", text)
-        self.assertIn("| elapsed | 10.0s | 5.00s | -50% | -52..-48% | real |\n", text)
-        self.assertEqual([line.split(" | ")[1].replace("\\", "") for line in text.splitlines()
-                          if line.count("|") == 8][2:],
-                         [row["name"] for row in report("--diff", *old, "--vs", *new)["diff"]])
+        self.assertIn("| elapsed | 10.0s | 5.00s | **-50%** | **real -51..-49%** |\n", text)
         self.assertRegex(output("--diff", old[0], BUSY, "--format", "markdown"),
-                         r"(?m)^> \*\*Warning:\*\* The commands differ")
+                         r"(?m)^- \*\*Warning:\*\* The commands differ")
 
     def test_each_side_names_its_sched_ext_scheduler(self):
         own, fifo = self.recording("own"), self.recording("fifo", schedulers=["fifo"])
@@ -215,11 +252,12 @@ class SeveralRuns(FileCase):
         old = [self.timed(f"old{i}", 32 + 8 * 10, 1100000 + i) for i in range(3)]
         new = [self.timed(f"new{i}", 32 + 8 * 12, 4400000 + i) for i in range(3)]
         rows = {row["name"]: row for row in report("--diff", *old, "--vs", *new)["diff_latency"]}
-        self.assertEqual([row["verdict"] for row in rows.values()], ["same", *["real"] * 3])
+        self.assertEqual([row["verdict"] for row in rows.values()],
+                         ["same", "real", "untested", "untested"])
         self.assertAlmostEqual(rows["p99_s"]["old_per_run"], 1.0625 * 1024e-6)
-        self.assertAlmostEqual(rows["max_s"]["new_per_run"], 4400001e-9)
+        self.assertAlmostEqual(rows["max_s"]["new_per_run"], 4400002e-9)
         self.assertRegex(output("--diff", *old, "--vs", *new),
-                         r"\np99 +1.1ms +4.4ms +\+300% +\+256..\+350% +real\n")
+                         r"\np99 +1.1ms +4.4ms +\+300% +real \+\d+..\+\d+%\n")
 
     def test_waits_that_one_side_did_not_time_are_unavailable(self):
         plain = self.recording("plain")
@@ -230,7 +268,7 @@ class SeveralRuns(FileCase):
 
     def test_warnings(self):
         a, b, c = (self.recording(name, cpu_model="Zen") for name in "abc")
-        for run, expected in ((self.recording("d"), None),
+        for one, expected in ((self.recording("d"), None),
                               (self.recording("e", command="make -j8"), "commands differ"),
                               (self.recording("f", cpu_model="Xeon"), "models differ: Zen in"),
                               (self.recording("g", hz=1000), "HZ differs"),
@@ -238,7 +276,7 @@ class SeveralRuns(FileCase):
                               (self.recording("i", exit_status=2), "failed in .*i, with status 2"),
                               (c, "the same run")):
             with self.subTest(expected):
-                warnings = report("--diff", a, b, "--vs", c, run)["diff_warnings"]
+                warnings = report("--diff", a, b, "--vs", c, one)["diff_warnings"]
                 self.assertEqual(len(warnings), bool(expected), warnings)
                 self.assertRegex("".join(warnings), expected or "^$")
 

@@ -32,7 +32,7 @@ WRONG_CALLS = {
     "--compare 1 2 --requests x": "once for each of the 2 sides",
     "--format xml": "not 'xml'",
     "--record a --format csv": "always JSON",
-    "--diff a b --format openmetrics": "text, json, csv or markdown",
+    "--diff a b --per-run --per-second": "cannot be used together",
     "--doctor --format csv": "text, json or markdown",
     "-d 0": "the delay is from",
     "-d 1,5": "not '1,5'",

@@ -15,6 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!chosen_events_add(list, &error)) {
 		chosen_events_plan(&plan);
+		comparison->counters = *chosen_events_counters();
 		check_report(&report, size);
 	}
 	free(list);

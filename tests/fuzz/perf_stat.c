@@ -16,11 +16,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const size_t side = size / 8 % 2;
 	struct error error;
 
-	if (parse_perf_stat(span_of(ordinary), &comparison->sides[1 - side], &error))
+	if (parse_perf_stat(span_of(ordinary), &comparison->sides[1 - side], &comparison->counters,
+			    &error))
 		abort();
-	if (!parse_perf_stat(text, &comparison->sides[side], &error))
+	if (!parse_perf_stat(text, &comparison->sides[side], &comparison->counters, &error))
 		check_report(&report, size);
 	free(comparison);
-	compare_counters_reset();
 	return 0;
 }

@@ -10,14 +10,14 @@
 #include "base/text.h"
 #include "engine/drain.h"
 #include "engine/range.h"
-#include "model/diff/judge.h"
+#include "model/compare/recorded.h"
 #include "store/output.h"
 
 static const struct selection everything;
 
 struct totals {
 	struct range range;
-	struct profile profile;
+	struct recorded_run runs[2];
 };
 
 static void ignore_warning(void *context, const char *message)
@@ -32,29 +32,25 @@ static int add_frame(void *context, const struct frame *frame, struct error *err
 
 	(void)error;
 	range_add(&totals->range, frame);
-	profile_add(&totals->profile, &frame->interval);
+	for (size_t i = 0; i < ARRAY_SIZE(totals->runs); i++)
+		recorded_run_add(&totals->runs[i], &frame->interval);
 	return 0;
 }
 
-static void report_on(const struct totals *totals, const struct frame *frame, size_t die)
+static void report_on(struct totals *totals, const struct frame *frame, size_t die)
 {
 	struct report report = { .window = &totals->range.window,
 				 .findings = &totals->range.findings,
 				 .comparison = frame->comparison,
 				 .topology = totals->range.window.last->topology,
 				 .selection = &everything };
-	const struct profile runs[] = { totals->profile, totals->profile };
-	struct diff diff = { .old = runs,
-			     .new = runs,
-			     .nr_old = 1 + die % 2,
-			     .nr_new = 1 + die % 2,
-			     .basis = die % 3 ? PER_SECOND : PER_RUN };
+	struct comparison *diff = comparison_of_recordings(totals->runs, 1, 2, &everything,
+							   (enum compare_basis)(die % 3));
 
-	diff_make(&diff);
-	if (die % 5 == 0)
-		report.diff = &diff;
+	if (die % 7 == 0)
+		report.comparison = diff;
 	check_report(&report, die);
-	diff_free(&diff);
+	free(diff);
 }
 
 static void replay(const char *path, size_t die)
@@ -68,7 +64,8 @@ static void replay(const char *path, size_t die)
 	    !drain_frames(&source, &frame, NULL, add_frame, totals, &error))
 		report_on(totals, &frame, die);
 	range_free(&totals->range);
-	profile_free(&totals->profile);
+	for (size_t i = 0; i < ARRAY_SIZE(totals->runs); i++)
+		recorded_run_free(&totals->runs[i]);
 	frame_free(&frame);
 	source_close(&source);
 	free(totals);

@@ -42,11 +42,11 @@ static void refuse(const char *list, const char *cause)
 
 static int counter_of(const char *name)
 {
-	const struct metric *figure = compare_find_figure(name);
+	const int counter = counter_table_find(chosen_events_counters(), name);
 
-	if (!figure)
+	if (counter < 0)
 		fail_msg("no counter is called %s", name);
-	return compare_counter_of(figure);
+	return MAX(counter, 0);
 }
 
 static const struct fake_event *opened_on(const char *name, int pmu)
@@ -83,7 +83,9 @@ TEST(names_that_every_machine_has)
 	expect("major-faults", PERF_TYPE_SOFTWARE, 6);
 	expect("r01a8", PERF_TYPE_RAW, 0x1a8);
 	expect("cpu-clock", PERF_TYPE_SOFTWARE, 0);
-	assert_int_equal(compare_counters[counter_of("cpu-clock")].unit, UNIT_MILLISECONDS);
+	assert_int_equal(
+		counter_table_metric(chosen_events_counters(), counter_of("cpu-clock")).unit,
+		UNIT_MILLISECONDS);
 }
 
 TEST(terms_and_aliases_follow_sysfs)

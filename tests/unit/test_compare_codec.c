@@ -29,7 +29,8 @@ static bool decode(const char *text)
 TEST(a_sample_comes_back_as_it_went)
 {
 	struct compare_sample *sample = compare_sample_new(3), *copy;
-	const int event = compare_counter_add("cpu/event=0x3c,umask=1/", UNIT_COUNT);
+	const int event =
+		counter_table_choose(&sample->counters, "cpu/event=0x3c,umask=1/", UNIT_COUNT);
 	struct compare_process *a = &sample->sides[SIDE_A], *b = &sample->sides[SIDE_B];
 	const struct cpumask one = { { 1 } }, two = { { 6 } };
 	struct decoder decoder = { .error = &error };
@@ -65,6 +66,7 @@ TEST(a_sample_comes_back_as_it_went)
 	json_decref(object);
 	assert_false(decoder.failed);
 	assert_int_equal(copy->nr_sides, 3);
+	assert_memory_equal(&copy->counters, &sample->counters, sizeof(copy->counters));
 	for (int i = 0; i < 3; i++) {
 		const struct compare_process *was = &sample->sides[i], *is = &copy->sides[i];
 

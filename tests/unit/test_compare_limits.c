@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* --fail-above, --precision and the warnings about runs, on simulated runs with a fixed seed. */
-#include "tests/unit/unit.h"
+#include "tests/unit/judge.h"
 
 #include <stdlib.h>
-
-#include "model/compare/limit.h"
-#include "model/compare/verdict.h"
-#include "report/compare_rows.h"
 
 enum {
 	TRIALS = 1000,
@@ -14,18 +10,12 @@ enum {
 	INTERVALS = 30 /* both as by default */
 };
 
-static const struct metric *const cpu_time = &compare_counters[COMPARE_TASK_CLOCK];
+static const char cpu_time[] = "task-clock", p99[] = "wait_p99_s";
+static const struct counter_table no_events;
 static unsigned short seed[3] = { 1, 2, 3 };
 static struct comparison *comparison;
 static struct verdict verdict;
 static struct error why;
-
-static double normal(void)
-{
-	const double radius = sqrt(-2 * log(1 - erand48(seed)));
-
-	return radius * cos(2 * M_PI * erand48(seed));
-}
 
 static void start(enum comparison_kind kind, int nr_sides)
 {
@@ -42,29 +32,38 @@ static void add_run(int side, double cpu_s, const struct side_waits *waits)
 	compare_count_set(&run.counts[COMPARE_TASK_CLOCK], run.alive_ns, 0, 0);
 	if (waits)
 		run.waits = *waits;
-	comparison_add_run(comparison, side, &run);
+	comparison_add_run(comparison, side, &run, &no_events);
 }
 
 /* Run times lean to the slow side, and a round's runs share part of their noise. */
 static void add_round(double last_sides_factor)
 {
-	const double shared = 0.05 * normal();
+	const double shared = 0.05 * normal(seed);
 
 	for (int side = 0; side < comparison->nr_sides; side++) {
 		const double factor = side == comparison->nr_sides - 1 ? last_sides_factor : 1;
 
 		add_run(side,
-			factor * (exp(shared + 0.05 * normal()) - 0.03 * log(1 - erand48(seed))),
+			factor *
+				(exp(shared + 0.05 * normal(seed)) - 0.03 * log(1 - erand48(seed))),
 			NULL);
 	}
 }
 
-static bool any_fails(const struct metric *figure, double pct)
+static enum limit_result check_b(const char *name, double pct)
 {
+	const struct compare_row row = row_named(comparison, name);
+
+	return limit_check(comparison, &row, SIDE_B, pct, &why);
+}
+
+static bool any_fails(const char *name, double pct)
+{
+	const struct compare_row row = row_named(comparison, name);
 	bool failed = false;
 
 	for (int side = SIDE_B; side < comparison->nr_sides; side++) {
-		const enum limit_result result = limit_check(comparison, side, figure, pct, &why);
+		const enum limit_result result = limit_check(comparison, &row, side, pct, &why);
 
 		assert_int_not_equal(result, LIMIT_UNTESTABLE);
 		failed |= result == LIMIT_BROKEN;
@@ -72,35 +71,120 @@ static bool any_fails(const struct metric *figure, double pct)
 	return failed;
 }
 
-static int count_failures(int nr_sides, bool paired, double factor, double pct)
+static int count_failures(int nr_sides, double factor, double pct)
 {
 	int failures = 0;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
 		start(COMPARISON_RUNS, nr_sides);
-		comparison->sides[SIDE_A].session = !paired;
 		for (int run = 0; run < RUNS; run++)
 			add_round(factor);
 		failures += any_fails(cpu_time, pct);
 	}
-	print_message("%d sides, %s, %+.0f%% against a limit of %.0f%%: %d of %d fail\n", nr_sides,
-		      paired ? "by turns" : "saved baseline", 100 * (factor - 1), pct, failures,
-		      TRIALS);
+	print_message("%d sides, %+.0f%% against a limit of %.0f%%: %d of %d fail\n", nr_sides,
+		      100 * (factor - 1), pct, failures, TRIALS);
 	return failures;
 }
 
 TEST(equal_commands_seldom_fail)
 {
-	assert_in_range(count_failures(2, true, 1, 0), 1, 60);
-	assert_in_range(count_failures(8, true, 1, 0), 1, 60);
-	assert_in_range(count_failures(8, false, 1, 0), 0, 60);
-	assert_in_range(count_failures(2, true, 1.1, 10), 1, 60);
+	assert_in_range(count_failures(2, 1, 0), 1, 60);
+	assert_in_range(count_failures(8, 1, 0), 1, 60);
+	assert_in_range(count_failures(2, 1.1, 10), 1, 60);
 }
 
 TEST(a_regression_fails)
 {
-	assert_in_range(count_failures(2, true, 1.2, 5), 950, TRIALS);
-	assert_in_range(count_failures(8, true, 1.25, 5), 950, TRIALS);
+	assert_in_range(count_failures(2, 1.2, 5), 950, TRIALS);
+	assert_in_range(count_failures(8, 1.25, 5), 950, TRIALS);
+}
+
+/* How much slower than usual the machine is, for each part of the reference work. */
+struct speed {
+	double slowdown[NR_REFERENCE_TIMES];
+	bool measured;
+};
+
+/* The command's time is a mix of the three parts, and everything scatters by 3% a run. */
+static void add_session(int side, double work, struct speed speed)
+{
+	comparison->sides[side].session = side + 1;
+	for (int i = 0; i < RUNS; i++) {
+		const double slowdown = 0.7 * speed.slowdown[REFERENCE_COMPUTING] +
+					0.2 * speed.slowdown[REFERENCE_MEMORY] +
+					0.1 * speed.slowdown[REFERENCE_KERNEL];
+		struct compare_process run;
+
+		compare_process_init(&run);
+		run.alive_ns = round_to_u64(1e8 * work * slowdown * exp(0.03 * normal(seed)));
+		compare_count_set(&run.counts[COMPARE_TASK_CLOCK], run.alive_ns, 0, 0);
+		compare_count_set(&run.counts[COMPARE_FAULTS], round_to_u64(1000 * work), 0, 0);
+		for (int part = 0; part < NR_REFERENCE_TIMES && speed.measured; part++)
+			run.reference_ns[part] =
+				round_to_u64(3e6 * speed.slowdown[part] * exp(0.03 * normal(seed)));
+		comparison_add_run(comparison, side, &run, &no_events);
+	}
+}
+
+static const struct speed usual = { { 1, 1, 1, 1 }, true };
+
+static void try_against(struct speed saved, double work, struct speed today)
+{
+	start(COMPARISON_RUNS, 2);
+	add_session(SIDE_A, 1, saved);
+	add_session(SIDE_B, work, today);
+}
+
+static int count_failed_tries(double work, struct speed today, double pct)
+{
+	int failures = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		try_against(usual, work, today);
+		failures += any_fails(cpu_time, pct);
+	}
+	print_message("work x%.2f, computing x%.2f, memory x%.2f, limit %.0f%%: %d of %d fail\n",
+		      work, today.slowdown[REFERENCE_COMPUTING], today.slowdown[REFERENCE_MEMORY],
+		      pct, failures, TRIALS);
+	return failures;
+}
+
+TEST(an_unchanged_command_passes_its_baseline_while_the_machine_drifts)
+{
+	static const struct speed days[] = {
+		{ { 1.25, 1.25, 1.25, 1.25 }, true },
+		{ { 1.25, 1, 1, 1.1 }, true },
+		{ { 1, 2.25, 1, 1.4 }, true },
+		{ { 0.8, 0.8, 0.8, 0.8 }, true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(days); i++)
+		assert_in_range(count_failed_tries(1, days[i], 0), 0, TRIALS / 20);
+	try_against(usual, 1, days[0]);
+	assert_contains(words_of(comparison), "more time beside B than beside A");
+}
+
+TEST(a_regression_fails_its_baseline)
+{
+	assert_in_range(count_failed_tries(1.25, usual, 5), 950, TRIALS);
+	assert_in_range(
+		count_failed_tries(1.6, (struct speed){ { 1.25, 1.25, 1.25, 1.25 }, true }, 5), 950,
+		TRIALS);
+}
+
+TEST(a_baseline_without_the_machines_speed_breaks_no_limit_that_drift_could)
+{
+	const struct speed unknown = { { 1, 1, 1, 1 }, false };
+
+	try_against(unknown, 1, usual);
+	assert_int_equal(check_b(cpu_time, 5), LIMIT_KEPT);
+	try_against(unknown, 1.25, usual);
+	assert_int_equal(change_of_b(comparison, cpu_time).verdict, CHANGE_UNTESTED);
+	assert_int_equal(check_b(cpu_time, 5), LIMIT_UNTESTABLE);
+	assert_contains(why.message, "no measure of the machine's speed");
+	assert_int_equal(check_b("page-faults", 5), LIMIT_BROKEN);
+	try_against(unknown, 3, usual);
+	assert_int_equal(check_b(cpu_time, 5), LIMIT_BROKEN);
 }
 
 /* Each interval is correlated by 0.5 with the one before. Side N serves N + 1 times as many. */
@@ -112,7 +196,7 @@ static void serve(int nr_sides, int intervals, double last_sides_factor)
 
 	start(COMPARISON_LIVE, nr_sides);
 	for (int side = 0; side < nr_sides; side++) {
-		noise[side] = normal();
+		noise[side] = normal(seed);
 		compare_count_set(&now->sides[side].counts[COMPARE_REQUESTS], 0, 0, 0);
 	}
 	while (intervals--) {
@@ -123,7 +207,7 @@ static void serve(int nr_sides, int intervals, double last_sides_factor)
 				50e3 * (side == nr_sides - 1 ? last_sides_factor : 1);
 			const double requests = 1000 * (side + 1);
 
-			noise[side] = 0.5 * noise[side] + sqrt(0.75) * normal();
+			noise[side] = 0.5 * noise[side] + sqrt(0.75) * normal(seed);
 			counts[COMPARE_REQUESTS].scaled += (uint64_t)requests;
 			counts[COMPARE_TASK_CLOCK].scaled +=
 				round_to_u64(requests * each_ns * (1 + 0.05 * noise[side]));
@@ -141,7 +225,7 @@ TEST(equal_servers_seldom_fail)
 
 		for (int trial = 0; trial < TRIALS; trial++) {
 			serve(nr_sides, INTERVALS, 1);
-			failures += any_fails(verdict_figure(comparison), 0);
+			failures += any_fails("cpu_per_request_s", 0);
 		}
 		print_message("%d servers: %d of %d fail\n", nr_sides, failures, TRIALS);
 		assert_in_range(failures, 0, 60);
@@ -152,12 +236,14 @@ TEST(the_busier_server_wins_if_its_requests_cost_less)
 {
 	serve(2, 60, 0.7);
 	comparison_verdict(comparison, NULL, &verdict);
-	assert_near(comparison_change(comparison, SIDE_B, cpu_time).ratio.number, 1.4, 0.1);
-	assert_near(metric_value(verdict_figure(comparison), &comparison->sides[SIDE_B]).number,
-		    35e-6, 2e-6);
+	assert_near(change_of_b(comparison, cpu_time).ratio.number, 1.4, 0.1);
+	assert_near(
+		metric_value(&compare_metrics[COMPARE_CPU_PER_REQUEST], &comparison->sides[SIDE_B])
+			.number,
+		35e-6, 2e-6);
 	assert_int_equal(verdict.less_cpu, SIDE_B);
 	assert_contains(verdict.sentence, "less CPU time a request");
-	assert_false(any_fails(&compare_metrics[COMPARE_REQUEST_RATE], 0));
+	assert_false(any_fails("requests_per_s", 0));
 }
 
 TEST(stopping_at_a_precision_keeps_the_interval_honest)
@@ -168,9 +254,9 @@ TEST(stopping_at_a_precision_keeps_the_interval_honest)
 		struct change change;
 
 		start(COMPARISON_RUNS, 2);
-		while (!comparison_is_precise(comparison, cpu_time, 3))
+		while (!comparison_is_precise(comparison, 3))
 			add_round(1.5);
-		change = comparison_change(comparison, SIDE_B, cpu_time);
+		change = change_of_b(comparison, cpu_time);
 		assert_true(change.ci95[1] <= 1.03 * change.ratio.number);
 		covered += change.ci95[0] <= 1.5 && 1.5 <= change.ci95[1];
 	}
@@ -184,7 +270,7 @@ static struct side_waits roll_waits(int count, double scale)
 	struct side_waits waits = { 0 };
 
 	for (int i = 0; i < count; i++) {
-		const uint64_t ns = round_to_u64(scale * 20e3 * exp(1.5 * normal()));
+		const uint64_t ns = round_to_u64(scale * 20e3 * exp(1.5 * normal(seed)));
 
 		waits.counts[bucket_of(ns)]++;
 		waits.sum_ns += ns;
@@ -195,7 +281,6 @@ static struct side_waits roll_waits(int count, double scale)
 
 TEST(a_percentile_has_an_interval_and_a_maximum_has_none)
 {
-	const struct metric *const p99 = &compare_metrics[COMPARE_WAIT_P99];
 	int covered = 0, found = 0;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
@@ -207,16 +292,14 @@ TEST(a_percentile_has_an_interval_and_a_maximum_has_none)
 
 			add_run(run % 2, 1, &waits);
 		}
-		change = comparison_change(comparison, SIDE_B, p99);
+		change = change_of_b(comparison, p99);
 		covered += change.ci95[0] <= 2 && 2 <= change.ci95[1];
 		found += any_fails(p99, 0);
 	}
 	print_message("p99: %d of %d cover the truth, and %d find it\n", covered, TRIALS, found);
-	assert_in_range(covered, 930, 995);
+	assert_in_range(covered, 930, TRIALS);
 	assert_in_range(found, 900, TRIALS);
-	assert_int_equal(
-		limit_check(comparison, SIDE_B, &compare_metrics[COMPARE_WAIT_MAX], 0, &why),
-		LIMIT_UNTESTABLE);
+	assert_int_equal(check_b("wait_max_s", 0), LIMIT_UNTESTABLE);
 }
 
 static struct change p99_of_equal_sides(int runs, int waits_a_run)
@@ -227,7 +310,7 @@ static struct change p99_of_equal_sides(int runs, int waits_a_run)
 
 		add_run(run % 2, 1, &waits);
 	}
-	return comparison_change(comparison, SIDE_B, &compare_metrics[COMPARE_WAIT_P99]);
+	return change_of_b(comparison, p99);
 }
 
 TEST(a_percentile_of_few_waits_a_run_seldom_differs)
@@ -238,22 +321,20 @@ TEST(a_percentile_of_few_waits_a_run_seldom_differs)
 		const struct change change = p99_of_equal_sides(40, 10);
 
 		assert_true(change.has_ci95);
-		clear += change.finding == CHANGE_CLEAR;
+		clear += change.verdict == CHANGE_REAL;
 	}
 	assert_in_range(clear, 0, 60);
 	assert_false(p99_of_equal_sides(RUNS, 10).has_ci95);
-	assert_int_equal(
-		limit_check(comparison, SIDE_B, &compare_metrics[COMPARE_WAIT_P99], 0, &why),
-		LIMIT_UNTESTABLE);
+	assert_int_equal(check_b(p99, 0), LIMIT_UNTESTABLE);
 	assert_contains(why.message, "400 waits");
 }
 
 TEST(a_master_whose_workers_are_not_counted_does_not_pass)
 {
 	serve(2, INTERVALS, 1);
-	assert_int_equal(limit_check(comparison, SIDE_B, cpu_time, 500, &why), LIMIT_KEPT);
+	assert_int_equal(check_b(cpu_time, 500), LIMIT_KEPT);
 	comparison->sides[SIDE_B].children_ms = 1e6;
-	assert_int_equal(limit_check(comparison, SIDE_B, cpu_time, 500, &why), LIMIT_UNTESTABLE);
+	assert_int_equal(check_b(cpu_time, 500), LIMIT_UNTESTABLE);
 	assert_contains(why.message, "tree:PID");
 }
 
@@ -261,8 +342,8 @@ static const char *warnings_after(int runs, double drift_a_run, int slow_run)
 {
 	start(COMPARISON_RUNS, 2);
 	for (int run = 0; run < runs; run++) {
-		add_run(SIDE_A, 1 + 0.02 * normal(), NULL);
-		add_run(SIDE_B, (run == slow_run ? 3 : 1) + drift_a_run * run + 0.02 * normal(),
+		add_run(SIDE_A, 1 + 0.02 * normal(seed), NULL);
+		add_run(SIDE_B, (run == slow_run ? 3 : 1) + drift_a_run * run + 0.02 * normal(seed),
 			NULL);
 	}
 	comparison_verdict(comparison, NULL, &verdict);
@@ -293,13 +374,17 @@ TEST(microseconds_make_no_outlier)
 
 TEST(the_mean_of_a_rare_event_does_not_read_as_none)
 {
-	const struct compare_row row = {
-		.unit = UNIT_COUNT, .values = { value_of(0.4), value_of(3), value_of(146.2) }
-	};
+	start(COMPARISON_RUNS, 1);
+	for (uint64_t i = 0; i < 5; i++) {
+		struct compare_process run = { .alive_ns = 1, .waits.why = REASON_NEEDS_BPF };
 
-	assert_string_equal(compare_row_cell(&row, 0, true).text, "0.4");
-	assert_string_equal(compare_row_cell(&row, 1, true).text, "3");
-	assert_string_equal(compare_row_cell(&row, 2, true).text, "146");
+		compare_count_set(&run.counts[COMPARE_MIGRATIONS], i < 2, 0, 0);
+		compare_count_set(&run.counts[COMPARE_FORCED], 3, 0, 0);
+		compare_count_set(&run.counts[COMPARE_FAULTS], 146 + (i < 1), 0, 0);
+		comparison_add_run(comparison, SIDE_A, &run, &no_events);
+	}
+	assert_contains(words_of(comparison), " page faults 146 ");
+	assert_contains(words_of(comparison), " forced 3 migrations 0.4 ");
 }
 
 int main(void)
@@ -307,6 +392,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(equal_commands_seldom_fail),
 		cmocka_unit_test(a_regression_fails),
+		cmocka_unit_test(an_unchanged_command_passes_its_baseline_while_the_machine_drifts),
+		cmocka_unit_test(a_regression_fails_its_baseline),
+		cmocka_unit_test(
+			a_baseline_without_the_machines_speed_breaks_no_limit_that_drift_could),
 		cmocka_unit_test(equal_servers_seldom_fail),
 		cmocka_unit_test(the_busier_server_wins_if_its_requests_cost_less),
 		cmocka_unit_test(stopping_at_a_precision_keeps_the_interval_honest),

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "tests/unit/unit.h"
+#include "tests/unit/judge.h"
 
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "model/compare/verdict.h"
-#include "report/compare_rows.h"
 #include "store/import/compare_files.h"
 
 static struct comparison *comparison;
@@ -73,13 +72,6 @@ static void steady(double cpus_a, double cpus_b, int intervals)
 static struct value figure(int side, enum compare_metric metric)
 {
 	return metric_value(&compare_metrics[metric], &comparison->sides[side]);
-}
-
-static double normal(unsigned short seed[3])
-{
-	const double radius = sqrt(-2 * log(1 - erand48(seed)));
-
-	return radius * cos(2 * M_PI * erand48(seed));
 }
 
 struct noise {
@@ -221,18 +213,16 @@ TEST(one_burst_is_not_a_steady_difference)
 	comparison_verdict(comparison, NULL, &verdict);
 	assert_value(verdict.changes[SIDE_B].ratio, 1.5, 1e-6);
 	assert_int_equal(verdict.less_cpu, NO_SIDE);
-	assert_int_equal(
-		comparison_change(comparison, SIDE_B, &compare_metrics[COMPARE_IPC]).finding,
-		CHANGE_TOO_EARLY);
+	assert_int_equal(change_of_b(comparison, "ipc").verdict, CHANGE_UNTESTED);
 }
 
 TEST(two_spinners_lead_with_ipc)
 {
 	steady(0.99, 0.995, 10);
-	assert_true(verdict.cpu_bound);
+	assert_true(comparison_cpus_filled(comparison));
 	assert_contains(verdict.sentence, "use 1 CPU each. B runs 2 times as many instructions");
 	steady(0.5, 1, 10);
-	assert_false(verdict.cpu_bound);
+	assert_false(comparison_cpus_filled(comparison));
 }
 
 TEST(an_exit_keeps_the_totals_and_does_not_dilute_the_rate)
@@ -263,7 +253,7 @@ TEST(cpus_used_is_cpu_time_over_elapsed_after_a_last_burst)
 	assert_value(comparison->sides[SIDE_A].counters[COMPARE_TASK_CLOCK], 1200, 1e-6);
 	assert_value(comparison->sides[SIDE_A].elapsed_s, 6, 1e-9);
 	assert_value(figure(SIDE_A, COMPARE_CPUS_UTILIZED), 0.2, 1e-9);
-	assert_contains(compare_rows_legend(comparison).text, "5.00s before the first exit");
+	assert_contains(words_of(comparison), "5.00s before the first exit");
 }
 
 TEST(an_exit_in_the_first_interval_leaves_no_ratio)
@@ -278,13 +268,12 @@ TEST(an_exit_in_the_first_interval_leaves_no_ratio)
 	assert_value(comparison->sides[SIDE_A].counters[COMPARE_TASK_CLOCK], 500, 1e-6);
 	assert_missing(verdict.changes[SIDE_B].ratio, REASON_EXITED);
 	assert_contains(verdict.sentence, "one exited before then.");
-	assert_null(strstr(compare_rows_legend(comparison).text, "before the first exit"));
+	assert_null(strstr(words_of(comparison), "before the first exit"));
 }
 
 TEST(a_lower_bound_enters_no_ratio)
 {
 	static const enum compare_counter from_threads[] = { COMPARE_FORCED, COMPARE_WAIT };
-	struct compare_rows rows;
 
 	start();
 	for (int i = 0; i < 10; i++) {
@@ -301,19 +290,12 @@ TEST(a_lower_bound_enters_no_ratio)
 		}
 		end_interval();
 	}
-	assert_missing(
-		comparison_change(comparison, SIDE_B, &compare_counters[COMPARE_FORCED]).ratio,
-		REASON_LOWER_BOUND);
+	assert_missing(change_of_b(comparison, "forced-switches").ratio, REASON_LOWER_BOUND);
 	assert_missing(figure(SIDE_A, COMPARE_FORCED_RATE), REASON_LOWER_BOUND);
 	assert_missing(figure(SIDE_A, COMPARE_WAIT_PCT), REASON_LOWER_BOUND);
 	assert_value(figure(SIDE_B, COMPARE_FORCED_RATE), 230, 1e-9);
-	comparison_verdict(comparison, NULL, &verdict);
-	compare_rows_make(&rows, comparison, &verdict, false);
-	for (size_t i = 0; i < rows.count; i++)
-		if (!strcmp(rows.rows[i].heading, "forced"))
-			assert_string_equal(compare_row_cell(&rows.rows[i], SIDE_A, true).text,
-					    ">10");
-	assert_contains(compare_rows_legend(comparison).text, "as little as 5% of the CPU time");
+	assert_contains(words_of(comparison), " forced >10 1150 unavailable ");
+	assert_contains(words_of(comparison), "as little as 5% of the CPU time");
 }
 
 TEST(multiplexing_is_scaled_interval_by_interval)
@@ -404,9 +386,7 @@ TEST(denied_counters_come_with_a_remedy)
 	assert_int_equal(verdict.less_cpu, SIDE_A);
 	assert_contains(verdict.missing, "perf_event_paranoid=2");
 	assert_missing(figure(SIDE_B, COMPARE_IPC), REASON_DENIED);
-	assert_int_equal(
-		comparison_change(comparison, SIDE_B, &compare_metrics[COMPARE_IPC]).finding,
-		CHANGE_UNKNOWN);
+	assert_int_equal(change_of_b(comparison, "ipc").verdict, CHANGE_UNAVAILABLE);
 }
 
 int main(void)

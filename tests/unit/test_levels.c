@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The three ways of adding domains up: the tree, the summary and the diff. */
-#include "tests/unit/unit.h"
+#include "tests/unit/judge.h"
 
-#include "model/diff/judge.h"
+#include "model/compare/recorded.h"
+#include "model/metrics/domain_metrics.h"
 #include "model/metrics/summary.h"
 #include "model/metrics/tree.h"
-#include "report/diff/diff_phrases.h"
 #include "tests/unit/samples.h"
 
 #define ATTEMPTS LB(BALANCE_IDLE, LB_COUNT)
@@ -87,14 +87,14 @@ TEST(levels_are_matched_by_name_and_not_by_place)
 	interval_free(&interval);
 }
 
-static void make_profile(struct profile *profile, uint32_t rate, uint32_t length_s)
+static void make_run(struct recorded_run *run, uint32_t rate, uint32_t length_s)
 {
-	*profile = (struct profile){ 0 };
+	*run = (struct recorded_run){ 0 };
 	for (uint32_t second = 0; second < length_s; second++) {
 		struct interval interval =
 			interval_of(uneven(second, rate), uneven(second + 1, rate));
 
-		profile_add(profile, &interval);
+		recorded_run_add(run, &interval);
 		interval_free(&interval);
 	}
 }
@@ -106,23 +106,21 @@ TEST(a_diff_words_each_size_of_change)
 		const char *change;
 	} cases[] = { { 100, 180, "+80%" },    { 100, 95, "-5.0%" }, { 10, 120, "x12" },
 		      { 10000, 20, "-99.8%" }, { 0, 50, "new" },     { 50, 0, "gone" } };
-	static struct profile old, new;
+	static const struct selection everything;
+	static struct recorded_run runs[2];
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct diff diff = { .old = &old, .nr_old = 1, .new = &new, .nr_new = 1 };
-		const struct diff_row *row;
+		struct comparison *diff;
 
-		make_profile(&old, cases[i].old, 6);
-		make_profile(&new, cases[i].new, 17);
-		diff_make(&diff);
-		row = diff.tables[DIFF_COUNTERS].rows;
-		assert_string_equal(row->scope.text, "MC");
-		assert_value(row->new.means[PER_SECOND], 30.0 * cases[i].new, 1e-6);
-		assert_int_equal(row->verdict, DIFF_REAL);
-		assert_string_equal(diff_row_cells(row).change.text, cases[i].change);
-		diff_free(&diff);
-		profile_free(&old);
-		profile_free(&new);
+		make_run(&runs[0], cases[i].old, 6);
+		make_run(&runs[1], cases[i].new, 17);
+		diff = comparison_of_recordings(runs, 1, 2, &everything, BASIS_DEFAULT);
+		assert_value(row_named(diff, "MC:idle_lb_count").cells[SIDE_B].value,
+			     30.0 * cases[i].new, 1e-6);
+		assert_contains(words_of(diff), cases[i].change);
+		free(diff);
+		recorded_run_free(&runs[0]);
+		recorded_run_free(&runs[1]);
 	}
 }
 

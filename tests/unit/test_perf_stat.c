@@ -17,12 +17,14 @@ static const char plain_json[] =
 	"{\"counter-value\" : \"3000500.000000\", \"unit\" : \"\", \"event\" : \"cpu-cycles\", \"pcnt-running\" : 80.00}\n";
 
 static struct compare_side side;
+static struct counter_table counters;
 
 static void parse(const char *text)
 {
 	struct error error;
 
-	if (parse_perf_stat(span_of(text), &side, &error))
+	counters = (struct counter_table){ 0 };
+	if (parse_perf_stat(span_of(text), &side, &counters, &error))
 		fail_msg("%s\n%s", error.message, text);
 }
 
@@ -30,7 +32,7 @@ static void refuse(const char *text, const char *cause)
 {
 	struct error error;
 
-	if (!parse_perf_stat(span_of(text), &side, &error))
+	if (!parse_perf_stat(span_of(text), &side, &counters, &error))
 		fail_msg("accepted:\n%s", text);
 	assert_contains(error.message, cause);
 }
@@ -232,26 +234,25 @@ TEST(ambiguity_and_damage_are_refused)
 	refuse("{\"counter-value\" : \"5.0\", \"event\" : \"cyc", "cut short");
 }
 
-static const struct metric *other(const char *name)
+static struct value other(const char *name)
 {
-	const struct metric *figure = compare_find_figure(name);
+	const int counter = counter_table_find(&counters, name);
 
-	if (!figure)
+	if (counter < 0)
 		fail_msg("no counter is called %s", name);
-	return figure;
+	return side.counters[MAX(counter, 0)];
 }
 
 static void expect_others(const char *text)
 {
-	compare_counters_reset();
 	parse(text);
-	assert_int_equal(compare_nr_counters(), NR_COMPARE_COUNTERS + 5);
-	assert_value(metric_value(other("sched:sched_switch"), &side), 1200, 0);
-	assert_value(metric_value(other("cpu/event=0x3c,umask=1/u"), &side), 70, 0);
-	assert_true(metric_value(other("cpu/event=0x3c,umask=1/u"), &side).estimate);
-	assert_value(metric_value(other("power/energy-pkg/"), &side), 12.5, 0);
-	assert_value(metric_value(other("lsd"), &side), 9, 0);
-	assert_missing(metric_value(other("LLC-loads"), &side), REASON_UNSUPPORTED);
+	assert_int_equal(counters.nr_added, 5);
+	assert_value(other("sched:sched_switch"), 1200, 0);
+	assert_value(other("cpu/event=0x3c,umask=1/u"), 70, 0);
+	assert_true(other("cpu/event=0x3c,umask=1/u").estimate);
+	assert_value(other("power/energy-pkg/"), 12.5, 0);
+	assert_value(other("lsd"), 9, 0);
+	assert_missing(other("LLC-loads"), REASON_UNSUPPORTED);
 }
 
 TEST(other_events_keep_their_spelling_in_every_form)
@@ -276,9 +277,9 @@ TEST(other_events_keep_their_spelling_in_every_form)
 				      OBJECT("9.0", "", "lsd", "100.00")
 					      OBJECT("<not supported>", "", "LLC-loads", "100.00"));
 	parse("\"3,000\",\"\",\"cpu/event=1\",\"umask=2/\",\"1,500\",\"100.00\"\n");
-	assert_value(metric_value(other("cpu/event=1,umask=2/"), &side), 3000, 0);
+	assert_value(other("cpu/event=1,umask=2/"), 3000, 0);
 	parse("4\t\tcpu/event=1\tumask=2/\t9\t100.00\n");
-	assert_value(metric_value(other("cpu/event=1,umask=2/"), &side), 4, 0);
+	assert_value(other("cpu/event=1,umask=2/"), 4, 0);
 	refuse("5,,cycles,9,100.00,,\nn/a,,LLC-loads,9,100.00,,\n",
 	       "line 2: \"n/a\" is not a number");
 	refuse(ROWS(",") ROWS(","), "line 6: a second run");
@@ -292,20 +293,19 @@ TEST(levels_of_a_built_in_event_get_rows_of_their_own)
 	parse(TEXT(
 		"10 cycles\n7 cycles:u\n2 cycles:G\n3 instructions:k\n8.00 msec task-clock\n9.00 msec cpu-clock\n"));
 	assert_value(side.counters[COMPARE_CYCLES], 10, 0);
-	assert_value(metric_value(other("cycles:u"), &side), 7, 0);
-	assert_value(metric_value(other("cycles:G"), &side), 2, 0);
-	assert_value(metric_value(other("instructions:k"), &side), 3, 0);
-	assert_value(metric_value(other("cpu-clock"), &side), 9, 0);
+	assert_value(other("cycles:u"), 7, 0);
+	assert_value(other("cycles:G"), 2, 0);
+	assert_value(other("instructions:k"), 3, 0);
+	assert_value(other("cpu-clock"), 9, 0);
 	assert_missing(side.counters[COMPARE_INSTRUCTIONS], REASON_NOT_RECORDED);
 }
 
 TEST(prose_and_wrapped_ratios_are_not_events)
 {
-	compare_counters_reset();
 	parse("I ran it on\n2 machines\n5 cycles\n" FOOTER "3 well-known\n");
 	parse(HEADER "5 cycles #\n3.022 GHz\n12 branches #\n1.200 M/sec\n0.709 CPUs utilized\n\n"
 		     "Thanks, see run-2\n2 of my so-called\n3 well-known programs do this\n");
-	assert_int_equal(compare_nr_counters(), NR_COMPARE_COUNTERS);
+	assert_int_equal(counters.nr_added, 0);
 }
 
 int main(void)

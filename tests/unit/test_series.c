@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/util.h"
-#include "model/compare/series.h"
+#include "model/compare/statistics.h"
 
 TEST(student_t_matches_the_tables)
 {
@@ -68,7 +68,7 @@ TEST(what_both_sides_feel_cancels_in_their_ratio)
 
 static bool differ(struct estimate a, struct estimate b)
 {
-	return significance_test(a, b, estimates_ratio(a, b), 1).differs;
+	return estimates_differ(a, b, 1);
 }
 
 /* Equal errors of 1, with 5 degrees each, give 10 degrees and a threshold of 2.228 * sqrt(2). */

@@ -141,7 +141,7 @@ static struct sample *compared_at(uint64_t second, struct compare_sample *totals
 /* Long enough to thin out the checkpoints, and with the start of the history forgotten. */
 TEST(a_seek_in_a_long_comparison_gives_the_same_error_bars)
 {
-	static struct change stepped[6000];
+	static double stepped[6000];
 	struct timeline timeline = { .machine = &plain_machine };
 	struct frame frame = { .timeline = &timeline, .selection = &everything };
 	struct compare_sample *totals = compare_sample_new(2);
@@ -152,18 +152,13 @@ TEST(a_seek_in_a_long_comparison_gives_the_same_error_bars)
 		timeline_append(&timeline, sample);
 		sample_release(sample);
 		if (frame_step(&frame))
-			stepped[i] = comparison_change(frame.comparison, SIDE_B,
-						       &compare_counters[COMPARE_TASK_CLOCK]);
+			stepped[i] = comparison_margin_pct(frame.comparison);
 	}
 	timeline_trim(&timeline, timeline.bytes * 9 / 10);
 	for (int round = 0; round < 60; round++) {
-		struct change change;
-
 		assert_true(frame_seek(&frame, (size_t)roll(ARRAY_SIZE(stepped))));
-		change = comparison_change(frame.comparison, SIDE_B,
-					   &compare_counters[COMPARE_TASK_CLOCK]);
-		assert_true(change.has_ci95);
-		assert_memory_equal(change.ci95, stepped[frame.position].ci95, sizeof(change.ci95));
+		assert_true(isfinite(stepped[frame.position]));
+		assert_true(comparison_margin_pct(frame.comparison) == stepped[frame.position]);
 	}
 	free(totals);
 	frame_free(&frame);

@@ -8,8 +8,7 @@
 
 #include "engine/live.h"
 #include "engine/timeline.h"
-#include "model/compare/comparison.h"
-#include "model/diff/diff.h"
+#include "model/compare/recorded.h"
 #include "model/findings/history.h"
 #include "model/metrics/summary.h"
 #include "model/metrics/task_rows.h"
@@ -25,7 +24,7 @@ struct scene {
 	const struct finding_log *log;	 /* those of the marked range */
 	struct episodes *episodes;	 /* of the whole timeline */
 	const struct comparison *comparison;
-	const struct diff *diff;
+	const struct comparison *diff; /* a comparison of recordings goes here, and not above */
 	const struct selection *selection;
 
 	const struct timeline *timeline; /* for histories, which end at the position */

@@ -27,6 +27,7 @@
 #include "collect/control/pin.h"
 #include "collect/control/privilege.h"
 #include "collect/namespaces.h"
+#include "collect/perf/chosen_events.h"
 #include "collect/perf/process_events.h"
 #include "collect/workload/members.h"
 
@@ -518,6 +519,7 @@ struct compare_sample *compare_probe_read(struct compare_probe *probe)
 {
 	struct compare_sample *sample = compare_sample_new(probe->nr_sides);
 
+	sample->counters = *chosen_events_counters();
 	for (int i = 0; i < probe->nr_sides; i++) {
 		if (!probe->sides[i].now.exited)
 			poll_side_and_requests(&probe->sides[i]);

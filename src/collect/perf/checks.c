@@ -6,7 +6,7 @@
 #include "collect/collector.h"
 #include "collect/kfile.h"
 #include "collect/perf/process_events.h"
-#include "model/compare/dead_counters.h"
+#include "model/compare/side.h"
 #include "model/perf_remedy.h"
 
 /* Long enough for events that take turns on the PMU, a tick each, all to have one. */

@@ -12,6 +12,7 @@ static struct chosen_event {
 	int group;		      /* an event outside braces has one to itself */
 	struct pmu_event events[MAX_PMUS];
 } chosen[MAX_COMPARE_COUNTERS];
+static struct counter_table counters;
 static int nr_groups;
 
 /* u, k and h each name a level to count, and so exclude those not named. So do G and H. */
@@ -49,16 +50,19 @@ static int spell(const struct listed_event *listed, char spelling[LONGEST_EVENT]
 	return 0;
 }
 
-static bool is_built_in(const char *name)
-{
-	const struct metric *figure = compare_find_figure(name);
-
-	return figure && compare_counter_of(figure) < NR_COMPARE_COUNTERS;
-}
-
 static bool is_built_in_counter(const char *name)
 {
-	return is_built_in(name) && compare_counter_of(compare_find_figure(name)) >= 0;
+	const int counter = counter_table_find(&counters, name);
+
+	return counter >= 0 && counter < NR_COMPARE_COUNTERS;
+}
+
+static bool is_built_in(const char *name)
+{
+	for (int i = 0; i < NR_COMPARE_METRICS; i++)
+		if (!strcmp(name, compare_metrics[i].name))
+			return true;
+	return is_built_in_counter(name);
 }
 
 static int resolve(const struct listed_event *listed, struct chosen_event *event,
@@ -84,8 +88,9 @@ static int keep(const struct chosen_event *event, struct span label, struct erro
 	span_copy(name, sizeof(name), label.length ? label : span_of(event->spelling));
 	if (label.length && is_built_in(name))
 		return error_set(error, "%s is the name of a built-in figure", name);
-	counter = compare_counter_add(
-		name, pmu_event_is_clock(&event->events[0]) ? UNIT_MILLISECONDS : UNIT_COUNT);
+	counter = counter_table_choose(&counters, name,
+				       pmu_event_is_clock(&event->events[0]) ? UNIT_MILLISECONDS
+									     : UNIT_COUNT);
 	if (counter < 0)
 		return error_set(error, "at most %d events can be added", MAX_ADDED_COUNTERS);
 	if (!chosen[counter].spelling[0])
@@ -145,7 +150,7 @@ static int find_leader(const struct pmu_plan *plan, int counter, size_t pmu)
 
 void chosen_events_plan(struct pmu_plan *plan)
 {
-	plan->nr_counters = compare_nr_counters();
+	plan->nr_counters = counter_table_size(&counters);
 	for (int counter = 0; counter < plan->nr_counters; counter++) {
 		if (takes_its_own_events(plan, counter))
 			memcpy(plan->events[counter], chosen[counter].events,
@@ -157,9 +162,14 @@ void chosen_events_plan(struct pmu_plan *plan)
 	}
 }
 
+const struct counter_table *chosen_events_counters(void)
+{
+	return &counters;
+}
+
 void chosen_events_reset(void)
 {
 	memset(chosen, 0, sizeof(chosen));
 	nr_groups = 0;
-	compare_counters_reset();
+	counters = (struct counter_table){ 0 };
 }

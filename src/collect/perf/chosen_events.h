@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The events that -e adds to every comparison of this run. Each gets a row of compare_counters. */
+/* The events that -e adds to every comparison of this run. */
 #ifndef SCHEDTOP_COLLECT_PERF_CHOSEN_EVENTS_H
 #define SCHEDTOP_COLLECT_PERF_CHOSEN_EVENTS_H
 
@@ -9,7 +9,9 @@
 int chosen_events_add(const char *list, struct error *error);
 /* Adds them to a plan of the built-in events. */
 void chosen_events_plan(struct pmu_plan *plan);
-/* Forgets them all, and their rows. */
+/* Their names, by the numbers that a plan gives them. */
+const struct counter_table *chosen_events_counters(void);
+/* Forgets them all. */
 void chosen_events_reset(void);
 
 #endif

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "model/compare/comparison.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/compare/dead_counters.h"
 
 /* A count that missed more of the CPU time than this, and is not scaled up, is a lower bound. */
 #define LEAST_COVERAGE_PCT 99
+/* How near to a whole number of CPUs a process must be to count as filling them. */
+#define FILLED_TOLERANCE 0.05
 
 static size_t bytes_for(int nr_sides)
 {
@@ -23,6 +25,9 @@ struct comparison *comparison_new(enum comparison_kind kind, int nr_sides)
 	comparison->nr_sides = nr_sides;
 	for (int i = 0; i < nr_sides; i++) {
 		compare_side_init(&comparison->sides[i], REASON_TOO_SHORT);
+		/* If a later side adds an event, this one has not counted it. */
+		for (int k = NR_COMPARE_COUNTERS; k < MAX_COMPARE_COUNTERS; k++)
+			comparison->sides[i].counters[k].why = REASON_NOT_RECORDED;
 		comparison->histories[i].waits.why = REASON_NEEDS_BPF;
 	}
 	return comparison;
@@ -50,11 +55,36 @@ struct comparison *comparison_copy(const struct comparison *comparison)
 	return comparison ? xmemdup(comparison, 1, bytes_for(comparison->nr_sides)) : NULL;
 }
 
-static void set_figures(struct compare_side *side, const struct compare_count *counts,
-			uint64_t elapsed_ns, double runs)
+/*
+ * Copies a process's counts from the numbers that @theirs gives them to the comparison's own, and
+ * adds the events that the comparison has not seen yet.
+ */
+static void renumber(struct comparison *comparison, int side, struct compare_count *counts,
+		     const struct compare_process *process, const struct counter_table *theirs)
 {
-	for (int i = 0; i < MAX_COMPARE_COUNTERS; i++) {
-		const double unit = compare_counters[i].unit == UNIT_MILLISECONDS ? NS_PER_MS : 1;
+	memcpy(counts, process->counts, NR_COMPARE_COUNTERS * sizeof(*counts));
+	for (int i = NR_COMPARE_COUNTERS; i < MAX_COMPARE_COUNTERS; i++)
+		counts[i] = (struct compare_count){ .raw.why = REASON_NOT_RECORDED };
+	for (int i = 0; i < counter_table_size(theirs); i++) {
+		const struct metric metric = counter_table_metric(theirs, i);
+		int ours;
+
+		if (!theirs->chosen[i])
+			continue;
+		ours = counter_table_choose(&comparison->counters, metric.name, metric.unit);
+		if (ours < 0)
+			comparison->sides[side].events_left_out = true;
+		else
+			counts[ours] = process->counts[i];
+	}
+}
+
+static void set_figures(struct compare_side *side, const struct counter_table *counters,
+			const struct compare_count *counts, uint64_t elapsed_ns, double runs)
+{
+	for (int i = 0; i < counter_table_size(counters); i++) {
+		const double unit =
+			counter_table_metric(counters, i).unit == UNIT_MILLISECONDS ? NS_PER_MS : 1;
 
 		side->counters[i] = compare_count_value(&counts[i]);
 		side->counters[i].number /= unit * runs;
@@ -93,14 +123,16 @@ static void add_term(struct series *series, struct fraction term, bool independe
 	series_add(series, known ? term.numerator.number : 0, known ? term.denominator.number : 0);
 }
 
-static void add_terms(struct compare_history *history, const struct compare_count *counts,
-		      const struct side_waits *waits, uint64_t elapsed_ns, bool is_run)
+static void add_terms(struct comparison *comparison, int index, const struct compare_count *counts,
+		      const struct side_waits *waits, uint64_t elapsed_ns)
 {
+	struct compare_history *history = &comparison->histories[index];
+	const bool is_run = comparison->kind != COMPARISON_LIVE;
 	struct compare_side step = { 0 };
 
-	set_figures(&step, counts, elapsed_ns, 1);
+	set_figures(&step, &comparison->counters, counts, elapsed_ns, 1);
 	set_waits(&step, waits);
-	for (int i = 0; i < compare_nr_counters(); i++) {
+	for (int i = 0; i < counter_table_size(&comparison->counters); i++) {
 		const struct fraction term = { step.counters[i],
 					       is_run ? value_of(1) : step.elapsed_s };
 
@@ -118,7 +150,10 @@ static void add_sums(struct compare_history *history, const struct compare_count
 	history->elapsed_ns += elapsed_ns;
 }
 
-/* One interval is too short for this: a thread is not read at the same moment as its clock. */
+/*
+ * Coverage is judged over all the intervals together. In a single one it is off by too much, since
+ * a thread's counts and its process's clock are not read at the same moment.
+ */
 static void find_lower_bounds(struct compare_side *side, const struct compare_count *sums)
 {
 	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
@@ -157,17 +192,20 @@ static void describe(struct compare_side *side, const struct compare_process *pr
 }
 
 static void add_side_interval(struct comparison *comparison, int index,
-			      const struct compare_process *before,
-			      const struct compare_process *now, uint64_t elapsed_ns)
+			      const struct compare_sample *from, const struct compare_sample *to,
+			      uint64_t elapsed_ns)
 {
+	const struct compare_process *before = &from->sides[index], *now = &to->sides[index];
 	struct compare_history *history = &comparison->histories[index];
 	struct compare_side *side = &comparison->sides[index];
-	struct compare_count counts[MAX_COMPARE_COUNTERS];
+	struct compare_count earlier[MAX_COMPARE_COUNTERS], counts[MAX_COMPARE_COUNTERS];
 
+	renumber(comparison, index, earlier, before, &from->counters);
+	renumber(comparison, index, counts, now, &to->counters);
 	for (int i = 0; i < MAX_COMPARE_COUNTERS; i++)
-		counts[i] = compare_count_between(&before->counts[i], &now->counts[i]);
+		counts[i] = compare_count_between(&earlier[i], &counts[i]);
 	if (!comparison->any_exited)
-		add_terms(history, counts, &now->waits, elapsed_ns, false);
+		add_terms(comparison, index, counts, &now->waits, elapsed_ns);
 	if (now->exited && !before->exited)
 		history->tail_ns = estimate_tail_ns(history, now->tail_ns, elapsed_ns);
 	add_sums(history, counts,
@@ -176,7 +214,8 @@ static void add_side_interval(struct comparison *comparison, int index,
 	side->died |= now->died || now->exited || (before->nr_processes && !now->nr_processes);
 	side_waits_join(&history->waits, &now->waits);
 	set_waits(side, &history->waits);
-	set_figures(side, history->sums, history->elapsed_ns + history->tail_ns, 1);
+	set_figures(side, &comparison->counters, history->sums,
+		    history->elapsed_ns + history->tail_ns, 1);
 	find_lower_bounds(side, history->sums);
 	side->elapsed_s.estimate = now->exited;
 	side->children_ms += 1000 * seconds(clamped_delta(before->children_ns, now->children_ns));
@@ -192,30 +231,81 @@ void comparison_add_interval(struct comparison *comparison, const struct compare
 		comparison->any_exited |= to->sides[i].exited;
 	comparison->shared_ns += comparison->any_exited ? 0 : elapsed_ns;
 	for (int i = 0; i < comparison->nr_sides; i++)
-		add_side_interval(comparison, i, &from->sides[i], &to->sides[i], elapsed_ns);
+		add_side_interval(comparison, i, from, to, elapsed_ns);
 }
 
-void comparison_add_run(struct comparison *comparison, int index, const struct compare_process *run)
+static void remember_times(struct compare_history *history, const struct compare_process *run)
+{
+	const size_t at = history->nr_runs++ % RECENT_RUNS;
+
+	history->recent_cpu_s[at] = (float)seconds(run->counts[COMPARE_TASK_CLOCK].scaled);
+	history->recent_elapsed_s[at] = (float)seconds(run->alive_ns);
+	for (int i = 0; i < NR_REFERENCE_TIMES && run->reference_ns[i]; i++)
+		add_term(&history->reference[i],
+			 (struct fraction){ value_of(seconds(run->reference_ns[i])), value_of(1) },
+			 true);
+}
+
+void comparison_add_run(struct comparison *comparison, int index, const struct compare_process *run,
+			const struct counter_table *counters)
 {
 	struct compare_history *history = &comparison->histories[index];
 	struct compare_side *side = &comparison->sides[index];
+	struct compare_count counts[MAX_COMPARE_COUNTERS];
 
-	add_terms(history, run->counts, &run->waits, run->alive_ns, true);
-	add_sums(history, run->counts, run->alive_ns);
-	add_term(&history->elapsed,
-		 (struct fraction){ value_of(seconds(run->alive_ns)), value_of(1) }, true);
-	history->recent_cpu_s[side->nr_runs % RECENT_RUNS] =
-		(float)seconds(run->counts[COMPARE_TASK_CLOCK].scaled);
-	history->recent_elapsed_s[side->nr_runs % RECENT_RUNS] = (float)seconds(run->alive_ns);
+	renumber(comparison, index, counts, run, counters);
+	add_terms(comparison, index, counts, &run->waits, run->alive_ns);
+	add_sums(history, counts, run->alive_ns);
+	remember_times(history, run);
 	side_waits_join(&history->waits, &run->waits);
 	set_waits(side, &history->waits);
 	side->nr_runs++;
 	side->user_only = run->user_only;
 	side->allowed = run->allowed;
-	set_figures(side, history->sums, history->elapsed_ns, side->nr_runs);
+	set_figures(side, &comparison->counters, history->sums, history->elapsed_ns, side->nr_runs);
 	find_lower_bounds(side, history->sums);
 	side->left_running |= run->left_running;
 	side->elapsed_s.estimate = side->left_running;
 	for (int i = 0; side->left_running && i < MAX_COMPARE_COUNTERS; i++)
 		side->lower_bound[i] = true;
+}
+
+bool comparison_counts_requests(const struct comparison *comparison)
+{
+	const enum reason why = comparison->sides[SIDE_A].counters[COMPARE_REQUESTS].why;
+
+	return comparison->kind == COMPARISON_LIVE && (!why || why == REASON_NO_REQUESTS);
+}
+
+/* The CPUs that it keeps full, if that is one or all that it may use; else 0. */
+static int cpus_filled(const struct compare_side *side)
+{
+	const double used =
+		value_or(metric_value(&compare_metrics[COMPARE_CPUS_UTILIZED], side), 0);
+	const int whole = (int)CLAMP(round(used), 1, MAX_CPUS);
+
+	if (fabs(used - whole) > FILLED_TOLERANCE * whole)
+		return 0;
+	return whole == 1 || (side->allowed && whole == cpumask_count(side->allowed)) ? whole : 0;
+}
+
+int comparison_cpus_filled(const struct comparison *comparison)
+{
+	const int filled = cpus_filled(&comparison->sides[SIDE_A]);
+
+	for (int i = SIDE_B; i < comparison->nr_sides; i++)
+		if (cpus_filled(&comparison->sides[i]) != filled)
+			return 0;
+	return comparison->kind == COMPARISON_LIVE && !comparison_counts_requests(comparison)
+		       ? filled
+		       : 0;
+}
+
+const char *side_label(const struct comparison *comparison, int side)
+{
+	static const char *const letters[MAX_SIDES] = { "A", "B", "C", "D", "E", "F", "G", "H" };
+
+	if (comparison_is_diff(comparison))
+		return side == SIDE_A ? "old" : "new";
+	return letters[side];
 }

@@ -1,18 +1,30 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Up to eight sides, each set against the first: live workloads, commands run in turn, or saved
- * runs. It holds their totals so far, and the series that the error bars come from.
+ * A comparison sets up to eight sides against the first, A. There are four ways to fill one:
+ *
+ *   --compare of workloads   comparison_add_interval() at each poll
+ *   --compare-run            comparison_add_run() after each run, or for each run that was saved
+ *   --compare of perf stat   the parser fills in a side's totals
+ *   --diff                   each side points to its recordings (recorded.h)
+ *
+ * A side has its totals so far (side.h), and a history with a series for each figure, from which
+ * its noise is worked out (statistics.h). From there on, all kinds go the same way:
+ *
+ *   comparison -> table of rows, each judged (table.h) -> verdict and warnings (verdict.h)
+ *
+ * A comparison is one block of memory with nothing to own, so the timeline can copy it to seek.
  */
 #ifndef SCHEDTOP_MODEL_COMPARE_COMPARISON_H
 #define SCHEDTOP_MODEL_COMPARE_COMPARISON_H
 
-#include "model/compare/series.h"
 #include "model/compare/side.h"
+#include "model/compare/statistics.h"
 
 enum comparison_kind {
 	COMPARISON_LIVE, /* compared by rate */
 	COMPARISON_RUNS, /* by total, as are files */
 	COMPARISON_FILES,
+	COMPARISON_RECORDINGS
 };
 
 enum {
@@ -27,18 +39,29 @@ struct compare_history {
 	uint64_t tail_ns; /* how long it is thought to have lived after its last poll */
 	struct series counters[MAX_COMPARE_COUNTERS];
 	struct series metrics[NR_COMPARE_METRICS];
-	struct series elapsed; /* of runs */
+	/* The rest is for the runs of a command. */
+	size_t nr_runs;
+	struct series reference[NR_REFERENCE_TIMES];
 	/* Rings of the last runs' times, in seconds, to find outliers and drift in. */
 	float recent_cpu_s[RECENT_RUNS];
 	float recent_elapsed_s[RECENT_RUNS];
 };
 
-/* One block of memory, for free(). */
+/* The caller frees it with free(). */
 struct comparison {
 	enum comparison_kind kind;
 	int nr_sides;
+	struct counter_table counters;
+
+	/* Of running workloads. */
 	bool any_exited;
-	uint64_t shared_ns; /* live: the time that all ran, which every change is for */
+	uint64_t shared_ns; /* the time that all ran, which every change is for */
+
+	/* Of recordings. */
+	bool whole_commands; /* every run holds a command from start to end */
+	bool per_second;     /* counters go by their rates, and not by their totals */
+	const struct selection *selection;
+
 	struct compare_side sides[MAX_SIDES];
 	struct compare_history histories[];
 };
@@ -51,47 +74,30 @@ int comparison_add_side(struct comparison *comparison, const char *name, int ses
 /* NULL for NULL. */
 struct comparison *comparison_copy(const struct comparison *comparison);
 
-/* For one interval's own figures, as a history wants, add just it to an empty comparison. */
+/* To get the figures of one interval alone, add it to a new comparison. */
 void comparison_add_interval(struct comparison *comparison, const struct compare_sample *from,
 			     const struct compare_sample *to, uint64_t elapsed_ns);
-/* One run of a command, from start to end; alive_ns is how long it took. */
-void comparison_add_run(struct comparison *comparison, int index,
-			const struct compare_process *run);
+/* One run of a command, whose alive_ns is how long it took. @counters names its counts. */
+void comparison_add_run(struct comparison *comparison, int index, const struct compare_process *run,
+			const struct counter_table *counters);
+
+/* Whether --requests was given. That holds even if its command then failed. */
+bool comparison_counts_requests(const struct comparison *comparison);
+/* If all the running sides keep the same number of CPUs full, that number; otherwise 0. */
+int comparison_cpus_filled(const struct comparison *comparison);
+
+/* False for NULL. */
+static inline bool comparison_is_diff(const struct comparison *comparison)
+{
+	return comparison && comparison->kind == COMPARISON_RECORDINGS;
+}
 
 static inline char side_letter(int side)
 {
 	return (char)('A' + side);
 }
 
-enum change_finding {
-	CHANGE_UNKNOWN,	    /* one side lacks the figure */
-	CHANGE_LOWER_BOUND, /* one side has only a lower bound of it */
-	CHANGE_BOTH_ZERO,
-	CHANGE_TOO_EARLY, /* live, with too few intervals for an error bar */
-	CHANGE_UNCLEAR,	  /* under 1%, or within the noise */
-	CHANGE_UNTESTED,  /* 1% or more, between runs whose noise is unknown */
-	CHANGE_CLEAR,
-};
-
-struct change {
-	enum change_finding finding;
-	struct value ratio; /* over A's. Missing if that is 0, though the change may be clear */
-	bool tested;	    /* the noise of both is known */
-	bool has_ci95;
-	double ci95[2]; /* the intervals of all the sides hold together 95% of the time */
-};
-
-/* @figure is a row of side.h's tables. Live counters go by their rates. */
-struct change comparison_change(const struct comparison *comparison, int side,
-				const struct metric *figure);
-/* For a figure that rests on a few events, however many runs there are; else NULL. */
-const char *comparison_why_no_interval(const struct comparison *comparison, int side,
-				       const struct metric *figure);
-/* The half-width of the widest interval of a ratio of @figure, in percent; INFINITY if one has
- * none. */
-double comparison_margin_pct(const struct comparison *comparison, const struct metric *figure);
-/* Whether that is @pct or less, after enough runs or intervals for it not to be luck. */
-bool comparison_is_precise(const struct comparison *comparison, const struct metric *figure,
-			   double pct);
+/* "A" to "H", or in a diff "old" and "new". */
+const char *side_label(const struct comparison *comparison, int side);
 
 #endif

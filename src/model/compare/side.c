@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/compare/side.h"
 
-#include "base/util.h"
+#include "base/text.h"
 
 void compare_side_init(struct compare_side *side, enum reason why)
 {
@@ -14,6 +14,107 @@ void compare_side_init(struct compare_side *side, enum reason why)
 		side->stated_slots_pct[i] = value_missing(why);
 }
 
+/* CPU time in which a working PMU is sure to count a cycle. */
+#define SURE_MS 10
+
+/*
+ * Hypervisors, and some CPUs, let an event open and run, and never advance it.
+ *
+ * Over so many cycles, at least one counter of each range advances. A single one need not: a loop
+ * may miss no branch, and Intel rounds each kind of slot to 1/255 of them all.
+ */
+static const struct range {
+	enum compare_counter first, last;
+	double cycles;
+} ranges[] = {
+	{ COMPARE_INSTRUCTIONS, COMPARE_INSTRUCTIONS, 1e6 },
+	{ COMPARE_FRONTEND_STALLS, COMPARE_FRONTEND_STALLS, 1e6 },
+	{ COMPARE_BACKEND_STALLS, COMPARE_BACKEND_STALLS, 1e6 },
+	{ COMPARE_EXECUTION_STALLS, COMPARE_EXECUTION_STALLS, 1e6 },
+	{ COMPARE_BRANCHES, COMPARE_BRANCH_MISSES, 1e6 },
+	{ COMPARE_CACHE_REFERENCES, COMPARE_CACHE_MISSES, 1e9 },
+	{ COMPARE_SLOTS, COMPARE_SLOTS, 1e6 },
+	{ COMPARE_RETIRING_SLOTS, COMPARE_RECOVERY_SLOTS, 1e6 },
+};
+
+static void drop_if_all_zero(struct compare_side *side, enum compare_counter first,
+			     enum compare_counter last)
+{
+	for (enum compare_counter i = first; i <= last; i++)
+		if (value_or(side->counters[i], 0) > 0)
+			return;
+	for (enum compare_counter i = first; i <= last; i++)
+		if (value_known(side->counters[i]))
+			side->counters[i] = side->coverage_pct[i] =
+				value_missing(REASON_NEVER_COUNTS);
+}
+
+void compare_side_drop_dead_counters(struct compare_side *side)
+{
+	const struct value *cycles = &side->counters[COMPARE_CYCLES];
+
+	/* CPU time includes the kernel, so it proves nothing about cycles in user space. */
+	if (!side->user_only && value_or(side->counters[COMPARE_TASK_CLOCK], 0) >= SURE_MS)
+		drop_if_all_zero(side, COMPARE_CYCLES, COMPARE_CYCLES);
+	for (const struct range *range = ranges; range < ARRAY_END(ranges, ARRAY_SIZE(ranges));
+	     range++)
+		if (cycles->why == REASON_NEVER_COUNTS || value_or(*cycles, 0) >= range->cycles)
+			drop_if_all_zero(side, range->first, range->last);
+}
+
+bool compare_children_do_the_work(const struct compare_side *side)
+{
+	return side->children_ms >
+	       MAX(value_or(side->counters[COMPARE_TASK_CLOCK], 0), LEAST_CHILDREN_MS);
+}
+
+static struct value counter_value(const void *subject, int counter)
+{
+	const struct compare_side *side = subject;
+
+	return value_or(side->elapsed_s, 1) == 0 ? value_missing(REASON_TOO_SHORT)
+						 : side->counters[counter];
+}
+
+#define COUNTER_ROW(id, name, heading, unit, source, help) \
+	{ name, heading, unit, counter_value, id, help },
+const struct metric compare_counters[NR_COMPARE_COUNTERS] = { COMPARE_COUNTERS(COUNTER_ROW) };
+
+struct metric counter_table_metric(const struct counter_table *table, int counter)
+{
+	const struct added_counter *added;
+
+	if (counter < NR_COMPARE_COUNTERS)
+		return compare_counters[counter];
+	added = &table->added[counter - NR_COMPARE_COUNTERS];
+	return (struct metric){ added->name,   added->name, added->unit,
+				counter_value, counter,	    "a perf event" };
+}
+
+int counter_table_find(const struct counter_table *table, const char *name)
+{
+	for (int counter = 0; counter < counter_table_size(table); counter++)
+		if (!strcmp(counter_table_metric(table, counter).name, name))
+			return counter;
+	return -1;
+}
+
+/* The name may come from a file, and outputs print a metric's name as it is. */
+int counter_table_choose(struct counter_table *table, const char *name, enum unit unit)
+{
+	struct added_counter added = { .unit = unit };
+	int counter =
+		counter_table_find(table, text_printable(added.name, sizeof(added.name), name));
+
+	if (counter < 0 && table->nr_added < MAX_ADDED_COUNTERS) {
+		counter = counter_table_size(table);
+		table->added[table->nr_added++] = added;
+	}
+	if (counter >= 0)
+		table->chosen[counter] = table->shown[counter] = true;
+	return counter;
+}
+
 static struct value plus(struct value a, struct value b)
 {
 	if (!value_known(a) || !value_known(b))
@@ -21,7 +122,7 @@ static struct value plus(struct value a, struct value b)
 	return value_estimate(a.number + b.number, a.estimate || b.estimate);
 }
 
-/* Counters that took turns on the hardware can leave a little less than nothing. */
+/* Multiplexed counters are estimates, so their difference can come out a little below 0. */
 static struct value minus(struct value a, struct value b)
 {
 	struct value rest = plus(a, value_scale(b, -1));
@@ -68,6 +169,13 @@ static struct fraction per_elapsed_s(const struct compare_side *side, int counte
 {
 	(void)unused;
 	return (struct fraction){ complete(side, counter), side->elapsed_s };
+}
+
+static struct fraction elapsed(const struct compare_side *side, int unused, int also_unused)
+{
+	(void)unused;
+	(void)also_unused;
+	return (struct fraction){ side->elapsed_s, value_of(1) };
 }
 
 static struct fraction seconds_each(const struct compare_side *side, int clock, int counter)
@@ -167,12 +275,3 @@ static struct value divide(const void *subject, int metric)
 #define METRIC_ROW(id, name, heading, unit, part, formula, first, second, help) \
 	{ name, heading, unit, divide, id, help },
 const struct metric compare_metrics[NR_COMPARE_METRICS] = { COMPARE_METRICS(METRIC_ROW) };
-
-static struct value elapsed(const void *side, int unused)
-{
-	(void)unused;
-	return ((const struct compare_side *)side)->elapsed_s;
-}
-
-const struct metric compare_elapsed = { "elapsed_s", "elapsed", UNIT_SECONDS,
-					elapsed,     0,		"length of the window" };

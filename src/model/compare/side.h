@@ -10,6 +10,7 @@
 enum compare_part {
 	PART_REQUEST,
 	PART_LOAD,
+	PART_ELAPSED,
 	PART_CLOCK,
 	PART_PIPELINE,
 	PART_WAITS,
@@ -18,7 +19,7 @@ enum compare_part {
 
 /*
  * One row declares a metric: its name, heading, unit and part; a formula in side.c and the two
- * counters to call it with; and its help.
+ * counters to call it with; and its help. Elapsed time stays last, as JSON lists it apart.
  */
 #define COMPARE_METRICS(ROW)                                                                       \
 	ROW(COMPARE_CPUS_UTILIZED, "cpus_utilized", "CPUs used", UNIT_RATIO, PART_LOAD,            \
@@ -90,7 +91,9 @@ enum compare_part {
 	    UNIT_RATE, PART_REQUEST, quotient, COMPARE_INSTRUCTIONS, COMPARE_REQUESTS,             \
 	    "instructions over requests")                                                          \
 	ROW(COMPARE_REQUEST_RATE, "requests_per_s", "requests/s", UNIT_RATE, PART_REQUEST,         \
-	    per_elapsed_s, COMPARE_REQUESTS, 0, "requests over elapsed time")
+	    per_elapsed_s, COMPARE_REQUESTS, 0, "requests over elapsed time")                      \
+	ROW(COMPARE_ELAPSED, "elapsed_s", "elapsed", UNIT_SECONDS, PART_ELAPSED, elapsed, 0, 0,    \
+	    "length of the window")
 
 #define COMPARE_METRIC_ID(id, name, heading, unit, part, formula, first, second, help) id,
 enum compare_metric {
@@ -99,7 +102,9 @@ enum compare_metric {
 
 enum {
 	/* Retiring, bad speculation, front end and back end, in the order of their counters. */
-	NR_SLOT_KINDS = 4
+	NR_SLOT_KINDS = 4,
+	/* cutime counts in ticks, so less CPU time than this in children may be a rounding. */
+	LEAST_CHILDREN_MS = 20
 };
 
 enum wait_figure {
@@ -138,37 +143,31 @@ struct compare_side {
 	/* What only a file states: perf's shares of slots, and relative standard errors or 0. */
 	struct value stated_slots_pct[NR_SLOT_KINDS];
 	double noise[MAX_COMPARE_COUNTERS];
-	double elapsed_noise;
 	/* Sides with the same number were measured by turns or together, and are paired. */
 	int session;
-	char file[SIDE_NAME_SIZE];    /* that its runs were saved in; may be empty */
-	char machine[SIDE_NAME_SIZE]; /* kernel and CPU model of runs; may be empty */
+	char file[SIDE_NAME_SIZE];	       /* that its runs were saved in; may be empty */
+	char machine[SIDE_NAME_SIZE];	       /* kernel and CPU model of runs; may be empty */
+	const struct recorded_run *recordings; /* its runs, in a diff */
 };
 
 /* Empties a side: every figure is missing for this reason. */
 void compare_side_init(struct compare_side *side, enum reason why);
 
-/* The subject of all is a struct compare_side. A row's argument is its own number. */
-extern struct metric compare_counters[MAX_COMPARE_COUNTERS];
-extern const struct metric compare_metrics[NR_COMPARE_METRICS];
-extern const struct metric compare_elapsed;
+/* Replaces with REASON_NEVER_COUNTS each 0 that a working counter could not have given. */
+void compare_side_drop_dead_counters(struct compare_side *side);
+/* Whether children that are not counted used more CPU time than the side did. */
+bool compare_children_do_the_work(const struct compare_side *side);
 
-/* How many rows compare_counters has by now. */
-int compare_nr_counters(void);
-/* Gives the number of the counter of that name, which is added if it is new; -1 if there is no
- * room. */
-int compare_counter_add(const char *name, enum unit unit);
-/* Whether compare_counter_add() has been asked for it, so that people look for that name. */
-bool compare_counter_is_chosen(int counter);
-/* The counter or metric of that name, or compare_elapsed; NULL if there is none. */
-const struct metric *compare_find_figure(const char *name);
-/* Gives a counter a row even in a brief report, as every chosen one has. */
-void compare_counter_show(int counter);
-bool compare_counter_is_shown(int counter);
-/* Back to the built-in counters alone. No comparison may be in use. */
-void compare_counters_reset(void);
-/* The number of @figure in compare_counters, or -1 if it is not a counter. */
-int compare_counter_of(const struct metric *figure);
+/* The subject of both is a struct compare_side. */
+extern const struct metric compare_counters[NR_COMPARE_COUNTERS];
+extern const struct metric compare_metrics[NR_COMPARE_METRICS];
+
+/* A built-in counter or an added one. The name of the latter points into @table. */
+struct metric counter_table_metric(const struct counter_table *table, int counter);
+/* The number of the counter of that name, or -1. */
+int counter_table_find(const struct counter_table *table, const char *name);
+/* Marks that counter as chosen, and adds it if it is new. Gives -1 if there is no room. */
+int counter_table_choose(struct counter_table *table, const char *name, enum unit unit);
 
 enum compare_part compare_metric_part(enum compare_metric metric);
 

@@ -6,26 +6,21 @@
 #include "base/text.h"
 #include "model/perf_remedy.h"
 
-/* How near to a whole number of CPUs a process must be to count as filling them. */
-#define BOUND_TOLERANCE 0.05
-
 #define SAY(verdict, ...) TEXT_APPEND((verdict)->sentence, __VA_ARGS__)
 
-/* The CPUs that it keeps full, if that is one or all that it may use; else 0. */
-static double cpus_filled(const struct compare_side *side)
+/* Single runs have no test, but their difference is still told, with a caveat. */
+static bool is_a_difference(const struct comparison *comparison, const struct change *change)
 {
-	const double used =
-		value_or(metric_value(&compare_metrics[COMPARE_CPUS_UTILIZED], side), 0);
-	const double whole = MAX(round(used), 1);
-
-	if (fabs(used - whole) > BOUND_TOLERANCE * whole)
-		return 0;
-	return whole == 1 || (side->allowed && whole == cpumask_count(side->allowed)) ? whole : 0;
+	if (change->verdict != CHANGE_UNTESTED)
+		return change->verdict == CHANGE_REAL;
+	return comparison->kind != COMPARISON_LIVE &&
+	       fabs(value_or(change->ratio, 0) - 1) >= LEAST_CHANGE;
 }
 
-static bool is_a_difference(const struct change *change)
+static bool is_too_early(const struct comparison *comparison, const struct change *change)
 {
-	return change->finding == CHANGE_CLEAR || change->finding == CHANGE_UNTESTED;
+	return change->ratio.why == REASON_TOO_SHORT ||
+	       (comparison->kind == COMPARISON_LIVE && change->why_no_noise);
 }
 
 /* "23.3% more", "2.50 times as much" */
@@ -42,46 +37,29 @@ static struct short_string how_much(double ratio, const char *more, const char *
 	return words;
 }
 
-static struct change counter_change(const struct comparison *comparison, int side,
-				    enum compare_counter counter)
+static const struct change *change_of(const struct compare_table *table, int side,
+				      const struct metric *figure)
 {
-	return comparison_change(comparison, side, &compare_counters[counter]);
-}
-
-/* It stays so if the count is lost, since CPU time a second would answer another question. */
-static bool counts_requests(const struct comparison *comparison)
-{
-	const enum reason why = comparison->sides[SIDE_A].counters[COMPARE_REQUESTS].why;
-
-	return comparison->kind == COMPARISON_LIVE && (!why || why == REASON_NO_REQUESTS);
+	return &compare_table_find(table, figure->name)->cells[side].change;
 }
 
 static const char *cost_words(const struct comparison *comparison)
 {
-	return counts_requests(comparison) ? "CPU time a request" : "CPU time";
+	return comparison_counts_requests(comparison) ? "CPU time a request" : "CPU time";
 }
 
-static bool all_cpu_bound(const struct comparison *comparison)
-{
-	const double filled = cpus_filled(&comparison->sides[SIDE_A]);
-
-	for (int i = SIDE_B; i < comparison->nr_sides; i++)
-		if (cpus_filled(&comparison->sides[i]) != filled)
-			return false;
-	return comparison->kind == COMPARISON_LIVE && filled > 0 && !counts_requests(comparison);
-}
-
-static void say_stalls(const struct comparison *comparison, struct verdict *verdict)
+static void say_stalls(const struct compare_table *table, struct verdict *verdict)
 {
 	static const enum compare_metric stalls[] = {
 		COMPARE_BACKEND_STALL_PCT, COMPARE_FRONTEND_STALL_PCT, COMPARE_BACKEND_SLOTS_PCT,
 		COMPARE_FRONTEND_SLOTS_PCT, COMPARE_EXECUTION_STALL_PCT
 	};
+	const struct comparison *comparison = table->comparison;
 
 	for (size_t i = 0; i < ARRAY_SIZE(stalls); i++) {
 		const struct metric *metric = &compare_metrics[stalls[i]];
 
-		if (comparison_change(comparison, SIDE_B, metric).finding != CHANGE_CLEAR)
+		if (change_of(table, SIDE_B, metric)->verdict != CHANGE_REAL)
 			continue;
 		SAY(verdict, "A has %s %s, and B %s. ",
 		    metric_format(metric, &comparison->sides[SIDE_A]).text, metric->heading,
@@ -90,28 +68,28 @@ static void say_stalls(const struct comparison *comparison, struct verdict *verd
 	}
 }
 
-static void say_bound(const struct comparison *comparison, struct verdict *verdict)
+static void say_bound(const struct compare_table *table, struct verdict *verdict)
 {
-	const double cpus = cpus_filled(&comparison->sides[SIDE_A]);
+	const struct comparison *comparison = table->comparison;
+	const int cpus = comparison_cpus_filled(comparison);
 	const bool pair = comparison->nr_sides == 2;
 
-	SAY(verdict, "%s are CPU-bound and use %.0f CPU%s each. ", pair ? "Both" : "All", cpus,
+	SAY(verdict, "%s are CPU-bound and use %d CPU%s each. ", pair ? "Both" : "All", cpus,
 	    plural(cpus));
 	for (int i = SIDE_B; i < comparison->nr_sides; i++) {
-		const struct change ipc =
-			comparison_change(comparison, i, &compare_metrics[COMPARE_IPC]);
+		const struct change *ipc = change_of(table, i, &compare_metrics[COMPARE_IPC]);
 
-		if (ipc.finding == CHANGE_UNKNOWN && i == SIDE_B)
+		if (ipc->verdict == CHANGE_UNAVAILABLE && i == SIDE_B)
 			SAY(verdict,
 			    "Telling them apart takes IPC and stalls, which are missing. ");
-		else if (ipc.finding == CHANGE_CLEAR && value_known(ipc.ratio))
+		else if (ipc->verdict == CHANGE_REAL && value_known(ipc->ratio))
 			SAY(verdict, "%c runs %s instructions a cycle. ", side_letter(i),
-			    how_much(ipc.ratio.number, "more", "fewer", "as many").text);
-		else if (ipc.finding == CHANGE_UNCLEAR && pair)
+			    how_much(ipc->ratio.number, "more", "fewer", "as many").text);
+		else if ((ipc->verdict == CHANGE_UNCLEAR || ipc->verdict == CHANGE_SAME) && pair)
 			SAY(verdict, "Their IPC shows no clear difference. ");
 	}
 	if (pair)
-		say_stalls(comparison, verdict);
+		say_stalls(table, verdict);
 }
 
 static void say_ratio(const struct change *cpu, int side, struct verdict *verdict)
@@ -135,16 +113,16 @@ static void say_pair(const struct comparison *comparison, const struct change *c
 {
 	const char winner = side_letter(verdict->less_cpu);
 
-	if (cpu->finding == CHANGE_UNKNOWN)
-		SAY(verdict, "There is no %s to compare", cost_words(comparison));
-	else if (cpu->finding == CHANGE_LOWER_BOUND)
+	if (cpu->ratio.why == REASON_LOWER_BOUND)
 		SAY(verdict,
 		    "Processes came and went unseen, so only a lower bound of CPU time is known");
-	else if (cpu->finding == CHANGE_BOTH_ZERO)
-		SAY(verdict, "Neither used any CPU time, so there is nothing to compare");
-	else if (cpu->finding == CHANGE_TOO_EARLY)
+	else if (is_too_early(comparison, cpu))
 		say_too_early(comparison, verdict);
-	else if (cpu->finding == CHANGE_UNCLEAR)
+	else if (cpu->verdict == CHANGE_UNAVAILABLE)
+		SAY(verdict, "There is no %s to compare", cost_words(comparison));
+	else if (cpu->verdict == CHANGE_SAME && !value_known(cpu->ratio))
+		SAY(verdict, "Neither used any CPU time, so there is nothing to compare");
+	else if (!is_a_difference(comparison, cpu))
 		SAY(verdict, "There is no clear difference in %s", cost_words(comparison));
 	else if (value_or(cpu->ratio, 0) == 0)
 		SAY(verdict, "%c costs the machine less: it uses no CPU time at all", winner);
@@ -155,19 +133,20 @@ static void say_pair(const struct comparison *comparison, const struct change *c
 	say_ratio(cpu, SIDE_B, verdict);
 }
 
-static void say_one_of_many(const struct change *cpu, int side, const char *cost,
+static void say_one_of_many(const struct comparison *comparison, const struct change *cpu, int side,
 			    struct verdict *verdict)
 {
 	SAY(verdict, " %c ", side_letter(side));
-	if (cpu->finding == CHANGE_UNKNOWN || cpu->finding == CHANGE_LOWER_BOUND)
+	if (cpu->verdict == CHANGE_UNAVAILABLE)
 		SAY(verdict, "cannot be compared with A");
-	else if (!is_a_difference(cpu))
+	else if (!is_a_difference(comparison, cpu))
 		SAY(verdict, "shows no clear difference");
 	else if (!value_known(cpu->ratio))
 		SAY(verdict, "uses CPU time, and A none");
 	else
 		SAY(verdict, "uses %s %s",
-		    how_much(cpu->ratio.number, "more", "less", "as much").text, cost);
+		    how_much(cpu->ratio.number, "more", "less", "as much").text,
+		    cost_words(comparison));
 	say_ratio(cpu, side, verdict);
 }
 
@@ -175,7 +154,7 @@ static void say_one_of_many(const struct change *cpu, int side, const char *cost
 static void say_many(const struct comparison *comparison, const struct change *cpu,
 		     struct verdict *verdict)
 {
-	if (cpu[SIDE_B].finding == CHANGE_TOO_EARLY) {
+	if (is_too_early(comparison, &cpu[SIDE_B])) {
 		say_too_early(comparison, verdict);
 		SAY(verdict, ".");
 		return;
@@ -187,29 +166,30 @@ static void say_many(const struct comparison *comparison, const struct change *c
 	else
 		SAY(verdict, "None clearly costs the machine less than A.");
 	for (int i = SIDE_B; i < comparison->nr_sides; i++)
-		say_one_of_many(&cpu[i], i, cost_words(comparison), verdict);
+		say_one_of_many(comparison, &cpu[i], i, verdict);
 }
 
 /* For whole jobs, where ending sooner is easily mistaken for costing less. */
-static void say_totals(const struct comparison *comparison, struct verdict *verdict)
+static void say_totals(const struct compare_table *table, struct verdict *verdict)
 {
-	const struct change cycles = counter_change(comparison, SIDE_B, COMPARE_CYCLES);
+	const struct comparison *comparison = table->comparison;
+	const struct change *cycles = change_of(table, SIDE_B, &compare_counters[COMPARE_CYCLES]);
 	const struct value a = comparison->sides[SIDE_A].elapsed_s;
 	const struct value b = comparison->sides[SIDE_B].elapsed_s;
-	const struct change elapsed = comparison_change(comparison, SIDE_B, &compare_elapsed);
+	const struct change *elapsed = change_of(table, SIDE_B, &compare_metrics[COMPARE_ELAPSED]);
 
-	if (is_a_difference(&cycles) && value_known(cycles.ratio))
+	if (is_a_difference(comparison, cycles) && value_known(cycles->ratio))
 		SAY(verdict, " B takes %s cycles.",
-		    how_much(cycles.ratio.number, "more", "fewer", "as many").text);
-	if (!value_known(elapsed.ratio))
+		    how_much(cycles->ratio.number, "more", "fewer", "as many").text);
+	if (!value_known(elapsed->ratio))
 		return;
 	SAY(verdict, " B ends in %s and A in %s: ", format_value(b, UNIT_SECONDS).text,
 	    format_value(a, UNIT_SECONDS).text);
-	if (!is_a_difference(&elapsed))
+	if (!is_a_difference(comparison, elapsed))
 		SAY(verdict, "no clear difference in elapsed time.");
 	else
 		SAY(verdict, "%s elapsed time.",
-		    how_much(elapsed.ratio.number, "more", "less", "the").text);
+		    how_much(elapsed->ratio.number, "more", "less", "the").text);
 }
 
 static void note_exits(const struct comparison *comparison, struct verdict *verdict)
@@ -229,6 +209,30 @@ static void note_exits(const struct comparison *comparison, struct verdict *verd
 	TEXT_APPEND(verdict->caveat, " exited, so this is for the time that %s ran.", all);
 }
 
+/* The sides of a baseline come first, so the last side is the one to set against A. */
+static void note_drift(const struct comparison *comparison, struct verdict *verdict)
+{
+	const int last = comparison->nr_sides - 1;
+	const struct drift drift = comparison_drift(comparison, last, DRIFTS_WITH_SPEED);
+
+	if (comparison->sides[SIDE_A].session == comparison->sides[last].session)
+		return;
+	TEXT_COPY(verdict->caveat, "They were not run by turns");
+	if (drift.kind == DRIFT_MEASURED)
+		TEXT_APPEND(
+			verdict->caveat,
+			". A fixed piece of work took %s time beside %c than beside A, and the intervals count that drift as noise.",
+			how_much(drift.slowdown, "more", "less", "more").text, side_letter(last));
+	else if (drift.kind == DRIFT_UNKNOWN)
+		TEXT_APPEND(
+			verdict->caveat,
+			", and the saved runs have no measure of the machine's speed. Instructions, branches and faults are tested, but any other change is untested unless it is over %.0f times. Save the runs again with --compare-run --snapshot.",
+			MOST_DRIFT);
+	else
+		TEXT_APPEND(verdict->caveat,
+			    ", so whatever else changed on the machine counts as a difference.");
+}
+
 static void add_caveat(const struct comparison *comparison, const struct change *cpu,
 		       struct verdict *verdict)
 {
@@ -237,22 +241,19 @@ static void add_caveat(const struct comparison *comparison, const struct change 
 	if (comparison->kind == COMPARISON_LIVE) {
 		TEXT_COPY(
 			verdict->caveat,
-			counts_requests(comparison)
+			comparison_counts_requests(comparison)
 				? "All of a side's CPU time is put down to its requests, so compare them at like loads."
 				: "Running processes are compared by rate, which is not cost per job; --requests or --compare-run measures that.");
 		if (comparison->any_exited && comparison->shared_ns)
 			note_exits(comparison, verdict);
-	} else if (cpu->finding != CHANGE_UNKNOWN && !cpu->tested) {
+	} else if (cpu->why_no_noise) {
 		TEXT_APPEND(verdict->caveat, "%s noise is unknown; %s gives an interval.",
 			    a->nr_runs == 1 && b->nr_runs == 1 ? "These are single runs, so their"
 							       : "Their",
 			    comparison->kind == COMPARISON_RUNS ? "--runs 10"
 								: "the text of perf stat -r 10");
-	} else if (a->file[0] &&
-		   a->session != comparison->sides[comparison->nr_sides - 1].session) {
-		TEXT_COPY(
-			verdict->caveat,
-			"They were not run by turns, so whatever else changed on the machine counts as a difference.");
+	} else {
+		note_drift(comparison, verdict);
 	}
 }
 
@@ -280,7 +281,7 @@ static void note_missing(const struct comparison *comparison, struct verdict *ve
 		TEXT_COPY(
 			verdict->missing,
 			"CPU time is missing: it takes perf stat's task-clock, for a command or a process, not for whole CPUs.");
-	else if (counts_requests(comparison) && lacking(comparison, COMPARE_REQUESTS))
+	else if (comparison_counts_requests(comparison) && lacking(comparison, COMPARE_REQUESTS))
 		TEXT_APPEND(verdict->missing, "The cost of a request is missing: %s.",
 			    reasons[REASON_NO_REQUESTS].sentence);
 	else if (why)
@@ -316,8 +317,8 @@ static bool say_left_running(const struct comparison *comparison, struct verdict
 {
 	for (int i = 0; i < comparison->nr_sides; i++)
 		if (comparison->sides[i].left_running)
-			SAY(verdict, "%c left processes running that did not end. ",
-			    side_letter(i));
+			SAY(verdict, "%s left processes running that did not end. ",
+			    side_label(comparison, i));
 	if (!verdict->sentence[0])
 		return false;
 	SAY(verdict,
@@ -325,21 +326,16 @@ static bool say_left_running(const struct comparison *comparison, struct verdict
 	return true;
 }
 
-const struct metric *verdict_figure(const struct comparison *comparison)
+static int choose_winner(const struct comparison *comparison, const struct change *cpu)
 {
-	return counts_requests(comparison) ? &compare_metrics[COMPARE_CPU_PER_REQUEST]
-					   : &compare_counters[COMPARE_TASK_CLOCK];
-}
-
-static int choose_winner(const struct change *cpu, int nr_sides)
-{
+	const int nr_sides = comparison->nr_sides;
 	int winner = NO_SIDE, nr_dearer = 0;
 	double lowest = 1;
 
 	for (int i = SIDE_B; i < nr_sides; i++) {
 		/* A difference without a ratio means that A used nothing. */
 		const double ratio =
-			is_a_difference(&cpu[i]) ? value_or(cpu[i].ratio, INFINITY) : 1;
+			is_a_difference(comparison, &cpu[i]) ? value_or(cpu[i].ratio, INFINITY) : 1;
 
 		nr_dearer += ratio > 1;
 		if (ratio < lowest) {
@@ -350,33 +346,90 @@ static int choose_winner(const struct change *cpu, int nr_sides)
 	return nr_dearer == nr_sides - 1 ? SIDE_A : winner;
 }
 
-void comparison_verdict(const struct comparison *comparison, const struct topology *topology,
-			struct verdict *verdict)
+/* A diff is a search for what changed, so its answer is how much did. */
+static void say_recordings(const struct compare_table *table, struct verdict *verdict)
 {
-	struct change *cpu = verdict->changes;
-	bool misleading;
+	const struct compare_side *sides = table->comparison->sides;
+	size_t counts[NR_CHANGE_VERDICTS] = { 0 };
 
-	*verdict = (struct verdict){ .less_cpu = NO_SIDE };
-	misleading = say_left_running(comparison, verdict) || say_children(comparison, verdict);
-	for (int i = SIDE_B; i < comparison->nr_sides; i++)
-		cpu[i] = misleading ? (struct change){ .finding = CHANGE_LOWER_BOUND,
-						       .ratio = value_missing(REASON_LOWER_BOUND) }
-				    : comparison_change(comparison, i, verdict_figure(comparison));
-	if (misleading)
-		return;
-	verdict->less_cpu = choose_winner(cpu, comparison->nr_sides);
-	verdict->cpu_bound = all_cpu_bound(comparison);
-	if (verdict->cpu_bound)
-		say_bound(comparison, verdict);
+	for (size_t i = 0; i < table->count; i++)
+		counts[table->rows[i].cells[SIDE_B].change.verdict]++;
+	if (counts[CHANGE_SAME] + counts[CHANGE_UNAVAILABLE] == table->count)
+		SAY(verdict, "Nothing changed, of the figures that both sides have.");
+	else if (MIN(sides[SIDE_A].nr_runs, sides[SIDE_B].nr_runs) < 2)
+		SAY(verdict,
+		    "With one run on a side, a change cannot be told from what differs between runs, so none is tested. Give three or more a side: --diff OLD... --vs NEW...");
+	else if (counts[CHANGE_REAL])
+		SAY(verdict, "%zu of %zu figures changed by more than they vary from run to run.",
+		    counts[CHANGE_REAL], table->count - counts[CHANGE_UNAVAILABLE]);
+	else
+		SAY(verdict, "No figure is shown to differ. More runs would narrow the intervals.");
+}
+
+static void say_costs(const struct compare_table *table, struct verdict *verdict)
+{
+	const struct comparison *comparison = table->comparison;
+	const struct change *cpu = verdict->changes;
+
+	verdict->less_cpu = choose_winner(comparison, cpu);
+	if (comparison_cpus_filled(comparison))
+		say_bound(table, verdict);
 	if (comparison->nr_sides > 2)
 		say_many(comparison, cpu, verdict);
 	else
 		say_pair(comparison, &cpu[SIDE_B], verdict);
 	if (comparison->kind != COMPARISON_LIVE && comparison->nr_sides == 2)
-		say_totals(comparison, verdict);
+		say_totals(table, verdict);
 	add_caveat(comparison, &cpu[SIDE_B], verdict);
-	compare_check_fairness(comparison, topology, &verdict->warnings);
-	for (int i = 0; i < comparison->nr_sides; i++)
-		compare_check_steadiness(comparison, i, &verdict->warnings);
+}
+
+static void say_alone(const struct comparison *comparison, struct verdict *verdict)
+{
+	const struct compare_side *side = &comparison->sides[SIDE_A];
+	const double margin_pct = comparison_margin_pct(comparison);
+
+	SAY(verdict, "A run uses %s of CPU time",
+	    metric_format(&compare_counters[COMPARE_TASK_CLOCK], side).text);
+	if (isfinite(margin_pct))
+		SAY(verdict, " (95%% interval +-%s)", format_number(margin_pct, UNIT_PERCENT).text);
+	SAY(verdict, ", and ends in %s.", format_value(side->elapsed_s, UNIT_SECONDS).text);
+}
+
+static void make_verdict(struct verdict *verdict, const struct compare_table *table,
+			 const struct topology *topology)
+{
+	const struct comparison *comparison = table->comparison;
+	const struct compare_row *cost = compare_table_cost(table);
+	bool cost_unknown;
+
+	*verdict = (struct verdict){ .less_cpu = NO_SIDE };
+	cost_unknown = say_left_running(comparison, verdict) || say_children(comparison, verdict);
+	for (int i = SIDE_B; i < MAX_SIDES; i++)
+		verdict->changes[i] =
+			cost_unknown || i >= comparison->nr_sides
+				? (struct change){ CHANGE_UNAVAILABLE,
+						   .ratio = value_missing(
+							   cost_unknown ? REASON_LOWER_BOUND
+									: REASON_NOT_RECORDED) }
+				: cost->cells[i].change;
+	if (cost_unknown)
+		return;
+	compare_find_warnings(comparison, topology, &verdict->warnings);
+	if (comparison_is_diff(comparison))
+		say_recordings(table, verdict);
+	else if (comparison->nr_sides == 1)
+		say_alone(comparison, verdict);
+	else
+		say_costs(table, verdict);
 	note_missing(comparison, verdict);
+}
+
+void comparison_verdict(const struct comparison *comparison, const struct topology *topology,
+			struct verdict *verdict)
+{
+	struct compare_table table;
+
+	compare_table_make(&table, comparison);
+	make_verdict(verdict, &table, topology);
+	compare_table_free(&table);
 }

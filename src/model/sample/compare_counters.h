@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What is counted for each side of a comparison. Perf events may be added at run time. */
+/* What is counted for each side of a comparison. -e and files may add perf events to these. */
 #ifndef SCHEDTOP_MODEL_SAMPLE_COMPARE_COUNTERS_H
 #define SCHEDTOP_MODEL_SAMPLE_COMPARE_COUNTERS_H
 
@@ -61,7 +61,8 @@ enum compare_source {
 	    "jobs done, as --requests counts them")
 
 enum {
-	MAX_ADDED_COUNTERS = 64
+	MAX_ADDED_COUNTERS = 64,
+	ADDED_NAME_SIZE = 256
 };
 
 #define COMPARE_COUNTER_ID(id, name, heading, unit, source, help) id,
@@ -70,6 +71,25 @@ enum compare_counter {
 	/* Those that are added take the numbers in between. */
 	MAX_COMPARE_COUNTERS = NR_COMPARE_COUNTERS + MAX_ADDED_COUNTERS
 };
+
+/*
+ * Gives names to the numbers of the added counters. A sample, a file and a comparison each have
+ * their own, so the same event may have different numbers in them. Zeros are the empty table.
+ */
+struct counter_table {
+	int nr_added;
+	struct added_counter {
+		char name[ADDED_NAME_SIZE]; /* safe to print */
+		enum unit unit;
+	} added[MAX_ADDED_COUNTERS];
+	bool chosen[MAX_COMPARE_COUNTERS]; /* it was asked for by name */
+	bool shown[MAX_COMPARE_COUNTERS];  /* it was chosen, or a file of perf stat has it */
+};
+
+static inline int counter_table_size(const struct counter_table *table)
+{
+	return NR_COMPARE_COUNTERS + table->nr_added;
+}
 
 /* Whether only perf can count it, as is so of every counter that was added. */
 static inline bool compare_counter_is_hardware(int counter)

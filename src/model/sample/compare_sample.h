@@ -40,7 +40,16 @@ struct side_waits {
 	uint64_t max_ns;
 };
 
-/* One side, or one run of a command. */
+/* The times of the reference work, which shows how fast the machine is (collect/reference.h). */
+enum reference_time {
+	REFERENCE_COMPUTING,
+	REFERENCE_MEMORY,
+	REFERENCE_KERNEL,
+	REFERENCE_ELAPSED, /* of all three; the others are CPU time */
+	NR_REFERENCE_TIMES
+};
+
+/* One side up to a poll, or one run of a command. It is the only stored form of either. */
 struct compare_process {
 	char workload[SIDE_NAME_SIZE]; /* of a tree, cgroup or name, as it was spelt; else empty */
 	int nr_processes;	       /* of those */
@@ -60,9 +69,11 @@ struct compare_process {
 	const struct cpumask *ran;     /* where polls have found it so far; likewise */
 	struct compare_count counts[MAX_COMPARE_COUNTERS];
 	struct side_waits waits; /* since the poll before, as a maximum cannot be subtracted */
+	uint64_t reference_ns[NR_REFERENCE_TIMES]; /* beside a run; 0 if it was not measured */
 };
 
 struct compare_sample {
+	struct counter_table counters;
 	int nr_sides;
 	struct compare_process sides[];
 };

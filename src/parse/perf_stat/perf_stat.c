@@ -69,7 +69,8 @@ static int check_complete(const struct stat_table *table, size_t lines, struct e
 	return error_set(error, "line %zu: the file is cut short before its first count", lines);
 }
 
-static int read_lines(struct span text, struct compare_side *side, struct error *error)
+static int read_lines(struct span text, struct compare_side *side, struct counter_table *counters,
+		      struct error *error)
 {
 	struct stat_table table = { .nr_runs = 1 };
 	const struct form form = detect_form(text, &table);
@@ -85,10 +86,11 @@ static int read_lines(struct span text, struct compare_side *side, struct error 
 	}
 	if (check_complete(&table, number, error))
 		return -1;
-	return stat_table_finish(&table, side, error);
+	return stat_table_finish(&table, side, counters, error);
 }
 
-int parse_perf_stat(struct span text, struct compare_side *side, struct error *error)
+int parse_perf_stat(struct span text, struct compare_side *side, struct counter_table *counters,
+		    struct error *error)
 {
 	struct buffer copy = { 0 };
 	int result;
@@ -100,7 +102,7 @@ int parse_perf_stat(struct span text, struct compare_side *side, struct error *e
 	if (span_require_text(text, error))
 		return -1;
 	buffer_append(&copy, text.start, text.length);
-	result = read_lines(span_plain(&copy), side, error);
+	result = read_lines(span_plain(&copy), side, counters, error);
 	buffer_free(&copy);
 	return result;
 }

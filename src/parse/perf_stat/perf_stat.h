@@ -8,7 +8,11 @@
 
 #define PERF_STAT_LIMIT (16 * MIB)
 
-/* Fills all of @side but its name. An error starts "line N: " if one line is to blame. */
-int parse_perf_stat(struct span text, struct compare_side *side, struct error *error);
+/*
+ * Fills all of @side but its name, and adds the file's other events to @counters. An error starts
+ * "line N: " if one line is to blame.
+ */
+int parse_perf_stat(struct span text, struct compare_side *side, struct counter_table *counters,
+		    struct error *error);
 
 #endif

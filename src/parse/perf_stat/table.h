@@ -97,7 +97,7 @@ int stat_table_add(struct stat_table *table, const struct stat_row *row, struct 
 /* One of perf's own ratios, of which a few are the only source of a figure. */
 void stat_table_add_metric(struct stat_table *table, struct span number, struct span label);
 int stat_table_finish(const struct stat_table *table, struct compare_side *side,
-		      struct error *error);
+		      struct counter_table *counters, struct error *error);
 
 int stat_refuse_second_run(struct error *error);
 int stat_refuse_cut_row(struct error *error);

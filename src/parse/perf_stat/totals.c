@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* From a full table of perf stat's rows to the figures of one side. */
-#include "model/compare/dead_counters.h"
 #include "parse/perf_stat/table.h"
 
 /* A misread unit is out by a thousand or more; perf's own rounding is never near this. */
@@ -112,8 +111,6 @@ static void set_counter(const struct stat_table *table, enum compare_counter id,
 		cell.value = value_missing(REASON_USER_ONLY);
 	side->user_only |= user_only && compare_counter_is_hardware((int)id);
 	set_figures(side, (int)id, &cell);
-	if (value_known(cell.value))
-		compare_counter_show((int)id);
 }
 
 /* A spreadsheet cuts pmu/terms/ at each comma, and saves the pieces with its own separator. */
@@ -130,7 +127,8 @@ static void mend_terms(char *name)
 }
 
 /* Gives an event a counter under the name in its row. */
-static void add_counter(struct compare_side *side, const struct stat_cell *cell, enum unit unit)
+static void add_counter(struct compare_side *side, struct counter_table *counters,
+			const struct stat_cell *cell, enum unit unit)
 {
 	char name[SIDE_NAME_SIZE];
 	int counter;
@@ -138,18 +136,19 @@ static void add_counter(struct compare_side *side, const struct stat_cell *cell,
 	span_copy(name, sizeof(name), cell->name);
 	if (stat_count_slashes(cell->name) == 2)
 		mend_terms(name);
-	counter = compare_counter_add(name, unit);
+	counter = counter_table_choose(counters, name, unit);
 	if (counter < 0)
 		side->events_left_out = true;
 	else
 		set_figures(side, counter, cell);
 }
 
-static void add_cells(struct compare_side *side, const struct stat_cell *cells, enum unit unit)
+static void add_cells(struct compare_side *side, struct counter_table *counters,
+		      const struct stat_cell *cells, enum unit unit)
 {
 	for (int pmu = 0; pmu < STAT_PMUS; pmu++)
 		if (cells[pmu].name.length)
-			add_counter(side, &cells[pmu], unit);
+			add_counter(side, counters, &cells[pmu], unit);
 }
 
 static bool has_scope(const struct stat_table *table, int id, enum stat_scope scope)
@@ -158,7 +157,8 @@ static bool has_scope(const struct stat_table *table, int id, enum stat_scope sc
 }
 
 /* The rows that no built-in counter shows by themselves, such as cycles:k beside cycles. */
-static void add_other_counters(const struct stat_table *table, struct compare_side *side)
+static void add_other_counters(const struct stat_table *table, struct compare_side *side,
+			       struct counter_table *counters)
 {
 	for (int id = 0; id < NR_COMPARE_COUNTERS; id++) {
 		/* With :u these two always read 0. */
@@ -166,14 +166,14 @@ static void add_other_counters(const struct stat_table *table, struct compare_si
 
 		if (!in_kernel &&
 		    (has_scope(table, id, SCOPE_ALL) || has_scope(table, id, SCOPE_KERNEL)))
-			add_cells(side, table->cells[id][SCOPE_USER], UNIT_COUNT);
-		add_cells(side, table->cells[id][SCOPE_KERNEL], UNIT_COUNT);
+			add_cells(side, counters, table->cells[id][SCOPE_USER], UNIT_COUNT);
+		add_cells(side, counters, table->cells[id][SCOPE_KERNEL], UNIT_COUNT);
 	}
 	for (int id = STAT_CPU_CLOCK; id < NR_STAT_EVENTS; id++)
 		if (id != STAT_ELAPSED)
-			add_cells(side, table->cells[id][SCOPE_ALL], UNIT_MILLISECONDS);
+			add_cells(side, counters, table->cells[id][SCOPE_ALL], UNIT_MILLISECONDS);
 	for (size_t i = 0; i < table->nr_others; i++)
-		add_counter(side, &table->others[i].cell, table->others[i].unit);
+		add_counter(side, counters, &table->others[i].cell, table->others[i].unit);
 	side->events_left_out |= table->too_many_others;
 }
 
@@ -202,13 +202,15 @@ static int set_elapsed(const struct stat_table *table, struct compare_side *side
 }
 
 int stat_table_finish(const struct stat_table *table, struct compare_side *side,
-		      struct error *error)
+		      struct counter_table *counters, struct error *error)
 {
 	compare_side_init(side, REASON_NOT_RECORDED);
 	side->nr_runs = table->nr_runs;
-	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++)
+	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++) {
 		set_counter(table, i, side);
-	add_other_counters(table, side);
+		counters->shown[i] |= value_known(side->counters[i]);
+	}
+	add_other_counters(table, side, counters);
 	/* Each type of core states its own shares of slots, without the means to weigh them. */
 	if (!(table->pmus_that_ran & (table->pmus_that_ran - 1)))
 		topdown_finish(&table->topdown, side);

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The part of a report that holds a comparison. */
+/*
+ * A comparison for programs. Its table has two documented shapes in JSON: "compare" lists the sides
+ * with their figures, while a diff lists the rows with an old and a new figure each.
+ */
+#include "model/compare/recorded.h"
+#include "model/compare/verdict.h"
 #include "report/walk/walk.h"
 #include "store/codec/codec.h"
 
@@ -23,33 +28,23 @@ static json_t *interval_of(const struct change *change)
 	return bounds ? bounds : json_null();
 }
 
-static void add_change(json_t *changes, const struct comparison *comparison, int side,
-		       const struct metric *figure)
-{
-	static const char *const words[] = {
-		[CHANGE_LOWER_BOUND] = "lower-bound", [CHANGE_BOTH_ZERO] = "unclear",
-		[CHANGE_TOO_EARLY] = "too-early",     [CHANGE_UNCLEAR] = "unclear",
-		[CHANGE_UNTESTED] = "untested",	      [CHANGE_CLEAR] = "clear"
-	};
-	const struct change change = comparison_change(comparison, side, figure);
-
-	if (change.finding != CHANGE_UNKNOWN)
-		json_object_set_new(
-			changes, figure->name,
-			json_pack("{so? so ss}", "ratio",
-				  value_known(change.ratio) ? json_real(change.ratio.number) : NULL,
-				  "ci95", interval_of(&change), "verdict", words[change.finding]));
-}
-
-static json_t *changes_of(const struct comparison *comparison, int side)
+static json_t *changes_of(const struct compare_table *table, int side)
 {
 	json_t *changes = json_object();
 
-	for (int i = 0; i < compare_nr_counters(); i++)
-		add_change(changes, comparison, side, &compare_counters[i]);
-	for (int i = 0; i < NR_COMPARE_METRICS; i++)
-		add_change(changes, comparison, side, &compare_metrics[i]);
-	add_change(changes, comparison, side, &compare_elapsed);
+	for (size_t i = 0; i < table->count && side < table->comparison->nr_sides; i++) {
+		const struct change *change = &table->rows[i].cells[side].change;
+		const struct value ratio_to_a = change->ratio;
+
+		if (change->verdict == CHANGE_UNAVAILABLE && ratio_to_a.why != REASON_LOWER_BOUND)
+			continue;
+		json_object_set_new(
+			changes, table->rows[i].name,
+			json_pack("{so? so ss}", "ratio",
+				  value_known(ratio_to_a) ? json_real(ratio_to_a.number) : NULL,
+				  "ci95", interval_of(change), "verdict",
+				  change_verdicts[change->verdict].name));
+	}
 	return changes;
 }
 
@@ -73,13 +68,18 @@ static void describe_side(const struct section *section, const struct compare_si
 		section_set(section, "runs", json_integer(side->nr_runs));
 }
 
-static void describe_coverage(const struct section *section, const struct compare_side *side)
+static void walk_counters(const struct section *section, const struct counter_table *counters,
+			  const struct compare_side *side)
 {
+	struct section part = section_counters(section, "counters");
 	json_t *coverage = json_object(), *lower_bounds = json_array();
 
-	for (int i = 0; i < compare_nr_counters(); i++) {
-		const char *name = compare_counters[i].name;
+	for (int i = 0; i < counter_table_size(counters); i++) {
+		const struct metric metric = counter_table_metric(counters, i);
+		const char *name = metric.name;
 
+		part.is_event = counters->shown[i];
+		section_metrics(&part, &metric, 1, side);
 		if (value_known(side->counters[i]) && value_known(side->coverage_pct[i]))
 			json_object_set_new(coverage, name,
 					    json_real(side->coverage_pct[i].number));
@@ -99,9 +99,10 @@ static void walk_ratio(const struct section *section, const struct change *chang
 	}
 }
 
-static void walk_side(const struct section *parent, const struct comparison *comparison, int index,
+static void walk_side(const struct section *parent, const struct compare_table *table, int index,
 		      const struct change *change)
 {
+	const struct comparison *comparison = table->comparison;
 	const struct compare_side *side = &comparison->sides[index];
 	struct section section = section_item(parent, "sides", SUBJECT_COMPARE), part;
 
@@ -110,12 +111,10 @@ static void walk_side(const struct section *parent, const struct comparison *com
 	if (side->pid)
 		section_label_number(&section, LABEL_PID, side->pid);
 	describe_side(&section, side);
-	section_metrics(&section, &compare_elapsed, 1, side);
+	section_metrics(&section, &compare_metrics[COMPARE_ELAPSED], 1, side);
 	part = section_object(&section, "metrics", SUBJECT_COMPARE);
-	section_metrics(&part, compare_metrics, NR_COMPARE_METRICS, side);
-	part = section_counters(&section, "counters");
-	section_metrics(&part, compare_counters, (size_t)compare_nr_counters(), side);
-	describe_coverage(&section, side);
+	section_metrics(&part, compare_metrics, COMPARE_ELAPSED, side);
+	walk_counters(&section, &comparison->counters, side);
 	if (index <= SIDE_B)
 		section_set(parent, side_keys[index], json_deep_copy(section.json.object));
 	else
@@ -124,47 +123,155 @@ static void walk_side(const struct section *parent, const struct comparison *com
 			UNIT_RATIO);
 	section_set(&section, "ci95", interval_of(change));
 	if (index != SIDE_A)
-		section_set(&section, "changes", changes_of(comparison, index));
+		section_set(&section, "changes", changes_of(table, index));
 }
 
-static void describe_verdict(const struct section *parent, const struct metric *figure,
-			     const struct verdict *verdict)
+static json_t *warnings_of(const struct verdict *verdict)
 {
-	const struct section section = section_object(parent, "verdict", SUBJECT_COMPARE);
 	json_t *warnings = json_array();
 
 	for (int i = 0; i < verdict->warnings.count; i++)
 		json_array_append_new(warnings, encode_text(verdict->warnings.texts[i]));
-	section_set(&section, "by", json_string(figure->name));
+	return warnings;
+}
+
+static void describe_verdict(const struct section *parent, const char *figure,
+			     const struct verdict *verdict)
+{
+	const struct section section = section_object(parent, "verdict", SUBJECT_COMPARE);
+
+	section_set(&section, "by", json_string(figure));
 	section_set(&section, "less_cpu",
 		    verdict->less_cpu == NO_SIDE ? json_null()
 						 : json_string(side_keys[verdict->less_cpu]));
 	section_set(&section, "ci95", interval_of(&verdict->changes[SIDE_B]));
 	section_set(&section, "sentence", encode_text(verdict->sentence));
 	section_set(&section, "caveat", encode_text(verdict->caveat));
-	section_set(&section, "warnings", warnings);
+	section_set(&section, "warnings", warnings_of(verdict));
 	section_set(&section, "missing", encode_text(verdict->missing));
 	json_add_figure(section.json, "ratio", verdict->changes[SIDE_B].ratio, UNIT_RATIO);
 }
 
-void walk_comparison(const struct section *root, const struct report *report)
+static void walk_sides(const struct section *root, const struct compare_table *table,
+		       const struct verdict *verdict)
 {
 	static const char *const kinds[] = {
 		[COMPARISON_LIVE] = "live", [COMPARISON_RUNS] = "runs", [COMPARISON_FILES] = "files"
 	};
-	const struct comparison *comparison = report->comparison;
+	const struct comparison *comparison = table->comparison;
 	struct section section = section_object(root, "compare", SUBJECT_COMPARE);
-	struct verdict verdict;
 
 	/* Where a name is missing for the machine too, the sides' own reason is the one to give. */
 	section.json.unavailable = json_object();
-	comparison_verdict(comparison, report->topology, &verdict);
 	section_set(&section, "kind", json_string(kinds[comparison->kind]));
-	walk_ratio(&section, &verdict.changes[SIDE_B], verdict.sentence);
+	walk_ratio(&section, &verdict->changes[SIDE_B], verdict->sentence);
 	section_list(&section, "sides");
 	for (int i = 0; i < comparison->nr_sides; i++)
-		walk_side(&section, comparison, i, &verdict.changes[i]);
-	section_set(&section, "changes", changes_of(comparison, SIDE_B));
-	describe_verdict(&section, verdict_figure(comparison), &verdict);
+		walk_side(&section, table, i, &verdict->changes[i]);
+	section_set(&section, "changes", changes_of(table, SIDE_B));
+	describe_verdict(&section, compare_table_cost(table)->name, verdict);
 	json_object_update_new(root->json.unavailable, section.json.unavailable);
+}
+
+static json_t *text_or_null(const char *text)
+{
+	return text[0] ? encode_text(text) : json_null();
+}
+
+static json_t *unix_time_of(const struct sample *sample)
+{
+	return sample->realtime_ns ? json_real(seconds(sample->realtime_ns)) : json_null();
+}
+
+static json_t *run_of(const struct recorded_run *run)
+{
+	const struct machine *machine = &run->machine;
+
+	return json_pack(
+		"{so so so so so so sf sI si so so}", "name", encode_text(run->name), "kernel",
+		text_or_null(machine->kernel), "kernel_build", text_or_null(machine->kernel_build),
+		"cpu_model", text_or_null(machine->cpu_model), "scheduler",
+		text_or_null(run->window.last->sched.ext.name), "command_line",
+		text_or_null(machine->command), "elapsed_s", seconds(run->window.elapsed_ns),
+		"intervals", (json_int_t)run->window.nr_polls, "nr_cpus", (int)run->window.nr_cpus,
+		"start_unix_s", unix_time_of(run->window.first), "unix_time_s",
+		unix_time_of(run->window.last));
+}
+
+/* The first run, with all of them under "runs". */
+static json_t *recordings_of(const struct compare_side *side)
+{
+	json_t *first = run_of(side->recordings), *list = json_array();
+
+	for (int i = 0; i < side->nr_runs; i++)
+		json_array_append_new(list, run_of(&side->recordings[i]));
+	json_object_set_new(first, "runs", list);
+	return first;
+}
+
+/* For the flat formats, the row's scope and name are labels. */
+static void walk_diff_row(const struct section *root, const char *list,
+			  const struct compare_row *row)
+{
+	static const struct metric rates[] = {
+		{ .name = "old_per_s", .unit = UNIT_RATE, .help = "the old side's rate" },
+		{ .name = "new_per_s", .unit = UNIT_RATE, .help = "the new side's rate" },
+	}, totals[] = {
+		{ .name = "old_per_run", .unit = UNIT_RATE, .help = "the old side's figure for one run" },
+		{ .name = "new_per_run", .unit = UNIT_RATE, .help = "the new side's figure for one run" },
+	}, change_pct = { .name = "change_pct", .unit = UNIT_PERCENT, .help = "new less old, over old" },
+	bounds[] = {
+		{ .name = "ci95_low_pct", .unit = UNIT_PERCENT, .help = "lower end of that change's 95% interval" },
+		{ .name = "ci95_high_pct", .unit = UNIT_PERCENT, .help = "upper end of that change's 95% interval" },
+	};
+	const struct change *change = &row->cells[SIDE_B].change;
+	const double ci95_pct[] = { 100 * (change->ci95[0] - 1), 100 * (change->ci95[1] - 1) };
+	struct section item = section_item(root, list, SUBJECT_COMPARE);
+
+	item.texts[LABEL_SCOPE] = row->scope.text;
+	item.texts[LABEL_NAME] = row->name;
+	section_set(&item, "scope", encode_text(row->scope.text));
+	section_set(&item, "name", json_string(row->name));
+	section_set(&item, "verdict", json_string(change_verdicts[change->verdict].name));
+	section_set(&item, "new", json_boolean(compare_row_is_new(row, SIDE_B)));
+	section_set(&item, "ci95_pct",
+		    change->has_ci95 ? json_pack("[ff]", ci95_pct[0], ci95_pct[1]) : json_null());
+	for (int side = SIDE_A; side <= SIDE_B && row->section != SECTION_WAITS; side++)
+		section_figure(&item, &rates[side], row->cells[side].per_second);
+	for (int side = SIDE_A; side <= SIDE_B; side++)
+		section_figure(&item, &totals[side], row->cells[side].per_run);
+	section_figure(&item, &change_pct, change_percent(change));
+	for (int end = 0; end < 2 && change->has_ci95; end++)
+		section_row(&item, &bounds[end], value_of(ci95_pct[end]), NULL);
+}
+
+static void walk_diff(const struct section *root, const struct compare_table *table,
+		      const struct verdict *verdict)
+{
+	static const char *const lists[NR_COMPARE_SECTIONS] = {
+		[SECTION_COST] = "diff_command",
+		[SECTION_WAITS] = "diff_latency",
+		[SECTION_COUNTERS] = "diff",
+	};
+	const struct comparison *comparison = table->comparison;
+
+	section_set(root, "old", recordings_of(&comparison->sides[SIDE_A]));
+	section_set(root, "new", recordings_of(&comparison->sides[SIDE_B]));
+	section_set(root, "diff_per", json_string(comparison->per_second ? "second" : "run"));
+	section_set(root, "diff_warnings", warnings_of(verdict));
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		section_list(root, lists[i]);
+	for (size_t i = 0; i < table->count; i++)
+		walk_diff_row(root, lists[table->rows[i].section], &table->rows[i]);
+}
+
+void walk_comparison(const struct section *root, const struct report *report)
+{
+	struct compare_table table;
+	struct verdict verdict;
+
+	compare_table_make(&table, report->comparison);
+	comparison_verdict(report->comparison, report->topology, &verdict);
+	(comparison_is_diff(report->comparison) ? walk_diff : walk_sides)(root, &table, &verdict);
+	compare_table_free(&table);
 }

@@ -119,6 +119,7 @@ void section_hand_over(const struct section *section, struct flat_figure figure)
 		return;
 	figure.kind = section->kind;
 	figure.raw = section->raw;
+	figure.is_event = section->is_event;
 	figure.minor = section->minor;
 	for (int label = 0; label < NR_LABELS; label++)
 		figure.labels[label] = section->numbers[label][0] ? section->numbers[label]

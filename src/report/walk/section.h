@@ -54,8 +54,9 @@ struct flat_figure {
 	const char *text;	   /* what a finding or a verdict says; may be NULL */
 	const char *text_label;	   /* if @text tells figures apart: the name of such a label */
 	const struct histogram *histogram; /* if there is one, @value is its count */
-	bool raw;   /* a counter's change over the window, where others are derived from those */
-	bool minor; /* past the bound on the number of series */
+	bool raw;      /* a counter's change over the window, where others are derived from those */
+	bool is_event; /* a perf event that was chosen by name */
+	bool minor;    /* past the bound on the number of series */
 };
 
 typedef void (*figure_fn)(void *context, const struct flat_figure *figure);
@@ -85,6 +86,7 @@ struct section {
 	void *context;
 	enum subject_kind kind;
 	bool raw;
+	bool is_event;
 	bool minor;
 	const char *texts[NR_LABELS];
 	char numbers[NR_LABELS][12]; /* the labels that have no text */

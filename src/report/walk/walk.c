@@ -16,8 +16,6 @@ static json_t *walk(const struct report *report, figure_fn visit, void *context)
 	walk_command(&root, report->window);
 	if (report->window)
 		walk_window(&root, report);
-	if (report->diff)
-		json_add_diff(root.json, report->diff);
 	walk_findings(&root, report->findings);
 	if (report->comparison)
 		walk_comparison(&root, report);

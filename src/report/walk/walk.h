@@ -24,6 +24,5 @@ void walk_scheduler(const struct section *root, const struct report *report);
 void walk_command(const struct section *root, const struct interval *window);
 void walk_findings(const struct section *root, const struct finding_log *log);
 void walk_comparison(const struct section *root, const struct report *report);
-void json_add_diff(struct json_target to, const struct diff *diff);
 
 #endif

@@ -39,15 +39,18 @@ static json_t *encode_count(const struct compare_count *count)
 }
 
 static void encode_events(json_t *object, const struct event_member *member,
-			  const struct compare_process *process)
+			  const struct compare_process *process,
+			  const struct counter_table *counters)
 {
 	json_t *events = json_object();
 
-	for (int i = 0; i < compare_nr_counters(); i++)
-		if (compare_counter_is_chosen(i) && compare_counters[i].unit == member->unit &&
+	for (int i = 0; i < counter_table_size(counters); i++) {
+		const struct metric metric = counter_table_metric(counters, i);
+
+		if (counters->chosen[i] && metric.unit == member->unit &&
 		    process->counts[i].raw.why != REASON_NOT_RECORDED)
-			json_object_set_new(events, compare_counters[i].name,
-					    encode_count(&process->counts[i]));
+			json_object_set_new(events, metric.name, encode_count(&process->counts[i]));
+	}
 	if (json_object_size(events))
 		json_object_set(object, member->key, events);
 	json_decref(events);
@@ -70,7 +73,8 @@ static enum reason why_if_absent(int counter, enum reason other_hardware)
 								      : REASON_NOT_RECORDED;
 }
 
-json_t *compare_encode_process(const struct compare_process *process)
+json_t *compare_encode_process(const struct compare_process *process,
+			       const struct counter_table *counters)
 {
 	/* No machine has every event, and those that it lacks mostly share a reason. */
 	const enum reason usual = process->counts[COMPARE_RECOVERY_SLOTS].raw.why;
@@ -105,8 +109,11 @@ json_t *compare_encode_process(const struct compare_process *process)
 	json_object_set_new(object, "counts", counts);
 	if (!process->waits.why)
 		json_object_set_new(object, "waits", encode_waits(&process->waits));
-	for (size_t i = 0; i < ARRAY_SIZE(event_members); i++)
-		encode_events(object, &event_members[i], process);
+	if (process->reference_ns[0])
+		json_object_set_new(object, "reference_ns",
+				    encode_row(process->reference_ns, NR_REFERENCE_TIMES));
+	for (size_t i = 0; counters && i < ARRAY_SIZE(event_members); i++)
+		encode_events(object, &event_members[i], process, counters);
 	return object;
 }
 
@@ -115,7 +122,7 @@ json_t *compare_encode(const struct compare_sample *sample)
 	json_t *object = json_object(), *more = json_array();
 
 	for (int i = 0; i < sample->nr_sides; i++) {
-		json_t *side = compare_encode_process(&sample->sides[i]);
+		json_t *side = compare_encode_process(&sample->sides[i], &sample->counters);
 
 		if (i <= SIDE_B)
 			json_object_set_new(object, side_keys[i], side);
@@ -161,7 +168,8 @@ static const json_t *member_object(struct decoder *decoder, const json_t *object
 }
 
 static void decode_events(struct decoder *decoder, const json_t *object,
-			  const struct event_member *member, struct compare_process *process)
+			  const struct event_member *member, struct compare_process *process,
+			  struct counter_table *counters)
 {
 	json_t *events = json_object_get(object, member->key), *row;
 	const char *name;
@@ -170,7 +178,7 @@ static void decode_events(struct decoder *decoder, const json_t *object,
 		decode_fail(decoder, member->key, "an object");
 	json_object_foreach(events, name, row)
 	{
-		const int counter = compare_counter_add(name, member->unit);
+		const int counter = counter_table_choose(counters, name, member->unit);
 
 		if (counter < 0)
 			decode_fail(decoder, member->key, "an object of at most 64 events");
@@ -191,7 +199,7 @@ static void decode_waits(struct decoder *decoder, const json_t *object, struct s
 }
 
 void compare_decode_process(struct decoder *decoder, const json_t *object,
-			    struct compare_process *process)
+			    struct compare_process *process, struct counter_table *counters)
 {
 	const json_t *counts = member_object(decoder, object, "counts");
 	const enum reason usual = decode_reason(decoder, object, "other_hardware");
@@ -222,8 +230,11 @@ void compare_decode_process(struct decoder *decoder, const json_t *object,
 	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
 		process->counts[i] = decode_count(decoder, counts, compare_counters[i].name,
 						  why_if_absent(i, usual));
-	for (size_t i = 0; i < ARRAY_SIZE(event_members); i++)
-		decode_events(decoder, object, &event_members[i], process);
+	if (decode_has(object, "reference_ns"))
+		decode_row(decoder, object, "reference_ns", process->reference_ns,
+			   NR_REFERENCE_TIMES, NR_REFERENCE_TIMES);
+	for (size_t i = 0; counters && i < ARRAY_SIZE(event_members); i++)
+		decode_events(decoder, object, &event_members[i], process, counters);
 }
 
 struct compare_sample *compare_decode(struct decoder *decoder, const json_t *object)
@@ -235,6 +246,6 @@ struct compare_sample *compare_decode(struct decoder *decoder, const json_t *obj
 		compare_decode_process(decoder,
 				       i <= SIDE_B ? member_object(decoder, object, side_keys[i])
 						   : json_array_get(more, (size_t)i - 2),
-				       &sample->sides[i]);
+				       &sample->sides[i], &sample->counters);
 	return sample;
 }

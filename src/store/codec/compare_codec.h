@@ -10,9 +10,13 @@ json_t *compare_encode(const struct compare_sample *sample);
 /* @object is what compare_encode() gave. The caller frees the result, even after a failure. */
 struct compare_sample *compare_decode(struct decoder *decoder, const json_t *object);
 
-/* One side, or one run of a command. */
-json_t *compare_encode_process(const struct compare_process *process);
+/*
+ * One side, or one run of a command. Events are stored by name: @counters gives the names, and
+ * decoding adds to it. It may be NULL where there can be no events but the built-in ones.
+ */
+json_t *compare_encode_process(const struct compare_process *process,
+			       const struct counter_table *counters);
 void compare_decode_process(struct decoder *decoder, const json_t *object,
-			    struct compare_process *process);
+			    struct compare_process *process, struct counter_table *counters);
 
 #endif

@@ -1,29 +1,39 @@
 // SPDX-License-Identifier: MIT
 #include "store/import/compare_files.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
 #include "parse/perf_stat/perf_stat.h"
+#include "store/input.h"
 #include "store/saved_runs.h"
 
-#define READ_SIZE (64 * KIB)
+/* Saved runs name their format within this many bytes. */
+#define HEAD_SIZE 256
 
-/* Stops once past the limit, for the parser to refuse. */
-static int read_stream(FILE *file, struct buffer *text)
+/* Reads up to one byte more than @limit, so that the parser can refuse a longer file. */
+static int read_start(struct input *input, size_t limit, struct buffer *text, struct error *error)
 {
-	size_t got, limit = PERF_STAT_LIMIT;
+	return input_await(input, limit, error) ? -1 : input_read(input, 0, limit + 1, text, error);
+}
 
-	do {
-		got = fread(buffer_reserve(text, READ_SIZE), 1, READ_SIZE, file);
-		buffer_commit(text, got);
-		if (text->length > limit && saved_runs_recognise(span_of_buffer(text)))
-			limit = SAVED_RUNS_LIMIT;
-	} while (got && text->length <= limit);
-	return ferror(file) ? -1 : 0;
+bool compare_file_has_runs(const char *path)
+{
+	struct buffer head = { 0 };
+	struct error ignored;
+	struct input input;
+	struct stat status;
+	bool result;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode) || input_open(&input, path, &ignored))
+		return false;
+	result = !read_start(&input, HEAD_SIZE, &head, &ignored) &&
+		 saved_runs_recognise(span_of_buffer(&head));
+	input_close(&input);
+	buffer_free(&head);
+	return result;
 }
 
 static int add_sides(struct span text, const char *name, struct comparison *comparison,
@@ -37,7 +47,7 @@ static int add_sides(struct span text, const char *name, struct comparison *comp
 	if (comparison_add_side(comparison, name, session) < 0)
 		return error_set(error, "it makes more than %d sides", MAX_SIDES);
 	side = &comparison->sides[comparison->nr_sides - 1];
-	if (parse_perf_stat(text, side, error))
+	if (parse_perf_stat(text, side, &comparison->counters, error))
 		return -1;
 	TEXT_COPY(side->name, name);
 	side->session = session;
@@ -46,20 +56,19 @@ static int add_sides(struct span text, const char *name, struct comparison *comp
 
 int compare_add_file(struct comparison *comparison, const char *path, struct error *error)
 {
-	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	const char *name = file == stdin ? "standard input" : path;
 	struct buffer text = { 0 };
-	int result = 0;
+	struct input input;
+	int result;
 
-	if (!file)
-		return error_errno(error, "cannot open %s", path);
-	if (read_stream(file, &text))
-		result = error_errno(error, "cannot read %s", name);
-	else if (add_sides(span_of_buffer(&text), name, comparison, error))
-		result = error_prefix(error, "%s", name);
+	if (input_open(&input, path, error))
+		return -1;
+	result = read_start(&input, PERF_STAT_LIMIT, &text, error);
+	if (!result && saved_runs_recognise(span_of_buffer(&text)))
+		result = read_start(&input, SAVED_RUNS_LIMIT, &text, error);
+	if (!result && add_sides(span_of_buffer(&text), input.name, comparison, error))
+		result = error_prefix(error, "%s", input.name);
 	buffer_free(&text);
-	if (file != stdin)
-		fclose(file);
+	input_close(&input);
 	return result;
 }
 
@@ -70,7 +79,7 @@ struct comparison *compare_files(const char *const *paths, int count, struct err
 
 	for (int i = 0; i < count && !result; i++)
 		result = compare_add_file(comparison, paths[i], error);
-	if (!result && comparison->nr_sides < 2)
+	if (!result && comparison->nr_sides == 1 && !comparison->histories[SIDE_A].nr_runs)
 		result = error_set(error,
 				   "%s holds only one side; give another file to compare it with",
 				   paths[0]);

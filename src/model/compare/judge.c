@@ -1,0 +1,376 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The judge: whether a side's figure differs from A's by more than noise, and whether it breaks a
+ * limit. It is the same for every kind of comparison.
+ *
+ * Noise is the scatter of a side's runs, or of a running workload's intervals. Sides that were
+ * measured together or by turns are tested in pairs, so that what both felt cancels. Others get
+ * Welch's test. The 95% interval of the ratio is then widened for what the scatter cannot show:
+ * the width of a histogram's buckets, and the drift of the machine since a baseline was saved.
+ * Intervals are symmetric in the logarithm, so that swapping two sides cannot change a verdict.
+ */
+#include <math.h>
+
+#include "base/memory.h"
+#include "model/compare/table.h"
+
+/* Counts this small differ by a third from chance alone. */
+#define FEW_EVENTS 30
+/* In the ranking, a change weighs half its size at this many events, and all of it at many more. */
+#define HALF_WEIGHT_EVENTS 200
+/* Two means that differ by less than this share differ only by rounding. */
+#define ROUNDING 1e-9
+#define NORMAL_Z95 1.96
+/* Unless this many waits lie above a percentile, its interval would end beyond the longest. */
+#define LEAST_WAITS_ABOVE 4
+
+const struct verdict_word change_verdicts[NR_CHANGE_VERDICTS] = {
+	[CHANGE_REAL] = { "real", "the change is more than the noise" },
+	[CHANGE_UNTESTED] = { "untested", "the noise is unknown, so the change may be chance" },
+	[CHANGE_UNCLEAR] = { "unclear",
+			     "not shown to differ by 1% or more, which is not to say equal" },
+	[CHANGE_FEW_EVENTS] = { "few-events", "both sides have under 30 events" },
+	[CHANGE_SAME] = { "same", "the figures are equal" },
+	[CHANGE_UNAVAILABLE] = { "unavailable", "a side lacks the figure, or has a lower bound" },
+};
+
+/*
+ * How many waits fall short of the true percentile is binomial. So its 95% interval lies between
+ * two ranks, whatever the distribution, and the distance between those gives its error.
+ */
+void compare_cell_set_waits(struct compare_cell *cell, const struct histogram *waits,
+			    double quantile)
+{
+	const double reach =
+		NORMAL_Z95 * sqrt(quantile * (1 - quantile) / fmax((double)waits->count, 1));
+	const double high_ns = (double)histogram_percentile_ns(waits, fmin(quantile + reach, 1));
+	const double low_ns = (double)histogram_percentile_ns(waits, fmax(quantile - reach, 0));
+
+	cell->events = (double)waits->count;
+	cell->rank_error = log((1 + high_ns) / (1 + low_ns)) / (2 * NORMAL_Z95);
+}
+
+/* The half-width of the interval of @ratio, in the logarithm. */
+static double reach_of(struct estimate ratio, int nr_tests)
+{
+	return student_t95(ratio.degrees_of_freedom, nr_tests) * ratio.standard_error / ratio.mean;
+}
+
+/*
+ * A command is some mix of computing, waiting for memory and calling the kernel, and we do not
+ * know which. So the part of the reference work that drifted furthest stands for the machine.
+ */
+struct drift comparison_drift(const struct comparison *comparison, int side, enum row_drift of)
+{
+	const struct compare_history *a = &comparison->histories[SIDE_A];
+	const struct compare_history *b = &comparison->histories[side];
+	const int nr_parts = of == DRIFTS_WITH_LOAD ? NR_REFERENCE_TIMES : REFERENCE_ELAPSED;
+	struct drift worst = { DRIFT_MEASURED, 1, 0 };
+
+	if (of == DRIFTS_NOT || (!a->nr_runs && !b->nr_runs) ||
+	    comparison->sides[SIDE_A].session == comparison->sides[side].session)
+		return (struct drift){ DRIFT_CANCELS, 1, 0 };
+	for (int part = 0; part < nr_parts; part++) {
+		const struct estimate ratio = estimates_ratio(series_estimate(&a->reference[part]),
+							      series_estimate(&b->reference[part]));
+
+		if (!ratio.known || ratio.mean <= 0)
+			return (struct drift){ DRIFT_UNKNOWN, 1, 0 };
+		if (fabs(log(ratio.mean)) + reach_of(ratio, 1) >
+		    fabs(log(worst.slowdown)) + worst.reach)
+			worst = (struct drift){ DRIFT_MEASURED, ratio.mean, reach_of(ratio, 1) };
+	}
+	return worst;
+}
+
+/* The two means of one figure, and their ratio. */
+struct evidence {
+	struct estimate a, b, ratio;
+};
+
+/*
+ * Two or three runs can agree by luck, and Welch's test then trusts their mean far too much. So
+ * the side with fewer runs is taken to scatter at least as much as the other.
+ */
+static struct estimate at_least_as_noisy(struct estimate ours, struct estimate theirs)
+{
+	const double runs = ours.degrees_of_freedom + 1, their_runs = theirs.degrees_of_freedom + 1;
+
+	if (runs < their_runs && theirs.mean > 0)
+		ours.standard_error =
+			fmax(ours.standard_error, theirs.standard_error * ours.mean / theirs.mean *
+							  sqrt(their_runs / runs));
+	return ours;
+}
+
+/*
+ * A percentile is of all the waits together, and is not the mean of each run's. The scatter of
+ * those gives only its relative error, which is never less than that of its rank.
+ */
+static void centre_on(struct estimate *estimate, double percentile, double rank_error)
+{
+	const double share = estimate->mean > 0 ? estimate->standard_error / estimate->mean : 0;
+
+	estimate->mean = percentile;
+	estimate->standard_error = percentile * fmax(share, rank_error);
+}
+
+static struct evidence gather(const struct comparison *comparison, const struct compare_row *row,
+			      int side)
+{
+	const struct compare_cell *a = &row->cells[SIDE_A], *b = &row->cells[side];
+	struct evidence evidence = { .a = a->mean, .b = b->mean };
+
+	if (comparison->sides[SIDE_A].session == comparison->sides[side].session && a->series &&
+	    b->series && a->series->nr_terms == b->series->nr_terms) {
+		evidence.ratio = series_ratio(a->series, b->series);
+	} else {
+		evidence.a = at_least_as_noisy(a->mean, b->mean);
+		evidence.b = at_least_as_noisy(b->mean, a->mean);
+		evidence.ratio = estimates_ratio(evidence.a, evidence.b);
+	}
+	if (row->quantile > 0) {
+		centre_on(&evidence.a, a->value.number, a->rank_error);
+		centre_on(&evidence.b, b->value.number, b->rank_error);
+		centre_on(&evidence.ratio, value_or(value_ratio(b->value, a->value), 0),
+			  hypot(a->rank_error, b->rank_error));
+	}
+	return evidence;
+}
+
+static const char *why_no_noise(const struct comparison *comparison, const struct compare_row *row,
+				int side, const struct evidence *evidence)
+{
+	static const char *const too_few[] = {
+		[COMPARISON_LIVE] = "there are too few intervals; give -n 5 or more",
+		[COMPARISON_RUNS] = "the noise of a single run is unknown; give --runs 2 or more",
+		[COMPARISON_FILES] =
+			"its noise is unknown; save several runs, or the text of perf stat -r",
+		[COMPARISON_RECORDINGS] =
+			"the noise of a single run is unknown; give several a side, with --vs",
+	};
+	const double waits = fmin(row->cells[SIDE_A].events, row->cells[side].events);
+
+	if (row->quantile == 1)
+		return "a maximum has no interval; try the p99";
+	if (row->quantile > 0 && waits * (1 - row->quantile) < LEAST_WAITS_ABOVE)
+		return "a p99 has no interval under 400 waits a side, nor a p99.9 under 4000; measure for longer";
+	return evidence->a.known && evidence->b.known ? NULL : too_few[comparison->kind];
+}
+
+static void set_interval(struct change *change, struct estimate ratio,
+			 const struct compare_row *row, struct drift drift, int nr_tests)
+{
+	/* A percentile is the middle of a bucket, so runs can agree to the digit and still be off.
+	 */
+	const double rounding = row->quantile > 0 ? log1p(1.0 / BUCKETS_PER_DOUBLING) : 0;
+	double factor;
+
+	if (!ratio.known || ratio.mean <= 0)
+		return;
+	factor = exp(hypot(reach_of(ratio, nr_tests), drift.reach) + fabs(log(drift.slowdown)) +
+		     rounding);
+	change->has_ci95 = isfinite(ratio.mean * factor);
+	change->ci95[0] = ratio.mean / factor;
+	change->ci95[1] = ratio.mean * factor;
+}
+
+/* Whether the whole interval lies above @factor, or below its inverse. */
+static bool is_beyond(const struct change *change, double factor)
+{
+	return change->ci95[0] > factor + ROUNDING || change->ci95[1] < 1 / factor - ROUNDING;
+}
+
+static enum change_verdict weigh(const struct change *change, const struct evidence *evidence,
+				 int nr_tests)
+{
+	if (change->why_no_noise)
+		return CHANGE_UNTESTED;
+	if (fabs(evidence->b.mean - evidence->a.mean) < LEAST_CHANGE * evidence->a.mean)
+		return CHANGE_UNCLEAR;
+	/* If either mean is 0, there is no ratio to test. */
+	if (!change->has_ci95)
+		return estimates_differ(evidence->a, evidence->b, nr_tests) ? CHANGE_REAL
+									    : CHANGE_UNCLEAR;
+	if (!is_beyond(change, 1))
+		return CHANGE_UNCLEAR;
+	return change->may_be_machine_drift && !is_beyond(change, MOST_DRIFT) ? CHANGE_UNTESTED
+									      : CHANGE_REAL;
+}
+
+static bool are_equal(double a, double b)
+{
+	return fabs(a - b) <= ROUNDING * fabs(a);
+}
+
+static enum reason why_unavailable(const struct compare_row *row, int side)
+{
+	const struct compare_cell *a = &row->cells[SIDE_A], *b = &row->cells[side];
+
+	if (row->is_context)
+		return REASON_NOT_RECORDED;
+	if (a->value.why || b->value.why)
+		return a->value.why ? a->value.why : b->value.why;
+	return a->lower_bound || b->lower_bound ? REASON_LOWER_BOUND : REASON_NONE;
+}
+
+/* The verdict, if it takes no test; otherwise CHANGE_UNTESTED. */
+static enum change_verdict at_first_sight(const struct compare_row *row, int side)
+{
+	const struct compare_cell *a = &row->cells[SIDE_A], *b = &row->cells[side];
+
+	if (why_unavailable(row, side))
+		return CHANGE_UNAVAILABLE;
+	if (are_equal(a->value.number, b->value.number) &&
+	    (row->quantile > 0 || are_equal(a->mean.mean, b->mean.mean)))
+		return CHANGE_SAME;
+	return fmax(a->events, b->events) < FEW_EVENTS ? CHANGE_FEW_EVENTS : CHANGE_UNTESTED;
+}
+
+/* Running workloads go by their rates while all of them ran, and not by their totals. */
+static struct value ratio_of(const struct comparison *comparison, const struct compare_cell *a,
+			     const struct compare_cell *b, const struct evidence *evidence)
+{
+	if (evidence->a.mean > 0)
+		return value_estimate(are_equal(1, evidence->ratio.mean) ? 1 : evidence->ratio.mean,
+				      a->value.estimate || b->value.estimate);
+	if (evidence->a.known)
+		return value_missing(REASON_NO_EVENTS);
+	return comparison->any_exited ? value_missing(REASON_EXITED)
+				      : value_ratio(b->value, a->value);
+}
+
+static struct change judge(const struct comparison *comparison, const struct compare_row *row,
+			   int side, int nr_tests)
+{
+	const struct compare_cell *a = &row->cells[SIDE_A], *b = &row->cells[side];
+	struct change change = { .verdict = at_first_sight(row, side) };
+	struct evidence evidence;
+	struct drift drift;
+
+	if (change.verdict == CHANGE_UNAVAILABLE) {
+		change.ratio = value_missing(why_unavailable(row, side));
+		return change;
+	}
+	evidence = gather(comparison, row, side);
+	drift = comparison_drift(comparison, side, row->drift);
+	change.ratio = ratio_of(comparison, a, b, &evidence);
+	change.why_no_noise = why_no_noise(comparison, row, side, &evidence);
+	change.may_be_machine_drift = drift.kind == DRIFT_UNKNOWN;
+	if (!change.why_no_noise && change.verdict != CHANGE_FEW_EVENTS)
+		set_interval(&change, evidence.ratio, row, drift, nr_tests);
+	if (change.verdict == CHANGE_UNTESTED)
+		change.verdict = weigh(&change, &evidence, nr_tests);
+	return change;
+}
+
+void compare_row_judge(struct compare_row *row, const struct comparison *comparison, int nr_rows)
+{
+	for (int side = SIDE_B; side < comparison->nr_sides; side++)
+		row->cells[side].change =
+			judge(comparison, row, side, nr_rows * (comparison->nr_sides - 1));
+}
+
+static double size_of_change(const struct compare_row *row)
+{
+	const struct compare_cell *a = &row->cells[SIDE_A], *b = &row->cells[SIDE_B];
+
+	if (b->change.verdict >= CHANGE_SAME)
+		return 0;
+	return row->weight * fabs(b->value.number - a->value.number) /
+	       (b->value.number + a->value.number) /
+	       (1 + HALF_WEIGHT_EVENTS / (a->events + b->events));
+}
+
+static int in_order_shown(const void *left, const void *right)
+{
+	const struct compare_row *a = left, *b = right;
+	int order = ORDER(a->section, b->section);
+
+	if (!order && a->section == SECTION_COUNTERS)
+		order = ORDER(a->cells[SIDE_B].change.verdict, b->cells[SIDE_B].change.verdict);
+	if (!order && a->section == SECTION_COUNTERS)
+		order = ORDER(size_of_change(b), size_of_change(a));
+	return order ? order : ORDER(a->serial, b->serial);
+}
+
+/*
+ * A table of ranked rows is a search for whatever changed, and among a hundred rows some would by
+ * chance. Its intervals must therefore hold all together. Each section gets an equal share of the
+ * 5%, so that the few rows on the command weigh as much as all the counters. In any other table
+ * the reader knows which row to look at, and each row is tested by itself.
+ */
+void compare_table_judge(struct compare_table *table)
+{
+	int nr_tested[NR_COMPARE_SECTIONS] = { 0 }, nr_sections = 0;
+	bool is_search = false;
+
+	for (size_t i = 0; i < table->count; i++) {
+		struct compare_row *row = &table->rows[i];
+
+		row->serial = i;
+		is_search |= row->section == SECTION_COUNTERS;
+		if (row->quantile < 1 && at_first_sight(row, SIDE_B) == CHANGE_UNTESTED)
+			nr_sections += !nr_tested[row->section]++;
+	}
+	for (struct compare_row *row = table->rows; row < ARRAY_END(table->rows, table->count);
+	     row++)
+		compare_row_judge(row, table->comparison,
+				  is_search ? nr_sections * nr_tested[row->section] : 1);
+	if (is_search)
+		ARRAY_SORT(table->rows, table->count, in_order_shown);
+}
+
+static const char *why_untestable(const struct comparison *comparison, int side,
+				  const struct change *change)
+{
+	const struct compare_side *a = &comparison->sides[SIDE_A], *b = &comparison->sides[side];
+
+	if (a->died || b->died)
+		return a->died ? "A died during the comparison" : "it died during the comparison";
+	if (a->left_running || b->left_running)
+		return "a command left processes running that did not end";
+	if (compare_children_do_the_work(a) || compare_children_do_the_work(b))
+		return "children do the work, and a PID leaves them out; give tree:PID";
+	if (change->verdict == CHANGE_UNAVAILABLE)
+		return reasons[change->ratio.why].sentence;
+	return change->why_no_noise;
+}
+
+static bool is_worse_by(const struct compare_row *row, const struct change *change, double pct,
+			double allowance)
+{
+	return row->more_is_better ? change->ci95[1] * allowance < 1 - pct / 100
+				   : change->ci95[0] / allowance > 1 + pct / 100;
+}
+
+enum limit_result limit_check(const struct comparison *comparison, const struct compare_row *row,
+			      int side, double pct, struct error *why)
+{
+	const struct change *change = &row->cells[side].change;
+	const char *const a = side_label(comparison, SIDE_A), *b = side_label(comparison, side);
+	const char *cause = why_untestable(comparison, side, change);
+
+	if (!cause && change->has_ci95 && change->may_be_machine_drift &&
+	    is_worse_by(row, change, pct, 1) && !is_worse_by(row, change, pct, MOST_DRIFT))
+		cause = "it is over the limit, but the saved runs have no measure of the machine's speed, which may have changed; save them again with --compare-run --snapshot";
+	if (cause) {
+		error_set(why, "%s's %s cannot be tested: %s", b, row->name, cause);
+		return LIMIT_UNTESTABLE;
+	}
+	if (change->has_ci95) {
+		error_set(
+			why,
+			"%s's %s is %+.1f%% against %s's (95%% interval %+.1f%% to %+.1f%%), which is worse than the %g%% allowed",
+			b, row->name, 100 * (change->ratio.number - 1), a,
+			100 * (change->ci95[0] - 1), 100 * (change->ci95[1] - 1), pct);
+		return is_worse_by(row, change, pct, 1) ? LIMIT_BROKEN : LIMIT_KEPT;
+	}
+	/* One of the two is 0: A, if there is no ratio. */
+	error_set(why, "%s's %s is %s, and %s's is %s", b, row->name,
+		  format_value(row->cells[side].value, row->unit).text, a,
+		  format_value(row->cells[SIDE_A].value, row->unit).text);
+	return change->verdict == CHANGE_REAL && row->more_is_better == value_known(change->ratio)
+		       ? LIMIT_BROKEN
+		       : LIMIT_KEPT;
+}

@@ -1,0 +1,447 @@
+// SPDX-License-Identifier: MIT
+#include "model/compare/recorded.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/command/command_usage.h"
+#include "model/compare/table.h"
+#include "model/latency/latency_metrics.h"
+#include "model/metrics/cpu_metrics.h"
+#include "model/metrics/domain_metrics.h"
+#include "model/metrics/task_metrics.h"
+#include "model/sample/domain_names.h"
+
+/* One balance can add any amount of imbalance, so amounts rank below counts that changed as much.
+ */
+#define AMOUNT_WEIGHT 0.25
+
+void recorded_run_add(struct recorded_run *run, const struct interval *interval)
+{
+	run->machine = *interval->machine;
+	interval_add(&run->window, interval);
+	run->window.machine = &run->machine;
+}
+
+void recorded_run_free(struct recorded_run *run)
+{
+	summary_free(&run->summary);
+	interval_free(&run->window);
+	finding_log_free(&run->findings);
+}
+
+/* Copies of one run agree perfectly, and would make any difference look real. */
+static bool are_copies(const struct recorded_run *a, const struct recorded_run *b)
+{
+	const struct sample *ours = a->window.last, *theirs = b->window.last;
+
+	if (a->machine.raw_dumps)
+		return !strcmp(a->name, b->name);
+	return ours->monotonic_ns == theirs->monotonic_ns &&
+	       !strcmp(ours->boot_id, theirs->boot_id);
+}
+
+static bool is_whole_command(const struct recorded_run *run)
+{
+	struct command_usage usage;
+
+	return command_usage_make(&usage, &run->window) && !usage.from->elapsed_ns &&
+	       usage.to->ended;
+}
+
+struct comparison *comparison_of_recordings(struct recorded_run *runs, size_t nr_old, size_t count,
+					    const struct selection *selection,
+					    enum compare_basis basis)
+{
+	struct comparison *comparison = comparison_new(COMPARISON_RECORDINGS, 2);
+
+	comparison->whole_commands = true;
+	for (size_t i = 0; i < count; i++) {
+		summary_make(&runs[i].summary, &runs[i].window);
+		comparison->whole_commands &= is_whole_command(&runs[i]);
+		for (size_t k = i < nr_old ? 0 : nr_old; k < i; k++)
+			if (are_copies(&runs[k], &runs[i]))
+				runs[i].copy_of = &runs[k];
+	}
+	comparison->per_second = basis ? basis == BASIS_PER_SECOND : !comparison->whole_commands;
+	comparison->selection = selection;
+	comparison->sides[SIDE_A].recordings = runs;
+	comparison->sides[SIDE_A].nr_runs = (int)nr_old;
+	comparison->sides[SIDE_B].recordings = runs + nr_old;
+	comparison->sides[SIDE_B].nr_runs = (int)(count - nr_old);
+	return comparison;
+}
+
+/* What one run has of one row. */
+struct run_figure {
+	struct value per_second, per_run;
+	double events;
+};
+
+/* Says where each run's figure for a row comes from. */
+struct row_source {
+	struct run_figure (*of_run)(const struct row_source *source, const struct recorded_run *run,
+				    int side);
+	const struct metric *metric;
+	double scale;
+	bool is_count;
+	const struct level *levels[2]; /* each side's, in its first run; NULL if that has none */
+	const struct selection *selection; /* for waits */
+};
+
+/* A mean is missing if any run lacks the figure. */
+static void add_to_mean(struct value *mean, struct series *series, struct value figure)
+{
+	series->independent = true;
+	series_add(series, figure.number, 1);
+	if (value_known(*mean))
+		*mean = value_known(figure) ? value_estimate(series_estimate(series).mean,
+							     mean->estimate || figure.estimate)
+					    : figure;
+}
+
+/* Every run weighs the same, whatever its length. */
+static struct compare_cell cell_of(const struct comparison *comparison, int index,
+				   const struct row_source *source, bool per_second)
+{
+	const struct compare_side *side = &comparison->sides[index];
+	struct series rates = { 0 }, totals = { 0 };
+	struct compare_cell cell = { 0 };
+
+	for (int i = 0; i < side->nr_runs; i++) {
+		const struct run_figure figure =
+			source->of_run(source, &side->recordings[i], index);
+
+		if (side->recordings[i].copy_of)
+			continue;
+		add_to_mean(&cell.per_second, &rates, figure.per_second);
+		add_to_mean(&cell.per_run, &totals, figure.per_run);
+		cell.events += figure.events;
+	}
+	cell.value = per_second ? cell.per_second : cell.per_run;
+	cell.mean = series_estimate(per_second ? &rates : &totals);
+	/* A few runs can count nearly the same by luck, so a count has at least Poisson's error. */
+	if (source->is_count && cell.events > 0)
+		cell.mean.standard_error =
+			fmax(cell.mean.standard_error, cell.mean.mean / sqrt(cell.events));
+	return cell;
+}
+
+/* Counters go by their names, which are the kernel's, and on the comparison's basis. */
+static struct compare_row *add_row(struct compare_table *table, enum compare_section section,
+				   const char *scope, struct row_source source)
+{
+	const struct comparison *comparison = table->comparison;
+	const struct metric *metric = source.metric;
+	const bool is_counter = section == SECTION_COUNTERS;
+	struct compare_row *row = ARRAY_APPEND(table->rows, table->count);
+
+	*row = (struct compare_row){ .name = metric->name,
+				     .heading = is_counter ? metric->name : metric->heading,
+				     .help = metric->help,
+				     .unit = is_counter ? UNIT_RATE : metric->unit,
+				     .section = section,
+				     .is_expected = true,
+				     .weight = 1 };
+	TEXT_COPY(row->scope.text, scope);
+	for (int side = 0; side < comparison->nr_sides; side++)
+		row->cells[side] =
+			cell_of(comparison, side, &source, is_counter && comparison->per_second);
+	return row;
+}
+
+static struct run_figure of_rate(const struct recorded_run *run, struct value rate, double events)
+{
+	return (struct run_figure){ rate, value_scale(rate, seconds(run->window.elapsed_ns)),
+				    events };
+}
+
+static struct run_figure command_figure(const struct row_source *source,
+					const struct recorded_run *run, int side)
+{
+	struct command_usage usage;
+	struct value total;
+
+	(void)side;
+	command_usage_make(&usage, &run->window);
+	total = metric_value(source->metric, &usage);
+	/* The children that a lower bound leaves out may be all of the difference. */
+	if (source->metric != &command_metrics[COMMAND_ELAPSED] && usage.to->run_is_lower_bound)
+		total = value_missing(REASON_LOWER_BOUND);
+	return (struct run_figure){ value_ratio(total, usage.figures[COMMAND_ELAPSED]), total,
+				    INFINITY };
+}
+
+/* Adds the run's waits to @total: those of the tasks that are named, or else all. */
+static void add_waits(struct latency *total, const struct recorded_run *run,
+		      const struct selection *selection)
+{
+	const struct task_table *tasks = &run->window.tasks;
+
+	if (selection_names_tasks(selection)) {
+		for (size_t i = 0; i < tasks->nr_tasks; i++)
+			latency_merge(total, tasks->tasks[i].latency);
+	} else {
+		struct latency all = latency_of_machine(&run->window);
+
+		latency_merge(total, &all);
+		latency_free(&all);
+	}
+}
+
+static struct value wait_figure(const struct recorded_run *run, const struct latency *latency,
+				const struct metric *metric)
+{
+	return metric_value(metric,
+			    &(struct latency_subject){ &run->window, latency_summarize(latency) });
+}
+
+static struct run_figure percentile_of_run(const struct row_source *source,
+					   const struct recorded_run *run, int side)
+{
+	struct run_figure figure = { .per_second = value_missing(REASON_UNSUPPORTED) };
+	struct latency latency = { 0 };
+
+	(void)side;
+	add_waits(&latency, run, source->selection);
+	figure.per_run = wait_figure(run, &latency, source->metric);
+	latency_free(&latency);
+	return figure;
+}
+
+/* Each run's own percentile gives the noise. The figure is that of all the side's waits. */
+static void add_percentile(struct compare_table *table, enum latency_metric id, double quantile)
+{
+	const struct comparison *comparison = table->comparison;
+	struct compare_row *row =
+		add_row(table, SECTION_WAITS, "waits",
+			(struct row_source){ percentile_of_run, &latency_metrics[id],
+					     .selection = comparison->selection });
+
+	row->quantile = quantile;
+	for (int index = 0; index < comparison->nr_sides; index++) {
+		const struct compare_side *side = &comparison->sides[index];
+		struct compare_cell *cell = &row->cells[index];
+		struct latency all = { 0 };
+
+		for (int i = 0; i < side->nr_runs; i++)
+			if (!side->recordings[i].copy_of)
+				add_waits(&all, &side->recordings[i], comparison->selection);
+		cell->value.number =
+			wait_figure(side->recordings, &all, &latency_metrics[id]).number;
+		cell->per_run = cell->value;
+		compare_cell_set_waits(cell, &all.waits, quantile);
+		latency_free(&all);
+	}
+}
+
+static bool any_timed_waits(const struct compare_side *side)
+{
+	for (int i = 0; i < side->nr_runs; i++)
+		if (!latency_why_missing(&side->recordings[i].window))
+			return true;
+	return false;
+}
+
+/*
+ * The sum over the tasks that are named. Where tasks are born, others may have come and gone
+ * between two polls, so the sum is then an estimate. A task takes most of its counters with it when
+ * it exits. If such tasks did much of the work, the sum is no figure to compare.
+ */
+static struct run_figure tasks_figure(const struct row_source *source,
+				      const struct recorded_run *run, int side)
+{
+	const struct interval *window = &run->window;
+	const bool lost_at_exit = source->is_count && source->metric->argument != THREAD_TIMESLICES;
+	struct value sum = value_estimate(0, interval_why_tasks_missed(window) != REASON_NONE);
+	enum reason why = REASON_LOWER_BOUND;
+	double all_ns = 0, uncounted_ns = 0;
+
+	(void)side;
+	for (size_t i = 0; i < window->tasks.nr_tasks; i++) {
+		const struct task_row task = { .interval = window, .task = window->tasks.tasks[i] };
+		const struct value value = metric_value(source->metric, &task);
+		const double run_ns = (double)task.task.counters[THREAD_RUN_NS];
+
+		sum.number += value_or(value, 0);
+		sum.estimate |= value.estimate || value.why || task_is_new(&task.task);
+		all_ns += run_ns;
+		uncounted_ns += value.why || (lost_at_exit && value.estimate) ? run_ns : 0;
+		why = value.why ? value.why : why;
+	}
+	if (window->no_tasks || uncounted_ns > CLOSE_SHARE * all_ns)
+		sum = value_missing(window->no_tasks ? window->no_tasks : why);
+	return (struct run_figure){ value_ratio(sum, interval_elapsed_s(window)), sum,
+				    source->is_count ? sum.number : INFINITY };
+}
+
+static void add_task_rows(struct compare_table *table)
+{
+	for (enum task_metric id = TASK_RUN_TIME; id <= TASK_WAIT_TIME; id++)
+		add_row(table, SECTION_COUNTERS, "tasks",
+			(struct row_source){ tasks_figure, .metric = &task_metrics[id] });
+	for (int i = 0; i < NR_TASK_COUNTERS; i++)
+		add_row(table, SECTION_COUNTERS, "tasks",
+			(struct row_source){ tasks_figure, &task_counters[i], .is_count = true });
+}
+
+/* A spinner is busy for a long time in few timeslices, so the events behind a time are ticks. */
+static struct run_figure cpu_figure(const struct row_source *source, const struct recorded_run *run,
+				    int side)
+{
+	const struct tally *tally = &run->summary.cpus.tallies[source->metric->argument];
+
+	(void)side;
+	return of_rate(run, value_scale(tally_rate(tally), source->scale),
+		       source->is_count ? (double)tally->sum
+					: seconds(tally->sum) * run->machine.hz);
+}
+
+static void add_cpu_rows(struct compare_table *table)
+{
+	/* What machines without schedstats have to compare, too. */
+	static const struct {
+		const char *name;
+		enum cpu_metric metric;
+		bool is_count;
+	} loads[] = {
+		{ "busy_s", CPU_BUSY, false },
+		{ "wait_s", CPU_QUEUE, false },
+		{ "switches", CPU_SWITCHES, true },
+		{ "migrations", CPU_MIGRATIONS, true },
+		{ "sched_softirqs", CPU_SOFTIRQS, true },
+	};
+	const struct compare_side *sides = table->comparison->sides;
+	const bool only_dumps = sides[SIDE_A].recordings->machine.raw_dumps &&
+				sides[SIDE_B].recordings->machine.raw_dumps;
+
+	for (int field = 0; field < NR_CPU_FIELDS; field++)
+		add_row(table, SECTION_COUNTERS, "all",
+			(struct row_source){ cpu_figure, &cpu_counters[field], 1,
+					     .is_count = field != CPU_RQ_CPU_TIME &&
+							 field != CPU_RUN_DELAY });
+	for (size_t i = 0; i < ARRAY_SIZE(loads) && !only_dumps; i++) {
+		struct metric renamed = cpu_metrics[loads[i].metric];
+
+		renamed.name = loads[i].name;
+		add_row(table, SECTION_COUNTERS, "all",
+			(struct row_source){ cpu_figure, &renamed,
+					     loads[i].is_count ? 1 : seconds(1),
+					     .is_count = loads[i].is_count });
+	}
+}
+
+/* The events behind an amount of imbalance are the balances that found one. */
+static double level_events(const struct domain_interval *domain, int field, double total)
+{
+	const uint64_t *block = domain->counters + (field - field % NR_BALANCE_FIELDS);
+
+	return field_is_amount(field)
+		       ? fmin(total, (double)clamped_delta(block[LB_BALANCED], block[LB_COUNT]))
+		       : total;
+}
+
+static struct run_figure level_figure(const struct row_source *source,
+				      const struct recorded_run *run, int side)
+{
+	const struct level *like = source->levels[side];
+	const struct level *level = like ? summary_level(&run->summary, &like->domain) : NULL;
+	const struct value total = level ? metric_value(source->metric, &level->domain)
+					 : value_missing(REASON_NO_LEVEL);
+
+	if (!level || !value_known(total))
+		return of_rate(run, total, 0);
+	return of_rate(run, coverage_rate(&level->domain.coverage, total.number),
+		       level_events(&level->domain, source->metric->argument, total.number));
+}
+
+static void add_level_rows(struct compare_table *table, const struct level *old,
+			   const struct level *new)
+{
+	const struct level *named =
+		new && (!old || domain_name_is_known(new->domain.name)) ? new : old;
+
+	for (int k = 0; k < NR_DOMAIN_COUNTERS; k++) {
+		const struct metric *counter = &domain_counters[k];
+		const struct row_source source = { level_figure, counter, .is_count = true,
+						   .levels = { old, new } };
+
+		if (counter->unit != UNIT_COUNT ||
+		    (old && !domain_has_counter(&old->domain, counter)) ||
+		    (new && !domain_has_counter(&new->domain, counter)))
+			continue;
+		add_row(table, SECTION_COUNTERS, domain_label(&named->domain).text, source)
+			->weight = field_is_amount(counter->argument) ? AMOUNT_WEIGHT : 1;
+	}
+}
+
+/* PKG was called DIE before Linux 6.7. */
+static const char *modern_name(const struct domain_interval *domain)
+{
+	return strcmp(domain->name, "DIE") ? domain->name : "PKG";
+}
+
+/* By name where both have one; else by place if they have as many levels, or by size if not. */
+static bool levels_match(const struct summary *old, size_t i, const struct summary *new, size_t k)
+{
+	const struct domain_interval *a = &old->levels[i].domain, *b = &new->levels[k].domain;
+
+	if (domain_name_is_known(a->name) && domain_name_is_known(b->name))
+		return !strcmp(modern_name(a), modern_name(b)) && a->rank == b->rank;
+	if (old->nr_levels == new->nr_levels)
+		return i == k;
+	return cpumask_count(a->span) == cpumask_count(b->span);
+}
+
+static void add_levels(struct compare_table *table, const struct summary *old,
+		       const struct summary *new)
+{
+	bool *matched = xcalloc(new->nr_levels, sizeof(*matched));
+
+	for (size_t i = 0; i < old->nr_levels; i++) {
+		size_t k = 0;
+
+		while (k < new->nr_levels && (matched[k] || !levels_match(old, i, new, k)))
+			k++;
+		if (k < new->nr_levels)
+			matched[k] = true;
+		add_level_rows(table, &old->levels[i], k < new->nr_levels ? &new->levels[k] : NULL);
+	}
+	for (size_t k = 0; k < new->nr_levels; k++)
+		if (!matched[k])
+			add_level_rows(table, NULL, &new->levels[k]);
+	free(matched);
+}
+
+/*
+ * A filter leaves only the rows that it can narrow. A command's totals cannot be split by CPU or
+ * by task, and the scheduler's counters cannot be split by task.
+ */
+void recorded_add_rows(struct compare_table *table)
+{
+	const struct comparison *comparison = table->comparison;
+	const struct compare_side *old = &comparison->sides[SIDE_A];
+	const struct compare_side *new = &comparison->sides[SIDE_B];
+	const bool of_tasks = selection_names_tasks(comparison->selection);
+
+	if (comparison->whole_commands && !of_tasks && !comparison->selection->cpus)
+		for (enum command_metric id = COMMAND_ELAPSED; id <= COMMAND_WAIT; id++)
+			add_row(table, SECTION_COST, "command",
+				(struct row_source){ command_figure,
+						     .metric = &command_metrics[id] });
+	if (any_timed_waits(old) || any_timed_waits(new)) {
+		add_percentile(table, LATENCY_P50, 0.5);
+		add_percentile(table, LATENCY_P99, 0.99);
+		add_percentile(table, LATENCY_P999, 0.999);
+		add_percentile(table, LATENCY_MAX, 1);
+	}
+	if (of_tasks) {
+		add_task_rows(table);
+	} else {
+		add_cpu_rows(table);
+		add_levels(table, &old->recordings->summary, &new->recordings->summary);
+	}
+}

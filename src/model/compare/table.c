@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+/* The rows of sides that are counted: running workloads, commands and the files of perf stat. */
+#include "model/compare/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+/* A few runs or intervals may agree by chance, so a narrow interval counts only from this many. */
+#define LEAST_PRECISE_TERMS 10
+
+static struct compare_row row_of(const struct metric *metric)
+{
+	return (struct compare_row){ .name = metric->name,
+				     .heading = metric->heading,
+				     .help = metric->help,
+				     .unit = metric->unit,
+				     .drift = DRIFTS_WITH_SPEED };
+}
+
+/* A file of perf stat has no runs to make a series of. At most it states a relative error. */
+static struct compare_cell cell_of(const struct comparison *comparison, int index,
+				   struct value value, const struct series *series,
+				   double stated_error)
+{
+	const int nr_runs = comparison->sides[index].nr_runs;
+	struct compare_cell cell = { .value = value, .events = INFINITY };
+
+	if (series->nr_terms || comparison->kind == COMPARISON_LIVE) {
+		cell.series = series;
+		cell.mean = series_estimate(series);
+	} else {
+		cell.mean = (struct estimate){ value.number, value.number * stated_error,
+					       nr_runs - 1, stated_error > 0 && nr_runs > 1 };
+	}
+	return cell;
+}
+
+static struct compare_row counter_row(const struct comparison *comparison, int counter)
+{
+	const struct metric metric = counter_table_metric(&comparison->counters, counter);
+	struct compare_row row = row_of(&metric);
+
+	/* People look for an event under the name that they gave to -e. */
+	if (comparison->counters.chosen[counter])
+		row.heading = row.name;
+	row.is_expected = comparison->counters.chosen[counter];
+	row.more_is_better = counter == COMPARE_REQUESTS;
+	if (counter == COMPARE_INSTRUCTIONS || counter == COMPARE_BRANCHES ||
+	    counter == COMPARE_FAULTS)
+		row.drift = DRIFTS_NOT;
+	else if (counter >= COMPARE_SWITCHES && counter <= COMPARE_WAIT)
+		row.drift = DRIFTS_WITH_LOAD;
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		const struct compare_side *side = &comparison->sides[i];
+
+		row.cells[i] =
+			cell_of(comparison, i, metric_value(&metric, side),
+				&comparison->histories[i].counters[counter], side->noise[counter]);
+		row.cells[i].lower_bound = side->lower_bound[counter];
+		row.cells[i].coverage_pct = value_or(side->coverage_pct[counter], 0);
+	}
+	return row;
+}
+
+static struct compare_row metric_row(const struct comparison *comparison, enum compare_metric id)
+{
+	const enum compare_part part = compare_metric_part(id);
+	struct compare_row row = row_of(&compare_metrics[id]);
+	struct bucket_count room[NR_BUCKETS];
+
+	row.more_is_better = id == COMPARE_IPC || id == COMPARE_GHZ ||
+			     id == COMPARE_RETIRING_SLOTS_PCT || id == COMPARE_REQUEST_RATE;
+	row.quantile = id == COMPARE_WAIT_P99 ? 0.99 : id == COMPARE_WAIT_MAX ? 1 : 0;
+	row.is_detail = part == PART_DETAIL;
+	/* Running workloads are watched for the same time. */
+	row.is_context = id == COMPARE_ELAPSED && comparison->kind == COMPARISON_LIVE;
+	if (part != PART_CLOCK && part != PART_PIPELINE)
+		row.drift = DRIFTS_WITH_LOAD;
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		const struct compare_history *history = &comparison->histories[i];
+		const struct value value =
+			metric_value(&compare_metrics[id], &comparison->sides[i]);
+
+		row.cells[i] = cell_of(comparison, i, value, &history->metrics[id], 0);
+		if (row.quantile > 0) {
+			const struct histogram waits = side_waits_histogram(&history->waits, room);
+
+			compare_cell_set_waits(&row.cells[i], &waits, row.quantile);
+		}
+	}
+	return row;
+}
+
+static void add_counter(struct compare_table *table, int counter, bool is_detail)
+{
+	struct compare_row *row = ARRAY_APPEND(table->rows, table->count);
+
+	*row = counter_row(table->comparison, counter);
+	row->is_detail = is_detail;
+}
+
+static void add_metrics(struct compare_table *table, enum compare_part part)
+{
+	for (enum compare_metric id = 0; id < NR_COMPARE_METRICS; id++)
+		if (compare_metric_part(id) == part)
+			*ARRAY_APPEND(table->rows, table->count) =
+				metric_row(table->comparison, id);
+}
+
+/* A hardware counter is a detail, unless it was named. Its ratios have rows of their own. */
+static void add_other_counters(struct compare_table *table, bool details)
+{
+	const struct counter_table *counters = &table->comparison->counters;
+
+	for (int i = COMPARE_INSTRUCTIONS + 1; i < counter_table_size(counters); i++)
+		if ((compare_counter_is_hardware(i) && !counters->shown[i]) == details)
+			add_counter(table, i, details);
+}
+
+static void add_counted_rows(struct compare_table *table)
+{
+	/* CPU-bound processes use a CPU each, and differ only in what they get done with it. */
+	const bool pipeline_first = comparison_cpus_filled(table->comparison) > 0;
+
+	add_metrics(table, PART_REQUEST);
+	if (pipeline_first)
+		add_metrics(table, PART_PIPELINE);
+	add_metrics(table, PART_LOAD);
+	add_counter(table, COMPARE_TASK_CLOCK, false);
+	add_metrics(table, PART_ELAPSED);
+	add_counter(table, COMPARE_CYCLES, false);
+	add_metrics(table, PART_CLOCK);
+	add_counter(table, COMPARE_INSTRUCTIONS, false);
+	if (!pipeline_first)
+		add_metrics(table, PART_PIPELINE);
+	add_other_counters(table, false);
+	add_metrics(table, PART_WAITS);
+	add_other_counters(table, true);
+	add_metrics(table, PART_DETAIL);
+}
+
+void compare_table_make(struct compare_table *table, const struct comparison *comparison)
+{
+	*table = (struct compare_table){ .comparison = comparison };
+	if (comparison_is_diff(comparison))
+		recorded_add_rows(table);
+	else
+		add_counted_rows(table);
+	compare_table_judge(table);
+}
+
+void compare_table_free(struct compare_table *table)
+{
+	free(table->rows);
+	*table = (struct compare_table){ 0 };
+}
+
+const struct compare_row *compare_table_find(const struct compare_table *table, const char *name)
+{
+	for (const struct compare_row *row = table->rows;
+	     row < ARRAY_END(table->rows, table->count); row++) {
+		const size_t length = strlen(row->scope.text);
+
+		if (!strcmp(name, row->name) ||
+		    (length && !strncmp(name, row->scope.text, length) && name[length] == ':' &&
+		     !strcmp(name + length + 1, row->name)))
+			return row;
+	}
+	return NULL;
+}
+
+const struct compare_row *compare_table_cost(const struct compare_table *table)
+{
+	/* A table has the first of these if it counts requests. Raw dumps have only the last. */
+	static const char *const names[] = { "cpu_per_request_s", "task-clock", "run_s", "busy_s",
+					     "rq_cpu_time" };
+	const struct compare_row *row = NULL;
+
+	for (size_t i = !comparison_counts_requests(table->comparison);
+	     i < ARRAY_SIZE(names) && !row; i++)
+		row = compare_table_find(table, names[i]);
+	return row;
+}
+
+/* It is asked after every round or interval, so it makes the one row and not the whole table. */
+double comparison_margin_pct(const struct comparison *comparison)
+{
+	struct compare_row row = comparison_counts_requests(comparison)
+					 ? metric_row(comparison, COMPARE_CPU_PER_REQUEST)
+					 : counter_row(comparison, COMPARE_TASK_CLOCK);
+	const struct estimate *own = &row.cells[SIDE_A].mean;
+	double widest = 0;
+
+	/* A command that is run alone has only the interval of its own mean. */
+	if (comparison->nr_sides == 1)
+		return own->known && own->mean > 0 ? 100 * student_t95(own->degrees_of_freedom, 1) *
+							     own->standard_error / own->mean
+						   : INFINITY;
+	/* More runs would not narrow the allowance for the machine's drift. */
+	row.drift = DRIFTS_NOT;
+	compare_row_judge(&row, comparison, 1);
+	for (int side = SIDE_B; side < comparison->nr_sides; side++) {
+		const struct change *change = &row.cells[side].change;
+
+		widest = fmax(widest, change->has_ci95 ? change->ci95[1] / change->ratio.number - 1
+						       : INFINITY);
+	}
+	return 100 * widest;
+}
+
+bool comparison_is_precise(const struct comparison *comparison, double pct)
+{
+	const struct compare_history *last = &comparison->histories[comparison->nr_sides - 1];
+
+	return last->counters[COMPARE_TASK_CLOCK].nr_terms >= LEAST_PRECISE_TERMS &&
+	       comparison_margin_pct(comparison) <= pct;
+}

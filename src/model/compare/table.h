@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The table of a comparison: a row for each figure, and in each row a cell for each side.
+ *
+ * Whatever the sides are, this is all that the judge, the verdict, --fail-above and the printers
+ * know of their figures. A row is plain data, so a new source of figures only appends rows.
+ * table.c makes the rows of workloads, commands and perf stat files, recorded.c makes those of
+ * recordings, and judge.c sets each cell against side A's.
+ */
+#ifndef SCHEDTOP_MODEL_COMPARE_TABLE_H
+#define SCHEDTOP_MODEL_COMPARE_TABLE_H
+
+#include "base/error.h"
+#include "model/compare/comparison.h"
+
+/* Ranked rows are sorted in this order. */
+enum change_verdict {
+	CHANGE_REAL,
+	CHANGE_UNTESTED,
+	CHANGE_UNCLEAR,
+	CHANGE_FEW_EVENTS,
+	CHANGE_SAME,
+	CHANGE_UNAVAILABLE,
+	NR_CHANGE_VERDICTS
+};
+
+struct verdict_word {
+	const char *name; /* in every output */
+	const char *meaning;
+};
+
+extern const struct verdict_word change_verdicts[NR_CHANGE_VERDICTS];
+
+/* A smaller change is not worth acting on, however steady it is. */
+#define LEAST_CHANGE 0.01
+
+/* How one side's figure differs from A's. */
+struct change {
+	enum change_verdict verdict;
+	struct value ratio; /* over A's. Missing if that is 0, though the change may be real */
+	bool has_ci95;
+	double ci95[2]; /* of the ratio */
+	const char
+		*why_no_noise; /* why the noise is unknown, and what to do; NULL if it is known */
+	bool may_be_machine_drift; /* the machine's speed was not measured for both sides */
+};
+
+/* The same as a percentage. Two sides that both have 0 differ by 0%. */
+static inline struct value change_percent(const struct change *change)
+{
+	struct value pct = change->verdict == CHANGE_SAME ? value_of(1) : change->ratio;
+
+	pct.number = 100 * (pct.number - 1);
+	return pct;
+}
+
+struct compare_cell {
+	struct value value;
+	bool lower_bound;		  /* such a value is shown, but enters no ratio */
+	double coverage_pct;		  /* of the time, really counted; 0 if not a counter */
+	struct value per_second, per_run; /* of recordings only; @value is one of the two */
+
+	/* What the judge needs. */
+	struct estimate mean;	     /* of the runs or intervals */
+	const struct series *series; /* of those, if they may be paired with another side's */
+	double events;		     /* behind the figure; INFINITY if their number is no concern */
+	double rank_error;	     /* of a percentile, as a share of it */
+
+	struct change change; /* from side B on */
+};
+
+/* In the order in which they are shown. Only recordings have the last two. */
+enum compare_section {
+	SECTION_COST,
+	SECTION_WAITS,
+	SECTION_COUNTERS, /* ranked, with the largest real change first */
+	NR_COMPARE_SECTIONS
+};
+
+/* What a figure depends on, other than the program. Each includes the one before. */
+enum row_drift {
+	DRIFTS_NOT,	   /* a count of the work done, such as instructions */
+	DRIFTS_WITH_SPEED, /* of the CPUs, the memory and the kernel */
+	DRIFTS_WITH_LOAD   /* other tasks that want the CPUs */
+};
+
+struct compare_row {
+	const char *name, *heading, *help;
+	enum unit unit;
+	struct short_string
+		scope; /* of recordings: "command", "waits", "tasks", "all" or a level */
+	enum compare_section section;
+	enum row_drift drift;
+	double quantile; /* 0.99 for a p99, 1 for a maximum, and 0 for a mean */
+	bool more_is_better;
+	bool is_detail;	  /* shown only with --full */
+	bool is_expected; /* shown, with the reason, even if no side has it */
+	bool is_context;  /* shown, but not compared */
+	double weight;	  /* scales the size of its change when rows are ranked */
+	size_t serial;	  /* its place before they were */
+	struct compare_cell cells[MAX_SIDES];
+};
+
+/* Whether the figure rose from nothing, so that it has no ratio. */
+static inline bool compare_row_is_new(const struct compare_row *row, int side)
+{
+	return value_or(row->cells[SIDE_A].value, 1) == 0 &&
+	       value_or(row->cells[side].value, 0) > 0 &&
+	       row->cells[side].change.verdict != CHANGE_UNAVAILABLE;
+}
+
+/* It points into the comparison. */
+struct compare_table {
+	const struct comparison *comparison;
+	struct compare_row *rows;
+	size_t count;
+};
+
+void compare_table_make(struct compare_table *table, const struct comparison *comparison);
+void compare_table_free(struct compare_table *table);
+/* The first row of that name, or of that SCOPE:NAME; NULL if there is none. */
+const struct compare_row *compare_table_find(const struct compare_table *table, const char *name);
+/* The row of CPU time that the verdict goes by, and --fail-above unless it names another. */
+const struct compare_row *compare_table_cost(const struct compare_table *table);
+
+/* The half-width of the widest interval of that row, in percent; INFINITY if a side has none. */
+double comparison_margin_pct(const struct comparison *comparison);
+/* Whether that is @pct or less, after enough runs or intervals for it not to be luck. */
+bool comparison_is_precise(const struct comparison *comparison, double pct);
+
+/* The steps of compare_table_make(). */
+
+void recorded_add_rows(struct compare_table *table);
+/* @waits are those of all the side's runs together. */
+void compare_cell_set_waits(struct compare_cell *cell, const struct histogram *waits,
+			    double quantile);
+/* Fills in the changes. The row shares the 5% chance of a false alarm among @nr_rows rows. */
+void compare_row_judge(struct compare_row *row, const struct comparison *comparison, int nr_rows);
+void compare_table_judge(struct compare_table *table);
+
+/* How the machine differed between the runs of side A and those of another side. */
+struct drift {
+	enum {
+		DRIFT_CANCELS, /* they ran together or by turns, or were not run by --compare-run */
+		DRIFT_MEASURED,
+		DRIFT_UNKNOWN
+	} kind;
+	double slowdown; /* the time that the reference work took, over the time for A */
+	double reach;	 /* the half-width of its 95% interval, in the logarithm */
+};
+
+/* Drift that was not measured is taken to change no figure by more than this factor. */
+#define MOST_DRIFT 2.0
+
+struct drift comparison_drift(const struct comparison *comparison, int side, enum row_drift of);
+
+enum limit_result {
+	LIMIT_KEPT, /* or broken by too little to be sure of */
+	LIMIT_UNTESTABLE,
+	LIMIT_BROKEN
+};
+
+/*
+ * --fail-above: the limit is broken if the side's whole 95% interval is more than @pct worse than
+ * A. Unless it is kept, @why says why.
+ */
+enum limit_result limit_check(const struct comparison *comparison, const struct compare_row *row,
+			      int side, double pct, struct error *why);
+
+#endif

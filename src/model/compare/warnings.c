@@ -1,0 +1,491 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What, other than the change under test, could explain a difference between the sides: where they
+ * ran, what was counted, runs that were not steady, and recordings that are not alike.
+ */
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/compare/recorded.h"
+#include "model/compare/verdict.h"
+#include "model/sample/command_sample.h"
+
+/* For a normal distribution, the standard deviation over the median absolute deviation. */
+#define SIGMA_PER_MAD 1.4826
+/* An outlier is this many deviations from the median, and this share of it. */
+#define OUTLIER_SIGMAS 6
+#define OUTLIER_SHARE 0.25
+/* One wakeup or interrupt can add less than this, on a quiet machine too. */
+#define LEAST_OUTLIER_S 0.001
+/* A drift has a trend that chance gives once in 200 times, and moves the median by this share. */
+#define DRIFT_Z 2.8
+#define DRIFT_SHARE 0.05
+
+enum {
+	LEAST_RUNS = 5
+};
+
+/* Warnings that there is no room for are dropped, so the gravest checks come first. */
+PRINTF_LIKE(2, 3)
+static void compare_warn(struct compare_warnings *warnings, const char *format, ...)
+{
+	va_list arguments;
+
+	if (warnings->count == MAX_COMPARE_WARNINGS)
+		return;
+	va_start(arguments, format);
+	vsnprintf(warnings->texts[warnings->count++], sizeof(*warnings->texts), format, arguments);
+	va_end(arguments);
+}
+
+/* "B", "A and B", "A, C and D" */
+static struct short_string letters(unsigned int sides)
+{
+	struct short_string list = { "" };
+
+	for (int i = 0; i < MAX_SIDES; i++)
+		if (sides >> i & 1)
+			TEXT_APPEND(list.text, "%s%c",
+				    !list.text[0]    ? ""
+				    : sides >> i > 1 ? ", "
+						     : " and ",
+				    side_letter(i));
+	return list;
+}
+
+/* Two sides that may use the same several CPUs are not pinned, even if a cpuset confines both. */
+static bool is_unpinned(const struct cpumask *own, const struct cpumask *other,
+			const struct topology *topology)
+{
+	const size_t count = (size_t)cpumask_count(own);
+
+	if (count < 2)
+		return false;
+	return cpumask_equal(own, other) ||
+	       (topology && topology->nr_cpus && count >= topology->nr_cpus);
+}
+
+static struct cpumask with_siblings(const struct cpumask *cpus, const struct topology *topology)
+{
+	struct cpumask cores = *cpus;
+
+	cpumask_for_each(id, cpus) {
+		const struct topology_cpu *cpu = topology ? topology_cpu(topology, id) : NULL;
+
+		if (cpu && cpu->shares[TOPOLOGY_CORE])
+			cpumask_or(&cores, cpu->shares[TOPOLOGY_CORE]);
+	}
+	return cores;
+}
+
+static bool check_pinned(const struct comparison *comparison, const struct topology *topology,
+			 struct compare_warnings *warnings)
+{
+	const struct compare_side *sides = comparison->sides;
+	unsigned int unpinned = 0;
+
+	for (int i = 0; i < comparison->nr_sides; i++)
+		for (int other = 0; other < comparison->nr_sides; other++)
+			if (other != i &&
+			    is_unpinned(sides[i].allowed, sides[other].allowed, topology))
+				unpinned |= 1U << i;
+	if (unpinned)
+		compare_warn(warnings,
+			     "%s %s not pinned, so %s may move and meet; --pin keeps them apart.",
+			     letters(unpinned).text, unpinned & (unpinned - 1) ? "are" : "is",
+			     comparison->nr_sides == 2 ? "the two" : "the sides");
+	return !unpinned;
+}
+
+static void check_placement(const struct comparison *comparison, const struct topology *topology,
+			    struct compare_warnings *warnings)
+{
+	const struct compare_side *sides = comparison->sides;
+	struct cpumask shared = { 0 };
+	unsigned int on_cpu = 0, on_core = 0;
+
+	for (int i = 0; i < comparison->nr_sides; i++)
+		if (!sides[i].allowed)
+			return;
+	if (!check_pinned(comparison, topology, warnings))
+		return;
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		const struct cpumask cores = with_siblings(sides[i].allowed, topology);
+
+		for (int other = 0; other < i; other++) {
+			const unsigned int pair = 1U << i | 1U << other;
+			struct cpumask both = *sides[i].allowed;
+
+			cpumask_and(&both, sides[other].allowed);
+			cpumask_or(&shared, &both);
+			if (!cpumask_empty(&both))
+				on_cpu |= pair;
+			else if (cpumask_intersects(&cores, sides[other].allowed))
+				on_core |= pair;
+		}
+	}
+	if (on_cpu)
+		compare_warn(warnings, "%s share CPU %s, so each makes the other wait.",
+			     letters(on_cpu).text, cpumask_label(&shared).text);
+	if (on_core)
+		compare_warn(warnings, "%s share an SMT core, so each slows the other.",
+			     letters(on_core).text);
+}
+
+static void check_core_types(const struct comparison *comparison, const struct topology *topology,
+			     struct compare_warnings *warnings)
+{
+	int capacity = 0;
+
+	for (int i = 0; i < comparison->nr_sides; i++) {
+		const struct compare_side *side = &comparison->sides[i];
+		const struct cpumask *cpus = side->ran ? side->ran : side->allowed;
+
+		if (!cpus)
+			return;
+		cpumask_for_each(id, cpus) {
+			const struct topology_cpu *cpu = topology_cpu(topology, id);
+
+			if (!cpu || !cpu->capacity)
+				continue;
+			if (capacity && cpu->capacity != capacity) {
+				compare_warn(
+					warnings,
+					"%s are on different core types, which differ in speed; --pin %s to one type.",
+					letters((1U << comparison->nr_sides) - 1).text,
+					comparison->nr_sides == 2 ? "both" : "all");
+				return;
+			}
+			capacity = cpu->capacity;
+		}
+	}
+}
+
+static void check_side(const struct compare_side *side, char letter,
+		       struct compare_warnings *warnings)
+{
+	if (side->children_ms >
+	    MAX(value_or(side->counters[COMPARE_TASK_CLOCK], 0) / 20, LEAST_CHILDREN_MS))
+		compare_warn(warnings,
+			     "%c's children used another %s of CPU time, which is not counted.",
+			     letter, format_number(side->children_ms, UNIT_MILLISECONDS).text);
+	if (side->events_left_out)
+		compare_warn(
+			warnings,
+			"Some of %c's events are left out: there is room for %d beside the built-in ones.",
+			letter, MAX_ADDED_COUNTERS);
+	if (side->is_group && side->counters[COMPARE_TASK_CLOCK].estimate)
+		compare_warn(
+			warnings,
+			"%c's CPU time is too low: processes exited, and what they did after their last poll is lost. A cgroup loses nothing.",
+			letter);
+	if (side->cut_short)
+		compare_warn(warnings,
+			     "%c's file lacks \"seconds time elapsed\", so it may be cut short.",
+			     letter);
+	if (value_known(side->counters[COMPARE_CYCLES]) && side->nr_covered < side->nr_threads)
+		compare_warn(
+			warnings,
+			"Counters cover %d of %c's %d threads, and are scaled up to stand for all.",
+			side->nr_covered, letter, side->nr_threads);
+}
+
+static void check_kernel_counted(const struct comparison *comparison,
+				 struct compare_warnings *warnings)
+{
+	unsigned int without = 0, with = 0;
+
+	for (int i = 0; i < comparison->nr_sides; i++)
+		if (value_known(comparison->sides[i].counters[COMPARE_CYCLES]))
+			*(comparison->sides[i].user_only ? &without : &with) |= 1U << i;
+	if (without && with)
+		compare_warn(warnings,
+			     "%s's hardware counters leave out the kernel, and %s's do not.",
+			     letters(without).text, letters(with).text);
+}
+
+static void check_machines(const struct comparison *comparison, struct compare_warnings *warnings)
+{
+	const char *const first = comparison->sides[SIDE_A].machine;
+
+	for (int i = SIDE_B; i < comparison->nr_sides; i++) {
+		const char *const own = comparison->sides[i].machine;
+
+		if (*first && *own && strcmp(first, own) != 0) {
+			compare_warn(warnings, "A ran on %s, and %c on %s.", first, side_letter(i),
+				     own);
+			return;
+		}
+	}
+}
+
+struct runs {
+	const char *what;
+	double seconds[RECENT_RUNS]; /* the oldest first */
+	size_t count;
+};
+
+static int ascending(const void *a, const void *b)
+{
+	return ORDER(*(const double *)a, *(const double *)b);
+}
+
+static double median(const double *numbers, size_t count)
+{
+	double sorted[RECENT_RUNS];
+
+	memcpy(sorted, numbers, count * sizeof(*numbers));
+	ARRAY_SORT(sorted, count, ascending);
+	return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+}
+
+static bool check_outliers(const struct runs *runs, char letter, struct compare_warnings *warnings)
+{
+	const double middle = median(runs->seconds, runs->count);
+	double distances[RECENT_RUNS], limit, furthest = middle;
+	int count = 0;
+
+	for (size_t i = 0; i < runs->count; i++)
+		distances[i] = fabs(runs->seconds[i] - middle);
+	limit = fmax(OUTLIER_SIGMAS * SIGMA_PER_MAD * median(distances, runs->count),
+		     fmax(OUTLIER_SHARE * middle, LEAST_OUTLIER_S));
+	for (size_t i = 0; i < runs->count; i++) {
+		count += distances[i] > limit;
+		if (distances[i] > fabs(furthest - middle))
+			furthest = runs->seconds[i];
+	}
+	if (count)
+		compare_warn(
+			warnings,
+			"%c has %d outlier%s in %zu runs: %s of %s, where the median is %s. Something else may have been running.",
+			letter, count, plural(count), runs->count, runs->what,
+			format_number(furthest, UNIT_SECONDS).text,
+			format_number(middle, UNIT_SECONDS).text);
+	return count;
+}
+
+/* The Mann-Kendall test, which goes by order alone and so is not swayed by an outlier. */
+static double trend_z(const struct runs *runs)
+{
+	const double n = (double)runs->count;
+	int rises = 0;
+
+	for (size_t later = 1; later < runs->count; later++)
+		for (size_t earlier = 0; earlier < later; earlier++)
+			rises += ORDER(runs->seconds[later], runs->seconds[earlier]);
+	return rises / sqrt(n * (n - 1) * (2 * n + 5) / 18);
+}
+
+static bool check_drift(const struct runs *runs, char letter, struct compare_warnings *warnings)
+{
+	const size_t third = runs->count / 3;
+	const double early = median(runs->seconds, third);
+	const double late = median(runs->seconds + runs->count - third, third);
+
+	if (fabs(trend_z(runs)) < DRIFT_Z || fabs(late - early) < DRIFT_SHARE * early)
+		return false;
+	compare_warn(
+		warnings,
+		"%c's %s drifts from %s to %s a run. Heat or a filling cache may be the cause; --prepare can reset state.",
+		letter, runs->what, format_number(early, UNIT_SECONDS).text,
+		format_number(late, UNIT_SECONDS).text);
+	return true;
+}
+
+static struct runs unroll(const char *what, const float *ring, size_t nr_runs)
+{
+	struct runs runs = { .what = what, .count = MIN(nr_runs, RECENT_RUNS) };
+
+	for (size_t i = 0; i < runs.count; i++)
+		runs.seconds[i] = ring[(nr_runs - runs.count + i) % RECENT_RUNS];
+	return runs;
+}
+
+/* The interval of a command's mean assumes that its runs are alike and independent. */
+static void check_steadiness(const struct comparison *comparison, int side,
+			     struct compare_warnings *warnings)
+{
+	const struct compare_history *history = &comparison->histories[side];
+	const size_t nr_runs = history->nr_runs;
+	const struct runs cpu = unroll("CPU time", history->recent_cpu_s, nr_runs);
+	const struct runs elapsed = unroll("elapsed time", history->recent_elapsed_s, nr_runs);
+
+	if (nr_runs < LEAST_RUNS)
+		return;
+	if (!check_drift(&cpu, side_letter(side), warnings))
+		check_drift(&elapsed, side_letter(side), warnings);
+	if (!check_outliers(&cpu, side_letter(side), warnings))
+		check_outliers(&elapsed, side_letter(side), warnings);
+}
+
+/* One fact about a run, in words; empty if the run does not record it. */
+struct fact {
+	char text[sizeof(((struct machine *)NULL)->command)];
+};
+
+typedef void (*fact_fn)(const struct recorded_run *run, struct fact *fact);
+
+static void nr_cpus_of(const struct recorded_run *run, struct fact *fact)
+{
+	TEXT_APPEND(fact->text, "%zu", run->window.nr_cpus);
+}
+
+static void nr_nodes_of(const struct recorded_run *run, struct fact *fact)
+{
+	if (run->window.last->topology->nr_cpus)
+		TEXT_APPEND(fact->text, "%d", topology_count_nodes(run->window.last->topology));
+}
+
+static void cpu_model_of(const struct recorded_run *run, struct fact *fact)
+{
+	TEXT_COPY(fact->text, run->machine.cpu_model);
+}
+
+static void hz_of(const struct recorded_run *run, struct fact *fact)
+{
+	if (!run->machine.hz_assumed)
+		TEXT_APPEND(fact->text, "%d", run->machine.hz);
+}
+
+static void command_of(const struct recorded_run *run, struct fact *fact)
+{
+	TEXT_COPY(fact->text, run->machine.command[0] ? run->machine.command : "none");
+}
+
+static void exact_of(const struct recorded_run *run, struct fact *fact)
+{
+	const struct switch_log *log = run->window.last->switch_log;
+
+	TEXT_COPY(fact->text, !log ? "off" : log->timed_waits ? "with BPF" : "with perf");
+}
+
+static void kernel_of(const struct recorded_run *run, struct fact *fact)
+{
+	if (run->machine.kernel[0])
+		TEXT_APPEND(fact->text, "%s%s%s", run->machine.kernel,
+			    run->machine.kernel_build[0] ? " " : "", run->machine.kernel_build);
+}
+
+static void scheduler_of(const struct recorded_run *run, struct fact *fact)
+{
+	const char *name = run->window.last->sched.ext.name;
+
+	TEXT_COPY(fact->text, name[0] ? name : "the kernel's own");
+}
+
+static void warn_if_differs(const struct recorded_run *runs, int count, fact_fn fact_of,
+			    const char *lead, struct compare_warnings *warnings)
+{
+	const struct recorded_run *first = NULL;
+	struct fact expected;
+
+	for (const struct recorded_run *run = runs; run < runs + count; run++) {
+		struct fact fact = { "" };
+
+		fact_of(run, &fact);
+		if (fact.text[0] && !first) {
+			first = run;
+			expected = fact;
+		} else if (fact.text[0] && strcmp(fact.text, expected.text) != 0) {
+			compare_warn(warnings, "%s: %.100s in %.60s, but %.100s in %.60s.", lead,
+				     expected.text, first->name, fact.text, run->name);
+			return;
+		}
+	}
+}
+
+static void check_recording(const struct recorded_run *run, struct compare_warnings *warnings)
+{
+	const struct command_sample *command = run->window.last->command;
+	const struct command_sample *at_start = run->window.first->command;
+
+	if (run->copy_of)
+		compare_warn(warnings, "%.150s and %.150s are the same run, which counts once.",
+			     run->copy_of->name, run->name);
+	if (at_start && at_start->elapsed_ns)
+		compare_warn(warnings, "%s begins after its command did.", run->name);
+	if (command && !command->ended)
+		compare_warn(warnings, "%s ends before its command did.", run->name);
+	else if (command && command->exit_status)
+		compare_warn(warnings, "The command failed in %s, with status %d.", run->name,
+			     command->exit_status);
+	if (run->window.ext.nr_changes)
+		compare_warn(warnings, "A sched_ext scheduler came or went during %s.", run->name);
+}
+
+static const char *boot_of(const struct recorded_run *run)
+{
+	return run->window.last->boot_id;
+}
+
+static bool is_of_one_boot(const struct compare_side *side)
+{
+	for (int i = 1; i < side->nr_runs; i++)
+		if (strcmp(boot_of(&side->recordings[i]), boot_of(side->recordings)) != 0)
+			return false;
+	return side->nr_runs > 1 && boot_of(side->recordings)[0];
+}
+
+static void check_recordings(const struct comparison *comparison, struct compare_warnings *warnings)
+{
+	static const struct {
+		fact_fn fact_of;
+		const char *lead;
+	} alike[] = {
+		{ command_of, "The commands differ" },
+		{ nr_cpus_of, "Counters are summed over the CPUs, and their number differs" },
+		{ cpu_model_of, "The CPU models differ" },
+		{ nr_nodes_of, "The number of NUMA nodes differs" },
+		{ hz_of, "HZ differs" },
+		{ exact_of, "--exact, which slows context switches, differs" },
+	};
+	const struct compare_side *old = &comparison->sides[SIDE_A];
+	const struct compare_side *new = &comparison->sides[SIDE_B];
+	/* The new runs follow the old ones in one array. */
+	const int nr_runs = old->nr_runs + new->nr_runs;
+
+	for (size_t i = 0; i < ARRAY_SIZE(alike); i++)
+		warn_if_differs(old->recordings, nr_runs, alike[i].fact_of, alike[i].lead,
+				warnings);
+	for (const struct compare_side *side = old; side <= new; side++) {
+		warn_if_differs(side->recordings, side->nr_runs, kernel_of,
+				"One side has several kernels", warnings);
+		warn_if_differs(side->recordings, side->nr_runs, scheduler_of,
+				"One side has several schedulers", warnings);
+	}
+	if (is_of_one_boot(old) && is_of_one_boot(new) &&
+	    strcmp(boot_of(old->recordings), boot_of(new->recordings)) != 0)
+		compare_warn(
+			warnings,
+			"Each side's runs share one boot, so what differs from boot to boot can pass for a real change.");
+	if (!comparison->per_second && !comparison->whole_commands)
+		compare_warn(
+			warnings,
+			"Not every run is of one whole command, so totals depend on how long each was recorded.");
+	for (int i = 0; i < nr_runs; i++)
+		check_recording(&old->recordings[i], warnings);
+}
+
+void compare_find_warnings(const struct comparison *comparison, const struct topology *topology,
+			   struct compare_warnings *warnings)
+{
+	if (comparison_is_diff(comparison)) {
+		check_recordings(comparison, warnings);
+		return;
+	}
+	/* Commands take turns, so they cannot get in each other's way. */
+	if (comparison->kind == COMPARISON_LIVE)
+		check_placement(comparison, topology, warnings);
+	if (topology)
+		check_core_types(comparison, topology, warnings);
+	check_machines(comparison, warnings);
+	check_kernel_counted(comparison, warnings);
+	for (int i = 0; i < comparison->nr_sides; i++)
+		check_side(&comparison->sides[i], side_letter(i), warnings);
+	for (int i = 0; i < comparison->nr_sides; i++)
+		check_steadiness(comparison, i, warnings);
+}

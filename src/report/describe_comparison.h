@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* A comparison of any kind for people: the answer first, and then the figures behind it. */
+#ifndef SCHEDTOP_REPORT_DESCRIBE_COMPARISON_H
+#define SCHEDTOP_REPORT_DESCRIBE_COMPARISON_H
+
+#include "model/compare/verdict.h"
+#include "report/document.h"
+
+struct comparison_page {
+	struct document *document;
+	struct compare_table table;
+	struct verdict verdict;
+	bool full;	/* every row, with its details */
+	bool on_screen; /* figures have three digits and a bar, and no counter is left out */
+	int bar_width;
+};
+
+/* The caller has set the document and the flags. @topology may be NULL. */
+void comparison_page_begin(struct comparison_page *page, const struct comparison *comparison,
+			   const struct topology *topology);
+/* The first has added the sides and the answer. This adds the figures, and frees the table. */
+void comparison_page_end(struct comparison_page *page);
+
+#endif
