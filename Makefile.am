@@ -125,7 +125,6 @@ include src/collect/switches/Makemodule.am
 include src/collect/waits/Makemodule.am
 include src/collect/workload/Makemodule.am
 include src/engine/Makemodule.am
-include src/engine/recordings/Makemodule.am
 include src/model/Makemodule.am
 include src/model/command/Makemodule.am
 include src/model/compare/Makemodule.am
@@ -143,10 +142,7 @@ include src/report/walk/Makemodule.am
 include src/store/Makemodule.am
 include src/store/codec/Makemodule.am
 include src/store/codec/fold/Makemodule.am
-include src/store/folder/Makemodule.am
 include src/store/import/Makemodule.am
-include src/store/read/Makemodule.am
-include src/store/zstd/Makemodule.am
 include ui/Makemodule.am
 
 check_PROGRAMS = $(test_helpers)

@@ -9,7 +9,6 @@
 #include "engine/loop.h"
 #include "engine/range.h"
 #include "report/doctor.h"
-#include "store/snapshot.h"
 
 /* Prometheus's usual time between scrapes, less a margin for a poll that comes early. */
 #define METRICS_WINDOW_NS (14950 * NS_PER_MS)

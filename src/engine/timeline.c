@@ -9,6 +9,7 @@
 
 /* Later boots are placed by the wall clock alone. */
 #define MOST_BOOTS 1024
+#define LEAST_CHECKPOINT_DISTANCE ((size_t)32)
 
 /*
  * What is known of one position. A slot that is not in use stays all zeros, so a long recording
@@ -187,7 +188,8 @@ void timeline_trim(struct timeline *timeline, size_t budget_bytes)
 void timeline_free(struct timeline *timeline)
 {
 	timeline_forget_before(timeline, timeline->end);
-	checkpoints_free(&timeline->checkpoints);
+	for (size_t i = 0; i < timeline->nr_checkpoints; i++)
+		free(timeline->checkpoints[i].comparison);
 	free(timeline->trimmed);
 	free(timeline->slots);
 	free(timeline->boots);
@@ -292,6 +294,27 @@ bool timeline_interval(struct timeline *timeline, size_t position, struct interv
 	return found;
 }
 
+/* Keeps a copy if @at is far enough past the last. When they are full, every other is dropped. */
+static void offer_checkpoint(struct timeline *timeline, struct checkpoint at)
+{
+	struct checkpoint *kept = timeline->checkpoints;
+	const size_t last =
+		timeline->nr_checkpoints ? kept[timeline->nr_checkpoints - 1].position : 0;
+
+	if (at.position < last + (LEAST_CHECKPOINT_DISTANCE << timeline->nr_thinnings))
+		return;
+	at.comparison = comparison_copy(at.comparison);
+	kept[timeline->nr_checkpoints++] = at;
+	if (timeline->nr_checkpoints < MOST_CHECKPOINTS)
+		return;
+	timeline->nr_checkpoints /= 2;
+	timeline->nr_thinnings++;
+	for (size_t i = 0; i < timeline->nr_checkpoints; i++) {
+		free(kept[2 * i].comparison);
+		kept[i] = kept[2 * i + 1];
+	}
+}
+
 struct comparison *timeline_comparison(struct timeline *timeline, size_t position)
 {
 	struct sample *from = timeline_sample(timeline, position);
@@ -299,7 +322,11 @@ struct comparison *timeline_comparison(struct timeline *timeline, size_t positio
 
 	if (!from || !from->compare)
 		return NULL;
-	at = checkpoints_find(&timeline->checkpoints, at, position);
+	for (size_t i = 0; i < timeline->nr_checkpoints; i++)
+		if (timeline->checkpoints[i].position > at.position &&
+		    timeline->checkpoints[i].position <= position)
+			at = timeline->checkpoints[i];
+	at.comparison = comparison_copy(at.comparison);
 	for (from = NULL; at.position <= position; at.position++) {
 		struct sample *to = timeline_sample(timeline, at.position);
 
@@ -309,7 +336,7 @@ struct comparison *timeline_comparison(struct timeline *timeline, size_t positio
 			at.comparison = comparison_extend(at.comparison, from, to);
 		sample_release(from);
 		from = sample_hold(to);
-		checkpoints_offer(&timeline->checkpoints, at);
+		offer_checkpoint(timeline, at);
 	}
 	sample_release(from);
 	return at.comparison;

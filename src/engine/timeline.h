@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The samples of a run, in order. A position is a sample's number, which never changes.
- * It also names the interval that ends at it. Samples are either held in memory, where the oldest
- * are forgotten to keep within a budget, or left in a recording and decoded when they are wanted.
+ * The samples of a run, in order. A position is a sample's number, which never changes. It also
+ * names the interval that ends at that sample.
+ *
+ * Live samples are held in memory, and the oldest are forgotten to keep within a budget. A
+ * recording's stay in their files, and only the last few that were asked for are kept decoded.
+ * Beside each sample the timeline keeps two small summaries of its interval, so that history can be
+ * drawn without making the intervals again: a preview for the strip, and a digest for sparklines.
  */
 #ifndef SCHEDTOP_ENGINE_TIMELINE_H
 #define SCHEDTOP_ENGINE_TIMELINE_H
 
-#include "engine/checkpoints.h"
 #include "engine/digest.h"
 #include "store/recording.h"
 
 enum {
-	DECODED_SAMPLES = 6
+	DECODED_SAMPLES = 6,
+	MOST_CHECKPOINTS = 64
 };
 
 struct timeline {
@@ -37,7 +41,16 @@ struct timeline {
 	size_t decoded[DECODED_SAMPLES]; /* which of a recording's samples may be in memory */
 	size_t nr_decodes;
 	struct comparison *trimmed; /* of the intervals that timeline_trim() has forgotten */
-	struct checkpoints checkpoints;
+	/*
+	 * A comparison's error bars depend on every interval since it began, so a seek has to add
+	 * them all up. Copies of it, kept at even distances, let the next seek start close by.
+	 */
+	struct checkpoint {
+		size_t position;
+		struct comparison *comparison; /* up to that position; NULL if there was none */
+	} checkpoints[MOST_CHECKPOINTS];
+	size_t nr_checkpoints;
+	unsigned int nr_thinnings; /* each has doubled the distance between them */
 };
 
 /* Holds @sample. */

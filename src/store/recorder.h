@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Writes a recording: a header and then a sample to a line, each in one write as it is taken. A
- * name that ends in .zst gets the same lines in zstd frames, with the notes that note.h describes.
+ * Writes recordings and snapshots.
+ *
+ * A recording is a header and then a sample to a line, each in one write as it is taken. A name
+ * that ends in .zst gets the same lines in zstd frames, with the notes that note.h describes.
  *
  * A reader must be able to tell a whole file from one that was cut short. So on closing, a
  * compressed file gets a note that is marked as the last, and a plain one has the number of its
@@ -10,6 +12,7 @@
 #ifndef SCHEDTOP_STORE_RECORDER_H
 #define SCHEDTOP_STORE_RECORDER_H
 
+#include "model/sample/sample.h"
 #include "store/codec/sample_codec.h"
 #include "store/note.h"
 #include "store/output.h"
@@ -33,5 +36,21 @@ int recorder_open(struct recorder *recorder, const struct destination *to,
 int recorder_add(struct recorder *recorder, const struct sample *sample,
 		 const struct preview *preview, struct error *error);
 int recorder_close(struct recorder *recorder, struct error *error);
+
+#define SNAPSHOT_LIMIT (64 * MIB)
+
+/* A snapshot is the header with the samples inside it. It is built in memory, and written whole. */
+struct snapshot {
+	struct header header; /* has no topology until the first sample */
+	struct entry *entries;
+	size_t nr_samples;
+	size_t bytes;
+};
+
+void snapshot_init(struct snapshot *snapshot, const struct machine *machine);
+/* Samples are written in the order of @position, however they come. False if it is full. */
+bool snapshot_add(struct snapshot *snapshot, const struct sample *sample, size_t position);
+int snapshot_write(struct snapshot *snapshot, const struct destination *to, struct error *error);
+void snapshot_free(struct snapshot *snapshot);
 
 #endif

@@ -6,26 +6,24 @@
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "engine/drain.h"
-#include "store/codec/json_text.h"
+#include "engine/source.h"
 #include "tests/unit/dice.h"
 
 enum {
 	NR_FLIPS = 1000,
-	/* Three zstd frames, of which a killed recorder leaves the last open. */
-	NR_PACKED_SAMPLES = 2 * FRAME_SAMPLES + 3,
+	/* Two zstd frames of samples, of which a killed recorder leaves the last open. */
+	NR_PACKED_SAMPLES = FRAME_SAMPLES + 3,
 	NR_PLAIN_SAMPLES = 5
 };
-
-static const struct selection everything;
 
 struct outcome {
 	bool refused, gap;
 	size_t count;
-	uint64_t intervals[NR_PACKED_SAMPLES]; /* a hash of all that each is made from */
+	uint64_t intervals[NR_PACKED_SAMPLES];
 };
 
 struct trial {
@@ -33,7 +31,7 @@ struct trial {
 	int fd;
 	struct buffer bytes;
 	struct outcome whole;
-	bool down_a_pipe;
+	bool on_standard_input;
 };
 
 static void ignore_warning(void *context, const char *message)
@@ -57,42 +55,52 @@ static struct sample *make_sample(uint64_t second)
 	return sample;
 }
 
-static int take_interval(void *context, const struct frame *frame, struct error *error)
+/* All that make_sample() and record() set, and so all that the interval's figures come from. */
+static uint64_t hash_interval(const struct interval *interval)
 {
-	const struct interval *interval = &frame->interval;
-	struct outcome *outcome = context;
-	struct sample first = *interval->first;
-	struct buffer text = { 0 };
-	struct header described = { .machine = *interval->machine };
+	const struct machine *machine = interval->machine;
+	char text[512] = "";
 
-	(void)error;
-	outcome->gap |= interval->gap != REASON_NONE;
-	if (interval->gap)
-		return 0;
-	described.topology = interval->last->topology;
-	json_text_append(&text, header_encode(&described));
-	first.gap_before = REASON_NONE; /* that belongs to the interval before */
-	json_text_append(&text, sample_encode(&first, &described));
-	json_text_append(&text, sample_encode(interval->last, &described));
-	assert_true(outcome->count < ARRAY_SIZE(outcome->intervals));
-	outcome->intervals[outcome->count++] = span_hash(span_of_buffer(&text));
-	buffer_free(&text);
-	return 0;
+	TEXT_APPEND(text, "%s %s %d %d", machine->host, machine->kernel, machine->hz,
+		    machine->user_hz);
+	for (int end = 0; end < 2; end++) {
+		const struct sample *sample = end ? interval->last : interval->first;
+		const struct cpu_sample *cpu = sample->cpus;
+
+		TEXT_APPEND(
+			text, " %" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %" PRIx64,
+			sample->sequence, sample->monotonic_ns, sample->realtime_ns,
+			sample->no_schedstat, cpu->id,
+			span_hash((struct span){ (const char *)cpu->ticks, sizeof(cpu->ticks) }));
+	}
+	return span_hash(span_of(text));
 }
 
 static struct outcome replay(const struct trial *trial)
 {
-	const char *path = trial->down_a_pipe ? "-" : trial->path;
+	const char *path = trial->on_standard_input ? "-" : trial->path;
 	struct source source = { 0 };
-	struct frame frame = { .timeline = &source.timeline, .selection = &everything };
 	struct outcome outcome = { 0 };
+	struct interval interval;
 	struct error error;
 
 	lseek(STDIN_FILENO, 0, SEEK_SET);
-	outcome.refused = source_open_replay(&source, &path, 1, 0, &error) ||
-			  drain_frames(&source, &frame, NULL, take_interval, &outcome, &error);
+	outcome.refused = source_open_replay(&source, &path, 1, 0, &error);
+	while (!outcome.refused && !source.ended)
+		outcome.refused = source_wait(&source, NULL, 0, &error);
+	for (size_t position = 0; !outcome.refused && position < source.timeline.end; position++) {
+		if (!timeline_interval(&source.timeline, position, &interval))
+			continue;
+		assert_true(outcome.count < ARRAY_SIZE(outcome.intervals));
+		if (interval.gap)
+			outcome.gap = true;
+		else
+			outcome.intervals[outcome.count++] = hash_interval(&interval);
+		interval_free(&interval);
+	}
+	/* A report refuses a recording that has no interval. */
+	outcome.refused |= !outcome.count;
 	outcome.gap |= source_loss(&source) != REASON_NONE;
-	frame_free(&frame);
 	source_close(&source);
 	return outcome;
 }
@@ -153,9 +161,10 @@ static void cut_everywhere(struct trial *trial)
 	}
 }
 
-static void try_damage(const char *name, size_t nr_samples, bool killed, bool down_a_pipe)
+static void try_damage(const char *name, size_t nr_samples, bool killed, bool on_standard_input)
 {
-	struct trial trial = { .folder = "/tmp/schedtop-test-XXXXXX", .down_a_pipe = down_a_pipe };
+	struct trial trial = { .folder = "/tmp/schedtop-test-XXXXXX",
+			       .on_standard_input = on_standard_input };
 
 	assert_non_null(mkdtemp(trial.folder));
 	TEXT_APPEND(trial.path, "%s/%s", trial.folder, name);
@@ -174,13 +183,13 @@ static void try_damage(const char *name, size_t nr_samples, bool killed, bool do
 	buffer_free(&trial.bytes);
 }
 
-static void try_compressed(bool killed, bool down_a_pipe)
+static void try_compressed(bool killed, bool on_standard_input)
 {
 	struct error error;
 
 	if (output_check_compression(&error))
 		skip(); /* this build has no libzstd */
-	try_damage("run.jsonl.zst", NR_PACKED_SAMPLES, killed, down_a_pipe);
+	try_damage("run.jsonl.zst", NR_PACKED_SAMPLES, killed, on_standard_input);
 }
 
 TEST(a_finished_plain_file)

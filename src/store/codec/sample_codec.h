@@ -1,10 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* One sample as a JSON object, as schedtop-recording(5) and the schema describe it. */
+/*
+ * The header and the samples of a snapshot or recording as JSON objects, as schedtop-recording(5)
+ * and the schema describe them. Tasks, cgroups, waits and comparisons have codecs of their own.
+ */
 #ifndef SCHEDTOP_STORE_CODEC_SAMPLE_CODEC_H
 #define SCHEDTOP_STORE_CODEC_SAMPLE_CODEC_H
 
+#include "model/sample/machine.h"
 #include "model/sample/sample.h"
-#include "store/codec/header_codec.h"
+#include "store/codec/codec.h"
+
+/* Adding a member is no new version, since readers pass over those that they do not know. */
+enum {
+	FORMAT_VERSION = 2
+};
+
+struct header {
+	struct machine machine;
+	struct topology *topology;  /* of every sample that does not bring its own */
+	struct optional nr_samples; /* that a plain file had when it was finished; 0 until then */
+	int version; /* of a file that is being read; files are always written in FORMAT_VERSION */
+};
+
+json_t *header_encode(const struct header *header);
+/* On success the caller holds the topology. */
+int header_decode(const json_t *object, struct header *header, struct error *error);
 
 json_t *sample_encode(const struct sample *sample, const struct header *header);
 struct sample *sample_decode(const json_t *object, const struct header *header,
