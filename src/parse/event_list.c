@@ -35,7 +35,7 @@ static int take_item(struct span *rest, struct span *item, struct error *error)
 static bool are_modifiers(struct span text)
 {
 	for (size_t i = 0; i < text.length; i++)
-		if (!strchr("ukhIGHpPSDWe", text.start[i]))
+		if (!strchr("ukhIGHpPSDWeb", text.start[i]))
 			return false;
 	return true;
 }
@@ -44,7 +44,7 @@ static int check_modifiers(struct span text, struct error *error)
 {
 	if (are_modifiers(text))
 		return 0;
-	return error_set(error, "\"%.*s\" is not made of the modifiers u k h I G H p P S D W e",
+	return error_set(error, "\"%.*s\" is not made of the modifiers u k h I G H p P S D W e b",
 			 SPAN_QUOTE(text));
 }
 
@@ -75,7 +75,7 @@ static int split_event(struct listed_event *event, struct error *error)
 		scan_prefix(&rest, ":");
 		event->modifiers = rest;
 		event->label = find_label(event->name);
-		if (!event->pmu.length || !event->name.length)
+		if (!event->pmu.length)
 			return error_set(error, "\"%.*s\" is not of the form pmu/term=value/",
 					 SPAN_QUOTE(event->text));
 	} else if (colon && are_modifiers(from(rest, (size_t)(colon - rest.start) + 1))) {

@@ -111,6 +111,25 @@ TEST(terms_and_aliases_follow_sysfs)
 	assert_true(opened("lsd")->attr.exclude_kernel);
 }
 
+/* The codes are those that "perf stat -vv" shows for the same spellings. */
+TEST(perfs_other_spellings_and_terms_are_taken)
+{
+	add_pmu("cpu", "4", NULL);
+	put("cpu", "events/mem-loads", "event=0xcd");
+	expect("LLC-misses", PERF_TYPE_HW_CACHE, 0x10002);
+	expect("dTLB-misses", PERF_TYPE_HW_CACHE, 0x10003);
+	expect("l1d-read-miss", PERF_TYPE_HW_CACHE, 0x10000);
+	expect("L2-miss-store", PERF_TYPE_HW_CACHE, 0x10102);
+	expect("faults/period=10/", PERF_TYPE_SOFTWARE, 2);
+	expect("faults//u", PERF_TYPE_SOFTWARE, 2);
+	expect("cpu/event=0x3c,period=100000/", 4, 0x3c);
+	expect("cpu/branches,period=9/", PERF_TYPE_HARDWARE, 4);
+	expect("mem-loads/umask=1/", 4, 0x1cd);
+	open_events("faults/name=pf/u");
+	assert_int_equal(opened("pf")->attr.config, 2);
+	assert_true(opened("pf")->attr.exclude_kernel);
+}
+
 TEST(modifiers_exclude_what_they_do_not_name)
 {
 	const struct perf_event_attr *attr;
@@ -182,9 +201,11 @@ TEST(what_only_the_kernel_does_is_never_zero)
 TEST(slips_are_refused_with_their_cause)
 {
 	static const char *const cases[][2] = {
-		{ "L1-dcache-load-miss", "did you mean L1-dcache-load-misses" },
+		{ "L1-dcache-laod-misses", "did you mean L1-dcache-load-misses" },
 		{ "mem-laods", "did you mean mem-loads" },
 		{ "cpi/event=1/", "no PMU called cpi; did you mean cpu" },
+		{ "LLC-loads-", "no such event" },
+		{ "faults/umask=1/", "no term \"umask\"" },
 		{ "cpu/umsak=1/", "did you mean umask" },
 		{ "cpu/umask=256/", "more than its 8 bits" },
 		{ "cpu/event=-1/", "not a number" },
@@ -238,6 +259,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		EVENT_TEST(names_that_every_machine_has),
 		EVENT_TEST(terms_and_aliases_follow_sysfs),
+		EVENT_TEST(perfs_other_spellings_and_terms_are_taken),
 		EVENT_TEST(modifiers_exclude_what_they_do_not_name),
 		EVENT_TEST(a_group_shares_a_leader_and_modifiers),
 		EVENT_TEST(a_hybrid_sums_the_types_of_core_that_have_the_event),

@@ -12,7 +12,8 @@
 
 enum {
 	/* Newer than the oldest headers that we build with. */
-	SW_CGROUP_SWITCHES = 11
+	SW_CGROUP_SWITCHES = 11,
+	MOST_SPELLINGS = 4
 };
 
 /* One search for a name. Each source of names offers all of its own to @near. */
@@ -65,16 +66,31 @@ static const struct generic_name {
 	SW("migrations", CPU_MIGRATIONS),
 	SW("alignment-faults", ALIGNMENT_FAULTS),
 	SW("emulation-faults", EMULATION_FAULTS),
+	SW("dummy", DUMMY),
 	{ "cgroup-switches", PERF_TYPE_SOFTWARE, SW_CGROUP_SWITCHES },
 };
 
-/* In the order of enum perf_hw_cache_id; and of perf_hw_cache_op_id, each with its misses. */
-static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
-				      "iTLB",	   "branch",	"node" };
-static const char *const cache_operations[][2] = {
-	{ "loads", "load-misses" },
-	{ "stores", "store-misses" },
-	{ "prefetches", "prefetch-misses" },
+/*
+ * A cache event is a cache, and then an operation and a result in either order. Each table is in
+ * the order of the kernel's enum, and each row has the spellings that perf takes.
+ */
+static const char *const caches[][MOST_SPELLINGS] = {
+	{ "L1-dcache", "l1-d", "l1d", "L1-data" },
+	{ "L1-icache", "l1-i", "l1i", "L1-instruction" },
+	{ "LLC", "L2" },
+	{ "dTLB", "d-tlb", "Data-TLB" },
+	{ "iTLB", "i-tlb", "Instruction-TLB" },
+	{ "branch", "bpu", "btb", "bpc" },
+	{ "node" },
+};
+static const char *const cache_operations[][MOST_SPELLINGS] = {
+	{ "load", "loads", "read" },
+	{ "store", "stores", "write" },
+	{ "prefetch", "prefetches", "speculative-read", "speculative-load" },
+};
+static const char *const cache_results[][MOST_SPELLINGS] = {
+	{ "refs", "Reference", "ops", "access" },
+	{ "misses", "miss" },
 };
 
 static bool matches(struct lookup *lookup, const char *name)
@@ -98,23 +114,66 @@ static bool set_generic(struct lookup *lookup, uint32_t type, uint64_t config)
 	return true;
 }
 
+/* If *@name starts with a word of the table, steps past it and its dash, and sets *@row. */
+static bool take_word(const char **name, const char *const table[][MOST_SPELLINGS], size_t nr_rows,
+		      uint64_t *row)
+{
+	for (size_t i = 0; i < nr_rows * MOST_SPELLINGS; i++) {
+		const char *word = table[i / MOST_SPELLINGS][i % MOST_SPELLINGS];
+		const size_t length = word ? strlen(word) : 0;
+
+		if (!word || strncasecmp(*name, word, length) != 0)
+			continue;
+		if (!(*name)[length] || ((*name)[length] == '-' && (*name)[length + 1])) {
+			*name += length + ((*name)[length] == '-');
+			*row = i / MOST_SPELLINGS;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* As in perf, the operation is a load and the result an access, unless the name says otherwise. */
+static bool parse_cache_event(const char *name, uint64_t *config)
+{
+	uint64_t cache, operation = 0, result = 0;
+	bool has_result;
+
+	if (!take_word(&name, caches, ARRAY_SIZE(caches), &cache))
+		return false;
+	has_result = take_word(&name, cache_results, ARRAY_SIZE(cache_results), &result);
+	take_word(&name, cache_operations, ARRAY_SIZE(cache_operations), &operation);
+	if (!has_result)
+		take_word(&name, cache_results, ARRAY_SIZE(cache_results), &result);
+	*config = cache | operation << 8 | result << 16;
+	return !*name;
+}
+
+/* In the spellings that "perf list" prints: LLC-loads, LLC-load-misses. */
+static void offer_cache_events(struct near_matches *near)
+{
+	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
+		for (size_t i = 0; i < 2 * ARRAY_SIZE(cache_operations); i++) {
+			const bool misses = i % 2;
+			char name[LONGEST_EVENT] = "";
+
+			TEXT_APPEND(name, "%s-%s%s", caches[cache][0],
+				    cache_operations[i / 2][!misses], misses ? "-misses" : "");
+			near_matches_offer(near, name);
+		}
+	}
+}
+
 static bool find_generic(struct lookup *lookup)
 {
+	uint64_t config;
+
 	for (size_t i = 0; i < ARRAY_SIZE(generic_names); i++)
 		if (matches(lookup, generic_names[i].name))
 			return set_generic(lookup, generic_names[i].type, generic_names[i].config);
-	for (uint64_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
-		for (uint64_t i = 0; i < 2 * ARRAY_SIZE(cache_operations); i++) {
-			const uint64_t operation = i / 2, missed = i % 2;
-			char name[LONGEST_EVENT] = "";
-
-			TEXT_APPEND(name, "%s-%s", caches[cache],
-				    cache_operations[operation][missed]);
-			if (matches(lookup, name))
-				return set_generic(lookup, PERF_TYPE_HW_CACHE,
-						   cache | operation << 8 | missed << 16);
-		}
-	}
+	if (parse_cache_event(lookup->name, &config))
+		return set_generic(lookup, PERF_TYPE_HW_CACHE, config);
+	offer_cache_events(&lookup->near);
 	return false;
 }
 
@@ -206,17 +265,19 @@ static bool find_tracepoint(struct lookup *lookup)
 
 static bool find_vendor(struct lookup *lookup)
 {
-	struct vendor_event found;
+	struct vendor_event found[MAX_PMUS];
+	const size_t count =
+		vendor_event_find(lookup->name, found, ARRAY_SIZE(found), &lookup->near);
 
-	if (!vendor_event_find(lookup->name, &found, &lookup->near))
-		return false;
-	place(lookup, (struct pmu_event){ .exists = true,
-					  .type = found.type,
-					  .config = found.config[0],
-					  .config1 = found.config[1],
-					  .config2 = found.config[2],
-					  .scale = 1 });
-	return true;
+	/* Backwards: should libpfm4 give two of them the same type, its first choice stays. */
+	for (size_t i = count; i--;)
+		place(lookup, (struct pmu_event){ .exists = true,
+						  .type = found[i].type,
+						  .config = found[i].config[0],
+						  .config1 = found[i].config[1],
+						  .config2 = found[i].config[2],
+						  .scale = 1 });
+	return count > 0;
 }
 
 static int resolve_name(struct lookup *lookup, struct error *error)
@@ -240,34 +301,56 @@ static int resolve_name(struct lookup *lookup, struct error *error)
 			 near_matches_hint(&lookup->near));
 }
 
-static int resolve_terms(struct lookup *lookup, struct span pmu_name, struct error *error)
+/* Applies @terms to the event that has been found, on each PMU that has it. */
+static int add_terms(struct lookup *lookup, struct span terms, struct error *error)
 {
-	char name[LONGEST_EVENT];
-	struct pmu pmu;
+	for (size_t i = 0; i < MAX_PMUS; i++) {
+		struct pmu_event *event = &lookup->events[i];
+		const bool on_core = i < lookup->nr_pmus && event->type == lookup->pmus[i].type;
+
+		if (event->exists &&
+		    pmu_apply_terms(on_core ? &lookup->pmus[i] : NULL, terms, event, error))
+			return -1;
+	}
+	return 0;
+}
+
+/* "pmu/terms/". The first term may be a generic event, which then counts on that PMU alone. */
+static int resolve_on_pmu(struct lookup *lookup, const struct pmu *pmu, struct span terms,
+			  struct error *error)
+{
+	struct span rest = terms, first = terms;
 	size_t own = 0;
 
-	span_copy(name, sizeof(name), pmu_name);
-	if (pmu_find(&pmu, name, error))
-		return -1;
-	while (own < lookup->nr_pmus && lookup->pmus[own].type != pmu.type)
+	while (own < lookup->nr_pmus && lookup->pmus[own].type != pmu->type)
 		own++;
-	/* cpu_core/cycles/ is the generic event, on that type of core alone. */
-	if (own == lookup->nr_pmus || pmu_has_alias(&pmu, lookup->name, NULL) ||
-	    !find_generic(lookup))
-		return encode(lookup, &pmu, error);
+	scan_until(&rest, ',', &first);
+	span_copy(lookup->name, sizeof(lookup->name), first);
+	if (own == lookup->nr_pmus || pmu_has_alias(pmu, lookup->name, NULL) ||
+	    !find_generic(lookup)) {
+		span_copy(lookup->name, sizeof(lookup->name), terms);
+		return encode(lookup, pmu, error);
+	}
 	for (size_t i = 0; i < lookup->nr_pmus; i++)
 		lookup->events[i].exists &= i == own || lookup->events[i].on_any_core;
-	return 0;
+	return add_terms(lookup, rest, error);
 }
 
 int event_resolve(const struct listed_event *listed, struct pmu_event events[MAX_PMUS],
 		  struct error *error)
 {
 	struct lookup lookup = { .events = events, .near.wanted = lookup.name };
+	struct error no_event;
+	struct pmu pmu;
 
 	memset(events, 0, MAX_PMUS * sizeof(*events));
-	span_copy(lookup.name, sizeof(lookup.name), listed->name);
+	span_copy(lookup.name, sizeof(lookup.name),
+		  listed->pmu.length ? listed->pmu : listed->name);
 	lookup.nr_pmus = pmu_list(lookup.pmus);
-	return listed->pmu.length ? resolve_terms(&lookup, listed->pmu, error)
-				  : resolve_name(&lookup, error);
+	if (!listed->pmu.length)
+		return resolve_name(&lookup, error);
+	if (!pmu_find(&pmu, lookup.name, error))
+		return resolve_on_pmu(&lookup, &pmu, listed->name, error);
+	/* What is before the slash may also be an event: "faults/name=pf/". */
+	return resolve_name(&lookup, &no_event) ? -1 : add_terms(&lookup, listed->name, error);
 }

@@ -102,7 +102,7 @@ int pmu_find(struct pmu *pmu, const char *name, struct error *error)
 
 	if (has_entry("", "", name, &near) && read_pmu(name, pmu))
 		return 0;
-	return error_set(error, "this machine has no PMU called %s%s", name,
+	return error_set(error, "this machine has no event and no PMU called %s%s", name,
 			 near_matches_hint(&near));
 }
 
@@ -174,6 +174,19 @@ static int set_field(const struct pmu *pmu, const char *field, uint64_t value,
 		     : 0;
 }
 
+/* perf's own terms for naming an event or sampling it. */
+static bool leaves_count_alone(const char *field)
+{
+	static const char *const fields[] = { "name",	    "metric-id", "period",
+					      "freq",	    "time",	 "call-graph",
+					      "stack-size", "max-stack", "percore" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (!strcmp(field, fields[i]))
+			return true;
+	return false;
+}
+
 /* A term without a value is a flag, or a raw code. */
 static int apply_term(const struct pmu *pmu, struct span term, struct pmu_event *event,
 		      struct error *error)
@@ -184,16 +197,30 @@ static int apply_term(const struct pmu *pmu, struct span term, struct pmu_event 
 
 	span_copy(copy, sizeof(copy), span_trim(term));
 	field = strsep(&text, "=");
-	if (!strcmp(field, "name"))
+	if (leaves_count_alone(field))
 		return 0;
 	if (!text && pmu_parse_raw(field, &value))
 		field = "config";
 	if (text && !parse_number(text, strncmp(text, "0x", 2) ? 10 : 16, &value))
 		return error_set(error, "the value of %s, \"%s\", is not a number", field, text);
 	word = config_word(event, span_of(field));
+	if (!word && !pmu)
+		return error_set(error, "this event has no term \"%s\"", field);
 	if (!word)
 		return set_field(pmu, field, value, event, error);
 	*word = value;
+	return 0;
+}
+
+int pmu_apply_terms(const struct pmu *pmu, struct span terms, struct pmu_event *event,
+		    struct error *error)
+{
+	struct span term;
+
+	/* In sysfs, "term=?" is one that the user must fill in. */
+	while (scan_until(&terms, ',', &term))
+		if (!span_contains(term, "=?") && apply_term(pmu, term, event, error))
+			return -1;
 	return 0;
 }
 
@@ -201,7 +228,7 @@ static int apply_alias(const struct pmu *pmu, const char *alias, struct pmu_even
 		       struct error *error)
 {
 	char terms[LONGEST_EVENT];
-	struct span text, term;
+	struct span text;
 	uint64_t scale = 1;
 
 	if (kfile_read(&text, DEVICES "/%s/events/%s.scale", pmu->name, alias) &&
@@ -211,11 +238,7 @@ static int apply_alias(const struct pmu *pmu, const char *alias, struct pmu_even
 	if (!kfile_read(&text, DEVICES "/%s/events/%s", pmu->name, alias))
 		return error_errno(error, "cannot read the event %s", alias);
 	span_copy(terms, sizeof(terms), span_trim(text));
-	/* "term=?" is for the user to fill in. */
-	for (text = span_of(terms); scan_until(&text, ',', &term);)
-		if (!span_contains(term, "=?") && apply_term(pmu, term, event, error))
-			return -1;
-	return 0;
+	return pmu_apply_terms(pmu, span_of(terms), event, error);
 }
 
 int pmu_encode_terms(const struct pmu *pmu, const char *terms, struct pmu_event *event,

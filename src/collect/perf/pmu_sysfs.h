@@ -54,6 +54,9 @@ bool pmu_parse_raw(const char *text, uint64_t *config);
 /* @terms is what perf takes between the slashes: "event=0xa3,umask=4,inv", or an alias. */
 int pmu_encode_terms(const struct pmu *pmu, const char *terms, struct pmu_event *event,
 		     struct error *error);
+/* Changes @event by more terms. With @pmu NULL, only those that every event has will do. */
+int pmu_apply_terms(const struct pmu *pmu, struct span terms, struct pmu_event *event,
+		    struct error *error);
 /* Both give an event that does not exist if it cannot be encoded. */
 struct pmu_event pmu_encode(const struct pmu *pmu, const char *terms);
 struct pmu_event pmu_named_event(const struct pmu *pmu, const char *alias);

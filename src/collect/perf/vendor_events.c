@@ -6,8 +6,12 @@
 #include <ctype.h>
 #include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
+#include <string.h>
 
 #include "base/text.h"
+
+/* Not PFM_PMU_MAX: the library that is installed may know more PMUs than our headers did. */
+#define MOST_PFM_PMUS 4096
 
 /* Loaded on demand: linking it would cost every run the relocation of 40,000 pointers. */
 static struct {
@@ -65,32 +69,51 @@ static void offer_event(struct near_matches *near, int index)
 		offer(near, event.name, "");
 }
 
-static bool is_core(pfm_pmu_t id, pfm_pmu_info_t *pmu)
+static bool is_core(int id, pfm_pmu_info_t *pmu)
 {
 	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
-	return !pfm.get_pmu_info(id, pmu) && pmu->is_present && pmu->type == PFM_PMU_TYPE_CORE;
+	return !pfm.get_pmu_info((pfm_pmu_t)id, pmu) && pmu->is_present &&
+	       pmu->type == PFM_PMU_TYPE_CORE;
 }
 
-bool vendor_event_find(const char *name, struct vendor_event *event, struct near_matches *near)
+static bool encode(const char *name, struct vendor_event *event)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t encoding = { .attr = &attr, .size = sizeof(encoding) };
 	pfm_event_info_t found = { .size = sizeof(found) };
 	pfm_pmu_info_t pmu;
 
-	if (!load())
+	if (pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) ||
+	    pfm.get_event_info(encoding.idx, PFM_OS_NONE, &found) || !is_core((int)found.pmu, &pmu))
 		return false;
-	if (!pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) &&
-	    !pfm.get_event_info(encoding.idx, PFM_OS_NONE, &found) && is_core(found.pmu, &pmu)) {
-		*event = (struct vendor_event){ attr.type,
-						{ attr.config, attr.config1, attr.config2 } };
-		return true;
+	*event = (struct vendor_event){ attr.type, { attr.config, attr.config1, attr.config2 } };
+	return true;
+}
+
+/* Given a bare name, libpfm4 stops at the first PMU that has it. So each PMU is asked by name. */
+size_t vendor_event_find(const char *name, struct vendor_event *events, size_t most,
+			 struct near_matches *near)
+{
+	pfm_pmu_info_t pmu;
+	size_t count = 0;
+
+	if (!load())
+		return 0;
+	if (strstr(name, "::"))
+		return encode(name, events);
+	for (int id = 0; id < MOST_PFM_PMUS && count < most; id++) {
+		char qualified[256] = "";
+
+		if (!is_core(id, &pmu))
+			continue;
+		TEXT_APPEND(qualified, "%s::%s", pmu.name, name);
+		count += encode(qualified, &events[count]);
 	}
-	for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++)
+	for (int id = 0; id < MOST_PFM_PMUS && !count; id++)
 		if (is_core(id, &pmu))
 			for (int i = pmu.first_event; i >= 0; i = pfm.get_event_next(i))
 				offer_event(near, i);
-	return false;
+	return count;
 }
 
 const char *vendor_events_absence(void)
@@ -100,12 +123,14 @@ const char *vendor_events_absence(void)
 
 #else
 
-bool vendor_event_find(const char *name, struct vendor_event *event, struct near_matches *near)
+size_t vendor_event_find(const char *name, struct vendor_event *events, size_t most,
+			 struct near_matches *near)
 {
 	(void)name;
-	(void)event;
+	(void)events;
+	(void)most;
 	(void)near;
-	return false;
+	return 0;
 }
 
 const char *vendor_events_absence(void)

@@ -16,8 +16,12 @@ struct vendor_event {
 	uint64_t config[3];
 };
 
-/* On failure, it offers all of this CPU's names to @near. */
-bool vendor_event_find(const char *name, struct vendor_event *event, struct near_matches *near);
+/*
+ * Fills in one event for each type of core that has it, up to @most, and returns how many. If there
+ * is none, it offers all of this CPU's names to @near.
+ */
+size_t vendor_event_find(const char *name, struct vendor_event *events, size_t most,
+			 struct near_matches *near);
 /* For a message: why no vendor's name can be found, in brackets; or "". */
 const char *vendor_events_absence(void);
 
