@@ -6,7 +6,7 @@ import subprocess
 import time
 import unittest
 
-from harness import HELPERS, SCHEDTOP, Case, run, wait_for
+from harness import HELPERS, SCHEDTOP, Case, output, report, wait_for
 from invariants import checked
 
 WORKLOAD = HELPERS / "workload"
@@ -54,6 +54,14 @@ def state_of(pid):
         return stat.read().rpartition(b")")[2].split()[0].decode()
 
 
+def is_recording(path):
+    """Whether it is compressed, or has schedtop's header and at least two whole samples."""
+    data = path.read_bytes()
+    if path.suffix == ".zst":
+        return bool(data)
+    return data.startswith(b'{"format":"schedtop"') and data.count(b"\n") > 2
+
+
 class Workload:
     """A running tests/helpers/workload."""
 
@@ -71,13 +79,9 @@ class LiveCase(Case):
     def tearDown(self):
         """Holds each recording that the test made to the invariants, whole and by interval."""
         for path in self.tmp.iterdir():
-            if path.is_file() and not path.is_symlink():
-                for mode in ("--report", "--batch"):
-                    replay = run("--replay", path, mode, "--format", "json")
-                    if not replay.returncode and mode == "--batch":
-                        json_lines(replay.stdout)
-                    elif not replay.returncode:
-                        checked(json.loads(replay.stdout))
+            if path.is_file() and not path.is_symlink() and is_recording(path):
+                report("--replay", path)
+                json_lines(output("--replay", path, "--batch", "--format", "json"))
 
     def start(self, *command):
         """Starts a workload, given its whole command, and waits until it is set up."""
@@ -90,9 +94,9 @@ class LiveCase(Case):
 
     def finish(self, process):
         """The rest of the output of a schedtop that must succeed."""
-        output, errors = process.stdout.read(), process.stderr.read()
+        printed, errors = process.stdout.read(), process.stderr.read()
         self.assertEqual(process.wait(60), 0, errors)
-        return output
+        return printed
 
     def batch(self, *arguments, **options):
         process = self.schedtop("--batch", "--format", "json", *arguments, **options)
@@ -101,9 +105,9 @@ class LiveCase(Case):
     def measure(self, command, *options, under=()):
         """A report on a workload's whole life, and that workload's last word on itself."""
         process = self.schedtop("--format", "json", *options, "--", *command, under=under)
-        output, errors = process.communicate(timeout=120)
+        printed, errors = process.communicate(timeout=120)
         self.assertEqual(process.returncode, 0, errors)
-        return checked(json.loads(output)), json.loads(errors.splitlines()[-1])
+        return checked(json.loads(printed)), json.loads(errors.splitlines()[-1])
 
     def ordinary_user(self):
         """The prefix that runs a command without privilege."""

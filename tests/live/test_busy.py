@@ -1,10 +1,36 @@
 """How busy a CPU is, also when the ticks are wrong."""
+from collections import Counter
+from pathlib import Path
+
 from live.support import LAST, LiveCase, cpu, pinned, task
+
+
+def proc_stat():
+    """The last CPU's busy ticks and all its ticks, and the machine's forks."""
+    rows = dict(line.split(None, 1) for line in Path("/proc/stat").read_text().splitlines())
+    ticks = [int(count) for count in rows[f"cpu{LAST}"].split()[:8]]
+    return sum(ticks[:3] + ticks[5:7]), sum(ticks), int(rows["processes"])
+
+
+def run_times_s():
+    """Of each thread that last ran on the last CPU, and so may have disturbed it."""
+    times = Counter()
+    for thread in Path("/proc").glob("[0-9]*/task/*"):
+        try:
+            if int((thread / "stat").read_bytes().rpartition(b")")[2].split()[36]) == LAST:
+                times[thread] = int((thread / "schedstat").read_text().split()[0]) / 1e9
+        except (OSError, IndexError):
+            pass
+    return times
 
 
 class Busy(LiveCase):
     def source(self):
         return ()
+
+    def can_check_ticks(self):
+        """Whether a CPU has a counter of nanoseconds that includes tasks which come and go."""
+        return Path("/proc/schedstat").exists() or "cpuacct" in Path("/proc/mounts").read_text()
 
     def test_a_pinned_spinner_fills_every_interval(self):
         self.start(*pinned(LAST, "spin", 1))
@@ -16,22 +42,24 @@ class Busy(LiveCase):
 
     def follow_ticks(self, mode):
         """The CPU's figures, and the truth: the workload's own clock, plus any other task's."""
+        others_before, before = run_times_s(), proc_stat()
         # Born on its CPU: the place of a thread that moved is only an estimate.
         window, clocks = self.measure(pinned(LAST, "-t", 2, mode), "-d", 0.7, *self.source(),
                                       under=("taskset", "-c", LAST))
+        busy, ticks, forks = (now - then for now, then in zip(proc_stat(), before))
+        others_s = sum((run_times_s() - others_before).values())
         figures, own_pct = cpu(window, LAST), 100 * clocks["cpu_s"] / window["elapsed_s"]
         self.assertAlmostEqual(task(window, clocks["pid"])["cpu_pct"], own_pct, delta=2)
-        others_pct = sum(row["share_pct"] for row in figures["tasks"]
-                         if row["tid"] != clocks["pid"])
-        if others_pct > 5 or window["summary"]["forks_per_s"] > 20:
+        if others_s > 0.1 or forks > 40:
             self.skipTest("other tasks use the CPU too")
-        # Threads bound a CPU's time from above only while no task is born or exits anywhere.
-        if figures["unattributed_pct"] > 5 and "accounted_busy_pct" in figures["estimated"]:
-            self.skipTest("tasks came or went meanwhile, so the ticks may have been theirs")
-        if abs(figures["tick_busy_pct"] - own_pct) < 40:
+        if abs(100 * busy / ticks - own_pct) < 40:
             self.skipTest("this kernel's ticks are not fooled")
-        self.assertAlmostEqual(figures["busy_pct"], own_pct, delta=10)
         self.assertAlmostEqual(figures["accounted_busy_pct"], own_pct, delta=10)
+        if not self.can_check_ticks() and figures["busy_pct"] > own_pct + 10:
+            # Tasks came and went, as the workload itself did, so the ticks may have been theirs.
+            self.assertIn("busy_pct", figures["estimated"])
+            return
+        self.assertAlmostEqual(figures["busy_pct"], own_pct, delta=10)
         self.assertGreater(figures["aliased_pct"], 50)
         self.assertIn("tick-aliasing", [finding["id"] for finding in window["findings"]])
 
@@ -54,3 +82,6 @@ class BusyWithoutCpuacct(Busy):
 
     def source(self):
         return ("--sysroot", self.bare_root())
+
+    def can_check_ticks(self):
+        return Path("/proc/schedstat").exists()

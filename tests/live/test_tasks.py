@@ -4,6 +4,7 @@ import os
 import shutil
 import statistics
 import subprocess
+import time
 import unittest
 
 from harness import output, report, run
@@ -84,21 +85,28 @@ class Waits(LiveCase):
         rows = [task(window, victim.pid) for window in windows]
         for window, row in zip(windows, rows):
             self.assertLessEqual(row["wait_s"], window["elapsed_s"] + 0.05)
-        runnable_s = sum(row["wait_s"] + row["run_s"] for row in rows)
-        self.assertAlmostEqual(runnable_s / sum(window["elapsed_s"] for window in windows), 0.95,
+        listed_s = sum(row["wait_s"] + row["run_s"] for row in rows)
+        self.assertAlmostEqual(listed_s / sum(window["elapsed_s"] for window in windows), 0.95,
                                delta=0.1)
+
+
+def runnable_s(pid):
+    """Its run time and its wait, by the kernel."""
+    with open(f"/proc/{pid}/schedstat") as schedstat:
+        return sum(map(int, schedstat.read().split()[:2])) / 1e9
 
 
 class Jitter(LiveCase):
     def test_it_breaks_step_with_a_periodic_workload(self):
         """In step, polls would find it runnable always or never."""
         worker = self.start(*pinned(LAST, "duty", 50, 25))
+        runnable_before_s, start_s = runnable_s(worker.pid), time.monotonic()
         windows = self.batch("--jitter", "-d", 0.05, "-n", 200, "-p", worker.pid)
+        duty = (runnable_s(worker.pid) - runnable_before_s) / (time.monotonic() - start_s)
         rows = [task(window, worker.pid) for window in windows]
         periods = [window["elapsed_s"] for window in windows]
-        runnable_pct = 100 * sum(row["run_s"] + row["wait_s"] for row in rows) / sum(periods)
-        if abs(runnable_pct - 50) > 5:
-            self.skipTest(f"the machine is so busy that the duty cycle was {runnable_pct:.0f}%")
+        if abs(duty - 0.5) > 0.05:
+            self.skipTest(f"the machine is so busy that the duty cycle was {duty:.0%}")
         self.assertAlmostEqual(statistics.mean(row["runnable_pct"] for row in rows), 50, delta=25)
         self.assertAlmostEqual(statistics.mean(periods), 0.05, delta=0.005)
         self.assertGreater(statistics.stdev(periods), 0.01)
