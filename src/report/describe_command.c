@@ -68,7 +68,9 @@ static void describe_limit(struct document *document, const struct command_usage
 	if (usage->limit == LIMIT_CPUS && value_known(usage->figures[COMMAND_WAITING]))
 		TEXT_APPEND(line.text, ", while on average %s more threads waited for one",
 			    figure(usage, COMMAND_WAITING).text);
-	if (usage->quota)
+	if (usage->quota && cgroup_quota_is_hidden(usage->quota))
+		TEXT_APPEND(line.text, ". The quota of a hidden parent cgroup held it back");
+	else if (usage->quota)
 		TEXT_APPEND(line.text, ". The quota of %s, %s CPUs, ran out in %s of its periods",
 			    cgroup_label(usage->quota->path).text,
 			    metric_format(&quota_metrics[QUOTA_LIMIT], usage->quota).text,

@@ -172,7 +172,7 @@ struct short_string phrase_headcount(const struct task_row *row, const char *tim
 	if (row->task.folded.nr_processes > 1)
 		return headcount(row->nr_threads, row->nr_threads, times);
 	return headcount(task_is_gathered_by_name(&row->task) ? row->nr_threads : 1,
-			 row->nr_threads, times);
+			 row->nr_threads - row->has_exited_threads, times);
 }
 
 struct sentence phrase_members(const struct group *group, const char *times)

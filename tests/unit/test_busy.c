@@ -63,6 +63,24 @@ TEST(after_forks_the_ticks_may_be_tasks_that_no_poll_saw)
 	assert_value(tally_ms(0, TALLY_UNATTRIBUTED_NS), 800, 1);
 }
 
+TEST(ticks_that_nothing_can_check_are_an_estimate)
+{
+	thread_did(5, bursts(147));
+	ticks_say(0, 1000);
+	end_second();
+	assert_false(tally_ms(0, TALLY_BUSY_NS).estimate);
+	thread_did(5, bursts(147));
+	ticks_say(0, 1000);
+	later->forks.value++;
+	end_second();
+	assert_true(value_is_rough(tally_ms(0, TALLY_BUSY_NS)));
+	assert_true(tally_ms(1, TALLY_BUSY_NS).estimate && tally_ms(1, TALLY_BUSY_NS).close);
+	later->threads_hidden = true;
+	ticks_say(0, 1000);
+	end_second();
+	assert_true(value_is_rough(tally_ms(0, TALLY_BUSY_NS)));
+}
+
 TEST(cpuacct_settles_it_even_after_forks)
 {
 	earlier->cpus[0].usage_ns = (struct optional){ 0, true };
@@ -149,6 +167,7 @@ int main(void)
 		POLLED(sampling_noise_is_corrected_but_is_no_disagreement),
 		POLLED(a_slow_scan_is_no_disagreement_at_either_end),
 		POLLED(after_forks_the_ticks_may_be_tasks_that_no_poll_saw),
+		POLLED(ticks_that_nothing_can_check_are_an_estimate),
 		POLLED(cpuacct_settles_it_even_after_forks),
 		POLLED(hidden_tasks_may_be_the_busy_ones),
 		POLLED(a_thread_that_moved_may_have_spent_its_time_on_either),

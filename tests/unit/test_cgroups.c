@@ -9,7 +9,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "collect/cgroup/cgroups.h"
+#include "collect/collector.h"
+#include "collect/kfile.h"
 #include "model/interval/interval.h"
 #include "model/metrics/summary.h"
 #include "store/codec/sample_codec.h"
@@ -18,7 +19,8 @@
 
 static const struct machine machine = { .hz = 250, .user_hz = 100 };
 static char root[PATH_MAX];
-static struct cgroup_reader reader;
+extern const struct collector cgroups_collector;
+static void *reader;
 static struct sample *earlier, *later;
 static struct interval interval;
 
@@ -89,14 +91,14 @@ static void make_interval(void)
 
 static void poll_cgroups(void)
 {
-	cgroups_read(&reader, later);
+	cgroups_collector.scan(reader, later);
 	make_interval();
 }
 
 static void start(const char *mountinfo)
 {
 	put("/proc/self", "mountinfo", "%s", mountinfo);
-	cgroups_open(&reader);
+	reader = cgroups_collector.open(NULL);
 	poll_cgroups();
 }
 
@@ -134,7 +136,7 @@ TEST(version_2_gives_usage_pressure_throttling_and_settings)
 	shop = find("/shop");
 	assert_memory_equal(shop->changes.values,
 			    ((uint64_t[]){ 500 * NS_PER_MS, 300 * NS_PER_MS, 200 * NS_PER_MS, 10, 8,
-					   400 * NS_PER_MS }),
+					   400 * NS_PER_MS, 0 }),
 			    sizeof(shop->changes.values));
 	assert_int_equal(shop->threads.run_ns, 100 * NS_PER_MS);
 	assert_int_equal(shop->settings.weight, 300);
@@ -221,6 +223,48 @@ TEST(a_group_that_is_made_again_counts_from_zero)
 	assert_int_equal(used_ms("/unit"), 200);
 }
 
+static bool lacks(const char *key)
+{
+	struct summary summary;
+	struct gaps gaps;
+
+	summary_make(&summary, &interval);
+	gaps = gaps_find(&interval, &summary);
+	summary_free(&summary);
+	for (size_t i = 0; i < gaps.count; i++)
+		if (!strcmp(gaps.items[i].key, key))
+			return true;
+	return false;
+}
+
+static void wait_for_a_second(void)
+{
+	thread_ran("/", 100);
+	later->threads[0].now.counters[THREAD_WAIT_NS] = 800 * NS_PER_MS;
+	poll_cgroups();
+}
+
+TEST(a_quota_above_the_namespace_is_found_or_said_to_be_unknown)
+{
+	const struct cgroup_interval *quota;
+
+	put("/cg", "cgroup.type", "domain\n");
+	set_usage("/cg", 0);
+	start(V2);
+	wait_for_a_second();
+	assert_true(lacks("parent_cgroups"));
+	put("/cg", "cpu.stat.local", "throttled_usec 800000\n");
+	wait_for_a_second();
+	assert_false(lacks("parent_cgroups"));
+	quota = cgroup_table_quota_over(&interval.cgroups, "/");
+	assert_int_equal(cgroup_throttled_ns(quota), 800 * NS_PER_MS);
+	assert_true(cgroup_quota_is_hidden(quota));
+	put("/cg", "cpu.stat.local", "throttled_usec 1610000\n");
+	put("/cg", "cpu.stat", "usage_usec 9\nthrottled_usec 800000\n");
+	wait_for_a_second();
+	assert_int_equal(find("/")->throttled_above_ns, 0);
+}
+
 TEST(a_group_that_is_removed_ends_with_one_estimate)
 {
 	set_usage("/cg/job", 0);
@@ -229,8 +273,6 @@ TEST(a_group_that_is_removed_ends_with_one_estimate)
 	thread_ran("/job", 200);
 	poll_cgroups();
 	assert_false(find("/job")->estimate);
-	/* As on cgroupfs, the open descriptor must fail too. */
-	cgroup_close_files(&cgroup_tree_get(&reader.tree, "/job")->files);
 	remove_tree("/cg/job");
 	poll_cgroups();
 	assert_int_equal(used_ms("/job"), 0);
@@ -354,7 +396,7 @@ static int set_up(void **state)
 	root[0] = '\0';
 	TEXT_APPEND(root, "%s/schedtop-cgroups-XXXXXX", directory ? directory : "/tmp");
 	kfile_set_root(root);
-	reader = (struct cgroup_reader){ 0 };
+	reader = NULL;
 	earlier = NULL;
 	later = sample_new(NULL);
 	begin_poll();
@@ -364,7 +406,8 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
 	(void)state;
-	cgroups_close(&reader);
+	if (reader)
+		cgroups_collector.close(reader);
 	interval_free(&interval);
 	sample_release(earlier);
 	sample_release(later);
@@ -382,6 +425,7 @@ int main(void)
 		ON_A_TREE(idle_groups_are_read_only_when_their_parent_has_unexplained_usage),
 		ON_A_TREE(removed_groups_do_not_put_off_the_search_for_new_ones),
 		ON_A_TREE(a_group_that_is_made_again_counts_from_zero),
+		ON_A_TREE(a_quota_above_the_namespace_is_found_or_said_to_be_unknown),
 		ON_A_TREE(a_group_that_is_removed_ends_with_one_estimate),
 		ON_A_TREE(groups_outside_the_namespace_are_named_as_out_of_reach),
 		ON_A_TREE(a_mount_that_reaches_above_the_namespace_gives_whole_paths),

@@ -9,6 +9,8 @@
 #include "model/findings/wording.h"
 #include "model/groups/group_metrics.h"
 #include "model/groups/selection.h"
+#include "model/metrics/task_metrics.h"
+#include "report/phrases.h"
 
 static struct groups groups;
 static struct intern_set held;
@@ -97,7 +99,8 @@ TEST(a_cgroup_has_its_own_counter_and_the_waits_of_all_below_it)
 {
 	one_second();
 	regroup(&interval, GROUP_BY_DEFAULT);
-	assert_string_equal(outline(), "/; build; system;  cron;  web; / (own tasks);");
+	assert_string_equal(outline(),
+			    "/; build; system;  system/cron;  system/web; / (own tasks);");
 	assert_value(figure("/build", GROUP_CPU), 100, 0.01);
 	assert_false(figure("/build", GROUP_CPU).estimate);
 	assert_value(figure("/", GROUP_WAITING), 100, 0.01);
@@ -133,7 +136,7 @@ TEST(what_a_parent_used_beyond_its_children_has_a_row)
 	cgroup_used("/ci/web", 100);
 	end_second();
 	regroup(&interval, GROUP_BY_CGROUP);
-	assert_string_equal(outline(), "/; ci;  ci (own or gone);  web;");
+	assert_string_equal(outline(), "/; ci;  ci (own or gone);  ci/web;");
 	assert_value(metric_value(&group_metrics[GROUP_CPU], groups.all[2]), 80, 0.01);
 	assert_true(metric_value(&group_metrics[GROUP_CPU], groups.all[2]).estimate);
 	assert_missing(metric_value(&group_metrics[GROUP_WAITING], groups.all[2]), REASON_EXITED);
@@ -280,7 +283,7 @@ static void narrow_to(const char *text)
 TEST(only_a_cgroup_that_is_wholly_chosen_keeps_its_counter)
 {
 	narrow_to("cgroup:system");
-	assert_string_equal(outline(), "/; system;  cron;  web;");
+	assert_string_equal(outline(), "/; system;  system/cron;  system/web;");
 	assert_value(figure("/", GROUP_RUN_TIME), 0.25, 1e-9);
 	narrow_to("21");
 	assert_string_equal(outline(), "/; build;");
@@ -345,6 +348,105 @@ TEST(a_finding_gives_a_containers_label_and_a_command_its_whole_path)
 	assert_string_equal(finding.advice, "containerd:3f2a9c1b2d4e " IN_POD);
 }
 
+TEST(labels_differ_and_name_the_machine_container_or_unit)
+{
+	static const char *const cases[][2] = {
+		{ "/machine.slice/machine-qemu\\x2d1\\x2dweb.scope/libvirt/vcpu0",
+		  "qemu:web/libvirt/vcpu0" },
+		{ "/machine.slice/machine-qemu\\x2d12\\x2ddb\\x2d2.scope/vcpu0",
+		  "qemu:db-2/vcpu0" },
+		{ "/machine/qemu-3-mail.libvirt-qemu/emulator", "qemu:mail/emulator" },
+		{ "/lxc.payload.one/system.slice/nginx.service", "lxc:one/nginx.service" },
+		{ "/lxc/101/ns/system.slice/nginx.service", "lxc/101/ns/nginx.service" },
+		{ "/machine.slice/systemd-nspawn@deb.service/payload", "machine:deb/payload" },
+		{ "/system.slice/web.service/libpod-payload-" ID, "podman:3f2a9c1b2d4e" },
+		{ "/user.slice/user-7.slice/user@7.service/app.slice/dbus.service",
+		  "user@7.service/dbus.service" },
+		{ "/system.slice/slurmstepd.scope/job_12/step_0",
+		  "slurmstepd.scope/job_12/step_0" },
+		{ "/a.slice/jobs", "a.slice/jobs" },
+		{ "/shop/jobs", "shop/jobs" },
+		{ "/../other.service", "other.service" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_string_equal(cgroup_label(cases[i][0]).text, cases[i][1]);
+}
+
+TEST(a_long_label_keeps_both_ends)
+{
+	const struct cgroup_label label = cgroup_label("/first-" ID "/x" ID "/x" ID "-last");
+
+	assert_contains(label.text, "first-");
+	assert_contains(label.text, "-last");
+}
+
+static bool chooses(const char *spelling, const char *comm, const char *cgroup)
+{
+	static struct workload workload;
+	struct error error;
+
+	assert_int_equal(workload_parse(&workload, spelling, &error), 0);
+	return workload_has(&workload, &(struct workload_candidate){ 5, comm, NULL, cgroup });
+}
+
+/* The kernel keeps 15 bytes, and a recording has U+FFFD for what is left of a character. */
+TEST(a_name_that_is_not_utf8_matches_live_and_in_a_replay)
+{
+	assert_true(chooses("name:серверданных", "серверд\xd0", NULL));
+	assert_true(chooses("name:серверданных", "серверд\ufffd", NULL));
+	assert_true(chooses("name:a数据库服务器", "a数据库服\ufffd\ufffd", NULL));
+	assert_false(chooses("name:серверд", "серверд\ufffd", NULL));
+	assert_false(chooses("name:postgres-main", "postgres", NULL));
+	assert_true(chooses("cgroup:caf\xe9", "x", "/shop/caf\ufffd/jobs"));
+	assert_true(chooses("cgroup:/shop/caf\xe9", "x", "/shop/caf\ufffd/jobs"));
+}
+
+TEST(a_cgroup_goes_by_its_label_or_its_last_part)
+{
+	const char *path = "/machine.slice/machine-qemu\\x2d1\\x2dweb.scope/libvirt/vcpu0";
+
+	assert_true(chooses("cgroup:qemu:web", "x", path));
+	assert_true(chooses("cgroup:machine-qemu-1-web.scope", "x", path));
+	assert_true(chooses("cgroup:vcpu0", "x", path));
+	assert_false(chooses("cgroup:qemu:we", "x", path));
+}
+
+TEST(threads_that_were_read_late_take_no_more_cpus_than_there_are)
+{
+	const struct process_info *hog = process(30, "hog", "dev", NULL);
+	struct task_rows rows;
+
+	for (int tid = 30; tid < 33; tid++)
+		ran(tid, hog, "/hog", 900, 0);
+	later->scan_ns.value = 400 * NS_PER_MS;
+	cgroup_used("/hog", 2700);
+	end_second();
+	regroup(&interval, GROUP_BY_CGROUP);
+	assert_value(figure("/hog", GROUP_CPU), 200, 0.01);
+	assert_true(figure("/hog", GROUP_CPU).estimate);
+	rows = task_rows_by_process(&interval);
+	assert_value(metric_value(&task_metrics[TASK_CPU], rows.rows), 200, 0.01);
+	assert_value(metric_value(&task_metrics[TASK_RUN_TIME], rows.rows), 2, 0.01);
+	free(rows.rows);
+}
+
+TEST(a_process_has_as_many_threads_as_its_group)
+{
+	const struct process_info *pool = process(30, "pool", "dev", NULL);
+	struct task_rows rows;
+
+	for (int tid = 30; tid < 35; tid++)
+		ran(tid, pool, "/pool", 100, 0);
+	later->threads[0].exited_threads_ns = 50 * NS_PER_MS;
+	end_second();
+	regroup(&interval, GROUP_BY_CGROUP);
+	rows = task_rows_by_process(&interval);
+	assert_string_equal(phrase_members(find("/pool"), "x").text, "pool 5 thr");
+	assert_string_equal(phrase_headcount(rows.rows, "x").text, " 5 thr");
+	free(rows.rows);
+}
+
 static int release(void **state)
 {
 	(void)state;
@@ -368,7 +470,13 @@ int main(void)
 		POLLED(a_share_waited_is_of_the_threads_that_were_seen),
 		POLLED(a_victim_that_uses_little_is_among_the_first_three),
 		POLLED(only_a_cgroup_that_is_wholly_chosen_keeps_its_counter),
+		POLLED(threads_that_were_read_late_take_no_more_cpus_than_there_are),
+		POLLED(a_process_has_as_many_threads_as_its_group),
 		POLLED(a_group_is_delayed_by_other_groups_or_by_itself),
+		cmocka_unit_test(labels_differ_and_name_the_machine_container_or_unit),
+		cmocka_unit_test(a_long_label_keeps_both_ends),
+		cmocka_unit_test(a_name_that_is_not_utf8_matches_live_and_in_a_replay),
+		cmocka_unit_test(a_cgroup_goes_by_its_label_or_its_last_part),
 		cmocka_unit_test(a_finding_gives_a_containers_label_and_a_command_its_whole_path),
 	};
 

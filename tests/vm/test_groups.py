@@ -107,6 +107,17 @@ class Version2(Cgroups, GuestCase):
         self.assertIn(("throttled", "/capped.service"),
                       [(finding["id"], finding["cgroup"]) for finding in sighted["findings"]])
 
+    def test_a_quota_above_the_namespace_is_found(self):
+        self.sh("make pod; echo +cpu >/sys/fs/cgroup/pod/cgroup.subtree_control; make pod/app")
+        self.limit("pod")
+        report = self.json(f"""join pod/app; unshare -Cm sh -ec '
+            umount /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup
+            {REPORT} -- workload burn 500 2>/dev/null'""")
+        found = next(finding for finding in report["findings"] if finding["id"] == "throttled")
+        self.assertIn("hidden parent", found["summary"])
+        self.assertGreater(found["figures"]["throttled_s"], 1)
+        self.assertIsNone(report["cgroups"][0]["limit_cpus"])
+
 
 class Version1BesideVersion2(Cgroups, GuestCase):
     """systemd's hybrid layout, but that cpuacct is mounted apart from cpu."""

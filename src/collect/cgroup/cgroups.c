@@ -1,27 +1,185 @@
 // SPDX-License-Identifier: MIT
-#include "collect/cgroup/cgroups.h"
-
+/*
+ * The collector of cgroups. It finds those that were active in a poll without reading the idle
+ * ones, of which a machine may have thousands.
+ *
+ * Each poll reads the groups of the active threads, their ancestors, and the groups that were
+ * active lately. A group's usage includes its children's. So when a group used more than its
+ * threads and those children account for, tasks that no poll saw may have run in another child. A
+ * sweep then reads the rest of its children.
+ *
+ * Every group that has been seen keeps its last reading, so that there is something to subtract
+ * when it is next active. Groups that have been removed are forgotten from time to time.
+ */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/map.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "collect/cgroup/files.h"
+#include "collect/collector.h"
+#include "model/sample/cgroup.h"
 
 enum {
+	/* A group is still read at every poll until it has been idle for this many. */
 	RECENT_POLLS = 16,
+	LEAST_TO_PRUNE = 256,
 	/* After a sweep that found little, the next waits one poll for every this many children. */
 	CHILDREN_A_POLL = 16,
 	/* A group is marked as late if more than this much of its usage may be older. */
 	LATE_PERCENT = 3
 };
 
-/* Usage is booked at the tick, so a parent and its children differ by this much in any case. */
+/* Usage is updated at the tick, so a parent and its children can differ by this much anyway. */
 #define LEAST_TO_SWEEP_NS (10 * NS_PER_MS)
 /* About ten times what it costs to read a child. */
 #define SWEEP_NS_A_CHILD (100 * NS_PER_US)
 
+struct known_cgroup {
+	struct known_cgroup *parent;
+	struct intern_set held; /* its path */
+	struct cgroup_files files;
+	struct cgroup_sample reading;
+	bool checked;	   /* cgroup_check_hierarchies() has been called */
+	bool recent;	   /* it is read at every poll */
+	bool just_removed; /* its usage was there at the read before this one */
+	bool keep;	   /* used while pruning */
+
+	/* These three are values of cgroup_reader.poll. */
+	uint64_t read_at;
+	uint64_t active_at;
+	uint64_t next_sweep_at;
+
+	/* Usage that neither its threads nor the children that were read account for. */
+	int64_t unexplained_ns;
+	int64_t explained_ns; /* what they account for in this poll */
+	size_t nr_children;
+};
+
+struct cgroup_reader {
+	struct cgroup_mounts mounts;
+	struct known_cgroup **groups; /* all that have been seen, parents before their children */
+	size_t count;
+	size_t count_after_pruning;
+	struct map by_path;
+	struct known_cgroup **recent; /* those that are read at every poll, in the same order */
+	size_t nr_recent;
+	uint64_t poll;
+};
+
 static const struct hierarchy *cpu_hierarchy(const struct cgroup_reader *reader)
 {
-	return &reader->tree.mounts.hierarchies[HIERARCHY_CPU];
+	return &reader->mounts.hierarchies[HIERARCHY_CPU];
+}
+
+static bool has_file(const struct cgroup_reader *reader, const char *path, const char *name)
+{
+	struct cgroup_directory directory;
+	int fd;
+
+	if (!cgroup_directory(cpu_hierarchy(reader), path, &directory))
+		return false;
+	fd = kfile_open(O_PATH, "%s/%s", directory.text, name);
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+/* The root of a cgroup namespace is "/" too, but has the files of any other group. */
+static bool is_machine_root(const struct cgroup_reader *reader, const char *path)
+{
+	if (strcmp(path, "/") != 0)
+		return false;
+	if (cpu_hierarchy(reader)->version == 1)
+		return has_file(reader, path, "cgroup.sane_behavior");
+	return has_file(reader, path, "cgroup.controllers") &&
+	       !has_file(reader, path, "cgroup.type");
+}
+
+/* Adds a group whose ancestors are known. */
+static struct known_cgroup *add(struct cgroup_reader *reader, const char *path,
+				struct known_cgroup *parent)
+{
+	struct known_cgroup *group = xcalloc(1, sizeof(*group));
+	const struct hierarchy *cpu = cpu_hierarchy(reader);
+	const bool is_root = is_machine_root(reader, path);
+
+	group->parent = parent;
+	if (parent)
+		parent->nr_children++;
+	group->files = (struct cgroup_files){ .mounts = &reader->mounts, .path = path };
+	group->reading.path = intern_hold(&group->held, path);
+	group->reading.out_of_reach = !cgroup_contains(cpu->root, path);
+	group->reading.tick_sampled = is_root && cpu->version == 2;
+	group->reading.ancestors_hidden = group->files.ancestors_hidden =
+		!is_root && !strcmp(path, cpu->root);
+	map_set(&reader->by_path, (uintptr_t)path, reader->count);
+	reader->groups = array_grow(reader->groups, reader->count, sizeof(struct known_cgroup *));
+	return reader->groups[reader->count++] = group;
+}
+
+/* Adds the group and its ancestors, if they are new. */
+static struct known_cgroup *get_group(struct cgroup_reader *reader, const char *path)
+{
+	struct intern_set held = { 0 };
+	struct known_cgroup *group;
+	size_t at;
+
+	/* A path that is in the map is an interned one, and so needs no hashing. */
+	if (map_get(&reader->by_path, (uintptr_t)path, &at))
+		return reader->groups[at];
+	path = intern_text_in(&held, path);
+	if (map_get(&reader->by_path, (uintptr_t)path, &at)) {
+		group = reader->groups[at];
+	} else {
+		const char *parent = cgroup_parent(&held, path);
+
+		group = add(reader, path, parent ? get_group(reader, parent) : NULL);
+	}
+	intern_set_free(&held);
+	return group;
+}
+
+static void forget(struct known_cgroup *group)
+{
+	cgroup_close_files(&group->files);
+	intern_set_free(&group->held);
+	free(group);
+}
+
+/* Each time that their number has doubled, forgets the groups that have been removed. */
+static void prune(struct cgroup_reader *reader)
+{
+	size_t kept = 0;
+
+	if (reader->count <= 2 * reader->count_after_pruning + LEAST_TO_PRUNE)
+		return;
+	for (size_t i = reader->count; i--;) {
+		struct known_cgroup *group = reader->groups[i];
+
+		group->keep =
+			group->keep || group->recent || has_file(reader, group->reading.path, ".");
+		if (group->parent) {
+			group->parent->keep |= group->keep;
+			group->parent->nr_children -= !group->keep;
+		}
+	}
+	map_free(&reader->by_path);
+	for (size_t i = 0; i < reader->count; i++) {
+		struct known_cgroup *group = reader->groups[i];
+
+		if (!group->keep) {
+			forget(group);
+			continue;
+		}
+		group->keep = false;
+		map_set(&reader->by_path, (uintptr_t)group->reading.path, kept);
+		reader->groups[kept++] = group;
+	}
+	reader->count = reader->count_after_pruning = kept;
 }
 
 static int64_t used_ns(const struct known_cgroup *group)
@@ -77,7 +235,7 @@ static void read_usage(struct cgroup_reader *reader, struct known_cgroup *group)
 static void read_baseline(void *context, const char *path)
 {
 	struct cgroup_reader *reader = context;
-	struct known_cgroup *group = cgroup_tree_get(&reader->tree, path);
+	struct known_cgroup *group = get_group(reader, path);
 	struct cgroup_counters *counters = &group->reading.now;
 
 	cgroup_read_usage(&group->files, counters);
@@ -86,17 +244,24 @@ static void read_baseline(void *context, const char *path)
 	cgroup_close_files(&group->files);
 }
 
-void cgroups_open(struct cgroup_reader *reader)
+/* Reads every group once, so that the first poll has something to subtract. */
+static void *open_reader(struct collection *collection)
 {
-	*reader = (struct cgroup_reader){ 0 };
-	cgroup_mounts_find(&reader->tree.mounts);
+	struct cgroup_reader *reader = xcalloc(1, sizeof(*reader));
+
+	(void)collection;
+	cgroup_mounts_find(&reader->mounts);
 	if (cpu_hierarchy(reader)->version)
 		cgroup_walk(cpu_hierarchy(reader), cpu_hierarchy(reader)->root, read_baseline,
 			    reader);
-	reader->tree.count_after_pruning = reader->tree.count;
+	reader->count_after_pruning = reader->count;
+	return reader;
 }
 
-/* The root is the whole machine on every hierarchy. Any other path may have other tasks there. */
+/*
+ * Version 1 has several hierarchies, and one path may have different tasks on each. One of the
+ * group's threads shows whether it does. The root is the whole machine on all of them.
+ */
 static void check_hierarchies(struct known_cgroup *group, const struct thread *thread)
 {
 	if (!group->parent || (group->checked && !group->files.unrelated))
@@ -112,10 +277,9 @@ static void follow_thread(struct cgroup_reader *reader, struct sample *sample,
 {
 	struct known_cgroup *group;
 
-	if (reader->tree.mounts.namespace_root[0])
-		thread->cgroup =
-			cgroup_translate(&reader->tree.mounts, &sample->held, thread->cgroup);
-	group = cgroup_tree_get(&reader->tree, thread->cgroup);
+	if (reader->mounts.namespace_root[0])
+		thread->cgroup = cgroup_translate(&reader->mounts, &sample->held, thread->cgroup);
+	group = get_group(reader, thread->cgroup);
 	if (!group->explained_ns)
 		check_hierarchies(group, thread);
 	make_active(reader, group);
@@ -127,7 +291,7 @@ static void follow_thread(struct cgroup_reader *reader, struct sample *sample,
 static void read_child(void *context, const char *path)
 {
 	struct cgroup_reader *reader = context;
-	struct known_cgroup *child = cgroup_tree_get(&reader->tree, path);
+	struct known_cgroup *child = get_group(reader, path);
 
 	if (child->read_at != reader->poll)
 		read_usage(reader, child);
@@ -151,12 +315,15 @@ static void sweep_if_unexplained(struct cgroup_reader *reader, struct known_cgro
 			group->next_sweep_at = reader->poll + listed / CHILDREN_A_POLL;
 		unexplained_ns = 0;
 	}
-	/* A thread that has just moved in brings time that it used elsewhere. */
+	/* A thread that has just moved in brings time that it used elsewhere. Limit that credit. */
 	group->unexplained_ns = MAX(unexplained_ns, -enough_ns);
 	group->explained_ns = 0;
 }
 
-/* What it used after the last poll is in its parent's counter alone, so its own is an estimate. */
+/*
+ * A group that has just been removed. What it used since the last poll is now only in its parent's
+ * counter, so its own figure is marked as an estimate.
+ */
 static void add_removed(struct sample *sample, struct cgroup_sample reading)
 {
 	reading.now.present = 1U << CGROUP_USAGE_NS;
@@ -196,12 +363,15 @@ static void drop_idle(struct cgroup_reader *reader)
 	reader->nr_recent = kept;
 }
 
-void cgroups_read(struct cgroup_reader *reader, struct sample *sample)
+/* In a cgroup namespace, this may rename the groups of the sample's threads. */
+static void scan(void *state, struct sample *sample)
 {
+	struct cgroup_reader *reader = state;
+
 	if (!cpu_hierarchy(reader)->version)
 		return;
 	reader->poll++;
-	make_recent(reader, cgroup_tree_get(&reader->tree, cpu_hierarchy(reader)->root));
+	make_recent(reader, get_group(reader, cpu_hierarchy(reader)->root));
 	for (size_t i = 0; i < sample->nr_threads; i++)
 		if (sample->threads[i].cgroup)
 			follow_thread(reader, sample, &sample->threads[i]);
@@ -213,11 +383,73 @@ void cgroups_read(struct cgroup_reader *reader, struct sample *sample)
 	for (size_t i = 0; i < reader->nr_recent; i++)
 		add_to_sample(reader, reader->recent[i], sample);
 	drop_idle(reader);
-	cgroup_tree_prune(&reader->tree);
+	prune(reader);
 }
 
-void cgroups_close(struct cgroup_reader *reader)
+static void close_reader(void *state)
 {
-	cgroup_tree_free(&reader->tree);
+	struct cgroup_reader *reader = state;
+
+	for (size_t i = 0; i < reader->count; i++)
+		forget(reader->groups[i]);
+	map_free(&reader->by_path);
+	free(reader->groups);
 	free(reader->recent);
+	free(reader);
 }
+
+/* Goes through every process, because the doctor's one sample has only those that were running. */
+static struct cgroup_list list_out_of_reach(const struct cgroup_mounts *mounts,
+					    struct intern_set *held)
+{
+	struct cgroup_list list = { 0 };
+	struct id_list pids = { 0 };
+
+	kfile_list(&pids, "", "/proc");
+	for (size_t i = 0; i < pids.count; i++) {
+		const char *path = cgroup_of_process(mounts, held, pids.ids[i]);
+
+		if (path && !cgroup_contains(mounts->hierarchies[HIERARCHY_CPU].root, path))
+			cgroup_list_add(&list, path);
+	}
+	free(pids.ids);
+	return list;
+}
+
+static void check_cgroups(void *state, const struct sample *sample, struct checks *checks)
+{
+	const struct cgroup_mounts *mounts = &((const struct cgroup_reader *)state)->mounts;
+	const int version = mounts->hierarchies[HIERARCHY_CPU].version;
+	struct check *check = check_add(checks, "cgroups", "throttling");
+	struct intern_set held = { 0 };
+	struct cgroup_list hidden;
+
+	(void)sample;
+	if (!version) {
+		check_state(check, false, "no cgroup hierarchy is mounted");
+		check_remedy(check, "Mount it:", "sudo mount -t cgroup2 none /sys/fs/cgroup");
+		return;
+	}
+	hidden = list_out_of_reach(mounts, &held);
+	if (hidden.count) {
+		check_state(
+			check, false,
+			"cgroup v%d, but the mount does not reach %s, so usage and throttling there are unknown",
+			version, cgroup_list_text(&hidden).text);
+		check_remedy(
+			check, "In a container, share the host's cgroups:",
+			version == 2
+				? "docker run --pid host --cgroupns host ..."
+				: "docker run --pid host --cgroupns host -v /sys/fs/cgroup:/sys/fs/cgroup:ro ...");
+	} else {
+		check_state(check, true, "cgroup v%d", version);
+	}
+	intern_set_free(&held);
+}
+
+const struct collector cgroups_collector = {
+	.open = open_reader,
+	.scan = scan,
+	.close = close_reader,
+	.check = check_cgroups,
+};

@@ -12,6 +12,7 @@ static const struct {
 } locations[NR_CGROUP_FILES] = {
 	[FILE_USAGE] = { HIERARCHY_CPUACCT, { "cpuacct.usage", "cpu.stat" } },
 	[FILE_THROTTLING] = { HIERARCHY_CPU, { "cpu.stat", NULL } },
+	[FILE_LOCAL_THROTTLING] = { HIERARCHY_CPU, { "cpu.stat.local", "cpu.stat.local" } },
 	[FILE_PRESSURE] = { HIERARCHY_UNIFIED, { NULL, "cpu.pressure" } },
 	[FILE_QUOTA] = { HIERARCHY_CPU, { "cpu.cfs_quota_us", "cpu.max" } },
 	[FILE_PERIOD] = { HIERARCHY_CPU, { "cpu.cfs_period_us", NULL } },
@@ -73,8 +74,14 @@ void cgroup_read_usage(struct cgroup_files *files, struct cgroup_counters *count
 
 void cgroup_read_other_counters(struct cgroup_files *files, struct cgroup_counters *counters)
 {
+	struct cgroup_counters local = { 0 };
 	struct span text;
 
+	if (files->ancestors_hidden && read_file(files, FILE_LOCAL_THROTTLING, &text))
+		parse_cpu_stat(text, &local);
+	if (cgroup_counted(&local, CGROUP_THROTTLED_NS))
+		cgroup_count(counters, CGROUP_LOCAL_THROTTLED_NS,
+			     local.values[CGROUP_THROTTLED_NS]);
 	if (read_file(files, FILE_THROTTLING, &text))
 		parse_cpu_stat(text, counters);
 	if (read_file(files, FILE_PRESSURE, &text))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading the files of one cgroup, on version 1 or 2. They stay open until they are closed. */
+/* Reads the files of one cgroup, on version 1 or 2, and keeps them open for the next poll. */
 #ifndef SCHEDTOP_COLLECT_CGROUP_FILES_H
 #define SCHEDTOP_COLLECT_CGROUP_FILES_H
 
@@ -10,6 +10,7 @@
 enum cgroup_file {
 	FILE_USAGE,
 	FILE_THROTTLING,
+	FILE_LOCAL_THROTTLING,
 	FILE_PRESSURE,
 	FILE_QUOTA,
 	FILE_PERIOD,
@@ -23,13 +24,19 @@ enum cgroup_file {
 struct cgroup_files {
 	const struct cgroup_mounts *mounts;
 	const char *path;
-	/* A bit for each hierarchy on which the group with this path has other tasks. */
+	/*
+	 * A bit for each hierarchy whose group of this path has different tasks, and is not read.
+	 */
 	unsigned int unrelated;
-	uint64_t inode; /* of the usage file: a group that is made again has another */
+	bool ancestors_hidden; /* as in struct cgroup_sample */
+	uint64_t inode;	       /* of the usage file: a group that is made again has another */
 	struct kfile files[NR_CGROUP_FILES];
 };
 
-/* Enough to tell whether the group ran. These two leave a counter absent if it cannot be read. */
+/*
+ * The usage is enough to tell whether a group ran, so it is read apart from the rest. Both
+ * functions leave a counter absent if it cannot be read.
+ */
 void cgroup_read_usage(struct cgroup_files *files, struct cgroup_counters *counters);
 void cgroup_read_other_counters(struct cgroup_files *files, struct cgroup_counters *counters);
 struct cgroup_settings cgroup_read_settings(struct cgroup_files *files);

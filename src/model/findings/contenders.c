@@ -46,7 +46,8 @@ static void add_task(struct contenders *contenders, struct map *by_key,
 	contender->first = task;
 	contender->nr_threads++;
 	contender->nr_runnable += task->state == 'R';
-	contender->run += run_s / elapsed_s;
+	/* Threads that were read late can seem to have had more CPUs than there are. */
+	contender->run = MIN(contender->run + run_s / elapsed_s, (double)interval->last->nr_cpus);
 	contender->run_length_sum +=
 		run_s / elapsed_s * run_s / (double)MAX(task->counters[THREAD_VOLUNTARY], 1);
 	contender->wait += seconds(task->counters[THREAD_WAIT_NS]) / elapsed_s;

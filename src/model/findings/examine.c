@@ -73,8 +73,13 @@ static void run_rule(struct rule_context *context)
 	found->count = first + kept.count;
 }
 
-static void complete(struct finding *finding)
+/* After a slow scan, the threads were not read the interval's length apart. */
+static void complete(struct finding *finding, const struct interval *interval)
 {
+	const bool slow = sample_scans_slow(interval->first, interval->last, interval->elapsed_ns);
+
+	for (size_t i = 0; i < finding->nr_figures; i++)
+		finding->figures[i].estimate |= slow && finding->figures[i].how != FIGURE_SETTING;
 	finding->peak_cost_s = finding->cost_s;
 	finding_write_text(finding);
 }
@@ -90,9 +95,9 @@ static struct findings run_rules(const struct interval *interval)
 		run_rule(&context);
 	rule_context_free(&context);
 	for (size_t i = 0; i < context.found.count; i++)
-		complete(&context.found.items[i]);
+		complete(&context.found.items[i], interval);
 	if (context.found.superseded)
-		complete(context.found.superseded);
+		complete(context.found.superseded, interval);
 	ARRAY_SORT(context.found.items, context.found.count, findings_costliest_first);
 	return context.found;
 }

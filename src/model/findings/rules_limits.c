@@ -11,11 +11,8 @@
 #include "model/findings/rule.h"
 #include "model/metrics/task_rows.h"
 
-static void describe_throttled(struct finding *finding, const struct cgroup_interval *quota,
-			       size_t nr_tasks)
+static void describe_quota(struct finding *finding, const struct cgroup_interval *quota)
 {
-	finding_name(finding, "cgroup", "%s", quota->path);
-	finding_total(finding, "throttled_s", UNIT_SECONDS, seconds(cgroup_throttled_ns(quota)));
 	finding_total(finding, "periods", UNIT_COUNT,
 		      (double)quota->changes.values[CGROUP_PERIODS]);
 	finding_total(finding, "throttled_periods", UNIT_COUNT,
@@ -32,6 +29,28 @@ static void describe_throttled(struct finding *finding, const struct cgroup_inte
 	finding_advice(
 		finding,
 		"Raise the group's cpu.max (cpu.cfs_quota_us in cgroup v1, CPUQuota= in systemd, the CPU limit in Kubernetes), or run fewer threads in it.");
+}
+
+static void describe_hidden_quota(struct finding *finding)
+{
+	finding_summary(finding, "cgroup {cgroup} is throttled by the quota of a hidden parent");
+	finding_evidence(
+		finding,
+		"By its cpu.stat.local, it was held back for {throttled_s}, summed over CPUs. The quota is above this cgroup namespace or mount, so its size is unknown here.");
+	finding_advice(
+		finding,
+		"Run schedtop on the host, or with --cgroupns host, to see which parent it is. Then raise that group's cpu.max (the pod's CPU limit in Kubernetes).");
+}
+
+static void describe_throttled(struct finding *finding, const struct cgroup_interval *quota,
+			       size_t nr_tasks)
+{
+	finding_name(finding, "cgroup", "%s", quota->path);
+	finding_total(finding, "throttled_s", UNIT_SECONDS, seconds(cgroup_throttled_ns(quota)));
+	if (cgroup_quota_is_hidden(quota))
+		describe_hidden_quota(finding);
+	else
+		describe_quota(finding, quota);
 	if (!nr_tasks)
 		return;
 	finding_name_tasks(finding, nr_tasks);

@@ -216,10 +216,12 @@ static void advise(const struct rule_context *context, struct finding *finding,
 	}
 }
 
-static void describe(struct finding *finding, const struct neighbour *neighbour)
+static void describe(struct finding *finding, const struct rule_context *context,
+		     const struct neighbour *neighbour)
 {
 	finding_name_task(finding, "chief", neighbour->chief->top);
-	finding_percent(finding, "culprit_cpu_pct", neighbour->run);
+	finding_percent(finding, "culprit_cpu_pct",
+			MIN(neighbour->run, (double)context->interval->last->nr_cpus));
 	finding_mean(finding, "culprit_waiting", UNIT_RATIO, neighbour->wait);
 	finding_summary(
 		finding,
@@ -282,7 +284,7 @@ static void report(struct rule_context *context, const struct contender *victim,
 	finding_behind(finding, context, victim, neighbour->behind);
 	finding_ratio(finding, "mean_wait_s", UNIT_SECONDS, victim->wait * context->elapsed_s,
 		      victim->timeslices * context->elapsed_s);
-	describe(finding, neighbour);
+	describe(finding, context, neighbour);
 	if (estimate)
 		finding_evidence(
 			finding,

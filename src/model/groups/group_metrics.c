@@ -17,8 +17,11 @@
 static struct value run_s(const void *subject, int unused)
 {
 	const struct group *group = subject;
+	const uint64_t most_ns = interval_capacity_ns(group->interval);
 
 	(void)unused;
+	if (most_ns && group->run_ns > most_ns)
+		return value_estimate(seconds(most_ns), true);
 	return value_estimate(seconds(group->run_ns), group->run_estimate);
 }
 
@@ -117,7 +120,9 @@ static struct value own_quota(const void *subject, int metric)
 	const struct group *group = subject;
 	const struct cgroup_interval *cgroup =
 		cgroup_table_find(&group->interval->cgroups, group->name);
-	const bool has_quota = cgroup && cgroup->settings.quota_us && !group->own_tasks;
+	const bool has_quota = cgroup &&
+			       (cgroup->settings.quota_us || cgroup->throttled_above_ns) &&
+			       !group->own_tasks;
 
 	return quota_value(group, has_quota ? cgroup : NULL, metric);
 }

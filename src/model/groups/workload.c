@@ -73,27 +73,48 @@ int workload_parse(struct workload *workload, const char *text, struct error *er
 	return 0;
 }
 
-/* Whether @name is the whole path, its last parts, or its label. */
+/* A recording has U+FFFD in place of each byte that is not UTF-8, so names are compared so. */
+static bool same_when_recorded(const char *a, const char *b)
+{
+	while (*a && *b)
+		if (text_next(&a) != text_next(&b))
+			return false;
+	return *a == *b;
+}
+
+static bool names_last_parts(const char *name, const char *path)
+{
+	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+		if (same_when_recorded(name, slash + 1))
+			return true;
+	return false;
+}
+
+/* Whether @name is the whole path or label, or the last parts of either. */
 static bool names_cgroup(const char *name, const char *path)
 {
-	const size_t length = strlen(name), path_length = strlen(path);
+	struct cgroup_label label;
 
 	if (*name == '/')
-		return !strcmp(name, path);
-	if (path_length > length && path[path_length - length - 1] == '/' &&
-	    !strcmp(path + path_length - length, name))
+		return same_when_recorded(name, path);
+	if (names_last_parts(name, path))
 		return true;
-	return !strcmp(name, cgroup_label(path).text);
+	label = cgroup_label(path);
+	return same_when_recorded(name, label.text) || names_last_parts(name, label.text) ||
+	       same_when_recorded(name, cgroup_unescaped_name(path).text);
 }
 
 bool workload_has_cgroup(const struct workload *workload, const char *path)
 {
 	struct intern_set held = { 0 };
+	char recorded[PATH_MAX];
 
 	if (workload->kind != WORKLOAD_CGROUP)
 		return false;
 	if (workload->name[0] == '/')
-		return cgroup_contains(workload->name, path);
+		return cgroup_contains(workload->name, path) ||
+		       cgroup_contains(text_valid(recorded, sizeof(recorded), workload->name),
+				       path);
 	while (path && !names_cgroup(workload->name, path))
 		path = cgroup_parent(&held, path);
 	intern_set_free(&held);
@@ -105,10 +126,13 @@ static const char *name_of(const struct workload_candidate *candidate)
 	return candidate->process ? candidate->process->name : candidate->comm;
 }
 
+/* The kernel may have cut the name, even in the middle of a character. */
 static bool names_process(const char *name, const char *comm)
 {
-	return comm && (strlen(comm) == COMM_LENGTH ? !strncmp(name, comm, COMM_LENGTH)
-						    : !strcmp(name, comm));
+	char cut[COMM_LENGTH + 1];
+
+	TEXT_COPY(cut, name);
+	return comm && (same_when_recorded(name, comm) || same_when_recorded(cut, comm));
 }
 
 bool workload_has(const struct workload *workload, const struct workload_candidate *candidate)
@@ -144,9 +168,11 @@ static void offer_cgroup(struct workload_search *search, const char *path)
 {
 	if (!names_cgroup(search->workload->name, path)) {
 		const struct cgroup_label label = cgroup_label(path);
+		const char *slash = strrchr(label.text, '/');
 
 		if (!search->found)
-			suggest(search, label.text, strchr(label.text, ':') ? label.text : path);
+			suggest(search, slash ? slash + 1 : label.text,
+				strchr(label.text, ':') ? label.text : path);
 	} else if (!search->found) {
 		search->found = true;
 		TEXT_COPY(search->path, path);

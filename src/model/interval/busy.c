@@ -27,6 +27,7 @@ struct bounds {
 	double high;
 	double likely;
 	bool known;
+	bool from_cpu; /* the CPU's own counter went into them, and not only the threads */
 };
 
 static double share_of(const struct cpu_interval *cpu, int tally)
@@ -36,7 +37,7 @@ static double share_of(const struct cpu_interval *cpu, int tally)
 
 static struct bounds exactly(double share)
 {
-	return (struct bounds){ share, share, share, true };
+	return (struct bounds){ share, share, share, true, true };
 }
 
 static struct bounds bounds_from_threads(const struct interval *interval,
@@ -50,7 +51,7 @@ static struct bounds bounds_from_threads(const struct interval *interval,
 	const double missed = (double)interval->first->scan_ns.value / elapsed;
 	struct bounds bounds = {
 		(double)clamped_delta(interval->last->scan_ns.value, sums->stayed_ns) / elapsed, 1,
-		(double)sums->polled_ns / elapsed, true
+		(double)sums->polled_ns / elapsed, true, false
 	};
 
 	if (interval->last->threads_hidden)
@@ -59,6 +60,7 @@ static struct bounds bounds_from_threads(const struct interval *interval,
 		bounds.high = (double)(sums->stayed_ns + all_sums->moved_ns) / elapsed + missed;
 	if (!tally_known(&cpu->tallies[CPU_RQ_CPU_TIME]))
 		return bounds;
+	bounds.from_cpu = true;
 	bounds.high = MIN(bounds.high, booked + (double)sums->pending_ns / elapsed + missed);
 	if (!sums->runnable_at_start)
 		bounds.low = MAX(bounds.low, booked);
@@ -140,8 +142,23 @@ static void mark_tick_kinds(struct cpu_interval *cpu, bool estimate)
 		cpu->tallies[TALLY_TICKS + kind].coverage.estimate = estimate;
 }
 
+/*
+ * Ticks that nothing could check are an estimate. It is a close one if the run times that were seen
+ * come to the same.
+ */
+static void mark_unchecked(struct cpu_interval *cpu, const struct bounds *bounds)
+{
+	struct coverage *busy = &cpu->tallies[TALLY_BUSY_NS].coverage;
+	const double share = share_of(cpu, TALLY_BUSY_NS);
+
+	busy->estimate = true;
+	busy->close = (bounds->known && fabs(share - bounds->likely) <= CLOSE_SHARE) ||
+		      (tally_known(&cpu->tallies[CPU_RQ_CPU_TIME]) &&
+		       fabs(share - share_of(cpu, CPU_RQ_CPU_TIME)) <= CLOSE_SHARE);
+}
+
 static void reconcile(const struct interval *interval, struct cpu_interval *cpu,
-		      const struct bounds *bounds)
+		      const struct bounds *bounds, bool checked)
 {
 	const double ticks = tick_busy(cpu);
 	const double nearest = CLAMP(ticks, bounds->low, bounds->high);
@@ -155,16 +172,19 @@ static void reconcile(const struct interval *interval, struct cpu_interval *cpu,
 	if (bounds->known)
 		set_share(interval, cpu, TALLY_ALIASED_NS, aliased, false);
 	mark_tick_kinds(cpu, aliased);
+	if (!checked && !aliased)
+		mark_unchecked(cpu, bounds);
 }
 
 static void make_busy(const struct interval *interval, struct cpu_interval *cpu,
 		      const struct sample *from, const struct task_sums *all_sums)
 {
 	struct bounds bounds = bounds_from_accounting(interval, cpu, from, all_sums);
+	const bool never_idle = all_sums->cpus[cpu - interval->cpus].never_idle;
 	const bool firm = bounds.high - bounds.low < ALIASING_MARGIN;
 	/* A thread that never leaves its CPU has its time updated only at a tick. */
-	const bool may_lag = all_sums->cpus[cpu - interval->cpus].never_idle ||
-			     cpumask_has(&interval->last->topology->tickless, cpu->id);
+	const bool may_lag =
+		never_idle || cpumask_has(&interval->last->topology->tickless, cpu->id);
 
 	if (bounds.known)
 		set_share(interval, cpu, TALLY_ACCOUNTED_NS, MIN(bounds.likely, 1), !firm);
@@ -172,7 +192,7 @@ static void make_busy(const struct interval *interval, struct cpu_interval *cpu,
 	cpu->tallies[TALLY_TICK_BUSY_NS] = cpu->tallies[TALLY_BUSY_NS] =
 		tally_missing(cpu->tallies[TALLY_TICKS].coverage.why);
 	if (tally_known(&cpu->tallies[TALLY_TICKS]))
-		reconcile(interval, cpu, &bounds);
+		reconcile(interval, cpu, &bounds, firm || never_idle || bounds.from_cpu);
 	else if (bounds.known)
 		set_share(interval, cpu, TALLY_BUSY_NS, bounds.likely, true);
 	else if (tally_known(&cpu->tallies[CPU_RQ_CPU_TIME]))

@@ -48,6 +48,7 @@ bool cgroup_table_out_of_reach(const struct cgroup_table *table, const char *pat
 
 static void add_counters(struct cgroup_interval *total, const struct cgroup_interval *part)
 {
+	total->throttled_above_ns += part->throttled_above_ns;
 	total->changes.present |= part->changes.present;
 	for (int i = 0; i < NR_CGROUP_COUNTERS; i++)
 		total->changes.values[i] += part->changes.values[i];
@@ -67,10 +68,16 @@ static void add_reading(struct cgroup_interval *total, const struct cgroup_inter
 	total->was_read = true;
 	total->out_of_reach = part->out_of_reach;
 	total->tick_sampled = part->tick_sampled;
+	total->ancestors_hidden = part->ancestors_hidden;
 	total->estimate |= part->estimate || partly_counted;
 	total->settings = part->settings;
 	total->settings.quota_us = earlier.quota_us;
 	total->settings.period_us = earlier.period_us;
+}
+
+static bool has_quota(const struct cgroup_interval *cgroup)
+{
+	return cgroup->settings.quota_us || cgroup->throttled_above_ns;
 }
 
 void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *part)
@@ -82,7 +89,7 @@ void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *
 		total = ARRAY_APPEND(table->cgroups, table->count);
 		total->path = part->path;
 	}
-	if (part->settings.quota_us && !total->settings.quota_us)
+	if (has_quota(part) && !has_quota(total))
 		*ARRAY_APPEND(table->with_quota, table->nr_quotas) =
 			(size_t)(total - table->cgroups);
 	group_sums_add(&total->threads, &part->threads);
@@ -137,14 +144,21 @@ static struct cgroup_interval subtract_cgroup(const struct cgroup_sample *earlie
 	struct cgroup_interval change = { .path = now->path,
 					  .was_read = !now->quota_only,
 					  .out_of_reach = now->out_of_reach,
+					  .ancestors_hidden = now->ancestors_hidden,
 					  .tick_sampled = now->tick_sampled,
 					  .estimate = now->late || !(adjacent || bridged),
 					  .settings = now->settings };
+	uint64_t own_ns;
 
 	for (int i = 0; i < NR_CGROUP_COUNTERS; i++)
 		if (cgroup_counted(&now->now, i))
 			cgroup_count(&change.changes, i,
 				     clamped_delta(before[i], now->now.values[i]));
+	/* The two counters start and stop at slightly different moments, so allow them a tenth. */
+	own_ns = change.changes.values[CGROUP_THROTTLED_NS];
+	if (change.changes.values[CGROUP_LOCAL_THROTTLED_NS] > own_ns + own_ns / 10)
+		change.throttled_above_ns =
+			change.changes.values[CGROUP_LOCAL_THROTTLED_NS] - own_ns;
 	return change;
 }
 

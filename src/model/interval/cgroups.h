@@ -26,7 +26,9 @@ struct cgroup_interval {
 	bool was_read;	  /* if not, only @threads is known, and perhaps a quota */
 	bool tick_sampled;
 	bool out_of_reach;
+	bool ancestors_hidden;
 	bool estimate;
+	uint64_t throttled_above_ns;	 /* by the quota of an ancestor that no mount shows */
 	struct cgroup_settings settings; /* as last seen, but a quota that was lifted stays */
 	struct cgroup_counters changes;
 	/* Of the threads that were in this very group at each poll, and not in one below it. */
@@ -43,7 +45,7 @@ struct cgroup_table {
 	struct cgroup_interval *cgroups;
 	size_t count;
 	struct map by_path;
-	size_t *with_quota; /* the positions of those that have a quota */
+	size_t *with_quota; /* the positions of those with a quota, or throttled by a hidden one */
 	size_t nr_quotas;
 };
 
@@ -57,7 +59,14 @@ static inline const struct cgroup_interval *cgroup_table_quota(const struct cgro
 /* How long its quota held it back, summed over the CPUs. 0 for NULL. */
 static inline uint64_t cgroup_throttled_ns(const struct cgroup_interval *cgroup)
 {
-	return cgroup ? cgroup->changes.values[CGROUP_THROTTLED_NS] : 0;
+	return cgroup ? cgroup->changes.values[CGROUP_THROTTLED_NS] + cgroup->throttled_above_ns
+		      : 0;
+}
+
+/* Whether what held it back most is a hidden ancestor's quota, whose size is then unknown. */
+static inline bool cgroup_quota_is_hidden(const struct cgroup_interval *cgroup)
+{
+	return cgroup->throttled_above_ns > cgroup->changes.values[CGROUP_THROTTLED_NS];
 }
 
 /* Of @path and its ancestors, the one whose quota throttled longest. NULL if none has a quota. */

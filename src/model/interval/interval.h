@@ -120,6 +120,12 @@ static inline enum reason interval_why_tasks_missed(const struct interval *inter
 	return interval->last->threads_hidden ? REASON_HIDDEN : REASON_NONE;
 }
 
+/* The CPU time that the whole machine had to give. Threads that were read late can exceed it. */
+static inline uint64_t interval_capacity_ns(const struct interval *interval)
+{
+	return interval->elapsed_ns * MAX(interval->nr_cpus, interval->last->nr_cpus);
+}
+
 static inline struct value interval_elapsed_s(const struct interval *interval)
 {
 	if (interval->gap && !interval->elapsed_ns)

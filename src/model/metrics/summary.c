@@ -93,6 +93,23 @@ static void add_out_of_reach(struct gaps *gaps, const struct cgroup_table *table
 	add(gaps, "other_cgroups", what, REASON_OUT_OF_REACH);
 }
 
+/* Without cpu.stat.local, tasks that wait may be throttled by a quota that cannot be seen. */
+static void add_hidden_quotas(struct gaps *gaps, const struct interval *interval)
+{
+	const struct cgroup_table *table = &interval->cgroups;
+	uint64_t wait_ns = 0;
+	bool unknown = false;
+
+	for (const struct cgroup_interval *cgroup = table->cgroups;
+	     cgroup < ARRAY_END(table->cgroups, table->count); cgroup++) {
+		wait_ns += cgroup->threads.wait_ns;
+		unknown |= cgroup->ancestors_hidden &&
+			   !cgroup_counted(&cgroup->changes, CGROUP_LOCAL_THROTTLED_NS);
+	}
+	if (unknown && (double)wait_ns > CLOSE_SHARE * (double)interval->elapsed_ns)
+		add(gaps, "parent_cgroups", "throttling by parent cgroups", REASON_OUT_OF_REACH);
+}
+
 struct gaps gaps_find(const struct interval *interval, const struct summary *summary)
 {
 	const struct tally *tallies = summary->cpus.tallies;
@@ -111,6 +128,7 @@ struct gaps gaps_find(const struct interval *interval, const struct summary *sum
 	if (interval->last->threads_hidden)
 		add(&gaps, "other_tasks", "some tasks", REASON_HIDDEN);
 	add_out_of_reach(&gaps, &interval->cgroups);
+	add_hidden_quotas(&gaps, interval);
 	add(&gaps, "cycles", "cycles", tally_total(&tallies[TALLY_EVENTS + EVENT_CYCLES]).why);
 	return gaps;
 }

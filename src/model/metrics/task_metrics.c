@@ -32,6 +32,10 @@ static struct value total(const void *subject, int counter)
 
 	if (!(task->present & COUNTER_BIT(counter)) && !in_switch_records)
 		return value_missing(why_uncounted(row, counter));
+	if (counter == THREAD_RUN_NS && task->run_estimate)
+		return value_estimate(
+			(double)MIN(task->counters[counter], interval_capacity_ns(row->interval)),
+			true);
 	return value_estimate((double)task->counters[counter], is_estimate(task, counter));
 }
 
@@ -47,7 +51,8 @@ static struct value rate(const void *subject, int counter)
 	return value_ratio(total(row, counter), value_of(seconds(row->interval->elapsed_ns)));
 }
 
-/* A thread's times are booked a little late, which must not take it past one whole CPU. */
+/* A thread's times are booked a little late, which must not take it past one CPU, or a process past
+ * all. */
 static struct value percent(const void *subject, int counter)
 {
 	const struct task_row *row = subject;
@@ -55,6 +60,9 @@ static struct value percent(const void *subject, int counter)
 
 	if (!row->has_exited_threads)
 		share.number = MIN(share.number, 100.0 * row->nr_threads);
+	if (counter == THREAD_RUN_NS && value_known(share))
+		share.number = MIN(share.number, 100 * (double)interval_capacity_ns(row->interval) /
+							 (double)row->interval->elapsed_ns);
 	return share;
 }
 
@@ -118,6 +126,8 @@ static struct value limit(const void *subject, int unused)
 	const struct cgroup_interval *quota = subject;
 
 	(void)unused;
+	if (!quota->settings.quota_us)
+		return value_missing(REASON_OUT_OF_REACH);
 	return value_ratio(value_of((double)quota->settings.quota_us),
 			   value_of((double)quota->settings.period_us));
 }
@@ -127,21 +137,24 @@ static struct value share_of_periods(const void *subject, int counter)
 	const struct cgroup_interval *quota = subject;
 	const uint64_t periods = quota->changes.values[CGROUP_PERIODS];
 
+	if (cgroup_quota_is_hidden(quota))
+		return value_missing(REASON_OUT_OF_REACH);
 	return value_ratio(value_of(100 * (double)MIN(quota->changes.values[counter], periods)),
 			   value_of((double)periods));
 }
 
-static struct value quota_time_s(const void *quota, int counter)
+static struct value quota_time_s(const void *quota, int unused)
 {
-	return value_of(seconds(((const struct cgroup_interval *)quota)->changes.values[counter]));
+	(void)unused;
+	return value_of(seconds(cgroup_throttled_ns(quota)));
 }
 
 const struct metric quota_metrics[NR_QUOTA_METRICS] = {
 	[QUOTA_LIMIT] = { "limit_cpus", "limit", UNIT_RATIO, limit, 0, "quota / period, in CPUs" },
 	[QUOTA_THROTTLED] = { "throttled_pct", "throttled", UNIT_PERCENT, share_of_periods,
 			      CGROUP_THROTTLED_PERIODS, "periods in which the quota ran out" },
-	[QUOTA_THROTTLED_TIME] = { "throttled_s", "held", UNIT_SECONDS, quota_time_s,
-				   CGROUP_THROTTLED_NS, "time held back, summed over CPUs" },
+	[QUOTA_THROTTLED_TIME] = { "throttled_s", "held", UNIT_SECONDS, quota_time_s, 0,
+				   "time held back, summed over CPUs" },
 };
 
 struct value unattributed_s(const struct interval *interval)

@@ -23,6 +23,12 @@ static bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+static bool ends_with(const char *text, const char *suffix)
+{
+	return strlen(text) >= strlen(suffix) &&
+	       !strcmp(text + strlen(text) - strlen(suffix), suffix);
+}
+
 bool cgroup_is_outside_namespace(const char *path)
 {
 	return starts_with(path, "/../") || !strcmp(path, "/..");
@@ -81,6 +87,7 @@ static bool label_container(struct cgroup_label *label, const char *path)
 		{ "crio-", "crio" },
 		{ "crio-conmon-", "conmon" },
 		{ "libpod-", "podman" },
+		{ "libpod-payload-", "podman" },
 		{ "libpod-conmon-", "conmon" },
 		{ "cri-containerd:", "containerd" },
 		{ "", NULL },
@@ -122,52 +129,114 @@ static bool label_pod(struct cgroup_label *label, const char *path)
 }
 
 /* systemd writes a dash that is part of a name as "\x2d". Only printable bytes are restored. */
-static void label_unit(struct cgroup_label *label, const char *name)
+struct cgroup_label cgroup_unescaped_name(const char *path)
 {
-	for (size_t length = 0; *name && length + 1 < sizeof(label->text); length++) {
+	const char *name = cgroup_last_part(path);
+	struct cgroup_label label = { "" };
+
+	for (size_t length = 0; *name && length + 1 < sizeof(label.text); length++) {
 		const bool escape = starts_with(name, "\\x") && strspn(name + 2, HEX_DIGITS) >= 2;
 		const long byte =
 			escape ? strtol((const char[]){ name[2], name[3], '\0' }, NULL, 16) : 0;
 
 		if (byte < CHAR_MAX && isprint((int)byte)) {
-			label->text[length] = (char)byte;
+			label.text[length] = (char)byte;
 			name += strlen("\\x2d");
 		} else {
-			label->text[length] = *name++;
+			label.text[length] = *name++;
 		}
 	}
+	return label;
 }
 
-/* Podman and CRI-O put the tasks in a group below the one that has the container's ID. */
-static bool label_inner_group(struct cgroup_label *label, const char *path)
+/* The guests of libvirt, LXC and systemd-nspawn, which have a name in their path. */
+static bool label_machine(struct cgroup_label *label, const char *path)
 {
-	struct intern_set held = { 0 };
-	bool inside = false;
+	static const struct {
+		const char *prefix, *suffix, *kind;
+		bool numbered; /* libvirt puts its number for the guest before the name */
+	} forms[] = {
+		{ "machine-qemu-", ".scope", "qemu", true },
+		{ "machine-lxc-", ".scope", "lxc", true },
+		{ "qemu-", ".libvirt-qemu", "qemu", true },
+		{ "lxc-", ".libvirt-lxc", "lxc", true },
+		{ "lxc.payload.", "", "lxc", false },
+		{ "machine-", ".scope", "machine", false },
+		{ "systemd-nspawn@", ".service", "machine", false },
+	};
+	const struct cgroup_label part = cgroup_unescaped_name(path);
 
-	for (const char *above = cgroup_parent(&held, path); above && !inside;
-	     above = cgroup_parent(&held, above))
-		inside = label_container(label, above);
-	intern_set_free(&held);
-	if (inside)
-		TEXT_APPEND(label->text, "/%s", cgroup_last_part(path));
-	return inside;
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		const char *name;
+		size_t digits;
+
+		if (!starts_with(part.text, forms[i].prefix))
+			continue;
+		name = part.text + strlen(forms[i].prefix);
+		digits = strspn(name, "0123456789");
+		if (forms[i].numbered && name[digits] == '-')
+			name += digits + 1;
+		if (!ends_with(name, forms[i].suffix))
+			continue;
+		TEXT_APPEND(label->text, "%s:%.*s", forms[i].kind,
+			    (int)(strlen(name) - strlen(forms[i].suffix)), name);
+		return true;
+	}
+	return false;
 }
 
+static bool is_unit(const char *path)
+{
+	return ends_with(path, ".service") || ends_with(path, ".scope") ||
+	       ends_with(path, ".slice") || ends_with(path, ".socket") || ends_with(path, ".mount");
+}
+
+/* Puts "@part/" before the label. If that does not fit, the middle gives way. */
+static void prepend(struct cgroup_label *label, const char *part)
+{
+	const size_t kept = sizeof(label->text) / 2 - strlen("...");
+	char whole[2 * sizeof(label->text)] = "";
+
+	TEXT_APPEND(whole, "%s%s%s", part, label->text[0] ? "/" : "", label->text);
+	label->text[0] = '\0';
+	if (strlen(whole) < sizeof(label->text))
+		TEXT_COPY(label->text, whole);
+	else
+		TEXT_APPEND(label->text, "%.*s...%s", (int)kept, whole,
+			    whole + strlen(whole) - kept);
+}
+
+/*
+ * Goes up from the group, and stops at a container or a machine, whose name is unique. systemd
+ * keeps its units' names unique across slices, so the slices above a unit are left out.
+ */
 bool cgroup_container_label(struct cgroup_label *label, const char *path)
 {
+	struct intern_set held = { 0 };
+	bool contained = false, above_unit = false;
+
 	*label = (struct cgroup_label){ "" };
-	return label_container(label, path) || label_pod(label, path) ||
-	       label_inner_group(label, path);
+	for (; path && !contained && strcmp(path, "/") != 0 && !ends_with(path, "/..");
+	     path = cgroup_parent(&held, path)) {
+		struct cgroup_label part = { "" };
+
+		contained = label_container(&part, path) || label_pod(&part, path) ||
+			    label_machine(&part, path);
+		if (contained || !above_unit || !ends_with(path, ".slice"))
+			prepend(label, contained ? part.text : cgroup_unescaped_name(path).text);
+		above_unit = is_unit(path);
+	}
+	intern_set_free(&held);
+	return contained;
 }
 
 struct cgroup_label cgroup_label(const char *path)
 {
-	struct cgroup_label label = { "" };
+	struct cgroup_label label;
 
-	if (!strcmp(cgroup_last_part(path), ".."))
+	cgroup_container_label(&label, path);
+	if (!label.text[0])
 		TEXT_COPY(label.text, path);
-	else if (!cgroup_container_label(&label, path))
-		label_unit(&label, cgroup_last_part(path));
 	return label;
 }
 

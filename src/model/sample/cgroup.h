@@ -21,6 +21,9 @@ enum cgroup_counter {
 	CGROUP_PERIODS,
 	CGROUP_THROTTLED_PERIODS,
 	CGROUP_THROTTLED_NS,
+	/* cpu.stat.local: throttled by any quota, its own or an ancestor's. Read if
+	 * @ancestors_hidden. */
+	CGROUP_LOCAL_THROTTLED_NS,
 	NR_CGROUP_COUNTERS
 };
 
@@ -62,6 +65,7 @@ struct cgroup_sample {
 	/* Only the quota and its counters were recorded, and @before was not. Old files have these.
 	 */
 	bool quota_only;
+	bool ancestors_hidden; /* it is at the mount point, but is not the root of the machine */
 	struct cgroup_settings settings;
 	struct cgroup_counters now;
 	/*
@@ -84,12 +88,15 @@ struct cgroup_label {
 };
 
 /*
- * A short name, from the path alone: "nginx.service", "docker:3f2a9c1b2d4e", "pod:8d0c1f52".
- * The escapes of systemd's unit names are undone.
+ * A short name that tells the group from others, made from the path alone: "nginx.service",
+ * "docker:3f2a9c1b2d4e", "qemu:web/libvirt/vcpu0", "lxc:db/nginx.service", "shop/jobs".
  */
 struct cgroup_label cgroup_label(const char *path);
-/* The same, but fails unless the path is a pod's or a container's, or lies in a container. */
+/* The same, and returns whether the path is, or is inside, a container, a pod or a machine. */
 bool cgroup_container_label(struct cgroup_label *label, const char *path);
+
+/* The last part of the path, with the escapes of systemd's unit names undone. */
+struct cgroup_label cgroup_unescaped_name(const char *path);
 
 enum {
 	LISTED_CGROUPS = 2

@@ -18,6 +18,7 @@ static const char *const counter_keys[NR_CGROUP_COUNTERS] = {
 	[CGROUP_PERIODS] = "periods",
 	[CGROUP_THROTTLED_PERIODS] = "throttled_periods",
 	[CGROUP_THROTTLED_NS] = "throttled_ns",
+	[CGROUP_LOCAL_THROTTLED_NS] = "local_throttled_ns",
 };
 
 static void encode_if_set(json_t *object, const char *key, uint64_t number)
@@ -32,6 +33,7 @@ static json_t *encode_cgroup(const struct cgroup_sample *cgroup)
 
 	encode_flag(item, "out_of_reach", cgroup->out_of_reach);
 	encode_flag(item, "tick_sampled", cgroup->tick_sampled);
+	encode_flag(item, "ancestors_hidden", cgroup->ancestors_hidden);
 	encode_flag(item, "late", cgroup->late);
 	encode_flag(item, "quota_only", cgroup->quota_only);
 	for (int i = 0; i < NR_CGROUP_COUNTERS; i++) {
@@ -115,6 +117,7 @@ static void decode_cgroup_sample(struct decoder *decoder, const json_t *item, st
 	cgroup->path = decode_cgroup(decoder, item, sample);
 	cgroup->out_of_reach = decode_flag(decoder, item, "out_of_reach");
 	cgroup->tick_sampled = decode_flag(decoder, item, "tick_sampled");
+	cgroup->ancestors_hidden = decode_flag(decoder, item, "ancestors_hidden");
 	cgroup->late = decode_flag(decoder, item, "late");
 	cgroup->quota_only = decode_flag(decoder, item, "quota_only");
 	for (int i = 0; i < NR_CGROUP_COUNTERS; i++) {
