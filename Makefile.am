@@ -118,11 +118,10 @@ include src/collect/bpf/Makemodule.am
 include src/collect/cgroup/Makemodule.am
 include src/collect/compare/Makemodule.am
 include src/collect/control/Makemodule.am
+include src/collect/latency/Makemodule.am
 include src/collect/perf/Makemodule.am
 include src/collect/proc/Makemodule.am
 include src/collect/sched/Makemodule.am
-include src/collect/switches/Makemodule.am
-include src/collect/waits/Makemodule.am
 include src/collect/workload/Makemodule.am
 include src/engine/Makemodule.am
 include src/model/Makemodule.am

@@ -10,7 +10,7 @@
 
 extern const struct collector interrupts_collector, settings_collector, ext_collector,
 	system_collector, tasks_collector, command_collector, compare_collector,
-	compare_waits_collector, cpu_events_collector, exact_collector, pmu_collector,
+	compare_waits_collector, cpu_events_collector, latency_collector, pmu_collector,
 	process_infos_collector, cgroups_collector, pressure_collector, tunables_collector,
 	priority_collector;
 
@@ -19,7 +19,7 @@ static const struct collector *const collectors[] = {
 	&tasks_collector,	  /* /proc/PID/task */
 	&compare_collector,	  /* the processes of --compare */
 	&cpu_events_collector,	  /* perf counters on each CPU */
-	&exact_collector,	  /* context switches */
+	&latency_collector,	  /* context switches */
 	&compare_waits_collector, /* the waits of the sides, from those */
 	&pmu_collector,		  /* perf counters on processes */
 	&process_infos_collector, /* /proc/PID: parents and users */

@@ -103,28 +103,47 @@ static void describe_machine(struct document *document, const struct interval *w
 	latency_free(&machine);
 }
 
+/* A program comes before its processes, so that one of them with a few waits does not lead. */
+static void list_victims(struct document *document, const struct interval *window, bool many)
+{
+	struct groups programs = groups_make(window, GROUP_BY_NAME);
+	struct task_rows ranked = victims_rank_programs(&programs);
+	struct task_rows members = many ? victims_rank(window) : (struct task_rows){ 0 };
+
+	for (size_t i = 0; i < MIN(ranked.count, many ? ROWS_IN_FULL : VICTIMS); i++) {
+		const struct group *program = victim_program(&programs, &ranked.rows[i]);
+
+		document_item(
+			document, EMPHASIS_NONE, "- ", "%s",
+			(program ? phrase_program_victim(program) : phrase_victim(&ranked.rows[i]))
+				.text);
+	}
+	for (size_t i = 0; i < MIN(members.count, ROWS_IN_FULL); i++)
+		if (victim_program(&programs, &members.rows[i]))
+			document_item(document, EMPHASIS_NONE, "- ", "%s",
+				      phrase_victim(&members.rows[i]).text);
+	free(members.rows);
+	free(ranked.rows);
+	groups_free(&programs);
+}
+
 /* Without timed waits there are only estimates, which are left out unless they were asked for. */
 static void describe_victims(struct document *document, const struct report *report)
 {
 	const struct worst_waits *worst = &report->window->latency.worst;
 	const bool timed = !latency_why_missing(report->window);
 	const bool asked = report->full || report->selection->nr_pids;
-	struct task_rows victims;
 
 	if (!timed && !asked && !report->names_victims)
 		return;
-	victims = victims_rank(report->window);
 	document_break(document);
-	for (size_t i = 0; i < MIN(victims.count, asked ? ROWS_IN_FULL : VICTIMS); i++)
-		document_item(document, EMPHASIS_NONE, "- ", "%s",
-			      phrase_victim(&victims.rows[i]).text);
+	list_victims(document, report->window, asked);
 	for (size_t i = 0; i < MIN(worst->count, report->full ? ROWS_IN_FULL : 1); i++)
 		document_item(document, EMPHASIS_NONE, "- ", "%s %s",
 			      i ? "Then" : "The longest wait was",
 			      phrase_worst_wait(&worst->items[i]).text);
 	if (timed)
 		describe_machine(document, report->window, report->full);
-	free(victims.rows);
 }
 
 /* The caller frees them. */
@@ -215,7 +234,7 @@ void describe_waits(struct document *document, const struct report *report)
 		return;
 	document_break(document);
 	describe_rates_by_level(document, window);
-	document_paragraph(document, EMPHASIS_NONE, "%s", phrase_switch_log(window).text);
+	document_paragraph(document, EMPHASIS_NONE, "%s", phrase_latency_log(window).text);
 	if (!report->full)
 		return;
 	document_heading(document, "All tasks on the machine:");

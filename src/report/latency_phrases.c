@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/walltime.h"
 #include "model/groups/cgroup_path.h"
+#include "model/groups/group_metrics.h"
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/task_metrics.h"
@@ -12,7 +13,7 @@ enum {
 	CULPRITS_IN_A_SENTENCE = 3
 };
 
-struct sentence phrase_switch_log(const struct interval *interval)
+struct sentence phrase_latency_log(const struct interval *interval)
 {
 	const struct value switches = tally_total(&interval->tallies[TALLY_RECORDED_SWITCHES]);
 	const struct value cost = metric_value(&system_metrics[SYSTEM_EXACT_COST], interval);
@@ -80,32 +81,48 @@ struct sentence phrase_culprits(const struct culprit *items, size_t count, bool 
 	return phrase;
 }
 
-static struct short_string figure(const struct task_row *row, enum latency_metric metric)
+static struct short_string figure(const struct latency_subject *waits, enum latency_metric metric)
 {
-	return format_value(latency_value(row->interval, &row->waits, metric),
-			    latency_metrics[metric].unit);
+	return metric_format(&latency_metrics[metric], waits);
+}
+
+/* @wait_time is the polled one, for when the waits were not timed. */
+static void append_waits(struct sentence *phrase, const struct latency_subject *waits,
+			 struct short_string wait_time, const struct culprits *list)
+{
+	if (waits->summary.count)
+		TEXT_APPEND(phrase->text, " waited %s time%s (p99 %s, max %s)",
+			    figure(waits, LATENCY_COUNT).text, plural((double)waits->summary.count),
+			    figure(waits, LATENCY_P99).text, figure(waits, LATENCY_MAX).text);
+	else
+		TEXT_APPEND(phrase->text, " waited %s", wait_time.text);
+	TEXT_APPEND(phrase->text, ", delayed by %s.",
+		    phrase_culprits(list->items, list->count, list->estimate).text);
 }
 
 struct sentence phrase_victim(const struct task_row *process)
 {
 	struct latency latency = task_row_latency(process);
-	const struct culprits *list = &latency.delayed_by;
 	struct sentence phrase = { "" };
 
 	TEXT_COPY(phrase.text, process->task.comm);
 	if (!task_is_gathered_by_name(&process->task))
 		TEXT_APPEND(phrase.text, " %d", process->task.pid);
-	if (process->waits.count)
-		TEXT_APPEND(phrase.text, " waited %s time%s (p99 %s, max %s)",
-			    figure(process, LATENCY_COUNT).text,
-			    plural((double)process->waits.count), figure(process, LATENCY_P99).text,
-			    figure(process, LATENCY_MAX).text);
-	else
-		TEXT_APPEND(phrase.text, " waited %s",
-			    metric_format(&task_metrics[TASK_WAIT_TIME], process).text);
-	TEXT_APPEND(phrase.text, ", delayed by %s.",
-		    phrase_culprits(list->items, list->count, list->estimate).text);
+	append_waits(&phrase, &(struct latency_subject){ process->interval, process->waits },
+		     metric_format(&task_metrics[TASK_WAIT_TIME], process), &latency.delayed_by);
 	latency_free(&latency);
+	return phrase;
+}
+
+struct sentence phrase_program_victim(const struct group *program)
+{
+	struct sentence phrase = { "" };
+
+	TEXT_APPEND(phrase.text, "%s (%u processes)", group_label(program).text,
+		    program->nr_processes);
+	append_waits(&phrase, &(struct latency_subject){ program->interval, program->waits },
+		     metric_format(&group_metrics[GROUP_WAIT_TIME], program),
+		     &program->latency.delayed_by);
 	return phrase;
 }
 

@@ -115,6 +115,27 @@ class Formats(FileCase):
             self.assertNotRegex(output("--replay", path, "--full"), "[\x1b\r\x9b\u202e]")
 
 
+class Victims(FileCase):
+    def sentences(self, text, *options):
+        words = " ".join(output("--replay", "-", "--report", *options, input=text).split())
+        return re.findall(r"- ([^-:]+?) waited (\S+)", words)
+
+    def test_a_program_comes_before_its_processes(self):
+        """Each thread of backup is made a process."""
+        lines = objects(WAITS)
+        backup = process(report("--replay", WAITS), "backup")
+        for sample in lines[1:]:
+            log = sample.get("exact", {"stays": [], "latency": {"threads": []}})
+            for entry in (*sample.get("threads", ()), *log["stays"], *log["latency"]["threads"]):
+                if entry["pid"] == backup["pid"]:
+                    entry["pid"] = entry["tid"]
+        text = json_lines(lines)
+        whole = "backup (2 processes)", str(backup["latency"]["count"])
+        first, *rest = self.sentences(text, "-w", "name:backup", "--full")
+        self.assertEqual(first, whole)
+        self.assertEqual(sum(int(count) for _, count in rest), backup["latency"]["count"])
+
+
 class Recording(FileCase):
     def test_a_copy_loses_nothing(self):
         for path in (WAITS, PERF):

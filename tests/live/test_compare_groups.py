@@ -3,7 +3,7 @@ import os
 import subprocess
 import sys
 
-from harness import report, run, wait_for
+from harness import report, require, run, wait_for
 from live.support import FIRST, LAST, WORKLOAD, LiveCase, cpu_clock_s, needs_two_cpus
 
 # Obeys one line at a time, and answers with all the CPU time that it and its children have used.
@@ -179,13 +179,15 @@ class Requests(GroupCase):
 
 
 class Waits(GroupCase):
+    def setUp(self):
+        require("bpf")
+        super().setUp()
+
     def test_a_commands_waits_include_those_of_its_children(self):
         """Of three that burn 40 ms each on one CPU, two wait at any time until the first ends."""
         burn = f"{WORKLOAD} burn 40"
         compare = report("--compare-run", "true", f"{burn} & {burn} & {burn}; wait", "--exact",
                          "--runs", 2, "--pin", f"{LAST}:{LAST}")["compare"]
-        if compare["b"]["counters"]["wait-time"] is None:
-            self.skipTest("BPF does not load here")
         metrics = compare["b"]["metrics"]
         self.assertGreater(compare["b"]["counters"]["wait-time"], 120)
         self.assertTrue(0.001 < metrics["wait_p99_s"] <= metrics["wait_max_s"])
@@ -194,8 +196,6 @@ class Waits(GroupCase):
         busy, idle = self.start(WORKLOAD, "work", 10, 1), self.start(WORKLOAD, "sleep", 1)
         window = report("--compare", busy.pid, idle.pid, "--exact", "-d", 0.2, "-n", 2)
         latency = next(task for task in window["tasks"] if task["tid"] == busy.pid).get("latency")
-        if not latency:
-            self.skipTest("BPF does not load here")
         a, b = (side["metrics"] for side in window["compare"]["sides"])
         self.assertAlmostEqual(a["wait_p99_s"], latency["p99_s"])
         self.assertAlmostEqual(a["wait_max_s"], latency["max_s"])

@@ -3,7 +3,7 @@ import os
 import re
 import subprocess
 
-from harness import DATA, HELPERS, report
+from harness import DATA, HELPERS, report, why_missing
 from screen.terminal import MINUTE, ScreenCase
 
 
@@ -79,8 +79,10 @@ class LiveTasks(ScreenCase):
         self.workload("pair", "spin", 2 * len(os.sched_getaffinity(0)))
         screen = self.open("-d", "0.3")
         screen.press("6").expect("Press x in a live")
-        if screen.press("x").expect("Wait after|perf_event_paranoid|seccomp")[0] != "Wait after":
-            self.skipTest("context-switch records are denied here, and it says so")
+        screen.press("x")
+        if why_missing("bpf") and why_missing("perf-cpus"):
+            screen.expect("perf_event_paranoid|seccomp")
+            return
         screen.expect(r"Wait after preemption.*\n .*s +\d+  [■·]")
         screen.press("x").expect("Press x in a live")
 

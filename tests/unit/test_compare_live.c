@@ -310,11 +310,9 @@ TEST(running_out_of_descriptors_gives_partial_coverage)
 {
 	int status;
 
+	require("perf-tasks");
 	attach();
-	if (!sample->sides[SIDE_A].nr_covered) {
-		print_message("perf events are not allowed here\n");
-		skip();
-	}
+	assert_true(sample->sides[SIDE_A].nr_covered > 0);
 	for (int i = 0; i < 100; i++)
 		tell(SIDE_A, ORDER_THREAD);
 	/* A hard limit cannot be raised again, so a new copy of this program takes it. */

@@ -22,12 +22,16 @@ def blamed_s(entry, **wanted):
     return sum(part["wait_s"] for part in entry["delayed_by"] if wanted.items() <= part.items())
 
 
+def doctor(case, prefix):
+    return " ".join(case.sh(f"{prefix} schedtop --doctor").split())
+
+
 class Newest(GuestCase):
     topology = (1, 2, 1)
 
     @classmethod
     def programs(cls):
-        return [*super().programs(), HELPERS / "contend"]
+        return [*super().programs(), HELPERS / "contend", HELPERS / "probe"]
 
     def timed(self, script):
         report = checked(self.json(script))
@@ -97,11 +101,52 @@ class Newest(GuestCase):
         self.assertIn(("forked", "sh"), [(wait["cause"], wait["waker"]["comm"])
                                          for wait in report["worst_waits"] if wait["waker"]])
 
+    def test_processes_that_reuse_a_pid_keep_their_own_waits(self):
+        """Each takes turns with the hog, so it waits for about as long as it runs."""
+        report = self.timed(f"""load taskset -c 1 workload -n hog spin 1
+            {TIMED} -d 60 -- taskset -c 1 sh -c 'for run in first:100 second:200 third:400; do
+                echo 4999 >/proc/sys/kernel/ns_last_pid
+                workload -n ${{run%:*}} burn ${{run#*:}} >/dev/null
+            done'""")
+        rows = {task["comm"]: task for task in report["tasks"] if task["pid"] == 5000}
+        self.assertEqual(set(rows), {"first", "second", "third"})
+        for row in rows.values():
+            self.assertAlmostEqual(row["latency"]["sum_s"] / row["run_s"], 1, delta=0.5)
+
+    def test_a_wait_that_is_older_than_the_hooks_is_timed_whole(self):
+        """The victim is starved for two seconds before schedtop starts, and one after."""
+        self.change("echo -1 >/proc/sys/kernel/sched_rt_runtime_us",
+                    "echo 950000 >/proc/sys/kernel/sched_rt_runtime_us")
+        report = self.timed(f"""taskset -pc 0 $$ >/dev/null
+            load taskset -c 1 chrt -f 1 workload -n victim spin 1; victim=$!
+            load chrt -f 2 workload -n hog spin 1; hog=$!
+            taskset -apc 1 $hog >/dev/null; sleep 2
+            {TIMED} -- sh -c "sleep 1; kill -9 $hog; sleep 0.2; kill -9 $victim"; """)
+        victim = process(report, "victim")
+        self.assertGreater(victim["latency"]["max_s"], 3)
+        self.assertGreater(blamed_s(victim, kind="unknown"), 3)
+
+    def test_the_probes_of_the_other_tests_find_bpf_and_perf(self):
+        for feature in ("bpf", "bpf-iterator", "perf-cpus", "perf-tasks"):
+            self.assertEqual(self.sh(f"probe {feature}"), "")
+            self.assertIn("refuses", self.sh(f"! as_nobody probe {feature}"))
+
+    def test_root_without_capabilities_is_not_told_to_be_root(self):
+        self.assertIn("which root lacks here", doctor(self, "setpriv --bounding-set -all"))
+
     def test_two_capabilities_are_enough_and_the_doctor_names_them(self):
         caps = "+bpf,+perfmon"
         self.timed(f"as_nobody --inh-caps {caps} --ambient-caps {caps} {REPORT} --exact -d 0.3")
-        self.assertRegex(" ".join(self.sh("as_nobody schedtop --doctor").split()),
-                         "NO --latency .*CAP_BPF with CAP_PERFMON")
+        self.assertRegex(doctor(self, "as_nobody"), "NO --latency .*CAP_BPF with CAP_PERFMON")
+        self.assertRegex(doctor(self, ""), "yes --latency .* yes many threads")
+
+
+class LockedDown(GuestCase):
+    topology = (1, 1, 1)
+    arguments = "lockdown=confidentiality"
+
+    def test_the_doctor_names_the_lockdown(self):
+        self.assertRegex(doctor(self, ""), "NO --latency .*locked down.* NO many threads")
 
 
 class Linux6_12(Newest):

@@ -37,7 +37,7 @@ static void draw_cost(const struct interval *interval)
 
 	page_paragraph(&page, value_or(lost, 0) > 0 ? STYLE_WARNING : STYLE_FAINT, "",
 		       "%s This view is of all tasks on the machine.",
-		       phrase_switch_log(interval).text);
+		       phrase_latency_log(interval).text);
 }
 
 static void draw_waits(const struct interval *interval)

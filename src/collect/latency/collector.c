@@ -179,7 +179,7 @@ static void latency_check(void *collection, const struct sample *sample, struct 
 	check_task_iterator(checks);
 }
 
-const struct collector exact_collector = {
+const struct collector latency_collector = {
 	.poll = latency_poll,
 	.scan = latency_scan,
 	.fd = latency_fd,

@@ -18,18 +18,18 @@ enum {
 	LONG_WAIT_NS = 256000
 };
 
-/* In recordings by name. */
+/* What began a wait. Recordings hold the names, so the order may change. */
 enum wait_cause {
 	CAUSE_UNKNOWN,
 	CAUSE_PREEMPTED,
 	CAUSE_FORKED,
-	CAUSE_TASK, /* this and the rest woke the thread */
+	CAUSE_TASK, /* a task woke the thread; likewise for the next two */
 	CAUSE_TIMER,
 	CAUSE_INTERRUPT,
 	NR_WAIT_CAUSES
 };
 
-/* BPF has no instruction for __builtin_clzll(). */
+/* This is a binary search because BPF has no instruction for __builtin_clzll(). */
 static inline uint32_t bucket_of(uint64_t ns)
 {
 	uint64_t steps = ns * 8 / 125; /* of 1/64 us */
@@ -46,7 +46,7 @@ static inline uint32_t bucket_of(uint64_t ns)
 	return doublings * BUCKETS_PER_DOUBLING + (uint32_t)steps;
 }
 
-/* The least time that falls in the bucket; NR_BUCKETS gives where the last would end. */
+/* The shortest wait that falls in the bucket. For NR_BUCKETS, where the last bucket would end. */
 static inline uint64_t bucket_start_ns(uint32_t bucket)
 {
 	const uint32_t row = bucket / BUCKETS_PER_DOUBLING, column = bucket % BUCKETS_PER_DOUBLING;

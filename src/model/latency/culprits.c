@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/util.h"
 
-/* A list that reaches the first length is trimmed to the second. */
+/* A list that grows to LONGEST_LIST is trimmed to TRIMMED_LIST. */
 enum {
 	LONGEST_LIST = 64,
 	TRIMMED_LIST = 32
@@ -73,6 +73,7 @@ void culprits_sort(struct culprits *list)
 	ARRAY_SORT(list->items, list->count, largest_first);
 }
 
+/* Trimming merges culprits by forgetting their PIDs, then their names, and then their cgroups. */
 enum detail {
 	KEEP_NAME,
 	KEEP_CGROUP,
@@ -93,7 +94,7 @@ static struct culprit with_less_detail(struct culprit culprit, enum detail detai
 	};
 }
 
-/* There is only one of each of the other kinds, so those cannot make a list long. */
+/* Only these can make a list long: of every other kind of culprit it has one at most. */
 static bool has_name(const struct culprit *culprit)
 {
 	return culprit->kind == CULPRIT_TASK || culprit->cgroup;
@@ -156,7 +157,7 @@ size_t culprits_position(const struct culprits *list, const struct culprit *culp
 	return 0;
 }
 
-/* The entry, with the time of all that share its name. */
+/* Entry @at, with the time of all entries of the same name and cgroup added to it. */
 static struct culprit with_namesakes(const struct culprit *items, size_t count, size_t at)
 {
 	struct culprit all = items[at];

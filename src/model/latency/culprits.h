@@ -42,7 +42,7 @@ struct culprit {
 	uint64_t wait_ns;
 };
 
-/* Zeros are the empty list. */
+/* Zero-initialise one. */
 struct culprits {
 	struct culprit *items;
 	size_t count;
@@ -61,9 +61,9 @@ void culprits_trim(struct culprits *list, size_t most);
 uint64_t culprits_total_ns(const struct culprits *list);
 /* Where the culprit is in the list, or the entry that trimming has merged it into. */
 size_t culprits_position(const struct culprits *list, const struct culprit *culprit);
-/* For people: the processes of one name and cgroup are one entry. It is sorted; free it. */
+/* A sorted copy for display, with one entry for all processes of one name and cgroup. Free it. */
 struct culprits culprits_by_name(const struct culprit *items, size_t count);
-/* What would be the first of those; its wait_ns is 0 if the list is empty. */
+/* The first entry that culprits_by_name() would give. Its wait_ns is 0 if the list is empty. */
 struct culprit culprits_main(const struct culprits *list);
 void culprits_free(struct culprits *list);
 

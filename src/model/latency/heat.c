@@ -41,7 +41,7 @@ static void add_waits(struct counts *counts, const struct histogram *waits)
 	counts->max_ns = MAX(counts->max_ns, waits->max_ns);
 }
 
-/* The machine's come first. */
+/* The first item is the machine's, and the rest are one for each process. */
 static struct counts *count_waits(const struct interval *interval, size_t *count)
 {
 	struct counts *all = xcalloc(1 + interval->tasks.nr_tasks, sizeof(*all));

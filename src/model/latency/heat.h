@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* One interval's column of a heat map, for the machine and for each process. It is small to keep.
+/*
+ * One interval's column of the heat map of waits, for the machine and for each process. It has only
+ * the order of magnitude of each count, so that the dashboard can keep one for every interval.
  */
 #ifndef SCHEDTOP_MODEL_LATENCY_HEAT_H
 #define SCHEDTOP_MODEL_LATENCY_HEAT_H
 
 #include "model/interval/interval.h"
 
-/* The first row is for waits under 4 us. Each next begins four times higher; the last has no end.
- */
+/* Row 0 has the waits under 4 us. Each later row begins four times as high as the one before. */
 enum {
 	HEAT_ROWS = 9,
 	HEAT_OF_MACHINE = 0
@@ -24,11 +25,11 @@ struct heat {
 	bool truncated; /* the processes with the shortest waits are left out */
 };
 
-/* Of the row of processes that has this thread. */
+/* The key of the column of this thread's process. */
 uint32_t heat_key(const struct task *thread);
 /* The caller frees the columns. */
 struct heat heat_make(const struct interval *interval);
-/* NULL if it is not known. */
+/* NULL if the waits were not timed, or if the column may have been left out. */
 const struct heat_column *heat_find(const struct heat *heat, uint32_t key);
 uint64_t heat_row_start_ns(int row);
 

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/util.h"
 
-/* Looks from position @at on, and gives the position of the bucket. */
+/* Searches for the bucket from position @at on, adding it if need be. Returns its position. */
 static size_t add_to_bucket(struct histogram *histogram, struct bucket_count waits, size_t at)
 {
 	while (at < histogram->nr_buckets && histogram->buckets[at].bucket < waits.bucket)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * How many waits fell in each bucket of buckets.h, with their exact sum and maximum. Histograms add
- * up over time, threads and CPUs. Only the buckets in use are kept. Zeros are the empty one.
+ * up over time, threads and CPUs. Only the buckets in use are kept. Zero-initialise one.
  */
 #ifndef SCHEDTOP_MODEL_LATENCY_HISTOGRAM_H
 #define SCHEDTOP_MODEL_LATENCY_HISTOGRAM_H
@@ -29,10 +29,12 @@ void histogram_add(struct histogram *histogram, struct bucket_count waits, uint6
 void histogram_merge(struct histogram *total, const struct histogram *part);
 void histogram_free(struct histogram *histogram);
 
-/* The least wait that this fraction of the waits do not exceed, to within 6.25%. 0 if empty. */
+/* The percentile, such as the p99 for 0.99, to within 6.25%. 0 if the histogram is empty. */
 uint64_t histogram_percentile_ns(const struct histogram *histogram, double fraction);
 
-/* The coarser scale of runqlat: step 0 is under 1 us, step N under 2^N us, and the last has no end.
+/*
+ * The coarser scale on which histograms are shown, as by runqlat. Step 0 is for waits under 1 us,
+ * step N for those under 2^N us, and the last step has no upper end.
  */
 enum {
 	NR_DOUBLINGS = 26

@@ -31,6 +31,13 @@ struct value latency_value(const struct interval *interval, const struct wait_su
 	return value_estimate(seconds(times_ns[metric]), incomplete);
 }
 
+struct value latency_mean(struct value polled_s, const struct wait_summary *summary)
+{
+	if (!summary->count || value_or(polled_s, 0) <= seconds(summary->max_ns))
+		return polled_s;
+	return value_estimate(seconds(summary->sum_ns) / (double)summary->count, true);
+}
+
 static struct value figure(const void *subject, int metric)
 {
 	const struct latency_subject *waits = subject;

@@ -21,7 +21,7 @@ struct latency_subject {
 	struct wait_summary summary;
 };
 
-/* The rows of a table of them, given a formula that takes an enum latency_metric. */
+/* The rows of a table of these metrics. The formula is given the enum latency_metric. */
 #define LATENCY_METRICS(formula)                                                               \
 	{ "count", "waits",	  UNIT_COUNT,                                                  \
 	  formula, LATENCY_COUNT, "waits for a CPU, after a wakeup, a fork or a preemption" }, \
@@ -44,13 +44,19 @@ extern const struct metric task_latency_metrics[NR_LATENCY_METRICS];
 /* For the formulas of other tables, whose subjects hold a summary. */
 struct value latency_value(const struct interval *interval, const struct wait_summary *summary,
 			   enum latency_metric metric);
+/*
+ * A mean wait from the polls counts waits that have not ended yet, so it can exceed the longest
+ * timed wait. The mean of the timed waits is then returned in its place.
+ */
+struct value latency_mean(struct value polled_s, const struct wait_summary *summary);
 /* Why the interval has no timed waits, or REASON_NONE. */
 enum reason latency_why_missing(const struct interval *interval);
 /* A culprit's part of all that was blamed, in percent. */
 struct value culprit_share(const struct wait_summary *summary, const struct culprit *culprit);
 
-/* The waits on one CPU, which are never NULL; and on all that are shown, which the caller frees. */
+/* Never NULL. */
 const struct histogram *latency_of_cpu(const struct interval *interval, int cpu);
+/* The waits on all the CPUs that are shown. The caller frees it. */
 struct latency latency_of_machine(const struct interval *interval);
 
 #endif

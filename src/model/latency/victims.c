@@ -5,11 +5,11 @@
 
 #include "base/memory.h"
 
-/* Of the elapsed time. */
+/* How much of the elapsed time the main culprit must have taken. */
 #define NOTICEABLE_SHARE 0.01
 #define SEVERE_SHARE 0.25
 
-/* With fewer waits than this, a p99 is one unlucky wait. */
+/* With fewer waits than this, the p99 is only one unlucky wait. */
 enum {
 	LEAST_WAITS_OF_A_TAIL = 20
 };
@@ -62,6 +62,36 @@ struct task_rows victims_rank(const struct interval *interval)
 		if (all.rows[i].waits.count || all.rows[i].waits.blamed_ns)
 			all.rows[kept++] = all.rows[i];
 	all.count = kept;
+	ARRAY_SORT(all.rows, all.count, worst_first);
+	return all;
+}
+
+const struct group *victim_program(const struct groups *programs, const struct task_row *row)
+{
+	const struct group *program = groups_find_task(programs, &row->task);
+
+	return program && program->nr_processes > 1 ? program : NULL;
+}
+
+struct task_rows victims_rank_programs(const struct groups *programs)
+{
+	struct task_rows all = victims_rank(programs->interval);
+	struct map listed = { 0 };
+	size_t kept = 0, unused;
+
+	for (size_t i = 0; i < all.count; i++) {
+		const struct group *program = victim_program(programs, &all.rows[i]);
+
+		if (program) {
+			if (map_get(&listed, program->key, &unused))
+				continue;
+			map_set(&listed, program->key, 0);
+			all.rows[i].waits = program->waits;
+		}
+		all.rows[kept++] = all.rows[i];
+	}
+	all.count = kept;
+	map_free(&listed);
 	ARRAY_SORT(all.rows, all.count, worst_first);
 	return all;
 }

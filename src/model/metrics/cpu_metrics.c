@@ -230,7 +230,7 @@ const struct metric system_metrics[NR_SYSTEM_METRICS] = {
 			      "time that some task waited for a CPU, by PSI" },
 	[SYSTEM_EXACT_COST] = { "exact_cost_pct", "overhead", UNIT_PERCENT, exact_cost,
 				TALLY_RECORDED_SWITCHES,
-				"what --latency costs the workload, as a share of one CPU" },
+				"time inside the hooks of --latency, as a share of one CPU" },
 	[SYSTEM_LOST_RECORDS] = { "lost_records", "lost", UNIT_COUNT, system_total,
 				  TALLY_LOST_RECORDS,
 				  "events that did not fit perf's ring or BPF's maps" },

@@ -185,7 +185,7 @@ static void walk_worst_wait(const struct section *root, const struct worst_wait 
 }
 
 struct process {
-	const struct task *first;
+	const struct task *named; /* its leader, if that waited */
 	struct latency latency;
 };
 
@@ -198,23 +198,28 @@ static void walk_processes(const struct section *root, const struct interval *wi
 
 	for (size_t i = 0; i < window->tasks.nr_tasks; i++) {
 		const struct task *task = &window->tasks.tasks[i];
+		/* Two processes may have had one PID. */
+		const uint64_t key =
+			map_pair(task->pid, task->process ? (int)task->process->start_ticks : 0);
 		size_t at = count;
 
 		if (!task->latency || task_is_gathered_by_name(task))
 			continue;
-		if (!map_get(&positions, (uint64_t)task->pid, &at)) {
-			map_set(&positions, (uint64_t)task->pid, count);
-			all[count++].first = task;
+		if (!map_get(&positions, key, &at)) {
+			map_set(&positions, key, count);
+			all[count++].named = task;
 		}
+		if (task->tid == task->pid)
+			all[at].named = task;
 		latency_merge(&all[at].latency, task->latency);
 	}
 	section_list(root, "processes");
 	for (struct process *process = all; process < ARRAY_END(all, count); process++) {
 		struct section item = section_item(root, "processes", SUBJECT_PROCESS);
 
-		item.texts[LABEL_NAME] = task_process_name(process->first);
-		section_label_number(&item, LABEL_PID, process->first->pid);
-		section_set(&item, "pid", json_integer(process->first->pid));
+		item.texts[LABEL_NAME] = task_process_name(process->named);
+		section_label_number(&item, LABEL_PID, process->named->pid);
+		section_set(&item, "pid", json_integer(process->named->pid));
 		section_set(&item, "comm", encode_text(item.texts[LABEL_NAME]));
 		walk_latency(&item, window, &process->latency);
 		latency_free(&process->latency);

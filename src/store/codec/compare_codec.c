@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "model/compare/side.h"
-#include "store/codec/exact/latency_codec.h"
+#include "store/codec/latency_codec.h"
 
 /* A count's row stops early if the rest follows from what came before. */
 enum count_column {

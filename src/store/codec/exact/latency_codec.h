@@ -1,2 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-#include "store/codec/latency_codec.h"
