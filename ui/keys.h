@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A key names an action, and views act on actions. One table serves dispatch, footer and help. */
+/* Keys are bound to actions in one table, from which the footer and the help are also made. */
 #ifndef SCHEDTOP_UI_KEYS_H
 #define SCHEDTOP_UI_KEYS_H
 
@@ -76,7 +76,7 @@ struct binding {
 	const char *hint;  /* for the footer */
 	const char *help;
 	int keys[3];
-	const char *section; /* of the help screen, where one begins */
+	const char *section; /* the heading that comes before it in the help, or NULL */
 };
 
 extern const struct binding bindings[NR_KEY_ACTIONS];

@@ -138,7 +138,7 @@ bool question_take_key(int key)
 	return true;
 }
 
-/* The end of the answer stays in sight: first the prompt gives way, and then its own start. */
+/* The end of the answer stays in sight. If room is short, the prompt is cut, then the answer. */
 bool question_draw(struct pen pen)
 {
 	const wchar_t *shown = typed;

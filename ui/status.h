@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The foot of the screen, when it has something to say or to ask. */
+/* Messages and questions, which take the place of the notes and keys at the foot of the screen. */
 #ifndef SCHEDTOP_UI_STATUS_H
 #define SCHEDTOP_UI_STATUS_H
 
@@ -13,9 +13,9 @@ void status_complain(const char *text);
 void status_dismiss(void);
 /* When the message is due to go, on the monotonic clock, or NEVER. */
 uint64_t status_due_ns(void);
-/* At once, before work that may take a while. */
+/* Shows the text without waiting for a redraw. For the progress of long work. */
 void status_announce(const char *text);
-/* Takes the lines that it needs from the bottom of the area; says whether it took any. */
+/* Takes the lines that it needs from the bottom of the area. Returns whether it took any. */
 bool status_draw(struct area *area);
 
 enum {
@@ -30,7 +30,7 @@ struct question {
 };
 
 void question_ask(struct question question);
-/* Both say whether one is being asked. */
+/* Both return whether a question is open. An open question takes every key. */
 bool question_take_key(int key);
 bool question_draw(struct pen pen);
 

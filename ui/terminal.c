@@ -24,7 +24,8 @@ static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, S
 
 static SCREEN *screen;
 static FILE *keyboard;
-/* All that a signal handler needs, since it may not call ncurses. */
+static bool has_wrapped;
+/* A signal handler may not call ncurses, so what it needs to restore the terminal is kept here. */
 static struct sigaction former_actions[NSIG];
 static struct termios shell_modes;
 static char farewell[256];
@@ -72,7 +73,10 @@ static void distrust_environment(void)
 		unsetenv(paths[i]);
 }
 
-/* When samples come down standard input, whatever sends them may be reading the keys too. */
+/*
+ * Keys come from /dev/tty if standard input carries samples. The sender, such as ssh, may read
+ * that too and take a key first, so our reads must not block.
+ */
 static FILE *open_keyboard(void)
 {
 	const int fd = isatty(STDIN_FILENO) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -101,7 +105,7 @@ int terminal_open(struct error *error)
 			"terminfo has no entry for TERM=%s; try TERM=xterm-256color, or --report",
 			getenv("TERM"));
 	}
-	/* Until it has been left once, ncurses flushes at every cursor move: 50 writes a redraw. */
+	/* Until endwin() has been called once, ncurses flushes after every move of the cursor. */
 	endwin();
 	refresh();
 	cbreak();
@@ -133,8 +137,7 @@ struct pollfd terminal_pollfd(void)
 	return (struct pollfd){ .fd = fileno(keyboard), .events = POLLIN };
 }
 
-/* The wheel stands for the arrows. What is of no interest becomes a key that nothing is bound to.
- */
+/* The wheel acts as the arrow keys. Other events become KEY_RESIZE, which has no action. */
 static struct keystroke read_mouse(void)
 {
 	struct keystroke stroke = { .key = -KEY_RESIZE };
@@ -161,7 +164,7 @@ struct keystroke terminal_read(const struct pollfd *polled)
 		return (struct keystroke){ .key = TERMINAL_NO_KEY };
 	errno = 0;
 	kind = get_wch(&key);
-	if (kind == ERR) /* EIO is for an orphan, whose terminal has passed to someone else. */
+	if (kind == ERR) /* EIO means that we were orphaned, and have lost the terminal. */
 		return (struct keystroke){ .key = errno == EIO ? TERMINAL_GONE : TERMINAL_NO_KEY };
 	if (kind == KEY_CODE_YES && key == KEY_MOUSE)
 		return read_mouse();
@@ -187,6 +190,14 @@ void terminal_write_unbroken(int x, int y, const char *text)
 	fputs(text, stdout);
 	putp(restore_cursor);
 	fflush(stdout);
+	has_wrapped = true;
+}
+
+void terminal_forget_wraps(void)
+{
+	if (has_wrapped)
+		clearok(curscr, TRUE);
+	has_wrapped = false;
 }
 
 bool terminal_catch_up(void)

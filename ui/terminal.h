@@ -23,7 +23,7 @@ bool terminal_is_capable(void);
 int terminal_open(struct error *error);
 void terminal_close(void);
 
-/* What to wait on, and then to hand to terminal_read(), which never blocks. */
+/* Poll this descriptor, and pass the result to terminal_read(), which never blocks. */
 struct pollfd terminal_pollfd(void);
 struct keystroke terminal_read(const struct pollfd *polled);
 
@@ -33,6 +33,8 @@ struct keystroke terminal_read(const struct pollfd *polled);
  */
 void terminal_write_unbroken(int x, int y, const char *text);
 bool terminal_can_wrap(void);
+/* Call before each redraw. Otherwise the terminal would join whatever is on those lines next. */
+void terminal_forget_wraps(void);
 
 /* Whether the window was resized, or we were stopped and continued, since the last call. */
 bool terminal_catch_up(void);

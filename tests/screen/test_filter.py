@@ -74,6 +74,18 @@ class Commands(ScreenCase):
         screen.resize(len(command) - 4, 60)
         screen.expect(rf"^{re.escape(command[-5:])}$")
         self.assertIn(command, [line.strip() for line in screen.text("-J").splitlines()])
+        screen.press("Escape").expect_no("Evidence")
+        self.assertEqual(len(screen.text("-J").splitlines()), 60)
+
+    def test_a_command_that_runs_off_the_page_is_not_shown_in_part(self):
+        screen = self.open("--replay", MINUTE, size=(80, 60))
+        screen.answer("b", "100%").press("!").expect("^ taskset")
+        screen.resize(18, 60)
+        line = screen.expect(r"(?s)(.*)^ taskset[^\n]*\n\d+$")[1].count("\n")
+        # The strip, the notes and the keys take the four lines below the page.
+        screen.resize(18, line + 1 + 4)
+        screen.expect(r"^ \(A command")
+        self.assertNotIn("taskset", screen.text())
 
 
 class Notes(ScreenCase):

@@ -2,20 +2,187 @@
 #include "ui/player/player.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
 #include "engine/loop.h"
 #include "ui/status.h"
 
-/* Keys wait for no longer than this. */
+/* Long work is done in slices of this length, so that a key never waits longer. */
 #define SLICE_NS (40 * NS_PER_MS)
-/* For when someone is waiting to see a new place. The charts fill in on the next frames. */
+/* The slice before the first redraw and after a jump. The charts fill in on later redraws. */
 #define SHORT_SLICE_NS (5 * NS_PER_MS)
-/* Playing keeps the recording's pace within these bounds, and skips intervals to go faster. */
+/*
+ * A step of playing takes as long as its interval did, within these bounds. To go faster than
+ * that, the player skips intervals.
+ */
 #define SHORTEST_STEP_S 0.05
 #define LONGEST_STEP_S 2.0
 #define SLOWEST 0.125
 #define FASTEST 1024.0
+
+/* The marked range */
+
+/* A position of 0 takes the mark away. */
+static void mark_set(struct mark *mark, size_t position)
+{
+	range_free(&mark->range);
+	free(mark->comparison);
+	mark->comparison = NULL;
+	mark->first = 0;
+	mark->position = position;
+}
+
+static void add_interval(struct mark *mark)
+{
+	const struct interval *interval = &mark->adder.interval;
+
+	range_add(&mark->range, &mark->adder);
+	mark->comparison = comparison_extend(mark->comparison, interval->first, interval->last);
+}
+
+static void start_over(struct mark *mark, size_t first)
+{
+	mark_set(mark, mark->position);
+	mark->first = first;
+	frame_seek(&mark->adder, first);
+	add_interval(mark);
+}
+
+/* A live history drops its oldest samples. If the range still needed them, it starts later. */
+static void move_mark_if_forgotten(struct mark *mark, size_t cursor)
+{
+	const size_t oldest = mark->adder.timeline->begin + 1;
+
+	if (!mark->first || mark->adder.position >= cursor || mark->adder.position + 1 >= oldest)
+		return;
+	mark_set(mark, MIN(oldest, cursor));
+	status_complain("The history has moved on meanwhile, and the mark with it");
+}
+
+/* Adds intervals to the range until the time is up. Returns whether more are left. */
+static bool mark_add_up(struct mark *mark, size_t cursor, uint64_t until_ns)
+{
+	size_t first, last;
+
+	if (!mark->position)
+		return false;
+	move_mark_if_forgotten(mark, cursor);
+	first = MIN(mark->position, cursor);
+	last = MAX(mark->position, cursor);
+	if (first == mark->first && mark->adder.position > last &&
+	    first <= mark->adder.timeline->begin)
+		status_complain("The mark is older than the history, so the range cannot shrink");
+	else if (first != mark->first || mark->adder.position > last)
+		start_over(mark, first);
+	mark->progress = 1;
+	while (mark->adder.position < last && frame_step(&mark->adder)) {
+		add_interval(mark);
+		if (monotonic_ns() < until_ns)
+			continue;
+		mark->progress = (double)(mark->adder.position - first) / (double)(last - first);
+		break;
+	}
+	return mark->progress < 1;
+}
+
+/* Backfilling: making the digests for charts and the previews for the strip, in spare time */
+
+enum {
+	SHORT_HISTORY = 8,
+	LONGEST_HISTORY = 128,
+	MOST_PROBES = 256 /* more than the strip has columns */
+};
+
+struct pass {
+	struct timeline *timeline;
+	uint64_t until_ns;
+};
+
+static bool lacks(const struct timeline *timeline, size_t position, bool digest)
+{
+	if (digest ? timeline_digest(timeline, position) != NULL
+		   : timeline_preview(timeline, position) != NULL)
+		return false;
+	return timeline_may_have_interval(timeline, position);
+}
+
+/*
+ * Examines the @count intervals that end at @last. It goes forwards, so that each sample is decoded
+ * once. Like the functions below, it returns false if the time ran out.
+ */
+static bool fill_up_to(struct pass pass, size_t last, size_t count, bool digests)
+{
+	for (size_t position = (size_t)clamped_delta(count, last + 1); position <= last;
+	     position++) {
+		if (!lacks(pass.timeline, position, digests))
+			continue;
+		timeline_examine(pass.timeline, position, digests);
+		if (monotonic_ns() >= pass.until_ns)
+			return false;
+	}
+	return true;
+}
+
+static bool fill_history(struct pass pass, size_t cursor, size_t length)
+{
+	for (size_t reach = SHORT_HISTORY; reach <= length; reach *= 2)
+		if (!fill_up_to(pass, cursor, reach, true))
+			return false;
+	return true;
+}
+
+static bool load_recorded(struct pass pass)
+{
+	while (timeline_load_previews(pass.timeline))
+		if (monotonic_ns() >= pass.until_ns)
+			return false;
+	return true;
+}
+
+/*
+ * Examines places spread over the timeline, ever more densely. Each takes two intervals, which is
+ * enough to confirm a finding.
+ */
+static bool probe(struct pass pass)
+{
+	const struct timeline *timeline = pass.timeline;
+	const size_t count = timeline->end - timeline->begin;
+	size_t stride = 1;
+
+	while (stride < count)
+		stride *= 2;
+	for (; stride > MAX(count / MOST_PROBES, 2); stride /= 2)
+		for (size_t at = (timeline->begin / stride + 1) * stride;
+		     at < timeline->end + stride; at += stride)
+			if (!fill_up_to(pass, MIN(at, timeline->end - 1), 2, false))
+				return false;
+	return true;
+}
+
+static bool fill_rest(struct pass pass, size_t *next)
+{
+	for (*next = MAX(*next, pass.timeline->begin); *next < pass.timeline->end; ++*next)
+		if (!fill_up_to(pass, *next, 1, false))
+			return false;
+	return true;
+}
+
+/*
+ * The most urgent work comes first: the digests for the charts just behind the cursor, the previews
+ * that the files hold, and enough others to draw the strip. Returns whether all is done.
+ */
+static bool backfill(struct player *player, uint64_t until_ns)
+{
+	const struct pass pass = { &player->source->timeline, until_ns };
+	const size_t cursor = player->cursor.position;
+
+	return fill_history(pass, cursor, SHORT_HISTORY) && load_recorded(pass) && probe(pass) &&
+	       fill_history(pass, cursor, LONGEST_HISTORY) &&
+	       fill_rest(pass, &player->previewed_to);
+}
+
+/* The cursor */
 
 void player_init(struct player *player, struct source *source, const struct selection *selection,
 		 enum player_mode mode)
@@ -30,7 +197,8 @@ void player_init(struct player *player, struct source *source, const struct sele
 void player_free(struct player *player)
 {
 	frame_free(&player->cursor);
-	mark_free(&player->mark);
+	mark_set(&player->mark, 0);
+	frame_free(&player->mark.adder);
 	episodes_free(&player->episodes);
 }
 
@@ -102,10 +270,12 @@ static bool do_spare_work(struct player *player, uint64_t until_ns)
 {
 	struct timeline *timeline = &player->source->timeline;
 	const bool describing = episodes_update(&player->episodes, timeline, until_ns);
-	const bool filling =
-		backfill_run(&player->backfill, timeline, player->cursor.position, until_ns);
+	const bool filling = !backfill(player, until_ns);
+	const double previewed = (double)clamped_delta(timeline->begin, player->previewed_to);
 
-	player->episodes.examined = filling ? backfill_progress(&player->backfill, timeline) : 1;
+	/* The share stays under 1 until all the work is done. */
+	player->episodes.examined =
+		filling ? previewed / (double)(timeline->end - timeline->begin + 1) : 1;
 	return describing || filling || episodes_are_stale(&player->episodes, timeline);
 }
 
@@ -131,7 +301,7 @@ void player_update(struct player *player)
 		try_jump(player);
 	until_ns = monotonic_ns() + (awaited ? SHORT_SLICE_NS : SLICE_NS);
 	player->has_work = mark_add_up(&player->mark, player->cursor.position, until_ns);
-	/* A file is first read to its end. */
+	/* Spare work waits until a file has been read to its end. */
 	if (!player->has_work && (source->ended || source_is_growing(source)))
 		player->has_work = do_spare_work(player, until_ns);
 }

@@ -1,25 +1,42 @@
 /* SPDX-License-Identifier: MIT */
-/* Where on the timeline the user is, and how that moves. Every kind of source is played alike. */
+/*
+ * The player keeps the user's place on the timeline, and moves it with the keys and the clock. Live
+ * runs, files and pipes are all played alike.
+ *
+ * It also does the work that is too long for one redraw: adding up the marked range, examining the
+ * timeline for the charts and the strip, and describing episodes. Each call of player_update() does
+ * a short slice of that, so the screen appears at once and keys keep working.
+ */
 #ifndef SCHEDTOP_UI_PLAYER_PLAYER_H
 #define SCHEDTOP_UI_PLAYER_PLAYER_H
 
+#include "engine/range.h"
 #include "engine/source.h"
-#include "ui/player/backfill.h"
 #include "ui/player/episodes.h"
-#include "ui/player/mark.h"
 
 enum player_mode {
-	PLAYER_FOLLOWING,
+	PLAYER_FOLLOWING, /* it stays on the newest interval */
 	PLAYER_PLAYING,
 	PLAYER_PAUSED
 };
 
-/* Where b asked to go. It waits until the file has been read that far. */
+/* The intervals between the mark and the cursor, added up. */
+struct mark {
+	size_t position; /* 0 for no mark */
+	struct range range;
+	struct comparison *comparison; /* over the range; NULL if there is none */
+	double progress;	       /* of adding up, from 0 to 1 */
+
+	size_t first;	    /* the position where the range begins */
+	struct frame adder; /* on the last interval that has been added */
+};
+
+/* Where the b key asked to go. The jump stays pending until the file has been read that far. */
 struct jump {
 	bool pending;
 	bool is_percentage;
-	double target;	       /* or else seconds into the run */
-	struct time_spec time; /* stands in place of those, unless its kind is TIME_NONE */
+	double target;	       /* a percentage, or seconds into the run */
+	struct time_spec time; /* used instead of @target, unless its kind is TIME_NONE */
 };
 
 struct player {
@@ -32,9 +49,9 @@ struct player {
 	struct mark mark;
 	struct jump jump;
 
-	size_t seen_end; /* of the timeline, when the next two were found */
+	size_t seen_end; /* the timeline's end when @first and @last were looked up */
 	struct moment first, last;
-	struct backfill backfill;
+	size_t previewed_to; /* every interval before this position has its preview */
 	struct episodes episodes;
 	bool has_work;
 };
@@ -46,13 +63,13 @@ void player_free(struct player *player);
 
 /* Catches up with the source and the clock, and does a slice of the work that is pending. */
 void player_update(struct player *player);
-/* When that is next worth calling, on the monotonic clock. */
+/* When to call player_update() next, on the monotonic clock. */
 uint64_t player_due_ns(const struct player *player);
 
 void player_toggle_pause(struct player *player);
 void player_seek(struct player *player, size_t position);
 void player_move(struct player *player, int64_t intervals);
-/* To where the next or the previous episode of a finding begins to show. */
+/* Goes to the interval that confirms the next episode of a finding, or the previous one. */
 void player_seek_episode(struct player *player, bool forward);
 void player_change_speed(struct player *player, double factor);
 void player_set_mark(struct player *player, bool marked);

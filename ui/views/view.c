@@ -2,6 +2,7 @@
 #include "ui/views/view.h"
 
 #include "base/text.h"
+#include "ui/terminal.h"
 
 static const struct view *stack[4];
 static size_t depth;
@@ -78,6 +79,7 @@ void views_draw(const struct scene *scene, struct area area)
 	const struct filter *filter = filter_of(top);
 	struct pen pen = filter->text[0] ? pen_bottom(&area) : (struct pen){ 0 };
 
+	terminal_forget_wraps();
 	if (top->applies(scene))
 		top->draw(scene, area);
 	else
