@@ -160,7 +160,7 @@ static void draw_load(const struct scene *scene, struct area *area, const struct
 		chart_spark(scene, pen, queue);
 }
 
-/* Decided for the machine, so that every panel has the same figures in the same places. */
+/* Decided for the whole machine, so that all panels have the same figures in the same places. */
 static bool is_worth_showing(const struct scene *scene, const struct metric *metric)
 {
 	const struct value value = metric_value(metric, &scene->summary.cpus);
@@ -435,7 +435,7 @@ static bool starts_group(const struct grid *grid, const struct grouping *groupin
 				 leader(grouping, spot - 1, grouping->level);
 }
 
-/* Lines hold a multiple of eight where they can, which makes the ids easy to count. */
+/* A line holds a multiple of eight CPUs where it can, which makes their numbers easy to count. */
 static void place(struct grid *grid, const struct grouping *grouping, int width, int gap)
 {
 	const int room = MAX((width - GROUP_WIDTH) / grid->cell_width, 1);

@@ -300,7 +300,7 @@ static struct cell group_cell(const struct row *row)
 	return cell;
 }
 
-/* A victim and its culprit often share a cgroup, such as a login's, but seldom a name. */
+/* Groups by name by default: a victim and its culprit often share a cgroup, but seldom a name. */
 static enum group_by grouping_of(const struct scene *scene)
 {
 	return scene->selection->by == GROUP_BY_DEFAULT ? GROUP_BY_NAME : scene->selection->by;

@@ -54,9 +54,14 @@ void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct c
 	pen_printf(&pen, STYLE_STRONG, "CPU %-4d", cpu->id);
 	for (const struct metric *metric = cpu_metrics; metric <= &cpu_metrics[CPU_MEAN_WAIT];
 	     metric++) {
+		const struct short_string figure = scene_format_metric(scene, metric, cpu);
+
+		/* A figure that is cut loses its unit. */
+		if (pen.room < text_width(metric->heading) + 2 + text_width(figure.text))
+			return;
 		legend_add_metric(NULL, metric);
 		pen_printf(&pen, STYLE_FAINT, " %s ", metric->heading);
-		pen_label(&pen, STYLE_PLAIN, 7, scene_format_metric(scene, metric, cpu).text);
+		pen_label(&pen, STYLE_PLAIN, 7, figure.text);
 	}
 	draw_top_runner(scene, &pen, cpu->id);
 }

@@ -72,7 +72,7 @@ void draw_scrollbar(struct area area, int top, int count, int page)
 {
 	int length, start;
 
-	if (count <= page || !area.width)
+	if (count <= page || !count || !area.width)
 		return;
 	length = MAX(area.height * page / count, 1);
 	start = (int)((int64_t)(area.height - length) * top / (count - page));

@@ -89,13 +89,14 @@ static bool row_matches(const struct table *table, const struct scene *scene, co
 static void apply_filter(struct table *table, const struct scene *scene)
 {
 	for (size_t i = 0; i < table->nr_rows; i++) {
-		struct row *row = &table->rows[i], *parent = parent_of(table, row);
+		struct row *rows = table->rows;
+		const size_t parent = rows[i].parent;
 
-		row->matches = !table->filter.text[0] || (parent && parent->matches) ||
-			       row_matches(table, scene, row);
-		for (; row->matches && parent && !parent->matches && !parent->holds_a_match;
-		     parent = parent_of(table, parent))
-			parent->holds_a_match = true;
+		rows[i].matches = !table->filter.text[0] || (parent && rows[parent - 1].matches) ||
+				  row_matches(table, scene, &rows[i]);
+		for (size_t up = parent; rows[i].matches && up && !rows[up - 1].matches;
+		     up = rows[up - 1].parent)
+			rows[up - 1].holds_a_match = true;
 	}
 }
 
@@ -162,9 +163,9 @@ static struct row *row_below(const struct table *table, const struct row *row)
 {
 	if (row->open)
 		return row->first_child;
-	while (row && !row->next_sibling)
-		row = parent_of(table, row);
-	return row ? row->next_sibling : NULL;
+	while (!row->next_sibling && row->parent)
+		row = &table->rows[row->parent - 1];
+	return row->next_sibling;
 }
 
 static bool cursor_wants(const struct table *table, const struct row *row)
@@ -484,7 +485,7 @@ static void fold(struct table *table, bool open)
 	if (open || row->open)
 		map_set(&table->folds, row->key, open);
 	else
-		while (row->parent && table->shown[index] != parent_of(table, row))
+		while (index && row->depth && table->shown[index]->depth >= row->depth)
 			index--;
 	table_go(table, index);
 }
