@@ -142,16 +142,17 @@ static int settle_run(struct compare_options *options, const char *const *comman
 		      struct error *error)
 {
 	struct compare_run_plan *run = &options->run;
+	const bool one_will_do = !options->nr_limits && (run->save_to || run->runs);
 
 	if (!run->runs)
 		run->runs = options->precision_pct > 0 ? MOST_SAVED_RUNS : COMPARE_DEFAULT_RUNS;
 	if (run->save_to && run->runs > MOST_SAVED_RUNS)
 		return error_set(error, "--snapshot saves at most %d runs of each command",
 				 MOST_SAVED_RUNS);
-	if (count == 1 && !run->baseline && (!run->save_to || options->nr_limits))
+	if (count == 1 && !run->baseline && !one_will_do)
 		return error_set(
 			error,
-			"--compare-run needs a second command or --baseline, unless it is only for --snapshot");
+			"--compare-run needs a second command or --baseline, unless it is only for --snapshot or --runs");
 	run->nr_commands = count;
 	run->precision_pct = options->precision_pct;
 	for (int i = 0; i < count; i++) {
@@ -165,7 +166,7 @@ static int settle_run(struct compare_options *options, const char *const *comman
 int compare_options_settle(struct compare_options *options, enum source_kind source,
 			   const char *const *sides, int nr_sides, struct error *error)
 {
-	if (source != SOURCE_RUNS && source != SOURCE_PIDS)
+	if (source != SOURCE_RUNS && source != SOURCE_PIDS && source != SOURCE_COMMAND)
 		return 0;
 	if (options->nr_limits && check_limit_names(options, error))
 		return -1;

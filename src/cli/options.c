@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "model/groups/workload.h"
@@ -204,6 +205,23 @@ static int settle_diff(struct options *options, const struct call *call, struct 
 	return 0;
 }
 
+/* An option that asks for several runs makes "-- COMMAND" the one side of --compare-run. */
+static int settle_command(struct options *options, const struct call *call, struct error *error)
+{
+	options->source = SOURCE_COMMAND;
+	if (call->given[OPT_RUNS] || call->given[OPT_BASELINE] || call->given[OPT_PRECISION]) {
+		for (char *const *word = options->plan.command; *word; word++) {
+			buffer_append(&options->script, " ", word != options->plan.command);
+			shell_append_word(&options->script, *word);
+		}
+		options->source = SOURCE_RUNS;
+		*ARRAY_APPEND(options->operands, options->nr_operands) = options->script.data;
+	} else if (call->given[OPT_EVENT]) {
+		return error_set(error, "--event goes with a command only under --runs");
+	}
+	return 0;
+}
+
 static int settle_source(struct options *options, const struct call *call, struct error *error)
 {
 	static const enum source_kind kinds[] = { [OPT_COMPARE_RUN] = SOURCE_RUNS,
@@ -234,9 +252,9 @@ static int settle_source(struct options *options, const struct call *call, struc
 				 MAX_SIDES);
 	if (id == OPT_COMPARE)
 		return settle_comparison(options, error);
-	options->source = id != NR_OPTIONS	  ? kinds[id]
-			  : options->plan.command ? SOURCE_COMMAND
-						  : SOURCE_LIVE;
+	if (options->plan.command)
+		return settle_command(options, call, error);
+	options->source = id != NR_OPTIONS ? kinds[id] : SOURCE_LIVE;
 	return 0;
 }
 
@@ -396,11 +414,13 @@ static int settle_sides(struct options *options, struct error *error)
 				 "--fail-above and --precision are for --report and --batch");
 	compare->run.times_waits = options->plan.exact;
 	compare->run.save_to = saves ? &options->destination : NULL;
+	options->plan.prepare = compare->prepares.texts[0];
 	options->plan.compare.pins = compare->nr_pins ? compare->pins : NULL;
 	memcpy(options->plan.compare.requests, compare->requests.texts,
 	       sizeof(compare->requests.texts));
-	return compare_options_settle(compare, options->source, options->operands,
-				      (int)options->nr_operands, error);
+	return compare_options_settle(
+		compare, options->source, options->operands,
+		options->source == SOURCE_COMMAND ? 1 : (int)options->nr_operands, error);
 }
 
 static void draw_conclusions(struct options *options, const struct call *call)
@@ -452,6 +472,7 @@ int options_parse(struct options *options, int argc, char **argv, bool has_scree
 void options_free(struct options *options)
 {
 	compare_options_free(&options->compare);
+	buffer_free(&options->script);
 	free(options->operands);
 	free(options->selection.pids);
 	free(options->selection.workloads);

@@ -28,7 +28,8 @@ struct options {
 	const struct shell *shell; /* of --completion */
 	const char **operands;	   /* the source's files, PIDs or commands */
 	size_t nr_operands;
-	size_t nr_old_runs; /* the operands of --diff that come before --vs */
+	struct buffer script; /* "-- COMMAND" for a shell, if it is to be run several times */
+	size_t nr_old_runs;   /* the operands of --diff that come before --vs */
 
 	enum output_kind output;
 	enum format format;

@@ -47,16 +47,15 @@ static void show_progress(struct runner *runner, int round, int turn, int comman
 static int run_command(struct runner *runner, int command, struct error *error)
 {
 	const struct compare_run_plan *plan = runner->plan;
-	const struct run_request prepare = { .text = plan->prepares[command],
-					     .stopping = loop_stopping };
 	const struct run_request request = { plan->commands[command], plan->cpus[command],
 					     &runner->events, loop_stopping, runner->timer };
 	struct compare_process *run = &runner->runs->sides[command];
 	struct error cause;
 
-	if (prepare.text && compare_command(&prepare, run, &cause) && !loop_stopping())
-		return error_set(error, "--prepare (%.200s) %s", prepare.text, cause.message);
-	if (!loop_stopping() && compare_command(&request, run, &cause) && !loop_stopping())
+	if (plan->prepares[command] &&
+	    run_to_prepare(plan->prepares[command], loop_stopping, error))
+		return loop_stopping() ? 0 : -1;
+	if (!loop_stopping() && run_measured(&request, run, &cause) && !loop_stopping())
 		return error_set(error, "command %c (%.200s) %s",
 				 side_letter(runner->first_side + command), request.text,
 				 cause.message);

@@ -19,7 +19,8 @@ static int await_more(struct source *source, struct error *error)
 		source->ended = true;
 		return 0;
 	}
-	if (loop_stopping() && !(source->live && source->live->command_running))
+	if (loop_stopping() &&
+	    !(source->live && source->live->command.start_ns && !source->live->command.exit_ns))
 		return source_finish(source, error);
 	return source_wait(source, NULL, NEVER, error);
 }

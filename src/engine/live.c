@@ -9,6 +9,8 @@
 
 #include "base/clock.h"
 #include "collect/command/command_probe.h"
+#include "collect/compare/run.h"
+#include "collect/control/pin.h"
 #include "collect/control/sysctl.h"
 #include "collect/latency/collector.h"
 #include "collect/namespaces.h"
@@ -107,8 +109,10 @@ int live_compare(struct live *live, const struct compare_plan *plan, struct erro
 static int prepare_command(struct live *live, struct error *error)
 {
 	const int stdio[] = { -1, live->plan.command_to_stderr ? STDERR_FILENO : -1, -1 };
+	const struct cpumask *pin = live->plan.compare.pins;
 
-	if (command_hold(&live->command, live->plan.command, stdio, error))
+	if (command_hold(&live->command, live->plan.command, stdio, error) ||
+	    (pin && pin_task(live->command.pid, pin, error)))
 		return -1;
 	if (kfile_is_foreign())
 		return 0;
@@ -158,6 +162,8 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	const bool refused = plan->enable_schedstats && schedstats_enable(error);
 
 	*live = (struct live){ .plan = *plan, .collection.selection = plan->selection };
+	if (!refused && plan->prepare && run_to_prepare(plan->prepare, loop_stopping, error))
+		return -1;
 	if (getrandom(live->random_state, sizeof(live->random_state), GRND_NONBLOCK) < 0)
 		live->random_state[1] = (unsigned short)getpid();
 	/* Someone who waits for the first screen gets it before a slow scan is complete. */
@@ -178,7 +184,6 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 
 int live_start(struct live *live, struct error *error)
 {
-	live->command_running = live->plan.command != NULL;
 	return live->plan.command ? command_start(&live->command, error) : 0;
 }
 
@@ -190,8 +195,7 @@ bool live_command_ended(struct live *live)
 		return false;
 	if (signal && !live->command.ended)
 		kill(live->command.pid, signal);
-	live->command_running = !command_has_exited(&live->command);
-	return !live->command_running;
+	return command_has_exited(&live->command);
 }
 
 int live_close(struct live *live)

@@ -18,8 +18,9 @@ struct live_plan {
 	bool exact;
 	bool times_waits; /* warn if --exact has to do without BPF */
 	bool enable_schedstats;
-	struct compare_plan compare;
-	char *const *command; /* NULL for none */
+	struct compare_plan compare; /* with a command, only its one pin */
+	char *const *command;	     /* NULL for none */
+	const char *prepare;	     /* a shell command to run before it, unmeasured; or NULL */
 	bool command_to_stderr;
 };
 
@@ -32,7 +33,6 @@ struct live {
 	unsigned short random_state[3];
 
 	struct command command;
-	bool command_running; /* it has been started, and has not been seen to exit */
 };
 
 /* Takes the first sample, as live->latest. Even after a failure, live_close() is owed. */

@@ -34,15 +34,21 @@ static void describe_times(struct document *document, const struct command_usage
 		    figure(usage, COMMAND_RUN).text);
 	if (value_known(wait))
 		TEXT_APPEND(line.text, ", %s waiting for a CPU", figure(usage, COMMAND_WAIT).text);
-	if (!to->ended)
+	if (!to->run.exited)
 		TEXT_APPEND(line.text, "; still running");
 	else if (to->exit_status)
 		TEXT_APPEND(line.text, "; exit status %d", to->exit_status);
 	document_detail(document, EMPHASIS_NONE, "", "%s", line.text);
+	if (to->run.left_running)
+		document_detail(
+			document, EMPHASIS_NONE, "",
+			"It left processes running. What they do from now on is not counted.");
 	if (!value_known(wait))
 		document_item(
-			document, EMPHASIS_NONE, "     n/a ",
-			"its wait: most of its CPU time went to threads that exited between reads");
+			document, EMPHASIS_NONE, "     n/a ", "its wait: %s",
+			wait.why == REASON_EXITED
+				? "most of its CPU time went to threads that exited between reads; --latency times them all"
+				: reasons[wait.why].sentence);
 	if (usage->figures[COMMAND_RUN].estimate)
 		document_item(
 			document, EMPHASIS_NONE, "       ~ ",

@@ -38,7 +38,7 @@ class Command(FileCase):
                         for cpu in report("--replay", BUSY)["cpus"]) / 1e9
         figures = 10, 1.1 * machine_s, 0.8
         self.assertAlmostEqual(self.command(*figures)["wait_s"], machine_s)
-        self.assertAlmostEqual(self.command(*figures, options=("-C", 0))["wait_s"], figures[1])
+        self.assertAlmostEqual(self.command(*figures, options=("-C", 0))["wait_s"], machine_s)
 
     def test_a_wait_that_was_mostly_unseen_is_missing(self):
         for seen, limit in ((0.3, "cpus"), (0.05, None)):

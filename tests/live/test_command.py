@@ -4,8 +4,9 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 
-from harness import output, report, run, wait_for
+from harness import output, report, require, run, wait_for
 from live.support import FIRST, WORKLOAD, LiveCase, json_lines, task
 
 
@@ -181,6 +182,44 @@ class Usage(LiveCase):
         window = report("-d", 0.07, "--", "sh", "-c", "$0 -n once burn 500; :", WORKLOAD)
         once = next(entry for entry in window["tasks"] if entry["comm"] == "once")
         self.assertTrue(0.4 < once["run_s"] < 0.52, once["run_s"])
+
+    def test_timed_waits_decide_where_reads_see_few_of_the_threads(self):
+        require("bpf")
+        script = f"exec taskset -c {FIRST} $0 -t 0.5 short-threads 2000 1"
+        window = report("--latency", "--", "sh", "-c", script, WORKLOAD)
+        command = window["command"]
+        timed_s = sum(entry["latency"]["sum_s"] for entry in window["tasks"]
+                      if entry["pid"] == command["pid"] and entry.get("latency"))
+        self.assertAlmostEqual(command["wait_s"], timed_s, delta=0.02 * timed_s + 0.02)
+        self.assertIsNotNone(command["limited_by"])
+
+    def test_faults_and_switches_are_the_kernels(self):
+        log = self.tmp / "usage"
+        code = ("import os, resource, sys, time; b = b'x' * 40000000\n"
+                "for _ in range(200): time.sleep(0.0001)\n"
+                "u = resource.getrusage(resource.RUSAGE_SELF)\n"
+                "print(u.ru_minflt + u.ru_majflt, u.ru_nvcsw + u.ru_nivcsw, flush=True,"
+                " file=open(sys.argv[1], 'w')); os._exit(0)")
+        command = report("--", sys.executable, "-c", code, log)["command"]
+        for name, own in zip(("page_faults", "context_switches"), log.read_text().split()):
+            self.assertTrue(int(own) <= command[name] < int(own) + 100, (name, own, command[name]))
+
+    def test_work_that_is_left_running_is_noted_and_left_alone(self):
+        log, path = self.tmp / "pid", self.tmp / "run.jsonl"
+        output("--record", path, "--", "sh", "-c", f"sleep 60 >/dev/null 2>&1 & echo $! >{log}")
+        os.kill(int(log.read_text()), signal.SIGKILL)
+        self.assertTrue(report("--replay", path)["command"]["left_running"])
+        self.assertIn("left processes running", " ".join(output("--replay", path).split()))
+        self.assertEqual(run("--diff", path, path, "--fail-above", 5).returncode, 1)
+        self.assertFalse(report("--", "true")["command"]["left_running"])
+
+    def test_it_is_pinned_and_prepared_for_as_under_compare_run(self):
+        log = self.tmp / "log"
+        for runs, lines in ((), 1), (("--runs", 2), 3):
+            log.write_text("")
+            output("--pin", FIRST, "--prepare", f"printf 'ready ' >>{log}", *runs, "--",
+                   "sh", "-c", 'echo "$1" $(nproc) >>"$0"', log, "it's $HOME")
+            self.assertEqual(log.read_text(), "ready it's $HOME 1\n" * lines)
 
     def test_a_recording_keeps_the_command(self):
         path = self.tmp / "run.jsonl"

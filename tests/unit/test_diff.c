@@ -58,12 +58,14 @@ static void add_waits(struct recorded_run *run, double p50_ns, double p99_ns, do
 
 static void add_command(struct recorded_run *run, double noise)
 {
-	struct command_sample *command = xcalloc(1, sizeof(*command));
+	struct command_sample *command = command_sample_new(0);
 
-	command->ended = true;
-	command->elapsed_ns = (uint64_t)(1e9 * lognormal(noise));
-	command->run_ns = command->seen_run_ns = (uint64_t)(5e8 * lognormal(noise));
-	command->seen_wait_ns = (uint64_t)(1e8 * lognormal(noise));
+	command->run.exited = true;
+	command->run.alive_ns = (uint64_t)(1e9 * lognormal(noise));
+	compare_count_set(&command->run.counts[COMPARE_TASK_CLOCK],
+			  (uint64_t)(5e8 * lognormal(noise)), 0, 0);
+	compare_count_set(&command->run.counts[COMPARE_WAIT], (uint64_t)(1e8 * lognormal(noise)),
+			  command_cpu_ns(command), command_cpu_ns(command));
 	run->window.last->command = command;
 }
 

@@ -54,13 +54,14 @@ struct command_probe *command_probe_open(struct command *command, bool with_cmdl
 	probe = xcalloc(1, sizeof(*probe));
 	probe->command = command;
 	probe->timer = timer;
-	probe->totals = xcalloc(1, command_sample_size(COMMAND_MAX_PROGRAMS));
-	probe->totals->pid = command->pid;
+	probe->totals = command_sample_new(COMMAND_MAX_PROGRAMS);
+	probe->totals->run.pid = command->pid;
 	probe->totals->step_ns = FIRST_STEP_NS;
 	privilege_raise(PRIVILEGE_SEE_TASKS);
 	members_open_command(&probe->members, command);
 	privilege_lower();
 	probe->members.infos.with_cmdlines = with_cmdlines;
+	members_report(&probe->members, 0, NULL, probe->totals->run.counts);
 	read_again_after(probe, SHORTEST_PERIOD_NS);
 	return probe;
 }
@@ -102,19 +103,20 @@ static void read_members(struct command_probe *probe, void (*read)(struct member
 	for (size_t i = 0; i < members->count; i++)
 		if (members->list[i].used_ns)
 			add_to_program(probe->totals, &members->list[i]);
-	probe->totals->run_is_lower_bound |= members->lost || members->lost_earlier;
+	probe->totals->run.tail_lost |= members->lost || members->lost_earlier;
 	if (!probe->command->ended && pin_get_affinity(probe->command->pid, &allowed))
-		probe->totals->allowed = cpumask_intern(&allowed);
+		probe->totals->run.allowed = cpumask_intern(&allowed);
 }
 
 /* Fills the steps that have ended since the reading at @from_ns, which gave @from_run_ns. */
 static void add_steps(struct command_sample *totals, uint64_t from_ns, uint64_t from_run_ns)
 {
-	for (uint64_t at_ns;
-	     (at_ns = (totals->nr_steps + 1) * totals->step_ns) <= totals->elapsed_ns;) {
-		const double share =
-			(double)(at_ns - from_ns) / (double)(totals->elapsed_ns - from_ns);
-		const double gain_ns = share * (double)clamped_delta(from_run_ns, totals->run_ns);
+	const uint64_t now_ns = totals->run.alive_ns;
+
+	for (uint64_t at_ns; (at_ns = (totals->nr_steps + 1) * totals->step_ns) <= now_ns;) {
+		const double share = (double)(at_ns - from_ns) / (double)(now_ns - from_ns);
+		const double gain_ns =
+			share * (double)clamped_delta(from_run_ns, command_cpu_ns(totals));
 
 		totals->steps_us[totals->nr_steps++] =
 			(from_run_ns + round_to_u64(gain_ns)) / NS_PER_US;
@@ -131,22 +133,23 @@ static void add_steps(struct command_sample *totals, uint64_t from_ns, uint64_t 
 static void read_command(struct command_probe *probe, void (*read)(struct members *members))
 {
 	struct command_sample *totals = probe->totals;
+	struct compare_process *run = &totals->run;
 	struct command *command = probe->command;
-	const uint64_t from_ns = totals->elapsed_ns, from_run_ns = totals->run_ns;
+	const uint64_t from_ns = run->alive_ns, from_run_ns = command_cpu_ns(totals);
 	const uint64_t now_ns = monotonic_ns(), last_end_ns = command->end_ns;
 
 	read_members(probe, read);
 	command_reap(command);
 	if (command->end_ns != last_end_ns)
 		read_members(probe, members_read_quickly);
-	if (!totals->ended)
-		totals->elapsed_ns =
-			(command->exit_ns ? command->exit_ns : now_ns) - command->start_ns;
-	totals->ended = command->ended;
+	members_report(&probe->members, (uint64_t)probe->members.total.cpu_ns, NULL, run->counts);
+	run->alive_ns = (command->exit_ns ? command->exit_ns : now_ns) - command->start_ns;
+	run->exited = command->ended;
+	run->left_running = command_left_running(command);
 	totals->exit_status = command_exit_status(command);
-	totals->run_ns = (uint64_t)probe->members.total.cpu_ns;
-	totals->seen_run_ns = probe->members.thread_counters[THREAD_RUN_NS];
-	totals->seen_wait_ns = probe->members.thread_counters[THREAD_WAIT_NS];
+	/* Once all have been waited for, the kernel's own account leaves nothing out. */
+	if (run->exited && !run->left_running && !run->tail_lost)
+		command_report(command, run);
 	add_steps(totals, from_ns, from_run_ns);
 }
 
@@ -222,12 +225,16 @@ static void complete_threads(struct members *members, struct sample *sample)
 static void command_scan(void *state, struct sample *sample)
 {
 	struct command_probe *probe = ((struct collection *)state)->command;
+	struct side_waits waits;
 
 	if (!probe)
 		return;
 	if (probe->command->start_ns) {
 		read_command(probe, members_read);
 		complete_threads(&probe->members, sample);
+		waits = members_waits(&probe->members, sample->latency);
+		if (!waits.why)
+			side_waits_join(&probe->totals->run.waits, &waits);
 		members_forget_gone(&probe->members);
 	}
 	sample->command =

@@ -334,8 +334,8 @@ static int measure(struct shell_run *run, struct compare_process *record, struct
 	return result;
 }
 
-int compare_command(const struct run_request *request, struct compare_process *record,
-		    struct error *error)
+int run_measured(const struct run_request *request, struct compare_process *record,
+		 struct error *error)
 {
 	const uint64_t key = (uintptr_t)request->text;
 	struct shell_run run = { .request = request };
@@ -349,16 +349,37 @@ int compare_command(const struct run_request *request, struct compare_process *r
 	stdio[STDIN_FILENO] = stdio[STDOUT_FILENO] = shared.null;
 	run.silenced = map_get(&shared.talkative, key, &unused);
 	stdio[STDERR_FILENO] = run.silenced ? shared.null : reuse(&shared.err);
-	if (request->events)
-		failed = command_hold_shell(&run.command, request->text, stdio, error) ||
-			 measure(&run, record, error);
-	else
-		failed = command_run_shell(&run.command, request->text, stdio, error) ||
-			 await(&run, error);
+	failed = command_hold_shell(&run.command, request->text, stdio, error) ||
+		 measure(&run, record, error);
 	command_close(&run.command);
-	if (request->events && !run.silenced && shared.err.total >= MUCH_OUTPUT)
+	if (!run.silenced && shared.err.total >= MUCH_OUTPUT)
 		map_set(&shared.talkative, key, 0);
 	return failed ? -1 : 0;
+}
+
+static int run_unmeasured(struct shell_run *run, struct error *error)
+{
+	int stdio[3];
+
+	if (open_shared(error))
+		return -1;
+	stdio[STDIN_FILENO] = shared.null;
+	stdio[STDOUT_FILENO] = run->printed ? reuse(run->printed) : shared.null;
+	stdio[STDERR_FILENO] = reuse(&shared.err);
+	return command_run_shell(&run->command, run->request->text, stdio, error)
+		       ? -1
+		       : await(run, error);
+}
+
+int run_to_prepare(const char *text, bool (*stopping)(void), struct error *error)
+{
+	struct shell_run run = { .request = &(struct run_request){ .text = text,
+								   .stopping = stopping } };
+	struct error cause;
+
+	if (run_unmeasured(&run, &cause))
+		return error_set(error, "--prepare (%.200s) %s", text, cause.message);
+	return 0;
 }
 
 /* Prometheus prints a large count as 1.234567e+06. */
@@ -400,15 +421,8 @@ int run_for_count(const char *text, uint64_t *count, struct error *error)
 	struct shell_run run = { .request = &(struct run_request){ .text = text },
 				 .printed = &shared.out,
 				 .deadline_ns = monotonic_ns() + COUNT_PATIENCE_S * NS_PER_S };
-	bool failed;
+	const bool failed = run_unmeasured(&run, error);
 
-	if (open_shared(error))
-		return -1;
-	failed = command_run_shell(&run.command, text,
-				   (int[]){ shared.null, reuse(&shared.out), reuse(&shared.err) },
-				   error) ||
-		 await(&run, error);
-	command_close(&run.command);
 	if (run.timed_out)
 		return error_set(error, "took more than %d seconds", COUNT_PATIENCE_S);
 	if (!failed && shared.out.total > KEPT_OUTPUT)

@@ -13,8 +13,8 @@ void wait_timer_close(struct wait_timer *timer);
 
 struct run_request {
 	const char *text;
-	const struct cpumask *cpus;    /* NULL leaves it unpinned */
-	const struct pmu_plan *events; /* NULL for a command that is not measured */
+	const struct cpumask *cpus; /* NULL leaves it unpinned */
+	const struct pmu_plan *events;
 	/* Asked when a signal has come. If it says yes, the command and its children are ended. */
 	bool (*stopping)(void);
 	struct wait_timer *timer; /* NULL leaves its waits untimed */
@@ -22,12 +22,14 @@ struct run_request {
 
 /*
  * It reads nothing and its output is dropped. Any status but 0 is a failure, whose message ends
- * with the last that the command said on stderr. Work that a measured command leaves running is
+ * with the last that the command said on stderr. Work that it leaves running is
  * waited for and counted; if it does not end, it is killed and @run says so.
  */
-int compare_command(const struct run_request *request, struct compare_process *run,
-		    struct error *error);
+int run_measured(const struct run_request *request, struct compare_process *run,
+		 struct error *error);
 
+/* The same, but unmeasured. What it leaves running is left alone. */
+int run_to_prepare(const char *text, bool (*stopping)(void), struct error *error);
 /* Runs it unmeasured for at most two seconds, and gives the one whole number that it printed. */
 int run_for_count(const char *text, uint64_t *count, struct error *error);
 

@@ -158,6 +158,17 @@ static bool is_descendant(const struct members *members, const struct process_in
 }
 
 /*
+ * Two system calls rule out threads and most strangers, whose files are then not read. A process
+ * that is passed over wrongly is found at the next listing of /proc.
+ */
+static bool may_be_new_member(const struct members *members, int pid)
+{
+	const int session = process_has_clock(pid) ? getsid(pid) : -1;
+
+	return session == pid || session == getsid(0) || has_id(&members->pids, session);
+}
+
+/*
  * PIDs are handed out in turn, so the new processes are among the latest. This goes back two
  * listings, for a fork that had its PID at the last one and was not yet done.
  */
@@ -174,7 +185,7 @@ static bool list_latest_pids(struct members *members, bool wanted, struct id_lis
 	if (!wanted || !since || now.last_pid < since || now.last_pid > since + MOST_PIDS_TRIED)
 		return false;
 	for (int pid = (int)since + 1; pid <= (int)now.last_pid; pid++)
-		if (process_has_clock(pid))
+		if (may_be_new_member(members, pid))
 			add_id(pids, pid);
 	return true;
 }
@@ -184,8 +195,8 @@ static void list_tree(struct members *members, bool quickly)
 	struct id_list candidates = { 0 };
 	const struct id_list known = members->pids;
 
-	members->pids = (struct id_list){ 0 };
 	quickly = list_latest_pids(members, quickly, &candidates);
+	members->pids = (struct id_list){ 0 };
 	if (!quickly)
 		kfile_list(&candidates, "", "/proc");
 	for (size_t i = 0; i < candidates.count; i++) {

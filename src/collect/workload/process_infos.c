@@ -1,26 +1,33 @@
 // SPDX-License-Identifier: MIT
-#include "collect/workload/process_infos.h"
-
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "collect/collector.h"
+#include "collect/control/privilege.h"
 #include "collect/kfile.h"
+#include "collect/proc/tasks.h"
+#include "collect/workload/process_infos.h"
 #include "parse/task_files.h"
 
 enum {
+	/* A process that has not changed is read again after this many polls. */
 	STALE_POLLS = 30,
-	LEAST_TO_PRUNE = 256
+	/* Exited processes are dropped when the cache has doubled, and grown by this many more. */
+	LEAST_TO_PRUNE = 256,
+	/* Describing processes may take the time allowed for scanning threads, divided by this. */
+	PARTS_OF_SCAN_LIMIT = 4
 };
 
 struct cached_process {
 	int pid;
 	int session;
-	bool zombie;
 	uint64_t read_at; /* these two are numbers of polls */
 	uint64_t stale_at;
 	const struct process_info *info;
@@ -97,6 +104,7 @@ static bool read_files(const struct process_infos *infos, int pid, struct proces
 	return ok;
 }
 
+/* Gives @ancestor if it can be one: it started no later than @pid, and is no descendant of it. */
 static const struct process_info *if_older(const struct process_info *ancestor, int pid,
 					   const struct process_files *files)
 {
@@ -184,7 +192,6 @@ static const struct process_info *update(struct process_infos *infos, int pid,
 	intern_set_free(&cached->held);
 	cached->held = held;
 	cached->session = files->stat.session;
-	cached->zombie = files->leader.now.state == 'Z' && files->stat.nr_threads == 1;
 	return cached->info;
 }
 
@@ -207,18 +214,12 @@ const struct process_info *process_infos_get(struct process_infos *infos, int pi
 							: process_infos_refresh(infos, pid);
 }
 
-const struct process_info *process_infos_last(const struct process_infos *infos, int pid)
+/* What was last read of it, however long ago; or NULL. */
+static const struct process_info *last_known(const struct process_infos *infos, int pid)
 {
 	const struct cached_process *cached = find(infos, pid);
 
 	return cached ? cached->info : NULL;
-}
-
-bool process_infos_is_zombie(const struct process_infos *infos, int pid)
-{
-	const struct cached_process *cached = find(infos, pid);
-
-	return cached && cached->zombie;
 }
 
 static void prune_exited(struct process_infos *infos)
@@ -258,3 +259,80 @@ void process_infos_free(struct process_infos *infos)
 	free(infos->processes);
 	free(infos->users);
 }
+
+/* The collector that gives each thread of a sample the description of its process */
+
+struct describer {
+	const struct collection *collection;
+	struct process_infos infos;
+};
+
+/* For -w tree:PID. A descendant that sleeps now may be an orphan by the time that it first runs. */
+static void note_parents(struct process_infos *infos)
+{
+	struct id_list pids = { 0 };
+
+	privilege_raise(PRIVILEGE_SEE_TASKS);
+	kfile_list(&pids, "", "/proc");
+	for (size_t i = 0; i < pids.count; i++)
+		process_infos_get(infos, pids.ids[i]);
+	privilege_lower();
+	free(pids.ids);
+}
+
+static void *open_describer(struct collection *collection)
+{
+	struct describer *describer = xcalloc(1, sizeof(*describer));
+	const struct selection *selection = collection->selection;
+
+	describer->collection = collection;
+	describer->infos.with_cmdlines = selection->cmdlines != CMDLINES_NOWHERE;
+	for (size_t i = 0; i < selection->nr_workloads; i++)
+		if (selection->workloads[i].kind == WORKLOAD_TREE)
+			note_parents(&describer->infos);
+	return describer;
+}
+
+/* The leader's own files have just been read, and show an execve() or a reused PID. */
+static bool is_outdated(const struct process_info *info, const struct thread *thread)
+{
+	return info && thread->tid == thread->pid &&
+	       (info->start_ticks != thread->start_ticks ||
+		(!thread->kernel && strcmp(info->name, thread->comm) != 0));
+}
+
+static void describe_processes(void *state, struct sample *sample)
+{
+	struct describer *describer = state;
+	struct process_infos *infos = &describer->infos;
+	const uint64_t limit_ns = describer->collection->scan_limit_ns / PARTS_OF_SCAN_LIMIT;
+	const uint64_t deadline_ns = limit_ns ? monotonic_ns() + limit_ns : UINT64_MAX;
+	struct thread *const end = sample->threads + sample->nr_threads;
+
+	process_infos_next_poll(infos);
+	sample->export_cmdlines = describer->collection->selection->cmdlines == CMDLINES_EVERYWHERE;
+	if (describer->collection->tasks->hidden)
+		privilege_raise(PRIVILEGE_SEE_TASKS);
+	for (const struct thread *thread = sample->threads;
+	     thread < end && monotonic_ns() < deadline_ns; thread++)
+		if (is_outdated(process_infos_get(infos, thread->pid), thread))
+			process_infos_refresh(infos, thread->pid);
+	if (describer->collection->tasks->hidden)
+		privilege_lower();
+	for (struct thread *thread = sample->threads; thread < end; thread++)
+		thread->process = process_info_hold(&sample->held, last_known(infos, thread->pid));
+}
+
+static void close_describer(void *state)
+{
+	struct describer *describer = state;
+
+	process_infos_free(&describer->infos);
+	free(describer);
+}
+
+const struct collector process_infos_collector = {
+	.open = open_describer,
+	.scan = describe_processes,
+	.close = close_describer,
+};

@@ -31,10 +31,6 @@ void process_infos_next_poll(struct process_infos *infos);
  */
 const struct process_info *process_infos_get(struct process_infos *infos, int pid);
 const struct process_info *process_infos_refresh(struct process_infos *infos, int pid);
-/* What was last read of it, however long ago; or NULL. */
-const struct process_info *process_infos_last(const struct process_infos *infos, int pid);
-/* Whether it had exited when it was last read, and its parent had not yet waited for it. */
-bool process_infos_is_zombie(const struct process_infos *infos, int pid);
 void process_infos_free(struct process_infos *infos);
 
 #endif

@@ -1,23 +1,29 @@
 // SPDX-License-Identifier: MIT
+/*
+ * A window's figures for a command are the differences between two of its samples. Its CPU time is
+ * the kernel's exact account. Its wait is exact if BPF timed it. Otherwise the wait, like each
+ * program's CPU time, is only what reads of /proc saw before the threads exited.
+ */
 #include "model/command/command_usage.h"
 
 #include <math.h>
 
 #include "base/memory.h"
 #include "model/metrics/task_metrics.h"
-#include "model/sample/thread.h"
 
-/* Figures that come from reading processes are estimates unless they saw this much of the time. */
+/* What reads of /proc give is exact if they saw this share of the CPU time. */
 #define SEEN_ALL 0.99
-/* With a fifth of the time seen, the scaled wait has been a sixth of the kernel's figure. */
+/* Below this share the wait is not shown: scaled up from a fifth, it has been six times too low. */
 #define SEEN_ENOUGH_TO_SHOW 0.5
-/* A rough wait still tells threads that queue from threads that do not. */
+/* Down to this share, a rough wait still tells threads that queue from threads that do not. */
 #define SEEN_ENOUGH_TO_JUDGE 0.1
-/* Of the time that its threads were runnable. */
+/* It is short of CPUs if its threads waited for this share of the time that they were runnable. */
 #define SHORT_OF_CPUS_WAIT 0.15
+/* It fills its CPUs if it keeps this share of them busy. */
 #define FULL_USE 0.85
+/* It mostly sleeps if, on average, fewer of its threads than this were runnable. */
 #define MOSTLY_ASLEEP_CPUS 0.5
-/* Starting a program takes about a millisecond, and that says nothing of what limits it. */
+/* A shorter command is mostly the start of a program, which says nothing of what limits it. */
 #define SHORTEST_JUDGED_S 0.05
 
 const char *const command_limit_names[NR_COMMAND_LIMITS] = {
@@ -51,6 +57,9 @@ const struct metric command_metrics[NR_COMMAND_METRICS] = {
 		       "mean number of CPUs that they kept busy"),
 	COMMAND_METRIC(COMMAND_WAITING, "threads_waiting", "queue", UNIT_RATIO,
 		       "mean number of their threads that waited for a CPU"),
+	COMMAND_METRIC(COMMAND_FAULTS, "page_faults", "faults", UNIT_COUNT, "their page faults"),
+	COMMAND_METRIC(COMMAND_SWITCHES, "context_switches", "switches", UNIT_COUNT,
+		       "times that one of their threads left a CPU"),
 	COMMAND_METRIC(COMMAND_UNNAMED, "unnamed_s", "unnamed", UNIT_SECONDS,
 		       "their CPU time that no listed program accounts for"),
 };
@@ -68,35 +77,52 @@ static double gain_s(uint64_t from_ns, uint64_t to_ns)
 	return seconds(clamped_delta(from_ns, to_ns));
 }
 
-/* What all tasks waited, which the command cannot have exceeded; INFINITY if unknown. */
-static double machine_wait_s(const struct interval *window)
+static struct compare_count count_gain(const struct command_usage *usage,
+				       enum compare_counter counter)
 {
-	double wait_ns = window->nr_cpus < window->last->nr_cpus ? INFINITY : 0;
-
-	for (size_t i = 0; i < window->nr_cpus; i++) {
-		const struct tally *delay = &window->cpus[i].tallies[CPU_RUN_DELAY];
-		const struct value total = tally_total(delay);
-
-		wait_ns += total.estimate ? INFINITY : value_or(total, INFINITY);
-	}
-	return wait_ns / NS_PER_S;
+	return compare_count_between(&usage->from->run.counts[counter],
+				     &usage->to->run.counts[counter]);
 }
 
 /*
- * Threads that exited unread are taken to have waited as much, for their run time, as the rest.
- * Missing unless the rest had @least_seen of the CPU time.
+ * What all tasks waited, which the command cannot have exceeded; INFINITY if unknown. It comes from
+ * the samples, since -C takes CPUs out of the window.
+ */
+static double machine_wait_s(const struct interval *window)
+{
+	double wait_s = window->first->nr_cpus == window->last->nr_cpus ? 0 : INFINITY;
+
+	for (size_t i = 0; i < window->last->nr_cpus; i++) {
+		const struct cpu_sample *to = &window->last->cpus[i];
+		const struct cpu_sample *from = sample_cpu(window->first, to->id);
+
+		if (!from || !from->has_sched || !to->has_sched ||
+		    to->sched[CPU_RUN_DELAY] < from->sched[CPU_RUN_DELAY])
+			return INFINITY;
+		wait_s += gain_s(from->sched[CPU_RUN_DELAY], to->sched[CPU_RUN_DELAY]);
+	}
+	return wait_s;
+}
+
+/*
+ * Waits that BPF timed come first. Without them, threads that exited unread are taken to have
+ * waited as much, for their run time, as those that were read. The result is then missing unless
+ * those had @least_seen of the CPU time.
  */
 static struct value total_wait(const struct command_usage *usage, const struct interval *window,
 			       double least_seen)
 {
-	const struct value run = usage->figures[COMMAND_RUN];
-	const double seen_run_s = gain_s(usage->from->seen_run_ns, usage->to->seen_run_ns);
-	const double seen_wait_s = gain_s(usage->from->seen_wait_ns, usage->to->seen_wait_ns);
+	const struct value run = usage->figures[COMMAND_RUN], timed = usage->timed_wait;
+	const struct compare_count polled = count_gain(usage, COMPARE_WAIT);
+	const double seen_run_s = seconds(polled.raw.running_ns);
+	const double seen_wait_s = seconds(polled.raw.count);
 
-	if (seen_run_s >= SEEN_ALL * run.number)
+	if (value_known(timed) && (!timed.estimate || timed.number > seen_wait_s))
+		return timed;
+	if (!polled.raw.why && seen_run_s >= SEEN_ALL * run.number)
 		return value_estimate(seen_wait_s, run.estimate);
-	if (seen_run_s < least_seen * run.number)
-		return value_missing(REASON_EXITED);
+	if (polled.raw.why || seen_run_s < least_seen * run.number)
+		return value_missing(polled.raw.why ? polled.raw.why : REASON_EXITED);
 	return value_estimate(
 		fmax(fmin(seen_wait_s * run.number / seen_run_s, machine_wait_s(window)),
 		     seen_wait_s),
@@ -143,7 +169,7 @@ static struct value cpus_of_others(const struct command_usage *usage, const stru
 
 	if (!usage->nr_cpus || !value_known(usage->figures[COMMAND_CPUS]))
 		return value_missing(REASON_NOT_RECORDED);
-	cpumask_for_each(id, usage->to->allowed) {
+	cpumask_for_each(id, usage->to->run.allowed) {
 		const struct cpu_interval *cpu = interval_cpu(window, id);
 		const struct value share = cpu ? tally_share(&cpu->tallies[TALLY_BUSY_NS])
 					       : value_missing(REASON_NOT_RECORDED);
@@ -155,17 +181,21 @@ static struct value cpus_of_others(const struct command_usage *usage, const stru
 	return value_estimate(fmax(busy - usage->figures[COMMAND_CPUS].number, 0), true);
 }
 
-/* What the window's own polls, which are fewer than the command's reads, saw of it. */
+/*
+ * Goes through the window's tasks that belong to the command. A file of format 1 has their timed
+ * waits only there, and those of the briefest processes may be missing.
+ */
 static void find_its_tasks(struct command_usage *usage, const struct interval *window)
 {
-	uint64_t listed_ns = 0, throttled_ns = 0;
+	uint64_t listed_ns = 0, throttled_ns = 0, timed_ns = 0;
 
 	for (size_t i = 0; i < window->tasks.nr_tasks; i++) {
 		const struct task *task = &window->tasks.tasks[i];
 		const struct cgroup_interval *quota;
 
-		if (!process_is_in_tree(task->process, usage->to->pid))
+		if (!process_is_in_tree(task->process, usage->to->run.pid))
 			continue;
+		timed_ns += task->latency ? task->latency->waits.sum_ns : 0;
 		listed_ns += task->counters[THREAD_RUN_NS];
 		quota = cgroup_table_quota_over(&window->cgroups, task->cgroup);
 		if (cgroup_throttled_ns(quota) > throttled_ns) {
@@ -173,6 +203,8 @@ static void find_its_tasks(struct command_usage *usage, const struct interval *w
 			usage->quota = quota;
 		}
 	}
+	if (!value_known(usage->timed_wait) && timed_ns)
+		usage->timed_wait = value_estimate(seconds(timed_ns), true);
 	usage->unlisted_s = fmax(usage->figures[COMMAND_RUN].number - seconds(listed_ns), 0);
 }
 
@@ -193,6 +225,16 @@ static enum command_limit find_limit(const struct command_usage *usage,
 	return cpus.number >= FULL_USE * usage->nr_cpus ? LIMIT_NEITHER : LIMIT_PARALLEL_WORK;
 }
 
+static struct value count_figure(const struct command_usage *usage, enum compare_counter counter)
+{
+	const struct compare_count gain = count_gain(usage, counter);
+	const struct value earlier = compare_count_value(&usage->from->run.counts[counter]);
+	const struct value total = compare_count_value(&usage->to->run.counts[counter]);
+
+	return total.why ? total
+			 : value_estimate((double)gain.scaled, total.estimate || earlier.estimate);
+}
+
 /* A window over several recordings may hold several commands. It then describes the last. */
 bool command_usage_make(struct command_usage *usage, const struct interval *window)
 {
@@ -204,20 +246,26 @@ bool command_usage_make(struct command_usage *usage, const struct interval *wind
 		return false;
 	from = window->first->command;
 	to = window->last->command;
-	if (!from || from->pid != to->pid || from->elapsed_ns > to->elapsed_ns)
+	if (!from || from->run.pid != to->run.pid || from->run.alive_ns > to->run.alive_ns)
 		from = &at_start;
-	*usage = (struct command_usage){ .from = from,
-					 .to = to,
-					 .nr_cpus = to->allowed ? cpumask_count(to->allowed) : 0 };
-	figures[COMMAND_ELAPSED] = value_of(gain_s(from->elapsed_ns, to->elapsed_ns));
-	figures[COMMAND_RUN] = value_estimate(gain_s(from->run_ns, to->run_ns),
-					      from->run_is_lower_bound || to->run_is_lower_bound);
+	*usage = (struct command_usage){
+		.from = from,
+		.to = to,
+		.nr_cpus = to->run.allowed ? cpumask_count(to->run.allowed) : 0,
+		.timed_wait = { gain_s(from->run.waits.sum_ns, to->run.waits.sum_ns),
+				to->run.waits.why, to->run.waits.incomplete },
+	};
+	figures[COMMAND_ELAPSED] = value_of(gain_s(from->run.alive_ns, to->run.alive_ns));
+	figures[COMMAND_RUN] = value_estimate(gain_s(command_cpu_ns(from), command_cpu_ns(to)),
+					      from->run.tail_lost || to->run.tail_lost);
+	figures[COMMAND_FAULTS] = count_figure(usage, COMPARE_FAULTS);
+	figures[COMMAND_SWITCHES] = count_figure(usage, COMPARE_SWITCHES);
+	find_its_tasks(usage, window);
 	figures[COMMAND_WAIT] = total_wait(usage, window, SEEN_ENOUGH_TO_SHOW);
 	figures[COMMAND_CPUS] = value_ratio(figures[COMMAND_RUN], figures[COMMAND_ELAPSED]);
 	figures[COMMAND_WAITING] = value_ratio(figures[COMMAND_WAIT], figures[COMMAND_ELAPSED]);
 	usage->others_cpus = cpus_of_others(usage, window);
 	usage->limit = find_limit(usage, window);
-	find_its_tasks(usage, window);
 	list_programs(usage);
 	return true;
 }
@@ -229,10 +277,10 @@ static double run_s_at(const struct command_sample *sample, double at_s)
 	const size_t passed = (size_t)fmin(at_s / step_s, (double)sample->nr_steps);
 	const bool is_tail = passed == sample->nr_steps;
 	const double start_s = (double)passed * step_s;
-	const double length_s = is_tail ? seconds(sample->elapsed_ns) - start_s : step_s;
+	const double length_s = is_tail ? seconds(sample->run.alive_ns) - start_s : step_s;
 	const double low_s = passed ? (double)sample->steps_us[passed - 1] / 1e6 : 0;
 	const double high_s =
-		is_tail ? seconds(sample->run_ns) : (double)sample->steps_us[passed] / 1e6;
+		is_tail ? seconds(command_cpu_ns(sample)) : (double)sample->steps_us[passed] / 1e6;
 
 	return length_s > 0 ? low_s + (high_s - low_s) * (at_s - start_s) / length_s : high_s;
 }
@@ -240,12 +288,12 @@ static double run_s_at(const struct command_sample *sample, double at_s)
 size_t command_usage_over_time(const struct command_usage *usage, double *cpus, size_t most)
 {
 	const struct command_sample *to = usage->to;
-	const uint64_t elapsed_ns = to->elapsed_ns - usage->from->elapsed_ns;
+	const uint64_t elapsed_ns = to->run.alive_ns - usage->from->run.alive_ns;
 	const size_t count = to->step_ns ? (size_t)MIN(elapsed_ns / to->step_ns, most) : 0;
 
 	for (size_t i = 0; i < count; i++) {
 		const double part_s = seconds(elapsed_ns) / (double)count;
-		const double start_s = seconds(usage->from->elapsed_ns) + (double)i * part_s;
+		const double start_s = seconds(usage->from->run.alive_ns) + (double)i * part_s;
 
 		cpus[i] = fmax(run_s_at(to, start_s + part_s) - run_s_at(to, start_s), 0) / part_s;
 	}

@@ -13,6 +13,8 @@ enum command_metric {
 	COMMAND_WAIT,
 	COMMAND_CPUS,
 	COMMAND_WAITING,
+	COMMAND_FAULTS,
+	COMMAND_SWITCHES,
 	COMMAND_UNNAMED,
 	NR_COMMAND_METRICS
 };
@@ -48,6 +50,7 @@ struct program_usage {
 struct command_usage {
 	const struct command_sample *from, *to;
 	struct value figures[NR_COMMAND_METRICS];
+	struct value timed_wait;  /* by BPF; an estimate if some waits were lost */
 	int nr_cpus;		  /* that the command may use; 0 if unknown */
 	struct value others_cpus; /* how many of those other tasks kept busy */
 	enum command_limit limit;

@@ -48,8 +48,8 @@ static bool is_whole_command(const struct recorded_run *run)
 {
 	struct command_usage usage;
 
-	return command_usage_make(&usage, &run->window) && !usage.from->elapsed_ns &&
-	       usage.to->ended;
+	return command_usage_make(&usage, &run->window) && !usage.from->run.alive_ns &&
+	       usage.to->run.exited;
 }
 
 struct comparison *comparison_of_recordings(struct recorded_run *runs, size_t nr_old, size_t count,
@@ -60,7 +60,11 @@ struct comparison *comparison_of_recordings(struct recorded_run *runs, size_t nr
 
 	comparison->whole_commands = true;
 	for (size_t i = 0; i < count; i++) {
+		const struct command_sample *command = runs[i].window.last->command;
+
 		summary_make(&runs[i].summary, &runs[i].window);
+		comparison->sides[i < nr_old ? SIDE_A : SIDE_B].left_running |=
+			command && command->run.left_running;
 		comparison->whole_commands &= is_whole_command(&runs[i]);
 		for (size_t k = i < nr_old ? 0 : nr_old; k < i; k++)
 			if (are_copies(&runs[k], &runs[i]))
@@ -169,7 +173,7 @@ static struct run_figure command_figure(const struct row_source *source,
 	command_usage_make(&usage, &run->window);
 	total = metric_value(source->metric, &usage);
 	/* The children that a lower bound leaves out may be all of the difference. */
-	if (source->metric != &command_metrics[COMMAND_ELAPSED] && usage.to->run_is_lower_bound)
+	if (source->metric != &command_metrics[COMMAND_ELAPSED] && usage.to->run.tail_lost)
 		total = value_missing(REASON_LOWER_BOUND);
 	return (struct run_figure){ value_ratio(total, usage.figures[COMMAND_ELAPSED]), total,
 				    INFINITY };

@@ -406,9 +406,9 @@ static void check_recording(const struct recorded_run *run, struct compare_warni
 	if (run->copy_of)
 		compare_warn(warnings, "%.150s and %.150s are the same run, which counts once.",
 			     run->copy_of->name, run->name);
-	if (at_start && at_start->elapsed_ns)
+	if (at_start && at_start->run.alive_ns)
 		compare_warn(warnings, "%s begins after its command did.", run->name);
-	if (command && !command->ended)
+	if (command && !command->run.exited)
 		compare_warn(warnings, "%s ends before its command did.", run->name);
 	else if (command && command->exit_status)
 		compare_warn(warnings, "The command failed in %s, with status %d.", run->name,

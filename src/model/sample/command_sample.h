@@ -3,9 +3,8 @@
 #ifndef SCHEDTOP_MODEL_SAMPLE_COMMAND_SAMPLE_H
 #define SCHEDTOP_MODEL_SAMPLE_COMMAND_SAMPLE_H
 
-#include <stddef.h>
-
-#include "model/sample/thread.h"
+#include "base/memory.h"
+#include "model/sample/compare_sample.h"
 
 enum {
 	COMMAND_MAX_PROGRAMS = 128,
@@ -20,20 +19,17 @@ struct command_program {
 };
 
 struct command_sample {
-	int pid;
-	bool ended;
-	int exit_status;	       /* as a shell reports it, once it has ended */
-	const struct cpumask *allowed; /* interned; NULL if unknown */
-	uint64_t elapsed_ns;
+	/*
+	 * The same record as --compare-run keeps of a run, as far as this one has got. Its
+	 * tail_lost says that a parent ignores SIGCHLD, and so got no account of its children.
+	 */
+	struct compare_process run;
+	int exit_status; /* as a shell reports it, once it has exited */
 
-	uint64_t run_ns;
-	/* A parent that ignores SIGCHLD gets no account of its children, so some are left out. */
-	bool run_is_lower_bound;
-	/* A thread's wait is lost when it exits. These two are of the threads that were read. */
-	uint64_t seen_run_ns;
-	uint64_t seen_wait_ns;
-
-	/* run_ns after 1, 2, 3... steps, in microseconds. The step doubles when they run out. */
+	/*
+	 * For the chart: the CPU time after 1, 2, 3... steps, in microseconds. When the array is
+	 * full, the step doubles and every other entry is dropped.
+	 */
 	uint64_t step_ns;
 	uint64_t steps_us[COMMAND_MAX_STEPS];
 	size_t nr_steps;
@@ -43,9 +39,25 @@ struct command_sample {
 	struct command_program programs[];
 };
 
+static inline uint64_t command_cpu_ns(const struct command_sample *command)
+{
+	return command->run.counts[COMPARE_TASK_CLOCK].scaled;
+}
+
 static inline size_t command_sample_size(size_t nr_programs)
 {
 	return sizeof(struct command_sample) + nr_programs * sizeof(struct command_program);
+}
+
+/* Has room for so many programs, and nothing counted. The caller frees it. */
+static inline struct command_sample *command_sample_new(size_t nr_programs)
+{
+	struct command_sample *command = xcalloc(1, command_sample_size(nr_programs));
+
+	compare_process_init(&command->run);
+	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
+		command->run.counts[i].raw.why = REASON_NOT_RECORDED;
+	return command;
 }
 
 #endif

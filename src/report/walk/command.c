@@ -26,10 +26,11 @@ void walk_command(const struct section *root, const struct interval *window)
 	limit = command_limit_names[usage.limit];
 	command = section_object(root, "command", SUBJECT_COMMAND);
 	section_set(&command, "command_line", encode_text(window->machine->command));
-	section_set(&command, "pid", json_integer(usage.to->pid));
+	section_set(&command, "pid", json_integer(usage.to->run.pid));
 	section_set(&command, "exit_status",
-		    usage.to->ended ? json_integer(usage.to->exit_status) : json_null());
-	section_set(&command, "allowed", encode_cpus(usage.to->allowed));
+		    usage.to->run.exited ? json_integer(usage.to->exit_status) : json_null());
+	section_set(&command, "allowed", encode_cpus(usage.to->run.allowed));
+	section_set(&command, "left_running", json_boolean(usage.to->run.left_running));
 	section_metrics(&command, command_metrics, NR_COMMAND_METRICS, &usage);
 	section_set(&command, "limited_by", limit ? json_string(limit) : json_null());
 	section_set(&command, "throttled_by",

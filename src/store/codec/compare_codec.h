@@ -18,5 +18,8 @@ json_t *compare_encode_process(const struct compare_process *process,
 			       const struct counter_table *counters);
 void compare_decode_process(struct decoder *decoder, const json_t *object,
 			    struct compare_process *process, struct counter_table *counters);
+/* @command is a sample's member of that name, in format 1. */
+void format1_decode_command_run(struct decoder *decoder, const json_t *command,
+				struct compare_process *run);
 
 #endif

@@ -474,14 +474,9 @@ static void encode_command(json_t *object, const struct sample *sample)
 
 	if (!command)
 		return;
-	member = json_pack(
-		"{si so so so so so so}", "pid", command->pid, "allowed",
-		encode_cpus(command->allowed), "elapsed_ns", encode_counter(command->elapsed_ns),
-		"run_ns", encode_counter(command->run_ns), "seen_run_ns",
-		encode_counter(command->seen_run_ns), "seen_wait_ns",
-		encode_counter(command->seen_wait_ns), "step_ns", encode_counter(command->step_ns));
-	encode_flag(member, "lower_bound", command->run_is_lower_bound);
-	if (command->ended)
+	member = json_pack("{so so}", "run", compare_encode_process(&command->run, NULL), "step_ns",
+			   encode_counter(command->step_ns));
+	if (command->run.exited)
 		json_object_set_new(member, "exit_status", json_integer(command->exit_status));
 	if (command->nr_steps)
 		json_object_set_new(member, "steps_us",
@@ -507,17 +502,14 @@ static void decode_command(struct decoder *decoder, const json_t *object, struct
 	if (!decode_has(object, "command"))
 		return;
 	programs = decode_array(decoder, member, "programs", COMMAND_MAX_PROGRAMS);
-	command = sample->command = xcalloc(1, command_sample_size(json_array_size(programs)));
-	command->pid = decode_int(decoder, member, "pid", 1, INT_MAX);
-	command->allowed = decode_cpus(decoder, member, "allowed");
-	command->elapsed_ns = decode_counter(decoder, member, "elapsed_ns");
-	command->run_ns = decode_counter(decoder, member, "run_ns");
-	command->seen_run_ns = decode_counter(decoder, member, "seen_run_ns");
-	command->seen_wait_ns = decode_counter(decoder, member, "seen_wait_ns");
+	command = sample->command = command_sample_new(json_array_size(programs));
+	if (decoder->version == 1)
+		format1_decode_command_run(decoder, member, &command->run);
+	else
+		compare_decode_process(decoder, json_object_get(member, "run"), &command->run,
+				       NULL);
 	command->step_ns = decode_counter(decoder, member, "step_ns");
-	command->run_is_lower_bound = decode_flag(decoder, member, "lower_bound");
-	command->ended = decode_has(member, "exit_status");
-	if (command->ended)
+	if (command->run.exited)
 		command->exit_status = decode_int(decoder, member, "exit_status", 0, UCHAR_MAX);
 	if (decode_has(member, "steps_us"))
 		command->nr_steps = decode_row(decoder, member, "steps_us", command->steps_us, 1,
