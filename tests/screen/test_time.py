@@ -70,7 +70,7 @@ class Replay(ScreenCase):
         self.copy.write_text("".join(lines))
         screen = self.open("--replay", self.copy, size=(160, 24))
         screen.expect("line 5")
-        screen.press("t", "t").expect(r"at 0:04 \(2\.\d\ds\)")
+        screen.press("t", "t").expect(r"at 0:04 \(gap\)")
 
     def test_a_file_without_an_interval_is_refused_before_the_screen_is_taken(self):
         self.copy.write_text("".join(self.copy.read_text().splitlines(keepends=True)[:2]))
