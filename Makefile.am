@@ -113,10 +113,8 @@ unit_tests = \
 include src/base/Makemodule.am
 include src/cli/Makemodule.am
 include src/collect/Makemodule.am
-include src/collect/command/Makemodule.am
 include src/collect/bpf/Makemodule.am
 include src/collect/cgroup/Makemodule.am
-include src/collect/compare/Makemodule.am
 include src/collect/control/Makemodule.am
 include src/collect/latency/Makemodule.am
 include src/collect/perf/Makemodule.am
@@ -125,7 +123,6 @@ include src/collect/sched/Makemodule.am
 include src/collect/workload/Makemodule.am
 include src/engine/Makemodule.am
 include src/model/Makemodule.am
-include src/model/command/Makemodule.am
 include src/model/compare/Makemodule.am
 include src/model/findings/Makemodule.am
 include src/model/fold/Makemodule.am

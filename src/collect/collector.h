@@ -27,10 +27,10 @@ struct collection {
 	uint64_t scan_limit_ns; /* how long a poll may spend on threads; 0 for no limit */
 	struct system_reader *system;
 	struct task_reader *tasks;
+	struct command *command; /* that is held back, and is to be followed; or NULL */
 	/* Each of these is collected from while it is set, and closed with the collection. */
 	struct latency_reader *latency;
 	struct compare_probe *probe;
-	struct command_probe *command;
 	void **states; /* in step with the list of collectors */
 };
 

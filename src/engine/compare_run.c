@@ -6,11 +6,11 @@
 
 #include "base/progress.h"
 #include "base/text.h"
-#include "collect/compare/run.h"
 #include "collect/perf/chosen_events.h"
 #include "collect/perf/process_events.h"
 #include "collect/proc/system.h"
 #include "collect/reference.h"
+#include "collect/workload/runs.h"
 #include "engine/loop.h"
 #include "model/compare/table.h"
 #include "store/import/compare_files.h"

@@ -8,14 +8,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collect/command/command_probe.h"
-#include "collect/compare/run.h"
 #include "collect/control/pin.h"
 #include "collect/control/sysctl.h"
 #include "collect/latency/collector.h"
 #include "collect/namespaces.h"
 #include "collect/proc/system.h"
 #include "collect/proc/tasks.h"
+#include "collect/workload/runs.h"
 #include "engine/loop.h"
 
 #define QUICK_START_S 0.4
@@ -111,18 +110,17 @@ static int prepare_command(struct live *live, struct error *error)
 	const int stdio[] = { -1, live->plan.command_to_stderr ? STDERR_FILENO : -1, -1 };
 	const struct cpumask *pin = live->plan.compare.pins;
 
-	if (command_hold(&live->command, live->plan.command, stdio, error) ||
+	if ((live->plan.prepare && run_to_prepare(live->plan.prepare, loop_stopping, error)) ||
+	    command_hold(&live->command, live->plan.command, stdio, error) ||
 	    (pin && pin_task(live->command.pid, pin, error)))
 		return -1;
 	if (kfile_is_foreign())
 		return 0;
-	if (require_our_pids(error)) {
+	if (require_our_pids(error))
 		warning("the command's own figures are left out: %s", error->message);
-		return 0;
-	}
-	live->collection.command = command_probe_open(
-		&live->command, live->plan.selection->cmdlines != CMDLINES_NOWHERE, error);
-	return live->collection.command ? 0 : -1;
+	else
+		live->collection.command = &live->command;
+	return 0;
 }
 
 /* --exact needs to know the CPUs, so with it the run starts at a second sample. */
@@ -162,7 +160,7 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	const bool refused = plan->enable_schedstats && schedstats_enable(error);
 
 	*live = (struct live){ .plan = *plan, .collection.selection = plan->selection };
-	if (!refused && plan->prepare && run_to_prepare(plan->prepare, loop_stopping, error))
+	if (refused || (plan->command && prepare_command(live, error)))
 		return -1;
 	if (getrandom(live->random_state, sizeof(live->random_state), GRND_NONBLOCK) < 0)
 		live->random_state[1] = (unsigned short)getpid();
@@ -170,8 +168,8 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	live->collection.scan_limit_ns =
 		share_of_delay_ns(live, plan->quick_start ? 0 : SCAN_SHARE, SHORTEST_SCAN_NS);
 	collection_open(&live->collection);
-	if (refused || (plan->compare.nr_sides && live_compare(live, &plan->compare, error)) ||
-	    (plan->command && prepare_command(live, error)) || take_first_sample(live, error))
+	if ((plan->compare.nr_sides && live_compare(live, &plan->compare, error)) ||
+	    take_first_sample(live, error))
 		return -1;
 	warn_of_gaps(live);
 	live_set_delay(live, plan->delay_s);

@@ -4,8 +4,8 @@
 #define SCHEDTOP_ENGINE_LIVE_H
 
 #include "collect/collection.h"
-#include "collect/compare/probe.h"
 #include "collect/control/command.h"
+#include "collect/workload/sides.h"
 
 #define SHORTEST_DELAY_S 0.001
 #define LONGEST_DELAY_S 86400

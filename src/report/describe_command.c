@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "model/command/command_usage.h"
+#include "model/metrics/command_usage.h"
 #include "model/metrics/task_metrics.h"
 #include "model/sample/cgroup.h"
 #include "report/describe.h"

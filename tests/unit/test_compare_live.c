@@ -13,9 +13,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "collect/compare/probe.h"
 #include "collect/control/pin.h"
 #include "collect/workload/members.h"
+#include "collect/workload/sides.h"
 #include "model/compare/verdict.h"
 
 /* Workers act only when told, and answer when done, so no test depends on the machine's speed. */
@@ -289,7 +289,7 @@ TEST(a_closed_comparison_holds_no_cgroup_path)
 	size_t held;
 
 	assert_int_equal(members_open(&members, &workload, &error), 0);
-	members_read(&members);
+	members_read(&members, false);
 	held = intern_bytes();
 	members_close(&members);
 	assert_true(before < held);

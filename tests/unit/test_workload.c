@@ -154,7 +154,7 @@ TEST(a_tree_keeps_its_orphans)
 	assert_int_equal(members.pids.count, 3);
 	kill(root, SIGKILL);
 	waitpid(root, NULL, 0);
-	members_read(&members);
+	members_read(&members, false);
 	assert_int_equal(members.pids.count, 2);
 	assert_true(has_member(&members, child) && has_member(&members, unseen));
 	members_close(&members);

@@ -30,7 +30,10 @@ static struct guardian current;
 static int *kept_fds;
 static size_t nr_kept_fds;
 
-/* Holding our terminal or pipes open would keep their readers waiting. Leaves standard input. */
+/*
+ * Closes all but standard input and the descriptors that are kept. If the guardian held our
+ * terminal or pipes open, their readers would wait for it.
+ */
 static void close_descriptors(void)
 {
 	int fd = STDIN_FILENO + 1;
@@ -42,6 +45,7 @@ static void close_descriptors(void)
 	closefrom(fd);
 }
 
+/* The guardian's whole life: it says that it is ready, and waits for a byte or for our death. */
 static _Noreturn void watch(int fd)
 {
 	sigset_t all;
@@ -50,7 +54,7 @@ static _Noreturn void watch(int fd)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
-	/* Out of the way of "pkill -9 schedtop". */
+	/* Under another name it survives "pkill -9 schedtop". */
 	prctl(PR_SET_NAME, "sched-guardian");
 	dup2(fd, STDIN_FILENO);
 	close_descriptors();

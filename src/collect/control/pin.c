@@ -27,7 +27,7 @@
 #include "parse/task_files.h"
 
 enum {
-	/* A thread born during one pass may have its creator's old mask, and takes another. */
+	/* A thread born during a pass over the threads may miss the change, so passes repeat. */
 	MAX_PASSES = 16,
 	MAX_GENERATIONS = 32,
 	FIRST_MARK = 1 << 30
@@ -44,7 +44,7 @@ struct pinned_process {
 	bool may_have_exited;
 	int lock_fd;
 	struct cpumask cpus;
-	struct saved_mask leader; /* whose mask goes to those born while it is pinned */
+	struct saved_mask leader; /* tasks born under the pin get its mask at the end */
 	struct saved_mask *masks; /* by tid */
 	size_t nr_masks;
 	struct rlimit locks; /* as it was before the mark */
@@ -89,7 +89,8 @@ int pin_task(int tid, const struct cpumask *cpus, struct error *error)
 	if (failure == EPERM)
 		return error_set(error, "cannot pin task %d, which is not this user's; use sudo",
 				 tid);
-	/* The kernel quietly leaves out the CPUs that it cannot give, unless that is all. */
+	/* The kernel fails only if it can give none of the CPUs. Otherwise it gives those it can.
+	 */
 	if (failure || !cpumask_equal(&actual, cpus))
 		return error_set(
 			error,
@@ -332,7 +333,7 @@ static bool is_excused(const struct pinned_process *process)
 	return process->may_have_exited && kill(process->pid, 0) && errno == ESRCH;
 }
 
-/* The guardian must know the masks before each of the two steps that change them. */
+/* Widening and pinning both change masks, so the guardian is brought up to date before each. */
 static int save_and_pin(struct pin *pin, struct error *error)
 {
 	for (size_t i = 0; i < pin->count; i++)

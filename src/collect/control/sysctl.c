@@ -25,14 +25,14 @@ enum {
 
 static int sysctl_fd = -1; /* open while we are one of the users */
 
-/* A @length of 0 reaches to the end. */
+/* Locks or unlocks some bytes of the file. A @length of 0 means all from @start on. */
 static bool set_lock(short type, off_t start, off_t length)
 {
 	return !fcntl(sysctl_fd, F_OFD_SETLK,
 		      &(struct flock){ .l_type = type, .l_start = start, .l_len = length });
 }
 
-/* Any user can block it with a read lock, so after two seconds we go on without it. */
+/* Any user can block the mutex with a read lock, so after two seconds we go on without it. */
 static void lock_mutex(void)
 {
 	for (int i = 0; i < MUTEX_TRIES && !set_lock(F_WRLCK, MUTEX_BYTE, 1) && errno == EAGAIN;
@@ -64,6 +64,7 @@ static bool write_sysctl(char digit)
 	return written;
 }
 
+/* Turns schedstats off, unless another run still needs them. The guardian may call it. */
 static void leave(void *unused)
 {
 	(void)unused;
@@ -82,6 +83,7 @@ static int explain_refusal(struct error *error)
 	return error_errno(error, "cannot write " SCHEDSTATS_SYSCTL);
 }
 
+/* Becomes one of the runs that need schedstats, and turns them on. */
 static int join(struct error *error)
 {
 	guardian_keep_open(sysctl_fd);

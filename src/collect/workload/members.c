@@ -39,6 +39,7 @@ static void add_id(struct id_list *list, int id)
 	*ARRAY_APPEND(list->ids, list->count) = id;
 }
 
+/* True for a PID and a command too, which are followed as trees. */
 static bool is_tree(const struct members *members)
 {
 	return members->workload.pid != 0;
@@ -133,6 +134,7 @@ static void list_name(struct members *members)
 {
 	struct id_list *all = &members->examined;
 
+	members->pids.count = 0;
 	kfile_list(all, "", "/proc");
 	for (size_t i = 0; i < all->count; i++) {
 		const struct process_info *info =
@@ -261,16 +263,16 @@ static void admit(struct members *members)
 static void list(struct members *members, bool quickly)
 {
 	process_infos_next_poll(&members->infos);
-	if (!is_tree(members))
-		members->pids.count = members->cgroup_tids.count = 0;
-	if (is_tree(members))
+	if (is_tree(members)) {
 		list_tree(members, quickly);
-	else if (members->workload.kind == WORKLOAD_NAME)
+	} else if (members->workload.kind == WORKLOAD_NAME) {
 		list_name(members);
-	else
+	} else {
+		members->pids.count = members->cgroup_tids.count = 0;
 		cgroup_walk(&members->mounts.hierarchies[HIERARCHY_CPU], members->workload.name,
 			    list_cgroup, members);
-	ARRAY_SORT(members->cgroup_tids.ids, members->cgroup_tids.count, order_by_int);
+		ARRAY_SORT(members->cgroup_tids.ids, members->cgroup_tids.count, order_by_int);
+	}
 	admit(members);
 }
 
@@ -546,7 +548,7 @@ static void add_up(struct members *members, struct usage gain, bool some_went)
 	members->lost_earlier = members->workload.kind == WORKLOAD_TREE;
 }
 
-static void read_all(struct members *members, bool quickly)
+void members_read(struct members *members, bool quickly)
 {
 	const uint64_t listed_ticks = ticks_since_boot();
 	const size_t nr_gone_before = members->nr_gone;
@@ -572,16 +574,6 @@ static void read_all(struct members *members, bool quickly)
 	/* An older process can join a cgroup or take a name at any time, but cannot join a tree. */
 	if (!is_tree(members) || members->newborn_ticks == UINT64_MAX)
 		members->newborn_ticks = listed_ticks;
-}
-
-void members_read(struct members *members)
-{
-	read_all(members, false);
-}
-
-void members_read_quickly(struct members *members)
-{
-	read_all(members, true);
 }
 
 struct usage members_usage(const struct members *members)

@@ -109,10 +109,11 @@ void members_close(struct members *members);
 
 /* Adds the processes that have joined. */
 void members_list(struct members *members);
-/* Lists them, reads each, and brings the totals up to date. */
-void members_read(struct members *members);
-/* The same for a tree, at a cost that depends only on how many have run or been born. */
-void members_read_quickly(struct members *members);
+/*
+ * Lists them, reads each, and brings the totals up to date. To read a tree @quickly is to leave out
+ * the listing of /proc, and the files of members whose CPU clocks have stood still.
+ */
+void members_read(struct members *members, bool quickly);
 void members_forget_gone(struct members *members);
 
 /* False for the descendants of a workload that is one PID, which add only to the total. */

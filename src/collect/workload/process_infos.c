@@ -144,7 +144,7 @@ static const struct process_info *first_parent(struct process_infos *infos, int 
 	return parent ? if_older(parent->info, pid, files) : NULL;
 }
 
-/* The same process as before, with any new name that it has been seen under. */
+/* Gives the latest description of @parent, which may have executed another program since. */
 static const struct process_info *same_parent(const struct process_infos *infos,
 					      const struct process_info *parent)
 {
@@ -293,7 +293,7 @@ static void *open_describer(struct collection *collection)
 	return describer;
 }
 
-/* The leader's own files have just been read, and show an execve() or a reused PID. */
+/* The scan has just read the main thread, which shows whether it has executed or is a new one. */
 static bool is_outdated(const struct process_info *info, const struct thread *thread)
 {
 	return info && thread->tid == thread->pid &&

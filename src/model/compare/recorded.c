@@ -7,9 +7,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/command/command_usage.h"
 #include "model/compare/table.h"
 #include "model/latency/latency_metrics.h"
+#include "model/metrics/command_usage.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/task_metrics.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The "command" member: what a launched command and its descendants used. */
-#include "model/command/command_usage.h"
+#include "model/metrics/command_usage.h"
 #include "report/walk/walk.h"
 #include "store/codec/codec.h"
 

@@ -9,7 +9,7 @@
  *   cgroup  the cgroup's own usage                the cgroup's, on each CPU; or else as for a name
  *   name    members' CPU clocks                   on each member, from the poll that finds it
  */
-#include "collect/compare/probe.h"
+#include "collect/workload/sides.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,13 +23,13 @@
 #include "base/text.h"
 #include "collect/cgroup/files.h"
 #include "collect/collector.h"
-#include "collect/compare/run.h"
 #include "collect/control/pin.h"
 #include "collect/control/privilege.h"
 #include "collect/namespaces.h"
 #include "collect/perf/chosen_events.h"
 #include "collect/perf/process_events.h"
 #include "collect/workload/members.h"
+#include "collect/workload/runs.h"
 
 struct side {
 	struct members members;
@@ -269,7 +269,7 @@ static void poll_side(struct side *side)
 	uint64_t used_ns;
 
 	members_forget_gone(members);
-	members_read(members);
+	members_read(members, false);
 	used_ns = clamped_delta(before_ns, read_cpu_ns(side));
 	used_ns += make_up_for_loss(side, used_ns, read_events(side, used_ns));
 	describe_members(side);

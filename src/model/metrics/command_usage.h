@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What a launched command used over a window, and what held it back. */
-#ifndef SCHEDTOP_MODEL_COMMAND_COMMAND_USAGE_H
-#define SCHEDTOP_MODEL_COMMAND_COMMAND_USAGE_H
+#ifndef SCHEDTOP_MODEL_METRICS_COMMAND_USAGE_H
+#define SCHEDTOP_MODEL_METRICS_COMMAND_USAGE_H
 
 #include "model/interval/interval.h"
 #include "model/metrics/metric.h"

@@ -5,8 +5,7 @@
  * program and the chart of the run. They also give each sample the threads that exited since the
  * sample before, whose last moments the scan of /proc can no longer find.
  */
-#include "collect/command/command_probe.h"
-
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/timerfd.h>
@@ -41,26 +40,25 @@ static void read_again_after(const struct command_probe *probe, uint64_t period_
 	timerfd_settime(probe->timer, 0, &once, NULL);
 }
 
-struct command_probe *command_probe_open(struct command *command, bool with_cmdlines,
-					 struct error *error)
+static void *open_probe(struct collection *collection)
 {
-	const int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	struct command *command = collection->command;
 	struct command_probe *probe;
 
-	if (timer < 0) {
-		error_errno(error, "cannot make a timer to follow the command");
+	if (!command)
 		return NULL;
-	}
 	probe = xcalloc(1, sizeof(*probe));
 	probe->command = command;
-	probe->timer = timer;
+	probe->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (probe->timer < 0)
+		warning("the command is read only at each poll: no timer: %s", strerror(errno));
 	probe->totals = command_sample_new(COMMAND_MAX_PROGRAMS);
 	probe->totals->run.pid = command->pid;
 	probe->totals->step_ns = FIRST_STEP_NS;
 	privilege_raise(PRIVILEGE_SEE_TASKS);
 	members_open_command(&probe->members, command);
 	privilege_lower();
-	probe->members.infos.with_cmdlines = with_cmdlines;
+	probe->members.infos.with_cmdlines = collection->selection->cmdlines != CMDLINES_NOWHERE;
 	members_report(&probe->members, 0, NULL, probe->totals->run.counts);
 	read_again_after(probe, SHORTEST_PERIOD_NS);
 	return probe;
@@ -92,13 +90,13 @@ static void add_to_program(struct command_sample *totals, struct member *member)
 	member->program = program;
 }
 
-static void read_members(struct command_probe *probe, void (*read)(struct members *members))
+static void read_members(struct command_probe *probe, bool quickly)
 {
 	struct members *members = &probe->members;
 	struct cpumask allowed;
 
 	privilege_raise(PRIVILEGE_SEE_TASKS);
-	read(members);
+	members_read(members, quickly);
 	privilege_lower();
 	for (size_t i = 0; i < members->count; i++)
 		if (members->list[i].used_ns)
@@ -130,7 +128,7 @@ static void add_steps(struct command_sample *totals, uint64_t from_ns, uint64_t 
 }
 
 /* A process that has exited is read once more as a zombie, and only then waited for. */
-static void read_command(struct command_probe *probe, void (*read)(struct members *members))
+static void read_command(struct command_probe *probe, bool quickly)
 {
 	struct command_sample *totals = probe->totals;
 	struct compare_process *run = &totals->run;
@@ -138,10 +136,10 @@ static void read_command(struct command_probe *probe, void (*read)(struct member
 	const uint64_t from_ns = run->alive_ns, from_run_ns = command_cpu_ns(totals);
 	const uint64_t now_ns = monotonic_ns(), last_end_ns = command->end_ns;
 
-	read_members(probe, read);
+	read_members(probe, quickly);
 	command_reap(command);
 	if (command->end_ns != last_end_ns)
-		read_members(probe, members_read_quickly);
+		read_members(probe, true);
 	members_report(&probe->members, (uint64_t)probe->members.total.cpu_ns, NULL, run->counts);
 	run->alive_ns = (command->exit_ns ? command->exit_ns : now_ns) - command->start_ns;
 	run->exited = command->ended;
@@ -224,13 +222,13 @@ static void complete_threads(struct members *members, struct sample *sample)
 
 static void command_scan(void *state, struct sample *sample)
 {
-	struct command_probe *probe = ((struct collection *)state)->command;
+	struct command_probe *probe = state;
 	struct side_waits waits;
 
 	if (!probe)
 		return;
 	if (probe->command->start_ns) {
-		read_command(probe, members_read);
+		read_command(probe, false);
 		complete_threads(&probe->members, sample);
 		waits = members_waits(&probe->members, sample->latency);
 		if (!waits.why)
@@ -243,25 +241,25 @@ static void command_scan(void *state, struct sample *sample)
 
 static int command_fd(const void *state)
 {
-	const struct command_probe *probe = ((const struct collection *)state)->command;
+	const struct command_probe *probe = state;
 
 	return probe && probe->command->start_ns ? probe->timer : -1;
 }
 
 static void command_drain(void *state)
 {
-	struct command_probe *probe = ((struct collection *)state)->command;
+	struct command_probe *probe = state;
 	const uint64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	uint64_t cost_ns;
 
-	read_command(probe, members_read_quickly);
+	read_command(probe, true);
 	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 	read_again_after(probe, MAX(PERIOD_PER_COST * cost_ns, SHORTEST_PERIOD_NS));
 }
 
 static void close_probe(void *state)
 {
-	struct command_probe *probe = ((struct collection *)state)->command;
+	struct command_probe *probe = state;
 
 	if (!probe)
 		return;
@@ -272,6 +270,7 @@ static void close_probe(void *state)
 }
 
 const struct collector command_collector = {
+	.open = open_probe,
 	.scan = command_scan,
 	.fd = command_fd,
 	.drain = command_drain,

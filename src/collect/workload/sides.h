@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Watching the sides of a live comparison, each of which is a process or a group of them. */
-#ifndef SCHEDTOP_COLLECT_COMPARE_PROBE_H
-#define SCHEDTOP_COLLECT_COMPARE_PROBE_H
+/* Following the sides of a live comparison, each of which is a running workload. */
+#ifndef SCHEDTOP_COLLECT_WORKLOAD_SIDES_H
+#define SCHEDTOP_COLLECT_WORKLOAD_SIDES_H
 
 #include "base/error.h"
 #include "model/sample/compare_sample.h"
@@ -16,7 +16,7 @@ struct compare_plan {
 
 struct compare_probe;
 
-/* Refuses what is not different running workloads. The pins hold until it is closed. */
+/* Fails unless each side is running, and no two are the same. The pins hold until it is closed. */
 struct compare_probe *compare_probe_open(const struct compare_plan *plan, struct error *error);
 /* The caller frees it. */
 struct compare_sample *compare_probe_read(struct compare_probe *probe);

@@ -6,7 +6,7 @@
  * Of its stderr only the end is kept, to explain a failure. Writing to a pipe costs the writer CPU
  * time, so a command that has once written much gets /dev/null in its later runs.
  */
-#include "collect/compare/run.h"
+#include "collect/workload/runs.h"
 
 #include <errno.h>
 #include <fcntl.h>

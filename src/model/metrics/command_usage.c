@@ -4,7 +4,7 @@
  * the kernel's exact account. Its wait is exact if BPF timed it. Otherwise the wait, like each
  * program's CPU time, is only what reads of /proc saw before the threads exited.
  */
-#include "model/command/command_usage.h"
+#include "model/metrics/command_usage.h"
 
 #include <math.h>
 

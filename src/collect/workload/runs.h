@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Running a shell command once and waiting for it: for --compare-run, --prepare and --requests. */
-#ifndef SCHEDTOP_COLLECT_COMPARE_RUN_H
-#define SCHEDTOP_COLLECT_COMPARE_RUN_H
+#ifndef SCHEDTOP_COLLECT_WORKLOAD_RUNS_H
+#define SCHEDTOP_COLLECT_WORKLOAD_RUNS_H
 
 #include "base/error.h"
 #include "collect/perf/pmu.h"
