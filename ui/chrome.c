@@ -334,17 +334,17 @@ static struct load load_of(const struct timeline *timeline, struct slot slot)
 static void draw_column(const struct player *player, struct slot slot, struct pen *chart,
 			struct pen *notes)
 {
-	const struct frame *frame = &player->cursor;
-	const struct load load = load_of(frame->timeline, slot);
+	const struct cursor *cursor = &player->cursor;
+	const struct load load = load_of(cursor->timeline, slot);
 	const bool marked = player->mark.position &&
-			    slot.last >= MIN(player->mark.position, frame->position) &&
-			    slot.first <= MAX(player->mark.position, frame->position);
+			    slot.last >= MIN(player->mark.position, cursor->position) &&
+			    slot.first <= MAX(player->mark.position, cursor->position);
 
 	hotspot_add_area((struct area){ chart->x, chart->y, 1, STRIP_HEIGHT }, ACTION_SEEK,
 			 (int)slot.first);
 	pen_repeat(chart, style_of_queue(load.queue_per_cpu),
 		   chart_column_glyph(load.busy_pct / 100, 0, 1), 1);
-	if (slot_has(slot, frame->position))
+	if (slot_has(slot, cursor->position))
 		pen_repeat(notes, STYLE_STRONG, L'▲', 1);
 	else if (load.gap)
 		pen_repeat(notes, STYLE_ACCENT, L'/', 1);

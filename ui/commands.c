@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "cli/options.h"
 #include "collect/control/sysctl.h"
-#include "store/snapshot.h"
 #include "ui/status.h"
 
 /* The keys that write files: s, S and w */
@@ -103,7 +102,7 @@ static void save_snapshot(const struct player *player)
 static size_t excerpt_start(const struct player *player)
 {
 	struct timeline *timeline = &player->source->timeline;
-	const struct frame *cursor = &player->cursor;
+	const struct cursor *cursor = &player->cursor;
 
 	if (player->mark.position)
 		return MIN(player->mark.position, cursor->position) - 1;

@@ -34,21 +34,21 @@ bool dashboard_is_possible(void)
 	return terminal_is_capable();
 }
 
-static void stage_frame(struct scene *scene, struct player *player)
+static void stage_cursor(struct scene *scene, struct player *player)
 {
-	const struct frame *frame = &player->cursor;
+	const struct cursor *cursor = &player->cursor;
 
 	scene->live = player->source->live;
 	scene->growing = source_is_growing(player->source);
-	if (!frame->position)
+	if (!cursor->position)
 		return;
-	scene->interval = player->mark.position ? &player->mark.range.window : &frame->interval;
+	scene->interval = player->mark.position ? &player->mark.range.window : &cursor->interval;
 	scene->log = player->mark.position ? &player->mark.range.findings : NULL;
-	scene->findings = &frame->findings;
+	scene->findings = &cursor->findings;
 	scene->episodes = &player->episodes;
-	scene->comparison = player->mark.position ? player->mark.comparison : frame->comparison;
-	scene->timeline = frame->timeline;
-	scene->position = frame->position;
+	scene->comparison = player->mark.position ? player->mark.comparison : cursor->comparison;
+	scene->timeline = cursor->timeline;
+	scene->position = cursor->position;
 }
 
 static void stage(struct dashboard *dashboard)
@@ -69,7 +69,7 @@ static void stage(struct dashboard *dashboard)
 	if (dashboard->player) {
 		dashboard->player->episodes.wanted = views_top() == &findings_view;
 		player_update(dashboard->player);
-		stage_frame(scene, dashboard->player);
+		stage_cursor(scene, dashboard->player);
 		dashboard->totals &= dashboard->player->mark.position > 0;
 	}
 	scene->totals = dashboard->totals;

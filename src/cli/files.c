@@ -10,7 +10,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "store/demo.h"
+#include "store/archive.h"
 
 /* What a path stands for: a file, or a folder and the files in it. Links have been followed. */
 struct inodes {

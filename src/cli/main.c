@@ -20,7 +20,6 @@
 #include "collect/kfile.h"
 #include "engine/drain.h"
 #include "engine/loop.h"
-#include "store/demo.h"
 #include "store/import/compare_files.h"
 #include "ui/dashboard.h"
 

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "engine/cursor.h"
 #include "engine/drain.h"
 #include "engine/loop.h"
-#include "engine/range.h"
 #include "report/doctor.h"
 
 /* Prometheus's usual time between scrapes, less a margin for a poll that comes early. */
@@ -36,12 +36,12 @@ struct reporter {
 	bool printed;
 };
 
-static int print_range(struct reporter *reporter, const struct frame *frame, struct error *error)
+static int print_range(struct reporter *reporter, const struct cursor *cursor, struct error *error)
 {
 	const struct range *range = &reporter->range;
 	struct report report = { .window = &range->window,
 				 .findings = &range->findings,
-				 .comparison = frame->comparison,
+				 .comparison = cursor->comparison,
 				 .topology = range->window.last->topology,
 				 .start_s = range->start_s,
 				 .continues = reporter->printed };
@@ -50,16 +50,17 @@ static int print_range(struct reporter *reporter, const struct frame *frame, str
 	return print_report(reporter->options, &report, error);
 }
 
-static int take_frame(void *context, const struct frame *frame, struct error *error)
+static int take_interval(void *context, const struct cursor *cursor, struct error *error)
 {
 	struct reporter *reporter = context;
-	const bool enough = compare_options_are_met(&reporter->options->compare, frame->comparison);
+	const bool enough =
+		compare_options_are_met(&reporter->options->compare, cursor->comparison);
 	int result;
 
-	range_add(&reporter->range, frame);
+	range_add(&reporter->range, cursor);
 	if (reporter->options->output != OUTPUT_BATCH)
 		return enough ? DRAIN_ENOUGH : 0;
-	result = print_range(reporter, frame, error);
+	result = print_range(reporter, cursor, error);
 	range_free(&reporter->range);
 	return result ? result : enough || ferror(stdout) ? DRAIN_ENOUGH : 0;
 }
@@ -67,19 +68,19 @@ static int take_frame(void *context, const struct frame *frame, struct error *er
 static int write_reports(const struct options *options, struct source *source, struct error *error)
 {
 	struct reporter reporter = { .options = options };
-	struct frame frame = { .timeline = &source->timeline, .selection = &options->selection };
+	struct cursor cursor = { .timeline = &source->timeline, .selection = &options->selection };
 	const bool batch = options->output == OUTPUT_BATCH;
-	int result = drain_frames(source, &frame, batch ? NULL : "reading", take_frame, &reporter,
-				  error);
+	int result = drain_intervals(source, &cursor, batch ? NULL : "reading", take_interval,
+				     &reporter, error);
 
 	if (!reporter.range.window.gap)
 		reporter.range.window.gap = source_loss(source);
 	if (!result && !batch)
-		result = print_range(&reporter, &frame, error);
+		result = print_range(&reporter, &cursor, error);
 	if (!result)
-		result = compare_options_judge(&options->compare, frame.comparison, error);
+		result = compare_options_judge(&options->compare, cursor.comparison, error);
 	range_free(&reporter.range);
-	frame_free(&frame);
+	cursor_free(&cursor);
 	return result;
 }
 

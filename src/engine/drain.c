@@ -58,45 +58,47 @@ int drain_samples(struct source *source, const char *label, sample_fn each, void
 	return result || count > 1 ? MIN(result, 0) : source_explain_emptiness(source, error);
 }
 
-static int refuse_selection(const struct frame *frame, struct error *error)
+static int refuse_selection(const struct cursor *cursor, struct error *error)
 {
-	const struct cpumask online = sample_online(frame->interval.last);
+	const struct cpumask online = sample_online(cursor->interval.last);
 
 	return error_set(error, "-C names none of the CPUs that are online, which are %s",
 			 cpumask_label(&online).text);
 }
 
-int drain_frames(struct source *source, struct frame *frame, const char *label, frame_fn each,
-		 void *context, struct error *error)
+int drain_intervals(struct source *source, struct cursor *cursor, const char *label,
+		    interval_fn each, void *context, struct error *error)
 {
 	struct progress progress = { .label = label };
 	int result = source_start(source, error);
 
 	while (!result) {
-		const bool first = !frame->position;
+		const bool first = !cursor->position;
 
-		if (frame_step(frame))
-			result = frame->interval.nr_cpus || !first ? each(context, frame, error)
-								   : refuse_selection(frame, error);
+		if (cursor_step(cursor))
+			result = cursor->interval.nr_cpus || !first
+					 ? each(context, cursor, error)
+					 : refuse_selection(cursor, error);
 		else if (source->ended)
 			break;
 		else
 			result = await_more(source, error);
-		timeline_forget_before(&source->timeline, frame->position);
-		show_progress(&progress, source, frame->position);
+		timeline_forget_before(&source->timeline, cursor->position);
+		show_progress(&progress, source, cursor->position);
 	}
 	progress_clear(&progress);
-	return result || frame->position ? MIN(result, 0) : source_explain_emptiness(source, error);
+	return result || cursor->position ? MIN(result, 0)
+					  : source_explain_emptiness(source, error);
 }
 
-static int add_to_run(void *context, const struct frame *frame, struct error *error)
+static int add_to_run(void *context, const struct cursor *cursor, struct error *error)
 {
 	struct recorded_run *run = context;
 	const double from_s = seconds(run->window.elapsed_ns);
 
 	(void)error;
-	recorded_run_add(run, &frame->interval);
-	finding_log_add(&run->findings, &frame->history, &frame->interval, from_s);
+	recorded_run_add(run, &cursor->interval);
+	finding_log_add(&run->findings, &cursor->history, &cursor->interval, from_s);
 	return 0;
 }
 
@@ -104,13 +106,13 @@ int drain_recorded_run(struct recorded_run *run, const char *path, const struct 
 		       int hz, const struct selection *selection, struct error *error)
 {
 	struct source source = { .range = *range };
-	struct frame frame = { .timeline = &source.timeline, .selection = selection };
+	struct cursor cursor = { .timeline = &source.timeline, .selection = selection };
 	int result = source_open_replay(&source, &path, 1, hz, error);
 
 	TEXT_COPY(run->name, path);
 	if (!result)
-		result = drain_frames(&source, &frame, "reading", add_to_run, run, error);
-	frame_free(&frame);
+		result = drain_intervals(&source, &cursor, "reading", add_to_run, run, error);
+	cursor_free(&cursor);
 	source_close(&source);
 	return result;
 }

@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_ENGINE_DRAIN_H
 #define SCHEDTOP_ENGINE_DRAIN_H
 
-#include "engine/frame.h"
+#include "engine/cursor.h"
 #include "engine/source.h"
 #include "model/compare/recorded.h"
 
@@ -14,7 +14,7 @@ enum {
 
 typedef int (*sample_fn)(void *context, struct sample *sample, size_t position,
 			 struct error *error);
-typedef int (*frame_fn)(void *context, const struct frame *frame, struct error *error);
+typedef int (*interval_fn)(void *context, const struct cursor *cursor, struct error *error);
 
 /*
  * Both call back in order, and forget what they have passed. They stop at the first failure, and
@@ -22,9 +22,9 @@ typedef int (*frame_fn)(void *context, const struct frame *frame, struct error *
  */
 int drain_samples(struct source *source, const char *label, sample_fn each, void *context,
 		  struct error *error);
-/* The frame is left on the last interval. */
-int drain_frames(struct source *source, struct frame *frame, const char *label, frame_fn each,
-		 void *context, struct error *error);
+/* The cursor is left on the last interval. */
+int drain_intervals(struct source *source, struct cursor *cursor, const char *label,
+		    interval_fn each, void *context, struct error *error);
 
 /* Reads one run of a diff into a recorded_run of zeros. */
 int drain_recorded_run(struct recorded_run *run, const char *path, const struct time_range *range,

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@
 #include "parse/schedstat.h"
 #include "store/output.h"
 
+#define DEMO_NAME "demo.jsonl"
 /* A shell prompt, a title or a mail may come first. */
 #define LONGEST_PREAMBLE (64 * KIB)
 
@@ -451,4 +453,21 @@ size_t archive_refresh(struct archive *archive)
 	       access(recording_file_name(&recording->files[archive->nr_deleted]), F_OK))
 		archive->nr_deleted++;
 	return recording->files[archive->nr_deleted].position;
+}
+
+/* It looks beside the program first, so that a build tree or a moved installation finds its own. */
+const char *demo_path(char *path, size_t size)
+{
+	static const char *const nearby[] = { "data", "../share/schedtop" };
+	char program[PATH_MAX];
+	const char *folder = realpath("/proc/self/exe", program) ? dirname(program) : NULL;
+
+	for (size_t i = 0; folder && i < ARRAY_SIZE(nearby); i++) {
+		text_copy(path, size, folder);
+		text_append(path, size, "/%s/" DEMO_NAME, nearby[i]);
+		if (!access(path, R_OK))
+			return path;
+	}
+	text_copy(path, size, PKGDATADIR "/" DEMO_NAME);
+	return path;
 }

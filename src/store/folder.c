@@ -209,10 +209,14 @@ static bool still_has_name(int fd, const char *path)
 
 static int end_file(struct folder *folder, struct error *error)
 {
-	const bool was_writing = folder->writing;
+	bool still_there;
 
+	if (!folder->writing)
+		return 0;
 	folder->writing = false;
-	return was_writing ? recorder_close(&folder->recorder, error) : 0;
+	/* If someone has removed the file, nothing is lost by failing to finish it. */
+	still_there = still_has_name(folder->recorder.output.fd, folder->file_path);
+	return recorder_close(&folder->recorder, error) && still_there ? -1 : 0;
 }
 
 static void name_file(struct folder *folder, const struct listing *listing, uint64_t unix_ns)

@@ -27,7 +27,7 @@
 /* Enough to hold any usual frame of our own until its checksum. */
 #define MOST_HELD (2 * FRAME_TEXT_SIZE)
 /* It takes the place of a damaged frame's text, so that the reader sees where lines were lost. */
-#define DAMAGE_MARK "\n(damaged)\n"
+#define DAMAGE_MARK "\n{damaged}\n"
 
 /*
  * Unpacks zstd from start to end, for input that cannot be read by its index: a pipe, or a file

@@ -2,6 +2,7 @@
 #include "store/recorder.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -106,9 +107,14 @@ static int mark_finished(struct recorder *recorder, struct error *error)
 
 int recorder_close(struct recorder *recorder, struct error *error)
 {
+	struct stat status;
 	int result = 0;
 
-	if (recorder->nr_samples && !recorder->failed)
+	if (!output_is_stream(&recorder->output.to) && !fstat(recorder->output.fd, &status) &&
+	    !status.st_nlink)
+		result = error_set(error, "%s was deleted while it was being recorded",
+				   recorder->output.to.path);
+	else if (recorder->nr_samples && !recorder->failed)
 		result = mark_finished(recorder, error);
 	if (recorder->nr_samples > 1 && !recorder->failed && !result)
 		result = output_publish(&recorder->output, error);

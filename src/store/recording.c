@@ -13,6 +13,7 @@
 
 enum {
 	MOST_WARNINGS = 10,
+	LONGEST_STRAY_TEXT = 80,
 	MOST_HEADERS = 20000 /* in one file */
 };
 
@@ -269,6 +270,12 @@ static void complain(struct recording *recording, const struct recording_file *f
 			recording_file_name(file));
 }
 
+/* A prompt or a Markdown fence after the samples is no sign that any of them has been lost. */
+static bool is_stray_text(struct span text)
+{
+	return text.length && text.length < LONGEST_STRAY_TEXT && !span_contains(text, "{");
+}
+
 static struct sample *read_sample(struct recording *recording, const struct recording_file *file,
 				  size_t number, bool *damaged)
 {
@@ -288,7 +295,7 @@ static struct sample *read_sample(struct recording *recording, const struct reco
 		sample = decode(header_of(file, number), text, record ? record->line : number + 2,
 				&error);
 	}
-	*damaged = !sample;
+	*damaged = !sample && !is_stray_text(text);
 	if (record && number > file->text->newest_readable) {
 		file->text->damaged_bytes = sample ? 0 : file->text->damaged_bytes + text.length;
 		file->text->newest_readable = sample ? number : file->text->newest_readable;

@@ -85,7 +85,7 @@ class Layers(unittest.TestCase):
     def test_only_collect_reads_the_kernels_files(self):
         # The demo is found through /proc/self/exe, which --sysroot must not move.
         self.assert_only(calls(r"kfile_(open|read|list)\w*") + r'|(open\w*|path)\("/(proc|sys)/',
-                         "collect", "src/store/demo.c")
+                         "collect", "src/store/archive.c")
 
     def test_model_and_parse_have_no_files_and_no_clock(self):
         self.assert_only(calls("f?open|openat|opendir|p?read|write|f?printf|f?puts|warning|syscall|"

@@ -207,6 +207,9 @@ class Damage(FileCase):
                 self.assertEqual(result, expected)
                 self.assertRegex("\n".join(warnings), r"\A.*input: line 5: .*; skipped\Z")
 
+    def test_a_fence_after_the_samples_is_no_gap(self):
+        self.assertNotIn("gap", self.replay_with_warnings(f"```\n{BUSY.read_text()}```\n")[0])
+
     def test_warnings_are_limited(self):
         result, warnings = self.replay_with_warnings(BUSY.read_text() + "junk\n" * 1000)
         self.assertEqual((result["intervals"], len(warnings)), (6, 11))

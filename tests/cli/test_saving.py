@@ -120,6 +120,9 @@ class Saving(FileCase):
         self.assertEqual(report("--replay", self.file)["intervals"],
                          self.file.read_bytes().count(b"\n") - 2)
 
+    def test_a_recording_that_is_deleted_meanwhile_is_a_failure(self):
+        self.assertFails(["--record", self.file, "--", "rm", self.file], "was deleted")
+
     def test_iterations_count_intervals(self):
         self.assertEqual(len(json.loads(output("--snapshot", "-", "-d", 0.01))["samples"]), 2)
         output("--replay", BUSY, "--record", self.file, "-n", 4)

@@ -15,7 +15,7 @@
 
 #include "base/intern.h"
 #include "base/text.h"
-#include "engine/frame.h"
+#include "engine/cursor.h"
 #include "engine/source.h"
 #include "model/findings/episodes.h"
 #include "store/zstd.h"
@@ -67,10 +67,10 @@ static void follow_recipe(struct span recipe, struct buffer *file, struct time_s
 static void browse(struct timeline *timeline)
 {
 	static const struct selection everything;
-	struct frame frame = { .timeline = timeline, .selection = &everything };
+	struct cursor cursor = { .timeline = timeline, .selection = &everything };
 	struct episode_list episodes = { 0 };
 
-	while (frame_step(&frame))
+	while (cursor_step(&cursor))
 		continue;
 	while (timeline_load_previews(timeline))
 		continue;
@@ -79,10 +79,10 @@ static void browse(struct timeline *timeline)
 			episode_list_add(&episodes, position, timeline_preview(timeline, position));
 	episode_list_finish(&episodes);
 	if (episodes.count)
-		frame_seek(&frame, episodes.items[0].worst);
-	frame_seek(&frame, timeline_find_time(timeline, 1.5));
+		cursor_seek(&cursor, episodes.items[0].worst);
+	cursor_seek(&cursor, timeline_find_time(timeline, 1.5));
 	episode_list_free(&episodes);
-	frame_free(&frame);
+	cursor_free(&cursor);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

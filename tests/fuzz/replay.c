@@ -8,8 +8,8 @@
 #include "base/intern.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "engine/cursor.h"
 #include "engine/drain.h"
-#include "engine/range.h"
 #include "model/compare/recorded.h"
 #include "store/output.h"
 
@@ -26,22 +26,22 @@ static void ignore_warning(void *context, const char *message)
 	(void)message;
 }
 
-static int add_frame(void *context, const struct frame *frame, struct error *error)
+static int add_interval(void *context, const struct cursor *cursor, struct error *error)
 {
 	struct totals *totals = context;
 
 	(void)error;
-	range_add(&totals->range, frame);
+	range_add(&totals->range, cursor);
 	for (size_t i = 0; i < ARRAY_SIZE(totals->runs); i++)
-		recorded_run_add(&totals->runs[i], &frame->interval);
+		recorded_run_add(&totals->runs[i], &cursor->interval);
 	return 0;
 }
 
-static void report_on(struct totals *totals, const struct frame *frame, size_t die)
+static void report_on(struct totals *totals, const struct cursor *cursor, size_t die)
 {
 	struct report report = { .window = &totals->range.window,
 				 .findings = &totals->range.findings,
-				 .comparison = frame->comparison,
+				 .comparison = cursor->comparison,
 				 .topology = totals->range.window.last->topology,
 				 .selection = &everything };
 	struct comparison *diff = comparison_of_recordings(totals->runs, 1, 2, &everything,
@@ -57,16 +57,16 @@ static void replay(const char *path, size_t die)
 {
 	struct totals *totals = xcalloc(1, sizeof(*totals));
 	struct source source = { 0 };
-	struct frame frame = { .timeline = &source.timeline, .selection = &everything };
+	struct cursor cursor = { .timeline = &source.timeline, .selection = &everything };
 	struct error error;
 
 	if (!source_open_replay(&source, &path, 1, 0, &error) &&
-	    !drain_frames(&source, &frame, NULL, add_frame, totals, &error))
-		report_on(totals, &frame, die);
+	    !drain_intervals(&source, &cursor, NULL, add_interval, totals, &error))
+		report_on(totals, &cursor, die);
 	range_free(&totals->range);
 	for (size_t i = 0; i < ARRAY_SIZE(totals->runs); i++)
 		recorded_run_free(&totals->runs[i]);
-	frame_free(&frame);
+	cursor_free(&cursor);
 	source_close(&source);
 	free(totals);
 }

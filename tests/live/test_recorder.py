@@ -42,7 +42,8 @@ class Recorder(Case):
         self.assertGreaterEqual(len(finished), kills)
         done = run("--replay", self.tmp, "--record", "-")
         # zstd 1.5.4 may hold back the end of a torn frame, so it can give fewer than there are.
-        self.assertEqual((finished - samples_of(done.stdout), done.stderr), (set(), ""))
+        self.assertEqual(finished - samples_of(done.stdout), set())
+        self.assertRegex(done.stderr, r"\A.*its recorder was killed.*\n\Z")
         numbers = [int(sample["sequence"]) for sample in map(json.loads, done.stdout.splitlines())
                    if "sequence" in sample]
         restarts = [new for old, new in zip(numbers, numbers[1:]) if new != old + 1]

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/unit.h"
 
-#include "engine/frame.h"
-#include "engine/range.h"
+#include "engine/cursor.h"
 #include "engine/source.h"
 #include "report/report.h"
 #include "tests/unit/dice.h"
@@ -25,18 +24,18 @@ static void open_to_the_end(struct source *source, const char *path)
 }
 
 /* Everything that can be seen at the cursor. The caller frees it. */
-static char *describe(const struct frame *frame)
+static char *describe(const struct cursor *cursor)
 {
 	struct range range = { 0 };
 	size_t length;
 	char *text;
 	FILE *out = xopen_memstream(&text, &length);
 
-	range_add(&range, frame);
+	range_add(&range, cursor);
 	report_json(out, &(struct report){ .window = &range.window,
 					   .findings = &range.findings,
-					   .comparison = frame->comparison,
-					   .selection = frame->selection,
+					   .comparison = cursor->comparison,
+					   .selection = cursor->selection,
 					   .start_s = range.start_s });
 	fclose(out);
 	range_free(&range);
@@ -46,26 +45,26 @@ static char *describe(const struct frame *frame)
 static void check_seeks(const char *path)
 {
 	struct source source = { 0 };
-	struct frame frame = { .timeline = &source.timeline, .selection = &everything };
+	struct cursor cursor = { .timeline = &source.timeline, .selection = &everything };
 	char *stepped[MOST_POSITIONS] = { 0 };
 
 	open_to_the_end(&source, path);
 	assert_in_range(source.timeline.end, 3, MOST_POSITIONS);
-	while (frame_step(&frame))
-		stepped[frame.position] = describe(&frame);
+	while (cursor_step(&cursor))
+		stepped[cursor.position] = describe(&cursor);
 	for (int round = 0; round < 60; round++) {
 		const size_t wanted = (size_t)roll((int)source.timeline.end + 2);
 		char *text;
 
-		assert_true(frame_seek(&frame, wanted));
-		assert_int_equal(frame.position, CLAMP(wanted, 1, source.timeline.end - 1));
-		text = describe(&frame);
-		assert_string_equal(text, stepped[frame.position]);
+		assert_true(cursor_seek(&cursor, wanted));
+		assert_int_equal(cursor.position, CLAMP(wanted, 1, source.timeline.end - 1));
+		text = describe(&cursor);
+		assert_string_equal(text, stepped[cursor.position]);
 		free(text);
 	}
 	for (size_t i = 0; i < MOST_POSITIONS; i++)
 		free(stepped[i]);
-	frame_free(&frame);
+	cursor_free(&cursor);
 	source_close(&source);
 }
 
@@ -105,20 +104,20 @@ TEST(a_time_is_found_among_uneven_samples)
 TEST(history_keeps_to_its_budget_and_its_numbering)
 {
 	struct timeline timeline = { .machine = &plain_machine };
-	struct frame frame = { .timeline = &timeline, .selection = &everything };
+	struct cursor cursor = { .timeline = &timeline, .selection = &everything };
 
 	append_at(&timeline, 0);
 	for (uint64_t second = 1; second <= 1000; second++) {
 		append_at(&timeline, second);
-		assert_true(frame_step(&frame));
+		assert_true(cursor_step(&cursor));
 		timeline_trim(&timeline, 64 * KIB);
 		assert_true(timeline.bytes <= 64 * KIB);
 	}
 	assert_in_range(timeline.begin, 900, 990);
-	assert_true(frame_seek(&frame, 0));
-	assert_int_equal(frame.position, timeline.begin + 1);
-	assert_near(timeline_time_s(&timeline, frame.interval.last), (double)frame.position, 0);
-	frame_free(&frame);
+	assert_true(cursor_seek(&cursor, 0));
+	assert_int_equal(cursor.position, timeline.begin + 1);
+	assert_near(timeline_time_s(&timeline, cursor.interval.last), (double)cursor.position, 0);
+	cursor_free(&cursor);
 	timeline_free(&timeline);
 	assert_int_equal(timeline.bytes, 0);
 }
@@ -143,7 +142,7 @@ TEST(a_seek_in_a_long_comparison_gives_the_same_error_bars)
 {
 	static double stepped[6000];
 	struct timeline timeline = { .machine = &plain_machine };
-	struct frame frame = { .timeline = &timeline, .selection = &everything };
+	struct cursor cursor = { .timeline = &timeline, .selection = &everything };
 	struct compare_sample *totals = compare_sample_new(2);
 
 	for (size_t i = 0; i < ARRAY_SIZE(stepped); i++) {
@@ -151,17 +150,17 @@ TEST(a_seek_in_a_long_comparison_gives_the_same_error_bars)
 
 		timeline_append(&timeline, sample);
 		sample_release(sample);
-		if (frame_step(&frame))
-			stepped[i] = comparison_margin_pct(frame.comparison);
+		if (cursor_step(&cursor))
+			stepped[i] = comparison_margin_pct(cursor.comparison);
 	}
 	timeline_trim(&timeline, timeline.bytes * 9 / 10);
 	for (int round = 0; round < 60; round++) {
-		assert_true(frame_seek(&frame, (size_t)roll(ARRAY_SIZE(stepped))));
-		assert_true(isfinite(stepped[frame.position]));
-		assert_true(comparison_margin_pct(frame.comparison) == stepped[frame.position]);
+		assert_true(cursor_seek(&cursor, (size_t)roll(ARRAY_SIZE(stepped))));
+		assert_true(isfinite(stepped[cursor.position]));
+		assert_true(comparison_margin_pct(cursor.comparison) == stepped[cursor.position]);
 	}
 	free(totals);
-	frame_free(&frame);
+	cursor_free(&cursor);
 	timeline_free(&timeline);
 }
 

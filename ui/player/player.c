@@ -45,7 +45,7 @@ static void start_over(struct mark *mark, size_t first)
 {
 	mark_set(mark, mark->position);
 	mark->first = first;
-	frame_seek(&mark->adder, first);
+	cursor_seek(&mark->adder, first);
 	add_interval(mark);
 }
 
@@ -76,7 +76,7 @@ static bool mark_add_up(struct mark *mark, size_t cursor, uint64_t until_ns)
 	else if (first != mark->first || mark->adder.position > last)
 		start_over(mark, first);
 	mark->progress = 1;
-	while (mark->adder.position < last && frame_step(&mark->adder)) {
+	while (mark->adder.position < last && cursor_step(&mark->adder)) {
 		add_interval(mark);
 		if (monotonic_ns() < until_ns)
 			continue;
@@ -187,24 +187,24 @@ static bool backfill(struct player *player, uint64_t until_ns)
 void player_init(struct player *player, struct source *source, const struct selection *selection,
 		 enum player_mode mode)
 {
-	const struct frame frame = { .timeline = &source->timeline, .selection = selection };
+	const struct cursor cursor = { .timeline = &source->timeline, .selection = selection };
 
 	*player = (struct player){
-		.source = source, .mode = mode, .speed = 1, .cursor = frame, .mark.adder = frame
+		.source = source, .mode = mode, .speed = 1, .cursor = cursor, .mark.adder = cursor
 	};
 }
 
 void player_free(struct player *player)
 {
-	frame_free(&player->cursor);
+	cursor_free(&player->cursor);
 	mark_set(&player->mark, 0);
-	frame_free(&player->mark.adder);
+	cursor_free(&player->mark.adder);
 	episodes_free(&player->episodes);
 }
 
 static void follow_end(struct player *player)
 {
-	frame_seek(&player->cursor, player->source->timeline.end - 1);
+	cursor_seek(&player->cursor, player->source->timeline.end - 1);
 	if (!source_is_growing(player->source))
 		player->mode = PLAYER_PAUSED;
 }
@@ -218,7 +218,7 @@ static void play(struct player *player)
 
 	if (monotonic_ns() < player->step_due_ns)
 		return;
-	frame_seek(&player->cursor, from + MAX(round_to_u64(SHORTEST_STEP_S / step_s), 1));
+	cursor_seek(&player->cursor, from + MAX(round_to_u64(SHORTEST_STEP_S / step_s), 1));
 	if (player->cursor.position == from && source_is_growing(player->source))
 		player->mode = PLAYER_FOLLOWING;
 	else if (player->cursor.position == from && player->source->ended)
@@ -291,7 +291,7 @@ void player_update(struct player *player)
 	if (player->mode == PLAYER_FOLLOWING)
 		follow_end(player);
 	else if (!player->cursor.position)
-		frame_step(&player->cursor);
+		cursor_step(&player->cursor);
 	else if (player->mode == PLAYER_PLAYING && player->step_due_ns)
 		play(player);
 	if (player->mode == PLAYER_PLAYING && !player->step_due_ns)
@@ -318,7 +318,7 @@ uint64_t player_due_ns(const struct player *player)
 
 void player_seek(struct player *player, size_t position)
 {
-	if (!player->cursor.position || !frame_seek(&player->cursor, position))
+	if (!player->cursor.position || !cursor_seek(&player->cursor, position))
 		return;
 	player->mode = PLAYER_PAUSED;
 	player->jump.pending = false;

@@ -10,7 +10,7 @@
 #ifndef SCHEDTOP_UI_PLAYER_PLAYER_H
 #define SCHEDTOP_UI_PLAYER_PLAYER_H
 
-#include "engine/range.h"
+#include "engine/cursor.h"
 #include "engine/source.h"
 #include "ui/player/episodes.h"
 
@@ -27,8 +27,8 @@ struct mark {
 	struct comparison *comparison; /* over the range; NULL if there is none */
 	double progress;	       /* of adding up, from 0 to 1 */
 
-	size_t first;	    /* the position where the range begins */
-	struct frame adder; /* on the last interval that has been added */
+	size_t first;	     /* the position where the range begins */
+	struct cursor adder; /* on the last interval that has been added */
 };
 
 /* Where the b key asked to go. The jump stays pending until the file has been read that far. */
@@ -44,7 +44,7 @@ struct player {
 	enum player_mode mode;
 	double speed;
 	uint64_t step_due_ns;
-	struct frame cursor; /* its position is 0 until there is an interval */
+	struct cursor cursor; /* its position is 0 until there is an interval */
 
 	struct mark mark;
 	struct jump jump;

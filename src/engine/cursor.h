@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A cursor stands on one interval of the timeline, and holds what is known there: the interval, the
+ * findings and the comparison so far. Reports step one to the end, and the dashboard moves one
+ * about. Stepping reuses the work of the step before. Seeking redoes it, with the same result.
+ */
+#ifndef SCHEDTOP_ENGINE_CURSOR_H
+#define SCHEDTOP_ENGINE_CURSOR_H
+
+#include "engine/timeline.h"
+#include "model/findings/history.h"
+#include "model/groups/selection.h"
+
+/* Zero-initialise all but the first two. */
+struct cursor {
+	struct timeline *timeline;
+	const struct selection *selection;
+
+	size_t position; /* 0 until there is an interval */
+	struct interval interval;
+	struct findings findings;      /* those that hold, then those that lately did */
+	struct comparison *comparison; /* from attaching up to here; NULL if there is none */
+	struct finding_history history;
+};
+
+/* To the next interval. Fails, and stays, if there is none yet. */
+bool cursor_step(struct cursor *cursor);
+/* To the interval that ends at @position, or the nearest that there is. */
+bool cursor_seek(struct cursor *cursor, size_t position);
+void cursor_free(struct cursor *cursor);
+
+/*
+ * A part of the timeline, added up: a report's whole run, or what lies between the mark and the
+ * cursor. Zero-initialise one.
+ */
+struct range {
+	struct interval window;
+	struct finding_log findings;
+	double start_s; /* on the timeline */
+};
+
+/* Adds the interval that the cursor stands on. */
+void range_add(struct range *range, const struct cursor *cursor);
+/* Leaves the empty range. */
+void range_free(struct range *range);
+
+#endif
