@@ -187,8 +187,10 @@ static void try_compressed(bool killed, bool on_standard_input)
 {
 	struct error error;
 
-	if (output_check_compression(&error))
-		skip(); /* this build has no libzstd */
+	if (output_check_compression(&error)) {
+		print_message("schedtop was built without libzstd\n");
+		skip();
+	}
 	try_damage("run.jsonl.zst", NR_PACKED_SAMPLES, killed, on_standard_input);
 }
 

@@ -10,13 +10,6 @@ struct object *object_load(const struct object_plan *plan, struct error *error)
 	return NULL;
 }
 
-int object_attach(struct object *object, struct error *error)
-{
-	(void)object;
-	(void)error;
-	return -1;
-}
-
 void object_close(struct object *object)
 {
 	(void)object;

@@ -137,6 +137,20 @@ static int ignore_record(void *context, void *data, size_t size)
 	return 0;
 }
 
+static int attach(struct object *object)
+{
+	struct bpf_program *program = NULL;
+
+	while ((program = bpf_object__next_program(object->bpf, program))) {
+		struct bpf_link *link = bpf_program__attach(program);
+
+		if (!link)
+			return -1;
+		*ARRAY_APPEND(object->links, object->nr_links) = link;
+	}
+	return 0;
+}
+
 static int load(struct object *object, const struct object_plan *plan)
 {
 	const char *image = images[plan->image].start;
@@ -145,11 +159,13 @@ static int load(struct object *object, const struct object_plan *plan)
 	if (!object->bpf || configure(object, plan) || bpf_object__load(object->bpf) ||
 	    map_arrays(object, plan))
 		return -1;
-	if (!plan->wakeup_map)
-		return 0;
-	object->wakeups = ring_buffer__new(bpf_map__fd(map_named(object, plan->wakeup_map)),
-					   ignore_record, NULL, NULL);
-	return object->wakeups ? 0 : -1;
+	if (plan->wakeup_map) {
+		object->wakeups = ring_buffer__new(bpf_map__fd(map_named(object, plan->wakeup_map)),
+						   ignore_record, NULL, NULL);
+		if (!object->wakeups)
+			return -1;
+	}
+	return attach(object);
 }
 
 struct object *object_load(const struct object_plan *plan, struct error *error)
@@ -176,24 +192,6 @@ struct object *object_load(const struct object_plan *plan, struct error *error)
 	explain(error);
 	object_close(object);
 	return NULL;
-}
-
-int object_attach(struct object *object, struct error *error)
-{
-	struct bpf_program *program = NULL;
-
-	privilege_raise(PRIVILEGE_BPF);
-	while ((program = bpf_object__next_program(object->bpf, program))) {
-		struct bpf_link *link = bpf_program__attach(program);
-
-		if (!link)
-			break;
-		object->links = array_grow((void *)object->links, object->nr_links,
-					   sizeof(struct bpf_link *));
-		object->links[object->nr_links++] = link;
-	}
-	privilege_lower();
-	return program ? explain(error) : 0;
 }
 
 void object_close(struct object *object)

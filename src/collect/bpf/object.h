@@ -35,13 +35,11 @@ struct object_plan {
 
 struct object;
 
-/* The error says what is missing: the build, BTF, the privilege or a kernel that takes it. */
+/* Loads the programs and attaches them in the order of the source. The error gives the cause. */
 struct object *object_load(const struct object_plan *plan, struct error *error);
-/* Attaches every program, in the order of the source. */
-int object_attach(struct object *object, struct error *error);
 void object_close(struct object *object);
 
-/* For an attached object whose one program is an iterator: a file of its output, or -1. */
+/* For an object whose one program is an iterator: a file of its output, or -1. */
 int object_iterate(const struct object *object);
 
 /* How often the kernel has skipped one of the programs because it was already running on that CPU.

@@ -99,8 +99,7 @@ bool task_iterator_load(struct task_iterator *iterator, struct error *error)
 	iterator->tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	iterator->object =
 		object_load(&(struct object_plan){ .image = IMAGE_TASK_ITERATOR }, error);
-	if (iterator->object && !object_attach(iterator->object, error) &&
-	    agrees_on_us(iterator, error))
+	if (iterator->object && agrees_on_us(iterator, error))
 		return true;
 	task_iterator_close(iterator);
 	iterator->refused = true;

@@ -273,7 +273,7 @@ static void add_sampled_parts(struct blame *blame, const struct switch_history *
 		add_part(blame, holder_before(history, number), step_ns);
 		from_ns += step_ns;
 	}
-	blame->sampled = true;
+	blame->estimate = true;
 }
 
 static void add_time_on_cpu(struct blame *blame, size_t cpu, uint64_t from_ns, uint64_t to_ns)
@@ -338,7 +338,7 @@ void blame_examine(struct blame *blame, const struct seen_task *victim,
 
 	blame->victim = victim;
 	blame->nr_parts = blame->nr_examined = 0;
-	blame->sampled = false;
+	blame->estimate = wait->throttled_ns && long_wait->throttled_is_rough;
 	add_part(blame, UNKNOWN_TID, earlier_ns - wait->start_ns);
 	if (moved_ns > earlier_ns)
 		add_time_on_cpu(blame, wait->moved_from_cpu, earlier_ns, moved_ns);
@@ -359,7 +359,7 @@ void blame_add_to(const struct blame *blame, struct culprits *list)
 		culprits_add(list, &throttling);
 		culprits_add(list, &blame->parts[i].holder);
 	}
-	list->estimate |= blame->sampled;
+	list->estimate |= blame->estimate;
 }
 
 static struct culprit holder_at(const struct blame *blame, uint64_t offset_ns)

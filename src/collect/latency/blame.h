@@ -90,7 +90,7 @@ struct blame {
 	size_t nr_parts;
 	size_t room;
 	size_t nr_examined; /* switches */
-	bool sampled;
+	bool estimate;
 
 	uint64_t parts_ever;
 	struct part_member members[16]; /* by a hash of the tid */

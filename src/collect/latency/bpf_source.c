@@ -9,6 +9,7 @@
  * periods from one poll to the next. That is a single period, unless a buffer filled up meanwhile.
  */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -244,6 +245,11 @@ static void add_long_wait(struct hooks *hooks, struct blame *blame,
 				     .realtime_ns = wait->end_ns + shifts.realtime_ns,
 				     .wait_ns = wait_ns,
 				     .cause = (enum wait_cause)wait->wait.cause };
+	/* ksoftirqd is mostly woken as an interrupt ends, which looks like the interrupted task's
+	 * doing. */
+	if (worst.cause == CAUSE_TASK &&
+	    !strncmp(worst.thread.comm, "ksoftirqd/", strlen("ksoftirqd/")))
+		worst.cause = CAUSE_UNKNOWN;
 	if (cause_has_waker(worst.cause))
 		worst.waker = waker_of(&hooks->seen, &wait->wait);
 	blame_describe(blame, &worst);
@@ -390,8 +396,8 @@ static int load(struct hooks *hooks, struct error *error)
 			    error);
 	if (!hooks->object)
 		return -1;
-	begin_period(hooks);
-	return object_attach(hooks->object, error);
+	hooks_drain(hooks, 0); /* begins the first period */
+	return 0;
 }
 
 static void *hooks_open(const struct sample *latest, struct task_names names, struct error *error)

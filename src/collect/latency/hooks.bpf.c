@@ -483,6 +483,8 @@ static __always_inline void keep_long_wait(const struct place *place, struct hoo
 	throttle_note_rq(place->cpu, task);
 	kept->wait = *wait;
 	kept->end_ns = now_ns;
+	kept->throttled_is_rough =
+		!bpf_core_field_exists(((struct cfs_rq *)0)->throttled_clock_self_time);
 	kept->start_boottime = task->start_boottime;
 	if (!buffer->nr_long_waits)
 		buffer->first_long_wait_at = place->cpu->nr_switches;

@@ -77,7 +77,9 @@ struct hook_wait {
 struct hook_long_wait {
 	struct hook_wait wait;
 	uint64_t end_ns;
-	uint64_t start_boottime; /* of the thread */
+	uint64_t start_boottime;     /* of the thread */
+	uint64_t throttled_is_rough; /* before Linux 6.6, that clock slows with the CPU's frequency
+				      */
 };
 
 struct hook_buffer {
