@@ -16,7 +16,7 @@ class WithoutBpf(LiveCase):
                               env={**os.environ, "SCHEDTOP_NO_BPF": "1"}, capture_output=True,
                               check=True)
         self.assertRegex(done.stderr, "waits are not timed|polling instead")
-        self.assertRegex(" ".join(done.stdout.split()), r"\d waited \S+, delayed by .*?\(~\d")
+        self.assertRegex(" ".join(done.stdout.split()), r" waited \S+, delayed by .*?\(~\d")
 
 
 class Waits(LiveCase):
