@@ -5,33 +5,33 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "collect/descriptors.h"
+#include "collect/kfile.h"
 #include "collect/proc/system.h"
 
-extern const struct collector interrupts_collector, settings_collector, ext_collector,
-	system_collector, tasks_collector, command_collector, compare_collector,
-	compare_waits_collector, cpu_events_collector, latency_collector, pmu_collector,
-	process_infos_collector, cgroups_collector, pressure_collector, tunables_collector,
-	priority_collector;
+/* Each row stands for a struct collector called NAME_collector. It may use those before it. */
+/* clang-format off */
+#define COLLECTORS(ROW) \
+	ROW(system)         /* /proc/stat, /proc/schedstat */ \
+	ROW(tasks)          /* /proc/PID/task */ \
+	ROW(compare)        /* the processes of --compare */ \
+	ROW(cpu_events)     /* perf counters on each CPU */ \
+	ROW(latency)        /* context switches */ \
+	ROW(compare_waits)  /* the waits of the sides, from those */ \
+	ROW(pmu)            /* perf counters on processes */ \
+	ROW(process_infos)  /* /proc/PID: parents and users */ \
+	ROW(command)        /* the descendants of -- COMMAND */ \
+	ROW(cgroups)        /* the cgroup file system */ \
+	ROW(pressure)       /* /proc/pressure/cpu */ \
+	ROW(sched)          /* interrupts, autogroups, real-time limits, sched_ext */ \
+	ROW(tunables)       /* debugfs */ \
+	ROW(priority)       /* our own nice value */
+/* clang-format on */
 
-static const struct collector *const collectors[] = {
-	&system_collector,	  /* /proc/stat, /proc/schedstat */
-	&tasks_collector,	  /* /proc/PID/task */
-	&compare_collector,	  /* the processes of --compare */
-	&cpu_events_collector,	  /* perf counters on each CPU */
-	&latency_collector,	  /* context switches */
-	&compare_waits_collector, /* the waits of the sides, from those */
-	&pmu_collector,		  /* perf counters on processes */
-	&process_infos_collector, /* /proc/PID: parents and users */
-	&command_collector,	  /* the descendants of -- COMMAND */
-	&cgroups_collector,	  /* the cgroup file system */
-	&pressure_collector,	  /* /proc/pressure/cpu */
-	&interrupts_collector,	  /* /proc/interrupts, /proc/softirqs */
-	&settings_collector,	  /* autogroups, deadline budgets, the real-time limit */
-	&ext_collector,		  /* /sys/kernel/sched_ext */
-	&tunables_collector,	  /* debugfs */
-	&priority_collector,	  /* our own nice value */
-};
+#define DECLARE(name) extern const struct collector name##_collector;
+COLLECTORS(DECLARE)
+
+#define ADDRESS(name) &name##_collector,
+static const struct collector *const collectors[] = { COLLECTORS(ADDRESS) };
 
 #define NR_COLLECTORS ARRAY_SIZE(collectors)
 

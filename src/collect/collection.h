@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes samples of this machine, or of the one under --sysroot, by running every collector. */
+/*
+ * Takes samples of this machine, or of the one under --sysroot.
+ *
+ * A poll begins with the clock, /proc/stat and /proc/schedstat, which make the sample. Every
+ * collector then adds its part: first all that is quick to read, so that those counters are from
+ * one moment, and then what is slow, such as the threads. Between polls, a collector that gets
+ * events from the kernel can ask to be woken to drain them.
+ */
 #ifndef SCHEDTOP_COLLECT_COLLECTION_H
 #define SCHEDTOP_COLLECT_COLLECTION_H
 
@@ -12,12 +19,14 @@ enum {
 	MOST_COLLECTOR_FDS = 4
 };
 
-/* The caller has set the selection and the limit, and zeroed the rest. */
+/* Set @collection->selection and scan_limit_ns first, and zero the rest. */
 void collection_open(struct collection *collection);
 struct sample *collection_poll(struct collection *collection, struct error *error);
 void collection_close(struct collection *collection);
 
-/* Fills entries for poll(2) and gives their number; afterwards, serves those that are ready. */
+/*
+ * The first fills in entries for poll(2), and returns how many. The second serves the ready ones.
+ */
 size_t collection_fds(const struct collection *collection, struct pollfd *fds);
 void collection_drain(struct collection *collection, const struct pollfd *fds);
 

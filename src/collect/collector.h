@@ -1,13 +1,37 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A collector fills one part of each sample from one kernel interface. All of them are listed in
- * collection.c, which calls each hook in the order of that list. Any hook may be NULL.
+ * A collector fills one part of each sample from one kernel interface, and says in --doctor whether
+ * it can. collection.c lists the collectors, and calls each hook in the order of that list. Any
+ * hook may be NULL.
  */
 #ifndef SCHEDTOP_COLLECT_COLLECTOR_H
 #define SCHEDTOP_COLLECT_COLLECTOR_H
 
-#include "collect/check.h"
-#include "model/interval/selection.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/util.h"
+#include "model/groups/selection.h"
+
+/* A line of --doctor: whether this machine can measure something, and if not, what to do. */
+struct check {
+	const char *id; /* in JSON; never changes */
+	const char *subject;
+	bool available;
+	char state[512];
+	const char *remedy; /* in words; NULL if there is nothing to mend */
+	const char *command;
+};
+
+struct checks {
+	struct check *items;
+	size_t count;
+};
+
+/* The pointer is good until the next line is added. */
+struct check *check_add(struct checks *checks, const char *id, const char *subject);
+PRINTF_LIKE(3, 4) void check_state(struct check *check, bool available, const char *format, ...);
+void check_remedy(struct check *check, const char *words, const char *command);
 
 struct task_id {
 	int pid;
@@ -22,8 +46,8 @@ struct task_names {
 
 /* What the collectors of one run share. */
 struct collection {
-	const struct selection
-		*selection;	/* isolated CPUs and sleeping processes that were named */
+	/* CPUs that it names are read even if isolated, and processes even if asleep. */
+	const struct selection *selection;
 	uint64_t scan_limit_ns; /* how long a poll may spend on threads; 0 for no limit */
 	struct system_reader *system;
 	struct task_reader *tasks;
@@ -31,13 +55,15 @@ struct collection {
 	/* Each of these is collected from while it is set, and closed with the collection. */
 	struct latency_reader *latency;
 	struct compare_probe *probe;
-	void **states; /* in step with the list of collectors */
+	void **states; /* one for each collector */
 };
 
 struct collector {
 	/* Gives the state that the other hooks get. Without it, they get the collection. */
 	void *(*open)(struct collection *collection);
-	/* For what is quick to read, and so lies closest to the sample's time. */
+	/*
+	 * Called first, for what is quick to read, so that it is read close to the sample's time.
+	 */
 	void (*poll)(void *state, struct sample *sample);
 	/* After every poll(): for what is slow, or needs the sample's threads. */
 	void (*scan)(void *state, struct sample *sample);

@@ -7,15 +7,22 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "collect/descriptors.h"
+#include "base/util.h"
 
 #define READ_SIZE (64 * KIB)
 /* /proc/schedstat of MAX_CPUS CPUs, with eight levels, is about 170 MiB. */
 #define FILE_LIMIT (256 * MIB)
+
+enum {
+	SPARE_DESCRIPTORS = 12,
+	/* Each cached file of /proc pins a page of kernel memory. */
+	MOST_CACHED = 4096
+};
 
 static const char *root = "";
 static struct buffer contents;
@@ -190,4 +197,40 @@ bool kfile_list(struct id_list *list, const char *prefix, const char *format, ..
 	closedir(directory);
 	ARRAY_SORT(list->ids, list->count, order_by_int);
 	return true;
+}
+
+static struct rlimit original_limit;
+
+static rlim_t descriptor_limit(void)
+{
+	static rlim_t raised;
+
+	if (!raised && !getrlimit(RLIMIT_NOFILE, &original_limit)) {
+		const struct rlimit highest = { original_limit.rlim_max, original_limit.rlim_max };
+
+		raised = setrlimit(RLIMIT_NOFILE, &highest) ? original_limit.rlim_cur
+							    : original_limit.rlim_max;
+	}
+	return raised;
+}
+
+void descriptors_raise_limit(void)
+{
+	descriptor_limit();
+}
+
+void descriptors_restore_limit(void)
+{
+	if (original_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &original_limit);
+}
+
+bool descriptor_may_cache(int fd)
+{
+	return fd < MOST_CACHED && (rlim_t)fd < descriptor_limit() / 4;
+}
+
+bool descriptor_may_keep(int fd)
+{
+	return (rlim_t)fd + SPARE_DESCRIPTORS < descriptor_limit();
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Files of /proc and /sys. Paths are absolute, and are looked up under --sysroot if there is one.
- * The text that a read returns is good until the next read. Failures leave errno set.
+ * Reading the files of /proc and /sys, and sharing out the descriptors that keep them open.
+ *
+ * Paths are absolute, and are looked up under --sysroot if there is one. All reads share one
+ * buffer, so the text that a read returns is good only until the next. Failures leave errno set.
  */
 #ifndef SCHEDTOP_COLLECT_KFILE_H
 #define SCHEDTOP_COLLECT_KFILE_H
@@ -36,7 +38,7 @@ struct kfile {
 };
 
 bool kfile_poll(struct kfile *file, struct span *text, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Opens a closed file for the next kfile_poll(), with fewer lookups than its whole path takes. */
+/* Opens the file for the next kfile_poll(), relative to @directory, which is quicker. */
 void kfile_open_in(struct kfile *file, int directory, const char *path);
 void kfile_close(struct kfile *file);
 
@@ -48,5 +50,20 @@ struct id_list {
 
 bool kfile_list(struct id_list *list, const char *prefix, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+
+/* Raises the soft limit to the hard one. */
+void descriptors_raise_limit(void);
+/* For a launched command, which should see the limit that it would have had without us. */
+void descriptors_restore_limit(void);
+
+/*
+ * The kernel hands out the lowest free descriptor, so @fd tells how many are in use. As they run
+ * short, cached files are given up first, and then perf counters. The last few are left for files
+ * that are opened, read and closed.
+ */
+/* Whether to keep a file open only to save opening it again. */
+bool descriptor_may_cache(int fd);
+/* Whether to keep a descriptor that cannot do its work closed, such as a perf counter. */
+bool descriptor_may_keep(int fd);
 
 #endif

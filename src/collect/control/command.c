@@ -17,7 +17,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "collect/control/priority.h"
-#include "collect/descriptors.h"
+#include "collect/kfile.h"
 #include "parse/task_files.h"
 
 enum {

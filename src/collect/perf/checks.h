@@ -3,7 +3,7 @@
 #ifndef SCHEDTOP_COLLECT_PERF_CHECKS_H
 #define SCHEDTOP_COLLECT_PERF_CHECKS_H
 
-#include "collect/check.h"
+#include "collect/collector.h"
 #include "model/sample/sample.h"
 
 /* Fills in @check and returns true if no event could be opened on the sample's CPUs. */

@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The events that -e adds to every comparison of this run. */
+/*
+ * The events that -e adds to every comparison of this run. Each becomes a counter of the
+ * comparison.
+ *
+ * parse/event_list.c splits the text. Each name is then looked for among the generic events, raw
+ * codes, the PMUs' aliases in sysfs, tracepoints, and libpfm4's names, in that order. The result is
+ * one event for each type of core.
+ */
 #ifndef SCHEDTOP_COLLECT_PERF_CHOSEN_EVENTS_H
 #define SCHEDTOP_COLLECT_PERF_CHOSEN_EVENTS_H
 

@@ -13,7 +13,7 @@
 #include "collect/perf/perf.h"
 #include "collect/perf/pmu.h"
 
-/* Even an idle CPU spends cycles on the interrupt that reads them. */
+/* A cycle counter that is still 0 after this long is broken: even reading it takes cycles. */
 #define SURE_TO_COUNT_NS (10 * NS_PER_MS)
 
 enum {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "collect/control/privilege.h"
-#include "collect/descriptors.h"
+#include "collect/kfile.h"
 
 static enum reason reason_for(int number, const struct perf_event_attr *attr)
 {

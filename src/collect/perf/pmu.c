@@ -58,8 +58,9 @@ static const struct {
 };
 
 /*
- * A raw code opens on any model and counts something else there, hence these two lists. They
- * follow bsp_init_amd() and tools/perf/pmu-events/arch/x86/mapfile.csv.
+ * A raw code opens on any model, but may count something else there. So raw codes are used only on
+ * the models in these two lists, which follow bsp_init_amd() and
+ * tools/perf/pmu-events/arch/x86/mapfile.csv.
  */
 static const struct zen_model {
 	uint64_t family, first_model, last_model;

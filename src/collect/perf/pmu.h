@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The CPUs' performance monitoring units, and which event counts what on each. */
+/*
+ * Which hardware event counts each built-in counter on this machine. A hybrid CPU has one PMU
+ * (performance monitoring unit) for each type of core, so a plan has an event for each counter and
+ * each PMU.
+ */
 #ifndef SCHEDTOP_COLLECT_PERF_PMU_H
 #define SCHEDTOP_COLLECT_PERF_PMU_H
 

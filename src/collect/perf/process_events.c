@@ -3,10 +3,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
-#include "collect/descriptors.h"
+#include "collect/kfile.h"
 #include "collect/perf/chosen_events.h"
+#include "collect/perf/perf.h"
 
 /* This event opens wherever perf does, and its enabled time is the thread's CPU time. */
 #define REFERENCE COMPARE_SWITCHES
@@ -16,6 +19,141 @@
 enum {
 	ATTACH_ATTEMPTS = 4
 };
+
+static void event_set_init(struct event_set *set, const struct pmu_plan *plan, int tid, int cpu)
+{
+	*set = (struct event_set){ .tid = tid, .cpu = cpu, .nr_counters = plan->nr_counters };
+	set->counters = xcalloc((size_t)set->nr_counters, sizeof(*set->counters));
+	for (int i = 0; i < set->nr_counters; i++)
+		memset(set->counters[i].fds, -1, sizeof(set->counters[i].fds));
+}
+
+static void close_counter(struct event_set *set, int counter)
+{
+	for (int i = 0; i < MAX_PMUS; i++) {
+		if (set->counters[counter].fds[i] >= 0)
+			close(set->counters[counter].fds[i]);
+		set->counters[counter].fds[i] = -1;
+	}
+}
+
+static void event_set_close(struct event_set *set)
+{
+	for (int counter = set->nr_counters; counter--;)
+		close_counter(set, counter);
+	free(set->counters);
+}
+
+/* Whether the event leaves out the kernel for want of permission, and not by request. */
+static bool event_falls_back_to_user(const struct pmu_event *event,
+				     const struct event_settings *settings)
+{
+	return settings->user_only && !event->modifiers.sets_levels && !event->only_in_kernel;
+}
+
+static struct perf_event_attr attributes(const struct pmu_event *event,
+					 const struct event_settings *settings, bool leads)
+{
+	const struct event_modifiers *modifiers = &event->modifiers;
+	const bool user_only = event_falls_back_to_user(event, settings);
+
+	return (struct perf_event_attr){
+		.type = event->type,
+		.config = event->config,
+		.config1 = event->config1,
+		.config2 = event->config2,
+		.read_format = PERF_READ_TIMES,
+		.inherit = settings->inherits,
+		.inherit_thread = settings->inherits && !settings->children,
+		.exclude_user = modifiers->exclude_user,
+		.exclude_kernel = modifiers->exclude_kernel || user_only,
+		.exclude_hv = modifiers->exclude_hv || user_only,
+		.exclude_idle = modifiers->exclude_idle,
+		.exclude_host = modifiers->exclude_host,
+		.exclude_guest = modifiers->exclude_guest,
+		/* The kernel takes these two from a group's leader alone. */
+		.pinned = modifiers->pinned && leads,
+		.exclusive = modifiers->exclusive && leads,
+	};
+}
+
+/* The descriptor of the first in its group that has opened, or -1. */
+static int find_group(const struct event_set *set, const struct pmu_plan *plan, int counter,
+		      int pmu)
+{
+	const int leader = plan->events[counter][pmu].leader;
+
+	for (int i = leader; leader && i < counter; i++)
+		if ((i == leader || plan->events[i][pmu].leader == leader) &&
+		    set->counters[i].fds[pmu] >= 0)
+			return set->counters[i].fds[pmu];
+	return -1;
+}
+
+static enum reason open_event(struct event_set *set, const struct event_settings *settings,
+			      int counter, int pmu)
+{
+	const struct pmu_event *event = &settings->plan.events[counter][pmu];
+	const int group = find_group(set, &settings->plan, counter, pmu);
+	struct perf_event_attr attr = attributes(event, settings, group < 0);
+	int *fd = &set->counters[counter].fds[pmu];
+	enum reason why;
+
+	/* Without the kernel, such an event would open but always read 0. */
+	if (event->only_in_kernel && event->type == PERF_TYPE_SOFTWARE && attr.exclude_kernel)
+		return REASON_USER_ONLY;
+	/* Other events can do without a leader that did not open, but top-down events cannot. */
+	if (event->leader == COMPARE_SLOTS && group < 0)
+		return REASON_UNSUPPORTED;
+	*fd = perf_open(&attr, set->tid, set->cpu, group, &why);
+	if (why == REASON_UNSUPPORTED && group >= 0 && event->modifiers.weak)
+		*fd = perf_open(&attr, set->tid, set->cpu, -1, &why);
+	if (!why && settings->leave_half && !descriptor_may_keep(2 * *fd))
+		return REASON_NO_DESCRIPTORS;
+	return why;
+}
+
+/* A CPU has one type of core, and the events of the other types do not open on it. */
+static bool applies(const struct event_set *set, const struct pmu_plan *plan, int counter, int pmu)
+{
+	const struct pmu_event *event = &plan->events[counter][pmu];
+
+	return event->exists && (set->cpu < 0 || plan->nr_pmus == 1 || event->on_any_core ||
+				 cpumask_has(&plan->cpus[pmu], set->cpu));
+}
+
+/* Opens the counter on each PMU that has it, or on none. A group's leader must be open first. */
+static enum reason event_set_open(struct event_set *set, const struct event_settings *settings,
+				  int counter)
+{
+	enum reason why = REASON_NONE;
+
+	for (int i = 0; i < MAX_PMUS && !why; i++)
+		if (applies(set, &settings->plan, counter, i))
+			why = open_event(set, settings, counter, i);
+	if (why)
+		close_counter(set, counter);
+	return why;
+}
+
+/* Adds what the counter has counted since its last read. Fails if the kernel has stopped it. */
+static bool event_set_read(struct event_set *set, const struct pmu_plan *plan, int counter,
+			   struct compare_count *count)
+{
+	struct perf_count now[MAX_PMUS] = { 0 };
+
+	for (int i = 0; i < MAX_PMUS; i++) {
+		if (set->counters[counter].fds[i] < 0)
+			continue;
+		now[i] = perf_read(set->counters[counter].fds[i]);
+		if (now[i].why)
+			return false;
+		now[i].count *= plan->events[counter][i].scale;
+	}
+	compare_count_add(count, set->counters[counter].last, now, MAX_PMUS);
+	memcpy(set->counters[counter].last, now, sizeof(now));
+	return true;
+}
 
 /* Asks for less until the kernel agrees. Before Linux 5.13, inheriting takes in children too. */
 static enum reason negotiate(struct event_settings *settings, struct event_set *set)
@@ -33,7 +171,7 @@ static enum reason negotiate(struct event_settings *settings, struct event_set *
 	}
 }
 
-/* The first set shows which events there are. Every other must then have the same. */
+/* Opens a set's events. The first set finds out which can be opened, and the rest must match it. */
 static enum reason open_set(struct compare_events *events, struct event_set *set)
 {
 	struct event_settings *settings = &events->settings;
@@ -105,7 +243,7 @@ static bool is_counted(const struct compare_events *events, int counter)
 	return !events->why[counter] && pmu_plan_has(&events->settings.plan, counter);
 }
 
-/* The clocks run on in the kernel, whatever is excluded. */
+/* Whether the counter lacks the kernel's part. The clocks never do, whatever is excluded. */
 static bool lost_the_kernel(const struct compare_events *events, int counter)
 {
 	const struct pmu_event *event = &events->settings.plan.events[counter][0];
@@ -150,7 +288,7 @@ void compare_events_attach_cgroup(struct compare_events *events, const struct pm
 	for (int cpu = cpumask_next(online, 0); cpu >= 0 && !why;
 	     cpu = cpumask_next(online, cpu + 1))
 		why = add_set(events, directory, cpu);
-	/* Unlike the busiest threads, some of the CPUs are no sample of the rest. */
+	/* If a CPU failed, count on none: the others cannot be scaled up to stand for it. */
 	while (why && events->nr_sets)
 		event_set_close(&events->sets[--events->nr_sets]);
 	conclude(events, why);
@@ -291,7 +429,7 @@ uint64_t compare_events_read(struct compare_events *events, struct compare_count
 				counts[i].raw.enabled_ns += reference->raw.enabled_ns - before_ns;
 	}
 	seen_ns = reference->raw.enabled_ns - start_ns;
-	/* The kernel also takes the events, silently, from a task that executes a set-ID file. */
+	/* If perf saw far too little, the kernel has closed the events of a set-ID program. */
 	partial |= !events->whole || 2 * seen_ns + CLOCK_SLACK_NS < cpu_ns;
 	for (int i = 0; i < plan->nr_counters; i++) {
 		if (compare_counter_is_hardware(i))

@@ -8,7 +8,27 @@
 #define SCHEDTOP_COLLECT_PERF_PROCESS_EVENTS_H
 
 #include "collect/kfile.h"
-#include "collect/perf/event_set.h"
+#include "collect/perf/pmu.h"
+
+/* What the sets of one side have in common. */
+struct event_settings {
+	struct pmu_plan plan;
+	bool user_only;
+	bool inherits;	 /* threads that are born later are counted */
+	bool children;	 /* and so are processes */
+	bool leave_half; /* of the descriptors, for the other sides */
+};
+
+/* The descriptors of all the events on one thread, or for a cgroup on one CPU. */
+struct event_set {
+	int tid; /* for a cgroup, a descriptor of its directory */
+	int cpu; /* -1 for a thread */
+	int nr_counters;
+	struct open_counter {
+		int fds[MAX_PMUS];
+		struct perf_count last[MAX_PMUS];
+	} * counters;
+};
 
 struct compare_events {
 	struct event_settings settings;

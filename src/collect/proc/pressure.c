@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The machine's CPU pressure (PSI). It is tried at every poll, so one failed read costs one. */
+/*
+ * The machine's CPU pressure (PSI). The file is opened again after a failed read, so only that
+ * sample lacks pressure.
+ */
 #include <stdlib.h>
 
 #include "base/memory.h"

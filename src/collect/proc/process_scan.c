@@ -13,7 +13,7 @@
 enum {
 	RECENT_POLLS = 16
 };
-/* Less than this is left to add up, rather than given a row. */
+/* Less run time of exited threads than this is kept for a later sample. */
 #define LEAST_EXITED_NS (100 * NS_PER_US)
 
 /* What clock_getcpuclockid() gives, without the system call by which it checks the PID. */
@@ -66,7 +66,10 @@ static bool skip_if_overdue(struct known_process *process, struct known_thread *
 	return true;
 }
 
-/* It is old, but no earlier poll got to it, so nothing is known of what it did since the last. */
+/*
+ * Whether the thread is not new, but no earlier poll had time to read it. There is then nothing to
+ * subtract from its counters.
+ */
 static bool lacks_earlier_reading(const struct scan *scan, const struct thread *thread, bool seen)
 {
 	return !seen && scan->query.poll > 1 && scan->query.condition != IN_ANY_CASE &&
@@ -206,8 +209,9 @@ static void visit_all(struct known_process *process, struct scan *scan, uint64_t
 }
 
 /*
- * A thread that runs between the reading of the clock and its own makes dead_ns too small. That
- * costs one more visit to all at the next poll, and can hide nothing.
+ * Reads the recently active threads, and the others only if those do not explain the clock. A
+ * thread that runs after the clock was read makes dead_ns too small. The next poll then reads all
+ * the threads needlessly, but misses nothing.
  */
 static void follow_clock(struct known_process *process, struct scan *scan, bool catching_up)
 {
@@ -223,7 +227,10 @@ static void follow_clock(struct known_process *process, struct scan *scan, bool 
 	process->dead_ns = clamped_delta(living_ns(process), process->clock_ns);
 }
 
-/* The leader has the process's name, so it is preferred. It is read even if it slept. */
+/*
+ * The thread that will carry the exited threads' time. It is the leader if possible, which has the
+ * process's name, so the leader is added to the sample even if it slept.
+ */
 static struct thread *thread_for_process(struct known_process *process, struct scan *scan,
 					 size_t first)
 {
@@ -236,7 +243,7 @@ static struct thread *thread_for_process(struct known_process *process, struct s
 	return first < sample->nr_threads ? &sample->threads[first] : NULL;
 }
 
-/* What a process ran before we first saw it is not ours to report, unless it was just born. */
+/* Leaves out what a process ran before we first saw it, unless it has just been born. */
 static void take_baseline(struct known_process *process, const struct scan *scan)
 {
 	const struct known_thread *leader = process_thread(process, process->pid);
@@ -245,14 +252,15 @@ static void take_baseline(struct known_process *process, const struct scan *scan
 	if (leader && leader->start_ticks >= scan->query.newborn_ticks)
 		return;
 	process->counted_ns = process->clock_ns;
-	/* The threads were read after the clock, so theirs are later baselines. */
+	/* It ran while its threads were read. Read the clock again, to match their counters. */
 	if (process->clock_ns != living_ns(process))
 		read_clock(process->pid, &process->counted_ns);
 }
 
 /*
- * The clock was read before the threads, so this falls short rather than over, and the next poll
- * makes that up. The process's threads in the sample begin at @first.
+ * Puts what the clock gained beyond the living threads in the sample. The clock was read before the
+ * threads, so this can only be too little, and the next poll makes that up. The process's threads
+ * begin at position @first of the sample.
  */
 static void count_exited_threads(struct known_process *process, struct scan *scan, size_t first)
 {
@@ -328,7 +336,10 @@ bool process_scan(struct known_process *process, struct scan *scan, enum read_co
 {
 	uint64_t clock_ns = scan->query.iterator ? process->early_clock_ns : 0;
 
-	/* If its PID is now another process's thread, /proc would show that all the same. */
+	/*
+	 * Without a clock the process is gone, even if /proc has the PID: a thread may have reused
+	 * it.
+	 */
 	if (scan->trust_clocks && !clock_ns && !read_clock(process->pid, &clock_ns)) {
 		scan->exits += process->nr_threads;
 		return false;

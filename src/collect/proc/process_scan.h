@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The threads of one process, read as seldom as is safe.
+ * Reads the threads of one process, but only those that may have run.
  *
  * A process's CPU clock is the run time of its living threads plus that of its dead ones. If the
  * clock stands still, no thread ran. If it moves, the threads that were active lately are read
- * first; when they account for the move to the nanosecond, the rest did not run either. What no
+ * first, and if they account for the move to the nanosecond, the rest did not run either. What no
  * living thread accounts for was used by threads that have exited.
  */
 #ifndef SCHEDTOP_COLLECT_PROC_PROCESS_SCAN_H
@@ -22,9 +22,9 @@ struct known_process {
 	uint64_t early_clock_ns; /* as process_read_clock_early() found it; 0 if that failed */
 	uint64_t dead_ns;	 /* the part of the clock that is no living thread's */
 	bool has_baseline;
-	uint64_t counted_ns; /* the part that samples have had, or that came before the first */
+	uint64_t counted_ns; /* the part that is in earlier samples, or from before the first */
 	bool cut_short; /* the last poll ran out of time before it had read all that it should */
-	int resume_tid; /* ... and stopped at this thread */
+	int resume_tid; /* the thread at which it stopped */
 	struct known_thread *threads; /* by tid */
 	size_t nr_threads;
 };
@@ -38,20 +38,23 @@ struct scan {
 	uint64_t exits;
 	uint64_t previous_ns; /* the time of the poll before */
 	uint64_t deadline_ns; /* after it, only processes that were named are read; 0 for never */
-	uint32_t reads_owed;  /* ... unless this is still above 0 */
-	bool cut_short;	      /* a thread has been skipped for that */
+	uint32_t reads_owed;  /* reads that are still to be made even after the deadline */
+	bool cut_short;	      /* a thread has been skipped for want of time */
 };
 
 /* Whether there is such a process, even one that /proc hides. A thread has no such clock. */
 bool process_has_clock(int pid);
 
-/* A clock must be read before its threads are, so all go first if an iterator is to read those. */
+/*
+ * A clock must be read before its threads. The iterator reads all threads at once, so when it is
+ * used, this is called for every process first.
+ */
 void process_read_clock_early(struct known_process *process);
 bool scan_is_overdue(const struct scan *scan);
 
 /* Returns false once the process has no threads left. IF_IT_RAN needs clocks that are trusted. */
 bool process_scan(struct known_process *process, struct scan *scan, enum read_condition condition);
-/* After the scan, gives one more of its threads, whether or not that has run. */
+/* After the scan, adds one more thread to the sample, whether or not it has run. */
 void process_add_thread(struct known_process *process, struct scan *scan, int tid);
 /* Closes the files of threads that have been quiet for a while. */
 void process_close_idle_files(struct known_process *process, uint64_t poll);

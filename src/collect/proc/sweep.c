@@ -2,10 +2,10 @@
 #include "collect/proc/sweep.h"
 
 enum {
-	/* A sweep that finds nothing is not repeated until it has cost this many reads a poll. */
+	/* After a sweep, its excess is tolerated for one poll for every this many threads. */
 	READS_PER_POLL = 100,
 	LEAST_POLLS_BETWEEN = 4,
-	/* The more a sweep would cost, the longer the suspicion has to last. */
+	/* For every this many threads, the excess must last one more poll to cause a sweep. */
 	READS_PER_SUSPICIOUS_POLL = 2000
 };
 /* A real-time thread that sleeps more often than this is not holding its CPU. */
@@ -61,7 +61,10 @@ bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evid
 	return hog || policy->suspicious_polls++ > evidence->nr_threads / READS_PER_SUSPICIOUS_POLL;
 }
 
-/* A hog may have more victims to come, so those that were found raise no tolerance. */
+/*
+ * The same excess of runnable tasks causes no other sweep for a while. But a real-time hog may
+ * starve more tasks at any time, so beside one, only the excess that the sweep left is tolerated.
+ */
 void sweep_note_result(struct sweep_policy *policy, const struct sweep_evidence *evidence,
 		       uint64_t still_unfound)
 {

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * When to read every thread's state. One that wakes and is never let run has a frozen clock, just
- * as a sleeper has, and only the kernel's count of runnable tasks gives it away. But tasks that
- * wake between two reads do the same, as do hidden ones, and reading them all is costly.
+ * Decides when to sweep, which is to read the state of every thread.
+ *
+ * A thread that wakes and never gets a CPU has a clock that stands still, just as a sleeper's does.
+ * The only sign of it is that the kernel counts more runnable tasks than the poll found. But tasks
+ * that wake during the poll, and hidden ones, have the same effect, and a sweep is costly.
  */
 #ifndef SCHEDTOP_COLLECT_PROC_SWEEP_H
 #define SCHEDTOP_COLLECT_PROC_SWEEP_H

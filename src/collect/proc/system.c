@@ -12,11 +12,123 @@
 #include "base/text.h"
 #include "collect/collector.h"
 #include "collect/control/sysctl.h"
-#include "collect/proc/sysfs_topology.h"
+#include "collect/kfile.h"
 #include "model/sample/domain_names.h"
 #include "parse/cgroup_files.h"
 #include "parse/schedstat.h"
 #include "parse/system_files.h"
+
+#define CPU_DIRECTORY "/sys/devices/system/cpu"
+
+enum {
+	FULL_CAPACITY = 1024
+};
+
+/* Keeps the CPUs that /proc lists. In a container, /sys may show more of the host than that. */
+static const struct cpumask *clipped(struct cpumask *cpus, const struct cpumask *online, int id)
+{
+	cpumask_and(cpus, online);
+	return cpumask_has(cpus, id) ? cpumask_intern(cpus) : NULL;
+}
+
+static void read_siblings(struct topology_cpu *cpu, const struct cpumask *online)
+{
+	static const char *const files[NR_TOPOLOGY_LEVELS] = {
+		[TOPOLOGY_CORE] = "thread_siblings_list",
+		[TOPOLOGY_CLUSTER] = "cluster_cpus_list",
+		[TOPOLOGY_BOOK] = "book_siblings_list",
+		[TOPOLOGY_DRAWER] = "drawer_siblings_list",
+		[TOPOLOGY_PACKAGE] = "core_siblings_list",
+	};
+	struct cpumask cpus;
+
+	for (int level = 0; level < NR_TOPOLOGY_LEVELS; level++)
+		if (files[level] && kfile_read_cpus(&cpus, CPU_DIRECTORY "/cpu%d/topology/%s",
+						    cpu->id, files[level]))
+			cpu->shares[level] = clipped(&cpus, online, cpu->id);
+}
+
+/* Caches are numbered from the nearest outwards. */
+static void read_last_cache(struct topology_cpu *cpu, const struct cpumask *online,
+			    struct id_list *caches)
+{
+	struct cpumask cpus;
+
+	if (kfile_list(caches, "index", CPU_DIRECTORY "/cpu%d/cache", cpu->id) && caches->count &&
+	    kfile_read_cpus(&cpus, CPU_DIRECTORY "/cpu%d/cache/index%d/shared_cpu_list", cpu->id,
+			    caches->ids[caches->count - 1]))
+		cpu->shares[TOPOLOGY_CACHE] = clipped(&cpus, online, cpu->id);
+}
+
+static void read_nodes(struct topology *topology, const struct cpumask *online,
+		       struct id_list *nodes)
+{
+	kfile_list(nodes, "node", "/sys/devices/system/node");
+	for (size_t i = 0; i < nodes->count && nodes->ids[i] < MAX_CPUS; i++) {
+		struct cpumask cpus;
+
+		if (!kfile_read_cpus(&cpus, "/sys/devices/system/node/node%d/cpulist",
+				     nodes->ids[i]))
+			continue;
+		for (size_t k = 0; k < topology->nr_cpus; k++) {
+			struct topology_cpu *cpu = &topology->cpus[k];
+
+			if (!cpumask_has(&cpus, cpu->id))
+				continue;
+			cpu->node = nodes->ids[i];
+			cpu->shares[TOPOLOGY_NODE] = clipped(&cpus, online, cpu->id);
+		}
+	}
+}
+
+/*
+ * On Intel's hybrid CPUs, cpu_capacity may be the same for all cores, or differ among P-cores. The
+ * PMU that a core belongs to tells its type reliably.
+ */
+static void read_core_types(struct topology *topology)
+{
+	static const char *const pmus[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
+
+	for (size_t type = 0; type < ARRAY_SIZE(pmus); type++) {
+		struct cpumask cpus;
+
+		if (!kfile_read_cpus(&cpus, "/sys/bus/event_source/devices/%s/cpus", pmus[type]))
+			continue;
+		for (size_t i = 0; i < topology->nr_cpus; i++)
+			if (cpumask_has(&cpus, topology->cpus[i].id))
+				topology->cpus[i].capacity = FULL_CAPACITY >> type;
+	}
+}
+
+static void read_set(struct cpumask *cpus, const char *name)
+{
+	if (!kfile_read_cpus(cpus, CPU_DIRECTORY "/%s", name))
+		*cpus = (struct cpumask){ 0 };
+}
+
+/* Whatever sysfs does not say is left unknown. */
+static struct topology *read_topology(const struct cpumask *online)
+{
+	struct topology *topology = topology_new();
+	struct id_list scratch = { 0 };
+
+	cpumask_for_each(id, online) {
+		struct topology_cpu *cpu = ARRAY_APPEND(topology->cpus, topology->nr_cpus);
+		uint64_t capacity;
+
+		*cpu = (struct topology_cpu){ .id = id, .node = -1 };
+		read_siblings(cpu, online);
+		read_last_cache(cpu, online, &scratch);
+		if (kfile_read_number(&capacity, CPU_DIRECTORY "/cpu%d/cpu_capacity", id))
+			cpu->capacity = (int)MIN(capacity, FULL_CAPACITY);
+	}
+	read_nodes(topology, online, &scratch);
+	read_core_types(topology);
+	read_set(&topology->isolated, "isolated");
+	read_set(&topology->tickless, "nohz_full");
+	free(scratch.ids);
+	return topology;
+}
 
 /* Only the true root has a release_agent; a container's root accounts for the container alone. */
 static void find_cpuacct(struct system_reader *reader)
@@ -89,7 +201,7 @@ static void follow_hotplug(struct system_reader *reader, struct sample *sample)
 	reader->online = online;
 	topology_release(reader->topology);
 	topology_release(sample->topology);
-	reader->topology = sysfs_read_topology(&online);
+	reader->topology = read_topology(&online);
 	sample->topology = topology_hold(reader->topology);
 }
 
@@ -143,7 +255,7 @@ static void system_close(void *state)
 	free(reader);
 }
 
-/* The first CPU's is in the first page. Making the whole file takes long on a large machine. */
+/* Reads only the start of /proc/cpuinfo: on a large machine, the whole takes long to generate. */
 static void read_cpu_model(char *model, size_t size)
 {
 	const int fd = kfile_open(O_RDONLY, "/proc/cpuinfo");

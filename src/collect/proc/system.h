@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The machine-wide counters of /proc. */
+/* The counters of each CPU and of the whole machine, from /proc, and the topology, from /sys. */
 #ifndef SCHEDTOP_COLLECT_PROC_SYSTEM_H
 #define SCHEDTOP_COLLECT_PROC_SYSTEM_H
 
@@ -26,7 +26,7 @@ struct system_reader {
 /* A new sample with its time, its CPUs and their counters, for the other collectors to add to. */
 struct sample *system_begin_sample(struct system_reader *reader, struct error *error);
 
-/* After the first read. */
+/* Call it after the first sample has been taken. */
 void system_describe(const struct system_reader *reader, struct machine *machine);
 
 #endif

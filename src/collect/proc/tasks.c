@@ -7,18 +7,21 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/collector.h"
 #include "collect/control/privilege.h"
 #include "collect/namespaces.h"
 #include "parse/system_files.h"
 #include "parse/task_files.h"
 
 enum {
+	/* A poll reads at least this many, even if that makes it late. */
+	LEAST_THREADS = 128,
 	MANY_ACTIVE_THREADS = 2000,
-	/* The iterator is worth loading from this many active threads... */
+	/* The BPF iterator is used from this many active threads on. */
 	LEAST_ITERATED_THREADS = 200,
-	/* ... unless they are among this many times more that sleep, which it reads too. */
+	/* It also reads sleepers. This many of its records cost as much as one thread in /proc. */
 	RECORDS_PER_THREAD_READ = 40,
-	/* Now and then, list /proc without a fork: hidepid can reveal a process at any time. */
+	/* /proc is listed this often even without a fork, since hidepid may reveal a process. */
 	HOUSEKEEPING_POLLS = 32,
 	/* Listing a process in /proc costs as much as asking for several PIDs' clocks. */
 	PROBES_PER_LISTED_PROCESS = 4
@@ -45,9 +48,10 @@ static bool read_loadavg(struct task_reader *reader, struct loadavg *loadavg)
 }
 
 /*
- * PIDs are handed out in turn, so the new processes are among those handed out since the last look.
- * Go one look further back, for a fork that had its PID by then and was not done. Fails if there
- * were more forks than that, as when PIDs wrap, or if listing /proc would be quicker.
+ * Finds new processes without listing /proc. PIDs are handed out in order, so it tries those handed
+ * out since the last poll but one; a fork that had its PID at the last poll may not have been
+ * complete. Fails if there were more forks than PIDs in that range, as when PIDs wrap, or if
+ * listing /proc would be quicker.
  */
 static bool probe_latest_pids(struct task_reader *reader, uint64_t forks)
 {
@@ -163,7 +167,7 @@ static void sweep_for_starved(struct task_reader *reader, struct sample *sample)
 	sweep_note_result(&reader->sweeps, &evidence, count_unfound(reader, sample));
 }
 
-/* By how many threads were active at the last poll. */
+/* Chooses between /proc and the BPF iterator, by how many threads were active at the last poll. */
 static void choose_how_to_read(struct task_reader *reader, struct sample *sample)
 {
 	const uint64_t active = reader->previous->nr_threads + reader->previous->threads_unread;
@@ -201,7 +205,9 @@ static void poll_tasks(struct task_reader *reader, struct sample *sample)
 		sweep_for_starved(reader, sample);
 	for (size_t i = 0; housekeeping && i < reader->nr_processes; i++)
 		process_close_idle_files(&reader->processes[i], scan->query.poll);
-	/* One that was born as the last poll passed it by is still new at the next. */
+	/*
+	 * A thread born during the last poll may have been missed by it, so it still counts as new.
+	 */
 	scan->query.newborn_ticks = MIN(reader->last_poll_ticks, now_ticks);
 	reader->last_poll_ticks = now_ticks;
 }
@@ -274,3 +280,58 @@ void tasks_close(struct task_reader *reader)
 	free(reader->pids.ids);
 	free(reader->scan.tids.ids);
 }
+
+static void *open_tasks(struct collection *collection)
+{
+	collection->tasks = xcalloc(1, sizeof(*collection->tasks));
+	tasks_open(collection->tasks, collection->selection,
+		   (struct scan_limit){ collection->scan_limit_ns, LEAST_THREADS });
+	return collection;
+}
+
+static void scan_tasks(void *state, struct sample *sample)
+{
+	const struct collection *collection = state;
+
+	collection->tasks->limit.ns = collection->scan_limit_ns;
+	tasks_read(collection->tasks, sample);
+	sample->scan_ns = (struct optional){ monotonic_ns() - sample->monotonic_ns, true };
+}
+
+static void close_tasks(void *state)
+{
+	const struct collection *collection = state;
+
+	tasks_close(collection->tasks);
+	free(collection->tasks);
+}
+
+static void check_tasks(void *state, const struct sample *sample, struct checks *checks)
+{
+	struct check *check = check_add(checks, "tasks", "tasks");
+	struct thread_state own;
+	struct span text;
+
+	(void)state;
+	if (sample->no_threads || sample->threads_hidden) {
+		check_state(check, false,
+			    "/proc shows only some tasks, because of hidepid or a PID namespace");
+		check_remedy(check,
+			     "Run schedtop with sudo. In a container, share the host's PIDs:",
+			     "docker run --pid host ...");
+	} else if (!kfile_read(&text, "/proc/self/schedstat") ||
+		   !parse_task_schedstat(text, &own)) {
+		check_state(check, false,
+			    "threads have no schedstat file, so their waits are unknown");
+		check_remedy(check, "Boot a kernel built with CONFIG_SCHED_INFO=y.", NULL);
+	} else {
+		check_state(check, true, "every thread's run time and wait");
+	}
+}
+
+const struct collector tasks_collector = {
+	.open = open_tasks,
+	.scan = scan_tasks,
+	.close = close_tasks,
+	.check = check_tasks,
+};

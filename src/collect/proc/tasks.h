@@ -1,12 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* Every thread on the machine, of which each poll gives those that ran or are runnable. */
+/*
+ * The collector of threads. It knows every thread on the machine, and each poll puts those that ran
+ * or are runnable in the sample.
+ *
+ * Most threads sleep, and reading one costs several system calls, so the work is in not reading
+ * them. tasks.c finds new processes. process_scan.c uses each process's CPU clock to tell which of
+ * its threads need reading. thread_files.c reads one thread, from /proc or from the BPF iterator.
+ * sweep.c decides when to look for starved threads, which no clock reveals.
+ *
+ * A poll has a time limit. The threads that it does not reach are the first in the next poll.
+ */
 #ifndef SCHEDTOP_COLLECT_PROC_TASKS_H
 #define SCHEDTOP_COLLECT_PROC_TASKS_H
 
 #include "collect/collector.h"
 #include "collect/proc/process_scan.h"
 #include "collect/proc/sweep.h"
-#include "model/interval/selection.h"
+#include "model/groups/selection.h"
 
 /* A poll stops reading threads once it has passed both of these. Zeros are no limit. */
 struct scan_limit {
@@ -37,8 +47,9 @@ void tasks_open(struct task_reader *reader, const struct selection *always,
 /* The sample's machine-wide counters must be in. */
 void tasks_read(struct task_reader *reader, struct sample *sample);
 /*
- * Adds the living threads that the sample's switch log has and its poll lacks, lest they pass for
- * dead. The poll before has counted a thread that ran just after that sample's time.
+ * Adds the living threads that --latency saw run but that the poll left out, which would otherwise
+ * be taken for exited. That happens to a thread that ran just after the last sample's time, and
+ * before that poll read it.
  */
 void tasks_add_recorded(struct task_reader *reader, struct sample *sample);
 void tasks_close(struct task_reader *reader);

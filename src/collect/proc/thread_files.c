@@ -14,13 +14,18 @@
 
 #define TASK_FILE(name) "/proc/%d/task/%d/" name
 
-/* Tasks seldom change cgroup. It matters at once only for one that waits or runs much. */
+/*
+ * Tasks seldom change cgroup, so it is read again only after this many polls, unless the thread has
+ * run or waited for a notable time.
+ */
 enum {
 	CGROUP_STALE_POLLS = 10
 };
 #define NOTABLE_RUN_NS (20 * NS_PER_MS)
 #define NOTABLE_WAIT_NS (5 * NS_PER_MS)
-/* The sched file is two fifths of a thread's cost. Among very many, it takes this much to earn it.
+/*
+ * Reading the sched file is two fifths of a thread's cost. When very many threads are active, it is
+ * read only for those that ran this long.
  */
 #define HEAVY_RUN_NS NS_PER_MS
 
@@ -190,7 +195,7 @@ static enum thread_news read_files(struct known_thread *known, const struct thre
 	return THREAD_ACTIVE;
 }
 
-/* Files serve for a thread that has no record, or has counters that a record lacks. */
+/* The iterator's record of the thread. NULL if there is none, or if /proc gives more counters. */
 static const struct task_record *read_record(const struct known_thread *known,
 					     const struct thread_query *query,
 					     struct thread *thread)

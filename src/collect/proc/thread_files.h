@@ -14,12 +14,13 @@ struct known_thread {
 	uint64_t read_at; /* these three are numbers of polls */
 	uint64_t active_at;
 	uint64_t cgroup_read_at;
-	uint64_t unread_since_ns; /* the last poll to get to it, if later ones did not; else 0 */
+	/* when it was last read, if polls have skipped it since; else 0 */
+	uint64_t unread_since_ns;
 	char comm[16];
 	const char *cgroup;
 	struct intern_set held; /* the cgroup's path */
 	const struct cpumask *affinity;
-	uint64_t settings; /* the iterator's hash of those two, when they were read; or 0 */
+	uint64_t settings; /* the iterator's hash of the cgroup and affinity, as last read; or 0 */
 	struct thread_state state;
 	struct kfile schedstat;
 	struct kfile stat;
@@ -34,7 +35,7 @@ enum thread_news {
 
 enum read_condition {
 	IF_IT_RAN,   /* or was runnable when last seen */
-	IF_RUNNABLE, /* and not otherwise: it may have woken without getting to run */
+	IF_RUNNABLE, /* it may have woken without getting to run */
 	IF_EITHER,
 	IN_ANY_CASE
 };
@@ -43,7 +44,7 @@ struct thread_query {
 	int pid;
 	uint64_t poll;
 	enum read_condition condition;
-	bool many_active; /* so those that hardly ran go without their switch counts */
+	bool many_active; /* if so, the sched file is read only for threads that ran much */
 	const struct task_iterator *iterator; /* NULL unless it has been read in this poll */
 	int directory;			      /* /proc/PID/task, if it is open; else 0 */
 	bool own_ids;			      /* /proc numbers tasks as our system calls do */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "collect/check.h"
+#include "collect/collector.h"
 
 #include <stdarg.h>
 #include <stdio.h>
