@@ -125,7 +125,6 @@ include src/engine/Makemodule.am
 include src/model/Makemodule.am
 include src/model/compare/Makemodule.am
 include src/model/findings/Makemodule.am
-include src/model/fold/Makemodule.am
 include src/model/groups/Makemodule.am
 include src/model/interval/Makemodule.am
 include src/model/latency/Makemodule.am
@@ -137,7 +136,6 @@ include src/report/Makemodule.am
 include src/report/walk/Makemodule.am
 include src/store/Makemodule.am
 include src/store/codec/Makemodule.am
-include src/store/codec/fold/Makemodule.am
 include src/store/import/Makemodule.am
 include ui/Makemodule.am
 

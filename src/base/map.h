@@ -17,6 +17,13 @@ bool map_get(const struct map *map, uint64_t key, size_t *position);
 void map_set(struct map *map, uint64_t key, size_t position);
 void map_free(struct map *map);
 
+static inline bool map_has(const struct map *map, uint64_t key)
+{
+	size_t unused;
+
+	return map_get(map, key, &unused);
+}
+
 /* A key for any bytes. Different bytes can get the same one, though hardly by chance. */
 uint64_t map_hash(const void *memory, size_t size);
 

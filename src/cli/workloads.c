@@ -42,6 +42,11 @@ static void offer_sample(struct workload_search *search, const struct sample *sa
 			search, &(struct workload_candidate){ thread->pid, thread->comm,
 							      thread->process, thread->cgroup });
 	}
+	for (size_t i = 0; sample->summed && i < sample->summed->sums.nr_tasks; i++) {
+		const struct workload_candidate sum = candidate_of(&sample->summed->sums.tasks[i]);
+
+		workload_search_offer(search, &sum);
+	}
 }
 
 static bool has_searched_enough(const struct workload_search *search, const struct source *source,

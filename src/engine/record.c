@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "model/fold/fold.h"
+#include "model/interval/sums.h"
 
 struct record_run *record_open(const struct record_plan *plan, const struct machine *machine,
 			       struct error *error)
@@ -42,8 +42,8 @@ static struct preview examine(struct record_run *record, struct sample *sample)
 static void add_to_folder(struct record_run *record, struct sample *sample,
 			  const struct preview *preview)
 {
-	struct sample *bounded =
-		fold_sample(sample, &record->interval, &record->history.intervals[0].found);
+	struct sample *bounded = sample_sum_light_threads(sample, &record->interval,
+							  &record->history.intervals[0].found);
 
 	folder_add(&record->folder, bounded, preview);
 	sample_release(bounded);

@@ -40,19 +40,18 @@ static void describe_clock_step(struct caveat *caveat, double step_s)
 		    step_s > 0 ? ", or the machine was suspended" : "");
 }
 
-static void describe_folding(struct caveat *caveat, const struct folding *folding)
+static void describe_sums(struct caveat *caveat, const struct interval *interval)
 {
-	const double threads = ceil((double)folding->nr_threads / folding->nr_polls);
-	const double cgroups = ceil((double)folding->nr_cgroups / folding->nr_polls);
+	const struct summed_counts *summed = &interval->summed;
+	const double threads = ceil((double)summed->nr_threads / summed->nr_polls);
+	const double cgroups = ceil((double)summed->nr_cgroups / summed->nr_polls);
 
-	TEXT_APPEND(caveat->brief, "%.0f light thread%s a poll %s summed by name", threads,
-		    plural(threads), threads == 1 ? "is" : "are");
-	TEXT_COPY(caveat->detail,
-		  "Each cgroup has its own sums. The recorder kept the totals exact");
+	TEXT_APPEND(caveat->brief, "%.0f light thread%s a poll %s summed by name and cgroup",
+		    threads, plural(threads), threads == 1 ? "is" : "are");
+	TEXT_COPY(caveat->detail, "A figure that may have lost a part to a sum is marked ~.");
 	if (cgroups > 0)
-		TEXT_APPEND(caveat->detail, ", and left out the files of %.0f light cgroup%s",
+		TEXT_APPEND(caveat->detail, " The recorder left out %.0f light cgroup%s a poll.",
 			    cgroups, plural(cgroups));
-	TEXT_APPEND(caveat->detail, ".");
 }
 
 static void describe_gap(struct caveat *caveat, enum reason why)
@@ -73,7 +72,7 @@ struct caveats caveats_find(const struct interval *interval)
 		describe_clock_step(&caveats.items[caveats.count++], interval->clock_step_s);
 	if (interval->gap && interval->elapsed_ns)
 		describe_gap(&caveats.items[caveats.count++], interval->gap);
-	if (interval->folding.nr_threads || interval->folding.nr_cgroups)
-		describe_folding(&caveats.items[caveats.count++], &interval->folding);
+	if (interval->summed.nr_threads || interval->summed.nr_cgroups)
+		describe_sums(&caveats.items[caveats.count++], interval);
 	return caveats;
 }

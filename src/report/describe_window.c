@@ -484,10 +484,9 @@ static void add_task(const struct sheet *sheet, struct doc_table *table, size_t 
 	struct sentence name = { "" };
 
 	doc_add_row(table, row_rank(sheet, TURN_TASKS, place, least_tasks(sheet)));
-	if (row->task.folded.nr_threads)
-		doc_add_text(table, "sum");
-	else
-		doc_add_text(table, "%d", sheet->report->full ? row->task.tid : row->task.pid);
+	doc_add_text(table, "%s",
+		     task_format_id(&row->task, sheet->report->full ? row->task.tid : row->task.pid)
+			     .text);
 	doc_add_metrics(table, row);
 	TEXT_APPEND(name.text, "%s%s", row->task.comm,
 		    row->task.exited_threads ? " (exited threads)" : "");
@@ -556,7 +555,7 @@ static void describe_processes(const struct sheet *sheet)
 	for (size_t i = 0; i < rows_to_add(sheet, sheet->tasks.count, least_tasks(sheet)); i++) {
 		const struct task *task = &sheet->tasks.rows[i].task;
 
-		if (!task->process || task->folded.nr_threads ||
+		if (!task->process || task_is_sum(task) ||
 		    map_get(&listed, process_info_key(task->process), &unused))
 			continue;
 		map_set(&listed, process_info_key(task->process), 0);
@@ -595,7 +594,7 @@ static void describe_runners(const struct sheet *sheet)
 			continue;
 		doc_add_row(table, RANK_ALWAYS);
 		doc_add_text(table, "%d", on->cpu);
-		doc_add_text(table, "%d", task->tid);
+		doc_add_text(table, "%s", task_format_id(task, task->tid).text);
 		doc_add_value(table, value_estimate(seconds(on->run_ns), on->estimate),
 			      UNIT_SECONDS);
 		doc_add_value(table, runner_share(sheet->window, on), UNIT_PERCENT);

@@ -126,9 +126,11 @@ static bool is_wanted(const struct report *report, const struct flat_figure *fig
 	     figure->kind == SUBJECT_GROUP) &&
 	    !report->full)
 		return false;
+	/* A sum of threads has no PID to tell its series from another's. Its group counts it. */
 	if (figure->kind == SUBJECT_TASK || figure->kind == SUBJECT_PROCESS ||
 	    figure->kind == SUBJECT_RUNNER)
-		return !figure->raw && names_processes(report->selection);
+		return !figure->raw && figure->labels[LABEL_PID] &&
+		       names_processes(report->selection);
 	return !figure->raw && !figure->minor && (figure->kind != SUBJECT_DOMAIN || report->full);
 }
 

@@ -124,6 +124,8 @@ struct short_string phrase_policy(const struct task *task)
 
 	if (task->short_lived)
 		TEXT_COPY(phrase.text, reasons[REASON_EXITED].word);
+	else if (task->policy == POLICY_MIXED)
+		TEXT_COPY(phrase.text, "mixed");
 	else
 		TEXT_APPEND(phrase.text, "%s %d", policy_name(task->policy), task->priority);
 	return phrase;
@@ -156,37 +158,44 @@ struct short_string phrase_allowed_cpus(const struct group *group)
 	return allowed ? phrase_cpus(group->interval->last, allowed) : (struct short_string){ "-" };
 }
 
-static struct short_string headcount(uint32_t nr_processes, uint32_t nr_threads, const char *times)
+/* Sums do not say which threads they had, so a count that takes them in is an estimate. */
+static struct short_string headcount(uint32_t nr_processes, uint32_t nr_threads, const char *times,
+				     bool estimate)
 {
 	struct short_string phrase = { "" };
 
 	if (nr_processes > 1)
-		TEXT_APPEND(phrase.text, " %s%u", times, nr_processes);
+		TEXT_APPEND(phrase.text, " %s%s%u", times, estimate ? "~" : "", nr_processes);
 	else if (nr_threads > 1)
-		TEXT_APPEND(phrase.text, " %u thr", nr_threads);
+		TEXT_APPEND(phrase.text, " %s%u thr", estimate ? "~" : "", nr_threads);
 	return phrase;
 }
 
 struct short_string phrase_headcount(const struct task_row *row, const char *times)
 {
-	if (row->task.folded.nr_processes > 1)
-		return headcount(row->nr_threads, row->nr_threads, times);
-	return headcount(task_is_gathered_by_name(&row->task) ? row->nr_threads : 1,
-			 row->nr_threads - row->has_exited_threads, times);
+	const struct task *task = &row->task;
+	const bool estimate = task_is_sum(task) || row->waits.partial;
+	/* Outside its sums, a row that is gathered by name has a process for each thread. */
+	const uint32_t nr_processes = row->nr_threads - task->sum_threads + task->sum_processes;
+
+	return headcount(task_is_gathered_by_name(task) ? nr_processes : 1,
+			 row->nr_threads - row->has_exited_threads, times, estimate);
 }
 
 struct sentence phrase_members(const struct group *group, const char *times)
 {
 	const uint32_t others = group->nr_processes - group->nr_main_processes;
+	const bool estimate = group->has_sums || group->partial;
 	struct sentence phrase = { "" };
 
 	if (!group->main_program)
 		return phrase;
 	TEXT_APPEND(
 		phrase.text, "%s%s", group->main_program,
-		headcount(group->nr_main_processes, others ? 0 : group->nr_threads, times).text);
+		headcount(group->nr_main_processes, others ? 0 : group->nr_threads, times, estimate)
+			.text);
 	if (others)
-		TEXT_APPEND(phrase.text, " +%u", others);
+		TEXT_APPEND(phrase.text, " +%s%u", estimate ? "~" : "", others);
 	return phrase;
 }
 

@@ -1,4 +1,4 @@
-"""--record-dir, fed from made-up recordings: rotation, pruning, folding and replay."""
+"""--record-dir, fed from made-up recordings: rotation, pruning and replay."""
 import json
 import os
 import resource
@@ -6,7 +6,7 @@ import shutil
 import stat
 import subprocess
 
-from cli import nights, services
+from cli import nights
 from cli.files import BUSY, FileCase, needs, needs_libzstd
 from harness import DATA, SCHEDTOP, output, report, run, wait_for
 
@@ -178,53 +178,3 @@ class Pruning(Folder):
         files = self.record(nights.recording("2026-12-25 00:00Z", 2), "--keep", "1K")
         self.assertEqual({path for path in files if "00000005" not in path.name},
                          {restored, linked, *copies})
-
-
-class Folding(Folder):
-    def both(self, text, *args):
-        self.record(text)
-        return [report("--replay", path, "--full", *args) for path in (self.source, self.folder)]
-
-    def assertSameSums(self, whole, folded, key):
-        def sums(result):
-            return {group["name"]: (round(group["run_s"], 6), round(group["wait_s"], 6))
-                    for group in result["groups"] if key(group["name"])}
-        self.assertTrue(sums(whole))
-        self.assertEqual(sums(folded), sums(whole))
-
-    def test_totals_stay_exact(self):
-        whole, folded = self.both(services.recording())
-        kept = {task["tid"] for task in folded["tasks"]} & {task["tid"] for task in whole["tasks"]}
-        named = {task["tid"] for finding in whole["findings"] for task in finding["tasks"]}
-        self.assertLessEqual(named, kept)
-        self.assertIn(len(kept), range(44, 45 + len(named)))
-        self.assertEqual(folded["folded"]["mean_threads"], 411 - len(kept))
-        self.assertEqual(folded["summary"], whole["summary"])
-        for cpus in zip(whole["cpus"], folded["cpus"]):
-            self.assertEqual(*({**cpu, "tasks": None} for cpu in cpus))
-        for by in ("cgroup", "name", "user"):
-            self.assertSameSums(*(report("--replay", path, "--full", "--by", by)
-                                  for path in (self.source, self.folder)), key=bool)
-        self.assertEqual([(finding["id"], finding["summary"]) for finding in folded["findings"]],
-                         [(finding["id"], finding["summary"]) for finding in whole["findings"]])
-        self.assertIn(f"{411 - len(kept)} light threads a poll are summed",
-                      output("--replay", self.folder))
-
-    def test_the_heaviest_stay_as_they_were(self):
-        whole, folded = ({task["tid"]: (task["run_s"], task["wait_s"]) for task in result["tasks"]}
-                         for result in self.both(services.recording()))
-        for tid in (11, 21, *range(31, 39)):
-            self.assertEqual(folded[tid], whole[tid])
-
-    def test_size_is_bounded_whatever_the_names_and_cgroups(self):
-        sizes = []
-        for count in (400, 2000):
-            shutil.rmtree(self.folder, ignore_errors=True)
-            whole, folded = self.both(services.recording(
-                [(pid, 0, f"job{pid}", "root", f"/jobs/{pid}", 1, 1 + pid % 50)
-                 for pid in range(1, count)]))
-            for key in ("run_s", "wait_s"):
-                self.assertAlmostEqual(*(sum(task[key] for task in result["tasks"])
-                                         for result in (whole, folded)))
-            sizes.append(len(output("--replay", self.folder, "--record", "-")))
-        self.assertLess(sizes[1], 1.5 * sizes[0])

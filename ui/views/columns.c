@@ -24,7 +24,7 @@ static struct cell id_cell(const struct row *row, int id)
 	const struct task *task = &tasks->task;
 	const enum style style = row->depth ? STYLE_FAINT : STYLE_PLAIN;
 
-	if (task->folded.nr_threads)
+	if (task_is_sum(task))
 		return cell_of(style, "sum");
 	if (task->exited_threads || (task->short_lived && tasks->nr_threads > 1))
 		return cell_of(style, "-");
@@ -73,7 +73,8 @@ static struct cell parent_cell(const struct row *row)
 {
 	const struct process_info *process = task_of(row)->process;
 
-	return process ? cell_of(STYLE_PLAIN, "%d", process->ppid) : (struct cell){ 0 };
+	return process && process->pid ? cell_of(STYLE_PLAIN, "%d", process->ppid)
+				       : (struct cell){ 0 };
 }
 
 static struct cell user_cell(const struct row *row)
@@ -158,7 +159,7 @@ bool task_matches(const struct scene *scene, const struct row *row, const char *
 	const long id = strtol(filter, &end, 10);
 
 	(void)scene;
-	if (!*end && (id == task->pid || id == task->tid))
+	if (!*end && !task_is_sum(task) && (id == task->pid || id == task->tid))
 		return true;
 	if (task->cgroup && (strcasestr(task->cgroup, filter) ||
 			     strcasestr(cgroup_label(task->cgroup).text, filter)))

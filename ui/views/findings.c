@@ -46,17 +46,18 @@ static void draw_tasks(const struct scene *scene)
 	struct task_row rows[MAX_FINDING_TASKS];
 	struct sentence unseen = { "" };
 	struct table tasks = { 0 };
-	size_t at;
 
 	if (!shown.nr_tasks)
 		return;
 	for (size_t i = 0; i < shown.nr_tasks; i++) {
-		if (map_get(&seen->by_tid, (uint64_t)shown.tasks[i].tid, &at)) {
-			rows[i] = (struct task_row){ .task = seen->tasks[at],
+		const struct task *task = task_table_find(seen, 0, shown.tasks[i].tid);
+
+		if (task) {
+			rows[i] = (struct task_row){ .task = *task,
 						     .interval = scene->interval,
 						     .nr_threads = 1 };
 			table_add(&tasks, (struct row){ .item = &rows[i] });
-		} else {
+		} else if (shown.tasks[i].tid) {
 			TEXT_APPEND(unseen.text, "%s%s %d", unseen.text[0] ? ", " : "",
 				    shown.tasks[i].comm, shown.tasks[i].tid);
 		}

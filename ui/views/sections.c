@@ -125,6 +125,8 @@ static const char *why_estimated(const struct interval *interval)
 {
 	const struct tally *lost = &interval->tallies[TALLY_LOST_RECORDS];
 
+	if (interval->tasks.nr_summings)
+		return "It moved between polls, or some of its time may be in a sum of light threads.";
 	if (!tally_known(lost))
 		return "It moved, or was read late. Polling cannot say when it moved; --latency can.";
 	return lost->sum ? "Records of its switches were lost."

@@ -22,6 +22,7 @@ enum style style_of_length(uint64_t ns);
 void page_finding(struct page *page, const struct finding *finding);
 /* The balancing in each of the CPU's domains. */
 void page_cpu_domains(struct page *page, const struct scene *scene, const struct cpu_interval *cpu);
+typedef bool (*task_filter)(const struct task *task, const void *context);
 /* The CPUs that some tasks ran on. @wanted is called with the tasks of the scene's interval. */
 void page_places(struct page *page, const struct scene *scene, task_filter wanted,
 		 const void *context);

@@ -26,7 +26,8 @@ static bool is_wanted(const struct task *task, const void *unused)
 	(void)unused;
 	if (wants_process)
 		return task_row_includes(&wanted, task);
-	return task->tid == wanted.task.tid && task->start_ticks == wanted.task.start_ticks;
+	return task_key(task) == task_key(&wanted.task) &&
+	       task->start_ticks == wanted.task.start_ticks;
 }
 
 static void draw_constraints(const struct task_row *row)
@@ -118,7 +119,9 @@ static void draw_detail(const struct scene *scene, struct area area)
 	page_begin(&page, area);
 	pen = page_heading(&page, "%s",
 			   at < rows.count ? rows.rows[at].task.comm : wanted.task.comm);
-	if (wants_process)
+	if (task_is_sum(&wanted.task))
+		pen_printf(&pen, STYLE_FAINT, "  a sum of light threads");
+	else if (wants_process)
 		pen_printf(&pen, STYLE_FAINT, "  process %d", wanted.task.pid);
 	else
 		pen_printf(&pen, STYLE_FAINT, "  thread %d of process %d", wanted.task.tid,
@@ -202,12 +205,16 @@ static struct task_rows processes, threads;
 static bool threads_only;
 static struct group_choice chosen_group;
 
-static struct short_string workload_of(const struct task *task)
+/* A sum has no PID, so it goes by its name. */
+static struct sentence workload_of(const struct task *task)
 {
-	struct short_string pid = { "" };
+	struct sentence workload = { "" };
 
-	TEXT_APPEND(pid.text, "%d", task->pid);
-	return pid;
+	if (task_is_sum(task))
+		TEXT_APPEND(workload.text, "name:%s", task->comm);
+	else
+		TEXT_APPEND(workload.text, "%d", task->pid);
+	return workload;
 }
 
 static struct cell marked_name_cell(const struct row *row)
@@ -283,9 +290,9 @@ static void keep_threads_of_group(const struct interval *interval)
 
 static void add_thread(const struct task_row *thread, size_t parent)
 {
-	table_add(&table, (struct row){ .item = thread,
-					.key = ~map_pair(thread->task.pid, thread->task.tid),
-					.parent = parent });
+	table_add(
+		&table,
+		(struct row){ .item = thread, .key = ~task_key(&thread->task), .parent = parent });
 }
 
 /* A process is listed if any of its threads is. */
@@ -354,7 +361,7 @@ static void mark_for_comparison(const struct scene *scene, const struct task *ta
 {
 	char label[COMM_SIZE + 16] = "";
 
-	TEXT_APPEND(label, "%s %d", task->comm, task->pid);
+	TEXT_APPEND(label, "%s %s", task->comm, task_format_id(task, task->pid).text);
 	compare_mark(scene, workload_of(task).text, label);
 }
 

@@ -18,7 +18,8 @@ static uint64_t key_of(const struct task *task, const char *cgroup)
 
 static uint64_t demand_ns(const struct task *task)
 {
-	return task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];
+	return (task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS]) /
+	       task_nr_threads(task);
 }
 
 static void add_task(struct contenders *contenders, struct map *by_key,
@@ -44,12 +45,13 @@ static void add_task(struct contenders *contenders, struct map *by_key,
 		contender->top = task;
 	contenders->next[task - interval->tasks.tasks] = contender->first;
 	contender->first = task;
-	contender->nr_threads++;
-	contender->nr_runnable += task->state == 'R';
+	contender->nr_threads += task_nr_threads(task);
+	contender->nr_runnable += task_nr_runnable(task);
 	/* Threads that were read late can seem to have had more CPUs than there are. */
 	contender->run = MIN(contender->run + run_s / elapsed_s, (double)interval->last->nr_cpus);
 	contender->run_length_sum +=
-		run_s / elapsed_s * run_s / (double)MAX(task->counters[THREAD_VOLUNTARY], 1);
+		run_s / elapsed_s * run_s /
+		(double)MAX(task->counters[THREAD_VOLUNTARY], task_nr_threads(task));
 	contender->wait += seconds(task->counters[THREAD_WAIT_NS]) / elapsed_s;
 	contender->sleeps += (double)task->counters[THREAD_VOLUNTARY] / elapsed_s;
 	contender->timeslices += (double)task->counters[THREAD_TIMESLICES] / elapsed_s;

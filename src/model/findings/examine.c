@@ -2,7 +2,6 @@
 /* The table of findings, and running its rules on one interval. */
 #include "base/memory.h"
 #include "model/findings/rule.h"
-#include "model/fold/unfold.h"
 
 enum {
 	MOST_OF_A_KIND = 8
@@ -84,7 +83,7 @@ static void complete(struct finding *finding, const struct interval *interval)
 	finding_write_text(finding);
 }
 
-static struct findings run_rules(const struct interval *interval)
+struct findings findings_examine(const struct interval *interval)
 {
 	struct rule_context context;
 
@@ -100,18 +99,4 @@ static struct findings run_rules(const struct interval *interval)
 		complete(context.found.superseded, interval);
 	ARRAY_SORT(context.found.items, context.found.count, findings_costliest_first);
 	return context.found;
-}
-
-struct findings findings_examine(const struct interval *interval)
-{
-	struct interval unfolded;
-	struct findings found;
-
-	if (!interval->folding.nr_threads)
-		return run_rules(interval);
-	unfolded = *interval;
-	unfolded.tasks = unfold_tasks(interval);
-	found = run_rules(&unfolded);
-	task_table_free(&unfolded.tasks);
-	return found;
 }

@@ -46,17 +46,47 @@ double task_wait(const struct rule_context *context, const struct task *task)
 	return seconds(task->counters[THREAD_WAIT_NS]) / context->elapsed_s;
 }
 
+double thread_run(const struct rule_context *context, const struct task *task)
+{
+	return task_run(context, task) / task_nr_threads(task);
+}
+
+double thread_wait(const struct rule_context *context, const struct task *task)
+{
+	return task_wait(context, task) / task_nr_threads(task);
+}
+
 bool task_is_explained(const struct rule_context *context, const struct task *task)
 {
 	return context->explained[task - context->interval->tasks.tasks];
 }
 
+/* Adds to each CPU's queue its part of @wait. A sum is taken to have waited where it ran. */
+static void add_to_queues(struct rule_context *context, const struct task *task, double wait)
+{
+	const struct task_table *table = &context->interval->tasks;
+	struct cpu_load *load = load_of(context, task->cpu);
+	double left = wait;
+
+	for (size_t i = 0; task_is_sum(task) && i < table->nr_placements; i++) {
+		const struct placement *place = &table->placements[i];
+		struct cpu_load *there = load_of(context, place->cpu);
+		double part;
+
+		if (&table->tasks[place->task] != task || !there || !place->run_ns)
+			continue;
+		part = wait * MIN((double)place->run_ns / (double)task->counters[THREAD_RUN_NS], 1);
+		there->queue += part;
+		left -= part;
+	}
+	if (load)
+		load->queue += left;
+}
+
 void task_explain(struct rule_context *context, const struct task *task)
 {
-	struct cpu_load *load = load_of(context, task->cpu);
-
-	if (load && !task_is_explained(context, task))
-		load->queue -= task_wait(context, task);
+	if (!task_is_explained(context, task))
+		add_to_queues(context, task, -task_wait(context, task));
 	context->explained[task - context->interval->tasks.tasks] = true;
 }
 
@@ -127,7 +157,10 @@ static void add_cpu(struct rule_context *context, struct cpu_load *load, bool ha
 
 static const struct task *longer_runner(const struct task *a, const struct task *b)
 {
-	return a && a->counters[THREAD_RUN_NS] >= b->counters[THREAD_RUN_NS] ? a : b;
+	return a && a->counters[THREAD_RUN_NS] / task_nr_threads(a) >=
+				       b->counters[THREAD_RUN_NS] / task_nr_threads(b)
+		       ? a
+		       : b;
 }
 
 static void add_placement(struct rule_context *context, const struct placement *placement)
@@ -167,7 +200,7 @@ void rule_context_make(struct rule_context *context, const struct interval *inte
 		if (!load)
 			continue;
 		load->seen_queue += task_wait(context, task);
-		load->nr_runnable += task->state == 'R';
+		load->nr_runnable += task_nr_runnable(task);
 	}
 }
 
@@ -222,11 +255,13 @@ void finding_advice(struct finding *finding, const char *text)
 	add_template(finding, PART_ADVICE, text);
 }
 
-void finding_command(struct finding *finding, const char *format, ...)
+void finding_command(struct finding *finding, const struct task *task, const char *format, ...)
 {
 	va_list arguments;
 	int length;
 
+	if (task && task_is_sum(task))
+		return;
 	va_start(arguments, format);
 	length = vsnprintf(finding->command, sizeof(finding->command), format, arguments);
 	va_end(arguments);
@@ -242,7 +277,7 @@ void finding_cgroup_command(struct finding *finding, const char *cgroup, const c
 
 	buffer_printf(&path, "/sys/fs/cgroup%s/%s", cgroup, file);
 	shell_append_word(&word, path.data);
-	finding_command(finding, "echo %d >%s", value, word.data);
+	finding_command(finding, NULL, "echo %d >%s", value, word.data);
 	buffer_free(&path);
 	buffer_free(&word);
 }
@@ -321,7 +356,7 @@ void finding_name(struct finding *finding, const char *name, const char *format,
 
 void finding_name_task(struct finding *finding, const char *name, const struct task *task)
 {
-	if (task->folded.nr_threads)
+	if (task_is_sum(task))
 		finding_name(finding, name, "%s", task->comm);
 	else
 		finding_name(finding, name, "%s %d", task->comm, task->tid);
@@ -333,7 +368,7 @@ void finding_name_tasks(struct finding *finding, size_t count)
 	char name[FINDING_NAME_SIZE];
 
 	TEXT_COPY(name, first->comm);
-	if (first->tid <= LAST_REAL_ID)
+	if (first->pid)
 		TEXT_APPEND(name, " %d", first->tid);
 	if (count > 1)
 		TEXT_APPEND(name, " and %zu more", count - 1);
@@ -352,7 +387,7 @@ static void insert_task(struct finding *finding, const struct task *task, bool b
 			double lost)
 {
 	struct finding_task new = { task->pid, task->tid, .bystander = bystander,
-				    .lost = (float)lost };
+				    .lost = (float)(lost / task_nr_threads(task)) };
 	struct finding_task *tasks = finding->tasks;
 	size_t at = 0;
 

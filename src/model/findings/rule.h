@@ -77,6 +77,9 @@ double load_interrupts_pct(const struct cpu_load *load);
 /* As fractions of the interval. */
 double task_run(const struct rule_context *context, const struct task *task);
 double task_wait(const struct rule_context *context, const struct task *task);
+/* The same for one thread of the row, on average. They differ only if the row is a sum. */
+double thread_run(const struct rule_context *context, const struct task *task);
+double thread_wait(const struct rule_context *context, const struct task *task);
 bool task_is_explained(const struct rule_context *context, const struct task *task);
 /* Takes the task's wait out of its CPU's queue, so that no later rule gives it a second cause. */
 void task_explain(struct rule_context *context, const struct task *task);
@@ -101,8 +104,12 @@ void finding_summary(struct finding *finding, const char *text);
 void finding_evidence(struct finding *finding, const char *text);
 void finding_advice(struct finding *finding, const char *text);
 
-/* Gives the finding its command. @format is not quoted, so it takes only numbers and CPU lists. */
-void finding_command(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
+/*
+ * Gives the finding its command. @task is what that acts on, or NULL; a sum has no ID, and gets no
+ * command. @format is not quoted, so it takes only numbers and CPU lists.
+ */
+void finding_command(struct finding *finding, const struct task *task, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 /* The command that writes @value to a file of a version 2 cgroup, whatever the cgroup's name. */
 void finding_cgroup_command(struct finding *finding, const char *cgroup, const char *file,
 			    int value);

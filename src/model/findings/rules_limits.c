@@ -69,10 +69,10 @@ static void report_throttled(struct rule_context *context, const struct cgroup_i
 		if (!cgroup_contains(quota->path, task->cgroup))
 			continue;
 		task_explain(context, task);
-		if (task_wait(context, task) < THROTTLED_WAIT_SHARE)
+		if (thread_wait(context, task) < THROTTLED_WAIT_SHARE)
 			continue;
 		finding_add_victim(finding, task, task_wait(context, task));
-		nr_tasks++;
+		nr_tasks += task_nr_threads(task);
 	}
 	describe_throttled(finding, quota, nr_tasks);
 	finding_set_cgroup(finding, quota->path);
@@ -114,7 +114,7 @@ static void report_overrun(struct rule_context *context, const struct task *task
 		"It ran {cpu_pct} of the time against a budget of {budget_pct}, and was preempted with work left to do, until its next period.");
 	finding_advice(finding,
 		       "Do less in each period, or give it a runtime that covers its longest job.");
-	finding_command(finding, "chrt -d -T NANOSECONDS -P %ju -p 0 %d",
+	finding_command(finding, task, "chrt -d -T NANOSECONDS -P %ju -p 0 %d",
 			(uintmax_t)budget->period_ns, task->tid);
 	task_explain(context, task);
 }
@@ -146,8 +146,8 @@ static const struct task *find_starved(const struct rule_context *context, int c
 
 	for_each_task(task, context) {
 		if (task->cpu != cpu || task_is_explained(context, task) ||
-		    task_run(context, task) >= STARVED_RUN_SHARE ||
-		    task_wait(context, task) < STARVED_WAIT_SHARE)
+		    thread_run(context, task) >= STARVED_RUN_SHARE ||
+		    thread_wait(context, task) < STARVED_WAIT_SHARE)
 			continue;
 		if (!victim || (victim->kernel && !task->kernel))
 			victim = task;
@@ -170,7 +170,7 @@ static void report_starved(struct rule_context *context, const struct cpu_load *
 		if (task->cpu != victim->cpu || task_is_explained(context, task))
 			continue;
 		task_explain(context, task);
-		if (task == holder || task_wait(context, task) < WAITER_SHARE)
+		if (task == holder || thread_wait(context, task) < WAITER_SHARE)
 			continue;
 		workload_times_add(&finding->victims, task_process_name(task), lost_s);
 		finding->cost_s += lost_s;
@@ -179,8 +179,8 @@ static void report_starved(struct rule_context *context, const struct cpu_load *
 	finding_name_task(finding, "holder", holder);
 	finding_name(finding, "policy", "policy %s and priority %d", policy_name(holder->policy),
 		     holder->priority);
-	finding_percent(finding, "waiting_pct", MIN(task_wait(context, victim), 1));
-	finding_percent(finding, "cpu_pct", task_run(context, victim));
+	finding_percent(finding, "waiting_pct", MIN(thread_wait(context, victim), 1));
+	finding_percent(finding, "cpu_pct", thread_run(context, victim));
 	finding_percent(finding, "realtime_pct", MIN(load->realtime, 1));
 	finding_summary(finding, "{task} is starved on {cpus} by the real-time task {holder}");
 	finding_evidence(
@@ -190,7 +190,7 @@ static void report_starved(struct rule_context *context, const struct cpu_load *
 					? "Make"
 					: "Keep the two on different CPUs with taskset, make");
 	finding_advice(finding, " the real-time task sleep, or take its policy away.");
-	finding_command(finding, "chrt -o -p 0 %d", holder->tid);
+	finding_command(finding, holder, "chrt -o -p 0 %d", holder->tid);
 }
 
 void examine_starved(struct rule_context *context)
@@ -237,7 +237,7 @@ static void report_rt_throttled(struct rule_context *context, const struct cpu_l
 	finding_advice(
 		finding,
 		"kernel.sched_rt_runtime_us=-1 lifts the limit, but then the CPU's kernel threads starve unless it is isolated. Better, make the task sleep now and then, or take its policy away.");
-	finding_command(finding, "chrt -o -p 0 %d", task->tid);
+	finding_command(finding, task, "chrt -o -p 0 %d", task->tid);
 	for_each_task(other, context)
 		if (other->cpu == task->cpu && (other->kernel || other == task))
 			task_explain(context, other);
@@ -331,7 +331,7 @@ static void report_rt_queued(struct rule_context *context, const struct task *ta
 			finding,
 			" The kernel does not push a task out of its cpuset partition, or off an isolated CPU.");
 	finding_advice(finding, "Give it a CPU of its own.");
-	finding_command(finding, "taskset -pc %d %d", cpumask_next(idle, 0), task->tid);
+	finding_command(finding, task, "taskset -pc %d %d", cpumask_next(idle, 0), task->tid);
 	task_explain(context, task);
 	add_mutual_wait(context, finding, task, ahead);
 }
@@ -344,7 +344,7 @@ void examine_rt_queued(struct rule_context *context)
 
 		if ((task->policy != POLICY_FIFO && task->policy != POLICY_RR) || !task->affinity ||
 		    task_is_per_cpu_thread(task) || task_is_explained(context, task) ||
-		    task_wait(context, task) < RT_QUEUED_WAIT_SHARE)
+		    thread_wait(context, task) < RT_QUEUED_WAIT_SHARE)
 			continue;
 		here = (struct cpumask){ 0 };
 		cpumask_add(&here, task->cpu);

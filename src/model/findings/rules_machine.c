@@ -100,7 +100,7 @@ static void report_interrupts(struct rule_context *context, const struct cpu_loa
 		finding,
 		"Steer the interrupts elsewhere with /proc/irq/N/smp_affinity_list, and for network traffic the device's rps_cpus. Or keep the task off this CPU.");
 	if (quiet >= 0)
-		finding_command(finding, "taskset -pc %d %d", quiet, victim->tid);
+		finding_command(finding, victim, "taskset -pc %d %d", quiet, victim->tid);
 	for_each_task(task, context)
 		if (task == victim || (task->cpu == victim->cpu && task->kernel))
 			task_explain(context, task);
@@ -112,7 +112,7 @@ static const struct task *hungriest_user_task(const struct rule_context *context
 	double most = INTERRUPTED_DEMAND;
 
 	for_each_task(task, context) {
-		const double demand = task_run(context, task) + task_wait(context, task);
+		const double demand = thread_run(context, task) + thread_wait(context, task);
 
 		if (task->cpu == cpu && !task->kernel && demand > most &&
 		    !task_is_explained(context, task)) {

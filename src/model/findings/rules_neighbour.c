@@ -201,11 +201,13 @@ static void advise(const struct rule_context *context, struct finding *finding,
 		finding_advice(finding, "run fewer threads in {culprit}.");
 	} else if (other.kind == ENTITY_TASK) {
 		finding_advice(finding, "let {victim} preempt {culprit}, process by process.");
-		finding_command(finding, "chrt%s -i -p 0 %d", chief->partial ? "" : " -a",
+		finding_command(finding, chief->top, "chrt%s -i -p 0 %d",
+				chief->partial ? "" : " -a",
 				chief->partial ? chief->top->tid : chief->top->pid);
 	} else if (other.kind == ENTITY_AUTOGROUP) {
 		finding_advice(finding, "renice the whole session of {culprit}.");
-		finding_command(finding, "echo 19 >/proc/%d/autogroup", chief->top->pid);
+		finding_command(finding, chief->top, "echo 19 >/proc/%d/autogroup",
+				chief->top->pid);
 	} else if (other.shares) {
 		finding_name(finding, "group", "%s", other.cgroup);
 		finding_advice(finding, "lower the cpu.shares of {group}.");

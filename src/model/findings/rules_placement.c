@@ -44,7 +44,8 @@ static double queue_part(const struct rule_context *context, const struct cpu_lo
 
 	if (task->state != 'R' || unseen < CAUSE_QUEUE || context->interval->last->threads_hidden)
 		return task_wait(context, task);
-	return task_wait(context, task) + unseen / (double)load->nr_runnable;
+	return task_wait(context, task) +
+	       unseen * task_nr_runnable(task) / (double)load->nr_runnable;
 }
 
 static bool waits_on_crowded_cpu(const struct rule_context *context, const struct cpu_load *load,
@@ -52,7 +53,8 @@ static bool waits_on_crowded_cpu(const struct rule_context *context, const struc
 {
 	return load && load->taken >= CROWDED_BUSY_SHARE && load->queue >= CROWDED_QUEUE &&
 	       task->affinity && !task_is_explained(context, task) &&
-	       queue_part(context, load, task) >= WAITER_SHARE && !task_is_per_cpu_thread(task);
+	       queue_part(context, load, task) >= WAITER_SHARE * task_nr_threads(task) &&
+	       !task_is_per_cpu_thread(task);
 }
 
 /* Why a task waits on a crowded CPU. @spare gets the CPUs that it could be using instead. */
@@ -142,7 +144,7 @@ static struct finding *find_misplaced(struct rule_context *context, enum cause c
 	for_each_task(task, context) {
 		if (!cpumask_has(&cpus, task->cpu) || cause_of(context, task, &room) != cause)
 			continue;
-		nr_tasks++;
+		nr_tasks += task_nr_threads(task);
 		cpumask_or(spare, &room);
 		cpumask_or(allowed, task->affinity);
 		finding_add_victim(finding, task,
@@ -162,16 +164,13 @@ static struct finding *find_misplaced(struct rule_context *context, enum cause c
 	return finding;
 }
 
-/* The outermost cgroup whose cpuset keeps the task off all of @spare, or NULL. */
-static const char *confining_cpuset(const struct rule_context *context, int tid,
+/* The outermost cgroup whose cpuset keeps the cgroup @own off all of @spare, or NULL. */
+static const char *confining_cpuset(const struct rule_context *context, const char *own,
 				    const struct cpumask *spare)
 {
 	const struct cgroup_table *table = &context->interval->cgroups;
-	const char *own = NULL, *found = NULL;
+	const char *found = NULL;
 
-	for_each_task(task, context)
-		if (task->tid == tid)
-			own = task->cgroup;
 	for (size_t i = 0; own && i < table->count; i++) {
 		const struct cgroup_interval *cgroup = &table->cgroups[i];
 
@@ -187,7 +186,9 @@ static const char *confining_cpuset(const struct rule_context *context, int tid,
 static void advise_widening(const struct rule_context *context, struct finding *finding,
 			    const struct cpumask *spare, struct cpumask allowed)
 {
-	const char *cpuset = confining_cpuset(context, finding->tasks[0].tid, spare);
+	const struct task *first = task_table_find(&context->interval->tasks, finding->tasks[0].pid,
+						   finding->tasks[0].tid);
+	const char *cpuset = first ? confining_cpuset(context, first->cgroup, spare) : NULL;
 	struct buffer wider = { 0 };
 
 	cpumask_or(&allowed, spare);
@@ -200,8 +201,9 @@ static void advise_widening(const struct rule_context *context, struct finding *
 		return;
 	}
 	finding_advice(finding, "Run fewer of them, or widen each one's affinity.");
-	finding_command(finding, "taskset -apc %s %d", cpumask_list(&allowed, &wider),
-			finding->tasks[0].pid);
+	if (first)
+		finding_command(finding, first, "taskset -apc %s %d",
+				cpumask_list(&allowed, &wider), first->pid);
 	buffer_free(&wider);
 }
 
@@ -298,7 +300,8 @@ void examine_imbalanced(struct rule_context *context)
 static bool is_waiter(const struct rule_context *context, const struct task *task)
 {
 	return !task_is_explained(context, task) && task->affinity &&
-	       task_wait(context, task) >= WAITER_SHARE && cpumask_has(&context->usable, task->cpu);
+	       thread_wait(context, task) >= WAITER_SHARE &&
+	       cpumask_has(&context->usable, task->cpu);
 }
 
 /* Three spinners on two CPUs leave one without a queue, but it is no freer for that. */

@@ -63,7 +63,7 @@ void examine_cross_node(struct rule_context *context)
 	/* The tasks that sleep most often are the ones woken most often. */
 	for_each_task(task, context)
 		if ((double)task->counters[THREAD_VOLUNTARY] >=
-		    crossing * context->elapsed_s / MAX_FINDING_TASKS)
+		    task_nr_threads(task) * crossing * context->elapsed_s / MAX_FINDING_TASKS)
 			finding_add_task(finding, task);
 	describe_cross_node(finding, crossing, all);
 }
@@ -139,8 +139,8 @@ static bool spins_on_yield(const struct rule_context *context, const struct task
 
 	return load && !task->kernel && yields_per_s(load) >= YIELDS_PER_S &&
 	       load_number(load, CPU_SYSTEM) >= YIELD_SYSTEM_PCT &&
-	       task_run(context, task) >= WAITER_SHARE &&
-	       task_run(context, task) + task_wait(context, task) >= YIELD_DEMAND;
+	       thread_run(context, task) >= WAITER_SHARE &&
+	       thread_run(context, task) + thread_wait(context, task) >= YIELD_DEMAND;
 }
 
 /* Of a spinner and a yielder on one CPU, the yielder is switched out more often for its time. */
@@ -207,7 +207,7 @@ static bool has_one_busy_task(const struct rule_context *context, const struct c
 {
 	return load && load->taken >= SMT_BUSY_SHARE && load->top &&
 	       load_number(load, CPU_QUEUE) < CROWDED_QUEUE && load->top->cpu == load->cpu->id &&
-	       task_run(context, load->top) >= SMT_TASK_SHARE &&
+	       thread_run(context, load->top) >= SMT_TASK_SHARE &&
 	       !task_is_explained(context, load->top);
 }
 
@@ -260,5 +260,6 @@ void examine_smt_shared(struct rule_context *context)
 		"These CPUs are SMT siblings, and were {busy_pct} busy. Siblings split one core's execution units, so each runs slower though nothing waits; the cost is taken as a quarter of their time.");
 	finding_advice(finding, "Give each task a core of its own.");
 	if (last)
-		finding_command(finding, "taskset -pc %d %d", cpumask_next(&free, 0), last->tid);
+		finding_command(finding, last, "taskset -pc %d %d", cpumask_next(&free, 0),
+				last->tid);
 }

@@ -57,7 +57,8 @@ static void name_owner(struct finding *finding, const struct rule_context *conte
 
 	for_each_thread(task, owner, context)
 		has_main_thread |= task->tid == task->pid;
-	if (entity->kind != ENTITY_TASK || (has_main_thread && !owner->partial))
+	if (entity->kind != ENTITY_TASK || task_is_sum(owner->top) ||
+	    (has_main_thread && !owner->partial))
 		finding_name(finding, "owner", "%s", owner->name);
 	else
 		finding_name(finding, "owner", "thread %s %d", owner->top->comm, owner->top->tid);
@@ -70,8 +71,9 @@ static void command_renice(struct finding *finding, const struct rule_context *c
 
 	buffer_clear(&tids);
 	for_each_thread(task, owner, context)
-		buffer_printf(&tids, " %d", task->tid);
-	finding_command(finding, "renice %d -p%s", nice, tids.data);
+		if (!task_is_sum(task))
+			buffer_printf(&tids, " %d", task->tid);
+	finding_command(finding, owner->top, "renice %d -p%s", nice, tids.data);
 	buffer_free(&tids);
 }
 
@@ -91,12 +93,12 @@ static void command_even_weights(struct finding *finding, const struct rule_cont
 		finding_cgroup_command(finding, odd->cgroup, "cpu.idle", 0);
 		break;
 	case SETTING_AUTOGROUP:
-		finding_command(finding, "echo %d >/proc/%d/autogroup", entity_nice(other),
+		finding_command(finding, top, "echo %d >/proc/%d/autogroup", entity_nice(other),
 				top->pid);
 		break;
 	case SETTING_POLICY:
 		/* With -a, the other threads would lose policies of their own. */
-		finding_command(finding, "chrt%s -o -p 0 %d", owner->partial ? "" : " -a",
+		finding_command(finding, top, "chrt%s -o -p 0 %d", owner->partial ? "" : " -a",
 				owner->partial ? top->tid : top->pid);
 		break;
 	case SETTING_NICE:
@@ -237,7 +239,8 @@ static void describe_nice_ignored(struct finding *finding, const struct entity *
 		"The workload that it delayed most in each interval waited {waiting_pct} of the time and ran {cpu_pct}, summed over its threads. A task's priority counts only within its group. Between these two the groups' weights count, which are {weight} and {other_weight}.");
 }
 
-static void advise_nice_group(struct finding *finding, const struct entity *own, int pid, int nice)
+static void advise_nice_group(struct finding *finding, const struct entity *own,
+			      const struct task *task, int nice)
 {
 	if (own->shares) {
 		finding_advice(finding, "Lower the cpu.shares of the whole cgroup.");
@@ -246,7 +249,7 @@ static void advise_nice_group(struct finding *finding, const struct entity *own,
 		finding_cgroup_command(finding, own->cgroup, "cpu.weight.nice", nice);
 	} else {
 		finding_advice(finding, "Renice the whole session.");
-		finding_command(finding, "echo %d >/proc/%d/autogroup", nice, pid);
+		finding_command(finding, task, "echo %d >/proc/%d/autogroup", nice, task->pid);
 	}
 }
 
@@ -268,7 +271,7 @@ static void report_nice_ignored(struct rule_context *context, const struct conte
 	finding_setting(finding, "weight", UNIT_COUNT, own.weight);
 	finding_setting(finding, "other_weight", UNIT_COUNT, other.weight);
 	describe_nice_ignored(finding, &own);
-	advise_nice_group(finding, &own, niced->top->pid, task.idle ? 19 : task.nice);
+	advise_nice_group(finding, &own, niced->top, task.idle ? 19 : task.nice);
 	/* A huge queue would still be there without the niced task. */
 	if (victim->wait < OVERLOADED_HUGE_QUEUE * cpumask_count(victim->top->affinity))
 		contender_explain(context, victim);

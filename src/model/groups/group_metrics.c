@@ -70,7 +70,7 @@ static struct value headcount(const void *subject, int metric)
 	if (why_no_threads(group))
 		return value_missing(why_no_threads(group));
 	return value_estimate(metric == GROUP_THREADS ? group->nr_threads : group->nr_processes,
-			      group->threads_missed);
+			      group->threads_missed || group->has_sums || group->partial);
 }
 
 static enum reason why_unread(const struct group *group)

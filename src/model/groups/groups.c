@@ -36,7 +36,7 @@ struct group *groups_find_cgroup(const struct groups *groups, const char *path)
 struct group *groups_find_task(const struct groups *groups, const struct task *task)
 {
 	const struct task_table *table = &groups->interval->tasks;
-	const struct task *found = task_table_find(table, task->pid, task->tid);
+	const struct task *found = task_table_get(table, task);
 
 	return found ? groups->of_task[found - table->tasks] : NULL;
 }
@@ -49,6 +49,7 @@ void groups_free(struct groups *groups)
 	}
 	free(groups->all);
 	free(groups->of_task);
+	free(groups->credits);
 	map_free(&groups->by_key);
 	intern_set_free(&groups->held);
 	*groups = (struct groups){ 0 };
@@ -115,27 +116,37 @@ static int shortest_program_first(const void *left, const void *right)
 	return a->run_ns != b->run_ns ? ORDER(a->run_ns, b->run_ns) : strcmp(b->name, a->name);
 }
 
+/*
+ * A thread that is in a sum at some polls would be counted there and by its own row. So in a group
+ * with sums, an old thread's row counts only if the last summing kept it.
+ */
+static bool is_counted(const struct group *group, const struct task *task)
+{
+	return !group->has_sums || task_is_sum(task) || task_is_new(task) ||
+	       task->last_summing == group->interval->tasks.nr_summings;
+}
+
 static void count_task(struct counts *counts, struct groups *groups, struct group *group,
 		       const struct task *task)
 {
 	const char *name =
 		task->process ? task->process->name : intern_text_in(&groups->held, task->comm);
-	const bool is_new = task->tid == task->pid && task->born;
 
 	group->nr_own_threads++;
 	for (; group; group = group->parent) {
 		const uint64_t key = map_addresses(group, NULL) + (uint64_t)task->pid;
 		struct program *program = program_in(counts, group, name);
-		size_t unused;
+		const uint32_t nr_processes =
+			task_is_sum(task) ? task->sum_processes : !map_has(&counts->processes, key);
 
-		if (!map_get(&counts->processes, key, &unused)) {
-			map_set(&counts->processes, key, 0);
-			group->nr_processes += MAX(task->folded.nr_processes, 1);
-			program->nr_processes += MAX(task->folded.nr_processes, 1);
-		}
 		program->run_ns += task->counters[THREAD_RUN_NS];
-		group->nr_threads += task->exited_threads ? 0 : MAX(task->folded.nr_threads, 1);
-		group->has_new_process |= is_new;
+		group->has_new_process |= task->tid == task->pid && task->born;
+		if (!is_counted(group, task))
+			continue;
+		map_set(&counts->processes, key, 0);
+		group->nr_processes += nr_processes;
+		program->nr_processes += nr_processes;
+		group->nr_threads += task->exited_threads ? 0 : task_nr_threads(task);
 	}
 }
 
@@ -143,15 +154,9 @@ static void count_tasks(struct groups *groups, const struct task_table *tasks)
 {
 	struct counts counts = { 0 };
 
-	for (size_t i = 0; i < tasks->nr_tasks; i++) {
-		const struct group_sums sums = group_sums_of(&tasks->tasks[i]);
-
-		if (!groups->of_task[i])
-			continue;
-		count_task(&counts, groups, groups->of_task[i], &tasks->tasks[i]);
-		if (groups->by != GROUP_BY_CGROUP)
-			group_sums_add(&groups->of_task[i]->threads, &sums);
-	}
+	for (size_t i = 0; i < tasks->nr_tasks; i++)
+		if (groups->of_task[i])
+			count_task(&counts, groups, groups->of_task[i], &tasks->tasks[i]);
 	ARRAY_SORT(counts.programs, counts.nr_programs, shortest_program_first);
 	for (size_t i = 0; i < counts.nr_programs; i++) {
 		counts.programs[i].group->main_program = counts.programs[i].name;
@@ -220,6 +225,11 @@ static void add_up(struct groups *groups)
 	const uint64_t unattributed = sum_over_cpus(groups->interval, TALLY_UNATTRIBUTED_NS).sum;
 
 	count_tasks(groups, &groups->interval->tasks);
+	for (size_t i = 0; groups->by != GROUP_BY_CGROUP && i < groups->nr_credits; i++) {
+		const struct group_sums sums = group_sums_of(groups->credits[i].task);
+
+		group_sums_add(&groups->credits[i].group->threads, &sums);
+	}
 	for (size_t i = 0; i < groups->count; i++) {
 		groups->all[i]->run_ns = groups->all[i]->threads.run_ns;
 		groups->all[i]->run_estimate = groups->all[i]->threads.run_estimate;
@@ -324,12 +334,13 @@ static void add_latency(struct groups *groups)
 
 	for (size_t i = 0; i < tasks->nr_tasks; i++)
 		map_set(&index.task_by_pid, (uint64_t)tasks->tasks[i].pid, i);
-	for (size_t i = 0; i < tasks->nr_tasks; i++)
-		if (tasks->tasks[i].latency)
-			add_task_latency(&index, groups->of_task[i], tasks->tasks[i].latency,
-					 &groups->held);
+	for (size_t i = 0; i < groups->nr_credits; i++)
+		if (groups->credits[i].task->latency)
+			add_task_latency(&index, groups->credits[i].group,
+					 groups->credits[i].task->latency, &groups->held);
 	for (size_t i = 0; i < groups->count; i++) {
 		culprits_sort(&groups->all[i]->latency.delayed_by);
+		latency_mark(&groups->all[i]->latency, groups->all[i]->partial);
 		groups->all[i]->waits = latency_summarize(&groups->all[i]->latency);
 	}
 	map_free(&index.task_by_pid);
@@ -420,11 +431,82 @@ static struct group *group_for(struct groups *groups, const struct task *task)
 	case GROUP_BY_USER:
 		return named_group(groups, task->process ? task->process->user : "(unknown)");
 	default:
+		if (task_is_sum(task))
+			return named_group(groups, task->comm);
 		if (task->process)
 			return tree_group(groups, task->process);
 		return task->short_lived && !task->exited_threads
 			       ? named_group(groups, task->comm)
 			       : lone_process_group(groups, task);
+	}
+}
+
+static void credit(struct groups *groups, const struct task *task, struct group *group)
+{
+	if (group)
+		*ARRAY_APPEND(groups->credits, groups->nr_credits) = (struct credit){ task, group };
+}
+
+/* What a thread did under each of its names and cgroups goes to that name or cgroup. */
+static void assign_tasks(struct groups *groups)
+{
+	const struct task_table *tasks = &groups->interval->tasks;
+	const struct task_table *renamed =
+		groups->by == GROUP_BY_NAME || groups->by == GROUP_BY_CGROUP ? tasks->renamed
+									     : NULL;
+
+	for (size_t i = 0; i < tasks->nr_tasks; i++) {
+		groups->of_task[i] = group_for(groups, &tasks->tasks[i]);
+		if (!renamed || !tasks->tasks[i].renamed)
+			credit(groups, &tasks->tasks[i], groups->of_task[i]);
+	}
+	for (size_t i = 0; renamed && i < renamed->nr_tasks; i++)
+		credit(groups, &renamed->tasks[i], group_for(groups, &renamed->tasks[i]));
+}
+
+static void note_sums(struct groups *groups)
+{
+	const struct task_table *tasks = &groups->interval->tasks;
+
+	for (size_t i = 0; tasks->nr_summings && i < tasks->nr_tasks; i++) {
+		const struct task *task = &tasks->tasks[i];
+
+		for (struct group *group = groups->of_task[i]; group; group = group->parent) {
+			group->has_sums |= task_is_sum(task);
+			group->in_every_summing |= task->nr_summings == tasks->nr_summings &&
+						   !task->renamed && !task->born;
+		}
+	}
+}
+
+static bool some_sum_has_no_user(const struct task_table *tasks)
+{
+	for (size_t i = 0; i < tasks->nr_tasks; i++)
+		if (task_is_sum(&tasks->tasks[i]) && !tasks->tasks[i].process)
+			return true;
+	return false;
+}
+
+/*
+ * A summing drops a name or a cgroup wholly or not at all, so one that has a row in every summing
+ * has lost nothing. A cgroup's own tasks may have gained those of its children. Sums know nothing
+ * of process trees.
+ */
+static void mark_partial_groups(struct groups *groups)
+{
+	const struct task_table *tasks = &groups->interval->tasks;
+	const bool all = tasks->lost & LOST_ANY_PART ||
+			 (groups->by == GROUP_BY_TREE && tasks->nr_summings) ||
+			 (groups->by == GROUP_BY_USER && some_sum_has_no_user(tasks));
+	const bool some = (groups->by == GROUP_BY_NAME && tasks->lost & LOST_NAMES) ||
+			  (groups->by == GROUP_BY_CGROUP && tasks->lost & LOST_CGROUPS);
+
+	for (size_t i = 0; i < groups->count; i++) {
+		struct group *group = groups->all[i];
+
+		group->partial = all || (some && (!group->in_every_summing || group->own_tasks));
+		group->run_estimate |= group->partial;
+		group->threads.wait_estimate |= group->partial;
 	}
 }
 
@@ -546,10 +628,11 @@ struct groups groups_make(const struct interval *interval, enum group_by by)
 	groups->of_task = xcalloc(tasks->nr_tasks, sizeof(struct group *));
 	if (groups->by == GROUP_BY_CGROUP)
 		add_cgroups(groups);
-	for (size_t i = 0; i < tasks->nr_tasks; i++)
-		groups->of_task[i] = group_for(groups, &tasks->tasks[i]);
+	assign_tasks(groups);
+	note_sums(groups);
 	add_up(groups);
 	add_remainders(groups);
+	mark_partial_groups(groups);
 	put_in_order(groups);
 	add_latency(groups);
 	return made;

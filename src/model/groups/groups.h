@@ -58,7 +58,10 @@ struct group {
 	struct group_sums threads; /* of those that polls saw */
 	bool threads_missed;	   /* polls missed some, so @threads is a lower bound */
 	bool has_new_process;	   /* one that started during the interval */
-	uint32_t nr_processes;	   /* these two count only those that ran or waited */
+	bool has_sums;		   /* so its counts of processes and threads are estimates */
+	bool in_every_summing;	   /* one of its rows is */
+	bool partial; /* a part of its figures may be in a sum that belongs to another group */
+	uint32_t nr_processes; /* these two count only those that ran or waited */
 	uint32_t nr_threads;
 	uint32_t nr_own_threads;  /* that are not in a group below */
 	const char *main_program; /* the name of the processes that ran longest; may be NULL */
@@ -87,7 +90,13 @@ struct groups {
 	struct group **all;
 	size_t count;
 	struct group **of_task; /* for each of the interval's tasks, its lowest group or NULL */
-	struct map by_key;	/* positions in @all */
+	/* The rows whose times and waits the groups add up. See task_table.renamed. */
+	struct credit {
+		const struct task *task;
+		struct group *group;
+	} * credits;
+	size_t nr_credits;
+	struct map by_key; /* positions in @all */
 	struct intern_set held;
 };
 

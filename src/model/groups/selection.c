@@ -5,12 +5,6 @@
 
 #include "base/memory.h"
 
-struct chosen {
-	const struct selection *selection;
-	const struct task *first;
-	const bool *ran_here;
-};
-
 bool selection_names_pid(const struct selection *selection, int pid)
 {
 	for (size_t i = 0; i < selection->nr_pids; i++)
@@ -33,26 +27,31 @@ static bool is_named(const struct selection *selection, const struct task *task)
 	return selection_names_pid(selection, task->pid);
 }
 
-static bool is_chosen(const struct task *task, const void *context)
+/* Whether the selection asks about something that the sums of @table cannot tell apart. */
+static bool splits_sums(const struct selection *selection, const struct task_table *table)
 {
-	const struct chosen *chosen = context;
-	const struct selection *selection = chosen->selection;
-
-	if (selection_names_tasks(selection) && !is_named(selection, task))
-		return false;
-	return !selection->cpus || cpumask_has(selection->cpus, task->cpu) ||
-	       chosen->ran_here[task - chosen->first];
+	for (size_t i = 0; i < selection->nr_workloads; i++)
+		if (selection->workloads[i].pid)
+			return true;
+	return selection->cpus || selection->nr_pids || table->lost;
 }
 
 static void select_tasks(const struct selection *selection, struct task_table *table)
 {
-	bool *ran_here = xcalloc(table->nr_tasks, sizeof(*ran_here));
+	bool *chosen = xcalloc(table->nr_tasks, sizeof(*chosen));
 
 	for (size_t i = 0; selection->cpus && i < table->nr_placements; i++)
 		if (cpumask_has(selection->cpus, table->placements[i].cpu))
-			ran_here[table->placements[i].task] = true;
-	task_table_filter(table, is_chosen, &(struct chosen){ selection, table->tasks, ran_here });
-	free(ran_here);
+			chosen[table->placements[i].task] = true;
+	for (size_t i = 0; i < table->nr_tasks; i++) {
+		chosen[i] |= !selection->cpus || cpumask_has(selection->cpus, table->tasks[i].cpu);
+		chosen[i] &=
+			!selection_names_tasks(selection) || is_named(selection, &table->tasks[i]);
+	}
+	if (table->nr_summings && splits_sums(selection, table))
+		table->lost |= LOST_ANY_PART;
+	task_table_filter(table, chosen);
+	free(chosen);
 }
 
 static void select_cpus(const struct cpumask *cpus, struct interval *interval)

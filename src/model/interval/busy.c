@@ -298,6 +298,8 @@ static struct placement *other_end(const struct task_table *table, size_t at)
 {
 	struct placement *placement = &table->placements[at];
 
+	if (task_is_sum(&table->tasks[placement->task]))
+		return NULL;
 	if (at && placement[-1].task == placement->task)
 		return placement - 1;
 	if (at + 1 < table->nr_placements && placement[1].task == placement->task)

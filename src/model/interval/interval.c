@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "model/interval/sums.h"
 
 enum {
-	/* Past this, a window drops its lightest threads, so that a fork storm cannot fill memory.
-	 */
+	/* Past this, a window sums its lighter threads, so that a fork storm fits in memory. */
 	MOST_TASKS = 32768,
 	LEAST_TO_RELEASE = 4096
 };
@@ -126,43 +126,6 @@ static void add_cpus(struct interval *window, const struct interval *next)
 	}
 }
 
-static uint64_t weight(const struct task *task)
-{
-	return task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];
-}
-
-static int heaviest_first(const void *a, const void *b)
-{
-	return ORDER(*(const uint64_t *)b, *(const uint64_t *)a);
-}
-
-static bool is_heavier(const struct task *task, const void *threshold)
-{
-	return weight(task) > *(const uint64_t *)threshold;
-}
-
-/* The run time of the threads that are dropped becomes unattributed time. */
-static void drop_light_tasks(struct interval *window)
-{
-	struct task_table *table = &window->tasks;
-	uint64_t *weights = xcalloc(table->nr_tasks, sizeof(*weights));
-	uint64_t threshold;
-
-	for (size_t i = 0; i < table->nr_tasks; i++)
-		weights[i] = weight(&table->tasks[i]);
-	ARRAY_SORT(weights, table->nr_tasks, heaviest_first);
-	threshold = weights[MOST_TASKS / 2];
-	free(weights);
-	for (size_t i = 0; i < table->nr_placements; i++) {
-		const struct placement *placement = &table->placements[i];
-		struct cpu_interval *cpu = interval_cpu(window, placement->cpu);
-
-		if (cpu && !is_heavier(&table->tasks[placement->task], &threshold))
-			cpu->tallies[TALLY_UNATTRIBUTED_NS].sum += placement->run_ns;
-	}
-	task_table_filter(table, is_heavier, &threshold);
-}
-
 /*
  * When earlier polls skipped a thread, @next has only its own share of what the thread did since it
  * was last read. Add the share of the earlier intervals that are in the window. Their run time was
@@ -219,6 +182,8 @@ static void release_unused(struct interval *window)
 
 	for (size_t i = 0; i < window->tasks.nr_tasks; i++)
 		hold_task(&used, &window->tasks.tasks[i]);
+	for (size_t i = 0; window->tasks.renamed && i < window->tasks.renamed->nr_tasks; i++)
+		hold_task(&used, &window->tasks.renamed->tasks[i]);
 	for (size_t i = 0; i < worst->count; i++)
 		hold_culprits(&used, worst->items[i].delayed_by, worst->items[i].nr_culprits);
 	for (size_t i = 0; i < window->cgroups.count; i++)
@@ -241,6 +206,7 @@ static void hold_interned(struct interval *window, const struct interval *next)
 void interval_add(struct interval *window, const struct interval *next)
 {
 	add_unread_counts(window, next);
+	window_mark_left_out_cgroups(window, next);
 	if (!window->last || window->no_tasks)
 		window->no_tasks = next->no_tasks;
 	if (!window->first)
@@ -255,9 +221,9 @@ void interval_add(struct interval *window, const struct interval *next)
 	window->elapsed_ns += next->elapsed_ns;
 	window->jiffies += next->jiffies;
 	window->nr_polls += next->nr_polls;
-	window->folding.nr_polls += next->folding.nr_polls;
-	window->folding.nr_threads += next->folding.nr_threads;
-	window->folding.nr_cgroups += next->folding.nr_cgroups;
+	window->summed.nr_polls += next->summed.nr_polls;
+	window->summed.nr_threads += next->summed.nr_threads;
+	window->summed.nr_cgroups += next->summed.nr_cgroups;
 	window->worst_late_ns = MAX(window->worst_late_ns, next->worst_late_ns);
 	if (fabs(next->clock_step_s) > fabs(window->clock_step_s))
 		window->clock_step_s = next->clock_step_s;
@@ -265,9 +231,9 @@ void interval_add(struct interval *window, const struct interval *next)
 		tally_add(&window->tallies[i], &next->tallies[i], OVER_TIME);
 	machine_latency_merge(&window->latency, &next->latency);
 	add_cpus(window, next);
-	task_table_merge(&window->tasks, &next->tasks, NULL, NULL);
+	task_table_merge(&window->tasks, &next->tasks);
 	if (window->tasks.nr_tasks > MOST_TASKS + next->tasks.nr_tasks)
-		drop_light_tasks(window);
+		window_sum_light_tasks(window, MOST_TASKS / 2);
 	cgroup_table_merge(&window->cgroups, &next->cgroups, &window->held);
 	hold_interned(window, next);
 }

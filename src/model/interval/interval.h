@@ -90,11 +90,11 @@ struct interval {
 
 	enum reason no_tasks;
 	struct task_table tasks;
-	/* What folded samples lack (fold/fold.h). The last two are summed over the polls. */
-	struct folding {
+	/* The polls whose samples were summed (sums.c), and what they summed or left out in all. */
+	struct summed_counts {
 		uint32_t nr_polls;
 		uint64_t nr_threads, nr_cgroups;
-	} folding;
+	} summed;
 	struct cgroup_table cgroups;
 	/* The paths and process_infos from a window's inner samples; see release_unused(). */
 	struct intern_set held;

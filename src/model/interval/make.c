@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "model/fold/unfold.h"
 #include "model/interval/steps.h"
 
 /* More than any one scheduler counter of one CPU gains in a second. */
@@ -382,10 +381,11 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 	all_sums.cpus = xcalloc(interval->nr_cpus, sizeof(*all_sums.cpus));
 	interval_make_tasks(interval, from, &all_sums);
 	interval_apply_latency_log(interval, &all_sums);
+	interval_add_sums(interval, &all_sums);
 	interval_make_busy(interval, from, &all_sums);
 	interval_fit_placements(interval);
 	interval_make_load(interval, &all_sums);
-	unfold_totals(interval);
+	interval_restore_cpu_tallies(interval);
 	interval_estimate_culprits(interval);
 	cgroup_table_add_tasks(&interval->cgroups, &interval->tasks);
 	free(all_sums.cpus);

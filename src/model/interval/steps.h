@@ -35,12 +35,18 @@ struct task_sums {
 void interval_make_tasks(struct interval *interval, const struct sample *from,
 			 struct task_sums *all_sums);
 void interval_apply_latency_log(struct interval *interval, struct task_sums *all_sums);
+void interval_add_sums(struct interval *interval, struct task_sums *all_sums);
 void interval_make_busy(struct interval *interval, const struct sample *from,
 			const struct task_sums *all_sums);
 void interval_fit_placements(struct interval *interval);
 void interval_make_load(struct interval *interval, const struct task_sums *all_sums);
+/* For a summed sample: puts back the figures that the recorder had from all the threads. */
+void interval_restore_cpu_tallies(struct interval *interval);
 
 /* Where no waits were timed. It needs the placements and each CPU's unattributed time. */
 void interval_estimate_culprits(struct interval *interval);
+
+/* How much of the wait that the thread was in at the first poll the interval before has counted. */
+uint64_t interval_wait_shown_ns(const struct interval *interval, const struct thread *thread);
 
 #endif

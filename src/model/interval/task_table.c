@@ -2,9 +2,75 @@
 #include "model/interval/task_table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+
+enum {
+	/* Past this many sums in the table of renamed rows, a thread just takes its last name. */
+	MOST_RENAMED = 32768
+};
+
+static uint64_t mix(uint64_t first, uint64_t second, uint64_t third)
+{
+	return map_hash((const uint64_t[]){ first, second, third }, 3 * sizeof(uint64_t));
+}
+
+uint64_t task_trait(const struct task *task, enum trait trait)
+{
+	const char *name = task_process_name(task);
+
+	switch (trait) {
+	case TRAIT_NAME:
+		return map_hash(name, strlen(name));
+	case TRAIT_CGROUP:
+		return mix(trait, (uintptr_t)task->cgroup, 0);
+	case TRAIT_USER:
+		return mix(trait, task->process != NULL, task->process ? task->process->uid : 0);
+	default:
+		return mix(trait, map_pair(task->policy, task->priority),
+			   (uintptr_t)task->affinity);
+	}
+}
+
+static uint64_t exited_threads_key(int pid)
+{
+	return map_pair(pid, -1);
+}
+
+static uint64_t sum_key(const struct task *sum)
+{
+	const bool kind[] = { sum->kernel, sum->born, sum->short_lived, sum->exited_threads,
+			      sum->renamed };
+	uint64_t key = map_hash(kind, sizeof(kind));
+
+	for (enum trait trait = 0; trait < NR_TRAITS; trait++)
+		key = mix(key, trait, task_trait(sum, trait));
+	return key;
+}
+
+uint64_t task_key(const struct task *task)
+{
+	if (task_is_sum(task))
+		return sum_key(task);
+	return task->exited_threads ? exited_threads_key(task->pid) : (uint64_t)task->tid;
+}
+
+struct task task_as_sum(const struct task *task)
+{
+	struct task sum = *task;
+
+	sum.pid = sum.tid = 0;
+	sum.start_ticks = sum.unread_ns = 0;
+	sum.process_lives = sum.siblings_summed = false;
+	sum.sum_threads = task_nr_threads(task);
+	TEXT_COPY(sum.comm, task_process_name(task));
+	/* @present covers what polls read. The log gave a short-lived thread these two. */
+	if (task->short_lived && !task->exited_threads)
+		sum.present |= COUNTER_BIT(THREAD_RUN_NS) | COUNTER_BIT(THREAD_TIMESLICES);
+	return sum;
+}
 
 void task_add_counts(struct task *total, const struct task *part)
 {
@@ -22,12 +88,37 @@ void task_add_counts(struct task *total, const struct task *part)
 	}
 	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
 		total->counters[i] += part->counters[i];
+	total->sum_threads += part->sum_threads;
+	total->sum_processes += part->sum_processes;
 	total->runnable_polls += part->runnable_polls;
-	total->folded_polls += part->folded_polls;
-	total->siblings_folded |= part->siblings_folded;
+	total->siblings_summed |= part->siblings_summed;
 	total->run_estimate |= part->run_estimate;
 	total->wait_estimate |= part->wait_estimate;
 	total->counts_estimate |= part->counts_estimate;
+}
+
+static struct task *row_with_key(const struct task_table *table, uint64_t key)
+{
+	size_t at;
+
+	return table->tasks && map_get(&table->by_key, key, &at) ? &table->tasks[at] : NULL;
+}
+
+struct task *task_table_get(const struct task_table *table, const struct task *task)
+{
+	return row_with_key(table, task_key(task));
+}
+
+struct task *task_table_exited_threads(const struct task_table *table, int pid)
+{
+	return row_with_key(table, exited_threads_key(pid));
+}
+
+struct task *task_table_find(const struct task_table *table, int pid, int tid)
+{
+	struct task *thread = row_with_key(table, (uint64_t)tid);
+
+	return thread ? thread : task_table_exited_threads(table, pid);
 }
 
 static bool start_is_known(const struct task *task)
@@ -41,60 +132,87 @@ static bool same_thread(const struct task *a, const struct task *b)
 	       (!start_is_known(a) || !start_is_known(b) || a->start_ticks == b->start_ticks);
 }
 
-static uint64_t exited_threads_key(int pid)
+static bool changed_name_or_cgroup(const struct task *row, const struct task *later)
 {
-	return map_pair(pid, -1);
+	return (row->cgroup && later->cgroup && row->cgroup != later->cgroup) ||
+	       strcmp(task_process_name(row), task_process_name(later)) != 0;
 }
 
-struct task *task_table_exited_threads(const struct task_table *table, int pid)
+/* NOLINTNEXTLINE(misc-no-recursion): it adds only sums, and those are never renamed */
+static void add_to_renamed(struct task_table *table, const struct task *task)
 {
-	size_t at;
+	struct task sum = task_as_sum(task);
 
-	return map_get(&table->by_tid, exited_threads_key(pid), &at) ? &table->tasks[at] : NULL;
+	if (!table->renamed)
+		table->renamed = xcalloc(1, sizeof(*table->renamed));
+	sum.renamed = false;
+	task_table_add(table->renamed, &sum);
 }
 
-struct task *task_table_find(const struct task_table *table, int pid, int tid)
+/* From a thread's first change of name or cgroup on, what it does also goes in table->renamed. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void follow_renaming(struct task_table *table, struct task *row, const struct task *later)
 {
-	size_t at;
-
-	if (map_get(&table->by_tid, (uint64_t)tid, &at))
-		return &table->tasks[at];
-	return task_table_exited_threads(table, pid);
+	if (!row->renamed && !task_is_sum(row) && changed_name_or_cgroup(row, later)) {
+		row->renamed = !table->renamed || table->renamed->nr_tasks < MOST_RENAMED;
+		if (row->renamed)
+			add_to_renamed(table, row);
+		else
+			table->lost |= LOST_ANY_PART;
+	}
+	if (row->renamed && !task_is_sum(row))
+		add_to_renamed(table, later);
 }
 
+/* Adds what the same thread did later. The description becomes the later one, if a poll gave it. */
+static void extend_row(struct task *row, const struct task *later)
+{
+	struct task earlier = *row;
+
+	if (later->short_lived && !row->short_lived) {
+		task_add_counts(row, later);
+		/* It may have called execve(). Only a poll has a kernel thread's whole name. */
+		if (!row->kernel)
+			TEXT_COPY(row->comm, later->comm);
+	} else {
+		*row = *later;
+		task_add_counts(row, &earlier);
+		row->born |= earlier.born;
+		row->renamed = earlier.renamed;
+		row->latency = earlier.latency;
+	}
+	row->nr_summings = earlier.nr_summings;
+	row->last_summing = earlier.last_summing;
+}
+
+static struct task *start_row(struct task_table *table, const struct task *task,
+			      const struct task *same_id)
+{
+	struct task *row;
+
+	/* Of the threads that have had one ID, a lookup finds the youngest. */
+	if (!same_id || !start_is_known(task) || task->start_ticks >= same_id->start_ticks)
+		map_set(&table->by_key, task_key(task), table->nr_tasks);
+	row = ARRAY_APPEND(table->tasks, table->nr_tasks);
+	*row = *task;
+	row->latency = NULL;
+	row->nr_summings = row->last_summing = 0;
+	return row;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
 size_t task_table_add(struct task_table *table, const struct task *task)
 {
-	const uint64_t key =
-		task->exited_threads ? exited_threads_key(task->pid) : (uint64_t)task->tid;
-	size_t at;
-	const bool taken = table->tasks && map_get(&table->by_tid, key, &at);
+	struct task *row = task_table_get(table, task);
 
-	if (!taken || !same_thread(&table->tasks[at], task)) {
-		/* Of the threads that have had one ID, a lookup finds the youngest. */
-		if (!taken || !start_is_known(task) ||
-		    task->start_ticks >= table->tasks[at].start_ticks)
-			map_set(&table->by_tid, key, table->nr_tasks);
-		at = table->nr_tasks;
-		*ARRAY_APPEND(table->tasks, table->nr_tasks) = *task;
-		table->tasks[at].latency = NULL;
-	} else if (task->short_lived && !table->tasks[at].short_lived) {
-		task_add_counts(&table->tasks[at], task);
-		/* It may have called execve() since. Only a poll has a kernel thread's whole name.
-		 */
-		if (!table->tasks[at].kernel)
-			TEXT_COPY(table->tasks[at].comm, task->comm);
+	if (row && same_thread(row, task)) {
+		follow_renaming(table, row, task);
+		extend_row(row, task);
 	} else {
-		struct task latest = *task;
-
-		task_add_counts(&latest, &table->tasks[at]);
-		if (table->tasks[at].folded.nr_threads > latest.folded.nr_threads)
-			latest.folded = table->tasks[at].folded;
-		latest.born |= table->tasks[at].born;
-		latest.latency = table->tasks[at].latency;
-		table->tasks[at] = latest;
+		row = start_row(table, task, row);
 	}
-	latency_merge_into(&table->tasks[at].latency, task->latency);
-	return at;
+	latency_merge_into(&row->latency, task->latency);
+	return (size_t)(row - table->tasks);
 }
 
 void task_table_place(struct task_table *table, const struct placement *placement)
@@ -111,17 +229,9 @@ void task_table_place(struct task_table *table, const struct placement *placemen
 	}
 }
 
-void task_table_merge(struct task_table *table, const struct task_table *part, task_filter keep,
-		      const void *context)
+void task_table_copy_placements(struct task_table *table, const struct task_table *part,
+				const size_t *positions)
 {
-	size_t *positions = xcalloc(part->nr_tasks, sizeof(*positions));
-
-	for (size_t i = 0; i < part->nr_tasks; i++) {
-		const struct task *task = &part->tasks[i];
-
-		positions[i] =
-			!keep || keep(task, context) ? task_table_add(table, task) : SIZE_MAX;
-	}
 	for (size_t i = 0; i < part->nr_placements; i++) {
 		struct placement placement = part->placements[i];
 
@@ -129,25 +239,80 @@ void task_table_merge(struct task_table *table, const struct task_table *part, t
 		if (placement.task != SIZE_MAX)
 			task_table_place(table, &placement);
 	}
+}
+
+/* Adds a row of the time that follows, in which the table's summings are numbered from 1 again. */
+static size_t merge_row(struct task_table *table, const struct task *later)
+{
+	const size_t at = task_table_add(table, later);
+	struct task *row = &table->tasks[at];
+
+	/* Unless they are new, a sum's threads are mostly the same ones at each poll. */
+	if (!task_is_new(later)) {
+		row->sum_threads = MAX(row->sum_threads - later->sum_threads, later->sum_threads);
+		row->sum_processes =
+			MAX(row->sum_processes - later->sum_processes, later->sum_processes);
+	}
+	/* No summing before its birth can have taken a part of it. */
+	if (later->born && !task_is_sum(later))
+		row->nr_summings = table->nr_summings;
+	row->nr_summings += later->nr_summings;
+	if (later->nr_summings)
+		row->last_summing = table->nr_summings + later->last_summing;
+	return at;
+}
+
+/* @kept has a flag for each row of @part, or is NULL for all. */
+static void merge_rows(struct task_table *table, const struct task_table *part, const bool *kept)
+{
+	size_t *positions = xcalloc(part->nr_tasks, sizeof(*positions));
+
+	for (size_t i = 0; i < part->nr_tasks; i++)
+		positions[i] = !kept || kept[i] ? merge_row(table, &part->tasks[i]) : SIZE_MAX;
+	task_table_copy_placements(table, part, positions);
+	table->nr_summings += part->nr_summings;
+	table->lost |= part->lost;
 	free(positions);
 }
 
-void task_table_filter(struct task_table *table, task_filter keep, const void *context)
+void task_table_merge(struct task_table *table, const struct task_table *part)
 {
-	struct task_table kept = { 0 };
-
-	task_table_merge(&kept, table, keep, context);
-	task_table_free(table);
-	*table = kept;
+	merge_rows(table, part, NULL);
 }
 
+void task_table_filter(struct task_table *table, const bool *kept)
+{
+	struct task_table filtered = { .renamed = table->renamed };
+
+	merge_rows(&filtered, table, kept);
+	table->renamed = NULL;
+	task_table_free(table);
+	*table = filtered;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the table of renamed rows has no such table itself */
 void task_table_free(struct task_table *table)
 {
 	for (size_t i = 0; i < table->nr_tasks; i++)
 		latency_delete(table->tasks[i].latency);
+	if (table->renamed)
+		task_table_free(table->renamed);
+	free(table->renamed);
 	free(table->tasks);
 	free(table->placements);
-	map_free(&table->by_tid);
+	map_free(&table->by_key);
 	map_free(&table->by_task_and_cpu);
 	*table = (struct task_table){ 0 };
+}
+
+size_t task_table_bytes(const struct task_table *table)
+{
+	size_t bytes = table->nr_tasks * sizeof(*table->tasks) +
+		       table->nr_placements * sizeof(*table->placements);
+
+	for (size_t i = 0; i < table->nr_tasks; i++)
+		if (table->tasks[i].latency)
+			bytes += sizeof(struct latency) + latency_bytes(table->tasks[i].latency);
+	/* Arrays grow by doubling, and the maps take about as much again as the items. */
+	return 3 * bytes;
 }

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The threads that ran or wanted to over some time, and the CPUs that they ran on. A placement is
- * one thread's time on one CPU. Both arrays only grow, so positions in them stay good.
+ * The threads that ran or waited over some time, and the CPUs that they ran on.
+ *
+ * A row of the table is usually one thread. It may instead be a sum of several (sums.c), or all the
+ * exited threads of a process. A placement is one row's run time on one CPU. Both arrays only grow,
+ * so a position in them stays valid. The table of a window is its intervals' tables, merged.
  */
 #ifndef SCHEDTOP_MODEL_INTERVAL_TASK_TABLE_H
 #define SCHEDTOP_MODEL_INTERVAL_TASK_TABLE_H
@@ -11,19 +14,26 @@
 #include "model/sample/thread.h"
 
 struct task {
-	int pid;
+	int pid; /* both are 0 in a sum */
 	int tid;
 	uint64_t start_ticks;
 	char comm[COMM_SIZE];
-	bool born; /* since the poll before the first that saw it */
-	/* Gone before a poll saw it. Only what the switch log has of it is known. */
+	/*
+	 * How many threads the row stands for if it is a sum, and otherwise 0. Its processes are
+	 * those that no other row counts. Over several polls both are estimates.
+	 */
+	uint32_t sum_threads;
+	uint32_t sum_processes;
+	bool born; /* it started after the poll before the first one that saw it */
+	/* It exited before a poll saw it, so only what the latency log has of it is known. */
 	bool short_lived;
 	/*
-	 * All the run time of a living process that its exited threads took with them. The row has
-	 * tid 0 and is short-lived; the rest of its description is the leader's.
+	 * The row has the run time that a living process's exited threads took with them. Its tid
+	 * is 0, it counts as short-lived, and the rest of its description is the leader's.
 	 */
 	bool exited_threads;
-	bool process_lives; /* of a short-lived thread that the switch log took out of that row */
+	bool process_lives; /* it is a short-lived thread whose time was taken out of such a row */
+	bool renamed;	    /* it had several names or cgroups: see task_table.renamed */
 
 	/* As last seen. */
 	char state;
@@ -33,7 +43,8 @@ struct task {
 	bool kernel;
 	const struct cpumask *affinity;
 	const char *cgroup;
-	const struct process_info *process; /* NULL if unknown */
+	const struct process_info
+		*process; /* NULL if unknown; a sum's has only a name and a user */
 
 	uint64_t counters[NR_THREAD_COUNTERS];
 	uint32_t present;
@@ -41,15 +52,32 @@ struct task {
 	bool run_estimate;
 	bool wait_estimate;
 	bool counts_estimate; /* all the other counters */
-	/* The polls of this long before the interval skipped it. Its counts leave that time out. */
+	/* Polls skipped it for this long before the interval. Its counts leave that time out. */
 	uint64_t unread_ns;
-	struct folded_threads folded; /* if the row is a sum of threads; the most at one time */
-	uint32_t folded_polls;	      /* how many folded samples had a row for it */
-	bool siblings_folded;
-	bool was_frozen; /* as in struct thread */
+	/* Of the table's summings, how many kept this row, and the number of the last that did. */
+	uint32_t nr_summings;
+	uint32_t last_summing;
+	bool siblings_summed; /* other threads of its process went into a sum */
 	/* NULL if it has neither timed waits nor culprits. The table owns it; a copy borrows it. */
 	struct latency *latency;
 };
+
+static inline bool task_is_sum(const struct task *task)
+{
+	return task->sum_threads > 0;
+}
+
+/* How many threads the row stands for. A row of exited threads counts as one. */
+static inline uint32_t task_nr_threads(const struct task *task)
+{
+	return task_is_sum(task) ? task->sum_threads : 1;
+}
+
+/* How many of its threads were runnable at the end of one interval. */
+static inline uint32_t task_nr_runnable(const struct task *task)
+{
+	return task_is_sum(task) ? task->runnable_polls : task->state == 'R';
+}
 
 /* Whether the thread was born during the time that its table covers. */
 static inline bool task_is_new(const struct task *task)
@@ -70,6 +98,24 @@ static inline const char *task_command(const struct task *task)
 						       : task_process_name(task);
 }
 
+/* What the threads of a sum have in common. The settings are policy, priority and affinity. */
+enum trait {
+	TRAIT_NAME,
+	TRAIT_CGROUP,
+	TRAIT_USER,
+	TRAIT_SETTINGS,
+	NR_TRAITS
+};
+
+/* A key for a map, which is the same for all rows that share this trait. */
+uint64_t task_trait(const struct task *task, enum trait trait);
+/* A key for a map, which is the same for this row in every interval. */
+uint64_t task_key(const struct task *task);
+/* The row as a sum of its own threads alone, with no process counted. It borrows the latency. */
+struct task task_as_sum(const struct task *task);
+/* Adds up counts alone, whether of one thread over time or of several threads. */
+void task_add_counts(struct task *total, const struct task *part);
+
 /* One task's run time on one CPU. */
 struct placement {
 	size_t task;
@@ -78,35 +124,59 @@ struct placement {
 	bool estimate; /* the thread moved, and polling cannot say when */
 };
 
+/* Flags for what a table's sums no longer tell apart. */
+enum {
+	LOST_NAMES = 1,	  /* in each summing, some names went wholly into "(others)" */
+	LOST_CGROUPS = 2, /* in each summing, some cgroups went wholly into their ancestors */
+	LOST_ANY_PART = 4 /* any group may lack a part, even one that has rows of its own */
+};
+
 struct task_table {
 	struct task *tasks;
 	size_t nr_tasks;
 	struct placement *placements;
 	size_t nr_placements;
-	struct map by_tid;
+	struct map by_key;
 	struct map by_task_and_cpu;
+	uint32_t nr_summings; /* how many times light threads were summed, as in each of a folder's
+				 polls */
+	unsigned int lost;
+	/*
+	 * A row has only its thread's last name and cgroup. For the rows that had others before,
+	 * this table has sums of what they did under each. NULL if there are no such rows.
+	 */
+	struct task_table *renamed;
 };
 
-/*
- * Adds to the thread's counts and latency, or starts them; a reused ID starts afresh. Gives its
- * position.
- */
+/* Adds to the row's counts and latency, or starts a row, as for a reused ID. Gives its position. */
 size_t task_table_add(struct task_table *table, const struct task *task);
 void task_table_place(struct task_table *table, const struct placement *placement);
+/* @positions gives each row of @part its place in @table, or SIZE_MAX to leave it out. */
+void task_table_copy_placements(struct task_table *table, const struct task_table *part,
+				const size_t *positions);
 
-/* Adds the tasks of @part that pass @keep, which may be NULL, with their placements. */
-typedef bool (*task_filter)(const struct task *task, const void *context);
-void task_table_merge(struct task_table *table, const struct task_table *part, task_filter keep,
-		      const void *context);
-void task_table_filter(struct task_table *table, task_filter keep, const void *context);
+/* Adds @part, which is the table of the interval that follows. */
+void task_table_merge(struct task_table *table, const struct task_table *part);
+/* Drops the rows that are not @kept, which has a flag for each. */
+void task_table_filter(struct task_table *table, const bool *kept);
 void task_table_free(struct task_table *table);
+/* About how much memory it takes. */
+size_t task_table_bytes(const struct task_table *table);
 
-/* The latest thread with this ID, or else the row for its process's exited threads; or NULL. */
+/* The row that has the key of @task, or NULL. */
+struct task *task_table_get(const struct task_table *table, const struct task *task);
+/* The youngest thread with this ID, or else the row of its process's exited threads; or NULL. */
 struct task *task_table_find(const struct task_table *table, int pid, int tid);
-/* The row for the exited threads of a process, or NULL. */
+/* The row of a process's exited threads, or NULL. */
 struct task *task_table_exited_threads(const struct task_table *table, int pid);
 
-/* Adds up counts alone, whether of one thread over time or of a process's threads. */
-void task_add_counts(struct task *total, const struct task *part);
+/*
+ * Whether a part of the thread's figures may be in a sum. That is so if some summing has no row for
+ * it, although the thread may only have been asleep then.
+ */
+static inline bool task_is_partial(const struct task_table *table, const struct task *task)
+{
+	return !task_is_sum(task) && task->nr_summings < table->nr_summings;
+}
 
 #endif

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Who ran where and who waited, from two polls of each thread. */
-#include <string.h>
-
 #include "base/text.h"
 #include "model/interval/steps.h"
-#include "model/metrics/task_rows.h"
 
 /* A wait that overruns the interval by less than this just straddled a poll. */
 #define OVERDUE_MARGIN_NS (50 * NS_PER_MS)
@@ -45,8 +42,7 @@ static struct task describe(const struct thread *thread)
 		.runnable_polls = thread->now.state == 'R',
 		.counts_estimate = thread->unread_ns > 0,
 		.unread_ns = thread->unread_ns,
-		.folded = thread->folded,
-		.siblings_folded = thread->siblings_folded,
+		.siblings_summed = thread->siblings_summed,
 	};
 
 	TEXT_COPY(task.comm, thread->comm);
@@ -107,6 +103,22 @@ static uint64_t open_wait_ns(const struct interval *interval, const struct threa
 {
 	return is_frozen(interval, from, to) ? interval->elapsed_ns
 					     : wait_since_preemption(interval, from, to);
+}
+
+/* The same thread in the sample @from, or NULL. */
+static const struct thread *earlier_reading(const struct sample *from, const struct thread *thread)
+{
+	const struct thread *earlier = sample_thread(from, thread->tid);
+
+	return earlier && earlier->start_ticks == thread->start_ticks ? earlier : NULL;
+}
+
+uint64_t interval_wait_shown_ns(const struct interval *interval, const struct thread *thread)
+{
+	const struct thread *earlier = earlier_reading(interval->first, thread);
+
+	return earlier ? open_wait_ns(interval, &earlier->before, &earlier->now)
+		       : MIN(thread->wait_shown_ns, interval->elapsed_ns);
 }
 
 /*
@@ -183,20 +195,21 @@ static const struct thread_state *baseline_of(const struct thread *thread,
 static struct polled subtract_thread(const struct interval *interval, const struct sample *from,
 				     const struct thread *thread)
 {
-	const struct thread *earlier = sample_thread(from, thread->tid);
-	const bool seen = earlier && earlier->start_ticks == thread->start_ticks;
+	const struct thread *earlier = earlier_reading(from, thread);
 	const bool adjacent = interval->last->sequence == from->sequence + 1;
 	struct polled polled = { .task = describe(thread),
-				 .from = baseline_of(thread, seen ? earlier : NULL, adjacent) };
+				 .from = baseline_of(thread, earlier, adjacent) };
 	struct task *task = &polled.task;
 	const struct cgroup_interval *quota =
 		cgroup_table_quota_over(&interval->cgroups, thread->cgroup);
 
 	subtract_counters(interval, task, polled.from, thread);
 	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
-	task->run_estimate = !seen && !adjacent;
+	task->run_estimate = !earlier && !adjacent;
 	task->run_estimate |= sample_scans_slow(from, interval->last, interval->elapsed_ns);
 	task->run_estimate |= thread->unread_ns > 0;
+	/* A launched command's thread that has exited is given as last read, a little short. */
+	task->run_estimate |= thread->now.state == 'X';
 	task->wait_estimate = task->run_estimate;
 	/* Without the process's clock, or across a lost sample, such an execve() goes unnoticed. */
 	if (task->counters[THREAD_RUN_NS] > interval->elapsed_ns + NS_PER_S) {
@@ -205,27 +218,8 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	}
 	polled.throttled = cgroup_throttled_ns(quota) > 0;
 	polled.moved = polled.from->cpu != task->cpu || task->counters[THREAD_MIGRATIONS] > 0;
-	task->was_frozen =
-		seen ? is_frozen(interval, &earlier->before, &earlier->now) : thread->was_frozen;
 	rebook_wait(interval, &polled, open_wait_ns(interval, polled.from, &thread->now) > 0,
-		    seen ? open_wait_ns(interval, &earlier->before, &earlier->now)
-			 : task->was_frozen * interval->elapsed_ns);
-	return polled;
-}
-
-/* The recorder has done the subtracting. With a sample lost, it covers only the last stretch. */
-static struct polled sum_of_threads(const struct thread *sum, bool adjacent)
-{
-	struct polled polled = { .task = describe(sum),
-				 .from = &sum->before,
-				 .moved = sum->folded.any_cpu };
-	struct task *task = &polled.task;
-
-	memcpy(task->counters, sum->now.counters, sizeof(task->counters));
-	task->present = sum->now.present;
-	task->run_estimate = sum->folded.run_estimate || !adjacent;
-	task->wait_estimate = sum->folded.wait_estimate || !adjacent;
-	task->counts_estimate = sum->folded.counts_estimate || !adjacent;
+		    interval_wait_shown_ns(interval, thread));
 	return polled;
 }
 
@@ -310,9 +304,7 @@ void interval_make_tasks(struct interval *interval, const struct sample *from,
 			     from->threads_unread ||
 			     value_or(tally_total(&interval->tallies[TALLY_FORKS]), 1) > 0;
 	for (size_t i = 0; i < to->nr_threads; i++) {
-		struct polled polled = to->threads[i].folded.nr_threads
-					       ? sum_of_threads(&to->threads[i], adjacent)
-					       : subtract_thread(interval, from, &to->threads[i]);
+		struct polled polled = subtract_thread(interval, from, &to->threads[i]);
 
 		add_polled(interval, all_sums, &polled);
 		if (to->threads[i].exited_threads_ns) {

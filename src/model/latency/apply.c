@@ -8,6 +8,7 @@
  * but the log's figures.
  */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -22,8 +23,27 @@ struct rows {
 		logged_ns; /* in step with the table: run time by the log, or 0 to trust the poll */
 };
 
-static size_t add_exited_thread(struct task_table *table, const struct logged_thread *thread)
+/*
+ * The log has only a thread's own name. If the poll before saw the thread or its leader, that gives
+ * its process, unless the leader has called execve() since.
+ */
+static const struct process_info *process_before(const struct interval *interval,
+						 const struct logged_thread *thread)
 {
+	const struct thread *seen = sample_thread(interval->first, thread->id.tid);
+
+	if (!seen)
+		seen = sample_thread(interval->first, thread->id.pid);
+	if (!seen || seen->pid != thread->id.pid)
+		return NULL;
+	if (thread->id.tid == seen->pid && !seen->kernel && strcmp(seen->comm, thread->comm) != 0)
+		return NULL;
+	return seen->process;
+}
+
+static size_t add_exited_thread(struct interval *interval, const struct logged_thread *thread)
+{
+	struct task_table *table = &interval->tasks;
 	const struct stay total = logged_thread_total(thread);
 	struct task *unnamed = task_table_exited_threads(table, thread->id.pid);
 	struct task task = {
@@ -33,6 +53,7 @@ static size_t add_exited_thread(struct task_table *table, const struct logged_th
 		.short_lived = true,
 		.state = 'X',
 		.cpu = total.cpu,
+		.process = process_before(interval, thread),
 		.counters = { [THREAD_RUN_NS] = total.run_ns,
 			      [THREAD_TIMESLICES] = total.timeslices },
 		.run_estimate = true,
@@ -52,24 +73,18 @@ static size_t add_exited_thread(struct task_table *table, const struct logged_th
 	return task_table_add(table, &task);
 }
 
-/* Whether the entry is of a thread that had the task's ID before it, and has exited. */
-static bool is_earlier_holder(const struct logged_thread *thread, const struct task *task)
-{
-	return thread->id.start_ticks && thread->id.start_ticks < task->start_ticks;
-}
-
 static size_t row_of(struct interval *interval, const struct logged_thread *thread)
 {
 	struct task_table *table = &interval->tasks;
 	const struct task *task = task_table_find(table, thread->id.pid, thread->id.tid);
 
-	if (task && !task->short_lived && !is_earlier_holder(thread, task))
+	if (task && !task->short_lived && !logged_thread_predates(thread, task->start_ticks))
 		return (size_t)(task - table->tasks);
 	/* A thread that the poll skipped has not exited: a later poll will bring its time. */
 	if (interval->last->threads_unread)
 		return NO_ROW;
 	if (thread->id.tid != MERGED_TID && thread->nr_stays)
-		return add_exited_thread(table, thread);
+		return add_exited_thread(interval, thread);
 	return task ? (size_t)(task - table->tasks) : NO_ROW;
 }
 

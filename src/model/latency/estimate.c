@@ -55,8 +55,6 @@ static struct culprit culprit_of(const struct task *task, uint64_t ns)
 {
 	struct culprit culprit = { CULPRIT_TASK, task->pid, .cgroup = task->cgroup, .wait_ns = ns };
 
-	if (task->folded.nr_threads)
-		culprit.pid = 0;
 	TEXT_COPY(culprit.comm, task_process_name(task));
 	return culprit;
 }
@@ -172,12 +170,12 @@ static const struct culprit *own_entry(const struct culprits *list, const struct
 
 /*
  * A thread cannot have waited behind another for longer than that one ran. That holds for each
- * thread of a recorder's sum, and those also wait behind each other.
+ * thread of a sum, and those also wait behind each other.
  */
 static void share_wait(const struct cpu_runners *runners, const struct task *task, uint64_t run_ns,
 		       double wait_ns)
 {
-	const uint64_t nr_threads = MAX(task->folded.nr_threads, 1), own_ns = run_ns / nr_threads;
+	const uint64_t nr_threads = task_nr_threads(task), own_ns = run_ns / nr_threads;
 	const struct culprit *own = own_entry(&runners->list, task);
 	const double others_ns = (double)clamped_delta(own ? own_ns : 0, runners->total_ns);
 	const double part = fmin(wait_ns / others_ns, (double)nr_threads);
@@ -187,7 +185,7 @@ static void share_wait(const struct cpu_runners *runners, const struct task *tas
 
 		if (&runners->list.items[i] == own)
 			culprit.wait_ns = clamped_delta(own_ns, culprit.wait_ns);
-		if (culprit.pid == task->pid)
+		if (task->pid && culprit.pid == task->pid)
 			culprit = (struct culprit){ CULPRIT_SELF, .wait_ns = culprit.wait_ns };
 		culprit.wait_ns = (uint64_t)(part * (double)culprit.wait_ns);
 		culprits_add(&task->latency->delayed_by, &culprit);

@@ -6,6 +6,7 @@
 #ifndef SCHEDTOP_MODEL_LATENCY_HISTOGRAM_H
 #define SCHEDTOP_MODEL_LATENCY_HISTOGRAM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "model/latency/buckets.h"
@@ -21,6 +22,7 @@ struct histogram {
 	uint64_t count;
 	uint64_t sum_ns;
 	uint64_t max_ns;
+	bool partial; /* some waits may be missing; only latency_mark() sets it */
 };
 
 /* Adds waits that share a bucket, given their sum and the longest of them. */

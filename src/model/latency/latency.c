@@ -52,6 +52,7 @@ struct wait_summary latency_summarize(const struct latency *latency)
 		.p99_ns = histogram_percentile_ns(&latency->waits, 0.99),
 		.p999_ns = histogram_percentile_ns(&latency->waits, 0.999),
 		.max_ns = latency->waits.max_ns,
+		.partial = latency->waits.partial,
 		.main_culprit = culprits_main(&latency->delayed_by),
 		.blamed_ns = culprits_total_ns(&latency->delayed_by),
 		.blame_estimate = latency->delayed_by.estimate,

@@ -29,6 +29,13 @@ size_t latency_bytes(const struct latency *latency);
 void latency_merge_into(struct latency **total, const struct latency *part);
 void latency_delete(struct latency *latency);
 
+/* If @partial, as when some of its waits are in a sum, marks all its figures as estimates. */
+static inline void latency_mark(struct latency *latency, bool partial)
+{
+	latency->waits.partial = partial;
+	latency->delayed_by.estimate |= partial;
+}
+
 /* What a row of a table shows of a latency. It owns no memory. */
 struct wait_summary {
 	uint64_t count;
@@ -37,6 +44,7 @@ struct wait_summary {
 	uint64_t p99_ns;
 	uint64_t p999_ns;
 	uint64_t max_ns;
+	bool partial;
 	struct culprit main_culprit; /* its wait_ns is 0 if there is none */
 	uint64_t blamed_ns;	     /* on all culprits together */
 	bool blame_estimate;

@@ -14,7 +14,8 @@ enum reason latency_why_missing(const struct interval *interval)
 struct value latency_value(const struct interval *interval, const struct wait_summary *summary,
 			   enum latency_metric metric)
 {
-	const bool incomplete = interval->tallies[TALLY_TIMED_WAITS].coverage.estimate;
+	const bool incomplete =
+		summary->partial || interval->tallies[TALLY_TIMED_WAITS].coverage.estimate;
 	const enum reason why = latency_why_missing(interval);
 	const uint64_t times_ns[NR_LATENCY_METRICS] = {
 		[LATENCY_SUM] = summary->sum_ns, [LATENCY_P50] = summary->p50_ns,

@@ -75,6 +75,12 @@ void logged_thread_add(struct logged_thread *total, const struct logged_thread *
 /* Its run time and timeslices on all CPUs, and the CPU on which it ran longest. */
 struct stay logged_thread_total(const struct logged_thread *thread);
 
+/* Whether the entry is of an earlier thread than the one of that ID which started then. */
+static inline bool logged_thread_predates(const struct logged_thread *thread, uint64_t start_ticks)
+{
+	return thread->id.start_ticks && thread->id.start_ticks < start_ticks;
+}
+
 /* Frees the lookup tables of a finished log, after which nothing can be added to it. */
 void latency_log_seal(struct latency_log *log);
 /* Both take NULL. */

@@ -78,7 +78,8 @@ static struct value runnable(const void *subject, int unused)
 	(void)unused;
 	if (row->task.short_lived)
 		return value_missing(REASON_EXITED);
-	return value_of(100.0 * row->task.runnable_polls / row->interval->nr_polls);
+	return value_estimate(100.0 * row->task.runnable_polls / row->interval->nr_polls,
+			      row->waits.partial);
 }
 
 static struct value throttled(const void *subject, int metric)
@@ -140,13 +141,15 @@ static struct value share_of_periods(const void *subject, int counter)
 	if (cgroup_quota_is_hidden(quota))
 		return value_missing(REASON_OUT_OF_REACH);
 	return value_ratio(value_of(100 * (double)MIN(quota->changes.values[counter], periods)),
-			   value_of((double)periods));
+			   value_estimate((double)periods, quota->estimate));
 }
 
-static struct value quota_time_s(const void *quota, int unused)
+static struct value quota_time_s(const void *subject, int unused)
 {
+	const struct cgroup_interval *quota = subject;
+
 	(void)unused;
-	return value_of(seconds(cgroup_throttled_ns(quota)));
+	return value_estimate(seconds(cgroup_throttled_ns(quota)), quota->estimate);
 }
 
 const struct metric quota_metrics[NR_QUOTA_METRICS] = {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "model/metrics/task_rows.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/sample/cgroup.h"
 
 static int longest_first(const void *left, const void *right)
 {
@@ -16,19 +16,19 @@ static int longest_first(const void *left, const void *right)
 	return order ? order : ORDER(a->tid, b->tid);
 }
 
-static void mark_as_estimate(struct task *task)
+static void mark_as_partial(struct task_row *row)
 {
-	task->run_estimate = task->wait_estimate = task->counts_estimate = true;
+	row->task.run_estimate = row->task.wait_estimate = row->task.counts_estimate = true;
+	row->waits.partial = row->waits.blame_estimate = true;
 }
 
-/* A thread that a folded sample lacks may have been asleep, or may be in one of its sums. */
 static struct task_row row_of(const struct interval *interval, const struct task *task)
 {
-	struct task_row row = { *task, interval, MAX(task->folded.nr_threads, 1),
-				task->exited_threads, latency_summarize(task->latency) };
+	struct task_row row = { *task, interval, task_nr_threads(task), task->exited_threads,
+				latency_summarize(task->latency) };
 
-	if (!task->folded.nr_threads && task->folded_polls < interval->folding.nr_polls)
-		mark_as_estimate(&row.task);
+	if (task_is_partial(&interval->tasks, task))
+		mark_as_partial(&row);
 	return row;
 }
 
@@ -74,11 +74,11 @@ static int by_process(const void *left, const void *right)
 	return order ? order : longest_first(left, right);
 }
 
-/* The busiest thread speaks for the process, but for the name, which is the leader's if it ran. */
+/* The row describes the process's busiest thread, but has the name of its leader. */
 static void absorb(struct task_row *process, const struct task *thread)
 {
 	task_add_counts(&process->task, thread);
-	process->nr_threads += MAX(thread->folded.nr_threads, 1);
+	process->nr_threads += task_nr_threads(thread);
 	process->has_exited_threads |= thread->exited_threads;
 	if (thread->tid == thread->pid)
 		TEXT_COPY(process->task.comm, thread->comm);
@@ -91,19 +91,23 @@ static size_t gather_process(struct task_row *process, const struct task_row *fi
 {
 	struct task_row row = *first;
 	struct latency all = { 0 };
+	bool partial = first->waits.partial;
 	size_t count = 1;
 
+	if (!task_is_gathered_by_name(&row.task) && row.task.tid != row.task.pid)
+		TEXT_COPY(row.task.comm, task_process_name(&first->task));
 	for (; count < left && task_row_includes(&row, &first[count].task); count++) {
 		absorb(&row, &first[count].task);
 		latency_merge(&all, first[count].task.latency);
+		partial |= first[count].waits.partial;
 	}
 	if (count > 1) {
 		latency_merge(&all, first->task.latency);
 		row.waits = latency_summarize(&all);
 	}
 	latency_free(&all);
-	if (row.task.siblings_folded)
-		mark_as_estimate(&row.task);
+	if (partial || row.task.siblings_summed)
+		mark_as_partial(&row);
 	*process = row;
 	return count;
 }
@@ -130,7 +134,17 @@ struct latency task_row_latency(const struct task_row *process)
 		if (table->tasks[i].latency && task_row_includes(process, &table->tasks[i]))
 			latency_merge(&all, table->tasks[i].latency);
 	culprits_sort(&all.delayed_by);
+	latency_mark(&all, process->waits.partial);
 	return all;
+}
+
+struct short_string task_format_id(const struct task *task, int id)
+{
+	struct short_string text = { "sum" };
+
+	if (!task_is_sum(task))
+		snprintf(text.text, sizeof(text.text), "%d", id);
+	return text;
 }
 
 static int by_cpu_then_longest(const void *left, const void *right)
@@ -149,6 +163,9 @@ struct runners runners_make(const struct interval *interval)
 					     sizeof(*table->placements)),
 				     table->nr_placements };
 
+	for (size_t i = 0; i < all.count; i++)
+		all.placements[i].estimate |=
+			task_is_partial(table, &table->tasks[all.placements[i].task]);
 	ARRAY_SORT(all.placements, all.count, by_cpu_then_longest);
 	return all;
 }
@@ -184,7 +201,8 @@ struct value runner_share(const struct interval *interval, const struct placemen
 					 value_of((double)interval->elapsed_ns));
 
 	/* No more than all of its run time can have been put down to the wrong CPU. */
-	share.close = !task->unread_ns && (double)task->counters[THREAD_RUN_NS] <=
-						  CLOSE_SHARE * (double)interval->elapsed_ns;
+	share.close =
+		!task->unread_ns && !task_is_partial(&interval->tasks, task) &&
+		(double)task->counters[THREAD_RUN_NS] <= CLOSE_SHARE * (double)interval->elapsed_ns;
 	return share;
 }

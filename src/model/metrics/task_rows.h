@@ -22,10 +22,11 @@ struct task_rows {
 /* Both put the longest runner first. Processes that no poll saw are gathered by name. */
 struct task_rows task_rows_by_thread(const struct interval *interval);
 struct task_rows task_rows_by_process(const struct interval *interval);
-/* Whether the task goes into a row for its name, because no poll saw its process. */
+/* Whether the task goes into a row for its name: it is a sum, or no poll saw its process. */
 static inline bool task_is_gathered_by_name(const struct task *task)
 {
-	return task->short_lived && !task->exited_threads && !task->process_lives;
+	return task_is_sum(task) ||
+	       (task->short_lived && !task->exited_threads && !task->process_lives);
 }
 /* The same for all the threads of such a row, in every interval. */
 uint64_t task_process_key(const struct task *task);
@@ -34,6 +35,9 @@ bool task_row_includes(const struct task_row *process, const struct task *thread
 
 /* The latency of all the threads of such a row, the largest culprit first. The caller frees it. */
 struct latency task_row_latency(const struct task_row *process);
+
+/* @id is the task's PID or TID. A sum has neither, and gives "sum". */
+struct short_string task_format_id(const struct task *task, int id);
 
 /* The placements in order of CPU, and on each the longest runner first. */
 struct runners {

@@ -26,6 +26,9 @@ struct sample *sample_derive(struct sample *base)
 	sample->threads = NULL;
 	sample->cgroups = NULL;
 	sample->nr_threads = sample->nr_cgroups = 0;
+	sample->sched.autogroups = NULL;
+	sample->sched.budgets = NULL;
+	sample->sched.nr_autogroups = sample->sched.nr_budgets = 0;
 	sample->latency = NULL;
 	sample->held = (struct intern_set){ 0 };
 	return sample;
@@ -49,6 +52,15 @@ static void free_shared_parts(struct sample *sample)
 	free(sample->command);
 }
 
+static void free_summed(struct summed *summed)
+{
+	if (!summed)
+		return;
+	task_table_free(&summed->sums);
+	free(summed->cpus);
+	free(summed);
+}
+
 void sample_release(struct sample *sample)
 {
 	while (sample && !--sample->references) {
@@ -63,7 +75,7 @@ void sample_release(struct sample *sample)
 		latency_log_free(sample->latency);
 		free(sample->threads);
 		free(sample->cgroups);
-		free(sample->folded);
+		free_summed(sample->summed);
 		intern_set_free(&sample->held);
 		free(sample);
 		sample = base;
@@ -155,6 +167,8 @@ size_t sample_bytes(const struct sample *sample)
 
 	for (size_t i = 0; i < sample->nr_cpus; i++)
 		bytes += array_bytes(sample->cpus[i].nr_domains, sizeof(struct domain_sample));
+	if (sample->summed)
+		bytes += task_table_bytes(&sample->summed->sums);
 	if (sample->command)
 		bytes += command_sample_size(sample->command->nr_programs);
 	return bytes + latency_log_bytes(sample->latency) + compare_sample_bytes(sample->compare);

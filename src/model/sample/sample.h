@@ -14,7 +14,8 @@
 #ifndef SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 #define SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 
-#include "model/fold/fold_totals.h"
+#include "model/interval/tally.h"
+#include "model/interval/task_table.h"
 #include "model/latency/log.h"
 #include "model/sample/cgroup.h"
 #include "model/sample/perf_count.h"
@@ -75,6 +76,20 @@ enum schedstats_state {
 	SCHEDSTATS_ON
 };
 
+/* The number of a CPU's tallies that are worked out thread by thread. */
+enum {
+	NR_SUMMED_TALLIES = 8
+};
+
+/* What a sample of bounded size has in place of its light threads. See interval/sums.c. */
+struct summed {
+	struct task_table sums; /* what they did since the poll before */
+	uint64_t nr_cgroups_left_out;
+	/* Over the same time, as the recorder had them from all the threads. */
+	struct tally (*cpus)[NR_SUMMED_TALLIES];
+	size_t nr_cpus; /* 0, or as many as the sample has */
+};
+
 struct sample {
 	unsigned int references;
 	uint64_t sequence; /* counts the polls of a run */
@@ -120,15 +135,15 @@ struct sample {
 	};
 	struct compare_sample *compare; /* NULL without --compare */
 	struct command_sample *command; /* NULL without -- COMMAND */
-	struct fold_totals *folded;	/* NULL unless it is a folded one */
+	struct summed *summed;		/* NULL if it has all its threads */
 	struct sample *base;		/* see sample_derive() */
 };
 
 /* Holds @topology; NULL stands for an unknown one. */
 struct sample *sample_new(struct topology *topology);
 /*
- * A sample that shares all of @base but the threads, cgroups and latency log, which start
- * empty. It owns those, and also the autogroups and budgets, which the caller must replace.
+ * A sample that shares all of @base but the threads, cgroups, autogroups, deadline budgets and
+ * latency log. It has its own of those, which start empty.
  */
 struct sample *sample_derive(struct sample *base);
 struct sample *sample_hold(struct sample *sample);

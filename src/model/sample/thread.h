@@ -103,6 +103,7 @@ extern const struct thread_counter_row thread_counters[NR_THREAD_COUNTERS];
 
 /* The kernel's numbers, which a recording carries to machines whose headers may lack them. */
 enum policy {
+	POLICY_MIXED = -1, /* ours, for a sum of threads that may have different ones */
 	POLICY_OTHER,
 	POLICY_FIFO,
 	POLICY_RR,
@@ -119,22 +120,6 @@ struct thread_state {
 	uint32_t present; /* the counters that this kernel has */
 	char state;	  /* 'R' is running or waiting to; 0 is not born yet */
 	int cpu;
-};
-
-/* Past PID_MAX_LIMIT, and no wider on the screen. The IDs of sums of threads (fold/sums.h). */
-enum {
-	LAST_REAL_ID = 1 << 22,
-	FIRST_FOLDED_ID = 5000000,
-	NR_FOLDED_IDS = 4990000
-};
-
-/* What an entry stands for, if it is a sum of threads. All zeros for a single thread. */
-struct folded_threads {
-	uint32_t nr_threads;
-	uint32_t nr_processes;
-	uint32_t nr_runnable;
-	bool any_cpu; /* they were not all on the entry's CPU */
-	bool run_estimate, wait_estimate, counts_estimate;
 };
 
 struct thread {
@@ -163,10 +148,10 @@ struct thread {
 	 */
 	uint64_t exited_threads_ns;
 
-	/* The rest is only in a folded sample (fold/fold.h). */
-	struct folded_threads folded;
-	bool siblings_folded; /* some other threads of its process are in a sum */
-	bool was_frozen;      /* it waited for the whole of the interval before the last */
+	/* The rest is only in a summed sample (interval/sums.c). */
+	bool siblings_summed; /* other threads of its process are in a sum */
+	/* How much of a wait in progress the interval before the last has already counted. */
+	uint64_t wait_shown_ns;
 };
 
 const char *policy_name(int policy);

@@ -11,8 +11,11 @@ static json_t *tasks_of(const struct finding *finding)
 
 	for (const struct finding_task *task = finding->tasks;
 	     task < ARRAY_END(finding->tasks, finding->nr_tasks); task++)
-		json_array_append_new(tasks, json_pack("{si si so}", "pid", task->pid, "tid",
-						       task->tid, "comm", encode_text(task->comm)));
+		json_array_append_new(
+			tasks, json_pack("{so so so}", "pid",
+					 task->pid ? json_integer(task->pid) : json_null(), "tid",
+					 task->pid ? json_integer(task->tid) : json_null(), "comm",
+					 encode_text(task->comm)));
 	return tasks;
 }
 

@@ -135,10 +135,8 @@ static void hand_over_culprits(const struct section *section, const struct culpr
 void walk_latency(const struct section *section, const struct interval *window,
 		  const struct latency *latency)
 {
-	static const struct latency none;
 	struct culprits sorted = { 0 };
 
-	latency = latency ? latency : &none;
 	walk_waits(section, window, &latency->waits);
 	if (section->visit) {
 		hand_over_culprits(section, &latency->delayed_by);
@@ -187,6 +185,7 @@ static void walk_worst_wait(const struct section *root, const struct worst_wait 
 struct process {
 	const struct task *named; /* its leader, if that waited */
 	struct latency latency;
+	bool partial;
 };
 
 /* A process that no poll saw is left to its rows in "tasks": a build has thousands of those. */
@@ -212,6 +211,7 @@ static void walk_processes(const struct section *root, const struct interval *wi
 		if (task->tid == task->pid)
 			all[at].named = task;
 		latency_merge(&all[at].latency, task->latency);
+		all[at].partial |= task->siblings_summed || task_is_partial(&window->tasks, task);
 	}
 	section_list(root, "processes");
 	for (struct process *process = all; process < ARRAY_END(all, count); process++) {
@@ -221,6 +221,7 @@ static void walk_processes(const struct section *root, const struct interval *wi
 		section_label_number(&item, LABEL_PID, process->named->pid);
 		section_set(&item, "pid", json_integer(process->named->pid));
 		section_set(&item, "comm", encode_text(item.texts[LABEL_NAME]));
+		latency_mark(&process->latency, process->partial);
 		walk_latency(&item, window, &process->latency);
 		latency_free(&process->latency);
 	}

@@ -69,14 +69,18 @@ static void walk_summary(const struct section *root, const struct interval *wind
 
 static void name_task(struct section *section, const struct task *task)
 {
-	section_label_number(section, LABEL_PID, task->pid);
-	section_label_number(section, LABEL_TID, task->tid);
+	const bool is_sum = task_is_sum(task);
+
+	if (!is_sum) {
+		section_label_number(section, LABEL_PID, task->pid);
+		section_label_number(section, LABEL_TID, task->tid);
+	}
 	section->texts[LABEL_NAME] = task->comm;
-	section_set(section, "pid", json_integer(task->pid));
-	section_set(section, "tid", json_integer(task->tid));
+	section_set(section, "pid", is_sum ? json_null() : json_integer(task->pid));
+	section_set(section, "tid", is_sum ? json_null() : json_integer(task->tid));
 	section_set(section, "comm", encode_text(task->comm));
-	if (task->folded.nr_threads)
-		section_set(section, "sum_of_threads", json_integer(task->folded.nr_threads));
+	if (is_sum)
+		section_set(section, "sum_of_threads", json_integer(task->sum_threads));
 }
 
 static void walk_runners(const struct section *cpu, const struct interval *window,
@@ -126,15 +130,18 @@ static void walk_process(const struct section *item, const struct process_info *
 	struct section raw = *item;
 
 	section_set(item, "process_name", process ? encode_text(process->name) : json_null());
-	section_set(item, "ppid", process ? json_integer(process->ppid) : json_null());
+	section_set(item, "ppid",
+		    process && process->pid ? json_integer(process->ppid) : json_null());
 	section_set(item, "uid", process ? json_integer(process->uid) : json_null());
 	section_set(item, "user", process ? encode_text(process->user) : json_null());
 	section_set(item, "command_line", cmdline ? encode_text(cmdline) : json_null());
 	if (!process)
 		return;
 	raw.raw = true;
-	section_row(&raw, &pid, value_of(process->pid), cmdline ? cmdline : process->name);
-	section_row(&raw, &ppid, value_of(process->ppid), NULL);
+	if (process->pid) {
+		section_row(&raw, &pid, value_of(process->pid), cmdline ? cmdline : process->name);
+		section_row(&raw, &ppid, value_of(process->ppid), NULL);
+	}
 	section_row(&raw, &uid, value_of(process->uid), process->user);
 }
 
@@ -142,22 +149,24 @@ static void walk_task(const struct section *root, const struct task_row *row)
 {
 	const struct task *task = &row->task;
 	const char state[] = { task->state, '\0' };
+	const bool has_policy = !task->short_lived && task->policy != POLICY_MIXED;
 	struct section item = section_item(root, "tasks", SUBJECT_TASK), counters;
+	struct latency latency = task->latency ? *task->latency : (struct latency){ 0 };
 
+	latency_mark(&latency, row->waits.partial);
 	name_task(&item, task);
 	section_metrics(&item, task_metrics, NR_TASK_METRICS, row);
 	counters = section_counters(&item, "counters");
 	section_metrics(&counters, task_counters, NR_TASK_COUNTERS, row);
-	walk_latency(&item, row->interval, task->latency);
+	walk_latency(&item, row->interval, &latency);
 	walk_process(&item, task->process, row->interval->last->export_cmdlines);
 	section_set(&item, "last_cpu", json_integer(task->cpu));
 	section_set(&item, "affinity", encode_cpus(task->affinity));
 	section_set(&item, "cgroup", task->cgroup ? encode_text(task->cgroup) : json_null());
 	section_set(&item, "state", task->short_lived ? json_null() : encode_text(state));
 	section_set(&item, "policy",
-		    task->short_lived ? json_null() : json_string(policy_name(task->policy)));
-	section_set(&item, "priority",
-		    task->short_lived ? json_null() : json_integer(task->priority));
+		    has_policy ? json_string(policy_name(task->policy)) : json_null());
+	section_set(&item, "priority", has_policy ? json_integer(task->priority) : json_null());
 	encode_flag(item.json.object, "fleeting", task->short_lived);
 	encode_flag(item.json.object, "exited_threads", task->exited_threads);
 }
@@ -263,12 +272,12 @@ static json_t *exact_of(json_t *unavailable, const struct interval *window)
 	return exact;
 }
 
-/* The means are over the intervals that were folded. */
-static json_t *folding_of(const struct folding *folding)
+/* The means are over the intervals whose samples were summed. */
+static json_t *summed_of(const struct summed_counts *summed)
 {
-	return json_pack("{sI sf sf}", "intervals", (json_int_t)folding->nr_polls, "mean_threads",
-			 (double)folding->nr_threads / folding->nr_polls, "mean_cgroups",
-			 (double)folding->nr_cgroups / folding->nr_polls);
+	return json_pack("{sI sf sf}", "intervals", (json_int_t)summed->nr_polls, "mean_threads",
+			 (double)summed->nr_threads / summed->nr_polls, "mean_cgroups",
+			 (double)summed->nr_cgroups / summed->nr_polls);
 }
 
 static void add_machine(struct json_target to, const struct interval *window, double start_s)
@@ -287,8 +296,8 @@ static void add_machine(struct json_target to, const struct interval *window, do
 			UNIT_COUNT);
 	if (window->gap)
 		json_object_set_new(to.object, "gap", encode_reason(window->gap));
-	if (window->folding.nr_polls)
-		json_object_set_new(to.object, "folded", folding_of(&window->folding));
+	if (window->summed.nr_polls)
+		json_object_set_new(to.object, "folded", summed_of(&window->summed));
 	if (window->first->realtime_ns)
 		json_object_set_new(to.object, "start_unix_s",
 				    json_real(seconds(window->first->realtime_ns)));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The members of a sample that hold its threads, their cgroups and the --exact totals. */
+/* The members of a sample that hold its threads, their sums, their cgroups and their waits. */
 #ifndef SCHEDTOP_STORE_CODEC_TASK_CODEC_H
 #define SCHEDTOP_STORE_CODEC_TASK_CODEC_H
 
@@ -8,5 +8,12 @@
 
 void tasks_encode(json_t *object, const struct sample *sample);
 void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *sample);
+
+/* The member "summed" of a sample, and one item of its "sums" without placements or latency. */
+void decode_summed(struct decoder *decoder, const json_t *object, struct sample *sample);
+struct task decode_sum(struct decoder *decoder, const json_t *item, struct sample *sample);
+
+/* Reads the members "folded" and "thread_sums" of format 1. The rest of the sample must be in. */
+void format1_decode_sums(struct decoder *decoder, const json_t *object, struct sample *sample);
 
 #endif
