@@ -3,9 +3,12 @@ import csv
 import json
 import shutil
 
+import jsonschema
+
 from cli import services
-from cli.files import FileCase, needs_libzstd
-from harness import DATA, output, report
+from cli.files import FileCase, needs_libzstd, objects
+from cli.test_recordings import strict
+from harness import DATA, ROOT, output, report
 
 
 def by_name(result):
@@ -94,20 +97,23 @@ class Sums(FileCase):
         self.assertLessEqual({"run_s", "wait_s", "processes"}, set(estimated(summed)))
 
 
-# Seconds run and waited, in the plain recordings that these two were made from.
-FORMAT_1 = {
-    "summed-exact.jsonl.zst": {"sha256sum": (4.62, 0.55), "head": (2.17, 0.48),
-                               "light": (0.019775, 0.142931), "pool": (0.007074, 0.061051)},
-    "summed-latency.jsonl.zst": {"sha256sum": (4.14, 4.80), "head": (2.03, 3.18),
-                                 "light": (0.017146, 0.200775), "pool": (0.010382, 0.069053)},
-}
+# From the plain recordings that these two were made of: the seconds that all tasks ran, and the
+# seconds that some programs ran and waited.
+FORMAT_1 = (
+    ("summed-exact.jsonl.zst", 7.759,
+     {"sha256sum": (4.62, 0.55), "head": (2.17, 0.48),
+      "light": (0.019775, 0.142931), "pool": (0.007074, 0.061051)}),
+    ("summed-latency.jsonl.zst", 7.293,
+     {"sha256sum": (4.14, 4.80), "head": (2.03, 3.18),
+      "light": (0.017146, 0.200775), "pool": (0.010382, 0.069053)}),
+)
 LATENCY = DATA / "format-1/summed-latency.jsonl.zst"
 
 
 @needs_libzstd
 class Format1(FileCase):
     def test_short_lived_programs_have_all_their_time(self):
-        for name, expected in FORMAT_1.items():
+        for name, all_s, expected in FORMAT_1:
             result = report("--replay", DATA / "format-1" / name, "--full", "--by", "name")
             actual = totals(result)
             for program in ("sha256sum", "head"):
@@ -115,9 +121,8 @@ class Format1(FileCase):
                     self.assertAlmostEqual(*seconds, delta=0.2)
             for program in ("light", "pool"):
                 self.assertEqual(actual[program], expected[program])
-            busy_s = sum(cpu["busy_pct"] for cpu in result["cpus"]) / 100 * result["elapsed_s"]
             self.assertAlmostEqual(sum(task["run_s"] for task in result["tasks"])
-                                   + result["summary"]["unattributed_s"], busy_s, delta=0.2)
+                                   + result["summary"]["unattributed_s"], all_s, places=3)
 
     def test_a_sum_has_no_id_in_any_output(self):
         for by in ("name", "tree"):
@@ -147,3 +152,5 @@ class Format1(FileCase):
     def test_a_copy_in_the_newest_format_gives_the_same(self):
         copy = self.write(output("--replay", LATENCY, "--record", "-"))
         self.assertEqual(report("--replay", copy, "--full"), report("--replay", LATENCY, "--full"))
+        schema = json.loads((ROOT / "data/schedtop.schema.json").read_text())
+        jsonschema.Draft202012Validator(strict(schema)).validate(objects(copy)[-2])

@@ -2,6 +2,7 @@
 #include "model/groups/selection.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -67,6 +68,16 @@ static void select_cpus(const struct cpumask *cpus, struct interval *interval)
 	interval->nr_cpus = kept;
 }
 
+/* A thread that exited may be in a sum. Then its process or its name stands for it. */
+static bool has_thread(const struct task_table *table, const struct named_thread *thread)
+{
+	for (size_t i = 0; table->nr_summings && i < table->nr_tasks; i++)
+		if (task_is_sum(&table->tasks[i]) ? !strcmp(table->tasks[i].comm, thread->comm)
+						  : table->tasks[i].pid == thread->pid)
+			return true;
+	return task_table_find(table, thread->pid, thread->tid);
+}
+
 static void select_worst_waits(const struct selection *selection, struct interval *interval)
 {
 	struct worst_waits *worst = &interval->latency.worst;
@@ -74,7 +85,7 @@ static void select_worst_waits(const struct selection *selection, struct interva
 
 	for (const struct worst_wait *wait = worst->items;
 	     wait < ARRAY_END(worst->items, worst->count); wait++)
-		if (task_table_find(&interval->tasks, wait->thread.pid, wait->thread.tid) &&
+		if (has_thread(&interval->tasks, &wait->thread) &&
 		    (!selection->cpus || cpumask_has(selection->cpus, wait->cpu)))
 			worst->items[kept++] = *wait;
 	worst->count = kept;

@@ -31,6 +31,11 @@ enum {
 	MOST_SUMS = 128
 };
 
+/* In a summed sample, a list of culprits names this many. The rest are merged. */
+enum {
+	KEPT_CULPRITS = 6
+};
+
 const int summed_cpu_tallies[NR_SUMMED_TALLIES] = {
 	TALLY_BUSY_NS,
 	TALLY_ACCOUNTED_NS,
@@ -161,7 +166,9 @@ static void add_sums(struct task_table *sums, const struct job *job)
 		if (job->kept[i])
 			continue;
 		sum = task_as_sum(task);
-		sum.sum_processes += !task_is_sum(task) && !map_has(&counted, (uint64_t)task->pid);
+		/* A short-lived row has a process only if a poll has seen, and so counted, that. */
+		if (!task_is_sum(task) && !(task->short_lived && task->process))
+			sum.sum_processes = !map_has(&counted, (uint64_t)task->pid);
 		map_set(&counted, (uint64_t)task->pid, 0);
 		sums->lost |= drop_traits(job, &sum);
 		positions[i] = task_table_add(sums, &sum);
@@ -375,6 +382,17 @@ static struct latency_log *copy_log(const struct latency_log *log, const struct 
 	return copy;
 }
 
+static void trim_culprits(struct sample *bounded)
+{
+	const struct task_table *sums = &bounded->summed->sums;
+
+	for (size_t i = 0; i < sums->nr_tasks; i++)
+		if (sums->tasks[i].latency)
+			culprits_trim(&sums->tasks[i].latency->delayed_by, KEPT_CULPRITS);
+	for (size_t i = 0; i < bounded->latency->nr_threads; i++)
+		culprits_trim(&bounded->latency->threads[i].latency.delayed_by, KEPT_CULPRITS);
+}
+
 static uint64_t cgroup_weight(const struct cgroup_sample *cgroup)
 {
 	static const enum cgroup_counter times[] = { CGROUP_USAGE_NS, CGROUP_SOME_NS,
@@ -477,8 +495,10 @@ struct sample *sample_sum_light_threads(struct sample *sample, const struct inte
 	copy_threads(bounded, interval, kept);
 	bounded->summed->sums =
 		make_sums(table, kept, MOST_SUMS + 2 * sample->nr_cpus, &bounded->held);
-	if (sample->latency)
+	if (sample->latency) {
 		bounded->latency = copy_log(sample->latency, table, kept);
+		trim_culprits(bounded);
+	}
 	copy_cgroups(bounded, interval, kept, found);
 	copy_sched(bounded);
 	save_cpu_tallies(bounded->summed, interval);
