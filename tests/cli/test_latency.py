@@ -135,6 +135,40 @@ class Victims(FileCase):
         self.assertEqual(first, whole)
         self.assertEqual(sum(int(count) for _, count in rest), backup["latency"]["count"])
 
+    def test_a_mean_wait_is_never_above_the_longest(self):
+        """The polls have long waits for db, but all that were timed took 1 us."""
+        lines = objects(WAITS)
+        thread = next(thread for thread in lines[-1]["threads"] if thread["comm"] == "db")
+        for sample in lines[1:]:
+            for entry in sample.get("exact", {}).get("latency", {}).get("threads", ()):
+                if entry["tid"] == thread["tid"]:
+                    entry.update(times="2000 1000", buckets=["32 2"], delayed_by=[])
+        window = json.loads(output("--replay", "-", "--report", "--format", "json",
+                                   input=json_lines(lines)))
+        task = next(task for task in window["tasks"] if task["tid"] == thread["tid"])
+        group = next(group for group in window["groups"] if "shop" in group["name"])
+        self.assertEqual((task["mean_wait_s"], group["mean_wait_s"]), (1e-6, 1e-6))
+
+    def test_a_process_whose_leader_sleeps_keeps_its_name(self):
+        lines = objects(WAITS)
+        pid = process(report("--replay", WAITS), "db")["pid"]
+        for sample in lines[1:]:
+            for thread in sample.get("threads", ()):
+                if thread["pid"] == pid != thread["tid"]:
+                    thread["comm"] = "worker-8"
+        self.assertEqual(self.sentences(json_lines(lines), "-p", pid), [(f"db {pid}", "186")])
+
+    def test_two_processes_with_one_pid_have_a_row_each(self):
+        """In the last interval, db is replaced by a process of another name."""
+        lines = objects(WAITS)
+        pid = process(report("--replay", WAITS), "db")["pid"]
+        for entry in (*lines[-1]["threads"], *lines[-1]["process_infos"]):
+            if entry["pid"] == pid:
+                entry["start_ticks"] = str(int(entry["start_ticks"]) + 100)
+                entry["comm" if "comm" in entry else "name"] = "later"
+        self.assertEqual({name for name, _ in self.sentences(json_lines(lines), "-p", pid)},
+                         {f"db {pid}", f"later {pid}"})
+
 
 class Recording(FileCase):
     def test_a_copy_loses_nothing(self):

@@ -1,7 +1,9 @@
 """The waits that BPF times on this machine, against the kernel's own sums."""
 import json
 import os
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 from harness import SCHEDTOP, output, report, require
@@ -17,6 +19,28 @@ class WithoutBpf(LiveCase):
                               check=True)
         self.assertRegex(done.stderr, "waits are not timed|polling instead")
         self.assertRegex(" ".join(done.stdout.split()), r" waited \S+, delayed by .*?\(~\d")
+
+
+class Exec(LiveCase):
+    def test_a_leader_that_a_second_thread_replaces_is_marked(self):
+        """Its waits from the poll before until the next are in neither thread's counters."""
+        script = f"""import os, sys, threading
+def replace():
+    print(flush=True), input()
+    os.execv("{WORKLOAD}", ["workload", "spin", "1"])
+threading.Thread(target=replace).start()"""
+        program = self.spawn(sys.executable, "-c", script, stdin=subprocess.PIPE,
+                             stdout=subprocess.PIPE)
+        program.stdout.readline()
+        watcher = self.schedtop("--batch", "--format", "json", "-d", 0.3, "-p", program.pid)
+        watcher.stdout.readline()
+        self.stop(watcher)
+        os.write(program.stdin.fileno(), b"\n")
+        program.stdout.readline()
+        watcher.send_signal(signal.SIGCONT)
+        rows = (task(json.loads(line), program.pid) for line in watcher.stdout)
+        first = next(row for row in rows if row and row["comm"] == "workload")
+        self.assertIn("wait_s", first["estimated"])
 
 
 class Waits(LiveCase):

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 /* A thread that was active within this many polls is read first, and its files stay open. */
 enum {
@@ -280,24 +281,29 @@ static void count_exited_threads(struct known_process *process, struct scan *sca
 
 /*
  * A thread that calls execve() ends the others and takes the leader's ID and start time, but keeps
- * its own counters. So a leader that gained more than the process's clock did is such a thread. It
- * gets a new baseline, and its time in this interval is counted with that of the exited threads.
+ * its own counters. After threads have exited, a leader is taken to be such a thread if it has a
+ * new name, has lost run time, or has gained more than the process's clock did. It gets a new
+ * baseline, and its run time in this interval is counted with that of the exited threads.
  */
 static void notice_exec(struct known_process *process, struct sample *sample, size_t first,
-			uint64_t earlier_clock_ns)
+			uint64_t earlier_clock_ns, const char *earlier_name)
 {
 	for (struct thread *thread = sample->threads + first;
 	     thread < ARRAY_END(sample->threads, sample->nr_threads); thread++) {
-		const uint64_t gain_ns = clamped_delta(thread->before.counters[THREAD_RUN_NS],
-						       thread->now.counters[THREAD_RUN_NS]);
+		const uint64_t from_ns = thread->before.counters[THREAD_RUN_NS];
+		const uint64_t to_ns = thread->now.counters[THREAD_RUN_NS];
 		uint64_t clock_ns;
 
 		if (thread->tid != process->pid || thread->unread_ns ||
-		    !read_clock(process->pid, &clock_ns) ||
-		    gain_ns <= clamped_delta(earlier_clock_ns, clock_ns))
+		    !read_clock(process->pid, &clock_ns))
+			continue;
+		thread->replaced = (*earlier_name && strcmp(earlier_name, thread->comm)) ||
+				   to_ns < from_ns ||
+				   to_ns - from_ns > clamped_delta(earlier_clock_ns, clock_ns);
+		if (!thread->replaced)
 			continue;
 		memcpy(thread->before.counters, thread->now.counters, sizeof(thread->now.counters));
-		process->counted_ns -= gain_ns;
+		process->counted_ns -= clamped_delta(from_ns, to_ns);
 	}
 }
 
@@ -307,8 +313,12 @@ static void read_threads(struct known_process *process, struct scan *scan, uint6
 	const bool catching_up = process->cut_short;
 	const uint64_t exits = scan->exits;
 	const uint64_t earlier_clock_ns = clock_ns < process->clock_ns ? 0 : process->clock_ns;
+	const struct known_thread *leader = process_thread(process, process->pid);
+	char earlier_name[COMM_SIZE] = "";
 	int directory = -1;
 
+	if (leader && process->nr_threads > 1 && clock_ns >= process->clock_ns)
+		TEXT_COPY(earlier_name, leader->comm);
 	/* A clock that went back is that of a new process with the same PID. */
 	if (clock_ns < process->clock_ns) {
 		process->has_baseline = false;
@@ -327,7 +337,7 @@ static void read_threads(struct known_process *process, struct scan *scan, uint6
 	if (directory >= 0)
 		close(directory);
 	if (scan->trust_clocks && scan->exits != exits && scan->sample->nr_threads > first)
-		notice_exec(process, scan->sample, first, earlier_clock_ns);
+		notice_exec(process, scan->sample, first, earlier_clock_ns, earlier_name);
 	if (scan->trust_clocks && !process->cut_short)
 		count_exited_threads(process, scan, first);
 }

@@ -60,7 +60,9 @@ static struct value mean_wait(const void *subject, int unused)
 {
 	const struct group *group = subject;
 
-	return value_ratio(wait_s(group, unused), value_of((double)group->threads.timeslices));
+	return latency_mean(
+		value_ratio(wait_s(group, unused), value_of((double)group->threads.timeslices)),
+		&group->waits);
 }
 
 static struct value headcount(const void *subject, int metric)

@@ -40,7 +40,7 @@ static struct task describe(const struct thread *thread)
 		.cgroup = thread->cgroup,
 		.process = thread->process,
 		.runnable_polls = thread->now.state == 'R',
-		.counts_estimate = thread->unread_ns > 0,
+		.counts_estimate = thread->unread_ns || thread->replaced,
 		.unread_ns = thread->unread_ns,
 		.siblings_summed = thread->siblings_summed,
 	};
@@ -182,12 +182,13 @@ static void subtract_counters(const struct interval *interval, struct task *task
 				clamped_delta(from->counters[i], thread->now.counters[i]));
 }
 
-/* The collector gives a leader that another thread has replaced through execve() a new baseline. */
+/* A leader that was replaced through execve() has a new baseline. Format 1 had no flag for that. */
 static const struct thread_state *baseline_of(const struct thread *thread,
 					      const struct thread *earlier, bool adjacent)
 {
-	if (!earlier || (adjacent && thread->before.counters[THREAD_RUN_NS] >
-					     earlier->now.counters[THREAD_RUN_NS]))
+	if (!earlier || thread->replaced ||
+	    (adjacent &&
+	     thread->before.counters[THREAD_RUN_NS] > earlier->now.counters[THREAD_RUN_NS]))
 		return &thread->before;
 	return &earlier->now;
 }
@@ -207,7 +208,7 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
 	task->run_estimate = !earlier && !adjacent;
 	task->run_estimate |= sample_scans_slow(from, interval->last, interval->elapsed_ns);
-	task->run_estimate |= thread->unread_ns > 0;
+	task->run_estimate |= thread->unread_ns || thread->replaced;
 	/* A launched command's thread that has exited is given as last read, a little short. */
 	task->run_estimate |= thread->now.state == 'X';
 	task->wait_estimate = task->run_estimate;

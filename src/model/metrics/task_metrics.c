@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "model/latency/latency_metrics.h"
+
 static enum reason why_uncounted(const struct task_row *row, int counter)
 {
 	const enum reason no_schedstat = row->interval->last->no_schedstat;
@@ -66,9 +68,12 @@ static struct value percent(const void *subject, int counter)
 	return share;
 }
 
-static struct value mean_wait(const void *row, int counter)
+static struct value mean_wait(const void *subject, int counter)
 {
-	return value_ratio(time_s(row, counter), total(row, THREAD_TIMESLICES));
+	const struct task_row *row = subject;
+
+	return latency_mean(value_ratio(time_s(row, counter), total(row, THREAD_TIMESLICES)),
+			    &row->waits);
 }
 
 static struct value runnable(const void *subject, int unused)

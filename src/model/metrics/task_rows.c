@@ -43,19 +43,25 @@ struct task_rows task_rows_by_thread(const struct interval *interval)
 	return list;
 }
 
+/* Two processes may have had one PID. */
+static uint64_t process_key(const struct task *task)
+{
+	return map_pair(task->pid, task->process ? (int)task->process->start_ticks : 0);
+}
+
 static int process_order(const struct task *a, const struct task *b)
 {
 	const bool by_name = task_is_gathered_by_name(a);
 
 	if (by_name != task_is_gathered_by_name(b))
 		return by_name ? 1 : -1;
-	return by_name ? strcmp(a->comm, b->comm) : ORDER(a->pid, b->pid);
+	return by_name ? strcmp(a->comm, b->comm) : ORDER(process_key(a), process_key(b));
 }
 
 uint64_t task_process_key(const struct task *task)
 {
 	return task_is_gathered_by_name(task) ? map_hash(task->comm, strlen(task->comm))
-					      : map_pair(task->pid, 0);
+					      : process_key(task);
 }
 
 bool task_row_includes(const struct task_row *process, const struct task *thread)

@@ -147,6 +147,8 @@ struct thread {
 	 * carries this.
 	 */
 	uint64_t exited_threads_ns;
+	/* Another thread has become this leader through execve(), so @before is a copy of @now. */
+	bool replaced;
 
 	/* The rest is only in a summed sample (interval/sums.c). */
 	bool siblings_summed; /* other threads of its process are in a sum */

@@ -70,6 +70,7 @@ static json_t *encode_thread(const struct thread *thread)
 	if (thread->cgroup)
 		json_object_set_new(item, "cgroup", encode_text(thread->cgroup));
 	encode_nonzero(item, "unread_ns", thread->unread_ns);
+	encode_flag(item, "replaced", thread->replaced);
 	encode_nonzero(item, "exited_threads_ns", thread->exited_threads_ns);
 	encode_flag(item, "siblings_summed", thread->siblings_summed);
 	encode_nonzero(item, "wait_shown_ns", thread->wait_shown_ns);
@@ -200,6 +201,7 @@ static void decode_thread(struct decoder *decoder, const json_t *item, int least
 	thread->affinity = decode_cpus(decoder, item, "affinity");
 	thread->cgroup = decode_has(item, "cgroup") ? decode_cgroup(decoder, item, sample) : NULL;
 	thread->unread_ns = decode_optional(decoder, item, "unread_ns").value;
+	thread->replaced = decode_flag(decoder, item, "replaced");
 	thread->exited_threads_ns = decode_optional(decoder, item, "exited_threads_ns").value;
 	thread->siblings_summed = decode_flag(decoder, item, "siblings_summed");
 	thread->wait_shown_ns = decode_optional(decoder, item, "wait_shown_ns").value;
