@@ -183,7 +183,7 @@ void describe_command(struct document *document, const struct report *report)
 
 	if (!command_usage_make(&usage, report->window))
 		return;
-	document_item(document, EMPHASIS_NONE, "command: ", "%s", report->window->machine->command);
+	document_command_item(document, "command: ", report->window->machine->command);
 	describe_times(document, &usage);
 	describe_limit(document, &usage);
 	describe_chart(document, &usage);

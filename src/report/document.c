@@ -106,6 +106,7 @@ static struct doc_block *add_block(struct document *document, enum block_kind ki
 	*block = (struct doc_block){ .kind = kind, .rank = document->rank, .indent = indent };
 	block->lead = copy_printable(lead);
 	block->text = text;
+	block->verbatim = kind == BLOCK_COMMAND || kind == BLOCK_DRAWING;
 	return block;
 }
 
@@ -160,6 +161,12 @@ void document_detail(struct document *document, enum emphasis emphasis, const ch
 void document_command(struct document *document, const char *command)
 {
 	add_words(document, BLOCK_COMMAND, EMPHASIS_ACCENT, "", copy_printable(command));
+}
+
+void document_command_item(struct document *document, const char *lead, const char *command)
+{
+	if (*command)
+		add_block(document, BLOCK_ITEM, lead, copy_printable(command))->verbatim = true;
 }
 
 void document_drawing(struct document *document, const char *format, ...)

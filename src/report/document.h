@@ -99,7 +99,8 @@ struct doc_block {
 	int indent; /* of a detail or a command, which stand under the text of their item */
 	char *lead; /* before the first line, such as "- " or "old  "; the text hangs beside it */
 	char *text;
-	char mark; /* if set, the block explains this character, and goes if nothing has it */
+	char mark;     /* if set, the block explains this character, and goes if nothing has it */
+	bool verbatim; /* its text is never wrapped, and is code in Markdown */
 	struct doc_table *table;
 };
 
@@ -125,6 +126,8 @@ void document_detail(struct document *document, enum emphasis emphasis, const ch
 		     const char *format, ...) PRINTF_LIKE(4, 5);
 /* The caller has quoted its words for the shell. */
 void document_command(struct document *document, const char *command);
+/* An item whose text is a command that was run. It is not wrapped either. */
+void document_command_item(struct document *document, const char *lead, const char *command);
 void document_drawing(struct document *document, const char *format, ...) PRINTF_LIKE(2, 3);
 /* An item that says what @mark means, such as the ~ of an estimate. */
 void document_legend(struct document *document, char mark, const char *meaning);

@@ -80,21 +80,6 @@ static void print_line(FILE *out, const char *text, bool strong)
 	fputc('\n', out);
 }
 
-static void print_item(FILE *out, const struct doc_block *block, const char *bullet)
-{
-	/* A lead that is only a bullet is replaced by Markdown's own. */
-	const bool has_label = block->lead[strspn(block->lead, " -*!")];
-
-	fputs(bullet, out);
-	if (has_label) {
-		print_inline(out, block->lead, true);
-		fputc(' ', out);
-	} else if (block->emphasis == EMPHASIS_WARNING) {
-		fputs("**Warning:** ", out);
-	}
-	print_line(out, block->text, block->emphasis == EMPHASIS_STRONG);
-}
-
 /* A fence is longer than any run of backquotes inside it, so that the text cannot close it. */
 static void print_fence(FILE *out, const struct doc_block *blocks, size_t count, int indent)
 {
@@ -107,6 +92,28 @@ static void print_fence(FILE *out, const struct doc_block *blocks, size_t count,
 	fprintf(out, "%*s", indent, "");
 	while (length--)
 		fputc('`', out);
+}
+
+static void print_item(FILE *out, const struct doc_block *block, const char *bullet)
+{
+	/* A lead that is only a bullet is replaced by Markdown's own. */
+	const bool has_label = block->lead[strspn(block->lead, " -*!")];
+
+	fputs(bullet, out);
+	if (has_label) {
+		print_inline(out, block->lead, true);
+		fputc(' ', out);
+	} else if (block->emphasis == EMPHASIS_WARNING) {
+		fputs("**Warning:** ", out);
+	}
+	if (!block->verbatim) {
+		print_line(out, block->text, block->emphasis == EMPHASIS_STRONG);
+		return;
+	}
+	print_fence(out, block, 1, 0);
+	fprintf(out, " %s ", block->text);
+	print_fence(out, block, 1, 0);
+	fputc('\n', out);
 }
 
 /* Prints the commands or the lines of a drawing that start at @blocks, and returns how many. */

@@ -179,7 +179,7 @@ static size_t take_line(const struct doc_block *block, const char **rest)
 {
 	const size_t length = strlen(*rest);
 
-	if (block->kind != BLOCK_COMMAND && block->kind != BLOCK_DRAWING)
+	if (!block->verbatim)
 		return text_take_words(rest,
 				       TEXT_WIDTH - block->indent - text_columns(block->lead));
 	*rest += length;

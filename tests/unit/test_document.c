@@ -210,6 +210,10 @@ TEST(a_command_cannot_close_its_fence)
 	document_command(&document, "echo '```'");
 	assert_printed(&document, document_print_markdown,
 		       "- **Warning:** slow\n  ````sh\n  echo '```'\n  ````\n");
+	document_command_item(&document, "ran  ", "echo ``` *");
+	assert_printed(&document, document_print_markdown, "- **ran** ```` echo ``` * ````\n");
+	document_command_item(&document, "ran  ", "cat " LONG_PATH " b");
+	assert_printed(&document, document_print_text, "ran  cat " LONG_PATH " b\n");
 }
 
 int main(void)
