@@ -133,7 +133,6 @@ include src/model/sample/Makemodule.am
 include src/parse/Makemodule.am
 include src/parse/perf_stat/Makemodule.am
 include src/report/Makemodule.am
-include src/report/walk/Makemodule.am
 include src/store/Makemodule.am
 include src/store/codec/Makemodule.am
 include src/store/import/Makemodule.am

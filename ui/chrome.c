@@ -8,7 +8,6 @@
 #include "base/walltime.h"
 #include "collect/control/sysctl.h"
 #include "model/metrics/cpu_metrics.h"
-#include "report/caveats.h"
 #include "report/phrases.h"
 #include "ui/views/sections.h"
 #include "ui/widgets/charts.h"

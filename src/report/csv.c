@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/walk/walk.h"
+#include "report/export.h"
 
 struct sheet {
 	FILE *out;

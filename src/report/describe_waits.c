@@ -9,7 +9,7 @@
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/tree.h"
 #include "report/describe.h"
-#include "report/latency_phrases.h"
+#include "report/phrases.h"
 
 enum {
 	VICTIMS = 2,
@@ -74,8 +74,11 @@ static void describe_histogram(struct document *document, const char *heading, c
 void describe_wait_histogram(struct document *document, const struct interval *interval,
 			     const struct histogram *waits)
 {
+	struct tally source = interval->tallies[TALLY_TIMED_WAITS];
+
+	source.coverage.estimate |= waits->partial;
 	describe_histogram(document, "every wait", "how many waits for a CPU took that long", waits,
-			   &interval->tallies[TALLY_TIMED_WAITS]);
+			   &source);
 }
 
 void describe_preempted_waits(struct document *document, const struct interval *interval)

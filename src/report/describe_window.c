@@ -20,7 +20,6 @@
 #include "model/metrics/summary.h"
 #include "model/metrics/task_metrics.h"
 #include "model/metrics/task_rows.h"
-#include "report/caveats.h"
 #include "report/describe.h"
 #include "report/phrases.h"
 

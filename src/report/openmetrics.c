@@ -11,7 +11,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/walk/walk.h"
+#include "report/export.h"
 
 struct family {
 	char name[128];

@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: MIT
 #include "report/phrases.h"
 
+#include <inttypes.h>
+#include <math.h>
+
 #include "base/text.h"
 #include "base/walltime.h"
+#include "model/groups/cgroup_path.h"
 #include "model/groups/group_metrics.h"
+#include "model/latency/latency_metrics.h"
+#include "model/metrics/cpu_metrics.h"
 #include "model/metrics/task_metrics.h"
 
 enum {
-	EPISODES_NAMED = 4
+	EPISODES_NAMED = 4,
+	CULPRITS_IN_A_SENTENCE = 3
 };
+
+/* The machine and the window. */
 
 struct sentence phrase_machine(const struct interval *interval)
 {
@@ -86,7 +95,10 @@ struct sentence phrase_hz(const struct machine *machine)
 	return phrase;
 }
 
-/* By the wall clock if there is one, with the date unless it is that of the time before. */
+/*
+ * One end of an episode, by the wall clock if that was recorded. The date is left out if it is
+ * the same as at @before_ns, the time that was printed last.
+ */
 static struct walltime_text episode_end(double offset_s, double unix_s, uint64_t *before_ns)
 {
 	const uint64_t unix_ns = round_to_u64(unix_s * (double)NS_PER_S);
@@ -117,6 +129,8 @@ struct sentence phrase_episodes(const struct logged_finding *entry)
 		    episode_end(episode->to_s, episode->to_unix_s, &before_ns).text);
 	return phrase;
 }
+
+/* Tasks and groups. */
 
 struct short_string phrase_policy(const struct task *task)
 {
@@ -228,4 +242,229 @@ struct sentence phrase_none_seen(const struct interval *interval, const char *if
 	else
 		TEXT_APPEND(phrase.text, "%s in this interval.", if_sure);
 	return phrase;
+}
+
+/* Waits and their culprits. */
+
+struct sentence phrase_latency_log(const struct interval *interval)
+{
+	const struct value switches = tally_total(&interval->tallies[TALLY_RECORDED_SWITCHES]);
+	const struct value cost = metric_value(&system_metrics[SYSTEM_EXACT_COST], interval);
+	struct sentence phrase = { "" };
+
+	TEXT_APPEND(phrase.text, "--latency followed %s switches and lost %s records. ",
+		    format_value(switches, UNIT_COUNT).text,
+		    metric_format(&system_metrics[SYSTEM_LOST_RECORDS], interval).text);
+	if (value_known(cost))
+		TEXT_APPEND(phrase.text, "Its hooks took %s of a CPU.",
+			    format_value(cost, UNIT_PERCENT).text);
+	else
+		TEXT_APPEND(phrase.text, "The cost of perf's records cannot be measured.");
+	return phrase;
+}
+
+struct sentence phrase_culprit(const struct culprit *culprit)
+{
+	struct sentence phrase = { "" };
+
+	if (culprit->kind == CULPRIT_TASK)
+		TEXT_COPY(phrase.text, culprit->comm);
+	else if (culprit->kind == CULPRIT_GROUP)
+		TEXT_COPY(phrase.text, culprit->cgroup[0] == '/'
+					       ? cgroup_label(culprit->cgroup).text
+					       : culprit->cgroup);
+	else
+		TEXT_COPY(phrase.text, culprit_kinds[culprit->kind].phrase);
+	if (culprit->pid)
+		TEXT_APPEND(phrase.text, " %d", culprit->pid);
+	return phrase;
+}
+
+/* "backup 77 (81%), cc1 (10%) and its own threads (9%)" */
+static struct sentence phrase_culprits(const struct culprit *items, size_t count, bool estimate)
+{
+	struct culprits list = culprits_by_name(items, count);
+	const struct wait_summary whole = { .blamed_ns = culprits_total_ns(&list),
+					    .blame_estimate = estimate };
+	struct sentence phrase = { "" };
+	size_t shown = MIN(list.count, CULPRITS_IN_A_SENTENCE);
+
+	while (shown > 1 && list.items[shown - 1].wait_ns < whole.blamed_ns / 100)
+		shown--;
+	for (size_t i = 0; i < shown; i++)
+		TEXT_APPEND(phrase.text, "%s%s (%s)",
+			    !i		    ? ""
+			    : i + 1 < shown ? ", "
+					    : " and ",
+			    phrase_culprit(&list.items[i]).text,
+			    format_value(culprit_share(&whole, &list.items[i]), UNIT_PERCENT).text);
+	culprits_free(&list);
+	return phrase;
+}
+
+static struct short_string figure(const struct latency_subject *waits, enum latency_metric metric)
+{
+	return metric_format(&latency_metrics[metric], waits);
+}
+
+/* @wait_time is the polled one, for when the waits were not timed. */
+static void append_waits(struct sentence *phrase, const struct latency_subject *waits,
+			 struct short_string wait_time, const struct culprits *list)
+{
+	if (waits->summary.count)
+		TEXT_APPEND(phrase->text, " waited %s time%s (p99 %s, max %s)",
+			    figure(waits, LATENCY_COUNT).text, plural((double)waits->summary.count),
+			    figure(waits, LATENCY_P99).text, figure(waits, LATENCY_MAX).text);
+	else
+		TEXT_APPEND(phrase->text, " waited %s", wait_time.text);
+	TEXT_APPEND(phrase->text, ", delayed by %s.",
+		    phrase_culprits(list->items, list->count, list->estimate).text);
+}
+
+struct sentence phrase_victim(const struct task_row *process)
+{
+	struct latency latency = task_row_latency(process);
+	struct sentence phrase = { "" };
+
+	TEXT_COPY(phrase.text, process->task.comm);
+	if (!task_is_gathered_by_name(&process->task))
+		TEXT_APPEND(phrase.text, " %d", process->task.pid);
+	append_waits(&phrase, &(struct latency_subject){ process->interval, process->waits },
+		     metric_format(&task_metrics[TASK_WAIT_TIME], process), &latency.delayed_by);
+	latency_free(&latency);
+	return phrase;
+}
+
+struct sentence phrase_program_victim(const struct group *program)
+{
+	struct sentence phrase = { "" };
+
+	TEXT_APPEND(phrase.text, "%s (%s%u processes)", group_label(program).text,
+		    program->has_sums || program->partial ? "~" : "", program->nr_processes);
+	append_waits(&phrase, &(struct latency_subject){ program->interval, program->waits },
+		     metric_format(&group_metrics[GROUP_WAIT_TIME], program),
+		     &program->latency.delayed_by);
+	return phrase;
+}
+
+struct short_string phrase_wait_time(const struct worst_wait *wait)
+{
+	struct short_string phrase = { "" };
+
+	TEXT_APPEND(phrase.text, "%s.%03d", walltime_format(wait->realtime_ns, WALLTIME_CLOCK).text,
+		    (int)(wait->realtime_ns % NS_PER_S / NS_PER_MS));
+	return phrase;
+}
+
+struct sentence phrase_wait_cause(const struct worst_wait *wait)
+{
+	static const char *const causes[NR_WAIT_CAUSES] = {
+		[CAUSE_UNKNOWN] = "woken",	    [CAUSE_PREEMPTED] = "preempted",
+		[CAUSE_FORKED] = "created by",	    [CAUSE_TASK] = "woken by",
+		[CAUSE_TIMER] = "woken by a timer", [CAUSE_INTERRUPT] = "woken by an interrupt",
+	};
+	struct sentence phrase = { "" };
+
+	TEXT_COPY(phrase.text, causes[wait->cause]);
+	if (cause_has_waker(wait->cause))
+		TEXT_APPEND(phrase.text, " %s %d", wait->waker.comm, wait->waker.tid);
+	return phrase;
+}
+
+struct sentence phrase_worst_wait(const struct worst_wait *wait)
+{
+	struct sentence phrase = { "" };
+
+	TEXT_APPEND(phrase.text, "%s: %s %d, %s, got CPU %d at %s, delayed by %s.",
+		    format_number(seconds(wait->wait_ns), UNIT_SECONDS).text, wait->thread.comm,
+		    wait->thread.tid, phrase_wait_cause(wait).text, wait->cpu,
+		    phrase_wait_time(wait).text,
+		    phrase_culprits(wait->delayed_by, wait->nr_culprits, wait->estimate).text);
+	return phrase;
+}
+
+struct short_string phrase_doubling(int step)
+{
+	struct short_string phrase = { "" };
+
+	TEXT_COPY(phrase.text, format_number(seconds(doubling_start_ns(step)), UNIT_SECONDS).text);
+	if (step + 1 == NR_DOUBLINGS)
+		TEXT_APPEND(phrase.text, " or more");
+	else
+		TEXT_APPEND(phrase.text, " to %s",
+			    format_number(seconds(doubling_start_ns(step + 1)), UNIT_SECONDS).text);
+	return phrase;
+}
+
+/* Caveats. */
+
+static void word_late_polls(struct caveat *caveat, const struct interval *interval)
+{
+	const struct short_string worst =
+		format_number(seconds(interval->worst_late_ns), UNIT_SECONDS);
+
+	if (interval->nr_polls == 1)
+		TEXT_APPEND(caveat->brief, "The poll came %s late", worst.text);
+	else
+		TEXT_APPEND(
+			caveat->brief, "%" PRIu64 " of %" PRIu32 " polls came late, by up to %s",
+			interval->tallies[TALLY_LATE_POLLS].sum, interval->nr_polls, worst.text);
+	TEXT_COPY(
+		caveat->detail,
+		"Rates are over the time that really passed. schedtop waits its turn too: CAP_SYS_NICE puts it first only within its cgroup or autogroup.");
+}
+
+static void word_unread_threads(struct caveat *caveat, const struct interval *interval)
+{
+	const double each =
+		ceil((double)interval->tallies[TALLY_UNREAD_THREADS].sum / interval->nr_polls);
+
+	TEXT_APPEND(caveat->brief, "%.0f thread%s a poll went unread, to stay on time", each,
+		    plural(each));
+	TEXT_COPY(caveat->detail, "They are read in turn, so some tasks may be missing.");
+}
+
+static void word_clock_step(struct caveat *caveat, double step_s)
+{
+	TEXT_APPEND(caveat->brief, "The wall clock jumped %s %s", format_clock(fabs(step_s)).text,
+		    step_s > 0 ? "forward" : "back");
+	TEXT_APPEND(caveat->detail, "It was set%s. Lengths and rates are not affected.",
+		    step_s > 0 ? ", or the machine was suspended" : "");
+}
+
+static void word_sums(struct caveat *caveat, const struct interval *interval)
+{
+	const struct summed_counts *summed = &interval->summed;
+	const double threads = ceil((double)summed->nr_threads / summed->nr_polls);
+	const double cgroups = ceil((double)summed->nr_cgroups / summed->nr_polls);
+
+	TEXT_APPEND(caveat->brief, "%.0f light thread%s a poll %s summed by name and cgroup",
+		    threads, plural(threads), threads == 1 ? "is" : "are");
+	TEXT_COPY(caveat->detail, "A figure that may have lost a part to a sum is marked ~.");
+	if (cgroups > 0)
+		TEXT_APPEND(caveat->detail, " The recorder left out %.0f light cgroup%s a poll.",
+			    cgroups, plural(cgroups));
+}
+
+static void word_gap(struct caveat *caveat, enum reason why)
+{
+	TEXT_APPEND(caveat->brief, "The recording has a gap (%s)", reasons[why].key);
+	TEXT_APPEND(caveat->detail, "That time is left out: %s.", reasons[why].sentence);
+}
+
+struct caveats caveats_find(const struct interval *interval)
+{
+	struct caveats caveats = { 0 };
+
+	if (interval->tallies[TALLY_LATE_POLLS].sum)
+		word_late_polls(&caveats.items[caveats.count++], interval);
+	if (interval->tallies[TALLY_UNREAD_THREADS].sum)
+		word_unread_threads(&caveats.items[caveats.count++], interval);
+	if (interval->clock_step_s != 0)
+		word_clock_step(&caveats.items[caveats.count++], interval->clock_step_s);
+	if (interval->gap && interval->elapsed_ns)
+		word_gap(&caveats.items[caveats.count++], interval->gap);
+	if (interval->summed.nr_threads || interval->summed.nr_cgroups)
+		word_sums(&caveats.items[caveats.count++], interval);
+	return caveats;
 }

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Wording that the text reports and the dashboard share. None of it is safe to print as it is. */
+/*
+ * Wording that the reports and the dashboard share. A phrase may hold a name with any bytes in it,
+ * so it must be printed through a document or a pen, which make it safe.
+ */
 #ifndef SCHEDTOP_REPORT_PHRASES_H
 #define SCHEDTOP_REPORT_PHRASES_H
 
 #include "model/findings/history.h"
+#include "model/groups/groups.h"
 #include "model/groups/selection.h"
 #include "model/metrics/task_rows.h"
 
@@ -13,7 +17,7 @@ struct sentence {
 
 /* "Linux 6.14, 8 CPUs, 2 nodes, sched_ext lavd" */
 struct sentence phrase_machine(const struct interval *interval);
-/* "sched_ext events a second: SCX_EV_REFILL_SLICE_DFL 310; 8 others 0". Empty if it has none. */
+/* "sched_ext events a second: SCX_EV_REFILL_SLICE_DFL 310", or "" if it has no events. */
 struct sentence phrase_ext_events(const struct ext_interval *ext);
 /* "0:07: the sched_ext scheduler lavd was loaded", in a window that began at @start_s. */
 struct sentence phrase_ext_change(const struct ext_change *change, double start_s);
@@ -37,5 +41,35 @@ struct sentence phrase_members(const struct group *group, const char *times);
 struct sentence phrase_named_tasks(const struct selection *selection);
 /* "@if_sure in this interval.", unless some tasks could not be seen; then it says why. */
 struct sentence phrase_none_seen(const struct interval *interval, const char *if_sure);
+
+/* How many switches --latency followed, what it lost, and what that cost. */
+struct sentence phrase_latency_log(const struct interval *interval);
+
+/* "backup 77", "cc1" for several processes, "its CPU quota", "backup.service" */
+struct sentence phrase_culprit(const struct culprit *culprit);
+/* "db 7 waited 8.37k times (p99 4.1ms, max 46.9ms), delayed by ..." */
+struct sentence phrase_victim(const struct task_row *process);
+/* "db (82 processes) waited ..." */
+struct sentence phrase_program_victim(const struct group *program);
+
+/* "03:12:07.412" */
+struct short_string phrase_wait_time(const struct worst_wait *wait);
+/* "woken by client 9", "preempted" */
+struct sentence phrase_wait_cause(const struct worst_wait *wait);
+/* "46.9ms: db 9, woken by client 9, got CPU 1 at 03:12:07.412, delayed by ..." */
+struct sentence phrase_worst_wait(const struct worst_wait *wait);
+/* "4.0us to 8.0us": a step of histogram_count_in_doubling(). */
+struct short_string phrase_doubling(int step);
+
+/* What went wrong with the measuring itself, such as late polls or a gap. */
+struct caveats {
+	struct caveat {
+		char brief[64];	  /* fits the dashboard's line of notes */
+		char detail[160]; /* what follows from it */
+	} items[5];
+	size_t count;
+};
+
+struct caveats caveats_find(const struct interval *interval);
 
 #endif

@@ -8,7 +8,6 @@
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/task_metrics.h"
-#include "report/latency_phrases.h"
 #include "report/phrases.h"
 
 /* Tasks and groups */

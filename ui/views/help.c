@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The help: the columns of the view that it was opened from, what is missing, and the keys. */
-#include "report/caveats.h"
+#include "report/phrases.h"
 #include "ui/views/view.h"
 
 static struct page page;

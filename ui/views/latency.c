@@ -13,7 +13,7 @@
 #include "model/latency/victims.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/task_metrics.h"
-#include "report/latency_phrases.h"
+#include "report/describe.h"
 #include "report/phrases.h"
 #include "ui/views/columns.h"
 #include "ui/views/sections.h"
@@ -70,7 +70,7 @@ static void draw_heat_column(const struct heat_column *column, struct area area,
 		for (int below = 0; row == lowest && below < lowest; below++)
 			digits = MAX(digits, column->digits[below]);
 		if (digits)
-			pen_repeat(&cell, style_of_length(heat_row_start_ns(row)),
+			pen_repeat(&cell, emphasis_styles[emphasis_of_wait(heat_row_start_ns(row))],
 				   L"░▒▓█"[MIN(digits, 4) - 1], 1);
 		else if (row == lowest)
 			pen_repeat(&cell, STYLE_FAINT, L'·', 1);

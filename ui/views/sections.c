@@ -7,14 +7,14 @@
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
-#include "report/latency_phrases.h"
+#include "report/describe.h"
+#include "report/phrases.h"
 #include "ui/views/columns.h"
 #include "ui/widgets/charts.h"
 
 enum {
 	SHARE_WIDTH = 6,
 	TIME_WIDTH = 8,
-	STEP_WIDTH = 18,
 	BAR_WIDTH = 40,
 	WIDEST_CULPRIT = 100
 };
@@ -77,10 +77,12 @@ void draw_finding_name(struct pen *pen, const struct finding *finding)
 
 void page_finding(struct page *page, const struct finding *finding)
 {
-	page_paragraph(page, STYLE_WARNING, "!    ", "%s", finding->summary);
-	page_paragraph(page, STYLE_PLAIN, "Why  ", "%s", finding->evidence);
-	page_paragraph(page, STYLE_PLAIN, "Try  ", "%s", finding->advice);
-	page_command(page, finding->command);
+	struct document document = { 0 };
+
+	document_item(&document, EMPHASIS_WARNING, "! ", "%s", finding->summary);
+	describe_finding_details(&document, finding);
+	page_document(page, &document);
+	document_free(&document);
 }
 
 static struct cell domain_cell(const struct row *row)
@@ -178,47 +180,20 @@ void draw_culprit(struct pen pen, const struct wait_summary *whole, const struct
 	chart_bar(&bar, style_of_culprit(culprit), bar.room, value_or(share, 0) / 100);
 }
 
-enum style style_of_length(uint64_t ns)
-{
-	return ns >= 16 * NS_PER_MS ? STYLE_ALARM : ns >= NS_PER_MS ? STYLE_WARNING : STYLE_CALM;
-}
-
-static void draw_histogram(struct page *page, const struct histogram *waits)
-{
-	int first = NR_DOUBLINGS, last = -1;
-	uint64_t most = 0;
-
-	for (int step = 0; step < NR_DOUBLINGS; step++) {
-		const uint64_t count = histogram_count_in_doubling(waits, step);
-
-		first = count ? MIN(first, step) : first;
-		last = count ? step : last;
-		most = MAX(most, count);
-	}
-	for (int step = first; step <= last; step++) {
-		const double count = (double)histogram_count_in_doubling(waits, step);
-		struct pen pen = page_line(page);
-
-		pen_label(&pen, STYLE_PLAIN, STEP_WIDTH, phrase_doubling(step).text);
-		pen_figure(&pen, style_of_value(value_of(count)), TIME_WIDTH,
-			   format_number(count, UNIT_COUNT).text);
-		pen_take(&pen, 2);
-		chart_bar(&pen, style_of_length(doubling_start_ns(step)), BAR_WIDTH,
-			  count / (double)most);
-	}
-}
-
 void page_waits(struct page *page, const struct interval *interval, const struct histogram *waits)
 {
 	const struct latency_subject subject = { interval, latency_summarize(&(struct latency){
 								   .waits = *waits }) };
+	struct document histogram = { 0 };
 
 	if (!waits->count)
 		return;
 	page_heading(page, "Waits");
 	page_metrics(page, latency_metrics, NR_LATENCY_METRICS, &subject);
-	page_line(page);
-	draw_histogram(page, waits);
+	page_section(page);
+	describe_wait_histogram(&histogram, interval, waits);
+	page_document(page, &histogram);
+	document_free(&histogram);
 }
 
 void page_culprits(struct page *page, const struct latency *latency)

@@ -13,8 +13,6 @@ void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct c
 void draw_finding_name(struct pen *pen, const struct finding *finding);
 /* Its name, share and bar. @whole sums up the list that it is in. */
 void draw_culprit(struct pen pen, const struct wait_summary *whole, const struct culprit *culprit);
-/* The colour for a wait of that length. */
-enum style style_of_length(uint64_t ns);
 
 /* Each of these sections is left out if it has nothing to show. */
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "model/metrics/cpu_metrics.h"
 #include "report/describe.h"
-#include "report/latency_phrases.h"
+#include "report/phrases.h"
 #include "ui/views/view.h"
 
 enum {

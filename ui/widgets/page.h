@@ -56,6 +56,7 @@ void page_metrics(struct page *page, const struct metric *metrics, size_t count,
 		  const void *subject);
 /* The back end for documents. The help of their columns and rows goes to the legend. */
 void page_document(struct page *page, const struct document *document);
+extern const enum style emphasis_styles[NR_EMPHASES];
 
 /* Where a movement leads among @count lines, of which @page are in sight; -1 for other actions. */
 int movement_target(enum action action, int line, int count, int page);

@@ -7,7 +7,7 @@
 #include "ui/widgets/charts.h"
 #include "ui/widgets/page.h"
 
-static const enum style styles[NR_EMPHASES] = {
+const enum style emphasis_styles[NR_EMPHASES] = {
 	[EMPHASIS_NONE] = STYLE_PLAIN,	    [EMPHASIS_FAINT] = STYLE_FAINT,
 	[EMPHASIS_STRONG] = STYLE_STRONG,   [EMPHASIS_ACCENT] = STYLE_ACCENT,
 	[EMPHASIS_SECOND] = STYLE_SECOND,   [EMPHASIS_CALM] = STYLE_CALM,
@@ -24,7 +24,7 @@ static void draw_cell(struct pen pen, enum column_kind kind, const struct doc_ce
 {
 	const char *suffix = cell->suffix ? cell->suffix : "";
 	const int padding = pen.room - text_width(cell->text) - text_width(suffix);
-	enum style style = styles[cell->emphasis];
+	enum style style = emphasis_styles[cell->emphasis];
 
 	if (!cell->emphasis && cell->has_value)
 		style = style_of_value(cell->value);
@@ -129,7 +129,8 @@ static void draw_block(struct page *page, const struct doc_block *block)
 		break;
 	default:
 		TEXT_APPEND(lead.text, "%*s%s", block->indent, "", block->lead);
-		page_paragraph(page, styles[block->emphasis], lead.text, "%s", block->text);
+		page_paragraph(page, emphasis_styles[block->emphasis], lead.text, "%s",
+			       block->text);
 	}
 }
 

@@ -5,7 +5,7 @@
  */
 #include "model/compare/recorded.h"
 #include "model/compare/verdict.h"
-#include "report/walk/walk.h"
+#include "report/export.h"
 #include "store/codec/codec.h"
 
 static const char *const side_keys[MAX_SIDES] = { "a", "b", "c", "d", "e", "f", "g", "h" };
@@ -50,22 +50,22 @@ static json_t *changes_of(const struct compare_table *table, int side)
 
 static void describe_side(const struct section *section, const struct compare_side *side)
 {
-	section_set(section, "name", encode_text(side->name));
+	section_text(section, "name", side->name);
 	section_set(section, "pid", side->pid ? json_integer(side->pid) : json_null());
 	section_set(section, "allowed", encode_cpus(side->allowed));
 	section_set(section, "ran", encode_cpus(side->ran));
 	section_set(section, "exited", json_boolean(side->exited));
 	section_set(section, "user_only", json_boolean(side->user_only));
 	if (side->pid || side->is_group) {
-		section_set(section, "processes", json_integer(side->nr_processes));
-		section_set(section, "threads", json_integer(side->nr_threads));
-		section_set(section, "threads_counted", json_integer(side->nr_covered));
+		section_integer(section, "processes", side->nr_processes);
+		section_integer(section, "threads", side->nr_threads);
+		section_integer(section, "threads_counted", side->nr_covered);
 		section_set(section, "children_s", json_real(side->children_ms / 1000));
 	}
 	if (side->file[0])
-		section_set(section, "file", encode_text(side->file));
+		section_text(section, "file", side->file);
 	if (side->nr_runs)
-		section_set(section, "runs", json_integer(side->nr_runs));
+		section_integer(section, "runs", side->nr_runs);
 }
 
 static void walk_counters(const struct section *section, const struct counter_table *counters,
@@ -108,19 +108,19 @@ static void walk_side(const struct section *parent, const struct compare_table *
 
 	section.texts[LABEL_SCOPE] = side_keys[index];
 	section.texts[LABEL_NAME] = side->name;
-	if (side->pid)
-		section_label_number(&section, LABEL_PID, side->pid);
 	describe_side(&section, side);
+	if (side->pid)
+		section_id(&section, LABEL_PID, side->pid);
 	section_metrics(&section, &compare_metrics[COMPARE_ELAPSED], 1, side);
 	part = section_object(&section, "metrics", SUBJECT_COMPARE);
 	section_metrics(&part, compare_metrics, COMPARE_ELAPSED, side);
 	walk_counters(&section, &comparison->counters, side);
 	if (index <= SIDE_B)
-		section_set(parent, side_keys[index], json_deep_copy(section.json.object));
+		section_set(parent, side_keys[index], json_deep_copy(section.json));
 	else
 		walk_ratio(&section, change, NULL);
-	json_add_figure(section.json, "ratio", index == SIDE_A ? value_of(1) : change->ratio,
-			UNIT_RATIO);
+	section_json_figure(&section, "ratio", index == SIDE_A ? value_of(1) : change->ratio,
+			    UNIT_RATIO);
 	section_set(&section, "ci95", interval_of(change));
 	if (index != SIDE_A)
 		section_set(&section, "changes", changes_of(table, index));
@@ -140,16 +140,16 @@ static void describe_verdict(const struct section *parent, const char *figure,
 {
 	const struct section section = section_object(parent, "verdict", SUBJECT_COMPARE);
 
-	section_set(&section, "by", json_string(figure));
+	section_text(&section, "by", figure);
 	section_set(&section, "less_cpu",
 		    verdict->less_cpu == NO_SIDE ? json_null()
 						 : json_string(side_keys[verdict->less_cpu]));
 	section_set(&section, "ci95", interval_of(&verdict->changes[SIDE_B]));
-	section_set(&section, "sentence", encode_text(verdict->sentence));
-	section_set(&section, "caveat", encode_text(verdict->caveat));
+	section_text(&section, "sentence", verdict->sentence);
+	section_text(&section, "caveat", verdict->caveat);
 	section_set(&section, "warnings", warnings_of(verdict));
-	section_set(&section, "missing", encode_text(verdict->missing));
-	json_add_figure(section.json, "ratio", verdict->changes[SIDE_B].ratio, UNIT_RATIO);
+	section_text(&section, "missing", verdict->missing);
+	section_json_figure(&section, "ratio", verdict->changes[SIDE_B].ratio, UNIT_RATIO);
 }
 
 static void walk_sides(const struct section *root, const struct compare_table *table,
@@ -162,25 +162,15 @@ static void walk_sides(const struct section *root, const struct compare_table *t
 	struct section section = section_object(root, "compare", SUBJECT_COMPARE);
 
 	/* Where a name is missing for the machine too, the sides' own reason is the one to give. */
-	section.json.unavailable = json_object();
-	section_set(&section, "kind", json_string(kinds[comparison->kind]));
+	section.unavailable = json_object();
+	section_text(&section, "kind", kinds[comparison->kind]);
 	walk_ratio(&section, &verdict->changes[SIDE_B], verdict->sentence);
 	section_list(&section, "sides");
 	for (int i = 0; i < comparison->nr_sides; i++)
 		walk_side(&section, table, i, &verdict->changes[i]);
 	section_set(&section, "changes", changes_of(table, SIDE_B));
 	describe_verdict(&section, compare_table_cost(table)->name, verdict);
-	json_object_update_new(root->json.unavailable, section.json.unavailable);
-}
-
-static json_t *text_or_null(const char *text)
-{
-	return text[0] ? encode_text(text) : json_null();
-}
-
-static json_t *unix_time_of(const struct sample *sample)
-{
-	return sample->realtime_ns ? json_real(seconds(sample->realtime_ns)) : json_null();
+	json_object_update_new(root->unavailable, section.unavailable);
 }
 
 static json_t *run_of(const struct recorded_run *run)
@@ -189,13 +179,13 @@ static json_t *run_of(const struct recorded_run *run)
 
 	return json_pack(
 		"{so so so so so so sf sI si so so}", "name", encode_text(run->name), "kernel",
-		text_or_null(machine->kernel), "kernel_build", text_or_null(machine->kernel_build),
-		"cpu_model", text_or_null(machine->cpu_model), "scheduler",
-		text_or_null(run->window.last->sched.ext.name), "command_line",
-		text_or_null(machine->command), "elapsed_s", seconds(run->window.elapsed_ns),
+		json_of_text(machine->kernel), "kernel_build", json_of_text(machine->kernel_build),
+		"cpu_model", json_of_text(machine->cpu_model), "scheduler",
+		json_of_text(run->window.last->sched.ext.name), "command_line",
+		json_of_text(machine->command), "elapsed_s", seconds(run->window.elapsed_ns),
 		"intervals", (json_int_t)run->window.nr_polls, "nr_cpus", (int)run->window.nr_cpus,
-		"start_unix_s", unix_time_of(run->window.first), "unix_time_s",
-		unix_time_of(run->window.last));
+		"start_unix_s", json_of_time(seconds(run->window.first->realtime_ns)),
+		"unix_time_s", json_of_time(seconds(run->window.last->realtime_ns)));
 }
 
 /* The first run, with all of them under "runs". */
@@ -230,9 +220,9 @@ static void walk_diff_row(const struct section *root, const char *list,
 
 	item.texts[LABEL_SCOPE] = row->scope.text;
 	item.texts[LABEL_NAME] = row->name;
-	section_set(&item, "scope", encode_text(row->scope.text));
-	section_set(&item, "name", json_string(row->name));
-	section_set(&item, "verdict", json_string(change_verdicts[change->verdict].name));
+	section_text(&item, "scope", row->scope.text);
+	section_text(&item, "name", row->name);
+	section_text(&item, "verdict", change_verdicts[change->verdict].name);
 	section_set(&item, "new", json_boolean(compare_row_is_new(row, SIDE_B)));
 	section_set(&item, "ci95_pct",
 		    change->has_ci95 ? json_pack("[ff]", ci95_pct[0], ci95_pct[1]) : json_null());

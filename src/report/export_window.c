@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* The sections of the report that describe a stretch of time on a machine. */
+/* The part of the walk that covers a stretch of time: the machine, its CPUs, tasks and groups. */
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "model/groups/group_metrics.h"
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
-#include "model/metrics/gaps.h"
+#include "model/metrics/summary.h"
 #include "model/metrics/task_metrics.h"
-#include "model/metrics/tree.h"
-#include "report/walk/walk.h"
+#include "report/export.h"
 #include "store/codec/codec.h"
 
 static const struct metric unattributed = { .name = "unattributed_s",
@@ -25,8 +25,8 @@ static void walk_domain(struct section *section, const struct domain_interval *d
 	struct section counters;
 
 	section->texts[LABEL_SCOPE] = label.text;
-	section_set(section, "name", encode_text(domain->name));
-	section_set(section, "label", encode_text(label.text));
+	section_text(section, "name", domain->name);
+	section_text(section, "label", label.text);
 	section_set(section, "name_inferred", json_boolean(domain->inferred));
 	section_metrics(section, domain_metrics, NR_DOMAIN_METRICS, domain);
 	counters = section_counters(section, "counters");
@@ -69,18 +69,9 @@ static void walk_summary(const struct section *root, const struct interval *wind
 
 static void name_task(struct section *section, const struct task *task)
 {
-	const bool is_sum = task_is_sum(task);
-
-	if (!is_sum) {
-		section_label_number(section, LABEL_PID, task->pid);
-		section_label_number(section, LABEL_TID, task->tid);
-	}
-	section->texts[LABEL_NAME] = task->comm;
-	section_set(section, "pid", is_sum ? json_null() : json_integer(task->pid));
-	section_set(section, "tid", is_sum ? json_null() : json_integer(task->tid));
-	section_set(section, "comm", encode_text(task->comm));
-	if (is_sum)
-		section_set(section, "sum_of_threads", json_integer(task->sum_threads));
+	section_thread(section, task_is_sum(task) ? 0 : task->pid, task->tid, task->comm);
+	if (task_is_sum(task))
+		section_integer(section, "sum_of_threads", task->sum_threads);
 }
 
 static void walk_runners(const struct section *cpu, const struct interval *window,
@@ -92,8 +83,9 @@ static void walk_runners(const struct section *cpu, const struct interval *windo
 		struct section runner = section_item(cpu, "tasks", SUBJECT_RUNNER);
 
 		name_task(&runner, &window->tasks.tasks[on->task]);
-		json_add_figure(runner.json, "run_s",
-				value_estimate(seconds(on->run_ns), on->estimate), UNIT_SECONDS);
+		section_json_figure(&runner, "run_s",
+				    value_estimate(seconds(on->run_ns), on->estimate),
+				    UNIT_SECONDS);
 		section_figure(&runner, &share, runner_share(window, on));
 	}
 }
@@ -102,22 +94,21 @@ static struct section walk_cpu(const struct section *root, const struct cpu_inte
 {
 	struct section section = section_item(root, "cpus", SUBJECT_CPU);
 
-	section_label_number(&section, LABEL_CPU, cpu->id);
-	section_set(&section, "cpu", json_integer(cpu->id));
+	section_id(&section, LABEL_CPU, cpu->id);
 	walk_cpu_figures(&section, cpu);
 	section_list(&section, "domains");
 	for (size_t level = 0; level < cpu->nr_domains; level++) {
 		struct section domain = section_item(&section, "domains", SUBJECT_DOMAIN);
 
-		section_set(&domain, "level", json_integer((json_int_t)level));
+		section_integer(&domain, "level", (json_int_t)level);
 		section_set(&domain, "cpus", encode_cpus(cpu->domains[level].span));
-		encode_flag(domain.json.object, "retired", cpu->domains[level].retired);
+		encode_flag(domain.json, "retired", cpu->domains[level].retired);
 		walk_domain(&domain, &cpu->domains[level]);
 	}
 	return section;
 }
 
-/* CSV has no column for text, so it gives the user beside the ID, and the command beside the PID.
+/* CSV has one figure to a row, so the user's name goes with the UID, and the command with the PID.
  */
 static void walk_process(const struct section *item, const struct process_info *process,
 			 bool with_cmdline)
@@ -129,12 +120,12 @@ static void walk_process(const struct section *item, const struct process_info *
 	const char *cmdline = process && with_cmdline ? process->cmdline : NULL;
 	struct section raw = *item;
 
-	section_set(item, "process_name", process ? encode_text(process->name) : json_null());
+	section_text(item, "process_name", process ? process->name : NULL);
 	section_set(item, "ppid",
 		    process && process->pid ? json_integer(process->ppid) : json_null());
 	section_set(item, "uid", process ? json_integer(process->uid) : json_null());
-	section_set(item, "user", process ? encode_text(process->user) : json_null());
-	section_set(item, "command_line", cmdline ? encode_text(cmdline) : json_null());
+	section_text(item, "user", process ? process->user : NULL);
+	section_text(item, "command_line", cmdline);
 	if (!process)
 		return;
 	raw.raw = true;
@@ -160,18 +151,17 @@ static void walk_task(const struct section *root, const struct task_row *row)
 	section_metrics(&counters, task_counters, NR_TASK_COUNTERS, row);
 	walk_latency(&item, row->interval, &latency);
 	walk_process(&item, task->process, row->interval->last->export_cmdlines);
-	section_set(&item, "last_cpu", json_integer(task->cpu));
+	section_integer(&item, "last_cpu", task->cpu);
 	section_set(&item, "affinity", encode_cpus(task->affinity));
-	section_set(&item, "cgroup", task->cgroup ? encode_text(task->cgroup) : json_null());
-	section_set(&item, "state", task->short_lived ? json_null() : encode_text(state));
-	section_set(&item, "policy",
-		    has_policy ? json_string(policy_name(task->policy)) : json_null());
+	section_text(&item, "cgroup", task->cgroup);
+	section_text(&item, "state", task->short_lived ? NULL : state);
+	section_text(&item, "policy", has_policy ? policy_name(task->policy) : NULL);
 	section_set(&item, "priority", has_policy ? json_integer(task->priority) : json_null());
-	encode_flag(item.json.object, "fleeting", task->short_lived);
-	encode_flag(item.json.object, "exited_threads", task->exited_threads);
+	encode_flag(item.json, "fleeting", task->short_lived);
+	encode_flag(item.json, "exited_threads", task->exited_threads);
 }
 
-/* The flat formats list who ran on each CPU after all the tasks. */
+/* Who ran on each CPU is added last, so that in CSV those rows come after the tasks' own. */
 static void walk_cpus_and_tasks(const struct section *root, const struct interval *window)
 {
 	const struct task_rows threads = task_rows_by_thread(window);
@@ -201,76 +191,112 @@ static void walk_quotas(const struct section *root, const struct interval *windo
 	for (size_t i = 0; (quota = cgroup_table_quota(&window->cgroups, i)); i++) {
 		struct section item = section_item(root, "cgroups", SUBJECT_CGROUP);
 
-		item.texts[LABEL_NAME] = quota->path;
-		section_set(&item, "cgroup", encode_text(quota->path));
+		section_name(&item, "cgroup", quota->path);
 		section_metrics(&item, quota_metrics, NR_QUOTA_METRICS, quota);
 	}
 }
 
-static json_t *moves_by_level(const struct interval *window)
-{
-	json_t *list = json_array();
-	struct level_moves *levels;
-	struct tree tree;
-	size_t count;
+/* Groups: the tasks by cgroup, name, user or process tree. */
 
-	tree_make(&tree, window);
-	levels = tree_moves_by_level(&tree, &count);
+enum {
+	/* The manual and docs/prometheus.md state this bound. */
+	MOST_GROUPS_IN_SERIES = 50
+};
+
+static const struct metric active_groups = {
+	.name = "active_groups",
+	.unit = UNIT_COUNT,
+	.help = "groups that ran or waited; at most 50 of them have series"
+};
+
+/* The row for a cgroup's own tasks is left out. A script can subtract the children instead. */
+static bool is_listed(const struct group *group)
+{
+	return !group->own_tasks;
+}
+
+static void walk_group(const struct section *root, const struct group *group, bool minor)
+{
+	struct section item = section_item(root, "groups", SUBJECT_GROUP);
+
+	item.minor = minor;
+	item.texts[LABEL_SCOPE] = grouping_names[group->by];
+	section_text(&item, "by", grouping_names[group->by]);
+	section_name(&item, "name", group->name);
+	section_text(&item, "label", group_label(group).text);
+	section_text(&item, "parent", group->parent ? group->parent->name : NULL);
+	section_text(&item, "main_program", group->main_program);
+	if (group->process)
+		section_integer(&item, "pid", group->process->pid);
+	section_metrics(&item, group_metrics, group_nr_metrics(group->by), group);
+	if (group->by == GROUP_BY_CGROUP)
+		section_set(&item, "allowed", encode_cpus(group_allowed_cpus(group)));
+	walk_latency(&item, group->interval, &group->latency);
+}
+
+/* The groups of tasks that could not be read may be missing from the count. */
+static struct value count_groups(const struct interval *window, size_t count)
+{
+	const enum reason missed = interval_why_tasks_missed(window);
+
+	return missed && !count ? value_missing(missed) : value_estimate((double)count, missed);
+}
+
+static void walk_groups(const struct section *root, const struct report *report)
+{
+	/* The default is always cgroups here, so that a script gets the same on every machine. */
+	const enum group_by by = report->selection->by;
+	struct groups groups =
+		groups_make(report->window, by == GROUP_BY_DEFAULT ? GROUP_BY_CGROUP : by);
+	size_t count, rank;
+	const struct group **ranked = groups_rank(&groups, is_listed, &count);
+	struct map ranks = { 0 };
+
 	for (size_t i = 0; i < count; i++)
-		json_array_append_new(list,
-				      json_pack("{so sI}", "label",
-						encode_text(domain_label(&levels[i].level).text),
-						"count", (json_int_t)levels[i].moves.sum));
-	free(levels);
-	tree_free(&tree);
-	return list;
+		map_set(&ranks, ranked[i]->key, i);
+	section_list(root, "groups");
+	for (size_t i = 0; i < groups.count; i++)
+		if (map_get(&ranks, groups.all[i]->key, &rank))
+			walk_group(root, groups.all[i], rank >= MOST_GROUPS_IN_SERIES);
+	section_figure(root, &active_groups, count_groups(report->window, count));
+	map_free(&ranks);
+	free(ranked);
+	groups_free(&groups);
 }
 
-/* The last row has all the waits from its start on. */
-static json_t *preempted_waits(const struct histogram *waits)
+/* The sched_ext scheduler: its name, its event counters, and when one came or went. */
+
+static const struct metric event_rate = { .name = "events_per_s",
+					  .unit = UNIT_RATE,
+					  .help = "one of sched_ext's event counters" };
+
+static json_t *change_of(const struct ext_change *change, double start_s)
 {
-	enum {
-		LAST_ROW = 23
-	};
-	json_t *rows = json_array();
-	uint64_t left = waits->count;
-
-	for (int step = 0; step <= LAST_ROW; step++) {
-		const uint64_t count =
-			step < LAST_ROW ? histogram_count_in_doubling(waits, step) : left;
-
-		json_array_append_new(rows, json_pack("{sf sI}", "from_s",
-						      seconds(doubling_start_ns(step)), "count",
-						      (json_int_t)count));
-		left -= count;
-	}
-	return rows;
+	return json_pack("{ss so sf so}", "change", change->loaded ? "loaded" : "removed",
+			 "scheduler", json_of_text(change->name), "time_s",
+			 start_s + seconds(change->offset_ns), "unix_time_s",
+			 json_of_time(seconds(change->realtime_ns)));
 }
 
-static json_t *exact_of(json_t *unavailable, const struct interval *window)
+static void walk_scheduler(const struct section *root, const struct report *report)
 {
-	const struct value recorded = tally_total(&window->tallies[TALLY_RECORDED_SWITCHES]);
-	json_t *moves, *exact;
+	const struct ext_interval *ext = &report->window->ext;
+	json_t *changes = json_array();
 
-	if (!value_known(recorded)) {
-		json_note_missing(unavailable, "exact", recorded.why);
-		return json_null();
+	section_set(root, "scheduler", json_of_text(report->window->last->sched.ext.name));
+	section_list(root, "scheduler_events");
+	for (size_t i = 0; i < ext->nr_events; i++) {
+		struct section item = section_item(root, "scheduler_events", SUBJECT_SCHEDULER);
+
+		section_name(&item, "name", ext->events[i].name);
+		section_figure(&item, &event_rate, ext_event_rate(&ext->events[i]));
 	}
-	moves = json_array();
-	for (const struct move *move = window->latency.moves;
-	     move < ARRAY_END(window->latency.moves, window->latency.nr_moves); move++)
-		json_array_append_new(moves, json_pack("{si si sI}", "from", move->from, "to",
-						       move->to, "count", (json_int_t)move->count));
-	exact = json_pack("{ss so so so}", "scope", "machine", "waits",
-			  preempted_waits(&window->latency.preempted), "migrations", moves,
-			  "migrations_by_level", moves_by_level(window));
-	/* Records were lost, so each count may be too low. */
-	if (recorded.estimate)
-		json_object_set_new(
-			exact, "estimated",
-			json_pack("[sss]", "waits", "migrations", "migrations_by_level"));
-	return exact;
+	for (size_t i = 0; i < ext->nr_changes; i++)
+		json_array_append_new(changes, change_of(&ext->changes[i], report->start_s));
+	section_set(root, "scheduler_changes", changes);
 }
+
+/* The machine, and the whole window. */
 
 /* The means are over the intervals whose samples were summed. */
 static json_t *summed_of(const struct summed_counts *summed)
@@ -280,44 +306,45 @@ static json_t *summed_of(const struct summed_counts *summed)
 			 (double)summed->nr_cgroups / summed->nr_polls);
 }
 
-static void add_machine(struct json_target to, const struct interval *window, double start_s)
+static void walk_machine(const struct section *root, const struct interval *window, double start_s)
 {
 	const struct machine *machine = window->machine;
 	const struct value elapsed_s = interval_elapsed_s(window);
 	const enum reason no_jiffies = elapsed_s.why ? elapsed_s.why : window->last->no_schedstat;
 
-	json_object_set_new(to.object, "hz", json_integer(machine->hz));
-	json_object_set_new(to.object, "hz_assumed", json_boolean(machine->hz_assumed));
-	json_object_set_new(to.object, "start_s", json_real(start_s));
-	json_object_set_new(to.object, "intervals", json_integer(window->nr_polls));
-	json_object_set_new(to.object, "since_boot", json_boolean(machine->since_boot));
-	json_add_figure(to, "jiffies",
-			no_jiffies ? value_missing(no_jiffies) : value_of((double)window->jiffies),
-			UNIT_COUNT);
+	section_integer(root, "hz", machine->hz);
+	section_set(root, "hz_assumed", json_boolean(machine->hz_assumed));
+	section_set(root, "start_s", json_real(start_s));
+	section_integer(root, "intervals", window->nr_polls);
+	section_set(root, "since_boot", json_boolean(machine->since_boot));
+	section_json_figure(root, "jiffies",
+			    no_jiffies ? value_missing(no_jiffies)
+				       : value_of((double)window->jiffies),
+			    UNIT_COUNT);
 	if (window->gap)
-		json_object_set_new(to.object, "gap", encode_reason(window->gap));
+		section_set(root, "gap", encode_reason(window->gap));
 	if (window->summed.nr_polls)
-		json_object_set_new(to.object, "folded", summed_of(&window->summed));
+		section_set(root, "folded", summed_of(&window->summed));
 	if (window->first->realtime_ns)
-		json_object_set_new(to.object, "start_unix_s",
-				    json_real(seconds(window->first->realtime_ns)));
-	json_add_figure(to, "unix_time_s",
-			window->last->realtime_ns ? value_of(seconds(window->last->realtime_ns))
-						  : value_missing(REASON_NOT_RECORDED),
-			UNIT_SECONDS);
-	json_object_set_new(to.object, "host",
-			    machine->host[0] ? encode_text(machine->host) : json_null());
-	json_object_set_new(to.object, "kernel",
-			    machine->kernel[0] ? encode_text(machine->kernel) : json_null());
-	json_object_set_new(to.object, "schedstat_version",
-			    machine->schedstat_version ? json_integer(machine->schedstat_version)
-						       : json_null());
+		section_set(root, "start_unix_s", json_real(seconds(window->first->realtime_ns)));
+	section_json_figure(root, "unix_time_s",
+			    window->last->realtime_ns ? value_of(seconds(window->last->realtime_ns))
+						      : value_missing(REASON_NOT_RECORDED),
+			    UNIT_SECONDS);
+	section_set(root, "host", json_of_text(machine->host));
+	section_set(root, "kernel", json_of_text(machine->kernel));
+	section_set(root, "schedstat_version",
+		    machine->schedstat_version ? json_integer(machine->schedstat_version)
+					       : json_null());
 	if (machine->note[0])
-		json_object_set_new(to.object, "note", encode_text(machine->note));
+		section_text(root, "note", machine->note);
 }
 
 void walk_window(const struct section *root, const struct report *report)
 {
+	static const struct metric elapsed = { .name = "elapsed_s",
+					       .unit = UNIT_SECONDS,
+					       .help = "length of the window" };
 	const struct interval *window = report->window;
 	struct summary summary;
 	struct gaps gaps;
@@ -325,15 +352,15 @@ void walk_window(const struct section *root, const struct report *report)
 	summary_make(&summary, window);
 	gaps = gaps_find(window, &summary);
 	for (size_t i = 0; i < gaps.count; i++)
-		json_note_missing(root->json.unavailable, gaps.items[i].key, gaps.items[i].why);
-	section_figure(root, &elapsed_metric, interval_elapsed_s(window));
-	add_machine(root->json, window, report->start_s);
+		section_note_missing(root, gaps.items[i].key, gaps.items[i].why);
+	section_figure(root, &elapsed, interval_elapsed_s(window));
+	walk_machine(root, window, report->start_s);
 	walk_scheduler(root, report);
 	walk_summary(root, window, &summary);
 	walk_cpus_and_tasks(root, window);
 	walk_victims(root, window);
 	walk_quotas(root, window);
 	walk_groups(root, report);
-	section_set(root, "exact", exact_of(root->json.unavailable, window));
+	walk_switches(root, window);
 	summary_free(&summary);
 }

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: MIT
-/* The members "latency" and "delayed_by" of whatever waits, and the list "worst_waits". */
+/* The part of the walk that covers waits for a CPU, their culprits, and migrations. */
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "model/latency/latency_metrics.h"
+#include "model/metrics/domain_metrics.h"
 #include "model/metrics/task_rows.h"
-#include "report/latency_phrases.h"
-#include "report/walk/walk.h"
+#include "model/metrics/tree.h"
+#include "report/export.h"
+#include "report/phrases.h"
 #include "store/codec/codec.h"
 
 enum {
 	CULPRITS_IN_FLAT_FORMATS = 5
 };
 
-/* The flat formats have no nesting, so there the names say what the figures are of. */
+/* In JSON these are inside "latency". The flat formats need that word in the names. */
 static const struct metric flat_metrics[NR_LATENCY_METRICS] = {
 	[LATENCY_COUNT] = { .name = "latency_waits",
 			    .unit = UNIT_COUNT,
@@ -50,32 +52,29 @@ void walk_waits(const struct section *section, const struct interval *window,
 {
 	const enum reason why = latency_why_missing(window);
 	struct latency_subject subject = { .interval = window };
-	json_t *object;
+	struct section object;
+	struct value count;
 
 	if (why) {
-		json_note_missing(section->json.unavailable, "latency", why);
-		section_set(section, "latency", json_null());
+		section_json_figure(section, "latency", value_missing(why), UNIT_COUNT);
 		return;
 	}
 	subject.summary = latency_summarize(&(struct latency){ .waits = *waits });
+	count = metric_value(&latency_metrics[LATENCY_COUNT], &subject);
 	if (section->visit) {
 		for (int i = 0; i < NR_LATENCY_METRICS; i++)
 			section_row(section, &flat_metrics[i],
 				    metric_value(&latency_metrics[i], &subject), NULL);
-		section_hand_over(
-			section,
-			(struct flat_figure){
-				.metric = &histogram,
-				.value = metric_value(&latency_metrics[LATENCY_COUNT], &subject),
-				.histogram = waits });
+		section_hand_over(section, (struct flat_figure){ .metric = &histogram,
+								 .value = count,
+								 .histogram = waits });
 		return;
 	}
-	object = json_of_metrics(section->json.unavailable, latency_metrics, NR_LATENCY_METRICS,
-				 &subject);
-	json_object_set_new(object, "buckets", buckets_of(waits));
-	if (metric_value(&latency_metrics[LATENCY_COUNT], &subject).estimate)
-		json_mark_estimate(object, "buckets");
-	section_set(section, "latency", object);
+	object = section_object(section, "latency", section->kind);
+	section_metrics(&object, latency_metrics, NR_LATENCY_METRICS, &subject);
+	section_set(&object, "buckets", buckets_of(waits));
+	if (count.estimate)
+		section_mark_estimate(&object, "buckets");
 }
 
 static json_t *json_of_culprit(const struct culprit *culprit)
@@ -103,10 +102,13 @@ static void set_culprits(const struct section *section, const struct culprit *it
 		json_array_append_new(list, json_of_culprit(&items[i]));
 	section_set(section, "delayed_by", list);
 	if (estimate && count)
-		json_mark_estimate(section->json.object, "delayed_by");
+		section_mark_estimate(section, "delayed_by");
 }
 
-/* A label should be the same from one scrape to the next, so a group has its whole name. */
+/*
+ * A label should stay the same from one scrape to the next. So culprits are named without their
+ * PIDs, and a group by its whole name.
+ */
 static void hand_over_culprits(const struct section *section, const struct culprits *list)
 {
 	struct culprits few = { 0 };
@@ -148,34 +150,26 @@ void walk_latency(const struct section *section, const struct interval *window,
 	culprits_free(&sorted);
 }
 
-static void name_thread(json_t *object, const struct named_thread *thread)
-{
-	json_object_set_new(object, "pid", json_integer(thread->pid));
-	json_object_set_new(object, "tid", json_integer(thread->tid));
-	json_object_set_new(object, "comm", encode_text(thread->comm));
-}
-
 static void walk_worst_wait(const struct section *root, const struct worst_wait *wait)
 {
 	struct section item = section_item(root, "worst_waits", SUBJECT_WAIT);
 	json_t *strip = json_array();
 
 	item.raw = true;
-	item.texts[LABEL_NAME] = wait->thread.comm;
-	section_label_number(&item, LABEL_CPU, wait->cpu);
-	section_label_number(&item, LABEL_PID, wait->thread.pid);
-	section_label_number(&item, LABEL_TID, wait->thread.tid);
+	section_thread(&item, wait->thread.pid, wait->thread.tid, wait->thread.comm);
+	section_id(&item, LABEL_CPU, wait->cpu);
 	section_row(&item, &one_wait, value_of(seconds(wait->wait_ns)),
 		    phrase_worst_wait(wait).text);
-	name_thread(item.json.object, &wait->thread);
-	section_set(&item, "cpu", json_integer(wait->cpu));
 	section_set(&item, "unix_time_s", json_real(seconds(wait->realtime_ns)));
 	section_set(&item, "wait_s", json_real(seconds(wait->wait_ns)));
-	section_set(&item, "cause", json_string(wait_cause_keys[wait->cause]));
-	if (cause_has_waker(wait->cause))
-		name_thread(section_object(&item, "waker", SUBJECT_WAIT).json.object, &wait->waker);
-	else
+	section_text(&item, "cause", wait_cause_keys[wait->cause]);
+	if (cause_has_waker(wait->cause)) {
+		struct section waker = section_object(&item, "waker", SUBJECT_WAIT);
+
+		section_thread(&waker, wait->waker.pid, wait->waker.tid, wait->waker.comm);
+	} else {
 		section_set(&item, "waker", json_null());
+	}
 	set_culprits(&item, wait->delayed_by, wait->nr_culprits, wait->estimate);
 	for (int cell = 0; cell < STRIP_CELLS; cell++)
 		json_array_append_new(strip, json_integer(wait->strip[cell]));
@@ -188,7 +182,7 @@ struct process {
 	bool partial;
 };
 
-/* A process that no poll saw is left to its rows in "tasks": a build has thousands of those. */
+/* Processes that no poll saw are listed only in "tasks", since a build has thousands of them. */
 static void walk_processes(const struct section *root, const struct interval *window)
 {
 	struct process *all = xcalloc(window->tasks.nr_tasks, sizeof(*all));
@@ -217,10 +211,8 @@ static void walk_processes(const struct section *root, const struct interval *wi
 	for (struct process *process = all; process < ARRAY_END(all, count); process++) {
 		struct section item = section_item(root, "processes", SUBJECT_PROCESS);
 
-		item.texts[LABEL_NAME] = task_process_name(process->named);
-		section_label_number(&item, LABEL_PID, process->named->pid);
-		section_set(&item, "pid", json_integer(process->named->pid));
-		section_set(&item, "comm", encode_text(item.texts[LABEL_NAME]));
+		section_id(&item, LABEL_PID, process->named->pid);
+		section_name(&item, "comm", task_process_name(process->named));
 		latency_mark(&process->latency, process->partial);
 		walk_latency(&item, window, &process->latency);
 		latency_free(&process->latency);
@@ -236,7 +228,73 @@ void walk_victims(const struct section *root, const struct interval *window)
 	walk_processes(root, window);
 	section_set(root, "worst_waits", why ? json_null() : json_array());
 	if (why)
-		json_note_missing(root->json.unavailable, "worst_waits", why);
+		section_note_missing(root, "worst_waits", why);
 	for (size_t i = 0; i < window->latency.worst.count; i++)
 		walk_worst_wait(root, &window->latency.worst.items[i]);
+}
+
+static json_t *moves_by_level(const struct interval *window)
+{
+	json_t *list = json_array();
+	struct level_moves *levels;
+	struct tree tree;
+	size_t count;
+
+	tree_make(&tree, window);
+	levels = tree_moves_by_level(&tree, &count);
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(list,
+				      json_pack("{so sI}", "label",
+						encode_text(domain_label(&levels[i].level).text),
+						"count", (json_int_t)levels[i].moves.sum));
+	free(levels);
+	tree_free(&tree);
+	return list;
+}
+
+/* The last row has all the waits from its start on. */
+static json_t *preempted_waits(const struct histogram *waits)
+{
+	enum {
+		LAST_ROW = 23
+	};
+	json_t *rows = json_array();
+	uint64_t left = waits->count;
+
+	for (int step = 0; step <= LAST_ROW; step++) {
+		const uint64_t count =
+			step < LAST_ROW ? histogram_count_in_doubling(waits, step) : left;
+
+		json_array_append_new(rows, json_pack("{sf sI}", "from_s",
+						      seconds(doubling_start_ns(step)), "count",
+						      (json_int_t)count));
+		left -= count;
+	}
+	return rows;
+}
+
+void walk_switches(const struct section *root, const struct interval *window)
+{
+	const struct value recorded = tally_total(&window->tallies[TALLY_RECORDED_SWITCHES]);
+	struct section exact;
+	json_t *moves;
+
+	if (!value_known(recorded)) {
+		section_json_figure(root, "exact", recorded, UNIT_COUNT);
+		return;
+	}
+	moves = json_array();
+	for (const struct move *move = window->latency.moves;
+	     move < ARRAY_END(window->latency.moves, window->latency.nr_moves); move++)
+		json_array_append_new(moves, json_pack("{si si sI}", "from", move->from, "to",
+						       move->to, "count", (json_int_t)move->count));
+	exact = section_object(root, "exact", SUBJECT_MACHINE);
+	section_text(&exact, "scope", "machine");
+	section_set(&exact, "waits", preempted_waits(&window->latency.preempted));
+	section_set(&exact, "migrations", moves);
+	section_set(&exact, "migrations_by_level", moves_by_level(window));
+	/* Records were lost, so each count may be too low. */
+	if (recorded.estimate)
+		section_set(&exact, "estimated",
+			    json_pack("[sss]", "waits", "migrations", "migrations_by_level"));
 }

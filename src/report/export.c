@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: MIT
+/* Sections, the top of the walk, and its two short parts: the command and the findings. */
+#include "report/export.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/util.h"
+#include "model/metrics/command_usage.h"
+#include "store/codec/codec.h"
+#include "store/codec/json_text.h"
+
+const char *const subject_kind_names[NR_SUBJECT_KINDS] = {
+	"machine", "cpu",	"level",   "domain",  "task",	 "process", "wait", "runner",
+	"cgroup",  "scheduler", "finding", "compare", "command", "program", "group"
+};
+const char *const label_names[NR_LABELS] = { "cpu", "scope", "pid", "tid", "name" };
+
+/* Members for JSON. */
+
+void section_set(const struct section *section, const char *key, json_t *value)
+{
+	json_object_set_new_nocheck(section->json, key, value);
+}
+
+void section_text(const struct section *section, const char *key, const char *text)
+{
+	section_set(section, key, text ? encode_text(text) : json_null());
+}
+
+void section_integer(const struct section *section, const char *key, json_int_t number)
+{
+	section_set(section, key, json_integer(number));
+}
+
+json_t *json_of_text(const char *text)
+{
+	return text[0] ? encode_text(text) : json_null();
+}
+
+json_t *json_of_time(double unix_s)
+{
+	return unix_s > 0 ? json_real(unix_s) : json_null();
+}
+
+/*
+ * A figure of one name may be missing in many places, and only one reason is given. That is the
+ * first, unless it is only that there was nothing to divide by.
+ */
+void section_note_missing(const struct section *section, const char *key, enum reason why)
+{
+	const char *noted = json_string_value(json_object_get(section->unavailable, key));
+
+	if (!noted ||
+	    (why != REASON_NO_EVENTS && !strcmp(noted, reasons[REASON_NO_EVENTS].sentence)))
+		json_object_set_new(section->unavailable, key, json_string(reasons[why].sentence));
+}
+
+void section_mark_estimate(const struct section *section, const char *key)
+{
+	if (!json_object_get(section->json, "estimated"))
+		section_list(section, "estimated");
+	json_array_append_new(json_object_get(section->json, "estimated"), json_string(key));
+}
+
+static json_t *json_count(uint64_t count)
+{
+	return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+void section_json_figure(const struct section *section, const char *key, struct value value,
+			 enum unit unit)
+{
+	json_t *number = NULL;
+
+	if (value_known(value))
+		number = unit == UNIT_COUNT ? json_count(round_to_u64(value.number))
+					    : json_real(value.number);
+	else
+		section_note_missing(section, key, value.why);
+	section_set(section, key, number ? number : json_null());
+	if (number && value.estimate)
+		section_mark_estimate(section, key);
+}
+
+/* Sections and their labels. */
+
+void section_list(const struct section *parent, const char *key)
+{
+	section_set(parent, key, json_array());
+}
+
+static struct section section_inside(const struct section *parent, enum subject_kind kind)
+{
+	struct section section = *parent;
+
+	section.json = json_object();
+	section.kind = kind;
+	return section;
+}
+
+struct section section_item(const struct section *parent, const char *key, enum subject_kind kind)
+{
+	const struct section item = section_inside(parent, kind);
+
+	json_array_append_new(json_object_get(parent->json, key), item.json);
+	return item;
+}
+
+struct section section_object(const struct section *parent, const char *key, enum subject_kind kind)
+{
+	const struct section object = section_inside(parent, kind);
+
+	section_set(parent, key, object.json);
+	return object;
+}
+
+struct section section_counters(const struct section *parent, const char *key)
+{
+	struct section counters = section_object(parent, key, parent->kind);
+
+	counters.raw = true;
+	return counters;
+}
+
+void section_id(struct section *section, enum label label, int id)
+{
+	snprintf(section->numbers[label], sizeof(section->numbers[label]), "%d", id);
+	section_integer(section, label_names[label], id);
+}
+
+void section_name(struct section *section, const char *key, const char *name)
+{
+	section->texts[LABEL_NAME] = name;
+	section_text(section, key, name);
+}
+
+void section_thread(struct section *section, int pid, int tid, const char *comm)
+{
+	if (pid) {
+		section_id(section, LABEL_PID, pid);
+		section_id(section, LABEL_TID, tid);
+	} else {
+		section_set(section, "pid", json_null());
+		section_set(section, "tid", json_null());
+	}
+	section_name(section, "comm", comm);
+}
+
+/* Figures. */
+
+void section_hand_over(const struct section *section, struct flat_figure figure)
+{
+	if (!section->visit)
+		return;
+	figure.kind = section->kind;
+	figure.raw = section->raw;
+	figure.is_event = section->is_event;
+	figure.minor = section->minor;
+	for (int label = 0; label < NR_LABELS; label++)
+		figure.labels[label] = section->numbers[label][0] ? section->numbers[label]
+								  : section->texts[label];
+	section->visit(section->context, &figure);
+}
+
+void section_row(const struct section *section, const struct metric *metric, struct value value,
+		 const char *text)
+{
+	section_hand_over(section,
+			  (struct flat_figure){ .metric = metric, .value = value, .text = text });
+}
+
+void section_figure(const struct section *section, const struct metric *metric, struct value value)
+{
+	if (section->visit)
+		section_row(section, metric, value, NULL);
+	else
+		section_json_figure(section, metric->name, value, metric->unit);
+}
+
+void section_tally(const struct section *section, const struct metric *metric,
+		   const struct tally *tally)
+{
+	section_hand_over(section, (struct flat_figure){ .metric = metric,
+							 .value = tally_total(tally),
+							 .tally = tally });
+	section_json_figure(section, metric->name, tally_total(tally), UNIT_COUNT);
+	if (tally_known(tally))
+		section_set(section, metric->name, json_count(tally->sum));
+}
+
+void section_metrics(const struct section *section, const struct metric *metrics, size_t count,
+		     const void *subject)
+{
+	for (size_t i = 0; i < count; i++)
+		section_figure(section, &metrics[i], metric_value(&metrics[i], subject));
+}
+
+/* What a launched command and its descendants used. */
+
+static json_t *cpus_over_time(const struct command_usage *usage)
+{
+	double cpus[COMMAND_MAX_STEPS];
+	const size_t count = command_usage_over_time(usage, cpus, ARRAY_SIZE(cpus));
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(list, json_real(cpus[i]));
+	return list;
+}
+
+static void walk_command(const struct section *root, const struct interval *window)
+{
+	struct command_usage usage;
+	struct section command;
+
+	if (!command_usage_make(&usage, window))
+		return;
+	command = section_object(root, "command", SUBJECT_COMMAND);
+	section_text(&command, "command_line", window->machine->command);
+	section_integer(&command, "pid", usage.to->run.pid);
+	section_set(&command, "exit_status",
+		    usage.to->run.exited ? json_integer(usage.to->exit_status) : json_null());
+	section_set(&command, "allowed", encode_cpus(usage.to->run.allowed));
+	section_set(&command, "left_running", json_boolean(usage.to->run.left_running));
+	section_metrics(&command, command_metrics, NR_COMMAND_METRICS, &usage);
+	section_text(&command, "limited_by", command_limit_names[usage.limit]);
+	section_text(&command, "throttled_by", usage.quota ? usage.quota->path : NULL);
+	section_set(&command, "cpus_over_time", cpus_over_time(&usage));
+	section_list(&command, "groups");
+	for (size_t i = 0; i < usage.nr_programs; i++) {
+		struct section item = section_item(&command, "groups", SUBJECT_PROGRAM);
+
+		section_text(&item, "by", "name");
+		section_name(&item, "name", usage.programs[i].name);
+		section_metrics(&item, program_metrics, NR_PROGRAM_METRICS, &usage.programs[i]);
+	}
+}
+
+/* The findings. */
+
+static json_t *workloads_of(const struct workload_times *times)
+{
+	json_t *workloads = json_array();
+
+	for (size_t i = 0; i < times->count; i++)
+		json_array_append_new(workloads, json_pack("{so sf}", "name",
+							   encode_text(times->items[i].name),
+							   "time_s", times->items[i].seconds));
+	return workloads;
+}
+
+static json_t *episodes_of(const struct logged_finding *entry)
+{
+	json_t *episodes = json_array();
+
+	for (const struct episode *episode = entry->episodes;
+	     episode < ARRAY_END(entry->episodes, entry->nr_episodes); episode++)
+		json_array_append_new(episodes,
+				      json_pack("{sf sf so so}", "from_s", episode->from_s, "to_s",
+						episode->to_s, "from_unix_s",
+						json_of_time(episode->from_unix_s), "to_unix_s",
+						json_of_time(episode->to_unix_s)));
+	return episodes;
+}
+
+static void walk_evidence(const struct section *item, const struct finding *finding)
+{
+	const struct section figures = section_object(item, "figures", SUBJECT_FINDING);
+	const struct section peaks = section_object(item, "peaks", SUBJECT_FINDING);
+
+	for (const struct finding_figure *figure = finding->figures;
+	     figure < ARRAY_END(finding->figures, finding->nr_figures); figure++) {
+		section_json_figure(&figures, figure->name, figure_value(figure), figure->unit);
+		if (figure->how == FIGURE_RATIO && value_known(figure_value(figure)))
+			section_set(&peaks, figure->name, json_real(figure->peak));
+	}
+}
+
+/* The advice, with the command on a line of its own. */
+static json_t *advice_of(const struct finding *finding)
+{
+	char text[sizeof(finding->advice) + sizeof(finding->command)] = "";
+
+	TEXT_APPEND(text, "%s%s%s", finding->advice, finding->command[0] ? "\n" : "",
+		    finding->command);
+	return encode_text(text);
+}
+
+static json_t *cures_of(const struct finding *finding)
+{
+	return json_pack("[{ss? so}]", "command", finding->command[0] ? finding->command : NULL,
+			 "explanation", encode_text(finding->advice));
+}
+
+static void walk_finding(const struct section *item, const struct logged_finding *entry)
+{
+	const struct finding *finding = &entry->finding;
+
+	section_text(item, "id", finding_kinds[finding->id].name);
+	section_set(item, "cpus", encode_cpus(&finding->cpus));
+	section_text(item, "summary", finding->summary);
+	section_text(item, "evidence", finding->evidence);
+	section_set(item, "advice", advice_of(finding));
+	section_set(item, "cures", cures_of(finding));
+	section_list(item, "tasks");
+	for (const struct finding_task *task = finding->tasks;
+	     task < ARRAY_END(finding->tasks, finding->nr_tasks); task++) {
+		struct section thread = section_item(item, "tasks", SUBJECT_FINDING);
+
+		section_thread(&thread, task->pid, task->tid, task->comm);
+	}
+	section_set(item, "cgroup", json_of_text(finding->cgroup));
+	section_set(item, "held_s", json_real(finding->held_s));
+	section_set(item, "cost_s", json_real(finding->cost_s));
+	section_set(item, "episodes", episodes_of(entry));
+	section_set(item, "victims", workloads_of(&finding->victims));
+	section_set(item, "culprits", workloads_of(&finding->culprits));
+	walk_evidence(item, finding);
+}
+
+static void walk_findings(const struct section *root, const struct finding_log *log)
+{
+	static const struct metric held = { .name = "held_s",
+					    .unit = UNIT_SECONDS,
+					    .help = "how long the finding held in the window" };
+	struct buffer cpus = { 0 };
+
+	section_list(root, "findings");
+	for (size_t i = 0; log && i < log->count; i++) {
+		const struct finding *finding = &log->entries[i].finding;
+		struct section item = section_item(root, "findings", SUBJECT_FINDING);
+
+		item.texts[LABEL_CPU] = cpumask_list(&finding->cpus, &cpus);
+		item.texts[LABEL_SCOPE] = finding_kinds[finding->id].name;
+		item.texts[LABEL_NAME] = finding->cgroup[0] ? finding->cgroup : NULL;
+		walk_finding(&item, &log->entries[i]);
+		section_row(&item, &held, value_of(finding->held_s), finding->summary);
+	}
+	buffer_free(&cpus);
+}
+
+/* The whole report. */
+
+static json_t *walk(const struct report *report, figure_fn visit, void *context)
+{
+	const struct section root = { .json = json_object(),
+				      .unavailable = json_object(),
+				      .visit = visit,
+				      .context = context };
+
+	walk_command(&root, report->window);
+	if (report->window)
+		walk_window(&root, report);
+	walk_findings(&root, report->findings);
+	if (report->comparison)
+		walk_comparison(&root, report);
+	section_set(&root, "unavailable", root.unavailable);
+	return root.json;
+}
+
+void report_walk(const struct report *report, figure_fn visit, void *context)
+{
+	json_decref(walk(report, visit, context));
+}
+
+void report_json(FILE *out, const struct report *report)
+{
+	json_text_print(out, walk(report, NULL, NULL));
+}

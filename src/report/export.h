@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The formats for programs: JSON, CSV and OpenMetrics. One walk over the report serves all three.
+ *
+ * The walk opens a section for each subject, such as a CPU or a task, and adds its figures. For
+ * JSON, a section is an object. CSV and OpenMetrics are flat, which means that they cannot nest.
+ * For them, each figure is handed to a function, together with the labels of its section.
+ *
+ * In JSON, a missing figure is null, and the report's member "unavailable" gives the reason. The
+ * names of an object's estimates are listed in its member "estimated".
+ */
+#ifndef SCHEDTOP_REPORT_EXPORT_H
+#define SCHEDTOP_REPORT_EXPORT_H
+
+#include <jansson.h>
+
+#include "report/report.h"
+
+enum subject_kind {
+	SUBJECT_MACHINE, /* all the CPUs together */
+	SUBJECT_CPU,
+	SUBJECT_LEVEL,
+	SUBJECT_DOMAIN,
+	SUBJECT_TASK,
+	SUBJECT_PROCESS,
+	SUBJECT_WAIT,	/* one of the worst */
+	SUBJECT_RUNNER, /* a task on one CPU */
+	SUBJECT_CGROUP,
+	SUBJECT_SCHEDULER,
+	SUBJECT_FINDING,
+	SUBJECT_COMPARE,
+	SUBJECT_COMMAND,
+	SUBJECT_PROGRAM, /* the command's processes of one name */
+	SUBJECT_GROUP,
+	NR_SUBJECT_KINDS
+};
+
+extern const char *const subject_kind_names[NR_SUBJECT_KINDS];
+
+enum label {
+	LABEL_CPU,
+	LABEL_SCOPE,
+	LABEL_PID,
+	LABEL_TID,
+	LABEL_NAME,
+	NR_LABELS
+};
+
+extern const char *const label_names[NR_LABELS];
+
+struct flat_figure {
+	enum subject_kind kind;
+	const char *labels[NR_LABELS]; /* NULL where one does not apply; may hold any bytes */
+	const struct metric *metric;   /* for its name, unit and help */
+	struct value value;
+	const struct tally *tally; /* if set, it has all the digits that @value may have rounded */
+	const char *text;	   /* what a finding or a verdict says; may be NULL */
+	const char *text_label;	   /* if set, OpenMetrics prints @text as a label of this name */
+	const struct histogram *histogram; /* if set, @value is its count */
+	bool raw;			   /* a counter or an ID, which OpenMetrics leaves out */
+	bool is_event;			   /* a perf event that was chosen by name */
+	bool minor;			   /* of a group beyond the number that OpenMetrics lists */
+};
+
+typedef void (*figure_fn)(void *context, const struct flat_figure *figure);
+
+/* Calls @visit for each figure. */
+void report_walk(const struct report *report, figure_fn visit, void *context);
+
+/* A section starts as a copy of the one that it is in, and so inherits its labels. */
+struct section {
+	json_t *json;
+	json_t *unavailable; /* the reason for each figure that is null, by its name */
+	figure_fn visit;     /* NULL when JSON is wanted */
+	void *context;
+	enum subject_kind kind;
+	bool raw; /* these three are passed on to its figures */
+	bool is_event;
+	bool minor;
+	const char *texts[NR_LABELS];
+	char numbers[NR_LABELS][12]; /* the labels that are numbers */
+};
+
+/* Starts the member @key as an empty list, for section_item() to add to. */
+void section_list(const struct section *parent, const char *key);
+struct section section_item(const struct section *parent, const char *key, enum subject_kind kind);
+struct section section_object(const struct section *parent, const char *key,
+			      enum subject_kind kind);
+/* An object whose figures are raw. */
+struct section section_counters(const struct section *parent, const char *key);
+
+/* For every format. An ID or a name is a member in JSON, and a label in the others. */
+void section_id(struct section *section, enum label label, int id);
+void section_name(struct section *section, const char *key, const char *name);
+/* @pid is 0 for a sum of threads, whose IDs are then null. */
+void section_thread(struct section *section, int pid, int tid, const char *comm);
+void section_figure(const struct section *section, const struct metric *metric, struct value value);
+void section_tally(const struct section *section, const struct metric *metric,
+		   const struct tally *tally);
+void section_metrics(const struct section *section, const struct metric *metrics, size_t count,
+		     const void *subject);
+
+/* For JSON alone. section_set() takes @value over, and a NULL @text becomes null. */
+void section_set(const struct section *section, const char *key, json_t *value);
+void section_text(const struct section *section, const char *key, const char *text);
+void section_integer(const struct section *section, const char *key, json_int_t number);
+void section_json_figure(const struct section *section, const char *key, struct value value,
+			 enum unit unit);
+void section_note_missing(const struct section *section, const char *key, enum reason why);
+void section_mark_estimate(const struct section *section, const char *key);
+/* Both give null for what was not recorded, which is an empty text or a time of 0. */
+json_t *json_of_text(const char *text);
+json_t *json_of_time(double unix_s);
+
+/* For the flat formats alone. @text may be NULL. */
+void section_row(const struct section *section, const struct metric *metric, struct value value,
+		 const char *text);
+/* The same for any figure, which gets the section's kind and labels. */
+void section_hand_over(const struct section *section, struct flat_figure figure);
+
+/* The parts of the walk. */
+void walk_window(const struct section *root, const struct report *report);
+void walk_comparison(const struct section *root, const struct report *report);
+/* Adds "latency". */
+void walk_waits(const struct section *section, const struct interval *window,
+		const struct histogram *waits);
+/* Adds "latency" and "delayed_by". */
+void walk_latency(const struct section *section, const struct interval *window,
+		  const struct latency *latency);
+/* Adds "processes" and "worst_waits". */
+void walk_victims(const struct section *root, const struct interval *window);
+/* Adds "exact": the waits after preemption, and the migrations. */
+void walk_switches(const struct section *root, const struct interval *window);
+
+#endif
