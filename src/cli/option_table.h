@@ -3,6 +3,8 @@
 #ifndef SCHEDTOP_CLI_OPTION_TABLE_H
 #define SCHEDTOP_CLI_OPTION_TABLE_H
 
+#include <stdio.h>
+
 enum source_kind {
 	SOURCE_LIVE,
 	SOURCE_COMMAND,
@@ -92,5 +94,14 @@ struct option_spec {
 };
 
 extern const struct option_spec option_specs[NR_OPTIONS];
+
+void help_print(FILE *out);
+
+struct shell;
+
+/* NULL if @name is not bash, zsh or fish. */
+const struct shell *completion_shell(const char *name);
+/* What the scripts in data/completion ask for. */
+void completion_print(FILE *out, const struct shell *shell);
 
 #endif

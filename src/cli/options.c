@@ -5,12 +5,13 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "cli/help.h"
+
 #include "model/groups/workload.h"
 #include "parse/scan.h"
 #include "store/import/compare_files.h"
@@ -116,7 +117,7 @@ static int read_call(struct options *options, struct call *call, int argc, char 
 			return complain(code, argv[optind - 1], error);
 		if (check_argument(call, id, error) ||
 		    compare_options_take(&options->compare, id, optarg, error) ||
-		    record_options_take(&options->record, id, optarg, error))
+		    (id == OPT_KEEP && retention_parse(&options->record.keep, optarg, error)))
 			return -1;
 		if (id == OPT_VS)
 			options->nr_old_runs = options->nr_operands;
@@ -260,18 +261,11 @@ static int settle_source(struct options *options, const struct call *call, struc
 
 static int settle_format(struct options *options, const char *name, struct error *error)
 {
-	char names[128] = "";
 
-	for (int i = 0; i < NR_FORMATS; i++)
-		TEXT_APPEND(names, "%s%s",
-			    !i			 ? ""
-			    : i + 1 < NR_FORMATS ? ", "
-						 : " or ",
-			    formats[i].name);
 	while (options->format < NR_FORMATS && strcmp(name, formats[options->format].name) != 0)
 		options->format++;
 	if (options->format == NR_FORMATS)
-		return error_set(error, "--format is %s, not '%s'", names, name);
+		return error_set(error, "--format is " FORMAT_NAMES ", not '%s'", name);
 	if ((options->output == OUTPUT_SNAPSHOT || options->output == OUTPUT_RECORD) &&
 	    options->source != SOURCE_RUNS && options->format != FORMAT_JSON)
 		return error_set(
@@ -280,6 +274,29 @@ static int settle_format(struct options *options, const char *name, struct error
 	if (options->output == OUTPUT_DOCTOR &&
 	    (options->format == FORMAT_CSV || options->format == FORMAT_OPENMETRICS))
 		return error_set(error, "--doctor prints text, json or markdown");
+	return 0;
+}
+
+static int settle_recording(struct options *options, const struct call *call, struct error *error)
+{
+	const bool *given = call->given;
+	const char *path = call->arguments[OPT_RECORD];
+
+	if (given[OPT_KEEP] && !given[OPT_RECORD_DIR])
+		return error_set(error, "--keep is for --record-dir");
+	if (given[OPT_DASHBOARD] && !path && !given[OPT_RECORD_DIR])
+		return error_set(error, "--dashboard is for --record and --record-dir");
+	if (given[OPT_DASHBOARD] && path && !strcmp(path, "-"))
+		return error_set(error, "--dashboard needs standard output, so record to a file");
+	if (given[OPT_METRICS_FILE] &&
+	    (given[OPT_DASHBOARD] || given[OPT_BATCH] || given[OPT_REPORT] || given[OPT_SNAPSHOT] ||
+	     given[OPT_DOCTOR]))
+		return error_set(error,
+				 "--metrics-file goes alone, or with --record or --record-dir");
+	options->record.file = (struct destination){ .path = path, .force = given[OPT_FORCE] };
+	options->record.folder = call->arguments[OPT_RECORD_DIR];
+	options->record.needs_intervals = given[OPT_METRICS_FILE];
+	options->metrics_file = call->arguments[OPT_METRICS_FILE];
 	return 0;
 }
 
@@ -293,8 +310,7 @@ static int settle_output(struct options *options, const struct call *call, bool 
 	};
 	enum option_id id;
 
-	if (choose(call, OPT_BATCH, OPT_HELP, &id, error) ||
-	    record_options_settle(&options->record, call->given, error))
+	if (choose(call, OPT_BATCH, OPT_HELP, &id, error) || settle_recording(options, call, error))
 		return -1;
 	if (call->given[OPT_DASHBOARD]) {
 		if (!has_screen)
@@ -348,6 +364,15 @@ static bool parse_grouping(struct span text, enum group_by *by)
 	return false;
 }
 
+static bool parse_mode(const char *text, mode_t *mode)
+{
+	char *end;
+	const unsigned long bits = strtoul(text, &end, 8);
+
+	*mode = (mode_t)bits;
+	return !*end && !(bits & ~(unsigned long)DEFFILEMODE) && bits & S_IRUSR;
+}
+
 /* Gives NULL, or else what the argument should have been. */
 static const char *take_argument(struct options *options, enum option_id id, struct span text)
 {
@@ -370,6 +395,16 @@ static const char *take_argument(struct options *options, enum option_id id, str
 	case OPT_CPU:
 		options->selection.cpus = parse_cpus(text, &cpus) ? cpumask_intern(&cpus) : NULL;
 		return options->selection.cpus ? NULL : "a list of CPUs below 8192, such as 0-3,8";
+	case OPT_RECORD_MODE:
+		return parse_mode(text.start, &options->file_mode)
+			       ? NULL
+			       : "a file's mode in octal, such as 640 or 644";
+	case OPT_FROM:
+	case OPT_TO:
+		return time_spec_parse(text,
+				       id == OPT_FROM ? &options->range.from : &options->range.to)
+			       ? NULL
+			       : "a time such as " TIME_EXAMPLES;
 	default:
 		return NULL;
 	}

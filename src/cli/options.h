@@ -4,8 +4,7 @@
 #define SCHEDTOP_CLI_OPTIONS_H
 
 #include "cli/compare_options.h"
-#include "cli/record_options.h"
-#include "engine/live.h"
+#include "engine/source.h"
 #include "model/compare/recorded.h"
 #include "report/report.h"
 #include "store/output.h"
@@ -43,7 +42,10 @@ struct options {
 	struct live_plan plan;
 	struct selection selection;
 	struct compare_options compare;
-	struct record_options record;
+	struct record_plan record;
+	const char *metrics_file;
+	mode_t file_mode; /* of every private file; 0 if it was not given */
+	struct time_range range;
 	uint64_t iterations; /* 0 for no end */
 	int hz;
 	const char *sysroot;

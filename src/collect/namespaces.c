@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "collect/kfile.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 /* The kernel's PROC_PID_INIT_INO. */
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU

@@ -7,7 +7,9 @@
 #ifndef SCHEDTOP_ENGINE_CURSOR_H
 #define SCHEDTOP_ENGINE_CURSOR_H
 
+#include "engine/source.h"
 #include "engine/timeline.h"
+#include "model/compare/recorded.h"
 #include "model/findings/history.h"
 #include "model/groups/selection.h"
 
@@ -43,5 +45,31 @@ struct range {
 void range_add(struct range *range, const struct cursor *cursor);
 /* Leaves the empty range. */
 void range_free(struct range *range);
+
+/*
+ * To drain a source is to run it to its end without the dashboard, for a report, a recording or a
+ * diff. A callback gives 0 to go on, -1 for a failure, or this.
+ */
+enum {
+	DRAIN_ENOUGH = 1
+};
+
+typedef int (*sample_fn)(void *context, struct sample *sample, size_t position,
+			 struct error *error);
+typedef int (*interval_fn)(void *context, const struct cursor *cursor, struct error *error);
+
+/*
+ * Both call back in order, and forget what they have passed. They stop at the first failure, and
+ * fail if there was not one interval. @label is for a progress bar, or NULL for none.
+ */
+int drain_samples(struct source *source, const char *label, sample_fn each, void *context,
+		  struct error *error);
+/* The cursor is left on the last interval. */
+int drain_intervals(struct source *source, struct cursor *cursor, const char *label,
+		    interval_fn each, void *context, struct error *error);
+
+/* Reads one run of a diff into a recorded_run of zeros. */
+int drain_recorded_run(struct recorded_run *run, const char *path, const struct time_range *range,
+		       int hz, const struct selection *selection, struct error *error);
 
 #endif

@@ -14,7 +14,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "store/note.h"
+#include "store/indexed_file.h"
 #include "store/output.h"
 #include "store/zstd.h"
 

@@ -3,7 +3,7 @@
  * Writes recordings and snapshots.
  *
  * A recording is a header and then a sample to a line, each in one write as it is taken. A name
- * that ends in .zst gets the same lines in zstd frames, with the notes that note.h describes.
+ * that ends in .zst gets the same lines in zstd frames, with the notes of indexed_file.h.
  *
  * A reader must be able to tell a whole file from one that was cut short. So on closing, a
  * compressed file gets a note that is marked as the last, and a plain one has the number of its
@@ -14,7 +14,7 @@
 
 #include "model/sample/sample.h"
 #include "store/codec/sample_codec.h"
-#include "store/note.h"
+#include "store/indexed_file.h"
 #include "store/output.h"
 
 struct recorder {

@@ -3,10 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "base/text.h"
-#include "parse/cgroup_files.h"
-#include "parse/sched_files.h"
-#include "parse/system_files.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 static void parse_as_system_file(struct span text)
 {

@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "engine/cursor.h"
-#include "engine/drain.h"
 #include "model/compare/recorded.h"
 #include "store/output.h"
 

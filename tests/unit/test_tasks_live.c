@@ -17,7 +17,7 @@
 
 #include "base/clock.h"
 #include "collect/proc/tasks.h"
-#include "parse/system_files.h"
+#include "parse/kernel_files.h"
 
 enum {
 	NR_CHILDREN = 4,

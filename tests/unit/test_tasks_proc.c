@@ -2,9 +2,7 @@
 /* The files of /proc in forms that the machine at hand may not have. */
 #include "unit.h"
 
-#include "parse/cgroup_files.h"
-#include "parse/system_files.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 #define RULE "-------------------------------------------------------------------\n"
 

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "collect/bpf/object.h"
 #include "collect/kfile.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 /* A thread whose files have a counter that its record lacks would always be read from the files. */
 static_assert((int)RECORD_COUNTERS == (int)THREAD_WAKEUPS &&

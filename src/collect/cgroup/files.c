@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "parse/cgroup_files.h"
+#include "parse/kernel_files.h"
 
 static const struct {
 	enum hierarchy_id hierarchy;

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "collect/kfile.h"
 #include "model/sample/cgroup.h"
-#include "parse/cgroup_files.h"
+#include "parse/kernel_files.h"
 
 const char *const hierarchy_controllers[NR_HIERARCHIES] = {
 	[HIERARCHY_CPU] = "cpu",

@@ -18,7 +18,7 @@
 #include "base/text.h"
 #include "collect/control/priority.h"
 #include "collect/kfile.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 enum {
 	STATUS_CANNOT_RUN = 126,

@@ -24,7 +24,7 @@
 #include "collect/control/guardian.h"
 #include "collect/control/privilege.h"
 #include "collect/kfile.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 enum {
 	/* A thread born during a pass over the threads may miss the change, so passes repeat. */

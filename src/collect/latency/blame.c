@@ -9,8 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "collect/kfile.h"
-#include "parse/cgroup_files.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 /* Stands for the holder of a CPU at a time that its history does not cover. */
 #define UNKNOWN_TID UINT32_MAX

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "collect/collector.h"
 #include "collect/kfile.h"
-#include "parse/system_files.h"
+#include "parse/kernel_files.h"
 
 static void *pressure_open(struct collection *collection)
 {

@@ -11,7 +11,7 @@
 #include "collect/collector.h"
 #include "collect/kfile.h"
 #include "collect/namespaces.h"
-#include "parse/sched_files.h"
+#include "parse/kernel_files.h"
 
 enum {
 	INTERRUPTED_PCT = 15,

@@ -14,9 +14,8 @@
 #include "collect/control/sysctl.h"
 #include "collect/kfile.h"
 #include "model/sample/domain_names.h"
-#include "parse/cgroup_files.h"
+#include "parse/kernel_files.h"
 #include "parse/schedstat.h"
-#include "parse/system_files.h"
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
 

@@ -10,8 +10,7 @@
 #include "collect/collector.h"
 #include "collect/control/privilege.h"
 #include "collect/namespaces.h"
-#include "parse/system_files.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 enum {
 	/* A poll reads at least this many, even if that makes it late. */

@@ -9,8 +9,7 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "collect/control/pin.h"
-#include "parse/cgroup_files.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 #define TASK_FILE(name) "/proc/%d/task/%d/" name
 

@@ -21,8 +21,7 @@
 #include "base/memory.h"
 #include "collect/perf/process_events.h"
 #include "collect/proc/process_scan.h"
-#include "parse/system_files.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 enum {
 	/* If more PIDs than this have been handed out, listing /proc beats trying each of them. */

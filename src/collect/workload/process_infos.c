@@ -14,7 +14,7 @@
 #include "collect/kfile.h"
 #include "collect/proc/tasks.h"
 #include "collect/workload/process_infos.h"
-#include "parse/task_files.h"
+#include "parse/kernel_files.h"
 
 enum {
 	/* A process that has not changed is read again after this many polls. */

@@ -1,26 +1,210 @@
 // SPDX-License-Identifier: MIT
 #include "parse/perf_stat/table.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
+
+#include "parse/perf_stat/number.h"
+
+/* Events have names such as cycles, cpu-cycles:u and cpu_core/cycles/u. */
+
+static const struct {
+	const char *name;
+	int id;
+} other_names[] = {
+	{ "task-clock-msecs", COMPARE_TASK_CLOCK },
+	{ "cpu-cycles", COMPARE_CYCLES },
+	{ "cpu_cycles", COMPARE_CYCLES },
+	{ "idle-cycles-frontend", COMPARE_FRONTEND_STALLS },
+	{ "idle-cycles-backend", COMPARE_BACKEND_STALLS },
+	{ "stall_frontend", COMPARE_FRONTEND_STALLS },
+	{ "stall_backend", COMPARE_BACKEND_STALLS },
+	{ "branch-instructions", COMPARE_BRANCHES },
+	{ "topdown.slots", COMPARE_SLOTS },
+	{ "topdown-total-slots", COMPARE_SLOTS },
+	{ "topdown-slots-retired", COMPARE_RETIRING_SLOTS },
+	{ "topdown-fetch-bubbles", COMPARE_FRONTEND_SLOTS },
+	{ "faults", COMPARE_FAULTS },
+	{ "cs", COMPARE_SWITCHES },
+	{ "migrations", COMPARE_MIGRATIONS },
+	{ "cpu-clock", STAT_CPU_CLOCK },
+	{ "duration_time", STAT_ELAPSED },
+	{ "user_time", STAT_USER_TIME },
+	{ "system_time", STAT_SYSTEM_TIME },
+};
+
+static bool is_named(struct span name, const char *text)
+{
+	return name.length == strlen(text) && !strncasecmp(name.start, text, name.length);
+}
+
+static int find_event(struct span name)
+{
+	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
+		if (is_named(name, compare_counters[i].name))
+			return i;
+	for (size_t i = 0; i < ARRAY_SIZE(other_names); i++)
+		if (is_named(name, other_names[i].name))
+			return other_names[i].id;
+	return -1;
+}
+
+/* Interconnects and memory controllers count "cycles" too. */
+static bool is_core_pmu(struct span pmu)
+{
+	return scan_prefix(&pmu, "cpu") || scan_prefix(&pmu, "armv") || scan_prefix(&pmu, "apple_");
+}
+
+static bool parse_modifiers(struct span modifiers, enum stat_scope *scope)
+{
+	const bool user = span_contains(modifiers, "u");
+	const bool kernel = span_contains(modifiers, "k");
+
+	for (size_t i = 0; i < modifiers.length; i++)
+		if (!strchr("ukhIGHpPSDWebRX:/", modifiers.start[i]))
+			return false;
+	/* What only guests or the hypervisor did is not the task's count. */
+	if ((span_contains(modifiers, "G") && !span_contains(modifiers, "H")) ||
+	    (span_contains(modifiers, "h") && !user && !kernel))
+		return false;
+	*scope = user == kernel ? SCOPE_ALL : user ? SCOPE_USER : SCOPE_KERNEL;
+	return true;
+}
+
+static bool parse_known(struct span name, struct stat_event *event)
+{
+	struct span base;
+
+	if (span_contains(name, "/") &&
+	    (!scan_until(&name, '/', &event->pmu) || !is_core_pmu(event->pmu)))
+		return false;
+	if (span_is(event->pmu, "cpu"))
+		event->pmu.length = 0;
+	base = (struct span){ name.start, 0 };
+	while (base.length < name.length && !strchr(":/", name.start[base.length]))
+		base.length++;
+	event->id = find_event(base);
+	return event->id >= 0 &&
+	       parse_modifiers((struct span){ name.start + base.length, name.length - base.length },
+			       &event->scope);
+}
+
+struct stat_event stat_event_parse(struct span name)
+{
+	struct stat_event event = { .name = name };
+
+	return parse_known(name, &event) ? event
+					 : (struct stat_event){ .id = STAT_OTHER, .name = name };
+}
+
+bool stat_name_is_cut(struct span name)
+{
+	for (int i = 0; i < NR_COMPARE_COUNTERS; i++)
+		if (name.length < strlen(compare_counters[i].name) &&
+		    !memcmp(name.start, compare_counters[i].name, name.length))
+			return true;
+	return false;
+}
+
+size_t stat_count_slashes(struct span name)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < name.length; i++)
+		count += name.start[i] == '/';
+	return count;
+}
+
+/* A unit such as K/sec has one slash, and pmu/terms/ has two. */
+bool stat_name_is_possible(struct span name)
+{
+	if (!name.length || !isalpha((unsigned char)*name.start) || stat_count_slashes(name) % 2)
+		return false;
+	for (size_t i = 0; i < name.length; i++)
+		if (name.start[i] <= ' ' || name.start[i] > '~')
+			return false;
+	return !span_is(name, "GHz");
+}
+
+bool stat_name_is_distinct(struct span name)
+{
+	bool raw = name.length > 1 && *name.start == 'r', has_digit = false, joined = false;
+
+	for (size_t i = 1; i < name.length; i++) {
+		raw &= isxdigit((unsigned char)name.start[i]) || name.start[i] == 'x';
+		has_digit |= isdigit((unsigned char)name.start[i]) != 0;
+		joined |= i + 1 < name.length && strchr("-_.:/", name.start[i]);
+	}
+	return stat_name_is_possible(name) && (joined || (raw && has_digit));
+}
+
+/* Old tables spell the headings with spaces, and the first word then stands for the whole. */
+static const char *const names[NR_SLOT_KINDS][2] = {
+	{ "retiring", "retiring" },
+	{ "bad_speculation", "bad" },
+	{ "frontend_bound", "frontend" },
+	{ "backend_bound", "backend" },
+};
+
+/* Passes over any other metric, and a @number such as "nan". */
+static void topdown_add(struct topdown *topdown, struct span name, struct span number)
+{
+	const double pct = perf_stat_plain(number, -1);
+
+	scan_prefix(&name, "tma_");
+	for (int i = 0; i < NR_SLOT_KINDS && pct >= 0; i++) {
+		if (span_is(name, names[i][0]) || span_is(name, names[i][1])) {
+			topdown->pct[i] = pct;
+			topdown->times_stated[i]++;
+		}
+	}
+}
+
+static bool scan_heading(struct span *rest, struct span *heading)
+{
+	while (scan_word(rest, heading))
+		if (!span_is(*heading, "%") && !span_is(*heading, "speculation") &&
+		    !span_is(*heading, "bound"))
+			return true;
+	return false;
+}
+
+void topdown_read_table(struct topdown *topdown, struct span line)
+{
+	struct span headings = topdown->headings, heading, cell;
+	struct topdown with_row = *topdown;
+
+	if (span_contains(line, "retiring") && span_contains(line, "backend")) {
+		topdown->headings = line;
+		return;
+	}
+	if (!headings.length)
+		return;
+	while (scan_word(&line, &cell)) {
+		if (perf_stat_plain(cell, -1) < 0 || !scan_heading(&headings, &heading))
+			return;
+		topdown_add(&with_row, heading, cell);
+	}
+	/* An empty cell would shift those after it under the wrong headings. */
+	if (!scan_heading(&headings, &heading))
+		*topdown = with_row;
+}
+
+/* A share that was stated more than once, as for each core, is left out. */
+static void topdown_finish(const struct topdown *topdown, struct compare_side *side)
+{
+	for (int i = 0; i < NR_SLOT_KINDS; i++)
+		if (topdown->times_stated[i] == 1)
+			side->stated_slots_pct[i] = value_estimate(topdown->pct[i], true);
+}
 
 int stat_refuse_second_run(struct error *error)
 {
 	return error_set(
 		error,
 		"a second run starts here, and runs are never added together; give each its own file, or repeat with perf stat -r");
-}
-
-int stat_refuse_cut_row(struct error *error)
-{
-	return error_set(error, "the file is cut short in the middle of a row");
-}
-
-int stat_refuse_breakdown(struct error *error)
-{
-	return error_set(
-		error,
-		"the counts are broken down by CPU, core, thread or cgroup; save totals, without -A, -G or --per-*");
 }
 
 /* perf scales a few events into a unit of their own, such as Joules or MiB. */
@@ -117,7 +301,7 @@ static int add_other(struct stat_table *table, const struct stat_cell *fresh, en
 
 	while (i < table->nr_others && !are_same(table->others[i].cell.name, fresh->name))
 		i++;
-	if (table->unframed && !table->first && table->nr_others && !i)
+	if (table->has_no_bounds && !table->first && table->nr_others && !i)
 		return stat_refuse_second_run(error);
 	if (i == ARRAY_SIZE(table->others)) {
 		table->too_many_others = true;
@@ -150,7 +334,7 @@ int stat_table_add(struct stat_table *table, const struct stat_row *row, struct 
 	if (row->event.id == STAT_OTHER)
 		return add_other(table, &fresh, unit_of(row), error);
 	cell = &table->cells[row->event.id][scope][pmu];
-	if (table->unframed && cell == table->first)
+	if (table->has_no_bounds && cell == table->first)
 		return stat_refuse_second_run(error);
 	keep_better(table, cell, &fresh);
 	if (pmu && value_known(fresh.value))
@@ -171,4 +355,223 @@ void stat_table_add_metric(struct stat_table *table, struct span number, struct 
 		   scan_word(&label, &name)) {
 		topdown_add(&table->topdown, name, number);
 	}
+}
+
+/* From a full table of perf stat's rows to the figures of one side. */
+
+/* A misread unit is out by a thousand or more; perf's own rounding is never near this. */
+#define GROSS_MISMATCH 100
+
+/*
+ * perf scales each type of core up as if the task had run nowhere else, so their sum overstates
+ * it. Undo that, add, and scale up once. With many threads the shares can add to over 100%, which
+ * never scales a count down. Counts of whole CPUs do not overlap, and are simply added.
+ */
+static struct stat_cell across_pmus(const struct stat_cell *cells, bool whole_cpus)
+{
+	struct stat_cell sum = { .value = value_missing(REASON_NOT_RECORDED) };
+	double plain = 0, raw = 0, shares = 0, least = 100;
+	int counted = 0;
+
+	if (cells[0].present)
+		return cells[0];
+	for (int i = 1; i < STAT_PMUS; i++) {
+		if (cells[i].present && !counted)
+			sum = cells[i];
+		if (!cells[i].present || !value_known(cells[i].value))
+			continue;
+		counted++;
+		plain += cells[i].value.number;
+		raw += cells[i].value.number * cells[i].share_pct / 100;
+		shares += cells[i].share_pct;
+		least = MIN(least, cells[i].share_pct);
+	}
+	if (counted < 2)
+		return sum;
+	if (whole_cpus || least == 100)
+		return (struct stat_cell){ .present = true,
+					   .value = value_of(plain),
+					   .share_pct = least };
+	sum.value = perf_scale_up(raw, 100, shares);
+	sum.value.estimate = true;
+	return (struct stat_cell){ .present = true,
+				   .value = sum.value,
+				   .share_pct = MIN(shares, 100) };
+}
+
+static struct stat_cell total(const struct stat_table *table, int id, bool *user_only)
+{
+	const struct stat_cell all = across_pmus(table->cells[id][SCOPE_ALL], table->whole_cpus);
+	const struct stat_cell kernel =
+		across_pmus(table->cells[id][SCOPE_KERNEL], table->whole_cpus);
+	struct stat_cell user = across_pmus(table->cells[id][SCOPE_USER], table->whole_cpus);
+
+	*user_only = false;
+	if (all.present || !user.present)
+		return all;
+	if (!value_known(user.value))
+		return user;
+	*user_only = !value_known(kernel.value);
+	if (!*user_only) {
+		user.value.number += kernel.value.number;
+		user.share_pct = MIN(user.share_pct, kernel.share_pct);
+		user.noise_pct = MAX(user.noise_pct, kernel.noise_pct);
+	}
+	return user;
+}
+
+static struct stat_cell clock_cell(const struct stat_table *table, int id)
+{
+	return across_pmus(table->cells[id][SCOPE_ALL], false);
+}
+
+static struct stat_cell cpu_time(const struct stat_table *table)
+{
+	const struct stat_cell task = clock_cell(table, COMPARE_TASK_CLOCK);
+	const struct stat_cell cpu = clock_cell(table, STAT_CPU_CLOCK);
+	const struct value user = clock_cell(table, STAT_USER_TIME).value;
+	const struct value system = clock_cell(table, STAT_SYSTEM_TIME).value;
+
+	if (table->whole_cpus)
+		return (struct stat_cell){ .value = value_missing(REASON_NOT_RECORDED) };
+	if (value_known(task.value))
+		return task;
+	/* Only a header can say that cpu-clock followed a task, and so left out idle time. */
+	if (value_known(cpu.value) && table->has_header)
+		return cpu;
+	if (value_known(user) && value_known(system))
+		return (struct stat_cell){ .present = true,
+					   .value = value_estimate(user.number + system.number,
+								   true),
+					   .share_pct = 100 };
+	return task;
+}
+
+static void set_figures(struct compare_side *side, int id, const struct stat_cell *cell)
+{
+	side->counters[id] = side->coverage_pct[id] = cell->value;
+	if (!value_known(cell->value))
+		return;
+	side->counters[id].estimate |= cell->share_pct < 100;
+	side->coverage_pct[id] = value_of(cell->share_pct);
+	side->noise[id] = cell->noise_pct / 100;
+}
+
+static void set_counter(const struct stat_table *table, enum compare_counter id,
+			struct compare_side *side)
+{
+	bool user_only = false;
+	struct stat_cell cell =
+		id == COMPARE_TASK_CLOCK ? cpu_time(table) : total(table, (int)id, &user_only);
+
+	if (user_only && (id == COMPARE_SWITCHES || id == COMPARE_MIGRATIONS))
+		cell.value = value_missing(REASON_USER_ONLY);
+	side->user_only |= user_only && compare_counter_is_hardware((int)id);
+	set_figures(side, (int)id, &cell);
+}
+
+/* A spreadsheet cuts pmu/terms/ at each comma, and saves the pieces with its own separator. */
+static void mend_terms(char *name)
+{
+	char *to = name;
+
+	for (const char *from = name; *from; from++)
+		if (*from == ';' || *from == '\t')
+			*to++ = ',';
+		else if (*from != '"' && *from != ' ')
+			*to++ = *from;
+	*to = '\0';
+}
+
+/* Gives an event a counter under the name in its row. */
+static void add_counter(struct compare_side *side, struct counter_table *counters,
+			const struct stat_cell *cell, enum unit unit)
+{
+	char name[SIDE_NAME_SIZE];
+	int counter;
+
+	span_copy(name, sizeof(name), cell->name);
+	if (stat_count_slashes(cell->name) == 2)
+		mend_terms(name);
+	counter = counter_table_choose(counters, name, unit);
+	if (counter < 0)
+		side->events_left_out = true;
+	else
+		set_figures(side, counter, cell);
+}
+
+static void add_cells(struct compare_side *side, struct counter_table *counters,
+		      const struct stat_cell *cells, enum unit unit)
+{
+	for (int pmu = 0; pmu < STAT_PMUS; pmu++)
+		if (cells[pmu].name.length)
+			add_counter(side, counters, &cells[pmu], unit);
+}
+
+static bool has_scope(const struct stat_table *table, int id, enum stat_scope scope)
+{
+	return across_pmus(table->cells[id][scope], false).present;
+}
+
+/* The rows that no built-in counter shows by themselves, such as cycles:k beside cycles. */
+static void add_other_counters(const struct stat_table *table, struct compare_side *side,
+			       struct counter_table *counters)
+{
+	for (int id = 0; id < NR_COMPARE_COUNTERS; id++) {
+		/* With :u these two always read 0. */
+		const bool in_kernel = id == COMPARE_SWITCHES || id == COMPARE_MIGRATIONS;
+
+		if (!in_kernel &&
+		    (has_scope(table, id, SCOPE_ALL) || has_scope(table, id, SCOPE_KERNEL)))
+			add_cells(side, counters, table->cells[id][SCOPE_USER], UNIT_COUNT);
+		add_cells(side, counters, table->cells[id][SCOPE_KERNEL], UNIT_COUNT);
+	}
+	for (int id = STAT_CPU_CLOCK; id < NR_STAT_EVENTS; id++)
+		if (id != STAT_ELAPSED)
+			add_cells(side, counters, table->cells[id][SCOPE_ALL], UNIT_MILLISECONDS);
+	for (size_t i = 0; i < table->nr_others; i++)
+		add_counter(side, counters, &table->others[i].cell, table->others[i].unit);
+	side->events_left_out |= table->too_many_others;
+}
+
+static int set_elapsed(const struct stat_table *table, struct compare_side *side,
+		       struct error *error)
+{
+	const struct value cpu_s = value_scale(side->counters[COMPARE_TASK_CLOCK], 1e-3);
+	const struct value implied =
+		value_ratio(cpu_s, value_estimate(table->cpus_utilized.value, true));
+	double mismatch;
+
+	side->elapsed_s = value_scale(clock_cell(table, STAT_ELAPSED).value, 1e-3);
+	/* No run takes no time: perf did not measure this duration_time. */
+	if (value_or(side->elapsed_s, 1) == 0)
+		side->elapsed_s = value_missing(REASON_NOT_RECORDED);
+	if (table->cpus_utilized.significant_digits < 2 || value_or(implied, 0) == 0)
+		return 0;
+	if (!value_known(side->elapsed_s))
+		side->elapsed_s = implied;
+	mismatch = implied.number / side->elapsed_s.number;
+	if (mismatch > GROSS_MISMATCH || mismatch < 1.0 / GROSS_MISMATCH)
+		return error_set(
+			error,
+			"task-clock and the elapsed time contradict \"CPUs utilized\", so a unit or a decimal point is in doubt");
+	return 0;
+}
+
+int stat_table_finish(const struct stat_table *table, struct compare_side *side,
+		      struct counter_table *counters, struct error *error)
+{
+	compare_side_init(side, REASON_NOT_RECORDED);
+	side->nr_runs = table->nr_runs;
+	for (enum compare_counter i = 0; i < NR_COMPARE_COUNTERS; i++) {
+		set_counter(table, i, side);
+		counters->shown[i] |= value_known(side->counters[i]);
+	}
+	add_other_counters(table, side, counters);
+	/* Each type of core states its own shares of slots, without the means to weigh them. */
+	if (!(table->pmus_that_ran & (table->pmus_that_ran - 1)))
+		topdown_finish(&table->topdown, side);
+	compare_side_drop_dead_counters(side);
+	side->cut_short = !table->has_no_bounds && !table->has_footer;
+	return set_elapsed(table, side, error);
 }

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * What the three forms of perf stat output have in common. Their readers drop rows into a table,
- * by counter, privilege level and PMU; the totals are worked out once it is full.
- */
 #ifndef SCHEDTOP_PARSE_PERF_STAT_TABLE_H
 #define SCHEDTOP_PARSE_PERF_STAT_TABLE_H
 
 #include "model/compare/side.h"
 #include "parse/perf_stat/number.h"
-#include "parse/perf_stat/topdown.h"
+
+/*
+ * What the three forms of perf stat output have in common. Their readers drop rows into a table,
+ * by counter, privilege level and PMU; the totals are worked out once it is full.
+ */
 
 /* Events that stand in for a missing line, numbered on from the counters. */
 enum {
@@ -63,6 +63,13 @@ struct stat_other {
 	enum unit unit;
 };
 
+/* The four top-down shares of slots, which perf often prints without the counts behind them. */
+struct topdown {
+	double pct[NR_SLOT_KINDS];
+	int times_stated[NR_SLOT_KINDS];
+	struct span headings; /* of perf stat --topdown's table, once they have been seen */
+};
+
 struct stat_table {
 	struct stat_cell cells[NR_STAT_EVENTS][NR_SCOPES][STAT_PMUS];
 	struct span pmus[STAT_PMUS];
@@ -75,7 +82,7 @@ struct stat_table {
 	struct topdown topdown;
 	unsigned int pmus_that_ran; /* a bit for each of @pmus that counted anything */
 	int nr_runs;		    /* 0 if several, but not known */
-	bool unframed;		    /* nothing marks the start or the end of a run */
+	bool has_no_bounds;	    /* nothing marks the start or the end of a run */
 	bool whole_cpus;	    /* the clocks include idle time */
 	bool has_intervals;
 
@@ -96,19 +103,11 @@ size_t stat_count_slashes(struct span name);
 int stat_table_add(struct stat_table *table, const struct stat_row *row, struct error *error);
 /* One of perf's own ratios, of which a few are the only source of a figure. */
 void stat_table_add_metric(struct stat_table *table, struct span number, struct span label);
+/* Takes every line of text, and picks out the headings and rows of perf stat --topdown. */
+void topdown_read_table(struct topdown *topdown, struct span line);
 int stat_table_finish(const struct stat_table *table, struct compare_side *side,
 		      struct counter_table *counters, struct error *error);
 
 int stat_refuse_second_run(struct error *error);
-int stat_refuse_cut_row(struct error *error);
-int stat_refuse_breakdown(struct error *error);
-
-/* The readers, which take a line at a time. @unended says that no newline followed it. */
-int stat_read_text(struct stat_table *table, struct span line, bool unended, struct error *error);
-int stat_read_json(struct stat_table *table, struct span line, struct error *error);
-int stat_read_csv(struct stat_table *table, struct span line, char separator, bool unended,
-		  struct error *error);
-/* The separator, if this is a row of -x output; else 0. */
-char stat_csv_separator(struct span line);
 
 #endif

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Looking for the workloads of -w in a source, before anything is shown. */
-#ifndef SCHEDTOP_CLI_WORKLOADS_H
-#define SCHEDTOP_CLI_WORKLOADS_H
+/* Checks the files and workloads that a command line names, before anything is written. */
+#ifndef SCHEDTOP_CLI_CHECKS_H
+#define SCHEDTOP_CLI_CHECKS_H
 
+#include "cli/options.h"
 #include "engine/source.h"
+
+/* Refuses an output that is also an input or another output, under whatever name. */
+int files_check(const struct options *options, struct error *error);
 
 /*
  * These fail, suggesting near matches, if a workload matches nothing. They replace the short name
