@@ -23,7 +23,7 @@
 #include "collect/kfile.h"
 #include "engine/cursor.h"
 #include "engine/loop.h"
-#include "report/doctor.h"
+#include "report/report.h"
 #include "store/import/compare_files.h"
 #include "ui/dashboard.h"
 

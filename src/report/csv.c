@@ -7,12 +7,15 @@
 #include "base/text.h"
 #include "report/export.h"
 
-struct sheet {
+struct csv {
 	FILE *out;
 	double end_s;
 };
 
-/* A spreadsheet runs a cell that starts like a formula, even in quotes, but for an apostrophe. */
+/*
+ * A spreadsheet would run a cell that starts like a formula, even if it is in quotes. An apostrophe
+ * in front makes it text.
+ */
 static void print_text(FILE *out, const char *raw, char end)
 {
 	char text[4 * PATH_MAX];
@@ -36,11 +39,11 @@ static void print_number(FILE *out, struct value value, enum unit unit)
 	fputc(',', out);
 }
 
-static void print_row(const struct sheet *sheet, const struct flat_figure *figure)
+static void print_row(const struct csv *csv, const struct flat_figure *figure)
 {
-	FILE *out = sheet->out;
+	FILE *out = csv->out;
 
-	fprintf(out, "%.3f,%s,", sheet->end_s, subject_kind_names[figure->kind]);
+	fprintf(out, "%.3f,%s,", csv->end_s, subject_kind_names[figure->kind]);
 	for (int label = 0; label < NR_LABELS; label++)
 		print_text(out, figure->labels[label], ',');
 	print_text(out, figure->metric->name, ',');
@@ -53,8 +56,8 @@ static void print_row(const struct sheet *sheet, const struct flat_figure *figur
 	print_text(out, figure->text, '\n');
 }
 
-/* A row for each doubling that has waits, with its start in seconds as the text. */
-static void print_histogram(const struct sheet *sheet, struct flat_figure figure)
+/* Each bucket that has waits gets a row, whose text is the bucket's lower bound in seconds. */
+static void print_histogram(const struct csv *csv, struct flat_figure figure)
 {
 	for (int step = 0; step < NR_DOUBLINGS; step++) {
 		struct short_string start = { "" };
@@ -63,16 +66,16 @@ static void print_histogram(const struct sheet *sheet, struct flat_figure figure
 		figure.text = start.text;
 		figure.value.number = (double)histogram_count_in_doubling(figure.histogram, step);
 		if (figure.value.number > 0)
-			print_row(sheet, &figure);
+			print_row(csv, &figure);
 	}
 }
 
-static void print_figure(void *sheet, const struct flat_figure *figure)
+static void print_figure(void *csv, const struct flat_figure *figure)
 {
 	if (figure->histogram)
-		print_histogram(sheet, *figure);
+		print_histogram(csv, *figure);
 	else
-		print_row(sheet, figure);
+		print_row(csv, figure);
 }
 
 static void print_diff_row(FILE *out, const struct compare_row *row)
@@ -113,7 +116,7 @@ static void print_diff(FILE *out, const struct comparison *comparison)
 
 void report_csv(FILE *out, const struct report *report)
 {
-	struct sheet sheet = {
+	struct csv csv = {
 		out, report->start_s + (report->window ? seconds(report->window->elapsed_ns) : 0)
 	};
 
@@ -124,5 +127,5 @@ void report_csv(FILE *out, const struct report *report)
 	if (!report->continues)
 		fputs("time_s,kind,cpu,scope,pid,tid,name,metric,value,estimate,unavailable,text\n",
 		      out);
-	report_walk(report, print_figure, &sheet);
+	report_walk(report, print_figure, &csv);
 }

@@ -16,7 +16,7 @@ enum {
 	SCREEN_PROGRAMS = 5
 };
 
-/* Others that keep fewer CPUs busy than this are not worth a mention. */
+/* Other tasks are mentioned only if they keep this many CPUs busy. */
 #define NOTABLE_CPUS 0.2
 
 static struct short_string figure(const struct command_usage *usage, enum command_metric metric)
@@ -87,13 +87,16 @@ static void describe_limit(struct document *document, const struct command_usage
 	document_detail(document, EMPHASIS_NONE, "", "%s.", line.text);
 }
 
-/* A cell that is partly filled is lower: "." up to a half, ":" up to nearly all. */
+/* The character for a cell of the chart, by how much of it the column fills. */
 static char chart_cell(double filled)
 {
 	return (char)(filled >= 0.8 ? '#' : filled >= 0.5 ? ':' : filled >= 0.15 ? '.' : ' ');
 }
 
-/* The top is the number of its CPUs, unless it used so few of them that nothing would show. */
+/*
+ * The CPUs that the command used, over time. The scale goes up to all the CPUs that it was allowed,
+ * unless it used so few that nothing would show. Then it goes up to the most that it used.
+ */
 static void describe_chart(struct document *document, const struct command_usage *usage)
 {
 	double cpus[CHART_COLUMNS], top = 1;

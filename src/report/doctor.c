@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "report/doctor.h"
-
+/* --doctor: a line for each thing that schedtop measures, and the remedy if it cannot. */
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "collect/collection.h"
 #include "report/document.h"
 #include "report/phrases.h"
+#include "report/report.h"
 #include "store/codec/codec.h"
 #include "store/codec/json_text.h"
 

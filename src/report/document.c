@@ -403,7 +403,8 @@ static bool stays(const bool *kept, int rank)
 static bool row_has_mark(const struct doc_row *row, char mark)
 {
 	for (size_t i = 0; i < row->nr_filled; i++)
-		if (strchr(row->cells[i].text, mark))
+		if (strchr(row->cells[i].text, mark) ||
+		    (row->cells[i].suffix && strchr(row->cells[i].suffix, mark)))
 			return true;
 	return false;
 }

@@ -108,7 +108,9 @@ static struct section walk_cpu(const struct section *root, const struct cpu_inte
 	return section;
 }
 
-/* CSV has one figure to a row, so the user's name goes with the UID, and the command with the PID.
+/*
+ * Each row of CSV is a number with an optional text. So the user's name is the text of the UID's
+ * row, and the command is that of the PID's.
  */
 static void walk_process(const struct section *item, const struct process_info *process,
 			 bool with_cmdline)

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * The report for Prometheus. Everything is over the window, in base units. What is not
- * measured has no series. A family's series must stand together, so they are gathered first.
+ * The report for Prometheus. Each figure covers the report's window and is in a base unit, such as
+ * seconds. A figure that was not measured has no series.
+ *
+ * A family is all the series of one name, and the format wants them together. The walk goes subject
+ * by subject, so the series are gathered by family first and printed afterwards.
  */
 #include <inttypes.h>
 #include <limits.h>
@@ -21,7 +24,7 @@ struct family {
 	struct buffer series;
 	struct map uses; /* how many series have had each set of labels */
 	size_t nr_estimates;
-	enum reason why; /* of a series that is missing */
+	enum reason why; /* set if one of its series is missing */
 };
 
 struct exposition {
@@ -109,7 +112,10 @@ static void make_labels(struct buffer *labels, struct family *family,
 		buffer_printf(labels, ",nth=\"%zu\"", uses);
 }
 
-/* Other workloads may have any number of processes, so they get only their groups' series. */
+/*
+ * Whether all that was selected is processes, by PID. A cgroup or a name may stand for any number
+ * of processes, so it gets only the series of its group.
+ */
 static bool names_processes(const struct selection *selection)
 {
 	for (size_t i = 0; i < selection->nr_workloads; i++)
@@ -182,7 +188,7 @@ static void add_series(struct exposition *exposition, const struct flat_figure *
 		append_series(family, "", labels, figure->value.number * family->scale);
 }
 
-/* A perf event's name is no name for a family, so it becomes a label. */
+/* A perf event's name may hold characters that a family's may not, so it becomes a label. */
 static void add_event(struct exposition *exposition, const struct flat_figure *counter)
 {
 	static const struct metric

@@ -6,11 +6,11 @@
 
 #include "base/text.h"
 #include "base/walltime.h"
-#include "model/groups/cgroup_path.h"
 #include "model/groups/group_metrics.h"
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/task_metrics.h"
+#include "model/sample/cgroup.h"
 
 enum {
 	EPISODES_NAMED = 4,

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* What a report is about, and the formats that it comes in. */
+/*
+ * A report says what happened in a window of time, what a comparison found, or both.
+ *
+ * For people, the describe_*.c files put it into a document (document.h), which is printed as text
+ * or Markdown. For programs, the export*.c files walk over all its figures (export.h), for JSON,
+ * CSV or OpenMetrics. phrases.h has the wording that reports share with the dashboard.
+ */
 #ifndef SCHEDTOP_REPORT_REPORT_H
 #define SCHEDTOP_REPORT_REPORT_H
 
@@ -17,9 +23,9 @@ struct report {
 	const struct topology *topology;
 
 	const struct selection *selection;
-	double start_s; /* of the window, into the run */
+	double start_s; /* how far into the run the window starts */
 	bool full;
-	bool names_victims; /* even if their waits were not timed */
+	bool names_victims; /* list who waited for whom, even from estimates */
 	bool continues;	    /* an earlier one has been printed to the same stream */
 };
 
@@ -46,5 +52,12 @@ extern const struct format_row formats[NR_FORMATS];
 void report_json(FILE *out, const struct report *report);
 void report_csv(FILE *out, const struct report *report);
 void report_openmetrics(FILE *out, const struct report *report);
+
+struct collection;
+
+/* --doctor: what this machine can measure, and how to enable the rest. Not as CSV or OpenMetrics.
+ */
+void report_doctor(FILE *out, enum format format, const struct machine *machine,
+		   const struct collection *collection, struct sample *sample);
 
 #endif
