@@ -15,7 +15,7 @@
 
 enum {
 	NR_NUMBERS = 10000,
-	NR_LOADS = 100000,
+	NR_LOADS = 25000,
 	SMALL_PAGE = 4096
 };
 
@@ -44,32 +44,30 @@ static void chase(const volatile uint8_t *memory)
 		state = state * 1664525 + 1013904223 + memory[(state >> 8) % MEMORY_SIZE];
 }
 
-/* The CPU time since *@last_ns, which becomes now. */
-static uint64_t lap_ns(uint64_t *last_ns)
-{
-	const uint64_t before_ns = *last_ns;
-
-	*last_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	return *last_ns - before_ns;
-}
-
 static void time_parts(uint64_t times_ns[NR_REFERENCE_TIMES])
 {
 	uint8_t *memory =
 		mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	const uint64_t start_ns = monotonic_ns();
-	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t start_ns, cpu_ns, computing_ns;
 
 	if (memory == MAP_FAILED)
 		return;
 	/* Whether a huge page is free would otherwise decide the time. */
 	madvise(memory, MEMORY_SIZE, MADV_NOHUGEPAGE);
+	/*
+	 * A hypervisor may have taken free pages back, and their first use then costs ten times as
+	 * much. So they are used and freed once, and the kernel hands the same ones out again.
+	 */
 	fault_in(memory);
-	times_ns[REFERENCE_KERNEL] = lap_ns(&cpu_ns);
+	madvise(memory, MEMORY_SIZE, MADV_DONTNEED);
+	start_ns = monotonic_ns();
+	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	fault_in(memory);
 	chase(memory);
-	times_ns[REFERENCE_MEMORY] = lap_ns(&cpu_ns);
+	computing_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	compute();
-	times_ns[REFERENCE_COMPUTING] = lap_ns(&cpu_ns);
+	times_ns[REFERENCE_COMPUTING] = clock_ns(CLOCK_THREAD_CPUTIME_ID) - computing_ns;
+	times_ns[REFERENCE_CPU] = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 	times_ns[REFERENCE_ELAPSED] = monotonic_ns() - start_ns;
 	munmap(memory, MEMORY_SIZE);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The reference work: a fixed job of about 10 ms, which is timed beside each run of a command that
+ * The reference work: a fixed job of about 15 ms, which is timed beside each run of a command that
  * is saved or set against saved runs. If it takes longer today than when the baseline was saved,
  * the machine has slowed, and the judge does not hold that against the command.
  *

@@ -179,7 +179,7 @@ class Format1(FileCase):
             for i, each in enumerate(saved["commands"][0]["runs"]):
                 each["counts"]["task-clock"] = str(round(factor * (100 + i) * 1e6))
                 if reference_slowdown:
-                    each["reference_ns"] = " ".join([str(round(reference * (100 + i) * 1e4))] * 4)
+                    each["reference_ns"] = " ".join([str(round(reference * (100 + i) * 1e4))] * 3)
             paths.append(self.write(json.dumps(saved), f"{name} {slowdown} {reference_slowdown}"))
         return run("--compare", *paths, "--fail-above", 5).returncode
 

@@ -184,6 +184,12 @@ class SeveralRuns(FileCase):
         self.assertEqual(report("--diff", old[0], new[0], "-C", 0)["diff_command"], [])
         self.assertRegex(output("--diff", old[0], new[0], "-C", 0), r"cannot\s+be\s+narrowed")
 
+    def test_a_command_that_failed_does_not_pass_a_limit(self):
+        old, new = self.commands()
+        done = run("--diff", *old, "--vs", *new, self.recording("crash", 5, 139), "--fail-above", 5)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("the command failed", done.stderr)
+
     def test_limits(self):
         slow, fast = self.commands()
         for old, new, limit, status in ((fast, slow, "50", 3), (fast, slow, "elapsed_s=50", 3),

@@ -101,11 +101,10 @@ class Diff(ScreenCase):
         screen = self.open("--diff", *runs)
         self.assertEqual(re.findall(r"^ (all|SMT|MC|NUMA) +(\w+) ", screen.settled(), re.M)[:5],
                          [(row["scope"], row["name"]) for row in rows[:5]])
-        screen.answer("/", "yld").expect(r"change.*\n all +yld_count +\S+/s +\S+/s .*\n\n")
+        screen.answer("/", "yld").expect(r"old/s +new/s +change.*\n all +yld_count +0 .*\n\n")
         screen.press("2").expect("the NEW run")
         screen.press("o").expect("the OLD run")
 
-    def test_waits_that_only_one_run_timed_come_last(self):
+    def test_waits_that_only_one_run_timed_have_no_change(self):
         screen = self.open("--diff", RECORDING, ROOT / "data/demo.jsonl")
-        self.assertNotIn("unavailable", screen.settled().partition("SCOPE")[2])
-        screen.answer("/", "p99").expect("p99.*unavailable")
+        screen.answer("/", "p99").expect(r"p99 +n/a ·+ +[\d.]+ms ■+ *$")

@@ -36,7 +36,7 @@ class LiveTasks(ScreenCase):
         screen = self.open("-d", "0.2", "-p", f"{pids[0]},{pids[1]}")
         screen.expect("first")
         screen.answer("/", "second").press("c").expect(f"second {pids[1]} is A")
-        screen.answer("/", "first").press("c").expect(rf"A second {pids[1]}.*\n B first {pids[0]}")
+        screen.answer("/", "first").press("c").expect(rf"A  second {pids[1]}.*\n B  first {pids[0]}")
         screen.expect(r"CPUs used +[\d.]+ [■·]+ +[\d.]+ ")
 
     def test_marking_two_groups_compares_them(self):
@@ -47,8 +47,8 @@ class LiveTasks(ScreenCase):
         # While it is paused, the rows keep their order.
         screen.press("Space").expect(rf"(?s)PAUSED(?=.*{one})(?=.*{two})")
         screen.press("Home", "c").expect(r"(one|two)\d+ is A")
-        screen.press("End", "c", "Space").expect(rf"[AB] name:{two}, 2 processes")
-        screen.expect(rf"[AB] name:{one}, 1 process")
+        screen.press("End", "c", "Space").expect(rf"[AB]  name:{two}, 2 processes")
+        screen.expect(rf"[AB]  name:{one}, 1 process")
         screen.expect(r"CPUs used +[\d.]+ [■·]+ +[\d.]+ ")
 
     def test_totals_stay_when_one_exits(self):
@@ -56,7 +56,7 @@ class LiveTasks(ScreenCase):
         screen = self.open("-d", "0.2", "--compare", *pids)
         screen.expect("CPU time")
         os.kill(pids[1], 9)
-        screen.expect(rf"B goes {pids[1]}, exited")
+        screen.expect(rf"B  goes {pids[1]}, exited")
         screen.expect(r"CPU time +[\d.]+m?s [■·]+ +[\d.]+m?s ")
 
     def test_pausing_keeps_a_comparison_that_is_older_than_the_history(self):
@@ -67,7 +67,7 @@ class LiveTasks(ScreenCase):
         screen.await_forgetting()
         screen.press("Space").expect("LIVE")
         screen.press("Space").expect("PAUSED")
-        self.assertGreater(float(screen.expect(r"Over ([\d.]+)s")[1]), screen.timeline_span_s() + 1)
+        self.assertGreater(float(screen.expect(r"OVER ([\d.]+)s")[1]), screen.timeline_span_s() + 1)
 
     def test_a_name_stays_text(self):
         pid = self.workload("\033[2J\n日本", "spin", 1)
@@ -102,7 +102,7 @@ class SavedComparisons(ScreenCase):
             sample["compare"]["b"].update(workload="cgroup:system.slice/db", processes=1)
         path = self.tmp / "cgroups.json"
         path.write_text(json.dumps(snapshot))
-        self.open("--replay", path).expect(r"A web +B db +B against A")
+        self.open("--replay", path).expect(r"A web +B db +change")
 
     def test_a_snapshot_opens_at_its_comparison(self):
         path = DATA / "format-1/compare.json"
@@ -112,9 +112,9 @@ class SavedComparisons(ScreenCase):
 
     def test_a_mark_limits_it(self):
         screen = self.open("--replay", DATA / "format-1/compare.json")
-        screen.expect(r"Over 2\.0")
-        screen.press("m").expect(r"Over (1\.0\ds|99\dms)")
-        screen.press("T").expect(r"Over 2\.0")
+        screen.expect(r"OVER 2\.0")
+        screen.press("m").expect(r"OVER (1\.0\ds|99\dms)")
+        screen.press("T").expect(r"OVER 2\.0")
 
 
 class Findings(ScreenCase):

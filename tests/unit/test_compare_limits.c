@@ -99,34 +99,35 @@ TEST(a_regression_fails)
 	assert_in_range(count_failures(8, 1.25, 5), 950, TRIALS);
 }
 
-/* How much slower than usual the machine is, for each part of the reference work. */
+/* How much slower than usual the machine is, at computing and at all else. */
 struct speed {
-	double slowdown[NR_REFERENCE_TIMES];
+	double computing, other;
 	bool measured;
 };
 
-/* The command's time is a mix of the three parts, and everything scatters by 3% a run. */
+/* The command mostly computes, and the reference work mostly does not. All scatters by 3% a run. */
 static void add_session(int side, double work, struct speed speed)
 {
+	const double command = 0.8 * speed.computing + 0.2 * speed.other;
+	const double whole = 0.25 * speed.computing + 0.75 * speed.other;
+	const double reference[NR_REFERENCE_TIMES] = { speed.computing, whole, whole };
+
 	comparison->sides[side].session = side + 1;
 	for (int i = 0; i < RUNS; i++) {
-		const double slowdown = 0.7 * speed.slowdown[REFERENCE_COMPUTING] +
-					0.2 * speed.slowdown[REFERENCE_MEMORY] +
-					0.1 * speed.slowdown[REFERENCE_KERNEL];
 		struct compare_process run;
 
 		compare_process_init(&run);
-		run.alive_ns = round_to_u64(1e8 * work * slowdown * exp(0.03 * normal(seed)));
+		run.alive_ns = round_to_u64(1e8 * work * command * exp(0.03 * normal(seed)));
 		compare_count_set(&run.counts[COMPARE_TASK_CLOCK], run.alive_ns, 0, 0);
 		compare_count_set(&run.counts[COMPARE_FAULTS], round_to_u64(1000 * work), 0, 0);
-		for (int part = 0; part < NR_REFERENCE_TIMES && speed.measured; part++)
-			run.reference_ns[part] =
-				round_to_u64(3e6 * speed.slowdown[part] * exp(0.03 * normal(seed)));
+		for (int k = 0; k < NR_REFERENCE_TIMES && speed.measured; k++)
+			run.reference_ns[k] =
+				round_to_u64(3e6 * reference[k] * exp(0.03 * normal(seed)));
 		comparison_add_run(comparison, side, &run, &no_events);
 	}
 }
 
-static const struct speed usual = { { 1, 1, 1, 1 }, true };
+static const struct speed usual = { 1, 1, true };
 
 static void try_against(struct speed saved, double work, struct speed today)
 {
@@ -143,19 +144,18 @@ static int count_failed_tries(double work, struct speed today, double pct)
 		try_against(usual, work, today);
 		failures += any_fails(cpu_time, pct);
 	}
-	print_message("work x%.2f, computing x%.2f, memory x%.2f, limit %.0f%%: %d of %d fail\n",
-		      work, today.slowdown[REFERENCE_COMPUTING], today.slowdown[REFERENCE_MEMORY],
-		      pct, failures, TRIALS);
+	print_message("work x%.2f, computing x%.2f, other x%.2f, limit %.0f%%: %d of %d fail\n",
+		      work, today.computing, today.other, pct, failures, TRIALS);
 	return failures;
 }
 
 TEST(an_unchanged_command_passes_its_baseline_while_the_machine_drifts)
 {
 	static const struct speed days[] = {
-		{ { 1.25, 1.25, 1.25, 1.25 }, true },
-		{ { 1.25, 1, 1, 1.1 }, true },
-		{ { 1, 2.25, 1, 1.4 }, true },
-		{ { 0.8, 0.8, 0.8, 0.8 }, true },
+		{ 1.25, 1.25, true },
+		{ 1.3, 1, true },
+		{ 1, 2.25, true },
+		{ 0.8, 0.8, true },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(days); i++)
@@ -167,14 +167,13 @@ TEST(an_unchanged_command_passes_its_baseline_while_the_machine_drifts)
 TEST(a_regression_fails_its_baseline)
 {
 	assert_in_range(count_failed_tries(1.25, usual, 5), 950, TRIALS);
-	assert_in_range(
-		count_failed_tries(1.6, (struct speed){ { 1.25, 1.25, 1.25, 1.25 }, true }, 5), 950,
-		TRIALS);
+	assert_in_range(count_failed_tries(1.6, (struct speed){ 1.25, 1.25, true }, 5), 950,
+			TRIALS);
 }
 
 TEST(a_baseline_without_the_machines_speed_breaks_no_limit_that_drift_could)
 {
-	const struct speed unknown = { { 1, 1, 1, 1 }, false };
+	const struct speed unknown = { 1, 1, false };
 
 	try_against(unknown, 1, usual);
 	assert_int_equal(check_b(cpu_time, 5), LIMIT_KEPT);

@@ -66,6 +66,8 @@ static void draw_comparison(const struct scene *scene, const struct comparison *
 					 .bar_width = CLAMP((page.area.width - text_width) / bars,
 							    LEAST_BAR_WIDTH, MOST_BAR_WIDTH) };
 
+	for (int i = 0; i < NR_CHANGE_VERDICTS; i++)
+		legend_add(change_verdicts[i].name, change_verdicts[i].meaning);
 	comparison_page_begin(&parts, comparison,
 			      scene->interval ? scene->interval->last->topology : NULL);
 	page_document(&page, &document);
@@ -78,8 +80,6 @@ static void draw_comparison(const struct scene *scene, const struct comparison *
 	comparison_page_end(&parts);
 	page_document(&page, &document);
 	document_free(&document);
-	for (int i = 0; i < NR_CHANGE_VERDICTS; i++)
-		legend_add(change_verdicts[i].name, change_verdicts[i].meaning);
 }
 
 static void draw_invitation(const struct scene *scene)

@@ -204,6 +204,9 @@ static void add_side_interval(struct comparison *comparison, int index,
 	renumber(comparison, index, counts, now, &to->counters);
 	for (int i = 0; i < MAX_COMPARE_COUNTERS; i++)
 		counts[i] = compare_count_between(&earlier[i], &counts[i]);
+	/* Polls lose the waits of threads that exit, and the BPF hooks do not. */
+	if (!now->waits.why && !now->waits.incomplete)
+		compare_count_set(&counts[COMPARE_WAIT], now->waits.sum_ns, 0, 0);
 	if (!comparison->any_exited)
 		add_terms(comparison, index, counts, &now->waits, elapsed_ns);
 	if (now->exited && !before->exited)

@@ -7,7 +7,7 @@
  * measured together or by turns are tested in pairs, so that what both felt cancels. Others get
  * Welch's test. The 95% interval of the ratio is then widened for what the scatter cannot show:
  * the width of a histogram's buckets, and the drift of the machine since a baseline was saved.
- * Intervals are symmetric in the logarithm, so that swapping two sides cannot change a verdict.
+ * All of this is done in the logarithm, so that swapping two sides cannot change a verdict.
  */
 #include <math.h>
 
@@ -57,30 +57,41 @@ static double reach_of(struct estimate ratio, int nr_tests)
 }
 
 /*
- * A command is some mix of computing, waiting for memory and calling the kernel, and we do not
- * know which. So the part of the reference work that drifted furthest stands for the machine.
+ * Some commands only compute, and others also wait for memory and call the kernel. We do not know
+ * which this one is, so the time of the reference work that drifted furthest stands for the
+ * machine.
  */
 struct drift comparison_drift(const struct comparison *comparison, int side, enum row_drift of)
 {
 	const struct compare_history *a = &comparison->histories[SIDE_A];
 	const struct compare_history *b = &comparison->histories[side];
-	const int nr_parts = of == DRIFTS_WITH_LOAD ? NR_REFERENCE_TIMES : REFERENCE_ELAPSED;
-	struct drift worst = { DRIFT_MEASURED, 1, 0 };
+	const int nr_times = of == DRIFTS_WITH_LOAD ? NR_REFERENCE_TIMES : REFERENCE_ELAPSED;
+	struct drift drift = { .kind = DRIFT_MEASURED };
 
 	if (of == DRIFTS_NOT || (!a->nr_runs && !b->nr_runs) ||
 	    comparison->sides[SIDE_A].session == comparison->sides[side].session)
-		return (struct drift){ DRIFT_CANCELS, 1, 0 };
-	for (int part = 0; part < nr_parts; part++) {
-		const struct estimate ratio = estimates_ratio(series_estimate(&a->reference[part]),
-							      series_estimate(&b->reference[part]));
+		return (struct drift){ .kind = DRIFT_CANCELS };
+	for (int i = 0; i < nr_times; i++) {
+		const struct estimate ratio = estimates_ratio(series_estimate(&a->reference[i]),
+							      series_estimate(&b->reference[i]));
+		struct shift *shift = ratio.mean > 1 ? &drift.slower : &drift.faster;
 
 		if (!ratio.known || ratio.mean <= 0)
-			return (struct drift){ DRIFT_UNKNOWN, 1, 0 };
-		if (fabs(log(ratio.mean)) + reach_of(ratio, 1) >
-		    fabs(log(worst.slowdown)) + worst.reach)
-			worst = (struct drift){ DRIFT_MEASURED, ratio.mean, reach_of(ratio, 1) };
+			return (struct drift){ .kind = DRIFT_UNKNOWN };
+		if (fabs(log(ratio.mean)) > shift->size)
+			*shift = (struct shift){ fabs(log(ratio.mean)), reach_of(ratio, 1) };
 	}
-	return worst;
+	return drift;
+}
+
+/*
+ * A shift that lies within its own noise is one more source of scatter. Adding all of it would
+ * hide a regression on any shared machine. One that stands out is a bias, and is added in full.
+ */
+static double widen(double reach, struct shift shift)
+{
+	return shift.size > shift.reach ? shift.size + hypot(reach, shift.reach)
+					: hypot(reach, shift.size);
 }
 
 /* The two means of one figure, and their ratio. */
@@ -161,18 +172,21 @@ static const char *why_no_noise(const struct comparison *comparison, const struc
 static void set_interval(struct change *change, struct estimate ratio,
 			 const struct compare_row *row, struct drift drift, int nr_tests)
 {
-	/* A percentile is the middle of a bucket, so runs can agree to the digit and still be off.
-	 */
+	/* A percentile is the middle of a bucket, so runs can agree exactly and still be off. */
 	const double rounding = row->quantile > 0 ? log1p(1.0 / BUCKETS_PER_DOUBLING) : 0;
-	double factor;
+	double reach, below, above;
 
 	if (!ratio.known || ratio.mean <= 0)
 		return;
-	factor = exp(hypot(reach_of(ratio, nr_tests), drift.reach) + fabs(log(drift.slowdown)) +
-		     rounding);
-	change->has_ci95 = isfinite(ratio.mean * factor);
-	change->ci95[0] = ratio.mean / factor;
-	change->ci95[1] = ratio.mean * factor;
+	reach = reach_of(ratio, nr_tests);
+	below = widen(reach, drift.slower);
+	above = widen(reach, drift.faster);
+	/* A slower machine makes a time longer. It may move any other figure either way. */
+	if (row->unit != UNIT_SECONDS && row->unit != UNIT_MILLISECONDS)
+		below = above = fmax(below, above);
+	change->ci95[0] = ratio.mean / exp(below + rounding);
+	change->ci95[1] = ratio.mean * exp(above + rounding);
+	change->has_ci95 = isfinite(change->ci95[1]);
 }
 
 /* Whether the whole interval lies above @factor, or below its inverse. */
@@ -328,6 +342,8 @@ static const char *why_untestable(const struct comparison *comparison, int side,
 
 	if (a->died || b->died)
 		return a->died ? "A died during the comparison" : "it died during the comparison";
+	if (a->failed || b->failed)
+		return "the command failed in one of the runs";
 	if (a->left_running || b->left_running)
 		return "a command left processes running that did not end";
 	if (compare_children_do_the_work(a) || compare_children_do_the_work(b))

@@ -60,11 +60,14 @@ struct comparison *comparison_of_recordings(struct recorded_run *runs, size_t nr
 
 	comparison->whole_commands = true;
 	for (size_t i = 0; i < count; i++) {
+		struct compare_side *side = &comparison->sides[i < nr_old ? SIDE_A : SIDE_B];
 		const struct command_sample *command = runs[i].window.last->command;
 
+		if (!side->nr_runs++)
+			side->recordings = &runs[i];
+		side->failed |= command && command->exit_status;
+		side->left_running |= command && command->run.left_running;
 		summary_make(&runs[i].summary, &runs[i].window);
-		comparison->sides[i < nr_old ? SIDE_A : SIDE_B].left_running |=
-			command && command->run.left_running;
 		comparison->whole_commands &= is_whole_command(&runs[i]);
 		for (size_t k = i < nr_old ? 0 : nr_old; k < i; k++)
 			if (are_copies(&runs[k], &runs[i]))
@@ -72,10 +75,6 @@ struct comparison *comparison_of_recordings(struct recorded_run *runs, size_t nr
 	}
 	comparison->per_second = basis ? basis == BASIS_PER_SECOND : !comparison->whole_commands;
 	comparison->selection = selection;
-	comparison->sides[SIDE_A].recordings = runs;
-	comparison->sides[SIDE_A].nr_runs = (int)nr_old;
-	comparison->sides[SIDE_B].recordings = runs + nr_old;
-	comparison->sides[SIDE_B].nr_runs = (int)(count - nr_old);
 	return comparison;
 }
 
@@ -308,15 +307,15 @@ static void add_cpu_rows(struct compare_table *table)
 {
 	/* What machines without schedstats have to compare, too. */
 	static const struct {
-		const char *name;
+		const char *name, *help;
 		enum cpu_metric metric;
 		bool is_count;
 	} loads[] = {
-		{ "busy_s", CPU_BUSY, false },
-		{ "wait_s", CPU_QUEUE, false },
-		{ "switches", CPU_SWITCHES, true },
-		{ "migrations", CPU_MIGRATIONS, true },
-		{ "sched_softirqs", CPU_SOFTIRQS, true },
+		{ "busy_s", "seconds that CPUs were not idle", CPU_BUSY, false },
+		{ "wait_s", "seconds that tasks waited for a CPU", CPU_QUEUE, false },
+		{ "switches", "context switches", CPU_SWITCHES, true },
+		{ "migrations", "tasks that came from another CPU", CPU_MIGRATIONS, true },
+		{ "sched_softirqs", "runs of the periodic load balancer", CPU_SOFTIRQS, true },
 	};
 	const struct compare_side *sides = table->comparison->sides;
 	const bool only_dumps = sides[SIDE_A].recordings->machine.raw_dumps &&
@@ -331,6 +330,7 @@ static void add_cpu_rows(struct compare_table *table)
 		struct metric renamed = cpu_metrics[loads[i].metric];
 
 		renamed.name = loads[i].name;
+		renamed.help = loads[i].help;
 		add_row(table, SECTION_COUNTERS, "all",
 			(struct row_source){ cpu_figure, &renamed,
 					     loads[i].is_count ? 1 : seconds(1),

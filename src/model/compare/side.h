@@ -125,6 +125,7 @@ struct compare_side {
 	int nr_covered;
 	bool exited;
 	bool died;	   /* it exited, or its root did, or it lost all its processes */
+	bool failed;	   /* in some recording, the command's status was not 0 */
 	bool left_running; /* some run left processes that did not end */
 	bool user_only;
 	bool cut_short;		       /* a file of perf stat's text that lacks its last lines */

@@ -145,8 +145,11 @@ struct drift {
 		DRIFT_MEASURED,
 		DRIFT_UNKNOWN
 	} kind;
-	double slowdown; /* the time that the reference work took, over the time for A */
-	double reach;	 /* the half-width of its 95% interval, in the logarithm */
+	/* The most that a time of the reference work rose, and fell. Both are in the logarithm. */
+	struct shift {
+		double size;
+		double reach; /* the half-width of its 95% interval */
+	} slower, faster;
 };
 
 /* Drift that was not measured is taken to change no figure by more than this factor. */

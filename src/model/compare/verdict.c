@@ -13,7 +13,7 @@ static bool is_a_difference(const struct comparison *comparison, const struct ch
 {
 	if (change->verdict != CHANGE_UNTESTED)
 		return change->verdict == CHANGE_REAL;
-	return comparison->kind != COMPARISON_LIVE &&
+	return comparison->kind != COMPARISON_LIVE && change->why_no_noise &&
 	       fabs(value_or(change->ratio, 0) - 1) >= LEAST_CHANGE;
 }
 
@@ -214,6 +214,8 @@ static void note_drift(const struct comparison *comparison, struct verdict *verd
 {
 	const int last = comparison->nr_sides - 1;
 	const struct drift drift = comparison_drift(comparison, last, DRIFTS_WITH_SPEED);
+	const double slowdown =
+		exp(drift.slower.size > drift.faster.size ? drift.slower.size : -drift.faster.size);
 
 	if (comparison->sides[SIDE_A].session == comparison->sides[last].session)
 		return;
@@ -222,7 +224,7 @@ static void note_drift(const struct comparison *comparison, struct verdict *verd
 		TEXT_APPEND(
 			verdict->caveat,
 			". A fixed piece of work took %s time beside %c than beside A, and the intervals count that drift as noise.",
-			how_much(drift.slowdown, "more", "less", "more").text, side_letter(last));
+			how_much(slowdown, "more", "less", "the").text, side_letter(last));
 	else if (drift.kind == DRIFT_UNKNOWN)
 		TEXT_APPEND(
 			verdict->caveat,

@@ -147,6 +147,8 @@ static const char *what_it_is_instead(const json_t *object)
 		return "this is a report, which keeps no raw counters; save with --snapshot or --record";
 	if (decode_has(object, "monotonic_ns"))
 		return "this is a sample, but the recording's first line is missing";
+	if (decode_has(object, "commands"))
+		return "these are saved runs, which only --compare reads from a pipe or beside --vs";
 	if (decode_has(object, "counter-value"))
 		return "this is perf stat output, which is for --compare";
 	return "this is JSON, but not a schedtop snapshot or recording";
