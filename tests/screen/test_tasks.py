@@ -36,7 +36,8 @@ class LiveTasks(ScreenCase):
         screen = self.open("-d", "0.2", "-p", f"{pids[0]},{pids[1]}")
         screen.expect("first")
         screen.answer("/", "second").press("c").expect(f"second {pids[1]} is A")
-        screen.answer("/", "first").press("c").expect(rf"A  second {pids[1]}.*\n B  first {pids[0]}")
+        screen.answer("/", "first").press("c")
+        screen.expect(rf"A  second {pids[1]}.*\n B  first {pids[0]}")
         screen.expect(r"CPUs used +[\d.]+ [■·]+ +[\d.]+ ")
 
     def test_marking_two_groups_compares_them(self):
