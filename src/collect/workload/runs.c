@@ -211,7 +211,7 @@ static bool sleep_until_news(const struct shell_run *run)
 
 	if (fds[0].revents)
 		TEMP_FAILURE_RETRY(read(shared.sigchld, &taken, sizeof(taken)));
-	if (fds[1].revents)
+	if (timer && fds[1].revents)
 		bpf_source.drain(timer->hooks, monotonic_ns());
 	drain(&shared.err);
 	if (run->printed)
@@ -287,17 +287,17 @@ static void add_events(struct compare_events *events, struct compare_process *re
 	struct compare_count *counts = record->counts;
 	const uint64_t waited_ns = counts[COMPARE_TASK_CLOCK].scaled;
 	const struct compare_count switches = counts[COMPARE_SWITCHES];
-	const uint64_t seen_ns = compare_events_read(events, counts, waited_ns, false);
+	const uint64_t perf_ns = compare_events_read(events, counts, waited_ns, false);
 
 	/* wait4() has counted these already, and does so for any user. */
 	counts[COMPARE_SWITCHES] = switches;
 	counts[COMPARE_MIGRATIONS].raw.why = events->why[COMPARE_MIGRATIONS];
 	record->user_only = events->user_only;
-	if (seen_ns <= waited_ns + waited_ns / 2 + 10 * NS_PER_MS)
+	if (perf_ns <= waited_ns + waited_ns / 2 + 10 * NS_PER_MS)
 		return;
-	compare_count_set(&counts[COMPARE_TASK_CLOCK], seen_ns, 0, 0);
+	compare_count_set(&counts[COMPARE_TASK_CLOCK], perf_ns, 0, 0);
 	for (int i = COMPARE_FAULTS; i <= COMPARE_FORCED; i++)
-		compare_count_set(&counts[i], counts[i].scaled, seen_ns, waited_ns);
+		compare_count_set(&counts[i], counts[i].scaled, perf_ns, waited_ns);
 }
 
 static int measure(struct shell_run *run, struct compare_process *record, struct error *error)

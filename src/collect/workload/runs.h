@@ -23,9 +23,9 @@ struct run_request {
 /*
  * It reads nothing and its output is dropped. Any status but 0 is a failure, whose message ends
  * with the last that the command said on stderr. Work that it leaves running is
- * waited for and counted; if it does not end, it is killed and @run says so.
+ * waited for and counted; if it does not end, it is killed and @record says so.
  */
-int run_measured(const struct run_request *request, struct compare_process *run,
+int run_measured(const struct run_request *request, struct compare_process *record,
 		 struct error *error);
 
 /* The same, but unmeasured. What it leaves running is left alone. */
