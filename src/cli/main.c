@@ -27,6 +27,10 @@
 #include "store/import/compare_files.h"
 #include "ui/dashboard.h"
 
+enum {
+	EXIT_WRONG_CALL = 2
+};
+
 /* Prometheus's usual time between scrapes, less a margin for a poll that comes early. */
 #define METRICS_WINDOW_NS (14950 * NS_PER_MS)
 
@@ -92,6 +96,8 @@ static int write_reports(const struct options *options, struct source *source, s
 	int result = drain_intervals(source, &cursor, batch ? NULL : "reading", take_interval,
 				     &reporter, error);
 
+	if (!result && batch && cursor_step_into_lost_end(&cursor, source))
+		result = MIN(take_interval(&reporter, &cursor, error), 0);
 	if (!reporter.range.window.gap)
 		reporter.range.window.gap = source_loss(source);
 	if (!result && !batch)
@@ -225,27 +231,6 @@ static int write_recording(const struct options *options, struct source *source,
 	return run.failing ? error_set(error, "%s is out of date", run.metrics.path) : 0;
 }
 
-/* Runs the source to its end. */
-static int output_source(const struct options *options, struct source *source, struct error *error)
-{
-	switch (options->output) {
-	case OUTPUT_RECORD:
-		return write_recording(options, source, error);
-	case OUTPUT_SNAPSHOT:
-		return write_snapshot(options, source, error);
-	case OUTPUT_DOCTOR:
-		report_doctor(stdout, options->format, &source->machine, &source->live->collection,
-			      source->live->latest);
-		return flush_output(error);
-	default:
-		return write_reports(options, source, error);
-	}
-}
-
-enum {
-	EXIT_WRONG_CALL = 2
-};
-
 static int show(const struct options *options, struct dashboard_subject subject,
 		struct error *error)
 {
@@ -292,6 +277,24 @@ static int show_source(const struct options *options, struct source *source, str
 		       : result;
 }
 
+static int output_source(const struct options *options, struct source *source, struct error *error)
+{
+	switch (options->output) {
+	case OUTPUT_DASHBOARD:
+		return show_source(options, source, error);
+	case OUTPUT_RECORD:
+		return write_recording(options, source, error);
+	case OUTPUT_SNAPSHOT:
+		return write_snapshot(options, source, error);
+	case OUTPUT_DOCTOR:
+		report_doctor(stdout, options->format, &source->machine, &source->live->collection,
+			      source->live->latest);
+		return flush_output(error);
+	default:
+		return write_reports(options, source, error);
+	}
+}
+
 static int run_source(const struct options *options, int *command_status, struct error *error)
 {
 	struct source source = { .iterations = options->iterations, .range = options->range };
@@ -302,9 +305,7 @@ static int run_source(const struct options *options, int *command_status, struct
 		loop_catch_stops();
 	if (!result && !source.live)
 		result = workloads_find_in_replay(&options->selection, &source, error);
-	if (!result && options->output == OUTPUT_DASHBOARD)
-		result = show_source(options, &source, error);
-	else if (!result)
+	if (!result)
 		result = output_source(options, &source, error);
 	if (result < 0)
 		warning("%s", error->message);

@@ -195,6 +195,24 @@ int drain_intervals(struct source *source, struct cursor *cursor, const char *la
 					  : source_explain_emptiness(source, error);
 }
 
+bool cursor_step_into_lost_end(struct cursor *cursor, struct source *source)
+{
+	struct interval interval;
+	struct sample *last;
+	size_t next = cursor->position;
+
+	/* Damage before the cursor has had an interval of its own. */
+	source->timeline.met_damage = false;
+	if (!source->ended || timeline_next(cursor->timeline, &next) || !source_loss(source))
+		return false;
+	last = sample_derive(cursor->interval.last);
+	last->gap_before = source_loss(source);
+	interval_make(&interval, cursor->interval.machine, cursor->interval.last, last);
+	sample_release(last);
+	arrive(cursor, cursor->position, &interval);
+	return true;
+}
+
 static int add_to_run(void *context, const struct cursor *cursor, struct error *error)
 {
 	struct recorded_run *run = context;
@@ -216,6 +234,8 @@ int drain_recorded_run(struct recorded_run *run, const char *path, const struct 
 	TEXT_COPY(run->name, path);
 	if (!result)
 		result = drain_intervals(&source, &cursor, "reading", add_to_run, run, error);
+	if (!run->window.gap)
+		run->window.gap = source_loss(&source);
 	cursor_free(&cursor);
 	source_close(&source);
 	return result;

@@ -68,6 +68,9 @@ int drain_samples(struct source *source, const char *label, sample_fn each, void
 int drain_intervals(struct source *source, struct cursor *cursor, const char *label,
 		    interval_fn each, void *context, struct error *error);
 
+/* After draining: if the end of the input is lost, steps to an interval that is that gap. */
+bool cursor_step_into_lost_end(struct cursor *cursor, struct source *source);
+
 /* Reads one run of a diff into a recorded_run of zeros. */
 int drain_recorded_run(struct recorded_run *run, const char *path, const struct time_range *range,
 		       int hz, const struct selection *selection, struct error *error);

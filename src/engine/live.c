@@ -180,11 +180,6 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 	return 0;
 }
 
-int live_start(struct live *live, struct error *error)
-{
-	return live->plan.command ? command_start(&live->command, error) : 0;
-}
-
 bool live_command_ended(struct live *live)
 {
 	const int signal = loop_stopping() ? loop_take_relayable_signal() : 0;

@@ -37,8 +37,6 @@ struct live {
 
 /* Takes the first sample, as live->latest. Even after a failure, live_close() is owed. */
 int live_open(struct live *live, const struct live_plan *plan, struct error *error);
-/* Lets the command go, if there is one. */
-int live_start(struct live *live, struct error *error);
 /* Puts back what was changed, and then waits for the command. Gives its exit status, or 0. */
 int live_close(struct live *live);
 

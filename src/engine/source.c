@@ -91,27 +91,17 @@ static int cut_to_range(struct source *source, struct error *error)
 	return 0;
 }
 
-static int open_archive(struct source *source, const char *const *paths, size_t nr_paths, int hz,
-			struct error *error)
-{
-	char path[PATH_MAX];
-	const int result = nr_paths == 1 ? time_range_split(paths[0], path, sizeof(path),
-							    &source->range, error)
-					 : 0;
-
-	if (result)
-		return -1;
-	return archive_open(&source->archive, nr_paths == 1 ? (const char *[]){ path } : paths,
-			    nr_paths, hz, error);
-}
-
 int source_open_replay(struct source *source, const char *const *paths, size_t nr_paths, int hz,
 		       struct error *error)
 {
-	const struct archive *archive = &source->archive;
+	struct archive *archive = &source->archive;
+	char path[PATH_MAX];
 
 	source->timeline.machine = &source->machine;
-	if (open_archive(source, paths, nr_paths, hz, error))
+	if ((nr_paths == 1 &&
+	     time_range_split(paths[0], path, sizeof(path), &source->range, error)) ||
+	    archive_open(archive, nr_paths == 1 ? (const char *[]){ path } : paths, nr_paths, hz,
+			 error))
 		return -1;
 	source->timeline.recording = archive->recording;
 	describe_machine(source, hz);
@@ -173,7 +163,9 @@ static void record_latest(struct source *source)
 
 int source_start(struct source *source, struct error *error)
 {
-	return source->live ? live_start(source->live, error) : 0;
+	return source->live && source->live->plan.command
+		       ? command_start(&source->live->command, error)
+		       : 0;
 }
 
 int source_close(struct source *source)

@@ -128,14 +128,15 @@ static void split_at_jumps(struct stretches *all, size_t low, size_t high)
 /* The caller frees the items, even after a failure. */
 static int find_stretches(struct stretches *all, struct timeline *timeline, struct error *error)
 {
-	size_t low = timeline->begin, high = timeline->end;
+	size_t low, high;
 
 	*all = (struct stretches){ .timeline = timeline };
-	if (!timeline_ends(timeline, &all->first, &all->last))
+	if (!timeline_readable_ends(timeline, &low, &high))
 		return error_set(error, "there is no readable sample");
+	all->first = timeline_moment(timeline, low);
+	all->last = timeline_moment(timeline, high);
 	*ARRAY_APPEND(all->items, all->count) = (struct stretch){ all->first, all->last };
-	if (all->first.unix_ns && timeline_previous(timeline, &high) &&
-	    (timeline_sample(timeline, low) || timeline_next(timeline, &low)))
+	if (all->first.unix_ns)
 		split_at_jumps(all, low, high);
 	for (size_t i = 1; i < all->count; i++)
 		if (all->items[i].first.unix_ns < all->items[i - 1].last.unix_ns)
@@ -253,8 +254,16 @@ static void find_matches(struct matches *matches, const struct time_spec *time)
 		offer_on_its_date(matches, time);
 }
 
-static int describe_wall_clock(const struct stretches *all, struct error *error)
+/* Adds the range that there is to the message. Returns -1. */
+static int give_range(const struct stretches *all, struct error *error)
 {
+	const double length_s = all->last.offset_s - all->first.offset_s;
+
+	if (!all->first.unix_ns) {
+		TEXT_APPEND(error->message, "; the recording is %s long, and has no wall clock",
+			    format_clock(length_s).text);
+		return -1;
+	}
 	for (size_t i = 0; i < MIN(all->count, MOST_STRETCHES_NAMED); i++)
 		TEXT_APPEND(error->message, "%s %s",
 			    i ? ", then from" : "; the recording runs from",
@@ -263,23 +272,11 @@ static int describe_wall_clock(const struct stretches *all, struct error *error)
 				    .text);
 	if (all->count > MOST_STRETCHES_NAMED)
 		TEXT_APPEND(error->message, ", and so on");
-	TEXT_APPEND(error->message, " (%s)",
-		    format_clock(all->last.offset_s - all->first.offset_s).text);
+	TEXT_APPEND(error->message, " (%s)", format_clock(length_s).text);
 	return -1;
 }
 
-/* Adds the range that there is to the message. */
-static int give_range(const struct stretches *all, struct error *error)
-{
-	if (all->first.unix_ns)
-		return describe_wall_clock(all, error);
-	TEXT_APPEND(error->message, "; the recording is %s long, and has no wall clock",
-		    format_clock(all->last.offset_s - all->first.offset_s).text);
-	return -1;
-}
-
-/* Zones' names are not unique: CST is in China, Cuba and Chicago. So only the local ones are known.
- */
+/* Only the local zone's names are known, since CST, say, is in China, Cuba and Chicago. */
 static int refuse_outside(const struct stretches *all, const struct time_spec *time,
 			  struct error *error)
 {

@@ -176,8 +176,7 @@ static void add_boot(struct timeline *timeline, const struct sample *first, doub
 	TEXT_COPY(boot->id, first->boot_id);
 }
 
-/* The nearest readable sample from @at back to @low, straight from the file. The caller holds it.
- */
+/* Reads the nearest readable sample from @at back to @low. The caller releases it. */
 static struct sample *read_at_or_before(const struct timeline *timeline, size_t low, size_t *at)
 {
 	struct sample *sample;
@@ -462,18 +461,12 @@ struct moment timeline_moment(struct timeline *timeline, size_t position)
 	return (struct moment){ timeline_time_s(timeline, sample), sample->realtime_ns };
 }
 
-bool timeline_ends(struct timeline *timeline, struct moment *first, struct moment *last)
+bool timeline_readable_ends(struct timeline *timeline, size_t *low, size_t *high)
 {
-	size_t position = timeline->begin;
-
-	if (!timeline_sample(timeline, position) && !timeline_next(timeline, &position))
-		return false;
-	*first = timeline_moment(timeline, position);
-	position = timeline->end;
-	if (!timeline_previous(timeline, &position))
-		return false;
-	*last = timeline_moment(timeline, position);
-	return true;
+	*low = timeline->begin;
+	*high = timeline->end;
+	return (timeline_sample(timeline, *low) || timeline_next(timeline, low)) &&
+	       timeline_previous(timeline, high);
 }
 
 double timeline_clock_s(struct timeline *timeline, size_t position, bool on_wall_clock)
@@ -497,11 +490,10 @@ bool timeline_readable_between(struct timeline *timeline, size_t low, size_t hig
  */
 static size_t find(struct timeline *timeline, bool on_wall_clock, double time_s)
 {
-	size_t low = timeline->begin, high = timeline->end;
+	size_t low, high;
 	double low_s, high_s;
 
-	if (!timeline_previous(timeline, &high) ||
-	    (!timeline_sample(timeline, low) && !timeline_next(timeline, &low)))
+	if (!timeline_readable_ends(timeline, &low, &high))
 		return timeline->begin;
 	low_s = timeline_clock_s(timeline, low, on_wall_clock);
 	high_s = timeline_clock_s(timeline, high, on_wall_clock);

@@ -117,15 +117,14 @@ struct moment {
 struct moment timeline_moment(struct timeline *timeline, size_t position);
 /* The same in seconds: since 1970, or since the run's first sample. */
 double timeline_clock_s(struct timeline *timeline, size_t position, bool on_wall_clock);
-/* Those of the first and the last readable sample. Fails if there is none. */
-bool timeline_ends(struct timeline *timeline, struct moment *first, struct moment *last);
+/* The positions of the first and the last readable sample. Fails if there is none. */
+bool timeline_readable_ends(struct timeline *timeline, size_t *low, size_t *high);
 /* Seconds since the run's first sample. They never go back, whatever the wall clock does. */
 double timeline_time_s(const struct timeline *timeline, const struct sample *sample);
 /* Moves off an unreadable position, to a readable one that is also between the other two. */
 bool timeline_readable_between(struct timeline *timeline, size_t low, size_t high,
 			       size_t *position);
-/* The first position that is at or after that time, or else the last. The clock must not go back.
- */
+/* The first position at or after that time, or else the last. The clock must not go back. */
 size_t timeline_find_time(struct timeline *timeline, double time_s);
 size_t timeline_find_wall_time(struct timeline *timeline, uint64_t unix_ns);
 

@@ -87,6 +87,12 @@ static void follow_header(struct record_index *index, char byte)
 	index->header_done = !index->depth;
 }
 
+/* As a header does near its start; or, once jq has indented it, on a line of its own. */
+static bool names_the_format(struct span head)
+{
+	return span_contains(head, "\"format\":") && span_contains(head, "\"schedtop\"");
+}
+
 static void end_line(struct record_index *index)
 {
 	const size_t length =
@@ -98,11 +104,13 @@ static void end_line(struct record_index *index)
 		close_record(index, index->line_start);
 	if (!index->in_record && (head.length || length == sizeof(index->line_head))) {
 		open_record(index, index->line_start);
-		index->open.is_header = span_contains(head, "{\"format\"");
+		index->open.is_header = names_the_format(head);
 		if (!span_is(head, "{"))
 			close_record(index, index->offset);
 	} else if (index->in_record && first == '}') {
 		close_record(index, index->offset);
+	} else if (index->in_record && names_the_format(head)) {
+		index->open.is_header = true;
 	}
 }
 

@@ -48,7 +48,7 @@ struct record_index {
 	bool in_string, escaped, in_samples;
 	size_t key_start, key_end; /* the last string of the header */
 	uint64_t line_start;
-	char line_head[16];
+	char line_head[48];
 };
 
 /* Errors begin with the number of the line. */

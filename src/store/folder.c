@@ -19,6 +19,7 @@
 #define LARGEST_FILE (64 * MIB)
 /* A file takes at most this part of a limit, so that pruning takes a little at a time. */
 #define FILES_IN_A_LIMIT 8
+#define NAME_TIME "%Y%m%dT%H%M%S"
 
 /* "2G", "2GB" and "2GiB" are all 2^31 bytes. Gives 0 if the text is no size. */
 static uint64_t parse_size(struct span text)
@@ -95,6 +96,21 @@ static bool can_be_read(const char *path)
 	return true;
 }
 
+/*
+ * Version 1's IDs hash only the name, so they fit a copy too. But an original was born at about the
+ * time in its name, and written to from then on. A copy was born later, and is written at once.
+ */
+static bool is_version_1_copy(const char *path, const struct statx *status)
+{
+	const int64_t born_s = status->stx_btime.tv_sec;
+	struct tm named = { 0 };
+
+	if (!(status->stx_mask & STATX_BTIME) ||
+	    !strptime(strrchr(path, '-') + 1, NAME_TIME, &named))
+		return false;
+	return born_s - timegm(&named) > status->stx_mtime.tv_sec - born_s + 1;
+}
+
 /* A file that a recorder wrote here, under the name that it still has. */
 struct own_file {
 	uint64_t size;
@@ -115,10 +131,8 @@ static bool identify(const struct listed_file *file, struct own_file *own)
 		       !can_be_read(file->path);
 	if (!own->last.of_version_1)
 		return own->last.file_id == file_id(file->path, birth_of(&status));
-	/* Version 1 hashed only the name. A file that was born after its last write is a copy. */
 	return own->last.file_id == file_id(file->path, 0) &&
-	       (!(status.stx_mask & STATX_BTIME) ||
-		status.stx_btime.tv_sec <= status.stx_mtime.tv_sec);
+	       !is_version_1_copy(file->path, &status);
 }
 
 /* Walks back in time through the notes, and adds up how much is known to have passed. */
@@ -227,7 +241,7 @@ static void name_file(struct folder *folder, const struct listing *listing, uint
 	struct tm utc;
 
 	if (gmtime_r(&when, &utc))
-		strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", &utc);
+		strftime(stamp, sizeof(stamp), NAME_TIME, &utc);
 	folder->serial = MAX(folder->serial, highest) + 1;
 	folder->file_path[0] = '\0';
 	TEXT_APPEND(folder->file_path, "%s/schedtop-%08" PRIu64 "-%sZ.jsonl.zst", folder->path,

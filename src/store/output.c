@@ -66,11 +66,12 @@ int output_make_folder(const char *path, struct error *error)
 	const mode_t readers = private_mode & (S_IRGRP | S_IROTH), searchers = readers >> 2;
 	int fd;
 
-	if (mkdir(path, S_IRWXU) && errno == EEXIST)
-		return 0;
-	fd = errno == EEXIST ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (mkdir(path, S_IRWXU))
+		return errno == EEXIST ? 0
+				       : error_errno(error, "cannot create the folder %s", path);
+	fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0)
-		return error_errno(error, "cannot create the folder %s", path);
+		return error_errno(error, "cannot open the folder %s", path);
 	make_private(fd, S_IRWXU | readers | searchers);
 	return close(fd);
 }

@@ -394,6 +394,13 @@ static int sort_by_time(struct recording *recording, struct error *error)
 	return result;
 }
 
+/* Lines that went through a pipe or through jq may have been chosen, so their count says nothing.
+ */
+static bool may_be_excerpt(const struct record_index *index)
+{
+	return index->is_endless || !span_contains(span_of_buffer(&index->header), CHECKSUM_KEY);
+}
+
 static bool is_unfinished(const struct recording_file *file)
 {
 	const struct optional promised = file->header->nr_samples;
@@ -401,7 +408,8 @@ static bool is_unfinished(const struct recording_file *file)
 	if (file->indexed)
 		return file->indexed->unfinished;
 	return file->text->input.unfinished ||
-	       (promised.present && (!promised.value || promised.value > samples_in(file)));
+	       (promised.present && (!promised.value || (promised.value > samples_in(file) &&
+							 !may_be_excerpt(&file->text->index))));
 }
 
 /* The end of an earlier file needs no check: what it lacks shows as a gap before the next. */

@@ -4,13 +4,22 @@ import os
 import resource
 import shutil
 import stat
+import struct
 import subprocess
+import time
 
 from cli import nights
 from cli.files import BUSY, FileCase, needs, needs_libzstd
 from harness import DATA, SCHEDTOP, output, report, run, wait_for
 
 HOURS = nights.recording("2026-12-24 00:00Z", 4 * 60 + 1, step_s=60, pinned=lambda n: n % 5)
+
+
+def fnv1a(text):
+    total = 0xcbf29ce484222325
+    for byte in text.encode():
+        total = (total ^ byte) * 0x100000001b3 % 2**64
+    return total
 
 
 @needs_libzstd
@@ -138,6 +147,7 @@ class Rotation(Folder):
                            (["--dashboard"], "--record")):
             self.assertFails(args, part, status=2)
         self.assertFails(["--demo", "--record-dir", BUSY], BUSY, "Not a directory")
+        self.assertFails(["--demo", "--record-dir", self.tmp / ("x" * 300)], "cannot create")
 
 
 class Pruning(Folder):
@@ -178,3 +188,21 @@ class Pruning(Folder):
         files = self.record(nights.recording("2026-12-25 00:00Z", 2), "--keep", "1K")
         self.assertEqual({path for path in files if "00000005" not in path.name},
                          {restored, linked, *copies})
+
+    def write_version_1_note(self, serial, start_s):
+        name = time.strftime(f"schedtop-{serial:08}-%Y%m%dT%H%M%SZ.jsonl.zst", time.gmtime(start_s))
+        body = f"{fnv1a(name)} 0 0 0\n"
+        note = f"schedtop-index {fnv1a(body)}\n{body}".encode()
+        return self.write(bytes(2000) + struct.pack("<II", 0x184D2A53, len(note)) + note,
+                          f"folder/{name}")
+
+    def test_a_copy_of_a_version_1_file_stays(self):
+        self.folder.mkdir()
+        if subprocess.check_output(["stat", "-c", "%W", self.folder]).strip() == b"0":
+            self.skipTest("this file system keeps no time of birth")
+        now = time.time()
+        copy = self.write_version_1_note(1, now - 3600)
+        original = self.write_version_1_note(2, now)
+        os.utime(original, (now + 3600, now + 3600))
+        self.record(nights.recording("2026-12-25 00:00Z", 2), "--keep", "1K")
+        self.assertEqual((copy.exists(), original.exists()), (True, False))

@@ -241,6 +241,30 @@ class Damage(FileCase):
                 self.assertEqual(self.replay_with_warnings(subprocess.check_output(
                     ["jq", *options, "."], input=text.encode())), (self.replay(text), []))
 
+    @needs("jq")
+    def test_what_jq_has_edited_is_not_damaged(self):
+        text = output("--replay", BUSY, "--record", "-")
+        edited = subprocess.check_output(["jq", "-c", '.threads[]?.comm = "x"'],
+                                         input=text.encode())
+        result, warnings = self.replay_with_warnings(edited)
+        self.assertEqual((result["intervals"], "gap" in result, warnings), (6, False, []))
+
+    @needs("jq")
+    def test_joined_recordings_go_through_jq(self):
+        text = output("--replay", BUSY, "--record", "-") * 2
+        for options in ([], ["-S"], ["-cS"]):
+            self.assertEqual(self.replay_with_warnings(subprocess.check_output(
+                ["jq", *options, "."], input=text.encode())), (self.replay(text), []))
+
+    def test_a_lost_end_is_a_gap_but_an_excerpt_has_none(self):
+        output("--replay", BUSY, "--record", self.tmp / "whole")
+        lines = (self.tmp / "whole").read_text().splitlines(keepends=True)[:-2]
+        done = run("--replay", self.write("".join(lines)), "--batch", "--format", "json")
+        self.assertEqual([json.loads(line).get("gap") for line in done.stdout.splitlines()],
+                         [None] * 4 + ["unfinished"])
+        self.assertNotIn("gap", report("--replay", "-", input="".join(lines)))
+        self.assertNotIn("gap", self.replay(json_lines(map(json.loads, lines))))
+
     def test_a_pipe_that_brings_no_samples_is_refused(self):
         cap = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40 * MIB, 40 * MIB))  # noqa: E731
         for endless in ("tr '\\0' x </dev/zero", "yes {}", f"yes {'x' * 5000}",

@@ -230,11 +230,15 @@ static void play(struct player *player)
 static void find_ends(struct player *player)
 {
 	struct timeline *timeline = &player->source->timeline;
+	size_t low, high;
 
 	if (player->seen_end == timeline->end)
 		return;
 	player->seen_end = timeline->end;
-	timeline_ends(timeline, &player->first, &player->last);
+	if (!timeline_readable_ends(timeline, &low, &high))
+		return;
+	player->first = timeline_moment(timeline, low);
+	player->last = timeline_moment(timeline, high);
 }
 
 static void jump_to_time(struct player *player)

@@ -17,7 +17,6 @@
 #define MALLOC_OVERHEAD 16
 /* Enough digits for the date in milliseconds, and too few for the noise of binary fractions. */
 #define STYLE (JSON_COMPACT | JSON_REAL_PRECISION(13))
-#define CHECKSUM_KEY ",\"checksum\":\""
 
 static size_t spent, budget;
 
@@ -103,52 +102,25 @@ void json_text_append_checked(struct buffer *text, json_t *object)
 		checksum_member((struct span){ text->data + start, text->length - start }).text);
 }
 
-/* jq -c keeps the layout, but spells a few characters differently. So this spells them our way. */
-static bool matches_when_respelt(json_t *object, struct span member)
+static bool passes_checksum(struct span text)
 {
-	struct buffer text = { 0 };
-	bool matches;
+	const char *key = memmem(text.start, text.length, CHECKSUM_KEY, strlen(CHECKSUM_KEY));
+	const struct span before = { text.start, key ? (size_t)(key - text.start) : 0 };
+	struct span rest = { key, text.length - before.length };
 
-	json_object_del(object, "checksum");
-	json_object_del(object, "samples");
-	json_text_append(&text, json_incref(object));
-	matches = scan_prefix(&member,
-			      checksum_member((struct span){ text.data, text.length - 1 }).text);
-	buffer_free(&text);
-	return matches;
-}
-
-static bool passes_checksum(json_t *object, struct span text)
-{
-	const char *sum = json_string_value(json_object_get(object, "checksum"));
-	char stated[sizeof(struct checksum_member)] = "";
-	struct span member, after;
-
-	if (!sum)
-		return true;
-	TEXT_APPEND(stated, CHECKSUM_KEY "%s\"", sum);
-	member.start = memmem(text.start, text.length, stated, strlen(stated));
-	if (!member.start)
-		return true;
-	member.length = text.length - (size_t)(member.start - text.start);
-	after = (struct span){ member.start + strlen(stated), member.length - strlen(stated) };
-	/* If other members follow, they have been put in another order. */
-	if (!scan_prefix(&after, "}") && !scan_prefix(&after, ",\"samples\""))
-		return true;
-	text.length -= member.length;
-	return !strcmp(stated, checksum_member(text).text) || matches_when_respelt(object, member);
+	return !key || scan_prefix(&rest, checksum_member(before).text);
 }
 
 json_t *json_text_parse_checked(struct span text, size_t first_line, struct error *error)
 {
 	json_t *object = json_text_parse(text, first_line, error);
 
-	if (!object || passes_checksum(object, text))
+	if (!object || passes_checksum(text))
 		return object;
 	json_decref(object);
 	error_set(
 		error,
-		"line %zu fails its checksum: it is damaged, or was edited without jq -c 'del(.checksum)'",
+		"line %zu fails its checksum: it is damaged, or else was edited and must go through jq -c .",
 		first_line);
 	return NULL;
 }

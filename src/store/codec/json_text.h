@@ -9,6 +9,12 @@
 #include "base/error.h"
 #include "parse/scan.h"
 
+/*
+ * No JSON tool writes a space before a colon and none after it. So a line that has been through
+ * one, and may have been edited on purpose, no longer has this spelling, and is not checked.
+ */
+#define CHECKSUM_KEY ",\"checksum\" :\""
+
 /* Appends the value on one line, with no newline, and lets go of it. */
 void json_text_append(struct buffer *text, json_t *value);
 /* The same to a stream, with the newline. */
@@ -18,7 +24,7 @@ json_t *json_text_parse(struct span text, size_t first_line, struct error *error
 
 /*
  * The same for a header or a sample, whose last member is a checksum of the text before it. An
- * object that has none, or that a tool such as jq has laid out anew, is taken unchecked.
+ * object that has none, or that a tool such as jq has written anew, is taken unchecked.
  */
 void json_text_append_checked(struct buffer *text, json_t *object);
 json_t *json_text_parse_checked(struct span text, size_t first_line, struct error *error);
