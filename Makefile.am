@@ -135,7 +135,6 @@ include src/parse/perf_stat/Makemodule.am
 include src/report/Makemodule.am
 include src/store/Makemodule.am
 include src/store/codec/Makemodule.am
-include src/store/import/Makemodule.am
 include ui/Makemodule.am
 
 check_PROGRAMS = $(test_helpers)

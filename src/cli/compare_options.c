@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "collect/perf/chosen_events.h"
 #include "model/compare/table.h"
-#include "store/saved_runs.h"
+#include "store/compare_files.h"
 
 enum {
 	MOST_RUNS = 1000000,

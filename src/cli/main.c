@@ -24,7 +24,7 @@
 #include "engine/cursor.h"
 #include "engine/loop.h"
 #include "report/report.h"
-#include "store/import/compare_files.h"
+#include "store/compare_files.h"
 #include "ui/dashboard.h"
 
 enum {

@@ -14,7 +14,7 @@
 
 #include "model/groups/workload.h"
 #include "parse/scan.h"
-#include "store/import/compare_files.h"
+#include "store/compare_files.h"
 
 enum {
 	OPERAND = 1,

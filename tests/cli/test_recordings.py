@@ -262,6 +262,7 @@ class Damage(FileCase):
         done = run("--replay", self.write("".join(lines)), "--batch", "--format", "json")
         self.assertEqual([json.loads(line).get("gap") for line in done.stdout.splitlines()],
                          [None] * 4 + ["unfinished"])
+        self.assertRegex(run("--diff", BUSY, self.tmp / "input").stdout, r"Part of\s+\S+\s+is")
         self.assertNotIn("gap", report("--replay", "-", input="".join(lines)))
         self.assertNotIn("gap", self.replay(json_lines(map(json.loads, lines))))
 

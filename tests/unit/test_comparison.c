@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "model/compare/verdict.h"
-#include "store/import/compare_files.h"
+#include "store/compare_files.h"
 
 static struct comparison *comparison;
 static struct compare_sample *before, *sample;

@@ -406,6 +406,9 @@ static void check_recording(const struct recorded_run *run, struct compare_warni
 	if (run->copy_of)
 		compare_warn(warnings, "%.150s and %.150s are the same run, which counts once.",
 			     run->copy_of->name, run->name);
+	if (run->window.gap)
+		compare_warn(warnings, "Part of %.150s is missing: %s.", run->name,
+			     reasons[run->window.gap].sentence);
 	if (at_start && at_start->run.alive_ns)
 		compare_warn(warnings, "%s begins after its command did.", run->name);
 	if (command && !command->run.exited)

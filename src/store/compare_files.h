@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The files that --compare takes: perf stat's output, and runs that --compare-run has saved. */
+#ifndef SCHEDTOP_STORE_COMPARE_FILES_H
+#define SCHEDTOP_STORE_COMPARE_FILES_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "model/compare/comparison.h"
+#include "store/output.h"
+
+enum {
+	MOST_SAVED_RUNS = 1000 /* of each command */
+};
+/* Eight commands with that many runs and every event fit. */
+#define SAVED_RUNS_LIMIT (64 * MIB)
+
+/* Saved runs are built up as their JSON document, which the caller frees with json_decref(). */
+json_t *saved_runs_new(const char *machine, const char *const *commands, int count);
+void saved_runs_add(json_t *saved, int command, const struct compare_process *run,
+		    const struct counter_table *counters);
+int saved_runs_write(json_t *saved, const struct destination *to, struct error *error);
+
+/* Each is read once, from start to end, so it may be a pipe; "-" is standard input. */
+struct comparison *compare_files(const char *const *paths, int count, struct error *error);
+/* Adds a side for a file of perf stat, and one for each command of saved runs. */
+int compare_add_file(struct comparison *comparison, const char *path, struct error *error);
+/* Whether it is a file of saved runs. A pipe is not looked into, as that would use it up. */
+bool compare_file_has_runs(const char *path);
+
+#endif
