@@ -92,7 +92,7 @@ static void describe_side(struct document *document, const struct comparison *co
 				machine->kernel_build[0] && machine->cpu_model[0] ? "; " : "",
 				machine->cpu_model);
 	if (machine && index == comparison->nr_sides - 1)
-		document_item(document, EMPHASIS_NONE, "ran  ", "%s", machine->command);
+		document_command_item(document, "ran  ", machine->command);
 }
 
 void comparison_page_begin(struct comparison_page *page, const struct comparison *comparison,

@@ -234,7 +234,7 @@ class SeveralRuns(FileCase):
         old, new = ([self.recording(f"run{s}", s, command="a | <b> *c*") for s in times]
                     for times in ((9.9, 10, 10.1), (4.95, 5, 5.05)))
         text = output("--diff", *old, "--vs", *new, "--format", "markdown", "--full")
-        self.assertIn(r"- **ran** a \| \<b\> \*c\*" "\n", text)
+        self.assertIn("- **ran** ``` a | <b> *c* ```\n", text)
         self.assertIn("| elapsed | 10.0s | 5.00s | **-50%** | **real -51..-49%** |\n", text)
         self.assertRegex(output("--diff", old[0], BUSY, "--format", "markdown"),
                          r"(?m)^- \*\*Warning:\*\* The commands differ")

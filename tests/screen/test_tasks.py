@@ -84,7 +84,7 @@ class LiveTasks(ScreenCase):
         if why_missing("bpf") and why_missing("perf-cpus"):
             screen.expect("perf_event_paranoid|seccomp")
             return
-        screen.expect(r"Wait after preemption.*\n .*s +\d+  [■·]")
+        screen.expect(r"wait after preemption.*\n .*s +~?\d+ [■·]")
         screen.press("x").expect("Press x in a live")
 
 
