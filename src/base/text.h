@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <wchar.h>
 
+#include "base/buffer.h"
 #include "base/util.h"
 
 /* Both cut the text to fit, and always end it with a NUL. */
@@ -45,5 +46,11 @@ static inline const char *plural(double count)
 {
 	return count == 1 ? "" : "s";
 }
+
+/*
+ * Appends a word that a POSIX shell reads as exactly @text. The word is printable ASCII, so no
+ * output has to change it, and it survives any locale.
+ */
+void shell_append_word(struct buffer *command, const char *text);
 
 #endif

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/shell.h"
 #include "base/text.h"
 
 #include "model/groups/workload.h"

@@ -8,7 +8,6 @@
 #include "report/phrases.h"
 #include "report/report.h"
 #include "store/codec/codec.h"
-#include "store/codec/json_text.h"
 
 static void describe_checks(struct document *document, const struct interval *instant,
 			    const struct checks *checks)

@@ -9,7 +9,6 @@
 #include "base/util.h"
 #include "model/metrics/command_usage.h"
 #include "store/codec/codec.h"
-#include "store/codec/json_text.h"
 
 const char *const subject_kind_names[NR_SUBJECT_KINDS] = {
 	"machine", "cpu",	"level",   "domain",  "task",	 "process", "wait", "runner",

@@ -8,8 +8,8 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "parse/perf_stat/perf_stat.h"
+#include "store/codec/codec.h"
 #include "store/codec/compare_codec.h"
-#include "store/codec/json_text.h"
 #include "store/input.h"
 
 #define FORMAT_NAME "schedtop-runs"

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "store/codec/json_text.h"
+#include "store/codec/codec.h"
 #include "store/codec/sample_codec.h"
 #include "store/zstd.h"
 

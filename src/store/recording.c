@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "store/codec/json_text.h"
+#include "store/codec/codec.h"
 
 /* Small enough to stay in the cache between being read and being searched. */
 #define PIECE_SIZE (128 * KIB)

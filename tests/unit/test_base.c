@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/intern.h"
 #include "base/map.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "model/format.h"
 #include "tests/unit/dice.h"

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "parse/record_index.h"
 #include "parse/schedstat.h"
-#include "store/codec/json_text.h"
+#include "store/codec/codec.h"
 #include "store/codec/sample_codec.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/samples.h"

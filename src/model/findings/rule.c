@@ -11,7 +11,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/shell.h"
 #include "base/text.h"
 
 enum {
