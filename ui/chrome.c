@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "base/walltime.h"
 #include "collect/control/sysctl.h"
 #include "model/metrics/cpu_metrics.h"
 #include "report/phrases.h"

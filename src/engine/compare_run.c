@@ -20,7 +20,7 @@ struct runner {
 	struct comparison *comparison;
 	int first_side;		     /* those before it are the baseline's */
 	struct compare_sample *runs; /* of the round that is under way */
-	json_t *saved;
+	struct saved_runs *saved;
 	struct pmu_plan events;
 	struct wait_timer *timer;
 	bool no_verdict; /* a command left processes running, so more runs would be of no use */
@@ -156,7 +156,7 @@ struct comparison *compare_run(const struct compare_run_plan *plan, struct error
 	const bool failed = add_sides(&runner, error) || run_rounds(&runner, error) ||
 			    (runner.saved && saved_runs_write(runner.saved, plan->save_to, error));
 
-	json_decref(runner.saved);
+	saved_runs_free(runner.saved);
 	free(runner.runs);
 	if (!failed)
 		return runner.comparison;

@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/walltime.h"
 #include "model/format.h"
 
 #define DAY_S 86400

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/text.h"
-#include "base/walltime.h"
 #include "model/compare/recorded.h"
 #include "report/phrases.h"
 

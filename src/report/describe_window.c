@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/walltime.h"
 #include "model/groups/group_metrics.h"
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/command_usage.h"

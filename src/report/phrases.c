@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "base/walltime.h"
 #include "model/groups/group_metrics.h"
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/cpu_metrics.h"

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "parse/perf_stat/perf_stat.h"
 #include "store/codec/codec.h"
@@ -18,33 +19,47 @@ enum {
 	RUNS_VERSION = 2
 };
 
-json_t *saved_runs_new(const char *machine, const char *const *commands, int count)
+struct saved_runs {
+	json_t *root;
+};
+
+struct saved_runs *saved_runs_new(const char *machine, const char *const *commands, int count)
 {
 
+	struct saved_runs *saved = xcalloc(1, sizeof(*saved));
 	json_t *list = json_array();
 
 	for (int i = 0; i < count; i++)
 		json_array_append_new(
 			list, json_pack("{so s[]}", "command", encode_text(commands[i]), "runs"));
-	return json_pack("{ss si so so}", "format", FORMAT_NAME, "version", RUNS_VERSION, "machine",
-			 encode_text(machine), "commands", list);
+	saved->root = json_pack("{ss si so so}", "format", FORMAT_NAME, "version", RUNS_VERSION,
+				"machine", encode_text(machine), "commands", list);
+	return saved;
 }
 
-void saved_runs_add(json_t *saved, int command, const struct compare_process *run,
+void saved_runs_free(struct saved_runs *saved)
+{
+	if (saved)
+		json_decref(saved->root);
+	free(saved);
+}
+
+void saved_runs_add(struct saved_runs *saved, int command, const struct compare_process *run,
 		    const struct counter_table *counters)
 {
-	json_t *entry = json_array_get(json_object_get(saved, "commands"), (size_t)command);
+	json_t *entry = json_array_get(json_object_get(saved->root, "commands"), (size_t)command);
 
 	json_array_append_new(json_object_get(entry, "runs"),
 			      compare_encode_process(run, counters));
 }
 
-int saved_runs_write(json_t *saved, const struct destination *to, struct error *error)
+int saved_runs_write(const struct saved_runs *saved, const struct destination *to,
+		     struct error *error)
 {
 	struct buffer text = { 0 };
 	int result;
 
-	json_text_append(&text, json_incref(saved));
+	json_text_append(&text, json_incref(saved->root));
 	buffer_printf(&text, "\n");
 	result = output_write_whole(to, text.data, text.length, error);
 	buffer_free(&text);

@@ -3,8 +3,6 @@
 #ifndef SCHEDTOP_STORE_COMPARE_FILES_H
 #define SCHEDTOP_STORE_COMPARE_FILES_H
 
-#include <jansson.h>
-
 #include "base/error.h"
 #include "model/compare/comparison.h"
 #include "store/output.h"
@@ -15,11 +13,14 @@ enum {
 /* Eight commands with that many runs and every event fit. */
 #define SAVED_RUNS_LIMIT (64 * MIB)
 
-/* Saved runs are built up as their JSON document, which the caller frees with json_decref(). */
-json_t *saved_runs_new(const char *machine, const char *const *commands, int count);
-void saved_runs_add(json_t *saved, int command, const struct compare_process *run,
+struct saved_runs *saved_runs_new(const char *machine, const char *const *commands, int count);
+void saved_runs_add(struct saved_runs *saved, int command, const struct compare_process *run,
 		    const struct counter_table *counters);
-int saved_runs_write(json_t *saved, const struct destination *to, struct error *error);
+int saved_runs_write(const struct saved_runs *saved, const struct destination *to,
+		     struct error *error);
+
+/* Takes NULL too. */
+void saved_runs_free(struct saved_runs *saved);
 
 /* Each is read once, from start to end, so it may be a pipe; "-" is standard input. */
 struct comparison *compare_files(const char *const *paths, int count, struct error *error);

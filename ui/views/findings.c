@@ -8,9 +8,9 @@
  */
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/walltime.h"
 #include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
 #include "ui/views/columns.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "base/walltime.h"
+#include "base/clock.h"
 
 #include <stdbool.h>
 #include <string.h>
