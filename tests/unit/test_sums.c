@@ -9,7 +9,8 @@
 #include "dice.h"
 #include "model/findings/findings.h"
 #include "model/groups/group_metrics.h"
-#include "model/interval/sums.h"
+#include "model/interval/summed_sample.h"
+#include "model/interval/summing.h"
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/task_metrics.h"
 #include "samples.h"
@@ -394,7 +395,7 @@ static void test_summing_a_window_keeps_its_totals(void **state)
 
 	(void)state;
 	take_run(&run, (struct world){ BPF, 2, 2, 80, .nr_processes = 400 });
-	window_sum_light_tasks(&run.plain.window, 400);
+	sums_replace_light(&run.plain.window.tasks, 400, &run.plain.window.held);
 	assert_true(run.plain.window.tasks.nr_tasks < run.live.window.tasks.nr_tasks / 3);
 	assert_int_equal(run.plain.window.tasks.lost, 0);
 	compare_groups(&run.live.window, &run.plain.window, GROUP_BY_NAME);

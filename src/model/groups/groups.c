@@ -22,7 +22,7 @@ struct group *groups_find(const struct groups *groups, uint64_t key)
 {
 	size_t at;
 
-	return map_get(&groups->by_key, key, &at) ? groups->all[at] : NULL;
+	return groups->all && map_get(&groups->by_key, key, &at) ? groups->all[at] : NULL;
 }
 
 struct group *groups_find_cgroup(const struct groups *groups, const char *path)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "model/interval/sums.h"
+#include "model/interval/summing.h"
 
 enum {
 	/* Past this, a window sums its lighter threads, so that a fork storm fits in memory. */
@@ -203,10 +203,25 @@ static void hold_interned(struct interval *window, const struct interval *next)
 		release_unused(window);
 }
 
+/* A cgroup that only one of the two has may have been left out of the other's summed samples. */
+static void mark_left_out_cgroups(struct interval *window, const struct interval *next)
+{
+	struct cgroup_table *table = &window->cgroups;
+
+	for (size_t i = 0; next->summed.nr_cgroups && i < table->count; i++)
+		if (!cgroup_table_find(&next->cgroups, table->cgroups[i].path))
+			table->cgroups[i].estimate = true;
+	for (size_t i = 0; window->summed.nr_cgroups && i < next->cgroups.count; i++)
+		if (!cgroup_table_find(table, next->cgroups.cgroups[i].path))
+			cgroup_table_add(table, &(struct cgroup_interval){
+							.path = next->cgroups.cgroups[i].path,
+							.estimate = true });
+}
+
 void interval_add(struct interval *window, const struct interval *next)
 {
 	add_unread_counts(window, next);
-	window_mark_left_out_cgroups(window, next);
+	mark_left_out_cgroups(window, next);
 	if (!window->last || window->no_tasks)
 		window->no_tasks = next->no_tasks;
 	if (!window->first)
@@ -233,7 +248,7 @@ void interval_add(struct interval *window, const struct interval *next)
 	add_cpus(window, next);
 	task_table_merge(&window->tasks, &next->tasks);
 	if (window->tasks.nr_tasks > MOST_TASKS + next->tasks.nr_tasks)
-		window_sum_light_tasks(window, MOST_TASKS / 2);
+		sums_replace_light(&window->tasks, MOST_TASKS / 2, &window->held);
 	cgroup_table_merge(&window->cgroups, &next->cgroups, &window->held);
 	hold_interned(window, next);
 }

@@ -90,7 +90,7 @@ struct interval {
 
 	enum reason no_tasks;
 	struct task_table tasks;
-	/* The polls whose samples were summed (sums.c), and what they summed or left out in all. */
+	/* The polls whose samples were summed, and the threads and cgroups that those lack. */
 	struct summed_counts {
 		uint32_t nr_polls;
 		uint64_t nr_threads, nr_cgroups;

@@ -2,9 +2,9 @@
 /*
  * The threads that ran or waited over some time, and the CPUs that they ran on.
  *
- * A row of the table is usually one thread. It may instead be a sum of several (sums.c), or all the
- * exited threads of a process. A placement is one row's run time on one CPU. Both arrays only grow,
- * so a position in them stays valid. The table of a window is its intervals' tables, merged.
+ * A row of the table is usually one thread. It may instead be a sum of several (summing.c), or all
+ * the exited threads of a process. A placement is one row's run time on one CPU. Both arrays only
+ * grow, so a position in them stays valid. The table of a window is its intervals' tables, merged.
  */
 #ifndef SCHEDTOP_MODEL_INTERVAL_TASK_TABLE_H
 #define SCHEDTOP_MODEL_INTERVAL_TASK_TABLE_H

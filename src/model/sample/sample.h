@@ -81,7 +81,7 @@ enum {
 	NR_SUMMED_TALLIES = 8
 };
 
-/* What a sample of bounded size has in place of its light threads. See interval/sums.c. */
+/* What a sample of bounded size has in place of its light threads. See summed_sample.c. */
 struct summed {
 	struct task_table sums; /* what they did since the poll before */
 	uint64_t nr_cgroups_left_out;

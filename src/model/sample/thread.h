@@ -150,7 +150,7 @@ struct thread {
 	/* Another thread has become this leader through execve(), so @before is a copy of @now. */
 	bool replaced;
 
-	/* The rest is only in a summed sample (interval/sums.c). */
+	/* The rest is only in a summed sample (interval/summed_sample.c). */
 	bool siblings_summed; /* other threads of its process are in a sum */
 	/* How much of a wait in progress the interval before the last has already counted. */
 	uint64_t wait_shown_ns;

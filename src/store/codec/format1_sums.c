@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "model/interval/sums.h"
+#include "model/interval/summing.h"
 #include "store/codec/task_codec.h"
 
 enum {
@@ -20,6 +20,7 @@ struct old_sample {
 	const json_t *infos;
 	struct map info_by_pid;
 	struct map entry_by_tid; /* positions in the latency log */
+	struct map counted;	 /* the PIDs of the sums so far */
 };
 
 static void index_made_up_ids(struct old_sample *old, const struct latency_log *log)
@@ -59,7 +60,7 @@ static void add_logged_sum(struct task_table *table, struct task *sum, struct lo
 	}
 }
 
-static void convert_sum(struct decoder *decoder, const json_t *item, const struct old_sample *old,
+static void convert_sum(struct decoder *decoder, const json_t *item, struct old_sample *old,
 			struct sample *sample)
 {
 	struct task_table *table = &sample->summed->sums;
@@ -68,6 +69,10 @@ static void convert_sum(struct decoder *decoder, const json_t *item, const struc
 	const int tid = decode_int(decoder, item, "tid", 1, INT_MAX);
 	size_t at;
 
+	/* One process's threads were in a sum for each CPU, and each of those counted it. */
+	if (sum.sum_threads > sum.sum_processes && map_has(&old->counted, (uint64_t)pid))
+		sum.sum_processes = 0;
+	map_set(&old->counted, (uint64_t)pid, 0);
 	if (map_get(&old->info_by_pid, (uint64_t)pid, &at)) {
 		const json_t *info = json_array_get(old->infos, at);
 
@@ -126,4 +131,5 @@ void format1_decode_sums(struct decoder *decoder, const json_t *object, struct s
 	}
 	map_free(&old.info_by_pid);
 	map_free(&old.entry_by_tid);
+	map_free(&old.counted);
 }

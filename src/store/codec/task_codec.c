@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/interval/sums.h"
+#include "model/interval/summing.h"
 #include "parse/scan.h"
 #include "store/codec/group_codec.h"
 #include "store/codec/latency_codec.h"

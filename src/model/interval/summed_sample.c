@@ -1,28 +1,21 @@
 // SPDX-License-Identifier: MIT
 /*
- * A sum is a row of a task table that stands for several threads. It has their counters, their run
- * time on each CPU and their timed waits, but no PID. Its threads share a process name, a cgroup,
- * a user and their scheduling settings, so totals by any of those are the same with sums as
- * without. Groups, findings and reports take it as they take any other row.
+ * A recorder's folder bounds the size of each sample by summing its light threads (summing.c).
  *
- * Sums bound two things: a sample in a recorder's folder, and a window over a fork storm. In both
- * the heaviest rows stay as they are, and the rest are summed. If that makes too many sums, the
- * lightest names, users and settings are dropped, and the lightest cgroups are replaced by an
- * ancestor. The table then says what was lost, so that the totals which it touches are marked.
+ * A summed sample has the raw counters and the log entries of the threads that are kept, like any
+ * other. Its sums cover the interval since the poll before. It also holds the few figures of each
+ * CPU that are worked out thread by thread, since the sums could only approximate them.
  *
- * A summed sample has the raw counters of the threads that stay, like any other. Its sums cover
- * the interval since the poll before. It also holds the few figures of each CPU that are worked
- * out thread by thread, since the sums could only approximate them.
+ * The first part of this file makes such a sample. The last two functions are the steps of
+ * interval_make() that read one.
  */
-#include "model/interval/sums.h"
+#include "model/interval/summed_sample.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
-#include "model/findings/findings.h"
 #include "model/interval/steps.h"
+#include "model/interval/summing.h"
 
 /* The limits of a sample. Each grows by one for every CPU, and that of the sums by two. */
 enum {
@@ -36,7 +29,8 @@ enum {
 	KEPT_CULPRITS = 6
 };
 
-const int summed_cpu_tallies[NR_SUMMED_TALLIES] = {
+/* The figures that a summed sample holds for each CPU. */
+static const int summed_cpu_tallies[NR_SUMMED_TALLIES] = {
 	TALLY_BUSY_NS,
 	TALLY_ACCOUNTED_NS,
 	TALLY_ALIASED_NS,
@@ -46,241 +40,6 @@ const int summed_cpu_tallies[NR_SUMMED_TALLIES] = {
 	TALLY_EVENTS + EVENT_SWITCHES,
 	TALLY_EVENTS + EVENT_MIGRATIONS,
 };
-
-/* Something that competes to be kept: the item at position @at of some array. */
-struct candidate {
-	uint64_t weight;
-	size_t at;
-};
-
-static int heaviest_first(const void *left, const void *right)
-{
-	const struct candidate *a = left, *b = right;
-
-	return a->weight != b->weight ? ORDER(b->weight, a->weight) : ORDER(a->at, b->at);
-}
-
-/* Gives a flag for each position, set for the @most heaviest that weigh anything. Frees the list.
- */
-static bool *choose_heaviest(struct candidate *candidates, size_t count, size_t most)
-{
-	bool *chosen = xcalloc(count, sizeof(*chosen));
-
-	ARRAY_SORT(candidates, count, heaviest_first);
-	for (size_t i = 0; i < MIN(count, most); i++)
-		chosen[candidates[i].at] = candidates[i].weight > 0;
-	free(candidates);
-	return chosen;
-}
-
-static uint64_t task_weight(const struct task *task)
-{
-	return 1 + task->counters[THREAD_RUN_NS] + task->counters[THREAD_WAIT_NS];
-}
-
-/* The job of summing the rows of @table that are not @kept. */
-struct job {
-	const struct task_table *table;
-	const bool *kept;
-	struct intern_set *held; /* gets what the sums point to */
-	struct map traits;	 /* the keys of the traits that sums may have, if not all */
-};
-
-static bool may_have(const struct job *job, const struct task *task, enum trait trait)
-{
-	return !job->traits.count || map_has(&job->traits, task_trait(task, trait));
-}
-
-/* A cgroup brings its ancestors, so that the totals of those are whole too. */
-static void allow_trait(struct job *job, struct task task, enum trait trait)
-{
-	do {
-		map_set(&job->traits, task_trait(&task, trait), 0);
-	} while (trait == TRAIT_CGROUP && task.cgroup &&
-		 (task.cgroup = cgroup_parent(job->held, task.cgroup)));
-}
-
-/*
- * Allows the @most heaviest values of a trait, and those of the kept rows. So within one table a
- * name or a cgroup has either all its time or none.
- */
-static void allow_heaviest(struct job *job, enum trait trait, size_t most)
-{
-	const struct task_table *table = job->table;
-	struct candidate *values = xcalloc(table->nr_tasks, sizeof(*values));
-	struct map first_with = { 0 };
-	bool *chosen;
-
-	for (size_t i = 0; i < table->nr_tasks; i++) {
-		const uint64_t key = task_trait(&table->tasks[i], trait);
-		size_t first = i;
-
-		if (!map_get(&first_with, key, &first))
-			map_set(&first_with, key, i);
-		values[i].at = i;
-		values[first].weight += task_weight(&table->tasks[i]);
-	}
-	chosen = choose_heaviest(values, table->nr_tasks, most);
-	for (size_t i = 0; i < table->nr_tasks; i++)
-		if (chosen[i] || job->kept[i])
-			allow_trait(job, table->tasks[i], trait);
-	map_free(&first_with);
-	free(chosen);
-}
-
-/* Takes from a sum the traits that it may not have, and gives the mask of those. */
-static unsigned int drop_traits(const struct job *job, struct task *sum)
-{
-	const bool named = may_have(job, sum, TRAIT_NAME);
-	unsigned int lost = named ? 0 : LOST_NAMES;
-
-	if (!named)
-		TEXT_COPY(sum->comm, "(others)");
-	if (!named || !may_have(job, sum, TRAIT_USER))
-		sum->process = NULL;
-	if (!named || !may_have(job, sum, TRAIT_SETTINGS)) {
-		sum->policy = POLICY_MIXED;
-		sum->priority = 0;
-		sum->affinity = NULL;
-	}
-	for (; sum->cgroup && !may_have(job, sum, TRAIT_CGROUP); lost |= LOST_CGROUPS)
-		sum->cgroup = cgroup_parent(job->held, sum->cgroup);
-	return lost;
-}
-
-/* Each process is counted once, by its first row. One that has a kept row is counted there. */
-static void add_sums(struct task_table *sums, const struct job *job)
-{
-	const struct task_table *table = job->table;
-	size_t *positions = xcalloc(table->nr_tasks, sizeof(*positions));
-	struct map counted = { 0 };
-
-	for (size_t i = 0; i < table->nr_tasks; i++)
-		if (job->kept[i])
-			map_set(&counted, (uint64_t)table->tasks[i].pid, 0);
-	for (size_t i = 0; i < table->nr_tasks; i++) {
-		const struct task *task = &table->tasks[i];
-		struct task sum;
-
-		positions[i] = SIZE_MAX;
-		if (job->kept[i])
-			continue;
-		sum = task_as_sum(task);
-		/* A short-lived row has a process only if a poll has seen, and so counted, that. */
-		if (!task_is_sum(task) && !(task->short_lived && task->process))
-			sum.sum_processes = !map_has(&counted, (uint64_t)task->pid);
-		map_set(&counted, (uint64_t)task->pid, 0);
-		sums->lost |= drop_traits(job, &sum);
-		positions[i] = task_table_add(sums, &sum);
-	}
-	task_table_copy_placements(sums, table, positions);
-	map_free(&counted);
-	free(positions);
-}
-
-void sum_set_user(struct task *sum, uint32_t uid, const char *user, struct intern_set *held)
-{
-	sum->process = process_info_intern(
-		held, &(struct process_info){ .uid = uid, .user = user, .name = sum->comm });
-}
-
-/* Gives the sums of the rows that are not @kept. It drops traits until @most sums are enough. */
-static struct task_table make_sums(const struct task_table *table, const bool *kept, size_t most,
-				   struct intern_set *held)
-{
-	struct job job = { .table = table, .kept = kept, .held = held };
-	struct task_table sums = { 0 };
-
-	add_sums(&sums, &job);
-	for (size_t values = most; sums.nr_tasks > most && values; values = values * 2 / 3) {
-		task_table_free(&sums);
-		for (enum trait trait = 0; trait < NR_TRAITS; trait++)
-			allow_heaviest(&job, trait, values);
-		add_sums(&sums, &job);
-		map_free(&job.traits);
-	}
-	for (struct task *sum = sums.tasks; sum < ARRAY_END(sums.tasks, sums.nr_tasks); sum++)
-		if (sum->process)
-			sum_set_user(sum, sum->process->uid, sum->process->user, held);
-	return sums;
-}
-
-/* Counts a summing of the table, which has kept all the rows that are now in it. */
-static void count_summing(struct task_table *table)
-{
-	table->nr_summings++;
-	for (size_t i = 0; i < table->nr_tasks; i++) {
-		table->tasks[i].nr_summings++;
-		table->tasks[i].last_summing = table->nr_summings;
-	}
-}
-
-static void append_sums(struct task_table *table, const struct task_table *sums, bool estimate)
-{
-	size_t *positions = xcalloc(sums->nr_tasks, sizeof(*positions));
-
-	for (size_t i = 0; i < sums->nr_tasks; i++) {
-		struct task sum = sums->tasks[i];
-
-		sum.run_estimate |= estimate;
-		sum.wait_estimate |= estimate;
-		sum.counts_estimate |= estimate;
-		positions[i] = task_table_add(table, &sum);
-	}
-	task_table_copy_placements(table, sums, positions);
-	table->lost |= sums->lost;
-	if (sums->nr_tasks || sums->lost)
-		count_summing(table);
-	free(positions);
-}
-
-/* The PIDs of the processes that have a row which is not @kept. The caller frees the map. */
-static struct map split_processes(const struct task_table *table, const bool *kept)
-{
-	struct map pids = { 0 };
-
-	for (size_t i = 0; i < table->nr_tasks; i++)
-		if (!kept[i])
-			map_set(&pids, (uint64_t)table->tasks[i].pid, 0);
-	return pids;
-}
-
-void window_sum_light_tasks(struct interval *window, size_t nr_kept)
-{
-	struct task_table *table = &window->tasks, sums;
-	struct candidate *candidates = xcalloc(table->nr_tasks, sizeof(*candidates));
-	struct map split;
-	bool *kept;
-
-	for (size_t i = 0; i < table->nr_tasks; i++)
-		candidates[i] = (struct candidate){
-			task_is_sum(&table->tasks[i]) ? 0 : task_weight(&table->tasks[i]), i
-		};
-	kept = choose_heaviest(candidates, table->nr_tasks, nr_kept);
-	sums = make_sums(table, kept, nr_kept / 4, &window->held);
-	split = split_processes(table, kept);
-	task_table_filter(table, kept);
-	for (size_t i = 0; i < table->nr_tasks; i++)
-		table->tasks[i].siblings_summed |= map_has(&split, (uint64_t)table->tasks[i].pid);
-	append_sums(table, &sums, false);
-	task_table_free(&sums);
-	map_free(&split);
-	free(kept);
-}
-
-void window_mark_left_out_cgroups(struct interval *window, const struct interval *next)
-{
-	struct cgroup_table *table = &window->cgroups;
-
-	for (size_t i = 0; next->summed.nr_cgroups && i < table->count; i++)
-		if (!cgroup_table_find(&next->cgroups, table->cgroups[i].path))
-			table->cgroups[i].estimate = true;
-	for (size_t i = 0; window->summed.nr_cgroups && i < next->cgroups.count; i++)
-		if (!cgroup_table_find(table, next->cgroups.cgroups[i].path))
-			cgroup_table_add(table, &(struct cgroup_interval){
-							.path = next->cgroups.cgroups[i].path,
-							.estimate = true });
-}
 
 /*
  * Whether a reader can make this row again from the sample's own thread or log entry. Other
@@ -306,14 +65,13 @@ static bool *choose_rows(const struct interval *interval, const struct findings 
 {
 	const struct task_table *table = &interval->tasks;
 	const struct worst_waits *worst = &interval->latency.worst;
-	struct candidate *candidates = xcalloc(table->nr_tasks, sizeof(*candidates));
+	uint64_t *weights = xcalloc(table->nr_tasks, sizeof(*weights));
 	bool *kept;
 
 	for (size_t i = 0; i < table->nr_tasks; i++)
-		candidates[i] = (struct candidate){
-			can_be_kept(table, &table->tasks[i]) ? task_weight(&table->tasks[i]) : 0, i
-		};
-	kept = choose_heaviest(candidates, table->nr_tasks, KEPT_THREADS + interval->nr_cpus);
+		weights[i] =
+			can_be_kept(table, &table->tasks[i]) ? task_weight(&table->tasks[i]) : 0;
+	kept = choose_heaviest(weights, table->nr_tasks, KEPT_THREADS + interval->nr_cpus);
 	for (size_t i = 0; i < found->count; i++)
 		for (size_t k = 0; k < found->items[i].nr_tasks; k++)
 			keep_thread(kept, table, found->items[i].tasks[k].tid);
@@ -418,14 +176,14 @@ static void copy_cgroups(struct sample *bounded, const struct interval *interval
 {
 	const struct sample *sample = bounded->base;
 	const struct task_table *sums = &bounded->summed->sums;
-	struct candidate *candidates = xcalloc(sample->nr_cgroups, sizeof(*candidates));
+	uint64_t *weights = xcalloc(sample->nr_cgroups, sizeof(*weights));
 	struct intern_set *held = &bounded->held;
 	struct map kept = { 0 };
 	bool *heavy;
 
 	for (size_t i = 0; i < sample->nr_cgroups; i++)
-		candidates[i] = (struct candidate){ cgroup_weight(&sample->cgroups[i]), i };
-	heavy = choose_heaviest(candidates, sample->nr_cgroups, KEPT_CGROUPS + sample->nr_cpus);
+		weights[i] = cgroup_weight(&sample->cgroups[i]);
+	heavy = choose_heaviest(weights, sample->nr_cgroups, KEPT_CGROUPS + sample->nr_cpus);
 	for (size_t i = 0; i < sample->nr_cgroups; i++)
 		keep_cgroup(&kept, held, heavy[i] ? sample->cgroups[i].path : NULL);
 	for (size_t i = 0; i < interval->tasks.nr_tasks; i++)
@@ -494,7 +252,7 @@ struct sample *sample_sum_light_threads(struct sample *sample, const struct inte
 	bounded->summed = xcalloc(1, sizeof(*bounded->summed));
 	copy_threads(bounded, interval, kept);
 	bounded->summed->sums =
-		make_sums(table, kept, MOST_SUMS + 2 * sample->nr_cpus, &bounded->held);
+		sums_make(table, kept, MOST_SUMS + 2 * sample->nr_cpus, &bounded->held);
 	if (sample->latency) {
 		bounded->latency = copy_log(sample->latency, table, kept);
 		trim_culprits(bounded);
@@ -518,7 +276,7 @@ void interval_add_sums(struct interval *interval, struct task_sums *all_sums)
 	if (!summed || interval->no_tasks)
 		return;
 	/* If a sample was lost in between, the sums cover only the last part of the interval. */
-	append_sums(&interval->tasks, &summed->sums, !follows_directly(interval));
+	sums_append(&interval->tasks, &summed->sums, !follows_directly(interval));
 	interval->summed = (struct summed_counts){ 1, 0, summed->nr_cgroups_left_out };
 	for (size_t i = 0; i < summed->sums.nr_tasks; i++)
 		interval->summed.nr_threads += summed->sums.tasks[i].sum_threads;
