@@ -2,6 +2,7 @@
 #include "collect/cgroup/mounts.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,20 +89,22 @@ void cgroup_walk(const struct hierarchy *hierarchy, const char *path, cgroup_fn 
 	descend(&(struct walk){ hierarchy, visit, context }, path);
 }
 
-void cgroup_list_processes(const struct hierarchy *hierarchy, const char *path,
-			   struct id_list *pids)
+bool cgroup_list_tasks(const struct hierarchy *hierarchy, const char *path, const char *file,
+		       struct id_list *ids)
 {
 	struct cgroup_directory directory;
 	struct span text, line;
-	uint64_t pid;
+	uint64_t id;
 
+	errno = ENOENT;
 	if (!cgroup_directory(hierarchy, path, &directory) ||
-	    !kfile_read(&text, "%s/cgroup.procs", directory.text))
-		return;
-	/* A process of another PID namespace is listed as 0. */
+	    !kfile_read(&text, "%s/%s", directory.text, file))
+		return false;
+	/* A task of another PID namespace is listed as 0. */
 	while (scan_line(&text, &line))
-		if (span_number(line, &pid) && pid && pid < INT_MAX)
-			*ARRAY_APPEND(pids->ids, pids->count) = (int)pid;
+		if (span_number(line, &id) && id && id < INT_MAX)
+			*ARRAY_APPEND(ids->ids, ids->count) = (int)id;
+	return true;
 }
 
 static size_t count_parts(const char *path)
@@ -161,7 +164,7 @@ static void look_for_ourselves(void *context, const char *path)
 	if (count_parts(path) < search->depth)
 		cgroup_list_children(&search->hierarchy, path, look_for_ourselves, search);
 	else if (!search->found[0])
-		cgroup_list_processes(&search->hierarchy, path, &pids);
+		cgroup_list_tasks(&search->hierarchy, path, "cgroup.procs", &pids);
 	for (size_t i = 0; i < pids.count; i++)
 		if (pids.ids[i] == getpid())
 			TEXT_COPY(search->found, path);

@@ -64,8 +64,8 @@ void cgroup_walk(const struct hierarchy *hierarchy, const char *path, cgroup_fn 
 		 void *context);
 
 struct id_list;
-/* Appends the processes that are in this group itself. */
-void cgroup_list_processes(const struct hierarchy *hierarchy, const char *path,
-			   struct id_list *pids);
+/* Appends the IDs in one of the group's files, such as cgroup.procs. A failure sets errno. */
+bool cgroup_list_tasks(const struct hierarchy *hierarchy, const char *path, const char *file,
+		       struct id_list *ids);
 
 #endif

@@ -18,7 +18,7 @@ enum {
 #define LEAST_EXITED_NS (100 * NS_PER_US)
 
 /* What clock_getcpuclockid() gives, without the system call by which it checks the PID. */
-static bool read_clock(int pid, uint64_t *ns)
+bool process_read_clock(int pid, uint64_t *ns)
 {
 	const unsigned int scheduler_clock = 2;
 	struct timespec time;
@@ -33,12 +33,12 @@ bool process_has_clock(int pid)
 {
 	uint64_t ns;
 
-	return read_clock(pid, &ns);
+	return process_read_clock(pid, &ns);
 }
 
 void process_read_clock_early(struct known_process *process)
 {
-	if (!read_clock(process->pid, &process->early_clock_ns))
+	if (!process_read_clock(process->pid, &process->early_clock_ns))
 		process->early_clock_ns = 0;
 }
 
@@ -255,7 +255,7 @@ static void take_baseline(struct known_process *process, const struct scan *scan
 	process->counted_ns = process->clock_ns;
 	/* It ran while its threads were read. Read the clock again, to match their counters. */
 	if (process->clock_ns != living_ns(process))
-		read_clock(process->pid, &process->counted_ns);
+		process_read_clock(process->pid, &process->counted_ns);
 }
 
 /*
@@ -295,7 +295,7 @@ static void notice_exec(struct known_process *process, struct sample *sample, si
 		uint64_t clock_ns;
 
 		if (thread->tid != process->pid || thread->unread_ns ||
-		    !read_clock(process->pid, &clock_ns))
+		    !process_read_clock(process->pid, &clock_ns))
 			continue;
 		thread->replaced = (*earlier_name && strcmp(earlier_name, thread->comm)) ||
 				   to_ns < from_ns ||
@@ -350,7 +350,7 @@ bool process_scan(struct known_process *process, struct scan *scan, enum read_co
 	 * Without a clock the process is gone, even if /proc has the PID: a thread may have reused
 	 * it.
 	 */
-	if (scan->trust_clocks && !clock_ns && !read_clock(process->pid, &clock_ns)) {
+	if (scan->trust_clocks && !clock_ns && !process_read_clock(process->pid, &clock_ns)) {
 		scan->exits += process->nr_threads;
 		return false;
 	}

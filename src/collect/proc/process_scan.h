@@ -44,6 +44,8 @@ struct scan {
 
 /* Whether there is such a process, even one that /proc hides. A thread has no such clock. */
 bool process_has_clock(int pid);
+/* The CPU time of all its threads, those that have exited included. */
+bool process_read_clock(int pid, uint64_t *ns);
 
 /*
  * A clock must be read before its threads. The iterator reads all threads at once, so when it is

@@ -91,36 +91,18 @@ int workload_find_live(struct workload *workload, struct error *error)
 	return workload_search_end(&search, error);
 }
 
-/* A task of another PID namespace is listed as 0. */
-static bool read_cgroup_ids(const struct cgroup_directory *directory, const char *file,
-			    struct id_list *list)
-{
-	struct span text;
-	uint64_t id;
-
-	if (!kfile_read(&text, "%s/%s", directory->text, file))
-		return false;
-	for (struct span line; scan_line(&text, &line);)
-		if (span_number(line, &id) && id && id < INT_MAX)
-			add_id(list, (int)id);
-	return true;
-}
-
 /* A threaded cgroup refuses to list processes, so they are found from its threads. */
 static void list_cgroup(void *context, const char *path)
 {
 	struct members *members = context;
 	const struct hierarchy *cpu = &members->mounts.hierarchies[HIERARCHY_CPU];
 	struct id_list *tids = &members->cgroup_tids;
-	struct cgroup_directory directory;
 	size_t next = tids->count;
 	struct span status, field;
 	uint64_t pid;
 
-	if (!cgroup_directory(cpu, path, &directory))
-		return;
-	read_cgroup_ids(&directory, cpu->version == 1 ? "tasks" : "cgroup.threads", tids);
-	if (read_cgroup_ids(&directory, "cgroup.procs", &members->pids) || errno != EOPNOTSUPP)
+	cgroup_list_tasks(cpu, path, cpu->version == 1 ? "tasks" : "cgroup.threads", tids);
+	if (cgroup_list_tasks(cpu, path, "cgroup.procs", &members->pids) || errno != EOPNOTSUPP)
 		return;
 	members->threaded |= !strcmp(path, members->workload.name);
 	for (; members->threaded && next < tids->count; next++)
@@ -401,17 +383,6 @@ static int64_t tick_ns(void)
 	return (int64_t)NS_PER_S / sysconf(_SC_CLK_TCK);
 }
 
-static bool read_clock(int pid, int64_t *cpu_ns)
-{
-	struct timespec time;
-	clockid_t clock;
-
-	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
-		return false;
-	*cpu_ns = (int64_t)timespec_ns(time);
-	return true;
-}
-
 static void describe(struct members *members, struct member *member, const struct thread *leader,
 		     const struct process_stat *stat)
 {
@@ -443,7 +414,7 @@ static void add_member(struct members *members, struct member *member, struct us
 	if (!counts) {
 		/* The clock's baseline follows the threads', or they would seem to miss some time.
 		 */
-		read_clock(member->pid, &own.cpu_ns);
+		process_read_clock(member->pid, (uint64_t *)&own.cpu_ns);
 		member->own = own;
 		usage_add(&members->offset, own, -1);
 		usage_add(&members->offset, reaped, -1);
@@ -472,7 +443,8 @@ static bool read_member(struct members *members, struct member *member, bool qui
 	struct span text;
 
 	member->used_ns = 0;
-	if (!has_id(&members->pids, member->pid) || !read_clock(member->pid, &own.cpu_ns))
+	if (!has_id(&members->pids, member->pid) ||
+	    !process_read_clock(member->pid, (uint64_t *)&own.cpu_ns))
 		return false;
 	if (quickly && member->was_read && own.cpu_ns == member->own.cpu_ns)
 		return true;
