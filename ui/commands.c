@@ -233,7 +233,7 @@ static void toggle_schedstats(const struct live *live)
 	}
 }
 
-static void toggle_exact(struct live *live)
+static void toggle_latency(struct live *live)
 {
 	struct error error;
 
@@ -256,7 +256,7 @@ static void change_measuring(struct live *live, enum action action)
 	else if (action == ACTION_SCHEDSTATS)
 		toggle_schedstats(live);
 	else
-		toggle_exact(live);
+		toggle_latency(live);
 }
 
 bool commands_act(struct player *player, struct request request)

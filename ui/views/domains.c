@@ -198,8 +198,8 @@ static void add_levels(const struct summary *summary)
 	for (size_t i = summary->nr_levels; i--;) {
 		const struct domain_interval *level = &summary->levels[i].domain;
 
-		levels[i] =
-			(struct node){ .domain = *level, .moves = tally_missing(REASON_NOT_EXACT) };
+		levels[i] = (struct node){ .domain = *level,
+					   .moves = tally_missing(REASON_NEEDS_LATENCY) };
 		for (size_t j = 0; j < nr_moves; j++)
 			if (domains_same_level(&moves[j].level, level))
 				levels[i].moves = moves[j].moves;

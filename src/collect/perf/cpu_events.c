@@ -150,7 +150,7 @@ static enum reason why_unwanted(const struct cpu_events *events, const struct sa
 				const struct cpu_sample *cpu, const struct layout *layout)
 {
 	if (layout->first_event == EVENT_SWITCHES && !events->count_switches)
-		return REASON_NOT_EXACT;
+		return REASON_NEEDS_LATENCY;
 	if (layout->first_event == EVENT_CYCLES && comparison_needs_pmu(sample->compare))
 		return REASON_YIELDED;
 	if (is_set_apart(sample, cpu) &&

@@ -11,7 +11,7 @@
 struct cpu_events {
 	const struct collection *collection;
 	const struct cpumask *asked_for; /* may be NULL */
-	/* Counting adds to the cost of every switch, so it goes with --exact. */
+	/* Counting adds to the cost of every switch, so it goes with --latency. */
 	bool count_switches;
 	struct event_group *groups; /* a few for each CPU, indexed by id */
 	size_t nr_groups;

@@ -348,7 +348,7 @@ static void make_system(struct interval *interval, const struct sample *from)
 	const struct sample *to = interval->last;
 	struct tally *tallies = interval->tallies;
 
-	mark_missing(tallies, NR_SYSTEM_TALLIES, REASON_NOT_EXACT);
+	mark_missing(tallies, NR_SYSTEM_TALLIES, REASON_NEEDS_LATENCY);
 	tallies[TALLY_SWITCHES] = subtract_optional(interval, from->switches, to->switches);
 	tallies[TALLY_FORKS] = subtract_optional(interval, from->forks, to->forks);
 	tallies[TALLY_PRESSURE_NS] =

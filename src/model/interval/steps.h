@@ -21,7 +21,7 @@ struct cpu_sums {
 	uint64_t timeslices;
 	uint64_t migrations;
 
-	bool recorded; /* by --exact */
+	bool recorded; /* by --latency */
 	uint64_t recorded_ns;
 	uint64_t recorded_switches;
 };

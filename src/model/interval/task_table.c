@@ -178,6 +178,7 @@ static void extend_row(struct task *row, const struct task *later)
 		*row = *later;
 		task_add_counts(row, &earlier);
 		row->born |= earlier.born;
+		row->process = later->process ? later->process : earlier.process;
 		row->renamed = earlier.renamed;
 		row->latency = earlier.latency;
 	}

@@ -8,7 +8,7 @@ enum reason latency_why_missing(const struct interval *interval)
 {
 	const enum reason why = tally_total(&interval->tallies[TALLY_TIMED_WAITS]).why;
 
-	return why == REASON_NOT_EXACT ? REASON_NEEDS_BPF : why;
+	return why == REASON_NEEDS_LATENCY ? REASON_NEEDS_BPF : why;
 }
 
 struct value latency_value(const struct interval *interval, const struct wait_summary *summary,

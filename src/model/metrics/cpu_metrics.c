@@ -202,7 +202,7 @@ static struct value pressure(const void *interval, int tally)
 }
 
 /* The BPF hooks time themselves. The kernel does not say what writing perf's records costs. */
-static struct value exact_cost(const void *interval, int tally)
+static struct value hook_cost(const void *interval, int tally)
 {
 	const struct value switches = system_total(interval, tally);
 	const struct tally *hooks = system_tally(interval, TALLY_HOOK_NS);
@@ -228,7 +228,7 @@ const struct metric system_metrics[NR_SYSTEM_METRICS] = {
 			   "processes and threads created" },
 	[SYSTEM_PRESSURE] = { "pressure_pct", "pressure", UNIT_PERCENT, pressure, TALLY_PRESSURE_NS,
 			      "time that some task waited for a CPU, by PSI" },
-	[SYSTEM_EXACT_COST] = { "exact_cost_pct", "overhead", UNIT_PERCENT, exact_cost,
+	[SYSTEM_EXACT_COST] = { "exact_cost_pct", "overhead", UNIT_PERCENT, hook_cost,
 				TALLY_RECORDED_SWITCHES,
 				"time inside the hooks of --latency, as a share of one CPU" },
 	[SYSTEM_LOST_RECORDS] = { "lost_records", "lost", UNIT_COUNT, system_total,

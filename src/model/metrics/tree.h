@@ -27,7 +27,7 @@ struct node {
 	struct domain_interval domain;
 	/* Its id is that of the first CPU. */
 	struct cpu_interval load;
-	/* With --exact: migrations onto these CPUs that this node is the smallest to contain. */
+	/* With --latency: migrations onto these CPUs that this node is the smallest to contain. */
 	struct tally moves;
 };
 
@@ -42,7 +42,7 @@ void tree_free(struct tree *tree);
 /* The same from one interval to the next, so that a collapsed node stays collapsed. */
 uint64_t node_key(const struct node *node);
 
-/* With --exact: migrations by the name of the smallest level that joins the two CPUs. */
+/* With --latency: migrations by the name of the smallest level that joins the two CPUs. */
 struct level_moves {
 	struct domain_interval level;
 	struct tally moves;
