@@ -237,9 +237,9 @@ static void toggle_latency(struct live *live)
 {
 	struct error error;
 
-	if (live_set_exact(live, !live->plan.exact, &error))
+	if (live_set_latency(live, !live->plan.latency, &error))
 		status_complain(error.message);
-	else if (live->plan.exact)
+	else if (live->plan.latency)
 		status_say(
 			"Following every context switch; view 6 shows what that costs, and x stops it");
 	else

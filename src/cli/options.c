@@ -429,7 +429,7 @@ static int settle_settings(struct options *options, const struct call *call, str
 	options->sysroot = call->arguments[OPT_SYSROOT];
 	options->opens_on_latency = call->given[OPT_LATENCY];
 	options->plan.times_waits = call->given[OPT_LATENCY];
-	options->plan.exact = call->given[OPT_EXACT] || call->given[OPT_LATENCY];
+	options->plan.latency = call->given[OPT_EXACT] || call->given[OPT_LATENCY];
 	options->plan.jitter = call->given[OPT_JITTER];
 	options->plan.enable_schedstats = call->given[OPT_ENABLE_SCHEDSTATS];
 	return call->given[OPT_DELAY] ? options_parse_delay(call->arguments[OPT_DELAY],
@@ -446,7 +446,7 @@ static int settle_sides(struct options *options, struct error *error)
 	    (compare->nr_limits || compare->precision_pct > 0))
 		return error_set(error,
 				 "--fail-above and --precision are for --report and --batch");
-	compare->run.times_waits = options->plan.exact;
+	compare->run.times_waits = options->plan.latency;
 	compare->run.save_to = saves ? &options->destination : NULL;
 	options->plan.prepare = compare->prepares.texts[0];
 	options->plan.compare.pins = compare->nr_pins ? compare->pins : NULL;

@@ -87,11 +87,11 @@ int live_poll(struct live *live, struct error *error)
 	return 0;
 }
 
-int live_set_exact(struct live *live, bool exact, struct error *error)
+int live_set_latency(struct live *live, bool latency, struct error *error)
 {
 	latency_stop(&live->collection);
-	live->plan.exact = exact && !latency_start(&live->collection, live->latest, error);
-	return live->plan.exact == exact ? 0 : -1;
+	live->plan.latency = latency && !latency_start(&live->collection, live->latest, error);
+	return live->plan.latency == latency ? 0 : -1;
 }
 
 int live_compare(struct live *live, const struct compare_plan *plan, struct error *error)
@@ -123,16 +123,16 @@ static int prepare_command(struct live *live, struct error *error)
 	return 0;
 }
 
-/* --exact needs to know the CPUs, so with it the run starts at a second sample. */
+/* --latency needs to know the CPUs, so with it the run starts at a second sample. */
 static int take_first_sample(struct live *live, struct error *error)
 {
 	struct error refusal;
 
 	if (live_poll(live, error))
 		return -1;
-	if (!live->plan.exact)
+	if (!live->plan.latency)
 		return 0;
-	if (live_set_exact(live, true, &refusal)) {
+	if (live_set_latency(live, true, &refusal)) {
 		warning("%s; polling instead", refusal.message);
 		return 0;
 	}

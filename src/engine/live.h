@@ -15,8 +15,8 @@ struct live_plan {
 	double delay_s;
 	bool jitter;
 	bool quick_start; /* a short first interval, for someone who is watching */
-	bool exact;
-	bool times_waits; /* warn if --exact has to do without BPF */
+	bool latency;
+	bool times_waits; /* warn if --latency has to do without BPF */
 	bool enable_schedstats;
 	struct compare_plan compare; /* with a command, only its one pin */
 	char *const *command;	     /* NULL for none */
@@ -46,7 +46,7 @@ int live_poll(struct live *live, struct error *error);
 bool live_command_ended(struct live *live);
 
 void live_set_delay(struct live *live, double delay_s);
-int live_set_exact(struct live *live, bool exact, struct error *error);
+int live_set_latency(struct live *live, bool latency, struct error *error);
 int live_compare(struct live *live, const struct compare_plan *plan, struct error *error);
 
 #endif

@@ -249,7 +249,7 @@ struct sentence phrase_none_seen(const struct interval *interval, const char *if
 struct sentence phrase_latency_log(const struct interval *interval)
 {
 	const struct value switches = tally_total(&interval->tallies[TALLY_RECORDED_SWITCHES]);
-	const struct value cost = metric_value(&system_metrics[SYSTEM_EXACT_COST], interval);
+	const struct value cost = metric_value(&system_metrics[SYSTEM_HOOK_COST], interval);
 	struct sentence phrase = { "" };
 
 	TEXT_APPEND(phrase.text, "--latency followed %s switches and lost %s records. ",

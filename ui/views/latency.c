@@ -325,7 +325,7 @@ static void draw_why_estimated(const struct scene *scene, struct pen pen)
 	else if (!scene->live)
 		pen_text(&pen, STYLE_FAINT,
 			 "Record with --latency for p99, max and the worst waits.");
-	else if (!scene->live->plan.exact)
+	else if (!scene->live->plan.latency)
 		pen_text(&pen, STYLE_FAINT, "x times every wait with BPF, which takes root.");
 }
 
@@ -343,7 +343,7 @@ static void draw_machine(const struct interval *interval, struct pen pen)
 		   metric_format(&latency_metrics[LATENCY_COUNT], &all).text,
 		   metric_format(&latency_metrics[LATENCY_P99], &all).text,
 		   metric_format(&latency_metrics[LATENCY_MAX], &all).text,
-		   metric_format(&system_metrics[SYSTEM_EXACT_COST], interval).text);
+		   metric_format(&system_metrics[SYSTEM_HOOK_COST], interval).text);
 	latency_free(&machine);
 }
 

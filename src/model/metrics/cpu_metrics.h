@@ -57,7 +57,7 @@ enum system_metric {
 	SYSTEM_SWITCHES,
 	SYSTEM_FORKS,
 	SYSTEM_PRESSURE,
-	SYSTEM_EXACT_COST,
+	SYSTEM_HOOK_COST,
 	SYSTEM_LOST_RECORDS,
 	/* The rest are about the polling itself, and are put in words when they are not 0. */
 	SYSTEM_LATE_POLLS,
