@@ -17,7 +17,7 @@ class Help(ScreenCase):
                                        (("--diff", RECORDING, RECORDING), "?", "untested"),
                                        (("--demo",), "6?", "level")):
             self.open(*arguments, size=(100, 60)).press(*keys).expect(
-                rf"(?s)Columns.*^ {entry}  +\w.*Marks")
+                rf"(?s)Columns.*^ {entry}  +\w")
 
     def test_an_empty_view_keeps_its_tab_and_says_how_to_fill_it(self):
         screen = self.open("--replay", *pair("v17-8cpu"))

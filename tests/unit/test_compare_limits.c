@@ -337,6 +337,15 @@ TEST(a_master_whose_workers_are_not_counted_does_not_pass)
 	assert_contains(why.message, "tree:PID");
 }
 
+TEST(a_group_that_lost_cpu_time_does_not_pass)
+{
+	serve(2, INTERVALS, 1);
+	comparison->sides[SIDE_B].is_group = true;
+	assert_int_equal(check_b(cpu_time, 500), LIMIT_KEPT);
+	comparison->sides[SIDE_B].counters[COMPARE_TASK_CLOCK].estimate = true;
+	assert_int_equal(check_b(cpu_time, 500), LIMIT_UNTESTABLE);
+}
+
 static const char *warnings_after(int runs, double drift_a_run, int slow_run)
 {
 	start(COMPARISON_RUNS, 2);
@@ -401,6 +410,7 @@ int main(void)
 		cmocka_unit_test(a_percentile_has_an_interval_and_a_maximum_has_none),
 		cmocka_unit_test(a_percentile_of_few_waits_a_run_seldom_differs),
 		cmocka_unit_test(a_master_whose_workers_are_not_counted_does_not_pass),
+		cmocka_unit_test(a_group_that_lost_cpu_time_does_not_pass),
 		cmocka_unit_test(outliers_and_drift_are_warned_of),
 		cmocka_unit_test(microseconds_make_no_outlier),
 		cmocka_unit_test(the_mean_of_a_rare_event_does_not_read_as_none),

@@ -335,6 +335,11 @@ void compare_table_judge(struct compare_table *table)
 		ARRAY_SORT(table->rows, table->count, in_order_shown);
 }
 
+static bool lost_cpu_time(const struct compare_side *side)
+{
+	return side->is_group && side->counters[COMPARE_TASK_CLOCK].estimate;
+}
+
 static const char *why_untestable(const struct comparison *comparison, int side,
 				  const struct change *change)
 {
@@ -348,6 +353,8 @@ static const char *why_untestable(const struct comparison *comparison, int side,
 		return "a command left processes running that did not end";
 	if (compare_children_do_the_work(a) || compare_children_do_the_work(b))
 		return "children do the work, and a PID leaves them out; give tree:PID";
+	if (lost_cpu_time(a) || lost_cpu_time(b))
+		return "processes exited, and their last CPU time is lost; give a cgroup";
 	if (change->verdict == CHANGE_UNAVAILABLE)
 		return reasons[change->ratio.why].sentence;
 	return change->why_no_noise;
