@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "model/interval/sums.h"
+#include "model/interval/summed_sample.h"
 
 struct record_run *record_open(const struct record_plan *plan, const struct machine *machine,
 			       struct error *error)
@@ -30,7 +30,9 @@ static struct preview examine(struct record_run *record, struct sample *sample)
 
 	interval_free(&record->interval);
 	if (record->previous) {
-		interval_make(&record->interval, record->machine, record->previous, sample);
+		interval_make(&record->interval,
+			      sample->machine ? sample->machine : record->machine, record->previous,
+			      sample);
 		finding_history_push(&record->history, &record->interval);
 		preview = preview_make(&record->interval, &record->history.intervals[0].found);
 	}

@@ -130,8 +130,10 @@ static int find_stretches(struct stretches *all, struct timeline *timeline, stru
 	size_t low, high;
 
 	*all = (struct stretches){ .timeline = timeline };
-	if (!timeline_readable_ends(timeline, &low, &high))
-		return error_set(error, "there is no readable sample");
+	if (!timeline_readable_ends(timeline, &low, &high)) {
+		error_set(error, "there is no readable sample");
+		return -1;
+	}
 	all->first = timeline_moment(timeline, low);
 	all->last = timeline_moment(timeline, high);
 	*ARRAY_APPEND(all->items, all->count) = (struct stretch){ all->first, all->last };

@@ -338,14 +338,6 @@ bool timeline_previous(struct timeline *timeline, size_t *position)
 	return false;
 }
 
-/* Each file has its own, since a folder may span a change of kernel; unless --hz overrides it. */
-static const struct machine *machine_at(const struct timeline *timeline, size_t position)
-{
-	if (!timeline->recording || timeline->recorded_hz)
-		return timeline->machine;
-	return &recording_header(timeline->recording, position)->machine;
-}
-
 /*
  * Gives the sample at @position, and holds the readable one before it in @from, if there is one.
  * Polls are numbered, so this is where it shows that samples between the two are missing.
@@ -385,7 +377,7 @@ bool timeline_interval(struct timeline *timeline, size_t position, struct interv
 	const bool found = from && to;
 
 	if (found)
-		interval_make(interval, machine_at(timeline, position), from, to);
+		interval_make(interval, to->machine ? to->machine : timeline->machine, from, to);
 	sample_release(from);
 	return found;
 }

@@ -225,6 +225,15 @@ class Damage(FileCase):
         copy_ = output("--replay", BUSY, "--record", "-")
         self.assertEqual(self.replay(copy_ + BUSY.read_text()), self.replay(copy_ * 2))
 
+    def test_a_copy_keeps_the_machine_of_each_run(self):
+        header, *samples = objects(BUSY)
+        header["machine"].update(hz=1000, kernel="other")
+        both = BUSY.read_text() + json_lines([header, *samples])
+        for option in ("--record", "--snapshot"):
+            copy_ = output("--replay", self.write(both), option, "-")
+            self.assertEqual(self.replay(copy_), self.replay(both))
+        self.assertNotEqual(self.replay(both), self.replay(BUSY.read_text() * 2))
+
     def test_a_changed_digit_is_noticed(self):
         text = output("--replay", BUSY, "--record", "-")
         jiffies = re.findall(r'"jiffies":"\d+', text)[3]

@@ -100,6 +100,9 @@ struct sample {
 	char boot_id[40];
 	enum reason gap_before; /* why the samples just before this one are not in the recording */
 	struct topology *topology;
+	/* Of its run, if it was read from a recording, which may span several; or NULL. Interned.
+	 */
+	const struct machine *machine;
 
 	enum reason no_schedstat;
 	enum schedstats_state schedstats; /* kernel.sched_schedstats */

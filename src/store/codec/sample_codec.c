@@ -48,13 +48,11 @@ static void encode_text_if_any(json_t *object, const char *key, const char *text
 		json_object_set_new(object, key, encode_text(text));
 }
 
-json_t *header_encode(const struct header *header)
+static json_t *encode_machine(const struct machine *machine)
 {
-	const struct machine *machine = &header->machine;
 	json_t *facts = json_pack("{so si si si}", "kernel", encode_text(machine->kernel), "hz",
 				  machine->hz, "user_hz", machine->user_hz, "schedstat_version",
 				  machine->schedstat_version);
-	json_t *object;
 
 	if (machine->pid)
 		json_object_set_new(facts, "pid", json_integer(machine->pid));
@@ -66,8 +64,15 @@ json_t *header_encode(const struct header *header)
 	encode_flag(facts, "raw_dumps", machine->raw_dumps);
 	encode_flag(facts, "hz_assumed", machine->hz_assumed);
 	encode_flag(facts, "since_boot", machine->since_boot);
-	object = json_pack("{ss si so so}", "format", "schedtop", "version", FORMAT_VERSION,
-			   "machine", facts, "topology", encode_topology(header->topology));
+	return facts;
+}
+
+json_t *header_encode(const struct header *header)
+{
+	json_t *object = json_pack("{ss si so so}", "format", "schedtop", "version", FORMAT_VERSION,
+				   "machine", encode_machine(&header->machine), "topology",
+				   encode_topology(header->topology));
+
 	/* The width is fixed, so that the recorder can fill the number in afterwards. */
 	if (header->nr_samples.present)
 		json_object_set_new(object, "nr_samples",
@@ -546,6 +551,21 @@ static void encode_system(json_t *object, const struct sample *sample)
 	encode_optional(object, "scan_ns", sample->scan_ns);
 }
 
+static void encode_machine_if_other(json_t *object, const struct machine *own,
+				    const struct machine *usual)
+{
+	json_t *ours, *theirs;
+
+	if (!own)
+		return;
+	ours = encode_machine(own);
+	theirs = encode_machine(usual);
+	if (!json_equal(ours, theirs))
+		json_object_set(object, "machine", ours);
+	json_decref(ours);
+	json_decref(theirs);
+}
+
 json_t *sample_encode(const struct sample *sample, const struct header *header)
 {
 	json_t *object = json_pack("{so so so so}", "sequence", encode_counter(sample->sequence),
@@ -554,6 +574,7 @@ json_t *sample_encode(const struct sample *sample, const struct header *header)
 				   encode_text(sample->boot_id));
 
 	encode_system(object, sample);
+	encode_machine_if_other(object, sample->machine, &header->machine);
 	if (sample->topology != header->topology)
 		json_object_set_new(object, "topology", encode_topology(sample->topology));
 	encode_online_cpus(object, sample);
@@ -587,12 +608,17 @@ struct sample *sample_decode(const json_t *object, const struct header *header, 
 {
 	struct decoder decoder = { .error = error, .version = header->version };
 	struct sample *sample = sample_new(header->topology);
+	struct machine machine = header->machine;
 
 	sample->sequence = decode_counter(&decoder, object, "sequence");
 	sample->monotonic_ns = decode_counter(&decoder, object, "monotonic_ns");
 	sample->realtime_ns = decode_counter(&decoder, object, "realtime_ns");
 	TEXT_COPY(sample->boot_id, decode_text(&decoder, object, "boot_id"));
 	decode_system(&decoder, object, sample);
+	if (decode_has(object, "machine"))
+		decode_machine(&decoder, json_object_get(object, "machine"), &machine);
+	/* An assumed HZ is left to the reader, who may correct it with --hz. */
+	sample->machine = machine.hz_assumed ? NULL : intern(&machine, sizeof(machine));
 	if (decode_has(object, "topology")) {
 		topology_release(sample->topology);
 		sample->topology = decode_topology(&decoder, json_object_get(object, "topology"));
