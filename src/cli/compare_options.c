@@ -142,7 +142,8 @@ static int settle_run(struct compare_options *options, const char *const *comman
 		      struct error *error)
 {
 	struct compare_run_plan *run = &options->run;
-	const bool one_will_do = !options->nr_limits && (run->save_to || run->runs);
+	const bool one_will_do =
+		!options->nr_limits && (run->save_to || run->runs || options->precision_pct > 0);
 
 	if (!run->runs)
 		run->runs = options->precision_pct > 0 ? MOST_SAVED_RUNS : COMPARE_DEFAULT_RUNS;
@@ -152,7 +153,7 @@ static int settle_run(struct compare_options *options, const char *const *comman
 	if (count == 1 && !run->baseline && !one_will_do)
 		return error_set(
 			error,
-			"--compare-run needs a second command or --baseline, unless it is only for --snapshot or --runs");
+			"--compare-run needs a second command or --baseline, unless it is only for --snapshot, --runs or --precision");
 	run->nr_commands = count;
 	run->precision_pct = options->precision_pct;
 	for (int i = 0; i < count; i++) {
@@ -227,10 +228,10 @@ static enum limit_result test_limit(const struct compare_limit *limit,
 		const enum limit_result result =
 			limit_check(table->comparison, row, side, limit->pct, &why);
 
-		if (result == LIMIT_BROKEN)
-			warning("%s", why.message);
-		else if (result == LIMIT_UNTESTABLE)
+		if (result == LIMIT_UNTESTABLE)
 			error_set(error, "--fail-above: %s", why.message);
+		else if (result != LIMIT_KEPT)
+			warning("%s", why.message);
 		worst = MAX(worst, result);
 	}
 	return worst;

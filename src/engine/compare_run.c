@@ -7,9 +7,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "collect/perf/chosen_events.h"
-#include "collect/perf/process_events.h"
 #include "collect/proc/system.h"
-#include "collect/reference.h"
 #include "collect/workload/runs.h"
 #include "engine/loop.h"
 #include "model/compare/table.h"
@@ -21,8 +19,7 @@ struct runner {
 	int first_side;		     /* those before it are the baseline's */
 	struct compare_sample *runs; /* of the round that is under way */
 	struct saved_runs *saved;
-	struct pmu_plan events;
-	struct wait_timer *timer;
+	struct run_meter *meter;
 	bool no_verdict; /* a command left processes running, so more runs would be of no use */
 	struct progress progress;
 	char label[48];
@@ -47,7 +44,7 @@ static int run_command(struct runner *runner, int command, struct error *error)
 {
 	const struct compare_run_plan *plan = runner->plan;
 	const struct run_request request = { plan->commands[command], plan->cpus[command],
-					     &runner->events, loop_stopping, runner->timer };
+					     loop_stopping, runner->meter };
 	struct compare_process *run = &runner->runs->sides[command];
 	struct error cause;
 
@@ -100,22 +97,15 @@ static bool has_enough(const struct runner *runner)
 
 static int run_rounds(struct runner *runner, struct error *error)
 {
-	struct compare_events own;
 	int result = 0;
 
 	loop_interrupt_on_stops();
-	pmu_plan(&runner->events);
-	/* The kernel patches its own code when an event's first user comes, and its last goes. */
-	compare_events_try(&own, &runner->events);
-	runner->timer = runner->plan->times_waits ? wait_timer_open(error) : NULL;
-	if (runner->plan->times_waits && !runner->timer)
-		warning("waits are not timed: %s", error->message);
+	runner->meter = run_meter_open(runner->plan->times_waits);
 	for (int round = 0; round <= runner->plan->runs && !result && !has_enough(runner); round++)
 		result = run_round(runner, round, error);
 	loop_catch_stops();
 	progress_clear(&runner->progress);
-	compare_events_close(&own);
-	wait_timer_close(runner->timer);
+	run_meter_close(runner->meter);
 	if (!result && !runner->comparison->sides[runner->first_side].nr_runs)
 		return error_set(error, "stopped before every command had been measured once");
 	return result;
@@ -150,7 +140,7 @@ static int add_sides(struct runner *runner, struct error *error)
 struct comparison *compare_run(const struct compare_run_plan *plan, struct error *error)
 {
 	struct runner runner = { .plan = plan,
-				 .comparison = comparison_new_empty(COMPARISON_RUNS),
+				 .comparison = comparison_new(COMPARISON_RUNS, 0),
 				 .runs = compare_sample_new(plan->nr_commands),
 				 .progress.label = runner.label };
 	const bool failed = add_sides(&runner, error) || run_rounds(&runner, error) ||

@@ -102,7 +102,7 @@ void comparison_page_begin(struct comparison_page *page, const struct comparison
 	struct document *document = page->document;
 
 	compare_table_make(&page->table, comparison);
-	comparison_verdict(comparison, topology, &page->verdict);
+	verdict_make(&page->verdict, &page->table, topology);
 	for (int side = 0; side < comparison->nr_sides; side++)
 		describe_side(document, comparison, side);
 	if (!page->on_screen)

@@ -261,7 +261,7 @@ void walk_comparison(const struct section *root, const struct report *report)
 	struct verdict verdict;
 
 	compare_table_make(&table, report->comparison);
-	comparison_verdict(report->comparison, report->topology, &verdict);
+	verdict_make(&verdict, &table, report->topology);
 	(comparison_is_diff(report->comparison) ? walk_diff : walk_sides)(root, &table, &verdict);
 	compare_table_free(&table);
 }

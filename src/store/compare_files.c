@@ -195,7 +195,7 @@ int compare_add_file(struct comparison *comparison, const char *path, struct err
 
 struct comparison *compare_files(const char *const *paths, int count, struct error *error)
 {
-	struct comparison *comparison = comparison_new_empty(COMPARISON_FILES);
+	struct comparison *comparison = comparison_new(COMPARISON_FILES, 0);
 	int result = 0;
 
 	for (int i = 0; i < count && !result; i++)

@@ -27,6 +27,16 @@ static inline struct change change_of_b(const struct comparison *comparison, con
 	return row_named(comparison, name).cells[SIDE_B].change;
 }
 
+static inline void comparison_verdict(const struct comparison *comparison,
+				      const struct topology *topology, struct verdict *verdict)
+{
+	struct compare_table table;
+
+	compare_table_make(&table, comparison);
+	verdict_make(verdict, &table, topology);
+	compare_table_free(&table);
+}
+
 /* The text report, with one space for each run of spaces and newlines. Good until the next call. */
 static inline const char *words_of(const struct comparison *comparison)
 {

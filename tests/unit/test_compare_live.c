@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "tests/unit/unit.h"
+#include "tests/unit/judge.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -16,7 +16,6 @@
 #include "collect/control/pin.h"
 #include "collect/workload/members.h"
 #include "collect/workload/sides.h"
-#include "model/compare/verdict.h"
 
 /* Workers act only when told, and answer when done, so no test depends on the machine's speed. */
 enum order {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "tests/unit/unit.h"
+#include "tests/unit/judge.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +8,6 @@
 #include "collect/control/pin.h"
 #include "collect/control/privilege.h"
 #include "engine/compare_run.h"
-#include "model/compare/verdict.h"
 
 #define BUSY "(i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done)"
 

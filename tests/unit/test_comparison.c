@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "model/compare/verdict.h"
 #include "store/compare_files.h"
 
 static struct comparison *comparison;

@@ -41,8 +41,7 @@
 enum {
 	KEPT_OUTPUT = KIB,
 	QUOTED_STDERR = 600,
-	/* Less output than this waits in the pipe for our next tick, so that it does not wake us.
-	 */
+	/* Less output than this does not wake us, but waits in the pipe for our next tick. */
 	MUCH_OUTPUT = 16 * KIB,
 	TICK_MS = 50,
 	COUNT_PATIENCE_S = 2
@@ -56,8 +55,12 @@ struct output {
 	char tail[KEPT_OUTPUT];
 };
 
-struct wait_timer {
-	void *hooks;
+struct run_meter {
+	struct pmu_plan plan;
+	/* Kept open on ourselves, as the kernel patches its code for an event's first and last
+	 * user. */
+	struct compare_events own;
+	void *hooks; /* NULL leaves waits untimed */
 };
 
 struct shell_run {
@@ -132,33 +135,38 @@ static const char *no_name(const void *context, struct task_id id)
 	return NULL;
 }
 
-struct wait_timer *wait_timer_open(struct error *error)
+struct run_meter *run_meter_open(bool times_waits)
 {
-	struct wait_timer timer;
+	struct run_meter *meter = xcalloc(1, sizeof(*meter));
+	struct error error;
 
-	if (require_our_pids(error))
-		return NULL;
-	timer.hooks = bpf_source.open(NULL, (struct task_names){ no_name, NULL }, error);
-	return timer.hooks ? xmemdup(&timer, 1, sizeof(timer)) : NULL;
+	pmu_plan(&meter->plan);
+	compare_events_try(&meter->own, &meter->plan);
+	if (times_waits && !require_our_pids(&error))
+		meter->hooks = bpf_source.open(NULL, (struct task_names){ no_name, NULL }, &error);
+	if (times_waits && !meter->hooks)
+		warning("waits are not timed: %s", error.message);
+	return meter;
 }
 
-void wait_timer_close(struct wait_timer *timer)
+void run_meter_close(struct run_meter *meter)
 {
-	if (timer)
-		bpf_source.close(timer->hooks);
-	free(timer);
+	compare_events_close(&meter->own);
+	if (meter->hooks)
+		bpf_source.close(meter->hooks);
+	free(meter);
 }
 
 /* Empties the hooks, and gives the command's part of the waits that they held. */
-static struct side_waits take_waits(struct wait_timer *timer, const struct command *command)
+static struct side_waits take_waits(void *hooks, const struct command *command)
 {
 	const struct members unread = { .workload = { .kind = WORKLOAD_TREE, .pid = command->pid },
 					.command = command };
 	struct sample *sample = sample_new(NULL);
 	struct side_waits waits;
 
-	bpf_source.drain(timer->hooks, monotonic_ns());
-	sample->latency = bpf_source.finish(timer->hooks, sample);
+	bpf_source.drain(hooks, monotonic_ns());
+	sample->latency = bpf_source.finish(hooks, sample);
 	waits = members_waits(&unread, sample->latency);
 	sample_release(sample);
 	return waits;
@@ -201,9 +209,9 @@ static bool end_if_due(struct shell_run *run, bool interrupted)
 /* Gives whether a signal cut the sleep short. */
 static bool sleep_until_news(const struct shell_run *run)
 {
-	struct wait_timer *timer = run->request->timer;
+	void *hooks = run->request->meter ? run->request->meter->hooks : NULL;
 	struct pollfd fds[] = { { shared.sigchld, POLLIN, 0 },
-				{ timer ? bpf_source.fd(timer->hooks) : -1, POLLIN, 0 },
+				{ hooks ? bpf_source.fd(hooks) : -1, POLLIN, 0 },
 				watch(&shared.err),
 				watch(run->printed) };
 	const bool interrupted = poll(fds, ARRAY_SIZE(fds), TICK_MS) < 0;
@@ -211,8 +219,8 @@ static bool sleep_until_news(const struct shell_run *run)
 
 	if (fds[0].revents)
 		TEMP_FAILURE_RETRY(read(shared.sigchld, &taken, sizeof(taken)));
-	if (timer && fds[1].revents)
-		bpf_source.drain(timer->hooks, monotonic_ns());
+	if (hooks && fds[1].revents)
+		bpf_source.drain(hooks, monotonic_ns());
 	drain(&shared.err);
 	if (run->printed)
 		drain(run->printed);
@@ -314,13 +322,13 @@ static int measure(struct shell_run *run, struct compare_process *record, struct
 		record->allowed = cpumask_intern(&allowed);
 	/* Once for all the events, as each change of capabilities takes longer than an open. */
 	privilege_raise(PRIVILEGE_PERF);
-	compare_events_follow(&events, request->events, command->pid);
+	compare_events_follow(&events, &request->meter->plan, command->pid);
 	privilege_lower();
-	if (request->timer)
-		take_waits(request->timer, command);
+	if (request->meter->hooks)
+		take_waits(request->meter->hooks, command);
 	result = command_start(command, error) || await(run, error) ? -1 : 0;
-	if (request->timer)
-		record->waits = take_waits(request->timer, command);
+	if (request->meter->hooks)
+		record->waits = take_waits(request->meter->hooks, command);
 	command_report(command, record);
 	add_events(&events, record);
 	compare_events_close(&events);

@@ -4,33 +4,37 @@
 #define SCHEDTOP_COLLECT_WORKLOAD_RUNS_H
 
 #include "base/error.h"
-#include "collect/perf/pmu.h"
 #include "model/sample/compare_sample.h"
 
-/* The BPF hooks, for runs, which take no samples. Closing takes NULL too. */
-struct wait_timer *wait_timer_open(struct error *error);
-void wait_timer_close(struct wait_timer *timer);
+/*
+ * What a series of runs is measured with: perf events, and BPF's hooks if it @times_waits. It warns
+ * if those cannot be had, and never fails.
+ */
+struct run_meter *run_meter_open(bool times_waits);
+void run_meter_close(struct run_meter *meter);
 
 struct run_request {
 	const char *text;
 	const struct cpumask *cpus; /* NULL leaves it unpinned */
-	const struct pmu_plan *events;
 	/* Asked when a signal has come. If it says yes, the command and its children are ended. */
 	bool (*stopping)(void);
-	struct wait_timer *timer; /* NULL leaves its waits untimed */
+	const struct run_meter *meter;
 };
 
 /*
  * It reads nothing and its output is dropped. Any status but 0 is a failure, whose message ends
- * with the last that the command said on stderr. Work that it leaves running is
- * waited for and counted; if it does not end, it is killed and @record says so.
+ * with the last that the command said on stderr. Work that it leaves running is waited for and
+ * counted; if it does not end, it is killed and @record says so.
  */
 int run_measured(const struct run_request *request, struct compare_process *record,
 		 struct error *error);
-
 /* The same, but unmeasured. What it leaves running is left alone. */
 int run_to_prepare(const char *text, bool (*stopping)(void), struct error *error);
 /* Runs it unmeasured for at most two seconds, and gives the one whole number that it printed. */
 int run_for_count(const char *text, uint64_t *count, struct error *error);
+
+/* Times the reference work on @cpus, which may be NULL. If it cannot, the times stay as they are.
+ */
+void reference_measure(const struct cpumask *cpus, uint64_t times_ns[NR_REFERENCE_TIMES]);
 
 #endif

@@ -19,25 +19,18 @@ static size_t bytes_for(int nr_sides)
 
 struct comparison *comparison_new(enum comparison_kind kind, int nr_sides)
 {
-	struct comparison *comparison = xcalloc(1, bytes_for(nr_sides));
+	const int room = nr_sides ? nr_sides : MAX_SIDES;
+	struct comparison *comparison = xcalloc(1, bytes_for(room));
 
 	comparison->kind = kind;
 	comparison->nr_sides = nr_sides;
-	for (int i = 0; i < nr_sides; i++) {
+	for (int i = 0; i < room; i++) {
 		compare_side_init(&comparison->sides[i], REASON_TOO_SHORT);
 		/* If a later side adds an event, this one has not counted it. */
 		for (int k = NR_COMPARE_COUNTERS; k < MAX_COMPARE_COUNTERS; k++)
 			comparison->sides[i].counters[k].why = REASON_NOT_RECORDED;
 		comparison->histories[i].waits.why = REASON_NEEDS_BPF;
 	}
-	return comparison;
-}
-
-struct comparison *comparison_new_empty(enum comparison_kind kind)
-{
-	struct comparison *comparison = comparison_new(kind, MAX_SIDES);
-
-	comparison->nr_sides = 0;
 	return comparison;
 }
 
@@ -90,8 +83,6 @@ static void set_figures(struct compare_side *side, const struct counter_table *c
 		side->counters[i].number /= unit * runs;
 		side->coverage_pct[i] = compare_count_coverage(&counts[i]);
 	}
-	for (int i = 0; i < NR_SLOT_KINDS; i++)
-		side->stated_slots_pct[i] = value_missing(REASON_NOT_RECORDED);
 	side->elapsed_s = value_of(seconds(elapsed_ns) / runs);
 	compare_side_drop_dead_counters(side);
 }
@@ -128,8 +119,9 @@ static void add_terms(struct comparison *comparison, int index, const struct com
 {
 	struct compare_history *history = &comparison->histories[index];
 	const bool is_run = comparison->kind != COMPARISON_LIVE;
-	struct compare_side step = { 0 };
+	struct compare_side step;
 
+	compare_side_init(&step, REASON_NOT_RECORDED);
 	set_figures(&step, &comparison->counters, counts, elapsed_ns, 1);
 	set_waits(&step, waits);
 	for (int i = 0; i < counter_table_size(&comparison->counters); i++) {
@@ -237,16 +229,11 @@ void comparison_add_interval(struct comparison *comparison, const struct compare
 		add_side_interval(comparison, i, from, to, elapsed_ns);
 }
 
-static void remember_times(struct compare_history *history, const struct compare_process *run)
+static void remember(struct recent_times *times, uint64_t ns)
 {
-	const size_t at = history->nr_runs++ % RECENT_RUNS;
-
-	history->recent_cpu_s[at] = (float)seconds(run->counts[COMPARE_TASK_CLOCK].scaled);
-	history->recent_elapsed_s[at] = (float)seconds(run->alive_ns);
-	for (int i = 0; i < NR_REFERENCE_TIMES && run->reference_ns[i]; i++)
-		add_term(&history->reference[i],
-			 (struct fraction){ value_of(seconds(run->reference_ns[i])), value_of(1) },
-			 true);
+	if (times->count == RECENT_RUNS)
+		memmove(times->seconds, times->seconds + 1, --times->count * sizeof(double));
+	times->seconds[times->count++] = seconds(ns);
 }
 
 void comparison_add_run(struct comparison *comparison, int index, const struct compare_process *run,
@@ -259,7 +246,13 @@ void comparison_add_run(struct comparison *comparison, int index, const struct c
 	renumber(comparison, index, counts, run, counters);
 	add_terms(comparison, index, counts, &run->waits, run->alive_ns);
 	add_sums(history, counts, run->alive_ns);
-	remember_times(history, run);
+	history->nr_runs++;
+	remember(&history->recent_cpu, run->counts[COMPARE_TASK_CLOCK].scaled);
+	remember(&history->recent_elapsed, run->alive_ns);
+	for (int i = 0; i < NR_REFERENCE_TIMES && run->reference_ns[i]; i++) {
+		history->reference[i].independent = true;
+		series_add(&history->reference[i], seconds(run->reference_ns[i]), 1);
+	}
 	side_waits_join(&history->waits, &run->waits);
 	set_waits(side, &history->waits);
 	side->nr_runs++;

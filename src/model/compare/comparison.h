@@ -31,7 +31,13 @@ enum {
 	RECENT_RUNS = 256
 };
 
-/* Live series end when any side does, so that all cover the same time. */
+/* The times of a command's last runs, to find outliers and trends in. */
+struct recent_times {
+	double seconds[RECENT_RUNS]; /* the oldest first */
+	size_t count;
+};
+
+/* The series of running workloads all end when one side does, so that they cover the same time. */
 struct compare_history {
 	struct compare_count sums[MAX_COMPARE_COUNTERS];
 	struct side_waits waits;
@@ -42,9 +48,7 @@ struct compare_history {
 	/* The rest is for the runs of a command. */
 	size_t nr_runs;
 	struct series reference[NR_REFERENCE_TIMES];
-	/* Rings of the last runs' times, in seconds, to find outliers and drift in. */
-	float recent_cpu_s[RECENT_RUNS];
-	float recent_elapsed_s[RECENT_RUNS];
+	struct recent_times recent_cpu, recent_elapsed;
 };
 
 /* The caller frees it with free(). */
@@ -66,9 +70,8 @@ struct comparison {
 	struct compare_history histories[];
 };
 
+/* With 0 sides, it has room for all that comparison_add_side() may add. */
 struct comparison *comparison_new(enum comparison_kind kind, int nr_sides);
-/* One without sides, for comparison_add_side(). */
-struct comparison *comparison_new_empty(enum comparison_kind kind);
 /* Gives the new side's number, or -1 if there are MAX_SIDES already. */
 int comparison_add_side(struct comparison *comparison, const char *name, int session);
 /* NULL for NULL. */

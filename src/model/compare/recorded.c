@@ -15,8 +15,7 @@
 #include "model/metrics/task_metrics.h"
 #include "model/sample/domain_names.h"
 
-/* One balance can add any amount of imbalance, so amounts rank below counts that changed as much.
- */
+/* One balance can add any amount of imbalance, so an amount ranks below a count. */
 #define AMOUNT_WEIGHT 0.25
 
 void recorded_run_add(struct recorded_run *run, const struct interval *interval)
@@ -86,13 +85,14 @@ struct run_figure {
 
 /* Says where each run's figure for a row comes from. */
 struct row_source {
-	struct run_figure (*of_run)(const struct row_source *source, const struct recorded_run *run,
-				    int side);
+	struct run_figure (*of_run)(const struct row_source *source,
+				    const struct recorded_run *run);
 	const struct metric *metric;
 	double scale;
 	bool is_count;
 	const struct level *levels[2]; /* each side's, in its first run; NULL if that has none */
 	const struct selection *selection; /* for waits */
+	int side;			   /* that the run belongs to */
 };
 
 /* A mean is missing if any run lacks the figure. */
@@ -107,16 +107,15 @@ static void add_to_mean(struct value *mean, struct series *series, struct value 
 }
 
 /* Every run weighs the same, whatever its length. */
-static struct compare_cell cell_of(const struct comparison *comparison, int index,
+static struct compare_cell cell_of(const struct comparison *comparison,
 				   const struct row_source *source, bool per_second)
 {
-	const struct compare_side *side = &comparison->sides[index];
+	const struct compare_side *side = &comparison->sides[source->side];
 	struct series rates = { 0 }, totals = { 0 };
 	struct compare_cell cell = { 0 };
 
 	for (int i = 0; i < side->nr_runs; i++) {
-		const struct run_figure figure =
-			source->of_run(source, &side->recordings[i], index);
+		const struct run_figure figure = source->of_run(source, &side->recordings[i]);
 
 		if (side->recordings[i].copy_of)
 			continue;
@@ -150,9 +149,9 @@ static struct compare_row *add_row(struct compare_table *table, enum compare_sec
 				     .is_expected = true,
 				     .weight = 1 };
 	TEXT_COPY(row->scope.text, scope);
-	for (int side = 0; side < comparison->nr_sides; side++)
-		row->cells[side] =
-			cell_of(comparison, side, &source, is_counter && comparison->per_second);
+	for (; source.side < comparison->nr_sides; source.side++)
+		row->cells[source.side] =
+			cell_of(comparison, &source, is_counter && comparison->per_second);
 	return row;
 }
 
@@ -163,12 +162,11 @@ static struct run_figure of_rate(const struct recorded_run *run, struct value ra
 }
 
 static struct run_figure command_figure(const struct row_source *source,
-					const struct recorded_run *run, int side)
+					const struct recorded_run *run)
 {
 	struct command_usage usage;
 	struct value total;
 
-	(void)side;
 	command_usage_make(&usage, &run->window);
 	total = metric_value(source->metric, &usage);
 	/* The children that a lower bound leaves out may be all of the difference. */
@@ -203,12 +201,11 @@ static struct value wait_figure(const struct recorded_run *run, const struct lat
 }
 
 static struct run_figure percentile_of_run(const struct row_source *source,
-					   const struct recorded_run *run, int side)
+					   const struct recorded_run *run)
 {
 	struct run_figure figure = { .per_second = value_missing(REASON_UNSUPPORTED) };
 	struct latency latency = { 0 };
 
-	(void)side;
 	add_waits(&latency, run, source->selection);
 	figure.per_run = wait_figure(run, &latency, source->metric);
 	latency_free(&latency);
@@ -255,7 +252,7 @@ static bool any_timed_waits(const struct compare_side *side)
  * it exits. If such tasks did much of the work, the sum is no figure to compare.
  */
 static struct run_figure tasks_figure(const struct row_source *source,
-				      const struct recorded_run *run, int side)
+				      const struct recorded_run *run)
 {
 	const struct interval *window = &run->window;
 	const bool lost_at_exit = source->is_count && source->metric->argument != THREAD_TIMESLICES;
@@ -263,7 +260,6 @@ static struct run_figure tasks_figure(const struct row_source *source,
 	enum reason why = REASON_LOWER_BOUND;
 	double all_ns = 0, uncounted_ns = 0;
 
-	(void)side;
 	for (size_t i = 0; i < window->tasks.nr_tasks; i++) {
 		const struct task_row task = { .interval = window, .task = window->tasks.tasks[i] };
 		const struct value value = metric_value(source->metric, &task);
@@ -292,12 +288,10 @@ static void add_task_rows(struct compare_table *table)
 }
 
 /* A spinner is busy for a long time in few timeslices, so the events behind a time are ticks. */
-static struct run_figure cpu_figure(const struct row_source *source, const struct recorded_run *run,
-				    int side)
+static struct run_figure cpu_figure(const struct row_source *source, const struct recorded_run *run)
 {
 	const struct tally *tally = &run->summary.cpus.tallies[source->metric->argument];
 
-	(void)side;
 	return of_rate(run, value_scale(tally_rate(tally), source->scale),
 		       source->is_count ? (double)tally->sum
 					: seconds(tally->sum) * run->machine.hz);
@@ -349,9 +343,9 @@ static double level_events(const struct domain_interval *domain, int field, doub
 }
 
 static struct run_figure level_figure(const struct row_source *source,
-				      const struct recorded_run *run, int side)
+				      const struct recorded_run *run)
 {
-	const struct level *like = source->levels[side];
+	const struct level *like = source->levels[source->side];
 	const struct level *level = like ? summary_level(&run->summary, &like->domain) : NULL;
 	const struct value total = level ? metric_value(source->metric, &level->domain)
 					 : value_missing(REASON_NO_LEVEL);

@@ -131,68 +131,21 @@ static struct value minus(struct value a, struct value b)
 	return rest;
 }
 
-static struct value complete(const struct compare_side *side, int counter)
-{
-	return side->lower_bound[counter] ? value_missing(REASON_LOWER_BOUND)
-					  : side->counters[counter];
-}
+/* What a metric may be made of, beside the built-in counters. */
+enum {
+	TERM_ONE = NR_COMPARE_COUNTERS,
+	TERM_ELAPSED,
+	TERM_WAITS /* plus an enum wait_figure */
+};
 
-static struct fraction quotient(const struct compare_side *side, int top, int bottom)
+static struct value term(const struct compare_side *side, int id)
 {
-	return (struct fraction){ complete(side, top), complete(side, bottom) };
-}
-
-static struct fraction percent(const struct compare_side *side, int part, int whole)
-{
-	return (struct fraction){ value_scale(complete(side, part), 100), complete(side, whole) };
-}
-
-static struct fraction percent_of_both(const struct compare_side *side, int part, int rest)
-{
-	return (struct fraction){ value_scale(complete(side, part), 100),
-				  plus(complete(side, part), complete(side, rest)) };
-}
-
-static struct fraction per_second(const struct compare_side *side, int counter, int clock)
-{
-	return (struct fraction){ complete(side, counter),
-				  value_scale(complete(side, clock), 1e-3) };
-}
-
-static struct fraction per_elapsed_ms(const struct compare_side *side, int counter, int unused)
-{
-	(void)unused;
-	return (struct fraction){ complete(side, counter), value_scale(side->elapsed_s, 1000) };
-}
-
-static struct fraction per_elapsed_s(const struct compare_side *side, int counter, int unused)
-{
-	(void)unused;
-	return (struct fraction){ complete(side, counter), side->elapsed_s };
-}
-
-static struct fraction elapsed(const struct compare_side *side, int unused, int also_unused)
-{
-	(void)unused;
-	(void)also_unused;
-	return (struct fraction){ side->elapsed_s, value_of(1) };
-}
-
-static struct fraction seconds_each(const struct compare_side *side, int clock, int counter)
-{
-	return (struct fraction){ value_scale(complete(side, clock), 1e-3),
-				  complete(side, counter) };
-}
-
-static struct fraction mean_wait(const struct compare_side *side, int sum, int count)
-{
-	return (struct fraction){ side->waits[sum], side->waits[count] };
-}
-
-static struct fraction wait_time(const struct compare_side *side, int figure, int unused)
-{
-	(void)unused;
-	return (struct fraction){ side->waits[figure], value_of(1) };
+	if (id < TERM_ONE)
+		return side->lower_bound[id] ? value_missing(REASON_LOWER_BOUND)
+					     : side->counters[id];
+	if (id >= TERM_WAITS)
+		return side->waits[id - TERM_WAITS];
+	return id == TERM_ELAPSED ? side->elapsed_s : value_of(1);
 }
 
 /* Haswell to Skylake count two of the four kinds, and leave the others to be worked out. */
@@ -211,7 +164,7 @@ static struct value slots_of_kind(const struct value *counters, int counter)
 }
 
 /* Small cores have no count of all slots, so the sum of the kinds is preferred. */
-static struct fraction slot_share(const struct compare_side *side, int kind, int all)
+static struct fraction slot_share(const struct compare_side *side, int kind)
 {
 	const struct value part = slots_of_kind(side->counters, kind);
 	const struct value stated = side->stated_slots_pct[kind - COMPARE_RETIRING_SLOTS];
@@ -220,41 +173,36 @@ static struct fraction slot_share(const struct compare_side *side, int kind, int
 	for (int i = 0; i < NR_SLOT_KINDS; i++)
 		whole = plus(whole, side->counters[COMPARE_RETIRING_SLOTS + i]);
 	if (!value_known(whole))
-		whole = side->counters[all];
+		whole = side->counters[COMPARE_SLOTS];
 	if (!value_known(plus(part, whole)) && value_known(stated))
 		return (struct fraction){ stated, value_of(1) };
 	return (struct fraction){ value_scale(part, 100), whole };
 }
 
-/* As in perf, the larger of the two, or the only one that there is. */
-static struct fraction larger_per_instruction(const struct compare_side *side, int one, int other)
-{
-	const bool second = value_or(side->counters[other], -1) > value_or(side->counters[one], -1);
-
-	return quotient(side, second ? other : one, COMPARE_INSTRUCTIONS);
-}
-
-/* CPU time includes the kernel even if the cycles do not, which then understates the clock. */
-static struct fraction frequency(const struct compare_side *side, int cycles, int clock)
-{
-	struct fraction ghz = quotient(side, cycles, clock);
-
-	ghz.numerator.estimate |= side->user_only;
-	ghz.denominator.number *= NS_PER_MS;
-	return ghz;
-}
-
-#define FORMULA_ROW(id, name, heading, unit, part, formula, first, second, help) \
-	{ formula, first, second, part },
+#define FORMULA_ROW(id, name, heading, unit, part, factor, top, bottom, help) \
+	{ factor, top, bottom, part },
 static const struct formula {
-	struct fraction (*apply)(const struct compare_side *side, int first, int second);
-	int first, second;
+	double factor;
+	int top, bottom;
 	enum compare_part part;
 } formulas[NR_COMPARE_METRICS] = { COMPARE_METRICS(FORMULA_ROW) };
 
 struct fraction compare_fraction(const struct compare_side *side, enum compare_metric metric)
 {
-	return formulas[metric].apply(side, formulas[metric].first, formulas[metric].second);
+	const struct formula *formula = &formulas[metric];
+	struct value top = term(side, formula->top), bottom = term(side, formula->bottom);
+
+	if (formula->bottom == COMPARE_SLOTS)
+		return slot_share(side, formula->top);
+	/* As in perf, the larger of the two kinds of stall, or the only one that there is. */
+	if (metric == COMPARE_STALLS_PER_INSTRUCTION &&
+	    value_or(term(side, COMPARE_BACKEND_STALLS), -1) > value_or(top, -1))
+		top = term(side, COMPARE_BACKEND_STALLS);
+	if (metric == COMPARE_WAIT_PCT)
+		bottom = plus(top, bottom);
+	/* CPU time includes the kernel even if the cycles do not, which understates the clock. */
+	top.estimate |= metric == COMPARE_GHZ && side->user_only;
+	return (struct fraction){ value_scale(top, formula->factor), bottom };
 }
 
 enum compare_part compare_metric_part(enum compare_metric metric)
@@ -272,6 +220,6 @@ static struct value divide(const void *subject, int metric)
 		       : value_ratio(fraction.numerator, fraction.denominator);
 }
 
-#define METRIC_ROW(id, name, heading, unit, part, formula, first, second, help) \
+#define METRIC_ROW(id, name, heading, unit, part, factor, top, bottom, help) \
 	{ name, heading, unit, divide, id, help },
 const struct metric compare_metrics[NR_COMPARE_METRICS] = { COMPARE_METRICS(METRIC_ROW) };

@@ -18,84 +18,80 @@ enum compare_part {
 };
 
 /*
- * One row declares a metric: its name, heading, unit and part; a formula in side.c and the two
- * counters to call it with; and its help. Elapsed time stays last, as JSON lists it apart.
+ * One row declares a metric: its name, heading, unit and part; a factor, a numerator and a
+ * denominator; and its help. The two terms are counters, or others that side.c lists. Elapsed time
+ * stays last, as JSON lists it apart.
  */
 #define COMPARE_METRICS(ROW)                                                                       \
-	ROW(COMPARE_CPUS_UTILIZED, "cpus_utilized", "CPUs used", UNIT_RATIO, PART_LOAD,            \
-	    per_elapsed_ms, COMPARE_TASK_CLOCK, 0, "CPU time over elapsed time")                   \
-	ROW(COMPARE_GHZ, "ghz", "GHz", UNIT_GHZ, PART_CLOCK, frequency, COMPARE_CYCLES,            \
+	ROW(COMPARE_CPUS_UTILIZED, "cpus_utilized", "CPUs used", UNIT_RATIO, PART_LOAD, 1e-3,      \
+	    COMPARE_TASK_CLOCK, TERM_ELAPSED, "CPU time over elapsed time")                        \
+	ROW(COMPARE_GHZ, "ghz", "GHz", UNIT_GHZ, PART_CLOCK, 1e-6, COMPARE_CYCLES,                 \
 	    COMPARE_TASK_CLOCK, "cycles a nanosecond of CPU time")                                 \
-	ROW(COMPARE_IPC, "ipc", "insns a cycle", UNIT_RATIO, PART_PIPELINE, quotient,              \
+	ROW(COMPARE_IPC, "ipc", "insns a cycle", UNIT_RATIO, PART_PIPELINE, 1,                     \
 	    COMPARE_INSTRUCTIONS, COMPARE_CYCLES, "instructions over cycles")                      \
 	ROW(COMPARE_FRONTEND_STALL_PCT, "frontend_stall_pct", "front-end stalls", UNIT_PERCENT,    \
-	    PART_PIPELINE, percent, COMPARE_FRONTEND_STALLS, COMPARE_CYCLES,                       \
+	    PART_PIPELINE, 100, COMPARE_FRONTEND_STALLS, COMPARE_CYCLES,                           \
 	    "share of cycles stalled in the front end")                                            \
 	ROW(COMPARE_BACKEND_STALL_PCT, "backend_stall_pct", "back-end stalls", UNIT_PERCENT,       \
-	    PART_PIPELINE, percent, COMPARE_BACKEND_STALLS, COMPARE_CYCLES,                        \
+	    PART_PIPELINE, 100, COMPARE_BACKEND_STALLS, COMPARE_CYCLES,                            \
 	    "share of cycles stalled in the back end")                                             \
 	ROW(COMPARE_EXECUTION_STALL_PCT, "execution_stall_pct", "execution stalls", UNIT_PERCENT,  \
-	    PART_PIPELINE, percent, COMPARE_EXECUTION_STALLS, COMPARE_CYCLES,                      \
+	    PART_PIPELINE, 100, COMPARE_EXECUTION_STALLS, COMPARE_CYCLES,                          \
 	    "share of cycles in which nothing executed")                                           \
 	ROW(COMPARE_STALLS_PER_INSTRUCTION, "stalled_cycles_per_insn", "stalls an insn",           \
-	    UNIT_RATIO, PART_PIPELINE, larger_per_instruction, COMPARE_FRONTEND_STALLS,            \
-	    COMPARE_BACKEND_STALLS,                                                                \
+	    UNIT_RATIO, PART_PIPELINE, 1, COMPARE_FRONTEND_STALLS, COMPARE_INSTRUCTIONS,           \
 	    "the larger of front-end and back-end stalled cycles, over instructions")              \
 	ROW(COMPARE_RETIRING_SLOTS_PCT, "retiring_slots_pct", "retiring slots", UNIT_PERCENT,      \
-	    PART_PIPELINE, slot_share, COMPARE_RETIRING_SLOTS, COMPARE_SLOTS,                      \
+	    PART_PIPELINE, 100, COMPARE_RETIRING_SLOTS, COMPARE_SLOTS,                             \
 	    "share of slots, not cycles, that did useful work")                                    \
 	ROW(COMPARE_BAD_SPEC_SLOTS_PCT, "bad_speculation_slots_pct", "mis-spec slots",             \
-	    UNIT_PERCENT, PART_PIPELINE, slot_share, COMPARE_BAD_SPEC_SLOTS, COMPARE_SLOTS,        \
+	    UNIT_PERCENT, PART_PIPELINE, 100, COMPARE_BAD_SPEC_SLOTS, COMPARE_SLOTS,               \
 	    "share of slots, not cycles, lost to wrong speculation")                               \
 	ROW(COMPARE_FRONTEND_SLOTS_PCT, "frontend_bound_slots_pct", "front-end slots",             \
-	    UNIT_PERCENT, PART_PIPELINE, slot_share, COMPARE_FRONTEND_SLOTS, COMPARE_SLOTS,        \
+	    UNIT_PERCENT, PART_PIPELINE, 100, COMPARE_FRONTEND_SLOTS, COMPARE_SLOTS,               \
 	    "share of slots, not cycles, that the front end left empty")                           \
 	ROW(COMPARE_BACKEND_SLOTS_PCT, "backend_bound_slots_pct", "back-end slots", UNIT_PERCENT,  \
-	    PART_PIPELINE, slot_share, COMPARE_BACKEND_SLOTS, COMPARE_SLOTS,                       \
+	    PART_PIPELINE, 100, COMPARE_BACKEND_SLOTS, COMPARE_SLOTS,                              \
 	    "share of slots, not cycles, that the back end could not take")                        \
 	ROW(COMPARE_BRANCH_MISS_PCT, "branch_miss_pct", "branch misses", UNIT_PERCENT,             \
-	    PART_PIPELINE, percent, COMPARE_BRANCH_MISSES, COMPARE_BRANCHES,                       \
+	    PART_PIPELINE, 100, COMPARE_BRANCH_MISSES, COMPARE_BRANCHES,                           \
 	    "share of branches that were mispredicted")                                            \
 	ROW(COMPARE_CACHE_MISS_PCT, "cache_miss_pct", "cache misses", UNIT_PERCENT, PART_PIPELINE, \
-	    percent, COMPARE_CACHE_MISSES, COMPARE_CACHE_REFERENCES,                               \
+	    100, COMPARE_CACHE_MISSES, COMPARE_CACHE_REFERENCES,                                   \
 	    "share of cache references that missed")                                               \
-	ROW(COMPARE_FAULT_RATE, "faults_per_cpu_s", "faults/CPU s", UNIT_RATE, PART_DETAIL,        \
-	    per_second, COMPARE_FAULTS, COMPARE_TASK_CLOCK, "page faults a second of CPU time")    \
+	ROW(COMPARE_FAULT_RATE, "faults_per_cpu_s", "faults/CPU s", UNIT_RATE, PART_DETAIL, 1e3,   \
+	    COMPARE_FAULTS, COMPARE_TASK_CLOCK, "page faults a second of CPU time")                \
 	ROW(COMPARE_SWITCH_RATE, "switches_per_cpu_s", "switches/CPU s", UNIT_RATE, PART_DETAIL,   \
-	    per_second, COMPARE_SWITCHES, COMPARE_TASK_CLOCK,                                      \
-	    "context switches a second of CPU time")                                               \
+	    1e3, COMPARE_SWITCHES, COMPARE_TASK_CLOCK, "context switches a second of CPU time")    \
 	ROW(COMPARE_VOLUNTARY_RATE, "voluntary_per_cpu_s", "voluntary/CPU s", UNIT_RATE,           \
-	    PART_DETAIL, per_second, COMPARE_VOLUNTARY, COMPARE_TASK_CLOCK,                        \
+	    PART_DETAIL, 1e3, COMPARE_VOLUNTARY, COMPARE_TASK_CLOCK,                               \
 	    "voluntary switches a second of CPU time")                                             \
-	ROW(COMPARE_FORCED_RATE, "forced_per_cpu_s", "forced/CPU s", UNIT_RATE, PART_DETAIL,       \
-	    per_second, COMPARE_FORCED, COMPARE_TASK_CLOCK,                                        \
-	    "forced switches a second of CPU time")                                                \
+	ROW(COMPARE_FORCED_RATE, "forced_per_cpu_s", "forced/CPU s", UNIT_RATE, PART_DETAIL, 1e3,  \
+	    COMPARE_FORCED, COMPARE_TASK_CLOCK, "forced switches a second of CPU time")            \
 	ROW(COMPARE_MIGRATION_RATE, "migrations_per_cpu_s", "migrations/CPU s", UNIT_RATE,         \
-	    PART_DETAIL, per_second, COMPARE_MIGRATIONS, COMPARE_TASK_CLOCK,                       \
+	    PART_DETAIL, 1e3, COMPARE_MIGRATIONS, COMPARE_TASK_CLOCK,                              \
 	    "migrations a second of CPU time")                                                     \
-	ROW(COMPARE_WAIT_PCT, "wait_pct", "waiting", UNIT_PERCENT, PART_DETAIL, percent_of_both,   \
-	    COMPARE_WAIT, COMPARE_TASK_CLOCK,                                                      \
-	    "share of its runnable time that it spent waiting for a CPU")                          \
-	ROW(COMPARE_MEAN_WAIT, "mean_wait_s", "mean wait", UNIT_SECONDS, PART_WAITS, mean_wait,    \
-	    WAITS_SUM_S, WAITS_COUNT, "the mean of its waits for a CPU")                           \
-	ROW(COMPARE_WAIT_P99, "wait_p99_s", "p99 wait", UNIT_SECONDS, PART_WAITS, wait_time,       \
-	    WAITS_P99_S, 0, "99% of its waits were no longer than this")                           \
-	ROW(COMPARE_WAIT_MAX, "wait_max_s", "max wait", UNIT_SECONDS, PART_WAITS, wait_time,       \
-	    WAITS_MAX_S, 0, "its longest wait")                                                    \
+	ROW(COMPARE_WAIT_PCT, "wait_pct", "waiting", UNIT_PERCENT, PART_DETAIL, 100, COMPARE_WAIT, \
+	    COMPARE_TASK_CLOCK, "share of its runnable time that it spent waiting for a CPU")      \
+	ROW(COMPARE_MEAN_WAIT, "mean_wait_s", "mean wait", UNIT_SECONDS, PART_WAITS, 1,            \
+	    TERM_WAITS + WAITS_SUM_S, TERM_WAITS + WAITS_COUNT, "the mean of its waits for a CPU") \
+	ROW(COMPARE_WAIT_P99, "wait_p99_s", "p99 wait", UNIT_SECONDS, PART_WAITS, 1,               \
+	    TERM_WAITS + WAITS_P99_S, TERM_ONE, "99% of its waits were no longer than this")       \
+	ROW(COMPARE_WAIT_MAX, "wait_max_s", "max wait", UNIT_SECONDS, PART_WAITS, 1,               \
+	    TERM_WAITS + WAITS_MAX_S, TERM_ONE, "its longest wait")                                \
 	ROW(COMPARE_CPU_PER_REQUEST, "cpu_per_request_s", "CPU a request", UNIT_SECONDS,           \
-	    PART_REQUEST, seconds_each, COMPARE_TASK_CLOCK, COMPARE_REQUESTS,                      \
-	    "CPU time over requests")                                                              \
+	    PART_REQUEST, 1e-3, COMPARE_TASK_CLOCK, COMPARE_REQUESTS, "CPU time over requests")    \
 	ROW(COMPARE_CYCLES_PER_REQUEST, "cycles_per_request", "cycles a request", UNIT_RATE,       \
-	    PART_REQUEST, quotient, COMPARE_CYCLES, COMPARE_REQUESTS, "cycles over requests")      \
+	    PART_REQUEST, 1, COMPARE_CYCLES, COMPARE_REQUESTS, "cycles over requests")             \
 	ROW(COMPARE_INSTRUCTIONS_PER_REQUEST, "instructions_per_request", "insns a request",       \
-	    UNIT_RATE, PART_REQUEST, quotient, COMPARE_INSTRUCTIONS, COMPARE_REQUESTS,             \
+	    UNIT_RATE, PART_REQUEST, 1, COMPARE_INSTRUCTIONS, COMPARE_REQUESTS,                    \
 	    "instructions over requests")                                                          \
-	ROW(COMPARE_REQUEST_RATE, "requests_per_s", "requests/s", UNIT_RATE, PART_REQUEST,         \
-	    per_elapsed_s, COMPARE_REQUESTS, 0, "requests over elapsed time")                      \
-	ROW(COMPARE_ELAPSED, "elapsed_s", "elapsed", UNIT_SECONDS, PART_ELAPSED, elapsed, 0, 0,    \
-	    "length of the window")
+	ROW(COMPARE_REQUEST_RATE, "requests_per_s", "requests/s", UNIT_RATE, PART_REQUEST, 1,      \
+	    COMPARE_REQUESTS, TERM_ELAPSED, "requests over elapsed time")                          \
+	ROW(COMPARE_ELAPSED, "elapsed_s", "elapsed", UNIT_SECONDS, PART_ELAPSED, 1, TERM_ELAPSED,  \
+	    TERM_ONE, "length of the window")
 
-#define COMPARE_METRIC_ID(id, name, heading, unit, part, formula, first, second, help) id,
+#define COMPARE_METRIC_ID(id, name, heading, unit, part, factor, top, bottom, help) id,
 enum compare_metric {
 	COMPARE_METRICS(COMPARE_METRIC_ID) NR_COMPARE_METRICS
 };

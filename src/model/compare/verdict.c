@@ -397,8 +397,8 @@ static void say_alone(const struct comparison *comparison, struct verdict *verdi
 	SAY(verdict, ", and ends in %s.", format_value(side->elapsed_s, UNIT_SECONDS).text);
 }
 
-static void make_verdict(struct verdict *verdict, const struct compare_table *table,
-			 const struct topology *topology)
+void verdict_make(struct verdict *verdict, const struct compare_table *table,
+		  const struct topology *topology)
 {
 	const struct comparison *comparison = table->comparison;
 	const struct compare_row *cost = compare_table_cost(table);
@@ -424,14 +424,4 @@ static void make_verdict(struct verdict *verdict, const struct compare_table *ta
 	else
 		say_costs(table, verdict);
 	note_missing(comparison, verdict);
-}
-
-void comparison_verdict(const struct comparison *comparison, const struct topology *topology,
-			struct verdict *verdict)
-{
-	struct compare_table table;
-
-	compare_table_make(&table, comparison);
-	make_verdict(verdict, &table, topology);
-	compare_table_free(&table);
 }

@@ -26,8 +26,8 @@ struct verdict {
 };
 
 /* @topology may be NULL, which loses the warnings about cores. */
-void comparison_verdict(const struct comparison *comparison, const struct topology *topology,
-			struct verdict *verdict);
+void verdict_make(struct verdict *verdict, const struct compare_table *table,
+		  const struct topology *topology);
 void compare_find_warnings(const struct comparison *comparison, const struct topology *topology,
 			   struct compare_warnings *warnings);
 

@@ -21,9 +21,10 @@
 #define OUTLIER_SHARE 0.25
 /* One wakeup or interrupt can add less than this, on a quiet machine too. */
 #define LEAST_OUTLIER_S 0.001
-/* A drift has a trend that chance gives once in 200 times, and moves the median by this share. */
-#define DRIFT_Z 2.8
-#define DRIFT_SHARE 0.05
+/* A trend is told of if chance gives it once in 200 times, and it moves the median by this share.
+ */
+#define TREND_Z 2.8
+#define TREND_SHARE 0.05
 
 enum {
 	LEAST_RUNS = 5
@@ -223,12 +224,6 @@ static void check_machines(const struct comparison *comparison, struct compare_w
 	}
 }
 
-struct runs {
-	const char *what;
-	double seconds[RECENT_RUNS]; /* the oldest first */
-	size_t count;
-};
-
 static int ascending(const void *a, const void *b)
 {
 	return ORDER(*(const double *)a, *(const double *)b);
@@ -243,7 +238,8 @@ static double median(const double *numbers, size_t count)
 	return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
 }
 
-static bool check_outliers(const struct runs *runs, char letter, struct compare_warnings *warnings)
+static bool check_outliers(const struct recent_times *runs, const char *what, char letter,
+			   struct compare_warnings *warnings)
 {
 	const double middle = median(runs->seconds, runs->count);
 	double distances[RECENT_RUNS], limit, furthest = middle;
@@ -262,14 +258,14 @@ static bool check_outliers(const struct runs *runs, char letter, struct compare_
 		compare_warn(
 			warnings,
 			"%c has %d outlier%s in %zu runs: %s of %s, where the median is %s. Something else may have been running.",
-			letter, count, plural(count), runs->count, runs->what,
+			letter, count, plural(count), runs->count, what,
 			format_number(furthest, UNIT_SECONDS).text,
 			format_number(middle, UNIT_SECONDS).text);
 	return count;
 }
 
 /* The Mann-Kendall test, which goes by order alone and so is not swayed by an outlier. */
-static double trend_z(const struct runs *runs)
+static double trend_z(const struct recent_times *runs)
 {
 	const double n = (double)runs->count;
 	int rises = 0;
@@ -280,119 +276,103 @@ static double trend_z(const struct runs *runs)
 	return rises / sqrt(n * (n - 1) * (2 * n + 5) / 18);
 }
 
-static bool check_drift(const struct runs *runs, char letter, struct compare_warnings *warnings)
+static bool check_trend(const struct recent_times *runs, const char *what, char letter,
+			struct compare_warnings *warnings)
 {
 	const size_t third = runs->count / 3;
 	const double early = median(runs->seconds, third);
 	const double late = median(runs->seconds + runs->count - third, third);
 
-	if (fabs(trend_z(runs)) < DRIFT_Z || fabs(late - early) < DRIFT_SHARE * early)
+	if (fabs(trend_z(runs)) < TREND_Z || fabs(late - early) < TREND_SHARE * early)
 		return false;
 	compare_warn(
 		warnings,
 		"%c's %s drifts from %s to %s a run. Heat or a filling cache may be the cause; --prepare can reset state.",
-		letter, runs->what, format_number(early, UNIT_SECONDS).text,
+		letter, what, format_number(early, UNIT_SECONDS).text,
 		format_number(late, UNIT_SECONDS).text);
 	return true;
-}
-
-static struct runs unroll(const char *what, const float *ring, size_t nr_runs)
-{
-	struct runs runs = { .what = what, .count = MIN(nr_runs, RECENT_RUNS) };
-
-	for (size_t i = 0; i < runs.count; i++)
-		runs.seconds[i] = ring[(nr_runs - runs.count + i) % RECENT_RUNS];
-	return runs;
 }
 
 /* The interval of a command's mean assumes that its runs are alike and independent. */
 static void check_steadiness(const struct comparison *comparison, int side,
 			     struct compare_warnings *warnings)
 {
-	const struct compare_history *history = &comparison->histories[side];
-	const size_t nr_runs = history->nr_runs;
-	const struct runs cpu = unroll("CPU time", history->recent_cpu_s, nr_runs);
-	const struct runs elapsed = unroll("elapsed time", history->recent_elapsed_s, nr_runs);
+	const struct recent_times *cpu = &comparison->histories[side].recent_cpu;
+	const struct recent_times *elapsed = &comparison->histories[side].recent_elapsed;
 
-	if (nr_runs < LEAST_RUNS)
+	if (cpu->count < LEAST_RUNS)
 		return;
-	if (!check_drift(&cpu, side_letter(side), warnings))
-		check_drift(&elapsed, side_letter(side), warnings);
-	if (!check_outliers(&cpu, side_letter(side), warnings))
-		check_outliers(&elapsed, side_letter(side), warnings);
+	if (!check_trend(cpu, "CPU time", side_letter(side), warnings))
+		check_trend(elapsed, "elapsed time", side_letter(side), warnings);
+	if (!check_outliers(cpu, "CPU time", side_letter(side), warnings))
+		check_outliers(elapsed, "elapsed time", side_letter(side), warnings);
 }
 
-/* One fact about a run, in words; empty if the run does not record it. */
-struct fact {
-	char text[sizeof(((struct machine *)NULL)->command)];
+/* What recordings should agree in: all of them, or from FACT_KERNEL on, those of one side. */
+enum fact {
+	FACT_COMMAND,
+	FACT_NR_CPUS,
+	FACT_CPU_MODEL,
+	FACT_NR_NODES,
+	FACT_HZ,
+	FACT_EXACT,
+	FACT_KERNEL,
+	FACT_SCHEDULER,
+	NR_FACTS
 };
 
-typedef void (*fact_fn)(const struct recorded_run *run, struct fact *fact);
+/* Each is in words, and empty if the run does not record it. */
+struct facts {
+	char of[NR_FACTS][sizeof(((struct machine *)NULL)->command)];
+};
 
-static void nr_cpus_of(const struct recorded_run *run, struct fact *fact)
+static struct facts facts_of(const struct recorded_run *run)
 {
-	TEXT_APPEND(fact->text, "%zu", run->window.nr_cpus);
+	const struct machine *machine = &run->machine;
+	const struct sample *last = run->window.last;
+	const struct switch_log *log = last->switch_log;
+	struct facts facts = { 0 };
+
+	TEXT_COPY(facts.of[FACT_COMMAND], machine->command[0] ? machine->command : "none");
+	TEXT_APPEND(facts.of[FACT_NR_CPUS], "%zu", run->window.nr_cpus);
+	TEXT_COPY(facts.of[FACT_CPU_MODEL], machine->cpu_model);
+	if (last->topology->nr_cpus)
+		TEXT_APPEND(facts.of[FACT_NR_NODES], "%d", topology_count_nodes(last->topology));
+	if (!machine->hz_assumed)
+		TEXT_APPEND(facts.of[FACT_HZ], "%d", machine->hz);
+	TEXT_COPY(facts.of[FACT_EXACT], !log ? "off" : log->timed_waits ? "with BPF" : "with perf");
+	if (machine->kernel[0])
+		TEXT_APPEND(facts.of[FACT_KERNEL], "%s%s%s", machine->kernel,
+			    machine->kernel_build[0] ? " " : "", machine->kernel_build);
+	TEXT_COPY(facts.of[FACT_SCHEDULER],
+		  last->sched.ext.name[0] ? last->sched.ext.name : "the kernel's own");
+	return facts;
 }
 
-static void nr_nodes_of(const struct recorded_run *run, struct fact *fact)
+static void warn_if_differs(const struct recorded_run *runs, int count, enum fact fact,
+			    struct compare_warnings *warnings)
 {
-	if (run->window.last->topology->nr_cpus)
-		TEXT_APPEND(fact->text, "%d", topology_count_nodes(run->window.last->topology));
-}
+	static const char *const leads[NR_FACTS] = {
+		[FACT_COMMAND] = "The commands differ",
+		[FACT_NR_CPUS] = "Counters are summed over the CPUs, and their number differs",
+		[FACT_CPU_MODEL] = "The CPU models differ",
+		[FACT_NR_NODES] = "The number of NUMA nodes differs",
+		[FACT_HZ] = "HZ differs",
+		[FACT_EXACT] = "--exact, which slows context switches, differs",
+		[FACT_KERNEL] = "One side has several kernels",
+		[FACT_SCHEDULER] = "One side has several schedulers",
+	};
+	const struct recorded_run *first = runs;
 
-static void cpu_model_of(const struct recorded_run *run, struct fact *fact)
-{
-	TEXT_COPY(fact->text, run->machine.cpu_model);
-}
+	for (const struct recorded_run *run = runs + 1; run < runs + count; run++) {
+		const struct facts expected = facts_of(first), found = facts_of(run);
 
-static void hz_of(const struct recorded_run *run, struct fact *fact)
-{
-	if (!run->machine.hz_assumed)
-		TEXT_APPEND(fact->text, "%d", run->machine.hz);
-}
-
-static void command_of(const struct recorded_run *run, struct fact *fact)
-{
-	TEXT_COPY(fact->text, run->machine.command[0] ? run->machine.command : "none");
-}
-
-static void exact_of(const struct recorded_run *run, struct fact *fact)
-{
-	const struct switch_log *log = run->window.last->switch_log;
-
-	TEXT_COPY(fact->text, !log ? "off" : log->timed_waits ? "with BPF" : "with perf");
-}
-
-static void kernel_of(const struct recorded_run *run, struct fact *fact)
-{
-	if (run->machine.kernel[0])
-		TEXT_APPEND(fact->text, "%s%s%s", run->machine.kernel,
-			    run->machine.kernel_build[0] ? " " : "", run->machine.kernel_build);
-}
-
-static void scheduler_of(const struct recorded_run *run, struct fact *fact)
-{
-	const char *name = run->window.last->sched.ext.name;
-
-	TEXT_COPY(fact->text, name[0] ? name : "the kernel's own");
-}
-
-static void warn_if_differs(const struct recorded_run *runs, int count, fact_fn fact_of,
-			    const char *lead, struct compare_warnings *warnings)
-{
-	const struct recorded_run *first = NULL;
-	struct fact expected;
-
-	for (const struct recorded_run *run = runs; run < runs + count; run++) {
-		struct fact fact = { "" };
-
-		fact_of(run, &fact);
-		if (fact.text[0] && !first) {
+		if (!*expected.of[fact]) {
 			first = run;
-			expected = fact;
-		} else if (fact.text[0] && strcmp(fact.text, expected.text) != 0) {
-			compare_warn(warnings, "%s: %.100s in %.60s, but %.100s in %.60s.", lead,
-				     expected.text, first->name, fact.text, run->name);
+		} else if (*found.of[fact] && strcmp(found.of[fact], expected.of[fact]) != 0) {
+			compare_warn(warnings, "%s: %.100s in %.60s, but %.100s in %.60s.",
+				     leads[fact], expected.of[fact], first->name, found.of[fact],
+				     run->name);
 			return;
 		}
 	}
@@ -435,31 +415,16 @@ static bool is_of_one_boot(const struct compare_side *side)
 
 static void check_recordings(const struct comparison *comparison, struct compare_warnings *warnings)
 {
-	static const struct {
-		fact_fn fact_of;
-		const char *lead;
-	} alike[] = {
-		{ command_of, "The commands differ" },
-		{ nr_cpus_of, "Counters are summed over the CPUs, and their number differs" },
-		{ cpu_model_of, "The CPU models differ" },
-		{ nr_nodes_of, "The number of NUMA nodes differs" },
-		{ hz_of, "HZ differs" },
-		{ exact_of, "--exact, which slows context switches, differs" },
-	};
 	const struct compare_side *old = &comparison->sides[SIDE_A];
 	const struct compare_side *new = &comparison->sides[SIDE_B];
 	/* The new runs follow the old ones in one array. */
 	const int nr_runs = old->nr_runs + new->nr_runs;
 
-	for (size_t i = 0; i < ARRAY_SIZE(alike); i++)
-		warn_if_differs(old->recordings, nr_runs, alike[i].fact_of, alike[i].lead,
-				warnings);
-	for (const struct compare_side *side = old; side <= new; side++) {
-		warn_if_differs(side->recordings, side->nr_runs, kernel_of,
-				"One side has several kernels", warnings);
-		warn_if_differs(side->recordings, side->nr_runs, scheduler_of,
-				"One side has several schedulers", warnings);
-	}
+	for (enum fact fact = 0; fact < FACT_KERNEL; fact++)
+		warn_if_differs(old->recordings, nr_runs, fact, warnings);
+	for (const struct compare_side *side = old; side <= new; side++)
+		for (enum fact fact = FACT_KERNEL; fact < NR_FACTS; fact++)
+			warn_if_differs(side->recordings, side->nr_runs, fact, warnings);
 	if (is_of_one_boot(old) && is_of_one_boot(new) &&
 	    strcmp(boot_of(old->recordings), boot_of(new->recordings)) != 0)
 		compare_warn(

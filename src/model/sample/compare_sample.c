@@ -132,14 +132,13 @@ void side_waits_add(struct side_waits *waits, const struct histogram *part)
 
 void side_waits_join(struct side_waits *sum, const struct side_waits *part)
 {
-	struct bucket_count room[NR_BUCKETS];
-	struct histogram histogram;
-
 	sum->incomplete |= part->incomplete || part->why;
 	if (part->why)
 		return;
-	histogram = side_waits_histogram(part, room);
-	side_waits_add(sum, &histogram);
+	for (size_t i = 0; i < NR_BUCKETS; i++)
+		sum->counts[i] += part->counts[i];
+	sum->sum_ns += part->sum_ns;
+	sum->max_ns = MAX(sum->max_ns, part->max_ns);
 	sum->why = REASON_NONE;
 }
 

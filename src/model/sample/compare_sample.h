@@ -135,7 +135,7 @@ struct side_waits {
 	uint64_t max_ns;
 };
 
-/* The times of the reference work, which shows how fast the machine is (collect/reference.h). */
+/* The times of the reference work, which shows how fast the machine is (reference.c). */
 enum reference_time {
 	REFERENCE_COMPUTING, /* the CPU time of the part that only computes */
 	REFERENCE_CPU,	     /* that of the whole */

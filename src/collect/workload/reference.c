@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
+ * The reference work: a fixed job of about 15 ms, which is timed beside each run of a command that
+ * is saved or set against saved runs. If it takes longer today than when the baseline was saved,
+ * the machine has slowed, and the judge does not hold that against the command. Saved runs hold
+ * its times, so if the job is ever changed, store them under a new name.
+ *
  * Its three parts are slowed by different things. Nearly all of their time is spent in libc, in
  * the kernel or waiting for memory, so it hardly depends on how schedtop was compiled.
  */
-#include "collect/reference.h"
-
 #include <stdio.h>
 #include <sys/mman.h>
 
 #include "base/clock.h"
 #include "collect/control/pin.h"
+#include "collect/workload/runs.h"
 
 #define MEMORY_SIZE (8 * MIB)
 
