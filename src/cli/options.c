@@ -209,7 +209,8 @@ static int settle_diff(struct options *options, const struct call *call, struct 
 static int settle_command(struct options *options, const struct call *call, struct error *error)
 {
 	options->source = SOURCE_COMMAND;
-	if (call->given[OPT_RUNS] || call->given[OPT_BASELINE] || call->given[OPT_PRECISION]) {
+	if (call->given[OPT_RUNS] || call->given[OPT_BASELINE] || call->given[OPT_PRECISION] ||
+	    call->given[OPT_FAIL_ABOVE]) {
 		for (char *const *word = options->plan.command; *word; word++) {
 			buffer_append(&options->script, " ", word != options->plan.command);
 			shell_append_word(&options->script, *word);

@@ -181,11 +181,22 @@ class Format1(FileCase):
                 if reference_slowdown:
                     each["reference_ns"] = " ".join([str(round(reference * (100 + i) * 1e4))] * 3)
             paths.append(self.write(json.dumps(saved), f"{name} {slowdown} {reference_slowdown}"))
-        return run("--compare", *paths, "--fail-above", 5).returncode
+        done = run("--compare", *paths, "--fail-above", 5)
+        self.said = done.stderr
+        return done.returncode
 
     def test_drift_alone_never_gives_status_3(self):
         self.assertEqual([self.gate(1), self.gate(1.25), self.gate(3)], [0, 1, 3])
         self.assertEqual([self.gate(1.25, 1.25), self.gate(1.25, 1)], [0, 3])
+
+    def test_a_pass_that_rests_on_drift_says_so(self):
+        self.assertEqual((self.gate(1.02, 1.25), self.said), (0, ""))
+        self.assertEqual(self.gate(1.25, 1.25), 0)
+        self.assertIn("+25.0% against A's, and passes only because", self.said)
+
+    def test_a_faster_machine_hides_no_regression(self):
+        self.assertEqual([self.gate(0.8, 0.8), self.gate(1.25, 0.8), self.gate(1, 0.8)], [0, 3, 1])
+        self.assertIn("the machine is faster", self.said)
 
 
 class Rounds(FileCase):
@@ -194,9 +205,19 @@ class Rounds(FileCase):
                *(f"--prepare=printf {side} >>log" for side in "abc"), cwd=self.tmp)
         self.assertEqual((self.tmp / "log").read_text(), "aAbBcC" "bBcCaA" "cCaAbB")
 
+    def test_a_crash_in_the_background_is_a_failure(self):
+        # The orphan waits until its shell has gone, so that nobody else can collect its status.
+        orphan = 'ulimit -c 0; sh -c "while kill -0 $$; do :; done 2>&-; kill -%s \\$\\$" &'
+        self.assertFails(["--compare-run", ":", orphan % "SEGV"],
+                         "left a process that was killed by signal 11")
+        output("--compare-run", ":", orphan % "TERM", "--runs", 1)
+
     def test_a_failed_preparation_is_named(self):
         self.assertFails(["--compare-run", ":", ":", "--prepare", "exit 4"],
                          "--prepare (exit 4) failed with status 4")
+
+    def test_one_command_runs_to_a_precision(self):
+        self.assertEqual(report("--precision", 100000, "--", "true")["compare"]["a"]["runs"], 10)
 
     def test_precision_ends_the_runs_or_is_missed_aloud(self):
         wide = report("--compare-run", ":", ":", "--precision", 100000)["compare"]

@@ -198,6 +198,12 @@ class SeveralRuns(FileCase):
             done = run("--diff", *old, "--vs", *new, "--fail-above", limit)
             self.assertEqual(done.returncode, status, (limit, done.stderr))
 
+    def test_a_limit_is_not_blunted_by_the_other_rows(self):
+        paths = [self.write(series([dict.fromkeys(range(IDLE_COUNT + 1), gain)] * 4), str(gain))
+                 for gain in (9000, 10000, 11000, 13500, 15000, 16500)]
+        done = run("--diff", *paths[:3], "--vs", *paths[3:], "--fail-above", "idle_lb_count=15")
+        self.assertEqual(done.returncode, 3)
+
     def test_the_same_work_in_half_the_time_is_the_same_per_run(self):
         old, new = self.dumps("old", (1000, 1010, 990), 4), self.dumps("new", (2000, 2020, 1980), 2)
         self.assertEqual(self.row(old, new)["change_pct"], 100)

@@ -19,6 +19,7 @@ WRONG_CALLS = {
     "--compare a b c d e f g h i": "at most 8 sides",
     "--compare 1": "a second workload",
     "--compare-run a": "a second command or --baseline",
+    "--fail-above 1 -- a": "a second command or --baseline",
     "--compare-run a --snapshot s --fail-above 1": "a second command or --baseline",
     "--compare-run a b --fail-above x": "a percentage",
     "--compare-run a b --fail-above -1": "a percentage",

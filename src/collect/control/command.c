@@ -245,6 +245,15 @@ bool command_has_child(const struct command *command, int pid)
 	return command->adopts && !ARRAY_FIND(&pid, siblings->ids, siblings->count, order_by_int);
 }
 
+/* A script may well kill its own helpers, but not with one of these signals. */
+static bool is_crash(int status)
+{
+	const int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+
+	return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+	       number == SIGABRT;
+}
+
 void command_reap(struct command *command)
 {
 	struct rusage usage;
@@ -257,6 +266,8 @@ void command_reap(struct command *command)
 			command->exit_ns = command->exit_ns ? command->exit_ns : monotonic_ns();
 		} else if (!command_has_child(command, pid)) {
 			continue;
+		} else if (is_crash(status)) {
+			command->orphan_crash = status;
 		}
 		command->end_ns = monotonic_ns();
 		add_usage(&command->reaped, &usage);

@@ -27,8 +27,9 @@ struct reaped {
 struct command {
 	pid_t pid;
 	const char *name;
-	bool ended; /* its first process has exited, and has been waited for */
-	int status; /* of that process, from wait(2) */
+	bool ended;	  /* its first process has exited, and has been waited for */
+	int status;	  /* of that process, from wait(2) */
+	int orphan_crash; /* the status of an orphan that crashed, or 0 */
 	uint64_t start_ns;
 	uint64_t exit_ns;     /* when its first process was found to have exited; 0 until then */
 	uint64_t end_ns;      /* when the latest of its processes was waited for */
@@ -36,9 +37,9 @@ struct command {
 
 	int gate; /* the child waits on this socket, and answers if it cannot execute; or -1 */
 	struct reaped before_start; /* what a shell used before it was let go */
-	bool adopts;
-	bool has_siblings;	 /* we had other children when it was launched... */
-	struct id_list siblings; /* ... and these are they, ascending */
+	bool adopts;		    /* its orphans become our children */
+	bool has_siblings;	    /* we had other children when it was launched... */
+	struct id_list siblings;    /* ... and these are they, ascending */
 };
 
 /*

@@ -251,13 +251,14 @@ static bool is_over(struct shell_run *run)
 
 static int report_failure(const struct shell_run *run, struct error *error)
 {
-	const int status = run->command.status;
+	const int status = run->command.status ? run->command.status : run->command.orphan_crash;
 	const size_t skipped = clamped_delta(QUOTED_STDERR, shared.err.length);
 	const struct span tail =
 		span_trim((struct span){ shared.err.tail + skipped, shared.err.length - skipped });
 
 	if (WIFSIGNALED(status))
-		error_set(error, "was killed by signal %d (%s)", WTERMSIG(status),
+		error_set(error, "%swas killed by signal %d (%s)",
+			  run->command.status ? "" : "left a process that ", WTERMSIG(status),
 			  strsignal(WTERMSIG(status)));
 	else
 		error_set(error, "failed with status %d", WEXITSTATUS(status));
@@ -283,7 +284,7 @@ static int await(struct shell_run *run, struct error *error)
 	drain(&shared.err);
 	if (run->printed)
 		drain(run->printed);
-	return run->command.status ? report_failure(run, error) : 0;
+	return run->command.status || run->command.orphan_crash ? report_failure(run, error) : 0;
 }
 
 /*

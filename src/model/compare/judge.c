@@ -66,7 +66,7 @@ struct drift comparison_drift(const struct comparison *comparison, int side, enu
 	const struct compare_history *a = &comparison->histories[SIDE_A];
 	const struct compare_history *b = &comparison->histories[side];
 	const int nr_times = of == DRIFTS_WITH_LOAD ? NR_REFERENCE_TIMES : REFERENCE_ELAPSED;
-	struct drift drift = { .kind = DRIFT_MEASURED };
+	struct drift drift = { .kind = DRIFT_MEASURED, .sure_gain = INFINITY };
 
 	if (of == DRIFTS_NOT || (!a->nr_runs && !b->nr_runs) ||
 	    comparison->sides[SIDE_A].session == comparison->sides[side].session)
@@ -80,6 +80,7 @@ struct drift comparison_drift(const struct comparison *comparison, int side, enu
 			return (struct drift){ .kind = DRIFT_UNKNOWN };
 		if (fabs(log(ratio.mean)) > shift->size)
 			*shift = (struct shift){ fabs(log(ratio.mean)), reach_of(ratio, 1) };
+		drift.sure_gain = CLAMP(-log(ratio.mean) - reach_of(ratio, 1), 0, drift.sure_gain);
 	}
 	return drift;
 }
@@ -196,7 +197,7 @@ static bool is_beyond(const struct change *change, double factor)
 }
 
 static enum change_verdict weigh(const struct change *change, const struct evidence *evidence,
-				 int nr_tests)
+				 struct drift drift, int nr_tests)
 {
 	if (change->why_no_noise)
 		return CHANGE_UNTESTED;
@@ -208,8 +209,8 @@ static enum change_verdict weigh(const struct change *change, const struct evide
 									    : CHANGE_UNCLEAR;
 	if (!is_beyond(change, 1))
 		return CHANGE_UNCLEAR;
-	return change->may_be_machine_drift && !is_beyond(change, MOST_DRIFT) ? CHANGE_UNTESTED
-									      : CHANGE_REAL;
+	return drift.kind == DRIFT_UNKNOWN && !is_beyond(change, MOST_DRIFT) ? CHANGE_UNTESTED
+									     : CHANGE_REAL;
 }
 
 static bool are_equal(double a, double b)
@@ -270,11 +271,10 @@ static struct change judge(const struct comparison *comparison, const struct com
 	drift = comparison_drift(comparison, side, row->drift);
 	change.ratio = ratio_of(comparison, a, b, &evidence);
 	change.why_no_noise = why_no_noise(comparison, row, side, &evidence);
-	change.may_be_machine_drift = drift.kind == DRIFT_UNKNOWN;
 	if (!change.why_no_noise && change.verdict != CHANGE_FEW_EVENTS)
 		set_interval(&change, evidence.ratio, row, drift, nr_tests);
 	if (change.verdict == CHANGE_UNTESTED)
-		change.verdict = weigh(&change, &evidence, nr_tests);
+		change.verdict = weigh(&change, &evidence, drift, nr_tests);
 	return change;
 }
 
@@ -367,33 +367,66 @@ static bool is_worse_by(const struct compare_row *row, const struct change *chan
 				   : change->ci95[0] / allowance > 1 + pct / 100;
 }
 
+/*
+ * Why the machine leaves it open whether the limit was kept, or NULL. CPU time falls when all work
+ * gets faster, so a command whose time then stays the same has probably got worse. That is no
+ * proof: a loop that spins until a deadline does the same.
+ */
+static const char *why_drift_decides(const struct compare_row *row, const struct change *change,
+				     struct drift drift, double pct)
+{
+	if (!change->has_ci95)
+		return NULL;
+	if (is_worse_by(row, change, pct, 1))
+		return drift.kind == DRIFT_UNKNOWN && !is_worse_by(row, change, pct, MOST_DRIFT)
+			       ? "it is over the limit, but the saved runs have no measure of the machine's speed, which may have changed; save them again with --compare-run --snapshot"
+			       : NULL;
+	if (row->unit == UNIT_MILLISECONDS && row->drift == DRIFTS_WITH_SPEED &&
+	    is_worse_by(row, change, pct, exp(-drift.sure_gain)))
+		return "it is within the limit only because the machine is faster than when the runs were saved; run both commands by turns, or save the runs again";
+	return NULL;
+}
+
+/* The user has picked this row, so it is tested by itself, and not as one of a diff's hundred. */
 enum limit_result limit_check(const struct comparison *comparison, const struct compare_row *row,
 			      int side, double pct, struct error *why)
 {
-	const struct change *change = &row->cells[side].change;
+	const struct change change = judge(comparison, row, side, comparison->nr_sides - 1);
 	const char *const a = side_label(comparison, SIDE_A), *b = side_label(comparison, side);
-	const char *cause = why_untestable(comparison, side, change);
+	const char *cause = why_untestable(comparison, side, &change);
 
-	if (!cause && change->has_ci95 && change->may_be_machine_drift &&
-	    is_worse_by(row, change, pct, 1) && !is_worse_by(row, change, pct, MOST_DRIFT))
-		cause = "it is over the limit, but the saved runs have no measure of the machine's speed, which may have changed; save them again with --compare-run --snapshot";
+	if (!cause)
+		cause = why_drift_decides(row, &change,
+					  comparison_drift(comparison, side, row->drift), pct);
 	if (cause) {
 		error_set(why, "%s's %s cannot be tested: %s", b, row->name, cause);
 		return LIMIT_UNTESTABLE;
 	}
-	if (change->has_ci95) {
+	if (change.has_ci95 && is_worse_by(row, &change, pct, 1)) {
 		error_set(
 			why,
 			"%s's %s is %+.1f%% against %s's (95%% interval %+.1f%% to %+.1f%%), which is worse than the %g%% allowed",
-			b, row->name, 100 * (change->ratio.number - 1), a,
-			100 * (change->ci95[0] - 1), 100 * (change->ci95[1] - 1), pct);
-		return is_worse_by(row, change, pct, 1) ? LIMIT_BROKEN : LIMIT_KEPT;
+			b, row->name, 100 * (change.ratio.number - 1), a,
+			100 * (change.ci95[0] - 1), 100 * (change.ci95[1] - 1), pct);
+		return LIMIT_BROKEN;
+	}
+	if (change.has_ci95) {
+		struct compare_row steady = *row;
+
+		steady.drift = DRIFTS_NOT;
+		compare_row_judge(&steady, comparison, 1);
+		error_set(
+			why,
+			"%s's %s is %+.1f%% against %s's, and passes only because the machine's drift could explain that",
+			b, row->name, 100 * (change.ratio.number - 1), a);
+		return is_worse_by(row, &steady.cells[side].change, pct, 1) ? LIMIT_EXCUSED
+									    : LIMIT_KEPT;
 	}
 	/* One of the two is 0: A, if there is no ratio. */
 	error_set(why, "%s's %s is %s, and %s's is %s", b, row->name,
 		  format_value(row->cells[side].value, row->unit).text, a,
 		  format_value(row->cells[SIDE_A].value, row->unit).text);
-	return change->verdict == CHANGE_REAL && row->more_is_better == value_known(change->ratio)
+	return change.verdict == CHANGE_REAL && row->more_is_better == value_known(change.ratio)
 		       ? LIMIT_BROKEN
 		       : LIMIT_KEPT;
 }

@@ -40,9 +40,8 @@ struct change {
 	struct value ratio; /* over A's. Missing if that is 0, though the change may be real */
 	bool has_ci95;
 	double ci95[2]; /* of the ratio */
-	const char
-		*why_no_noise; /* why the noise is unknown, and what to do; NULL if it is known */
-	bool may_be_machine_drift; /* the machine's speed was not measured for both sides */
+	/* Why the noise is unknown, and what to do about it; NULL if it is known. */
+	const char *why_no_noise;
 };
 
 /* The same as a percentage. Two sides that both have 0 differ by 0%. */
@@ -87,8 +86,7 @@ enum row_drift {
 struct compare_row {
 	const char *name, *heading, *help;
 	enum unit unit;
-	struct short_string
-		scope; /* of recordings: "command", "waits", "tasks", "all" or a level */
+	struct short_string scope; /* in a diff: command, waits, tasks, all, or a domain level */
 	enum compare_section section;
 	enum row_drift drift;
 	double quantile; /* 0.99 for a p99, 1 for a maximum, and 0 for a mean */
@@ -150,6 +148,7 @@ struct drift {
 		double size;
 		double reach; /* the half-width of its 95% interval */
 	} slower, faster;
+	double sure_gain; /* the least that every one of those times fell, or 0 */
 };
 
 /* Drift that was not measured is taken to change no figure by more than this factor. */
@@ -158,7 +157,8 @@ struct drift {
 struct drift comparison_drift(const struct comparison *comparison, int side, enum row_drift of);
 
 enum limit_result {
-	LIMIT_KEPT, /* or broken by too little to be sure of */
+	LIMIT_KEPT,    /* or broken by too little to be sure of */
+	LIMIT_EXCUSED, /* it would be broken, but for the allowance for drift */
 	LIMIT_UNTESTABLE,
 	LIMIT_BROKEN
 };
