@@ -1,4 +1,5 @@
 """How busy a CPU is, also when the ticks are wrong."""
+import os
 from collections import Counter
 from pathlib import Path
 
@@ -14,7 +15,8 @@ def proc_stat():
 
 def run_times_s():
     """Of each thread that last ran on the last CPU, and so may have disturbed it."""
-    times = Counter()
+    # Our finished children ran there too: schedtop and the workload.
+    times = Counter(children=os.times().children_user + os.times().children_system)
     for thread in Path("/proc").glob("[0-9]*/task/*"):
         try:
             if int((thread / "stat").read_bytes().rpartition(b")")[2].split()[36]) == LAST:
@@ -47,7 +49,7 @@ class Busy(LiveCase):
         window, clocks = self.measure(pinned(LAST, "-t", 2, mode), "-d", 0.7, *self.source(),
                                       under=("taskset", "-c", LAST))
         busy, ticks, forks = (now - then for now, then in zip(proc_stat(), before))
-        others_s = sum((run_times_s() - others_before).values())
+        others_s = sum((run_times_s() - others_before).values()) - clocks["cpu_s"]
         figures, own_pct = cpu(window, LAST), 100 * clocks["cpu_s"] / window["elapsed_s"]
         self.assertAlmostEqual(task(window, clocks["pid"])["cpu_pct"], own_pct, delta=2)
         if others_s > 0.1 or forks > 40:
