@@ -17,7 +17,7 @@ struct compare_run_plan {
 	const struct cpumask *cpus[MAX_SIDES]; /* NULL leaves a command unpinned */
 	int nr_commands;
 	int runs;	      /* of each, after one more to warm up; at least 1 */
-	double precision_pct; /* stop sooner once every interval is this narrow; or 0 */
+	double precision_pct; /* stop sooner once the confidence intervals are this narrow; or 0 */
 	bool times_waits;
 	const char *baseline;		   /* a file whose sides come first; or NULL */
 	const struct destination *save_to; /* or NULL */
