@@ -239,7 +239,7 @@ static void walk_command(const struct section *root, const struct interval *wind
 
 /* The findings. */
 
-static json_t *workloads_of(const struct workload_times *times)
+static json_t *workloads_of(const struct named_times *times)
 {
 	json_t *workloads = json_array();
 

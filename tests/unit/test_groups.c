@@ -337,8 +337,8 @@ TEST(a_finding_gives_a_containers_label_and_a_command_its_whole_path)
 {
 	static struct finding finding;
 
-	workload_times_add(&finding.victims, "/system.slice/shop.service", 1);
-	workload_times_add(&finding.culprits, IN_POD, 1);
+	named_times_add(&finding.victims, "/system.slice/shop.service", 1);
+	named_times_add(&finding.culprits, IN_POD, 1);
 	finding_name(&finding, "group", "%s", IN_POD);
 	finding_summary(&finding, "{victim} {culprit} {group}");
 	finding_advice(&finding, "{culprit} {group}");

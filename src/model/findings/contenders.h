@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * An interval's tasks as workloads that compete for CPUs. A contender is the threads that have one
- * cgroup, process name, policy and priority, so nginx's workers are one, and so are a build's cc1.
+ * An interval's tasks, gathered into the sets that compete for CPUs. A contender is the threads
+ * that have one cgroup, process name, policy and priority, so nginx's workers are one, and so are a
+ * build's cc1.
  */
 #ifndef SCHEDTOP_MODEL_FINDINGS_CONTENDERS_H
 #define SCHEDTOP_MODEL_FINDINGS_CONTENDERS_H

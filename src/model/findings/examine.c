@@ -41,8 +41,8 @@ static void absorb(struct finding *kept, const struct finding *other)
 {
 	cpumask_or(&kept->cpus, &other->cpus);
 	kept->cost_s += other->cost_s;
-	workload_times_merge(&kept->victims, &other->victims);
-	workload_times_merge(&kept->culprits, &other->culprits);
+	named_times_merge(&kept->victims, &other->victims);
+	named_times_merge(&kept->culprits, &other->culprits);
 }
 
 /*

@@ -65,9 +65,9 @@ const struct finding_figure *finding_figure(const struct finding *finding, const
 }
 
 /* When the list is full, the smallest makes way for a larger one. */
-void workload_times_add(struct workload_times *times, const char *name, double time_s)
+void named_times_add(struct named_times *times, const char *name, double time_s)
 {
-	struct workload_time item = { .seconds = time_s };
+	struct named_time item = { .seconds = time_s };
 	size_t at = 0;
 
 	TEXT_COPY(item.name, name);
@@ -75,7 +75,7 @@ void workload_times_add(struct workload_times *times, const char *name, double t
 		at++;
 	if (at < times->count)
 		item.seconds += times->items[at].seconds;
-	else if (at < MAX_FINDING_WORKLOADS)
+	else if (at < MAX_NAMED_TIMES)
 		times->count++;
 	else if (times->items[--at].seconds >= time_s)
 		return;
@@ -84,10 +84,10 @@ void workload_times_add(struct workload_times *times, const char *name, double t
 	times->items[at] = item;
 }
 
-void workload_times_merge(struct workload_times *total, const struct workload_times *part)
+void named_times_merge(struct named_times *total, const struct named_times *part)
 {
 	for (size_t i = 0; i < part->count; i++)
-		workload_times_add(total, part->items[i].name, part->items[i].seconds);
+		named_times_add(total, part->items[i].name, part->items[i].seconds);
 }
 
 static void add_figure(struct finding_figure *total, const struct finding_figure *part)
@@ -108,8 +108,8 @@ static void add_sums(struct finding *total, const struct finding *part)
 	total->held_s += part->held_s;
 	total->cost_s += part->cost_s;
 	total->culprits_cost_s += part->culprits_cost_s;
-	workload_times_merge(&total->victims, &part->victims);
-	workload_times_merge(&total->culprits, &part->culprits);
+	named_times_merge(&total->victims, &part->victims);
+	named_times_merge(&total->culprits, &part->culprits);
 	for (size_t i = 0; i < total->nr_figures; i++)
 		add_figure(&total->figures[i], finding_figure(part, total->figures[i].name));
 }

@@ -18,7 +18,7 @@ enum {
 	MAX_FINDING_TASKS = 8,
 	MAX_FINDING_FIGURES = 10,
 	MAX_FINDING_NAMES = 10,
-	MAX_FINDING_WORKLOADS = 6,
+	MAX_NAMED_TIMES = 6,
 	MAX_TEMPLATE_PIECES = 4,
 	FINDING_NAME_SIZE = 256 /* a Kubernetes container's path has about 200 bytes */
 };
@@ -51,12 +51,13 @@ struct finding_figure {
 	double peak; /* the most in any one interval */
 };
 
-/* Workloads with the seconds that each lost, or took from others. The largest comes first. */
-struct workload_times {
-	struct workload_time {
+/* Programs or cgroups, with the seconds that each lost, or took from others. The largest comes
+ * first. */
+struct named_times {
+	struct named_time {
 		char name[FINDING_NAME_SIZE];
 		double seconds;
-	} items[MAX_FINDING_WORKLOADS];
+	} items[MAX_NAMED_TIMES];
 	size_t count;
 };
 
@@ -96,8 +97,8 @@ struct finding {
 		float lost;	    /* of the interval; 0 unless it is a victim */
 	} tasks[MAX_FINDING_TASKS]; /* bystanders last */
 	size_t nr_tasks;
-	struct workload_times victims;
-	struct workload_times culprits;
+	struct named_times victims;
+	struct named_times culprits;
 	struct finding_figure figures[MAX_FINDING_FIGURES];
 	size_t nr_figures;
 	struct finding_name {
@@ -135,8 +136,8 @@ int findings_costliest_first(const void *left, const void *right);
 
 /* Adds the same problem, as another interval showed it. The text is left to be written again. */
 void finding_add(struct finding *total, const struct finding *part);
-void workload_times_add(struct workload_times *times, const char *name, double time_s);
-void workload_times_merge(struct workload_times *total, const struct workload_times *part);
+void named_times_add(struct named_times *times, const char *name, double time_s);
+void named_times_merge(struct named_times *total, const struct named_times *part);
 
 struct value figure_value(const struct finding_figure *figure);
 /* NULL if it has none of that name. */

@@ -129,7 +129,7 @@ enum {
 	MOST_EPISODES = 4096
 };
 
-/* The workload that the finding's sentence blames, or else its chief victim; "" if it has none. */
+/* The contender that the finding's sentence blames, or else its chief victim; "" if it has none. */
 static const char *blamed_name(const struct finding *finding)
 {
 	if (finding->culprits.count)
@@ -153,8 +153,8 @@ static bool is_still_busy(const struct interval *interval, const char *name)
 }
 
 /*
- * A finding that blames another workload is another incident, with a sentence of its own. The
- * exception is an incident that is still going on, in which several workloads take turns at
+ * A finding that blames another contender is another incident, with a sentence of its own. The
+ * exception is an incident that is still going on, in which several contenders take turns at
  * being the worst.
  */
 static struct logged_finding *find_incident(const struct finding_log *log,

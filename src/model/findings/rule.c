@@ -119,7 +119,7 @@ void contender_explain(struct rule_context *context, const struct contender *con
 		task_explain(context, task);
 }
 
-/* Kernel threads and schedtop itself get caught in any queue, and are nobody's workload. */
+/* Kernel threads and schedtop itself get caught in any queue, but are not the user's work. */
 const struct contender *next_victim(const struct rule_context *context,
 				    const struct contender *previous, double least)
 {
@@ -409,14 +409,14 @@ void finding_add_victim(struct finding *finding, const struct task *task, double
 {
 	insert_task(finding, task, task->kernel, lost);
 	cpumask_add(&finding->cpus, task->cpu);
-	workload_times_add(&finding->victims, task_process_name(task), lost * finding->held_s);
+	named_times_add(&finding->victims, task_process_name(task), lost * finding->held_s);
 	finding->cost_s += lost * finding->held_s;
 }
 
 void finding_add_culprit(struct finding *finding, const struct task *task, double taken)
 {
 	finding_add_task(finding, task);
-	workload_times_add(&finding->culprits, task_process_name(task), taken * finding->held_s);
+	named_times_add(&finding->culprits, task_process_name(task), taken * finding->held_s);
 }
 
 /* Where it ran, or else where it is queued. A task that moves may have just come to its CPU. */

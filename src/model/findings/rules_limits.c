@@ -172,7 +172,7 @@ static void report_starved(struct rule_context *context, const struct cpu_load *
 		task_explain(context, task);
 		if (task == holder || thread_wait(context, task) < WAITER_SHARE)
 			continue;
-		workload_times_add(&finding->victims, task_process_name(task), lost_s);
+		named_times_add(&finding->victims, task_process_name(task), lost_s);
 		finding->cost_s += lost_s;
 	}
 	finding_name_task(finding, "task", victim);
@@ -299,7 +299,7 @@ static void add_mutual_wait(struct rule_context *context, struct finding *findin
 	if (task_ahead_of(context, ahead) != task || task_is_explained(context, ahead) ||
 	    ahead->policy == POLICY_DEADLINE || wait < RT_QUEUED_WAIT_SHARE)
 		return;
-	workload_times_add(&finding->victims, task_process_name(ahead), wait * context->elapsed_s);
+	named_times_add(&finding->victims, task_process_name(ahead), wait * context->elapsed_s);
 	finding->cost_s += wait * context->elapsed_s;
 	task_explain(context, ahead);
 }

@@ -58,7 +58,7 @@ static void name_source(const struct rule_context *context, const struct cpu_loa
 	finding_ratio(finding, "raised_per_s", UNIT_RATE, rate * context->elapsed_s,
 		      source ? context->elapsed_s : 0);
 	if (source) {
-		workload_times_add(&finding->culprits, source->name, finding->cost_s);
+		named_times_add(&finding->culprits, source->name, finding->cost_s);
 		finding_summary(finding, "; {culprit} is the most frequent");
 		finding_evidence(
 			finding,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * noisy-neighbour: a modest workload waits mostly behind a much hungrier one.
+ * noisy-neighbour: a modest contender waits mostly behind a much hungrier one.
  *
  * The neighbour is the cgroup that competes with the victim's, with all that lies below it, so a
  * job spread over many small cgroups counts as one. In the victim's own cgroup or above it, the
@@ -123,7 +123,7 @@ static struct neighbour worst_neighbour(const struct rule_context *context, stru
 	return worst;
 }
 
-/* Such a workload needs its share of a CPU, and does not mind when it gets it. */
+/* Such a contender needs its share of a CPU, and does not mind when it gets it. */
 static bool is_cpu_bound(const struct contender *contender)
 {
 	return contender->sleeps <= 0 ||

@@ -368,7 +368,7 @@ static struct value whole_queue(const struct rule_context *context)
 	return queue;
 }
 
-static void name_workloads(const struct rule_context *context, struct finding *finding)
+static void name_contenders(const struct rule_context *context, struct finding *finding)
 {
 	for_each_task(task, context)
 		if (is_waiter(context, task))
@@ -377,11 +377,11 @@ static void name_workloads(const struct rule_context *context, struct finding *f
 	finding->victims.count = 0;
 	for_each_contender(contender, context) {
 		if (contender->wait >= WAITER_SHARE && !is_held_by_limit(context, contender->top))
-			workload_times_add(&finding->victims, contender->name,
-					   contender->wait * context->elapsed_s);
+			named_times_add(&finding->victims, contender->name,
+					contender->wait * context->elapsed_s);
 		if (contender->run >= WAITER_SHARE)
-			workload_times_add(&finding->culprits, contender->name,
-					   contender->run * context->elapsed_s);
+			named_times_add(&finding->culprits, contender->name,
+					contender->run * context->elapsed_s);
 	}
 	if (finding->culprits.count)
 		finding_summary(finding, "; {culprit} uses most");
@@ -410,7 +410,7 @@ static void report_overloaded(struct rule_context *context, double unexplained, 
 	finding_advice(
 		finding,
 		"Run fewer threads, move work elsewhere or add CPUs. To protect one service meanwhile, raise its cgroup's cpu.weight.");
-	name_workloads(context, finding);
+	name_contenders(context, finding);
 	finding->cpus = context->usable;
 	finding->cost_s = unexplained * context->elapsed_s;
 }

@@ -16,7 +16,7 @@
 #define CROWDED_QUEUE 0.5
 /* A task that waits for less of the interval than this is not counted as a victim. */
 #define WAITER_SHARE 0.02
-/* A workload that waits this much would use any CPU that its affinity allows. */
+/* A contender that waits this much would use any CPU that its affinity allows. */
 #define PRINCIPAL_WAIT_SHARE 0.2
 /* A victim is named before another that lost this many times less. */
 #define PRINCIPAL_RATIO 2

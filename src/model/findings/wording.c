@@ -9,7 +9,7 @@
 #define NOTABLE_PEAK 1.25 /* times the mean */
 
 enum {
-	WORKLOADS_NAMED = 3
+	MOST_NAMED = 3
 };
 
 struct output {
@@ -63,9 +63,9 @@ static void put_briefly(struct output out, const char *name)
 		PUT(out, "%s", name);
 }
 
-static void put_workloads(struct output out, const struct workload_times *times, double held_s)
+static void put_named_times(struct output out, const struct named_times *times, double held_s)
 {
-	for (size_t i = 0; i < MIN(times->count, WORKLOADS_NAMED); i++) {
+	for (size_t i = 0; i < MIN(times->count, MOST_NAMED); i++) {
 		PUT(out, "%s", i ? ", " : "");
 		put_briefly(out, times->items[i].name);
 		PUT(out, " (%s)",
@@ -86,7 +86,7 @@ static void put_given_name(struct output out, const struct finding *finding, con
 }
 
 static void put_first(struct output out, const struct finding *finding, const char *threads,
-		      const struct workload_times *times)
+		      const struct named_times *times)
 {
 	put_given_name(out, finding, threads);
 	put_briefly(out, times->items[0].name);
@@ -97,9 +97,9 @@ static void put_name(struct output out, const struct finding *finding, const cha
 	if (!strcmp(name, "cpus"))
 		PUT(out, "%s", phrase_cpus(&finding->cpus).text);
 	else if (!strcmp(name, "victims"))
-		put_workloads(out, &finding->victims, finding->held_s);
+		put_named_times(out, &finding->victims, finding->held_s);
 	else if (!strcmp(name, "culprits"))
-		put_workloads(out, &finding->culprits, finding->held_s);
+		put_named_times(out, &finding->culprits, finding->held_s);
 	else if (!strcmp(name, "victim"))
 		put_first(out, finding, "victim_threads", &finding->victims);
 	else if (!strcmp(name, "culprit"))

@@ -6,7 +6,7 @@
  *   {waiting|task waits|tasks wait}  rounded, with the words that fit: "3 tasks wait"
  *   {waiting^}                       " (peak 14.0)", if an interval was well above the mean
  *   {cpus}                           "CPUs 0-3"
- *   {victim}, {culprit}              the first of those workloads, or its threads that are meant
+ *   {victim}, {culprit}              the first of those names, or its threads that are meant
  *   {victims}, {culprits}            the first few, each with its time as a share of a CPU
  *
  * The cgroup of a unit or a container is shortened to its label, except where the advice names it.
