@@ -119,7 +119,6 @@ include src/collect/control/Makemodule.am
 include src/collect/latency/Makemodule.am
 include src/collect/perf/Makemodule.am
 include src/collect/proc/Makemodule.am
-include src/collect/sched/Makemodule.am
 include src/collect/workload/Makemodule.am
 include src/engine/Makemodule.am
 include src/model/Makemodule.am

@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "collect/workload/members.h"
-#include "model/groups/cgroup_path.h"
+#include "model/sample/cgroup.h"
 
 #define ID "3f2a9c1b2d4e5f60718293a4b5c6d7e8f90123456789abcdef0123456789abcd"
 #define POD "8d0c1f52-9a41-4c7e-b1d3-0a1b2c3d4e5f"

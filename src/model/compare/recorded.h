@@ -8,7 +8,7 @@
 
 #include "model/compare/comparison.h"
 #include "model/findings/history.h"
-#include "model/interval/selection.h"
+#include "model/groups/selection.h"
 #include "model/metrics/summary.h"
 
 /* Zero-initialise one. It points into itself, so it must not be moved. */
