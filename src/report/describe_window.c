@@ -268,7 +268,7 @@ static void add_group(struct doc_table *table, const struct group_row *row, stru
 		above = above->parent;
 	map_set(depths, group->key, depth + 1);
 	doc_add_row(table, row->rank)->depth = (int)depth;
-	doc_add_name(table, group_label(group).text, "");
+	doc_add_name(table, group_label_under(group, above).text, "");
 	doc_add_metrics(table, group);
 	/* If room is short, the program's name is cut, and not the counts after it. */
 	if (group->main_program)

@@ -91,7 +91,7 @@ static const char *outline(void)
 	text[0] = '\0';
 	for (size_t i = 0; i < groups.count; i++)
 		TEXT_APPEND(text, "%*s%s;", groups.all[i]->depth, "",
-			    group_label(groups.all[i]).text);
+			    group_label_under(groups.all[i], groups.all[i]->parent).text);
 	return text;
 }
 
@@ -99,8 +99,7 @@ TEST(a_cgroup_has_its_own_counter_and_the_waits_of_all_below_it)
 {
 	one_second();
 	regroup(&interval, GROUP_BY_DEFAULT);
-	assert_string_equal(outline(),
-			    "/; build; system;  system/cron;  system/web; / (own tasks);");
+	assert_string_equal(outline(), "/; build; system;  cron;  web; / (own tasks);");
 	assert_value(figure("/build", GROUP_CPU), 100, 0.01);
 	assert_false(figure("/build", GROUP_CPU).estimate);
 	assert_value(figure("/", GROUP_WAITING), 100, 0.01);
@@ -136,7 +135,7 @@ TEST(what_a_parent_used_beyond_its_children_has_a_row)
 	cgroup_used("/ci/web", 100);
 	end_second();
 	regroup(&interval, GROUP_BY_CGROUP);
-	assert_string_equal(outline(), "/; ci;  ci (own or gone);  ci/web;");
+	assert_string_equal(outline(), "/; ci;  ci (own or gone);  web;");
 	assert_value(metric_value(&group_metrics[GROUP_CPU], groups.all[2]), 80, 0.01);
 	assert_true(metric_value(&group_metrics[GROUP_CPU], groups.all[2]).estimate);
 	assert_missing(metric_value(&group_metrics[GROUP_WAITING], groups.all[2]), REASON_EXITED);
@@ -283,7 +282,7 @@ static void narrow_to(const char *text)
 TEST(only_a_cgroup_that_is_wholly_chosen_keeps_its_counter)
 {
 	narrow_to("cgroup:system");
-	assert_string_equal(outline(), "/; system;  system/cron;  system/web;");
+	assert_string_equal(outline(), "/; system;  cron;  web;");
 	assert_value(figure("/", GROUP_RUN_TIME), 0.25, 1e-9);
 	narrow_to("21");
 	assert_string_equal(outline(), "/; build;");

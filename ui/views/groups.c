@@ -219,9 +219,11 @@ static struct cell name_cell(const struct row *row)
 {
 	const struct group *group = row->item;
 	const struct workload_text workload = workload_of(group);
-	struct cell cell = group->own_tasks
-				   ? cell_of(STYLE_FAINT, "%s", group_own_tasks_label(group))
-				   : cell_of(STYLE_PLAIN, "%s", group_label(group).text);
+	struct cell cell =
+		group->own_tasks
+			? cell_of(STYLE_FAINT, "%s", group_own_tasks_label(group))
+			: cell_of(STYLE_PLAIN, "%s",
+				  group_label_under(group, row->depth ? group->parent : NULL).text);
 
 	if (group->nr_processes > 1)
 		TEXT_APPEND(cell.tail.text, " ×%u", group->nr_processes);

@@ -76,6 +76,23 @@ struct cgroup_label group_label(const struct group *group)
 	return label;
 }
 
+struct cgroup_label group_label_under(const struct group *group, const struct group *above)
+{
+	struct cgroup_label label = group_label(group);
+
+	for (; above && group->by == GROUP_BY_CGROUP; above = above->parent) {
+		const struct cgroup_label prefix = group_label(above);
+		const size_t length = strlen(prefix.text);
+
+		if (!strncmp(label.text, prefix.text, length) && label.text[length] == '/') {
+			memmove(label.text, label.text + length + 1,
+				sizeof(label.text) - length - 1);
+			break;
+		}
+	}
+	return label;
+}
+
 static bool is_notable_miss(uint64_t missed_ns, uint64_t run_ns)
 {
 	return missed_ns > MAX(run_ns / 100 * MISSED_PERCENT, LEAST_MISSED_NS);

@@ -125,6 +125,8 @@ static inline const char *group_own_tasks_label(const struct group *group)
 
 /* For people: "nginx.service", "docker:3f2a9c1b2d4e", "www-data", "make 4121". */
 struct cgroup_label group_label(const struct group *group);
+/* For a tree: without what the rows of @above and its ancestors say already. @above may be NULL. */
+struct cgroup_label group_label_under(const struct group *group, const struct group *above);
 
 /* Names a group from one interval to the next. */
 struct group_choice {
