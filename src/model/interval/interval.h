@@ -56,11 +56,9 @@ struct cpu_interval {
 	size_t nr_domains;
 };
 
+#define MACHINE_COUNTER_TALLY(member, tally, scale) tally,
 enum system_tally {
-	TALLY_SWITCHES,
-	TALLY_FORKS,
-	TALLY_PRESSURE_NS,
-	TALLY_LATE_POLLS,
+	MACHINE_COUNTERS(MACHINE_COUNTER_TALLY) TALLY_LATE_POLLS,
 	TALLY_UNREAD_THREADS,
 	/* With --latency. */
 	TALLY_RECORDED_SWITCHES,

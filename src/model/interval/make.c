@@ -349,11 +349,10 @@ static void make_system(struct interval *interval, const struct sample *from)
 	struct tally *tallies = interval->tallies;
 
 	mark_missing(tallies, NR_SYSTEM_TALLIES, REASON_NEEDS_LATENCY);
-	tallies[TALLY_SWITCHES] = subtract_optional(interval, from->switches, to->switches);
-	tallies[TALLY_FORKS] = subtract_optional(interval, from->forks, to->forks);
-	tallies[TALLY_PRESSURE_NS] =
-		subtract_optional(interval, from->pressure_us, to->pressure_us);
-	tallies[TALLY_PRESSURE_NS].sum *= NS_PER_US;
+#define SUBTRACT(member, tally, scale)                                          \
+	tallies[tally] = subtract_optional(interval, from->member, to->member); \
+	tallies[tally].sum *= (scale);
+	MACHINE_COUNTERS(SUBTRACT)
 }
 
 void interval_make(struct interval *interval, const struct machine *machine, struct sample *from,

@@ -70,6 +70,18 @@ struct cpu_sample {
 	size_t nr_domains;
 };
 
+/*
+ * The counters of the whole machine. A row gives the member of struct sample, which is also its
+ * name in recordings; the tally of its change in an interval; and how many of the tally's units one
+ * of its own is. Adding a row is enough to have a counter recorded and subtracted.
+ */
+#define MACHINE_COUNTERS(ROW)            \
+	ROW(switches, TALLY_SWITCHES, 1) \
+	ROW(forks, TALLY_FORKS, 1)       \
+	ROW(pressure_us, TALLY_PRESSURE_NS, NS_PER_US)
+
+#define MACHINE_COUNTER_MEMBER(member, tally, scale) struct optional member;
+
 enum schedstats_state {
 	SCHEDSTATS_UNKNOWN,
 	SCHEDSTATS_OFF,
@@ -111,10 +123,8 @@ struct sample {
 
 	struct cpu_sample *cpus; /* the online ones, by id */
 	size_t nr_cpus;
-	struct optional switches;
-	struct optional forks;
+	MACHINE_COUNTERS(MACHINE_COUNTER_MEMBER)
 	struct optional runnable;
-	struct optional pressure_us;
 	struct sched_sample sched;
 
 	enum reason no_threads;

@@ -541,10 +541,9 @@ static void encode_system(json_t *object, const struct sample *sample)
 				    json_boolean(sample->schedstats == SCHEDSTATS_ON));
 	encode_flag(object, "split_imbalance", sample->split_imbalance);
 	json_object_set_new(object, "jiffies", encode_counter(sample->jiffies));
-	encode_optional(object, "switches", sample->switches);
-	encode_optional(object, "forks", sample->forks);
+#define ENCODE(member, tally, scale) encode_optional(object, #member, sample->member);
+	MACHINE_COUNTERS(ENCODE)
 	encode_optional(object, "runnable", sample->runnable);
-	encode_optional(object, "pressure_us", sample->pressure_us);
 	if (sample->clock_steps)
 		json_object_set_new(object, "clock_steps", encode_counter(sample->clock_steps));
 	encode_optional(object, "late_ns", sample->late_ns);
@@ -595,10 +594,9 @@ static void decode_system(struct decoder *decoder, const json_t *object, struct 
 			decode_flag(decoder, object, "schedstats") ? SCHEDSTATS_ON : SCHEDSTATS_OFF;
 	sample->split_imbalance = decode_flag(decoder, object, "split_imbalance");
 	sample->jiffies = decode_counter(decoder, object, "jiffies");
-	sample->switches = decode_optional(decoder, object, "switches");
-	sample->forks = decode_optional(decoder, object, "forks");
+#define DECODE(member, tally, scale) sample->member = decode_optional(decoder, object, #member);
+	MACHINE_COUNTERS(DECODE)
 	sample->runnable = decode_optional(decoder, object, "runnable");
-	sample->pressure_us = decode_optional(decoder, object, "pressure_us");
 	sample->clock_steps = decode_optional(decoder, object, "clock_steps").value;
 	sample->late_ns = decode_optional(decoder, object, "late_ns");
 	sample->scan_ns = decode_optional(decoder, object, "scan_ns");
