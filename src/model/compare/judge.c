@@ -5,9 +5,10 @@
  *
  * Noise is the scatter of a side's runs, or of a running workload's intervals. Sides that were
  * measured together or by turns are tested in pairs, so that what both felt cancels. Others get
- * Welch's test. The 95% interval of the ratio is then widened for what the scatter cannot show:
- * the width of a histogram's buckets, and the drift of the machine since a baseline was saved.
- * All of this is done in the logarithm, so that swapping two sides cannot change a verdict.
+ * Welch's test. The 95% confidence interval of the ratio is then widened for what the scatter
+ * cannot show: the width of a histogram's buckets, and the drift of the machine since a baseline
+ * was saved. All of this is done in the logarithm, so that swapping two sides cannot change a
+ * verdict.
  */
 #include <math.h>
 
@@ -21,7 +22,7 @@
 /* Two means that differ by less than this share differ only by rounding. */
 #define ROUNDING 1e-9
 #define NORMAL_Z95 1.96
-/* Unless this many waits lie above a percentile, its interval would end beyond the longest. */
+/* Unless this many waits lie above a percentile, its upper bound would lie beyond the longest. */
 #define LEAST_WAITS_ABOVE 4
 
 const struct verdict_word change_verdicts[NR_CHANGE_VERDICTS] = {
@@ -35,7 +36,7 @@ const struct verdict_word change_verdicts[NR_CHANGE_VERDICTS] = {
 };
 
 /*
- * How many waits fall short of the true percentile is binomial. So its 95% interval lies between
+ * How many waits fall short of the true percentile is binomial. So its 95% bounds lie between
  * two ranks, whatever the distribution, and the distance between those gives its error.
  */
 void compare_cell_set_waits(struct compare_cell *cell, const struct histogram *waits,
@@ -50,7 +51,7 @@ void compare_cell_set_waits(struct compare_cell *cell, const struct histogram *w
 	cell->rank_error = log((1 + high_ns) / (1 + low_ns)) / (2 * NORMAL_Z95);
 }
 
-/* The half-width of the interval of @ratio, in the logarithm. */
+/* The half-width of the confidence interval of @ratio, in the logarithm. */
 static double reach_of(struct estimate ratio, int nr_tests)
 {
 	return student_t95(ratio.degrees_of_freedom, nr_tests) * ratio.standard_error / ratio.mean;
@@ -170,8 +171,8 @@ static const char *why_no_noise(const struct comparison *comparison, const struc
 	return evidence->a.known && evidence->b.known ? NULL : too_few[comparison->kind];
 }
 
-static void set_interval(struct change *change, struct estimate ratio,
-			 const struct compare_row *row, struct drift drift, int nr_tests)
+static void set_bounds(struct change *change, struct estimate ratio, const struct compare_row *row,
+		       struct drift drift, int nr_tests)
 {
 	/* A percentile is the middle of a bucket, so runs can agree exactly and still be off. */
 	const double rounding = row->quantile > 0 ? log1p(1.0 / BUCKETS_PER_DOUBLING) : 0;
@@ -190,7 +191,7 @@ static void set_interval(struct change *change, struct estimate ratio,
 	change->has_ci95 = isfinite(change->ci95[1]);
 }
 
-/* Whether the whole interval lies above @factor, or below its inverse. */
+/* Whether the whole confidence interval lies above @factor, or below its inverse. */
 static bool is_beyond(const struct change *change, double factor)
 {
 	return change->ci95[0] > factor + ROUNDING || change->ci95[1] < 1 / factor - ROUNDING;
@@ -272,7 +273,7 @@ static struct change judge(const struct comparison *comparison, const struct com
 	change.ratio = ratio_of(comparison, a, b, &evidence);
 	change.why_no_noise = why_no_noise(comparison, row, side, &evidence);
 	if (!change.why_no_noise && change.verdict != CHANGE_FEW_EVENTS)
-		set_interval(&change, evidence.ratio, row, drift, nr_tests);
+		set_bounds(&change, evidence.ratio, row, drift, nr_tests);
 	if (change.verdict == CHANGE_UNTESTED)
 		change.verdict = weigh(&change, &evidence, drift, nr_tests);
 	return change;
@@ -310,9 +311,9 @@ static int in_order_shown(const void *left, const void *right)
 
 /*
  * A table of ranked rows is a search for whatever changed, and among a hundred rows some would by
- * chance. Its intervals must therefore hold all together. Each section gets an equal share of the
- * 5%, so that the few rows on the command weigh as much as all the counters. In any other table
- * the reader knows which row to look at, and each row is tested by itself.
+ * chance. Its confidence intervals must therefore hold all together. Each section gets an equal
+ * share of the 5%, so that the few rows on the command weigh as much as all the counters. In any
+ * other table the reader knows which row to look at, and each row is tested by itself.
  */
 void compare_table_judge(struct compare_table *table)
 {

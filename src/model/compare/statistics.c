@@ -97,7 +97,7 @@ bool estimates_differ(struct estimate a, struct estimate b, int nr_comparisons)
 enum {
 	/*
 	 * Batches are joined into a few long groups, which are nearer to independent. The price is
-	 * fewer degrees of freedom, and so a wider interval.
+	 * fewer degrees of freedom, and so wider bounds.
 	 */
 	FEW_GROUPS = SERIES_LEAST_TERMS,
 	MORE_GROUPS = 8,

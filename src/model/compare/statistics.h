@@ -21,8 +21,8 @@ struct estimate {
 };
 
 /*
- * The half-width, in standard errors, of each of @nr_comparisons intervals that are to hold all
- * together 95% of the time (Bonferroni's correction).
+ * The half-width, in standard errors, of each of @nr_comparisons confidence intervals that are to
+ * hold all together 95% of the time (Bonferroni's correction).
  */
 double student_t95(double degrees_of_freedom, int nr_comparisons);
 

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* A few runs or intervals may agree by chance, so a narrow interval counts only from this many. */
+/* A few runs or intervals may agree by chance, so narrow bounds count only from this many. */
 #define LEAST_PRECISE_TERMS 10
 
 static struct compare_row row_of(const struct metric *metric)
@@ -195,7 +195,7 @@ double comparison_margin_pct(const struct comparison *comparison)
 	const struct estimate *own = &row.cells[SIDE_A].mean;
 	double widest = 0;
 
-	/* A command that is run alone has only the interval of its own mean. */
+	/* A command that is run alone has only the confidence interval of its own mean. */
 	if (comparison->nr_sides == 1)
 		return own->known && own->mean > 0 ? 100 * student_t95(own->degrees_of_freedom, 1) *
 							     own->standard_error / own->mean

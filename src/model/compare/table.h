@@ -121,7 +121,8 @@ const struct compare_row *compare_table_find(const struct compare_table *table, 
 /* The row of CPU time that the verdict goes by, and --fail-above unless it names another. */
 const struct compare_row *compare_table_cost(const struct compare_table *table);
 
-/* The half-width of the widest interval of that row, in percent; INFINITY if a side has none. */
+/* The half-width of the widest confidence interval of that row, in percent; INFINITY if a side has
+ * none. */
 double comparison_margin_pct(const struct comparison *comparison);
 /* Whether that is @pct or less, after enough runs or intervals for it not to be luck. */
 bool comparison_is_precise(const struct comparison *comparison, double pct);
@@ -146,7 +147,7 @@ struct drift {
 	/* The most that a time of the reference work rose, and fell. Both are in the logarithm. */
 	struct shift {
 		double size;
-		double reach; /* the half-width of its 95% interval */
+		double reach; /* the half-width of its 95% confidence interval */
 	} slower, faster;
 	double sure_gain; /* the least that every one of those times fell, or 0 */
 };
@@ -164,8 +165,8 @@ enum limit_result {
 };
 
 /*
- * --fail-above: the limit is broken if the side's whole 95% interval is more than @pct worse than
- * A. Unless it is kept, @why says why.
+ * --fail-above: the limit is broken if the side's whole confidence interval is more than @pct worse
+ * than A. Unless it is kept, @why says why.
  */
 enum limit_result limit_check(const struct comparison *comparison, const struct compare_row *row,
 			      int side, double pct, struct error *why);

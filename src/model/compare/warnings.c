@@ -293,7 +293,7 @@ static bool check_trend(const struct recent_times *runs, const char *what, char 
 	return true;
 }
 
-/* The interval of a command's mean assumes that its runs are alike and independent. */
+/* The confidence interval of a command's mean assumes that its runs are alike and independent. */
 static void check_steadiness(const struct comparison *comparison, int side,
 			     struct compare_warnings *warnings)
 {
