@@ -46,7 +46,8 @@ bool map_get(const struct map *map, uint64_t key, size_t *position)
 	return true;
 }
 
-void map_set(struct map *map, uint64_t key, size_t position)
+/* The key's slot. If that is free, the caller must fill it. */
+static struct map_slot *claim_slot(struct map *map, uint64_t key)
 {
 	struct map_slot *slot;
 
@@ -54,7 +55,29 @@ void map_set(struct map *map, uint64_t key, size_t position)
 		grow(map);
 	slot = find_slot(map, key);
 	map->count += !slot->position_plus_one;
-	*slot = (struct map_slot){ key, position + 1 };
+	return slot;
+}
+
+void map_set(struct map *map, uint64_t key, size_t position)
+{
+	*claim_slot(map, key) = (struct map_slot){ key, position + 1 };
+}
+
+size_t map_find_or_add(struct map *map, uint64_t key, size_t next)
+{
+	struct map_slot *slot = claim_slot(map, key);
+
+	if (!slot->position_plus_one)
+		*slot = (struct map_slot){ key, next + 1 };
+	return slot->position_plus_one - 1;
+}
+
+bool map_add(struct map *map, uint64_t key)
+{
+	const size_t count = map->count;
+
+	map_find_or_add(map, key, 0);
+	return map->count > count;
 }
 
 void map_free(struct map *map)

@@ -15,6 +15,10 @@ struct map {
 
 bool map_get(const struct map *map, uint64_t key, size_t *position);
 void map_set(struct map *map, uint64_t key, size_t position);
+/* Gives the key's position, which is set to @next if the key is new. */
+size_t map_find_or_add(struct map *map, uint64_t key, size_t next);
+/* For a map that serves as a set. Returns whether the key is new. */
+bool map_add(struct map *map, uint64_t key);
 void map_free(struct map *map);
 
 static inline bool map_has(const struct map *map, uint64_t key)

@@ -61,9 +61,7 @@ struct collection {
 struct collector {
 	/* Gives the state that the other hooks get. Without it, they get the collection. */
 	void *(*open)(struct collection *collection);
-	/*
-	 * Called first, for what is quick to read, so that it is read close to the sample's time.
-	 */
+	/* Called first, for what is quick to read, and should be close to the sample's time. */
 	void (*poll)(void *state, struct sample *sample);
 	/* After every poll(): for what is slow, or needs the sample's threads. */
 	void (*scan)(void *state, struct sample *sample);

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/format.h"
+#include "model/value.h"
 
 #define DAY_S 86400
 /* A time on a day of the week is in a recording twice within this many days, or never. */

@@ -13,7 +13,7 @@
 
 #include "model/compare/comparison.h"
 #include "model/findings/history.h"
-#include "model/latency/heat.h"
+#include "model/latency/latency_metrics.h"
 #include "store/recording.h"
 
 /* What sparklines need to know of an interval. Figures that were not measured are NAN. */

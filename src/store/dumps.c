@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "model/interval/interval.h"
-#include "model/sample/domain_names.h"
+#include "model/sample/topology.h"
 #include "parse/schedstat.h"
 
 /* The kernel starts jiffies this long before they wrap, to shake out bugs. */

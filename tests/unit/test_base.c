@@ -8,7 +8,7 @@
 #include "base/intern.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "model/format.h"
+#include "model/value.h"
 #include "tests/unit/dice.h"
 
 static bool parse_list(struct cpumask *set, const char *text)

@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-#include "collect/proc/sweep.h"
+#include "collect/proc/tasks.h"
 
 struct situation {
 	uint64_t unfound;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* object.h for a build without libbpf or clang. No object can be loaded, so the rest is never
- * called. */
+/* object.h for a build without libbpf or clang. Nothing loads, so the rest is never called. */
 #include "collect/bpf/object.h"
 
 struct object *object_load(const struct object_plan *plan, struct error *error)

@@ -42,8 +42,7 @@ void object_close(struct object *object);
 /* For an object whose one program is an iterator: a file of its output, or -1. */
 int object_iterate(const struct object *object);
 
-/* How often the kernel has skipped one of the programs because it was already running on that CPU.
- */
+/* How often the kernel has skipped a program because it was already running on that CPU. */
 uint64_t object_missed_runs(const struct object *object);
 
 /* Readable from when a program writes to the wakeup map until object_clear_wakeups(). */

@@ -310,8 +310,7 @@ static int throttling_rank(const struct blame *blame, const struct culprit *hold
 	return 1;
 }
 
-/* The kernel says for how long the victim was throttled but not when, so the likeliest parts pay.
- */
+/* The kernel says how long the victim was throttled but not when, so the likeliest parts pay. */
 static void take_out_throttling(struct blame *blame, uint64_t throttled_ns)
 {
 	for (int rank = 0; rank <= 2; rank++) {

@@ -66,8 +66,7 @@ struct switch_history {
 /* A stretch of the wait during which one process, or one kind of culprit, held the CPU. */
 struct wait_part {
 	struct culprit holder;
-	uint64_t
-		throttled_ns; /* moved from holder.wait_ns; it counts as the start of the stretch */
+	uint64_t throttled_ns; /* taken out of holder.wait_ns, at the start of the stretch */
 };
 
 /* A cache entry, which says that a thread belongs to the last part and need not be looked up. */

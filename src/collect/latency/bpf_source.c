@@ -245,8 +245,7 @@ static void add_long_wait(struct hooks *hooks, struct blame *blame,
 				     .realtime_ns = wait->end_ns + shifts.realtime_ns,
 				     .wait_ns = wait_ns,
 				     .cause = (enum wait_cause)wait->wait.cause };
-	/* ksoftirqd is mostly woken as an interrupt ends, which looks like the interrupted task's
-	 * doing. */
+	/* ksoftirqd is mostly woken as an interrupt ends, and not by the interrupted task. */
 	if (worst.cause == CAUSE_TASK &&
 	    !strncmp(worst.thread.comm, "ksoftirqd/", strlen("ksoftirqd/")))
 		worst.cause = CAUSE_UNKNOWN;
@@ -320,18 +319,10 @@ static void finish_entry(const struct seen_tasks *seen, struct logged_thread *th
 	culprits_trim(list, NAMED_CULPRITS_OF_A_THREAD);
 }
 
-static struct latency_log *take_log(struct hooks *hooks)
-{
-	struct latency_log *log = xmemdup(&hooks->log, 1, sizeof(*log));
-
-	hooks->log = (struct latency_log){ 0 };
-	return log;
-}
-
 static struct latency_log *hooks_finish(void *state, struct sample *sample)
 {
 	struct hooks *hooks = state;
-	struct latency_log *log = take_log(hooks);
+	struct latency_log *log = latency_log_take(&hooks->log);
 	const uint64_t missed_runs = object_missed_runs(hooks->object);
 
 	log->timed = true;
@@ -361,7 +352,7 @@ static void hooks_close(void *state)
 	struct hooks *hooks = state;
 
 	object_close(hooks->object);
-	latency_log_free(take_log(hooks));
+	latency_log_free(latency_log_take(&hooks->log));
 	seen_tasks_free(&hooks->seen);
 	free(hooks->running);
 	free(hooks);

@@ -62,8 +62,7 @@ const char *latency_why_no_bpf(const struct collection *collection)
 static struct latency_log *merge_brief_threads(struct latency_log *log, const struct sample *sample)
 {
 	struct latency_log *merged = xmemdup(log, 1, sizeof(*log));
-	struct map lost_threads = { 0 }; /* the living processes that did */
-	size_t unused;
+	struct map lost_threads = { 0 }; /* the PIDs of living processes that lost some */
 
 	merged->threads = NULL;
 	merged->nr_threads = 0;
@@ -71,12 +70,11 @@ static struct latency_log *merge_brief_threads(struct latency_log *log, const st
 	log->machine = (struct machine_latency){ 0 };
 	for (size_t i = 0; i < sample->nr_threads; i++)
 		if (sample->threads[i].exited_threads_ns)
-			map_set(&lost_threads, (uint64_t)sample->threads[i].pid, 0);
+			map_add(&lost_threads, (uint64_t)sample->threads[i].pid);
 	for (size_t i = 0; i < log->nr_threads; i++) {
 		struct thread_id id = log->threads[i].id;
 
-		if (map_get(&lost_threads, (uint64_t)id.pid, &unused) &&
-		    !sample_thread(sample, id.tid) &&
+		if (map_has(&lost_threads, (uint64_t)id.pid) && !sample_thread(sample, id.tid) &&
 		    logged_thread_total(&log->threads[i]).run_ns < LEAST_NAMED_RUN_NS)
 			id = (struct thread_id){ .pid = id.pid, .tid = MERGED_TID };
 		logged_thread_add(latency_log_thread(merged, id), &log->threads[i]);

@@ -15,8 +15,7 @@
 enum {
 	WAIT_SLOTS = 1 << 16,
 	INDEX_PROBES = 4,
-	/* The hooks time one call of their own in this many. A prime matches no pattern of calls.
-	 */
+	/* The hooks time one call in this many. A prime matches no pattern of calls. */
 	CALLS_PER_TIMED_CALL = 61
 };
 
@@ -84,8 +83,7 @@ static __always_inline bool enter_hook(struct place *place)
 	return true;
 }
 
-/* All that the hook wrote must be visible before in_hook is false. On x86 any store ensures that.
- */
+/* What the hook wrote must be visible before in_hook is false. On x86 any store ensures that. */
 static __always_inline int leave_hook(const struct place *place)
 {
 	if (place->timed_from_ns)

@@ -78,8 +78,7 @@ struct hook_long_wait {
 	struct hook_wait wait;
 	uint64_t end_ns;
 	uint64_t start_boottime;     /* of the thread */
-	uint64_t throttled_is_rough; /* before Linux 6.6, that clock slows with the CPU's frequency
-				      */
+	uint64_t throttled_is_rough; /* before Linux 6.6, that clock slows with the CPU */
 };
 
 struct hook_buffer {
@@ -101,10 +100,8 @@ enum {
 struct hook_cpu {
 	/* Set by user space: when the period began. The lowest bit is the number of its buffer. */
 	uint64_t period;
-	uint64_t in_hook; /* a hook is running, and may be writing to the buffer of the period
-			     before */
-	uint64_t
-		nr_switches; /* since the hooks were loaded; the history holds the latest of them */
+	uint64_t in_hook;     /* a hook is running, and may still write to the other buffer */
+	uint64_t nr_switches; /* since the hooks were loaded; the history has the latest */
 	struct hook_buffer buffers[2];
 
 	/* The rest is for the hooks alone. */

@@ -16,10 +16,9 @@
 #include "collect/latency/switch_tracker.h"
 #include "collect/namespaces.h"
 #include "collect/perf/perf.h"
-#include "model/perf_remedy.h"
+#include "model/value.h"
 
-/* perf_event_mlock_kb lets anyone have a small ring on each CPU. A large one counts as locked
- * memory. */
+/* perf_event_mlock_kb allows anyone a small ring on each CPU. A large one is locked memory. */
 #define LARGE_RING (2 * MIB)
 #define SMALL_RING (512 * KIB)
 #define MOST_CPUS_WITH_LARGE_RINGS 16
@@ -330,8 +329,7 @@ static void sift_down(struct ring **heap, size_t count, size_t at)
 	}
 }
 
-/* Records are fed in order of time, so that a task is seen to leave one CPU before it reaches
- * another. */
+/* In order of time, so that a task is seen to leave one CPU before it reaches another. */
 static void rings_drain(void *state, uint64_t until_ns)
 {
 	struct switch_rings *rings = state;

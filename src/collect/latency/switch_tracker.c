@@ -44,14 +44,14 @@ void switch_tracker_unwatch(struct switch_tracker *tracker, int cpu)
 /* The pointer is good until the next call. */
 static struct followed_task *follow(struct switch_tracker *tracker, struct task_id id)
 {
+	const size_t at =
+		map_find_or_add(&tracker->tasks_by_tid, (uint64_t)id.tid, tracker->nr_tasks);
 	struct followed_task *task;
 	const char *name;
-	size_t at;
 
-	if (map_get(&tracker->tasks_by_tid, (uint64_t)id.tid, &at))
+	if (at < tracker->nr_tasks)
 		return &tracker->tasks[at];
 	name = tracker->names.find(tracker->names.context, id);
-	map_set(&tracker->tasks_by_tid, (uint64_t)id.tid, tracker->nr_tasks);
 	task = ARRAY_APPEND(tracker->tasks, tracker->nr_tasks);
 	*task = (struct followed_task){ .tid = id.tid, .last_cpu = -1 };
 	TEXT_COPY(task->comm, name ? name : "?");
@@ -208,14 +208,6 @@ static void forget_exited(struct switch_tracker *tracker)
 	tracker->nr_tasks = kept;
 }
 
-static struct latency_log *take_log(struct switch_tracker *tracker)
-{
-	struct latency_log *log = xmemdup(&tracker->log, 1, sizeof(*log));
-
-	tracker->log = (struct latency_log){ 0 };
-	return log;
-}
-
 struct latency_log *switch_tracker_close_log(struct switch_tracker *tracker,
 					     const struct sample *sample)
 {
@@ -227,13 +219,13 @@ struct latency_log *switch_tracker_close_log(struct switch_tracker *tracker,
 		credit(tracker, tracker->cpus[cpu].current, cpu, sample->monotonic_ns);
 	}
 	forget_exited(tracker);
-	return take_log(tracker);
+	return latency_log_take(&tracker->log);
 }
 
 void switch_tracker_free(struct switch_tracker *tracker)
 {
 	map_free(&tracker->tasks_by_tid);
-	latency_log_free(take_log(tracker));
+	latency_log_free(latency_log_take(&tracker->log));
 	free(tracker->cpus);
 	free(tracker->tasks);
 }

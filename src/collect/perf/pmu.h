@@ -1,16 +1,71 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Which hardware event counts each built-in counter on this machine. A hybrid CPU has one PMU
- * (performance monitoring unit) for each type of core, so a plan has an event for each counter and
- * each PMU.
+ * The machine's PMUs (performance monitoring units) and their events.
+ *
+ * The first half reads what /sys/bus/event_source/devices says of each PMU, and encodes an event
+ * for it. The second plans which event counts each built-in counter. A hybrid CPU has one PMU for
+ * each type of core, so a plan has an event for each counter and each PMU.
  */
 #ifndef SCHEDTOP_COLLECT_PERF_PMU_H
 #define SCHEDTOP_COLLECT_PERF_PMU_H
 
 #include <linux/perf_event.h>
 
-#include "collect/perf/pmu_sysfs.h"
+#include "base/cpumask.h"
+#include "model/near_match.h"
 #include "model/sample/compare_sample.h"
+#include "parse/scan.h"
+
+enum {
+	/* One for each type of core. */
+	MAX_PMUS = 4,
+	/* Of a name or a list of terms, with its NUL. */
+	LONGEST_EVENT = 128
+};
+
+struct pmu {
+	char name[64];
+	uint32_t type;
+	bool counts_tasks; /* false of a memory controller's, for example */
+	bool is_core;
+	struct cpumask cpus; /* of a core's; empty if it serves them all */
+};
+
+/* The letters after an event's colon, most of them as fields of struct perf_event_attr. */
+struct event_modifiers {
+	bool exclude_user, exclude_kernel, exclude_hv, exclude_idle, exclude_host, exclude_guest;
+	bool pinned, exclusive;
+	bool sets_levels; /* u, k or h was given, so no fewer levels will do */
+	bool weak;	  /* it may leave a group that it does not fit */
+};
+
+struct pmu_event {
+	bool exists;
+	bool on_any_core; /* as a software event, which is planned for the first PMU only */
+	bool only_in_kernel;
+	int leader; /* the counter whose group it joins; 0 for none */
+	uint32_t type;
+	uint64_t config, config1, config2;
+	uint32_t scale; /* what one count is worth */
+	struct event_modifiers modifiers;
+};
+
+/* The cores' PMUs: fills up to MAX_PMUS, in order of type, and says how many. */
+size_t pmu_list(struct pmu *pmus);
+/* Any PMU, by its name or by one of its events. */
+int pmu_find(struct pmu *pmu, const char *name, struct error *error);
+bool pmu_find_by_alias(struct pmu *pmu, const char *alias, struct near_matches *near);
+/* An alias is a file in the PMU's events/. All of them are offered to @near, which may be NULL. */
+bool pmu_has_alias(const struct pmu *pmu, const char *alias, struct near_matches *near);
+
+/* "r1a8" */
+bool pmu_parse_raw(const char *text, uint64_t *config);
+/* @terms is what perf takes between the slashes: "event=0xa3,umask=4,inv", or an alias. */
+int pmu_encode_terms(const struct pmu *pmu, const char *terms, struct pmu_event *event,
+		     struct error *error);
+/* Changes @event by more terms. With @pmu NULL, only those that every event has will do. */
+int pmu_apply_terms(const struct pmu *pmu, struct span terms, struct pmu_event *event,
+		    struct error *error);
 
 struct pmu_plan {
 	size_t nr_pmus; /* at least 1: only opening an event shows that a machine has none */

@@ -346,10 +346,7 @@ bool process_scan(struct known_process *process, struct scan *scan, enum read_co
 {
 	uint64_t clock_ns = scan->query.iterator ? process->early_clock_ns : 0;
 
-	/*
-	 * Without a clock the process is gone, even if /proc has the PID: a thread may have reused
-	 * it.
-	 */
+	/* Without a clock it is gone, even if /proc has the PID, which a thread may have reused. */
 	if (scan->trust_clocks && !clock_ns && !process_read_clock(process->pid, &clock_ns)) {
 		scan->exits += process->nr_threads;
 		return false;

@@ -133,13 +133,12 @@ static void read_autogroups(struct sample *sample)
 	if (!kfile_read_number(&enabled, "/proc/sys/kernel/sched_autogroup_enabled") || !enabled)
 		return;
 	sched->autogroups_enabled = true;
-	for (size_t i = 0, at; i < sample->nr_threads && seen.count < MOST_AUTOGROUPS; i++) {
+	for (size_t i = 0; i < sample->nr_threads && seen.count < MOST_AUTOGROUPS; i++) {
 		struct autogroup autogroup = { .pid = sample->threads[i].pid };
 		struct span text;
 
-		if (!competes(&sample->threads[i]) || map_get(&seen, (uint64_t)autogroup.pid, &at))
+		if (!competes(&sample->threads[i]) || !map_add(&seen, (uint64_t)autogroup.pid))
 			continue;
-		map_set(&seen, (uint64_t)autogroup.pid, i);
 		if (kfile_read(&text, "/proc/%d/autogroup", autogroup.pid) &&
 		    (!text.length || parse_autogroup(text, &autogroup)))
 			*ARRAY_APPEND(sched->autogroups, sched->nr_autogroups) = autogroup;

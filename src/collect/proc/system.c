@@ -13,7 +13,7 @@
 #include "collect/collector.h"
 #include "collect/control/sysctl.h"
 #include "collect/kfile.h"
-#include "model/sample/domain_names.h"
+#include "model/sample/topology.h"
 #include "parse/kernel_files.h"
 #include "parse/schedstat.h"
 

@@ -4,9 +4,9 @@
  * or are runnable in the sample.
  *
  * Most threads sleep, and reading one costs several system calls, so the work is in not reading
- * them. tasks.c finds new processes. process_scan.c uses each process's CPU clock to tell which of
- * its threads need reading. thread_files.c reads one thread, from /proc or from the BPF iterator.
- * sweep.c decides when to look for starved threads, which no clock reveals.
+ * them. tasks.c finds new processes, and decides when to look for starved threads, which no clock
+ * reveals. process_scan.c uses each process's CPU clock to tell which of its threads need reading.
+ * thread_files.c reads one thread, from /proc or from the BPF iterator.
  *
  * A poll has a time limit. The threads that it does not reach are the first in the next poll.
  */
@@ -15,8 +15,35 @@
 
 #include "collect/collector.h"
 #include "collect/proc/process_scan.h"
-#include "collect/proc/sweep.h"
 #include "model/groups/selection.h"
+#include "model/sample/sample.h"
+
+/*
+ * Decides when to sweep, which is to read the state of every thread.
+ *
+ * A thread that wakes and never gets a CPU has a clock that stands still, just as a sleeper's does.
+ * The only sign of it is that the kernel counts more runnable tasks than the poll found. But tasks
+ * that wake during the poll, and hidden ones, have the same effect, and a sweep is costly.
+ */
+struct sweep_evidence {
+	const struct sample *previous;
+	const struct sample *sample;
+	uint64_t unfound; /* runnable tasks that the kernel counts and the poll did not find */
+	size_t nr_threads;
+};
+
+/* Zero-initialise one. */
+struct sweep_policy {
+	size_t suspicious_polls;
+	uint64_t tolerated_unfound;
+	size_t polls_of_tolerance;
+};
+
+/* To be asked once a poll. */
+bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evidence);
+/* @still_unfound is their number after the sweep. */
+void sweep_note_result(struct sweep_policy *policy, const struct sweep_evidence *evidence,
+		       uint64_t still_unfound);
 
 /* A poll stops reading threads once it has passed both of these. Zeros are no limit. */
 struct scan_limit {

@@ -13,7 +13,7 @@
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/task_metrics.h"
-#include "model/sample/domain_names.h"
+#include "model/sample/topology.h"
 
 /* One balance can add any amount of imbalance, so an amount ranks below a count. */
 #define AMOUNT_WEIGHT 0.25

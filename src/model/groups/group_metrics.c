@@ -231,7 +231,7 @@ const struct group **groups_rank(const struct groups *groups, group_filter wante
 	const size_t size = sizeof(const struct group *);
 	const struct group **ranked = xcalloc(groups->count, size), **orders[NR_RANKINGS];
 	struct map taken = { 0 };
-	size_t nr_wanted = 0, next[NR_RANKINGS] = { 0 }, unused;
+	size_t nr_wanted = 0, next[NR_RANKINGS] = { 0 };
 
 	for (size_t i = 0; i < groups->count; i++)
 		if (wanted(groups->all[i]))
@@ -250,11 +250,10 @@ const struct group **groups_rank(const struct groups *groups, group_filter wante
 		 * Skip the groups that are listed already. A hog's threads wait for each other, and
 		 * it would otherwise use up the turn that is meant for a victim.
 		 */
-		while (turn == BY_SHARE_WAITED && map_get(&taken, group->key, &unused))
+		while (turn == BY_SHARE_WAITED && map_has(&taken, group->key))
 			group = orders[turn][next[turn]++];
-		if (!map_get(&taken, group->key, &unused))
+		if (map_add(&taken, group->key))
 			ranked[(*count)++] = group;
-		map_set(&taken, group->key, 0);
 	}
 	for (enum ranking ranking = 0; ranking < NR_RANKINGS; ranking++)
 		free(orders[ranking]);

@@ -165,12 +165,11 @@ static uint64_t cgroup_weight(const struct cgroup_sample *cgroup)
 /* Its ancestors are needed too, since their weights and quotas apply to it. */
 static void keep_cgroup(struct map *kept, struct intern_set *held, const char *path)
 {
-	for (; path && !map_has(kept, (uintptr_t)path); path = cgroup_parent(held, path))
-		map_set(kept, (uintptr_t)path, 0);
+	while (path && map_add(kept, (uintptr_t)path))
+		path = cgroup_parent(held, path);
 }
 
-/* Keeps the busiest cgroups, and those of the rows and findings. The rest count in their parents.
- */
+/* Keeps the busiest cgroups, and those of rows and findings. The rest count in their parents. */
 static void copy_cgroups(struct sample *bounded, const struct interval *interval,
 			 const bool *kept_rows, const struct findings *found)
 {
@@ -210,7 +209,7 @@ static void copy_sched(struct sample *bounded)
 	struct map pids = { 0 };
 
 	for (size_t i = 0; i < bounded->nr_threads; i++)
-		map_set(&pids, (uint64_t)bounded->threads[i].pid, i);
+		map_add(&pids, (uint64_t)bounded->threads[i].pid);
 	for (size_t i = 0; i < all->nr_autogroups; i++)
 		if (map_has(&pids, (uint64_t)all->autogroups[i].pid))
 			*ARRAY_APPEND(sched->autogroups, sched->nr_autogroups) = all->autogroups[i];

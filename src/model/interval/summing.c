@@ -60,7 +60,7 @@ static bool may_have(const struct job *job, const struct task *task, enum trait 
 static void allow_trait(struct job *job, struct task task, enum trait trait)
 {
 	do {
-		map_set(&job->traits, task_trait(&task, trait), 0);
+		map_add(&job->traits, task_trait(&task, trait));
 	} while (trait == TRAIT_CGROUP && task.cgroup &&
 		 (task.cgroup = cgroup_parent(job->held, task.cgroup)));
 }
@@ -72,19 +72,13 @@ static void allow_trait(struct job *job, struct task task, enum trait trait)
 static void allow_heaviest(struct job *job, enum trait trait, size_t most)
 {
 	const struct task_table *table = job->table;
-	uint64_t *weights =
-		xcalloc(table->nr_tasks, sizeof(*weights)); /* each at the value's first row */
-	struct map first_with = { 0 };
+	uint64_t *weights = xcalloc(table->nr_tasks, sizeof(*weights));
+	struct map first_with = { 0 }; /* a value's weight is kept at its first row */
 	bool *chosen;
 
-	for (size_t i = 0; i < table->nr_tasks; i++) {
-		const uint64_t key = task_trait(&table->tasks[i], trait);
-		size_t first = i;
-
-		if (!map_get(&first_with, key, &first))
-			map_set(&first_with, key, i);
-		weights[first] += task_weight(&table->tasks[i]);
-	}
+	for (size_t i = 0; i < table->nr_tasks; i++)
+		weights[map_find_or_add(&first_with, task_trait(&table->tasks[i], trait), i)] +=
+			task_weight(&table->tasks[i]);
 	chosen = choose_heaviest(weights, table->nr_tasks, most);
 	for (size_t i = 0; i < table->nr_tasks; i++)
 		if (chosen[i] || job->kept[i])
@@ -122,7 +116,7 @@ static void add_sums(struct task_table *sums, const struct job *job)
 
 	for (size_t i = 0; i < table->nr_tasks; i++)
 		if (job->kept[i])
-			map_set(&counted, (uint64_t)table->tasks[i].pid, 0);
+			map_add(&counted, (uint64_t)table->tasks[i].pid);
 	for (size_t i = 0; i < table->nr_tasks; i++) {
 		const struct task *task = &table->tasks[i];
 		struct task sum;
@@ -131,10 +125,9 @@ static void add_sums(struct task_table *sums, const struct job *job)
 		if (job->kept[i])
 			continue;
 		sum = task_as_sum(task);
-		/* A short-lived row has a process only if a poll has seen, and so counted, that. */
-		if (!task_is_sum(task) && !(task->short_lived && task->process))
-			sum.sum_processes = !map_has(&counted, (uint64_t)task->pid);
-		map_set(&counted, (uint64_t)task->pid, 0);
+		/* If a short-lived row knows its process, an earlier poll has counted that. */
+		if (map_add(&counted, (uint64_t)task->pid) && !task_is_sum(task))
+			sum.sum_processes = !(task->short_lived && task->process);
 		sums->lost |= drop_traits(job, &sum);
 		positions[i] = task_table_add(sums, &sum);
 	}
@@ -204,7 +197,7 @@ struct map split_processes(const struct task_table *table, const bool *kept)
 
 	for (size_t i = 0; i < table->nr_tasks; i++)
 		if (!kept[i])
-			map_set(&pids, (uint64_t)table->tasks[i].pid, 0);
+			map_add(&pids, (uint64_t)table->tasks[i].pid);
 	return pids;
 }
 

@@ -10,7 +10,7 @@
 
 #include <stdint.h>
 
-#include "model/format.h"
+#include "model/value.h"
 
 struct coverage {
 	uint64_t span_ns; /* summed over the CPUs */

@@ -305,15 +305,3 @@ void task_table_free(struct task_table *table)
 	map_free(&table->by_task_and_cpu);
 	*table = (struct task_table){ 0 };
 }
-
-size_t task_table_bytes(const struct task_table *table)
-{
-	size_t bytes = table->nr_tasks * sizeof(*table->tasks) +
-		       table->nr_placements * sizeof(*table->placements);
-
-	for (size_t i = 0; i < table->nr_tasks; i++)
-		if (table->tasks[i].latency)
-			bytes += sizeof(struct latency) + latency_bytes(table->tasks[i].latency);
-	/* Arrays grow by doubling, and the maps take about as much again as the items. */
-	return 3 * bytes;
-}

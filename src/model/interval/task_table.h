@@ -160,8 +160,6 @@ void task_table_merge(struct task_table *table, const struct task_table *part);
 /* Drops the rows that are not @kept, which has a flag for each. */
 void task_table_filter(struct task_table *table, const bool *kept);
 void task_table_free(struct task_table *table);
-/* About how much memory it takes. */
-size_t task_table_bytes(const struct task_table *table);
 
 /* The row that has the key of @task, or NULL. */
 struct task *task_table_get(const struct task_table *table, const struct task *task);

@@ -21,12 +21,6 @@ void latency_free(struct latency *latency)
 	culprits_free(&latency->delayed_by);
 }
 
-size_t latency_bytes(const struct latency *latency)
-{
-	return latency->waits.nr_buckets * sizeof(struct bucket_count) +
-	       latency->delayed_by.count * sizeof(struct culprit);
-}
-
 void latency_merge_into(struct latency **total, const struct latency *part)
 {
 	if (part && !*total)
@@ -107,14 +101,13 @@ struct cpu_latency *machine_latency_cpu(struct machine_latency *machine, int cpu
 
 void machine_latency_add_move(struct machine_latency *machine, struct move move)
 {
-	size_t at;
+	const size_t at = map_find_or_add(&machine->moves_by_pair, map_pair(move.from, move.to),
+					  machine->nr_moves);
 
-	if (map_get(&machine->moves_by_pair, map_pair(move.from, move.to), &at)) {
+	if (at < machine->nr_moves)
 		machine->moves[at].count += move.count;
-		return;
-	}
-	map_set(&machine->moves_by_pair, map_pair(move.from, move.to), machine->nr_moves);
-	*ARRAY_APPEND(machine->moves, machine->nr_moves) = move;
+	else
+		*ARRAY_APPEND(machine->moves, machine->nr_moves) = move;
 }
 
 void machine_latency_merge(struct machine_latency *total, const struct machine_latency *part)
@@ -130,18 +123,6 @@ void machine_latency_merge(struct machine_latency *total, const struct machine_l
 		worst_waits_add(&total->worst, worst_in_a_window, &part->worst.items[i]);
 	for (size_t i = 0; i < part->nr_moves; i++)
 		machine_latency_add_move(total, part->moves[i]);
-}
-
-size_t machine_latency_bytes(const struct machine_latency *machine)
-{
-	size_t nr_buckets = machine->preempted.nr_buckets;
-
-	for (size_t i = 0; i < machine->nr_cpus; i++)
-		nr_buckets += machine->cpus[i].waits.nr_buckets;
-	return nr_buckets * sizeof(struct bucket_count) +
-	       machine->nr_cpus * sizeof(struct cpu_latency) +
-	       machine->worst.count * sizeof(struct worst_wait) +
-	       machine->nr_moves * sizeof(struct move);
 }
 
 void machine_latency_free(struct machine_latency *machine)

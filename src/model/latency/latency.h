@@ -23,8 +23,6 @@ struct latency {
 /* @part may be NULL. */
 void latency_merge(struct latency *total, const struct latency *part);
 void latency_free(struct latency *latency);
-/* The size of the items in its arrays. */
-size_t latency_bytes(const struct latency *latency);
 /* Merge and free for a latency on the heap, which is NULL until something is merged into it. */
 void latency_merge_into(struct latency **total, const struct latency *part);
 void latency_delete(struct latency *latency);
@@ -134,7 +132,6 @@ struct machine_latency {
 struct cpu_latency *machine_latency_cpu(struct machine_latency *machine, int cpu);
 void machine_latency_add_move(struct machine_latency *machine, struct move move);
 void machine_latency_merge(struct machine_latency *total, const struct machine_latency *part);
-size_t machine_latency_bytes(const struct machine_latency *machine);
 void machine_latency_free(struct machine_latency *machine);
 
 #endif

@@ -21,22 +21,6 @@ struct latency_subject {
 	struct wait_summary summary;
 };
 
-/* The rows of a table of these metrics. The formula is given the enum latency_metric. */
-#define LATENCY_METRICS(formula)                                                               \
-	{ "count", "waits",	  UNIT_COUNT,                                                  \
-	  formula, LATENCY_COUNT, "waits for a CPU, after a wakeup, a fork or a preemption" }, \
-		{ "sum_s", "in all",	UNIT_SECONDS,                                          \
-		  formula, LATENCY_SUM, "the time of all those waits" },                       \
-		{ "p50_s", "p50",	UNIT_SECONDS,                                          \
-		  formula, LATENCY_P50, "half of the waits were no longer than this" },        \
-		{ "p99_s", "p99",	UNIT_SECONDS,                                          \
-		  formula, LATENCY_P99, "99% of the waits were no longer than this" },         \
-		{ "p999_s", "p99.9",	  UNIT_SECONDS,                                        \
-		  formula,  LATENCY_P999, "99.9% of the waits were no longer than this" },     \
-	{                                                                                      \
-		"max_s", "max", UNIT_SECONDS, formula, LATENCY_MAX, "the longest wait"         \
-	}
-
 extern const struct metric latency_metrics[NR_LATENCY_METRICS];
 /* The same with a struct task_row as the subject. */
 extern const struct metric task_latency_metrics[NR_LATENCY_METRICS];
@@ -58,5 +42,34 @@ struct value culprit_share(const struct wait_summary *summary, const struct culp
 const struct histogram *latency_of_cpu(const struct interval *interval, int cpu);
 /* The waits on all the CPUs that are shown. The caller frees it. */
 struct latency latency_of_machine(const struct interval *interval);
+
+/*
+ * One interval's column of the heat map of waits, for the machine and for each process. It has only
+ * the order of magnitude of each count, so that the dashboard can keep one for every interval.
+ */
+/* Row 0 has the waits under 4 us. Each later row begins four times as high as the one before. */
+enum {
+	HEAT_ROWS = 9,
+	HEAT_OF_MACHINE = 0
+};
+
+struct heat_column {
+	uint32_t key;		   /* heat_key() or HEAT_OF_MACHINE */
+	uint8_t digits[HEAT_ROWS]; /* of the number of waits: 0 for none, 1 for up to 9, ... */
+};
+
+struct heat {
+	struct heat_column *columns;
+	size_t count;	/* 0 if the waits were not timed */
+	bool truncated; /* the processes with the shortest waits are left out */
+};
+
+/* The key of the column of this thread's process. */
+uint32_t heat_key(const struct task *thread);
+/* The caller frees the columns. */
+struct heat heat_make(const struct interval *interval);
+/* NULL if the waits were not timed, or if the column may have been left out. */
+const struct heat_column *heat_find(const struct heat *heat, uint32_t key);
+uint64_t heat_row_start_ns(int row);
 
 #endif

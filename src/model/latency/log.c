@@ -10,12 +10,10 @@ struct logged_thread *latency_log_thread(struct latency_log *log, struct thread_
 {
 	const uint64_t key =
 		map_pair(id.pid, id.tid) + id.start_ticks * UINT64_C(0x9e3779b97f4a7c15);
-	size_t at = log->nr_threads;
+	const size_t at = map_find_or_add(&log->threads_by_id, key, log->nr_threads);
 
-	if (!map_get(&log->threads_by_id, key, &at)) {
-		map_set(&log->threads_by_id, key, at);
+	if (at == log->nr_threads)
 		ARRAY_APPEND(log->threads, log->nr_threads)->id = id;
-	}
 	return &log->threads[at];
 }
 
@@ -56,6 +54,14 @@ struct stay logged_thread_total(const struct logged_thread *thread)
 	return total;
 }
 
+struct latency_log *latency_log_take(struct latency_log *log)
+{
+	struct latency_log *taken = xmemdup(log, 1, sizeof(*log));
+
+	*log = (struct latency_log){ 0 };
+	return taken;
+}
+
 void latency_log_seal(struct latency_log *log)
 {
 	map_free(&log->threads_by_id);
@@ -74,18 +80,4 @@ void latency_log_free(struct latency_log *log)
 	map_free(&log->threads_by_id);
 	free(log->threads);
 	free(log);
-}
-
-size_t latency_log_bytes(const struct latency_log *log)
-{
-	size_t bytes;
-
-	if (!log)
-		return 0;
-	bytes = machine_latency_bytes(&log->machine);
-	for (size_t i = 0; i < log->nr_threads; i++)
-		bytes += sizeof(*log->threads) + log->threads[i].nr_stays * sizeof(struct stay) +
-			 latency_bytes(&log->threads[i].latency);
-	/* Arrays grow by doubling, so they may take twice the room that their items need. */
-	return sizeof(*log) + 2 * bytes;
 }

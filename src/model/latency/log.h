@@ -81,10 +81,11 @@ static inline bool logged_thread_predates(const struct logged_thread *thread, ui
 	return thread->id.start_ticks && thread->id.start_ticks < start_ticks;
 }
 
+/* Moves the log to the heap, and leaves @log empty for the next. */
+struct latency_log *latency_log_take(struct latency_log *log);
 /* Frees the lookup tables of a finished log, after which nothing can be added to it. */
 void latency_log_seal(struct latency_log *log);
-/* Both take NULL. */
+/* It takes NULL. */
 void latency_log_free(struct latency_log *log);
-size_t latency_log_bytes(const struct latency_log *log);
 
 #endif

@@ -77,17 +77,15 @@ struct task_rows victims_rank_programs(const struct groups *programs)
 {
 	struct task_rows all = victims_rank(programs->interval);
 	struct map listed = { 0 };
-	size_t kept = 0, unused;
+	size_t kept = 0;
 
 	for (size_t i = 0; i < all.count; i++) {
 		const struct group *program = victim_program(programs, &all.rows[i]);
 
-		if (program) {
-			if (map_get(&listed, program->key, &unused))
-				continue;
-			map_set(&listed, program->key, 0);
+		if (program && !map_add(&listed, program->key))
+			continue;
+		if (program)
 			all.rows[i].waits = program->waits;
-		}
 		all.rows[kept++] = all.rows[i];
 	}
 	all.count = kept;

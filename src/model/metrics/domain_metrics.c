@@ -2,7 +2,7 @@
 #include "model/metrics/domain_metrics.h"
 
 #include "base/text.h"
-#include "model/sample/domain_names.h"
+#include "model/sample/topology.h"
 
 static const struct coverage *coverage(const void *domain)
 {

@@ -9,7 +9,6 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "model/format.h"
 #include "model/value.h"
 
 struct metric {

@@ -5,7 +5,7 @@
 
 #include "base/intern.h"
 #include "base/memory.h"
-#include "model/sample/domain_names.h"
+#include "model/sample/topology.h"
 
 #define NO_NODE SIZE_MAX
 

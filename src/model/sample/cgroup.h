@@ -21,8 +21,7 @@ enum cgroup_counter {
 	CGROUP_PERIODS,
 	CGROUP_THROTTLED_PERIODS,
 	CGROUP_THROTTLED_NS,
-	/* cpu.stat.local: throttled by any quota, its own or an ancestor's. Read if
-	 * @ancestors_hidden. */
+	/* cpu.stat.local: by its own quota or an ancestor's. Read only if ancestors_hidden. */
 	CGROUP_LOCAL_THROTTLED_NS,
 	NR_CGROUP_COUNTERS
 };
@@ -62,8 +61,7 @@ struct cgroup_sample {
 	 * lack some, because the group has just been removed.
 	 */
 	bool late;
-	/* Only the quota and its counters were recorded, and @before was not. Old files have these.
-	 */
+	/* In format 1: only the quota and its counters were recorded, and @before was not. */
 	bool quota_only;
 	bool ancestors_hidden; /* it is at the mount point, but is not the root of the machine */
 	struct cgroup_settings settings;

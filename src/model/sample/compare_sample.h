@@ -8,10 +8,10 @@
 
 #include <stddef.h>
 
-#include "model/format.h"
 #include "model/latency/histogram.h"
 #include "model/sample/perf_count.h"
 #include "model/sample/thread.h"
+#include "model/value.h"
 
 enum compare_source {
 	FROM_KERNEL, /* its accounting, which needs no privilege; never scaled up */

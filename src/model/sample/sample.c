@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "model/sample/sample.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "model/sample/command_sample.h"
-#include "model/sample/compare_sample.h"
 
 struct sample *sample_new(struct topology *topology)
 {
@@ -45,7 +44,8 @@ static void free_shared_parts(struct sample *sample)
 {
 	for (size_t i = 0; i < sample->nr_cpus; i++)
 		free(sample->cpus[i].domains);
-	sched_sample_free(&sample->sched);
+	free(sample->sched.interrupts);
+	free(sample->sched.ext.events);
 	topology_release(sample->topology);
 	free(sample->cpus);
 	free(sample->compare);
@@ -66,12 +66,10 @@ void sample_release(struct sample *sample)
 	while (sample && !--sample->references) {
 		struct sample *base = sample->base;
 
-		if (base) {
-			free(sample->sched.autogroups);
-			free(sample->sched.budgets);
-		} else {
+		if (!base)
 			free_shared_parts(sample);
-		}
+		free(sample->sched.autogroups);
+		free(sample->sched.budgets);
 		latency_log_free(sample->latency);
 		free(sample->threads);
 		free(sample->cgroups);
@@ -147,29 +145,52 @@ const struct thread *sample_thread(const struct sample *sample, int tid)
 	return ARRAY_FIND(&key, sample->threads, sample->nr_threads, thread_by_tid);
 }
 
-/* Arrays grow by doubling, so each is counted at the most that it could have taken. */
-static size_t array_bytes(size_t count, size_t size)
+/* The size of a block on the heap; 0 for NULL. */
+static size_t block(void *memory)
 {
-	size_t capacity = count ? 4 : 0;
+	return malloc_usable_size(memory);
+}
 
-	while (capacity < count)
-		capacity *= 2;
-	return capacity * size;
+static size_t latency_bytes(const struct latency *latency)
+{
+	return latency ? block(latency->waits.buckets) + block(latency->delayed_by.items) : 0;
+}
+
+static size_t log_bytes(const struct latency_log *log)
+{
+	const struct machine_latency *machine = &log->machine;
+	size_t bytes = sizeof(*log) + block(log->threads) + block(machine->cpus) +
+		       block(machine->moves) + block(machine->worst.items) +
+		       block(machine->preempted.buckets);
+
+	for (size_t i = 0; i < machine->nr_cpus; i++)
+		bytes += block(machine->cpus[i].waits.buckets);
+	for (size_t i = 0; i < log->nr_threads; i++)
+		bytes += block(log->threads[i].stays) + latency_bytes(&log->threads[i].latency);
+	return bytes;
+}
+
+static size_t summed_bytes(const struct summed *summed)
+{
+	const struct task_table *sums = &summed->sums;
+	size_t bytes = block(summed->cpus) + block(sums->tasks) + block(sums->placements) +
+		       block(sums->by_key.slots) + block(sums->by_task_and_cpu.slots);
+
+	for (size_t i = 0; i < sums->nr_tasks; i++)
+		bytes += block(sums->tasks[i].latency) + latency_bytes(sums->tasks[i].latency);
+	return bytes;
 }
 
 size_t sample_bytes(const struct sample *sample)
 {
-	size_t bytes = sizeof(*sample) + sched_sample_bytes(&sample->sched) +
-		       array_bytes(sample->nr_cpus, sizeof(*sample->cpus)) +
-		       array_bytes(sample->nr_threads, sizeof(*sample->threads)) +
-		       array_bytes(sample->nr_cgroups, sizeof(*sample->cgroups)) +
-		       intern_set_bytes(&sample->held);
+	const struct sched_sample *sched = &sample->sched;
+	size_t bytes = sizeof(*sample) + block(sample->cpus) + block(sample->threads) +
+		       block(sample->cgroups) + block(sample->compare) + block(sample->command) +
+		       block(sched->autogroups) + block(sched->budgets) + block(sched->interrupts) +
+		       block(sched->ext.events) + intern_set_bytes(&sample->held);
 
 	for (size_t i = 0; i < sample->nr_cpus; i++)
-		bytes += array_bytes(sample->cpus[i].nr_domains, sizeof(struct domain_sample));
-	if (sample->summed)
-		bytes += task_table_bytes(&sample->summed->sums);
-	if (sample->command)
-		bytes += command_sample_size(sample->command->nr_programs);
-	return bytes + latency_log_bytes(sample->latency) + compare_sample_bytes(sample->compare);
+		bytes += block(sample->cpus[i].domains);
+	return bytes + (sample->latency ? log_bytes(sample->latency) : 0) +
+	       (sample->summed ? summed_bytes(sample->summed) : 0);
 }

@@ -7,23 +7,6 @@
 #include "base/memory.h"
 #include "base/util.h"
 
-void sched_sample_free(struct sched_sample *sched)
-{
-	free(sched->autogroups);
-	free(sched->budgets);
-	free(sched->interrupts);
-	free(sched->ext.events);
-}
-
-/* Arrays grow by doubling, so each may have taken twice what it holds. */
-size_t sched_sample_bytes(const struct sched_sample *sched)
-{
-	return 2 * (sched->nr_autogroups * sizeof(*sched->autogroups) +
-		    sched->nr_budgets * sizeof(*sched->budgets) +
-		    sched->nr_interrupts * sizeof(*sched->interrupts) +
-		    sched->ext.nr_events * sizeof(*sched->ext.events));
-}
-
 static int by_cpu_and_name(const void *left, const void *right)
 {
 	const struct interrupt_count *a = left, *b = right;

@@ -65,9 +65,6 @@ struct sched_sample {
 	struct ext_sample ext;
 };
 
-void sched_sample_free(struct sched_sample *sched);
-size_t sched_sample_bytes(const struct sched_sample *sched);
-
 /* Each gives NULL if the sample has none. */
 const struct autogroup *sched_autogroup(const struct sched_sample *sched, int pid);
 const struct deadline_budget *sched_budget(const struct sched_sample *sched, int tid);
