@@ -115,12 +115,10 @@ class Newest(GuestCase):
 
     def test_a_wait_that_is_older_than_the_hooks_is_timed_whole(self):
         """The victim is starved for two seconds before schedtop starts, and one after."""
-        self.change("echo -1 >/proc/sys/kernel/sched_rt_runtime_us",
-                    "echo 950000 >/proc/sys/kernel/sched_rt_runtime_us")
         report = self.timed(f"""taskset -pc 0 $$ >/dev/null
             load taskset -c 1 chrt -f 1 workload -n victim spin 1; victim=$!
-            load chrt -f 2 workload -n hog spin 1; hog=$!
-            taskset -apc 1 $hog >/dev/null; sleep 2
+            load chrt -f 2 taskset -c 1 workload -n hog spin 1; hog=$!
+            sleep 2
             {TIMED} -- sh -c "sleep 1; kill -9 $hog; sleep 0.2; kill -9 $victim"; """)
         victim = process(report, "victim")
         self.assertGreater(victim["latency"]["max_s"], 3)
