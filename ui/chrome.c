@@ -196,7 +196,7 @@ static int width_of_tabs(int spaces)
 static void draw_tab(const struct scene *scene, struct pen *pen, int index, int spaces)
 {
 	const struct view *view = tabs[index];
-	const bool current = view == views_tab(), filled = view->applies(scene);
+	const bool current = view == views_tab(), filled = view_applies(view, scene);
 	const size_t count = view == &findings_view ? scene_nr_findings(scene) : 0;
 	const enum style other = current ? STYLE_SELECTED : filled ? STYLE_PLAIN : STYLE_FAINT;
 	struct pen tab = *pen;
@@ -534,6 +534,8 @@ static void draw_time_hints(const struct scene *scene, const struct player *play
 
 static void draw_keys(const struct scene *scene, const struct player *player, struct pen pen)
 {
+	static const enum action of_a_detail[MAX_HINTS] = { ACTION_BACK, ACTION_DOWN,
+							    ACTION_FILTER };
 	const struct view *view = views_top();
 	struct pen always = pen_take_right(&pen, (int)strlen("  ? help  q quit"));
 
@@ -544,7 +546,7 @@ static void draw_keys(const struct scene *scene, const struct player *player, st
 		draw_hint(&pen, ACTION_EVIDENCE, NULL);
 	/* In a replay, the keys for time come right after the view's first key. */
 	for (size_t i = 0; i < MAX_HINTS; i++) {
-		draw_hint(&pen, view->hints[i], NULL);
+		draw_hint(&pen, (view->hints[0] ? view->hints : of_a_detail)[i], NULL);
 		if (player && scene_has_time(scene) &&
 		    i == (player->mode == PLAYER_FOLLOWING ? MAX_HINTS - 1 : 1))
 			draw_time_hints(scene, player, &pen);

@@ -108,7 +108,7 @@ static void cycle_tabs(const struct scene *scene, int step)
 		at++;
 	for (int tried = 0; tried < NR_TABS; tried++) {
 		at = (at + step + NR_TABS) % NR_TABS;
-		if (tabs[at]->applies(scene)) {
+		if (view_applies(tabs[at], scene)) {
 			views_switch_to(tabs[at]);
 			return;
 		}

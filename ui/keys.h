@@ -73,10 +73,9 @@ struct request {
 
 struct binding {
 	const char *label; /* the keys, as people name them; the footer shows the first */
-	const char *hint;  /* for the footer */
-	const char *help;
 	int keys[3];
-	const char *section; /* the heading that comes before it in the help, or NULL */
+	const char *hint; /* for the footer */
+	const char *help;
 };
 
 extern const struct binding bindings[NR_KEY_ACTIONS];

@@ -73,7 +73,7 @@ bool status_draw(struct area *area)
 {
 	const int width = MAX(area->width, 1);
 	const char *rest = message.text;
-	struct area lines;
+
 	int count = 0;
 
 	if (monotonic_ns() >= message.until_ns) {
@@ -82,15 +82,7 @@ bool status_draw(struct area *area)
 	}
 	for (; *rest && count < MOST_MESSAGE_LINES; count++)
 		text_take_line(&rest, width);
-	lines = area_take_bottom(area, count);
-	for (rest = message.text; lines.height;) {
-		const char *line = rest;
-		const size_t length = text_take_line(&rest, width);
-		struct pen pen = pen_top(&lines);
-
-		pen_printf(&pen, message.style, "%.*s", (int)(lines.height ? length : strlen(line)),
-			   line);
-	}
+	draw_wrapped(area_take_bottom(area, count), message.style, message.text);
 	return true;
 }
 

@@ -4,6 +4,7 @@
 #define SCHEDTOP_REPORT_DESCRIBE_H
 
 #include "model/metrics/summary.h"
+#include "model/metrics/task_rows.h"
 #include "report/document.h"
 #include "report/report.h"
 
@@ -23,8 +24,11 @@ void describe_moves_by_level(struct document *document, const struct interval *i
 void describe_moves_by_pair(struct document *document, const struct interval *interval,
 			    size_t most_rows);
 /* Calm for a wait of under 1 ms, and alarming from 16 ms. */
-enum emphasis emphasis_of_wait(uint64_t ns);
+enum style style_of_wait(uint64_t ns);
 
+/* Which thread ran how long on which CPU. */
+void describe_runners(struct document *document, const struct interval *window,
+		      struct runners runners);
 /* Every field of every CPU and domain, and of their sums. */
 void describe_fields(struct document *document, const struct interval *window,
 		     const struct summary *summary);

@@ -38,20 +38,20 @@ static void describe_times(struct document *document, const struct command_usage
 		TEXT_APPEND(line.text, "; still running");
 	else if (to->exit_status)
 		TEXT_APPEND(line.text, "; exit status %d", to->exit_status);
-	document_detail(document, EMPHASIS_NONE, "", "%s", line.text);
+	document_detail(document, STYLE_PLAIN, "", "%s", line.text);
 	if (to->run.left_running)
 		document_detail(
-			document, EMPHASIS_NONE, "",
+			document, STYLE_PLAIN, "",
 			"It left processes running. What they do from now on is not counted.");
 	if (!value_known(wait))
 		document_item(
-			document, EMPHASIS_NONE, "     n/a ", "its wait: %s",
+			document, STYLE_PLAIN, "     n/a ", "its wait: %s",
 			wait.why == REASON_EXITED
 				? "most of its CPU time went to threads that exited between reads; --latency times them all"
 				: reasons[wait.why].sentence);
 	if (usage->figures[COMMAND_RUN].estimate)
 		document_item(
-			document, EMPHASIS_NONE, "       ~ ",
+			document, STYLE_PLAIN, "       ~ ",
 			"a lower bound: some descendants are not accounted for, as happens when a parent ignores SIGCHLD");
 }
 
@@ -84,7 +84,7 @@ static void describe_limit(struct document *document, const struct command_usage
 	if (usage->limit != LIMIT_UNKNOWN && others >= NOTABLE_CPUS)
 		TEXT_APPEND(line.text, ". Other tasks kept %s busy",
 			    format_value(usage->others_cpus, UNIT_RATIO).text);
-	document_detail(document, EMPHASIS_NONE, "", "%s.", line.text);
+	document_detail(document, STYLE_PLAIN, "", "%s.", line.text);
 }
 
 /* The character for a cell of the chart, by how much of it the column fills. */

@@ -85,10 +85,10 @@ static void describe_side(struct document *document, const struct comparison *co
 	struct short_string lead = { "" };
 
 	TEXT_APPEND(lead.text, "%s  ", side_label(comparison, index));
-	document_item(document, EMPHASIS_NONE, lead.text, "%s",
+	document_item(document, STYLE_PLAIN, lead.text, "%s",
 		      (machine ? phrase_recorded_side : phrase_counted_side)(side).text);
 	if (machine)
-		document_detail(document, EMPHASIS_FAINT, "", "%s%s%s", machine->kernel_build,
+		document_detail(document, STYLE_FAINT, "", "%s%s%s", machine->kernel_build,
 				machine->kernel_build[0] && machine->cpu_model[0] ? "; " : "",
 				machine->cpu_model);
 	if (machine && index == comparison->nr_sides - 1)
@@ -107,10 +107,10 @@ void comparison_page_begin(struct comparison_page *page, const struct comparison
 		describe_side(document, comparison, side);
 	if (!page->on_screen)
 		document_break(document);
-	document_paragraph(document, EMPHASIS_STRONG, "%s", verdict->sentence);
-	document_paragraph(document, EMPHASIS_FAINT, "%s", verdict->caveat);
+	document_paragraph(document, STYLE_STRONG, "%s", verdict->sentence);
+	document_paragraph(document, STYLE_FAINT, "%s", verdict->caveat);
 	for (int i = 0; i < verdict->warnings.count; i++)
-		document_item(document, EMPHASIS_WARNING, "! ", "%s", verdict->warnings.texts[i]);
+		document_item(document, STYLE_WARNING, "! ", "%s", verdict->warnings.texts[i]);
 }
 
 /* A tenth of a percent matters in a small change, and in a fall to nearly nothing. */
@@ -199,23 +199,21 @@ static double full_scale(const struct compare_row *row, int nr_sides)
 static void add_side_cells(const struct comparison_page *page, struct doc_table *table,
 			   const struct compare_row *row, int side)
 {
-	static const enum emphasis emphases[NR_CHANGE_VERDICTS] = { [CHANGE_REAL] = EMPHASIS_STRONG,
-								    [CHANGE_FEW_EVENTS] =
-									    EMPHASIS_FAINT,
-								    [CHANGE_SAME] =
-									    EMPHASIS_FAINT };
+	static const enum style styles[NR_CHANGE_VERDICTS] = { [CHANGE_REAL] = STYLE_STRONG,
+							       [CHANGE_FEW_EVENTS] = STYLE_FAINT,
+							       [CHANGE_SAME] = STYLE_FAINT };
 	const struct compare_cell *cell = &row->cells[side];
 	const double scale = full_scale(row, page->table.comparison->nr_sides);
-	const enum emphasis emphasis = emphases[cell->change.verdict];
+	const enum style style = styles[cell->change.verdict];
 
 	doc_add_figure(table, cell->value, phrase_figure(page, row, side).text);
 	if (page->on_screen)
-		doc_add_bar(table, scale > 0 ? value_or(cell->value, 0) / scale : 0)->emphasis =
-			side == SIDE_A ? EMPHASIS_ACCENT : EMPHASIS_SECOND;
+		doc_add_bar(table, scale > 0 ? value_or(cell->value, 0) / scale : 0)->style =
+			side == SIDE_A ? STYLE_ACCENT : STYLE_SECOND;
 	if (side == SIDE_A)
 		return;
-	doc_add_text(table, "%s", phrase_change(row, side).text)->emphasis = emphasis;
-	doc_add_text(table, "%s", phrase_verdict(&cell->change).text)->emphasis = emphasis;
+	doc_add_text(table, "%s", phrase_change(row, side).text)->style = style;
+	doc_add_text(table, "%s", phrase_verdict(&cell->change).text)->style = style;
 }
 
 /* Whether every side has 0, or lacks the figure for the same reason, so one line says it all. */
@@ -498,10 +496,10 @@ void comparison_page_end(struct comparison_page *page)
 	document_break(page->document);
 	/* Each note ends with a space. */
 	if (notes.length)
-		document_paragraph(page->document, EMPHASIS_FAINT, "%.*s", (int)notes.length - 1,
+		document_paragraph(page->document, STYLE_FAINT, "%.*s", (int)notes.length - 1,
 				   notes.data);
 	document_break(page->document);
-	document_paragraph(page->document, EMPHASIS_FAINT, "%s", page->verdict.missing);
+	document_paragraph(page->document, STYLE_FAINT, "%s", page->verdict.missing);
 	buffer_free(&notes);
 	compare_table_free(&page->table);
 }

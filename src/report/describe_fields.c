@@ -1,9 +1,40 @@
 // SPDX-License-Identifier: MIT
-/* The end of the full report: every field of /proc/schedstat, under the name that perf gives it. */
+/* For the full report: who ran where, and every field of /proc/schedstat under perf's name. */
 #include "base/text.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
 #include "report/describe.h"
+
+void describe_runners(struct document *document, const struct interval *window,
+		      struct runners runners)
+{
+	static const struct doc_column columns[] = {
+		{ "CPU", .kind = COLUMN_LABEL, .width = 5 },
+		{ "TID", .width = 8 },
+		{ "ran", .width = 9 },
+		{ "share", .width = 6 },
+		{ "task", .kind = COLUMN_NAME },
+	};
+	struct doc_table *table;
+
+	if (!runners.count)
+		return;
+	table = document_table(document, columns, ARRAY_SIZE(columns));
+	for (size_t i = 0; i < runners.count; i++) {
+		const struct placement *on = &runners.placements[i];
+		const struct task *task = &window->tasks.tasks[on->task];
+
+		if (!interval_cpu(window, on->cpu))
+			continue;
+		doc_add_row(table, 0);
+		doc_add_text(table, "%d", on->cpu);
+		doc_add_text(table, "%s", task_format_id(task, task->tid).text);
+		doc_add_value(table, value_estimate(seconds(on->run_ns), on->estimate),
+			      UNIT_SECONDS);
+		doc_add_value(table, runner_share(window, on), UNIT_PERCENT);
+		doc_add_name(table, task->comm, "");
+	}
+}
 
 /* @last is the heading of the last column, or NULL for a table without headings. */
 static struct doc_table *start_table(struct document *document, const char *title, const char *last)
@@ -82,7 +113,7 @@ static void describe_domain(struct document *document, const struct interval *wi
 		TEXT_APPEND(title, " %s", cpumask_label(domain->span).text);
 	table = start_table(document, title, "avg jiffies");
 	if (!domain->coverage.nr_cpus) {
-		document_item(document, EMPHASIS_NONE, "unavailable: ", "%s",
+		document_item(document, STYLE_PLAIN, "unavailable: ", "%s",
 			      reasons[coverage_total(&domain->coverage, 0).why].sentence);
 		return;
 	}
@@ -130,7 +161,7 @@ void describe_fields(struct document *document, const struct interval *window,
 		describe_cpu(document, title, cpu);
 		if (!cpu->nr_domains && summary->nr_levels) {
 			document_break(document);
-			document_paragraph(document, EMPHASIS_NONE,
+			document_paragraph(document, STYLE_PLAIN,
 					   "%s is not balanced: it has no domains", title);
 		}
 		for (size_t level = 0; level < cpu->nr_domains; level++)

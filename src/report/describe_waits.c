@@ -16,11 +16,11 @@ enum {
 	ROWS_IN_FULL = 20
 };
 
-enum emphasis emphasis_of_wait(uint64_t ns)
+enum style style_of_wait(uint64_t ns)
 {
 	if (ns >= 16 * NS_PER_MS)
-		return EMPHASIS_ALARM;
-	return ns >= NS_PER_MS ? EMPHASIS_WARNING : EMPHASIS_CALM;
+		return STYLE_ALARM;
+	return ns >= NS_PER_MS ? STYLE_WARNING : STYLE_CALM;
 }
 
 /* Ends a row with a count and its bar. @source says whether records were lost. */
@@ -66,8 +66,8 @@ static void describe_histogram(struct document *document, const char *heading, c
 	for (int step = first; step <= last; step++) {
 		doc_add_row(table, 0);
 		doc_add_name(table, phrase_doubling(step).text, "");
-		add_count(table, source, histogram_count_in_doubling(waits, step), most)->emphasis =
-			emphasis_of_wait(doubling_start_ns(step));
+		add_count(table, source, histogram_count_in_doubling(waits, step), most)->style =
+			style_of_wait(doubling_start_ns(step));
 	}
 }
 
@@ -94,7 +94,7 @@ static void describe_machine(struct document *document, const struct interval *w
 	struct latency machine = latency_of_machine(window);
 	const struct latency_subject all = { window, latency_summarize(&machine) };
 
-	document_paragraph(document, EMPHASIS_NONE,
+	document_paragraph(document, STYLE_PLAIN,
 			   "All tasks waited %s times: p50 %s, p99 %s, p99.9 %s, max %s.",
 			   metric_format(&latency_metrics[LATENCY_COUNT], &all).text,
 			   metric_format(&latency_metrics[LATENCY_P50], &all).text,
@@ -117,13 +117,13 @@ static void list_victims(struct document *document, const struct interval *windo
 		const struct group *program = victim_program(&programs, &ranked.rows[i]);
 
 		document_item(
-			document, EMPHASIS_NONE, "- ", "%s",
+			document, STYLE_PLAIN, "- ", "%s",
 			(program ? phrase_program_victim(program) : phrase_victim(&ranked.rows[i]))
 				.text);
 	}
 	for (size_t i = 0; i < MIN(members.count, ROWS_IN_FULL); i++)
 		if (victim_program(&programs, &members.rows[i]))
-			document_item(document, EMPHASIS_NONE, "- ", "%s",
+			document_item(document, STYLE_PLAIN, "- ", "%s",
 				      phrase_victim(&members.rows[i]).text);
 	free(members.rows);
 	free(ranked.rows);
@@ -142,7 +142,7 @@ static void describe_victims(struct document *document, const struct report *rep
 	document_break(document);
 	list_victims(document, report->window, asked);
 	for (size_t i = 0; i < MIN(worst->count, report->full ? ROWS_IN_FULL : 1); i++)
-		document_item(document, EMPHASIS_NONE, "- ", "%s %s",
+		document_item(document, STYLE_PLAIN, "- ", "%s %s",
 			      i ? "Then" : "The longest wait was",
 			      phrase_worst_wait(&worst->items[i]).text);
 	if (timed)
@@ -171,7 +171,7 @@ static void describe_rates_by_level(struct document *document, const struct inte
 		TEXT_APPEND(list.text, "%s%s %s", i ? ", " : "",
 			    domain_marked_label(&levels[i].level).text,
 			    format_value(tally_rate(&levels[i].moves), UNIT_RATE).text);
-	document_paragraph(document, EMPHASIS_NONE,
+	document_paragraph(document, STYLE_PLAIN,
 			   "Migrations a second on the whole machine, by the level crossed: %s.",
 			   list.text);
 	free(levels);
@@ -237,7 +237,7 @@ void describe_waits(struct document *document, const struct report *report)
 		return;
 	document_break(document);
 	describe_rates_by_level(document, window);
-	document_paragraph(document, EMPHASIS_NONE, "%s", phrase_latency_log(window).text);
+	document_paragraph(document, STYLE_PLAIN, "%s", phrase_latency_log(window).text);
 	if (!report->full)
 		return;
 	document_heading(document, "All tasks on the machine:");

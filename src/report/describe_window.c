@@ -54,6 +54,8 @@ enum {
 	NOTABLE_UNSEEN_PCT = 5
 };
 
+_Static_assert(RANK_FURTHER_ROWS + NR_TURNS * SCREEN_LINES <= NR_RANKS, "a rank for each row");
+
 /* The report that is being described, and what several of its parts need. */
 struct sheet {
 	struct document *document;
@@ -80,11 +82,6 @@ static size_t rows_to_add(const struct sheet *sheet, size_t count, size_t least)
 	return sheet->report->full ? count : MIN(count, MAX(least, SCREEN_LINES));
 }
 
-static void add_metric_column(struct doc_table *table, const struct metric *metric)
-{
-	doc_add_column(table, (struct doc_column){ .metric = metric });
-}
-
 /* A table's last column, which has the rest of the line. */
 static void add_name_column(struct doc_table *table, const char *heading)
 {
@@ -102,7 +99,7 @@ static void describe_title(const struct sheet *sheet)
 	struct sentence title = { "" };
 
 	if (sheet->report->continues) {
-		document_item(sheet->document, EMPHASIS_NONE, "schedtop: ", "%s from %s%s%s",
+		document_item(sheet->document, STYLE_PLAIN, "schedtop: ", "%s from %s%s%s",
 			      phrase_elapsed(window).text,
 			      format_clock(sheet->report->start_s).text, when.text[0] ? ", " : "",
 			      when.text);
@@ -116,9 +113,9 @@ static void describe_title(const struct sheet *sheet)
 	if (sheet->selection->nr_workloads)
 		TEXT_APPEND(title.text, "; tasks of %s only",
 			    phrase_named_tasks(sheet->selection).text);
-	document_item(sheet->document, EMPHASIS_NONE, "schedtop: ", "%s", title.text);
-	document_detail(sheet->document, EMPHASIS_NONE, "", "%s", when.text);
-	document_detail(sheet->document, EMPHASIS_NONE, "", "%s", window->machine->note);
+	document_item(sheet->document, STYLE_PLAIN, "schedtop: ", "%s", title.text);
+	document_detail(sheet->document, STYLE_PLAIN, "", "%s", when.text);
+	document_detail(sheet->document, STYLE_PLAIN, "", "%s", window->machine->note);
 }
 
 static bool names_shown_task(const struct sheet *sheet, const struct finding *finding)
@@ -143,13 +140,13 @@ static size_t finding_to_advise_on(const struct sheet *sheet)
 
 static void describe_advice(struct document *document, const struct finding *finding)
 {
-	document_detail(document, EMPHASIS_NONE, "Try: ", "%s", finding->advice);
+	document_detail(document, STYLE_PLAIN, "Try: ", "%s", finding->advice);
 	document_command(document, finding->command);
 }
 
 void describe_finding_details(struct document *document, const struct finding *finding)
 {
-	document_detail(document, EMPHASIS_NONE, "Why: ", "%s", finding->evidence);
+	document_detail(document, STYLE_PLAIN, "Why: ", "%s", finding->evidence);
 	describe_advice(document, finding);
 }
 
@@ -162,7 +159,7 @@ static void describe_findings(const struct sheet *sheet)
 	for (size_t i = 0; log && i < log->count; i++) {
 		const struct finding *finding = &log->entries[i].finding;
 
-		document_item(document, EMPHASIS_WARNING, "! ", "%s, %s: %s",
+		document_item(document, STYLE_WARNING, "! ", "%s, %s: %s",
 			      finding_kinds[finding->id].name,
 			      phrase_episodes(&log->entries[i]).text, finding->summary);
 		if (sheet->report->full) {
@@ -180,9 +177,9 @@ static void describe_scheduler(const struct sheet *sheet)
 	const struct ext_interval *ext = &sheet->window->ext;
 
 	for (size_t i = 0; i < ext->nr_changes; i++)
-		document_item(sheet->document, EMPHASIS_NONE, "* ", "%s",
+		document_item(sheet->document, STYLE_PLAIN, "* ", "%s",
 			      phrase_ext_change(&ext->changes[i], sheet->report->start_s).text);
-	document_item(sheet->document, EMPHASIS_NONE, "* ", "%s", phrase_ext_events(ext).text);
+	document_item(sheet->document, STYLE_PLAIN, "* ", "%s", phrase_ext_events(ext).text);
 }
 
 /* Groups. */
@@ -427,7 +424,7 @@ static void describe_unbalanced(const struct sheet *sheet)
 		if (!sheet->window->cpus[i].nr_domains)
 			cpumask_add(&cpus, sheet->window->cpus[i].id);
 	if (!cpumask_empty(&cpus))
-		document_paragraph(sheet->document, EMPHASIS_NONE, "not balanced: CPU%s %s",
+		document_paragraph(sheet->document, STYLE_PLAIN, "not balanced: CPU%s %s",
 				   plural(cpumask_count(&cpus)), cpumask_label(&cpus).text);
 }
 
@@ -454,7 +451,7 @@ static void describe_levels(const struct sheet *sheet)
 	if (!sheet->summary.nr_levels || gap_in_domains(sheet->window, &sheet->summary))
 		return;
 	document->rank = -RANK_LEVELS;
-	document_paragraph(document, EMPHASIS_NONE, "load balancing by level: see --full");
+	document_paragraph(document, STYLE_PLAIN, "load balancing by level: see --full");
 	document->rank = RANK_LEVELS;
 	table = document_table(document, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < sheet->summary.nr_levels; i++) {
@@ -520,7 +517,7 @@ static void describe_tasks(const struct sheet *sheet)
 			return;
 		document_break(sheet->document);
 		document_paragraph(
-			sheet->document, EMPHASIS_NONE, "%s",
+			sheet->document, STYLE_PLAIN, "%s",
 			phrase_none_seen(sheet->window, "None of the chosen tasks ran or waited")
 				.text);
 		return;
@@ -529,7 +526,7 @@ static void describe_tasks(const struct sheet *sheet)
 	table = document_table(sheet->document, &id, 1);
 	sheet->document->rank = RANK_ALWAYS;
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
-		add_metric_column(table, &task_metrics[metrics[i]]);
+		doc_add_column(table, (struct doc_column){ .metric = &task_metrics[metrics[i]] });
 	add_name_column(table, "task");
 	for (size_t i = 0; i < rows_to_add(sheet, sheet->tasks.count, least_tasks(sheet)); i++)
 		add_task(sheet, table, i);
@@ -570,37 +567,6 @@ static void describe_processes(const struct sheet *sheet)
 	map_free(&listed);
 }
 
-/* Which thread ran how long on which CPU. */
-static void describe_runners(const struct sheet *sheet)
-{
-	static const struct doc_column columns[] = {
-		{ "CPU", .kind = COLUMN_LABEL, .width = 5 },
-		{ "TID", .width = 8 },
-		{ "ran", .width = 9 },
-		{ "share", .width = 6 },
-		{ "task", .kind = COLUMN_NAME },
-	};
-	struct doc_table *table;
-
-	if (!sheet->runners.count)
-		return;
-	table = document_table(sheet->document, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0; i < sheet->runners.count; i++) {
-		const struct placement *on = &sheet->runners.placements[i];
-		const struct task *task = &sheet->window->tasks.tasks[on->task];
-
-		if (!interval_cpu(sheet->window, on->cpu))
-			continue;
-		doc_add_row(table, RANK_ALWAYS);
-		doc_add_text(table, "%d", on->cpu);
-		doc_add_text(table, "%s", task_format_id(task, task->tid).text);
-		doc_add_value(table, value_estimate(seconds(on->run_ns), on->estimate),
-			      UNIT_SECONDS);
-		doc_add_value(table, runner_share(sheet->window, on), UNIT_PERCENT);
-		doc_add_name(table, task->comm, "");
-	}
-}
-
 /* The legend, and the whole. */
 
 static const char *explain_estimates(const struct machine *machine)
@@ -621,21 +587,21 @@ static void describe_legend(const struct sheet *sheet)
 
 	document_break(document);
 	for (size_t i = 0; i < caveats.count; i++)
-		document_item(document, EMPHASIS_WARNING, "  ! ", "%s. %s", caveats.items[i].brief,
+		document_item(document, STYLE_WARNING, "  ! ", "%s. %s", caveats.items[i].brief,
 			      caveats.items[i].detail);
 	for (size_t i = 0; i < gaps.count; i++)
 		if (gaps.items[i].why != REASON_NOT_RECORDED)
-			document_item(document, EMPHASIS_NONE, "n/a ", "%s: %s", gaps.items[i].what,
+			document_item(document, STYLE_PLAIN, "n/a ", "%s: %s", gaps.items[i].what,
 				      reasons[gaps.items[i].why].sentence);
 	/* In the full report, the fields that come after the legend may have the mark too. */
 	if (sheet->report->full)
-		document_item(document, EMPHASIS_NONE, "  ~ ", "%s", estimates);
+		document_item(document, STYLE_PLAIN, "  ~ ", "%s", estimates);
 	else
 		document_legend(document, '~', estimates);
 	for (size_t i = 0; i < sheet->summary.nr_levels; i++)
 		inferred |= domain_name_is_guessed(&sheet->summary.levels[i].domain);
 	if (inferred && !gap_in_domains(sheet->window, &sheet->summary))
-		document_item(document, EMPHASIS_NONE, "  ? ", "a name inferred from the topology");
+		document_item(document, STYLE_PLAIN, "  ? ", "a name inferred from the topology");
 }
 
 static void describe_figures(struct sheet *sheet)
@@ -649,7 +615,7 @@ static void describe_figures(struct sheet *sheet)
 	if (sheet->report->full || sheet->selection->cmdlines == CMDLINES_EVERYWHERE)
 		describe_processes(sheet);
 	if (sheet->report->full)
-		describe_runners(sheet);
+		describe_runners(sheet->document, sheet->window, sheet->runners);
 	describe_waits(sheet->document, sheet->report);
 }
 
@@ -666,7 +632,7 @@ static void keep_more_groups(const struct sheet *sheet)
 static void fit_to_screen(const struct sheet *sheet, size_t first_block)
 {
 	const struct selection *selection = sheet->selection;
-	struct doc_page page = { first_block, SCREEN_LINES, RANK_ALWAYS, document_text_height };
+	struct doc_page page = { first_block, SCREEN_LINES, RANK_ALWAYS };
 
 	/* With no groups to look at, the CPUs and their levels are the whole report. */
 	if (!sheet->groups)

@@ -12,7 +12,7 @@
 static void describe_checks(struct document *document, const struct interval *instant,
 			    const struct checks *checks)
 {
-	document_paragraph(document, EMPHASIS_NONE, "%s, %s", phrase_machine(instant).text,
+	document_paragraph(document, STYLE_PLAIN, "%s, %s", phrase_machine(instant).text,
 			   phrase_hz(instant->machine).text);
 	document_break(document);
 	for (const struct check *check = checks->items;
@@ -20,9 +20,9 @@ static void describe_checks(struct document *document, const struct interval *in
 		char lead[32] = "";
 
 		TEXT_APPEND(lead, "%-4s%-17s", check->available ? "yes" : "NO", check->subject);
-		document_item(document, EMPHASIS_NONE, lead, "%s", check->state);
+		document_item(document, STYLE_PLAIN, lead, "%s", check->state);
 		if (check->remedy)
-			document_detail(document, EMPHASIS_NONE, "", "%s", check->remedy);
+			document_detail(document, STYLE_PLAIN, "", "%s", check->remedy);
 		if (check->command)
 			document_command(document, check->command);
 	}

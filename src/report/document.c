@@ -47,10 +47,8 @@ PRINTF_LIKE(1, 0) static char *format_printable(const char *format, va_list argu
 
 static void free_row(const struct doc_table *table, struct doc_row *row)
 {
-	for (size_t i = 0; i < table->nr_columns; i++) {
+	for (size_t i = 0; i < table->nr_columns; i++)
 		free(row->cells[i].text);
-		free(row->cells[i].suffix);
-	}
 	free(row->cells);
 }
 
@@ -110,11 +108,11 @@ static struct doc_block *add_block(struct document *document, enum block_kind ki
 	return block;
 }
 
-static void add_words(struct document *document, enum block_kind kind, enum emphasis emphasis,
+static void add_words(struct document *document, enum block_kind kind, enum style style,
 		      const char *lead, char *text)
 {
 	if (text[strspn(text, " ")])
-		add_block(document, kind, lead, text)->emphasis = emphasis;
+		add_block(document, kind, lead, text)->style = style;
 	else
 		free(text);
 }
@@ -129,38 +127,38 @@ void document_heading(struct document *document, const char *format, ...)
 	char *text;
 
 	FORMAT_ARGUMENTS(text, format);
-	add_words(document, BLOCK_HEADING, EMPHASIS_STRONG, "", text);
+	add_words(document, BLOCK_HEADING, STYLE_STRONG, "", text);
 }
 
-void document_paragraph(struct document *document, enum emphasis emphasis, const char *format, ...)
+void document_paragraph(struct document *document, enum style style, const char *format, ...)
 {
 	char *text;
 
 	FORMAT_ARGUMENTS(text, format);
-	add_words(document, BLOCK_PARAGRAPH, emphasis, "", text);
+	add_words(document, BLOCK_PARAGRAPH, style, "", text);
 }
 
-void document_item(struct document *document, enum emphasis emphasis, const char *lead,
+void document_item(struct document *document, enum style style, const char *lead,
 		   const char *format, ...)
 {
 	char *text;
 
 	FORMAT_ARGUMENTS(text, format);
-	add_words(document, BLOCK_ITEM, emphasis, lead, text);
+	add_words(document, BLOCK_ITEM, style, lead, text);
 }
 
-void document_detail(struct document *document, enum emphasis emphasis, const char *lead,
+void document_detail(struct document *document, enum style style, const char *lead,
 		     const char *format, ...)
 {
 	char *text;
 
 	FORMAT_ARGUMENTS(text, format);
-	add_words(document, BLOCK_DETAIL, emphasis, lead, text);
+	add_words(document, BLOCK_DETAIL, style, lead, text);
 }
 
 void document_command(struct document *document, const char *command)
 {
-	add_words(document, BLOCK_COMMAND, EMPHASIS_ACCENT, "", copy_printable(command));
+	add_words(document, BLOCK_COMMAND, STYLE_ACCENT, "", copy_printable(command));
 }
 
 void document_command_item(struct document *document, const char *lead, const char *command)
@@ -195,11 +193,6 @@ struct doc_table *document_table(struct document *document, const struct doc_col
 	return table;
 }
 
-static const char *keep_copy(struct doc_table *table, const char *text)
-{
-	return *ARRAY_APPEND(table->copies, table->nr_copies) = copy_printable(text);
-}
-
 void doc_add_column(struct doc_table *table, struct doc_column column)
 {
 	if (column.metric) {
@@ -207,8 +200,9 @@ void doc_add_column(struct doc_table *table, struct doc_column column)
 		column.help = column.metric->help;
 		column.width = MAX(column.width, COLUMN_WIDTH - 1);
 	}
-	column.heading = keep_copy(table, column.heading ? column.heading : "");
-	column.group = column.group ? keep_copy(table, column.group) : NULL;
+	column.heading = *ARRAY_APPEND(table->copies, table->nr_copies) =
+		copy_printable(column.heading ? column.heading : "");
+
 	*ARRAY_APPEND(table->columns, table->nr_columns) = column;
 }
 
@@ -243,7 +237,7 @@ struct doc_cell *doc_add_name(struct doc_table *table, const char *name, const c
 {
 	struct doc_cell *cell = add_cell(table, copy_printable(name));
 
-	cell->suffix = copy_printable(suffix);
+	text_printable(cell->suffix, sizeof(cell->suffix), suffix);
 	return cell;
 }
 
@@ -282,14 +276,6 @@ bool doc_table_has_headings(const struct doc_table *table)
 {
 	for (size_t i = 0; i < table->nr_columns; i++)
 		if (table->columns[i].heading[0])
-			return true;
-	return false;
-}
-
-bool doc_table_has_groups(const struct doc_table *table)
-{
-	for (size_t i = 0; i < table->nr_columns; i++)
-		if (table->columns[i].group)
 			return true;
 	return false;
 }
@@ -340,7 +326,7 @@ static int natural_width(const struct doc_table *table, size_t index)
 			continue;
 		any_known |= cell->has_value && value_known(cell->value);
 		widest = MAX(widest, (index ? 0 : row->depth) + text_columns(cell->text) +
-					     (cell->suffix ? text_columns(cell->suffix) : 0));
+					     text_columns(cell->suffix));
 	}
 	if (column->optional && !any_known)
 		return 0;
@@ -351,45 +337,78 @@ static int natural_width(const struct doc_table *table, size_t index)
 	return column->kind == COLUMN_BAR ? BAR_WIDTH : widest;
 }
 
-/* Puts the columns side by side, and returns where the last one ends. */
-static int place_columns(const struct doc_table *table, struct doc_place *places)
+/* Puts the columns side by side, and returns the last that is kept, or NULL. */
+static struct doc_place *line_up(struct doc_place *places, size_t count)
 {
-	int end = 0;
+	struct doc_place *last = NULL;
 
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		if (!places[i].width)
+	for (struct doc_place *place = places; place < places + count; place++) {
+		if (!place->width)
 			continue;
-		places[i].start = end ? end + 1 + table->columns[i].spaced : 0;
-		end = places[i].start + places[i].width;
+		place->start = last ? last->start + last->width + 1 : 0;
+		place->start += last && (place->spaced || (last->sets_off && !place->sets_off));
+		last = place;
 	}
-	return end;
+	return last;
 }
 
 /* Leaves out the columns of the highest rank, unless that is 0. */
-static bool drop_columns(const struct doc_table *table, struct doc_place *places)
+static bool drop_columns(struct doc_place *places, size_t count)
 {
 	int highest = 0;
 
-	for (size_t i = 0; i < table->nr_columns; i++)
+	for (size_t i = 0; i < count; i++)
 		if (places[i].width)
-			highest = MAX(highest, table->columns[i].rank);
-	for (size_t i = 0; i < table->nr_columns && highest; i++)
-		if (table->columns[i].rank == highest)
+			highest = MAX(highest, places[i].rank);
+	for (size_t i = 0; i < count && highest; i++)
+		if (places[i].rank == highest)
 			places[i].width = 0;
 	return highest;
 }
 
+void doc_places_fit(struct doc_place *places, size_t count, int room)
+{
+	struct doc_place *last = line_up(places, count);
+
+	while (last && last->start + last->width > room && drop_columns(places, count))
+		last = line_up(places, count);
+	if (last && last->stretches)
+		last->width = MAX(room - last->start, 1);
+}
+
+bool doc_places_have_groups(const struct doc_place *places, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (places[i].width && places[i].group)
+			return true;
+	return false;
+}
+
+struct doc_place doc_group_at(const struct doc_place *places, size_t count, size_t column)
+{
+	struct doc_place span = places[column];
+
+	for (size_t i = 0; i < count && span.group && span.width; i++) {
+		if (!places[i].width || !places[i].group ||
+		    strcmp(places[i].group, span.group) != 0)
+			continue;
+		span.width = i < column ? 0 : places[i].start + places[i].width - span.start;
+	}
+	return span.group ? span : (struct doc_place){ 0 };
+}
+
 struct doc_place *doc_table_layout(const struct doc_table *table, int room)
 {
-	struct doc_place *places = xcalloc(table->nr_columns, sizeof(*places));
-	struct doc_place *last = &places[table->nr_columns - 1];
+	const size_t count = table->nr_columns;
+	struct doc_place *places = xcalloc(count, sizeof(*places));
 
-	for (size_t i = 0; i < table->nr_columns; i++)
-		places[i].width = natural_width(table, i);
-	while (place_columns(table, places) > room && drop_columns(table, places))
-		continue;
-	if (last->width && table->columns[table->nr_columns - 1].kind == COLUMN_NAME)
-		last->width = MAX(room - last->start, 1);
+	for (size_t i = 0; i < count; i++)
+		places[i] = (struct doc_place){ .width = natural_width(table, i),
+						.group = table->columns[i].group,
+						.rank = table->columns[i].rank,
+						.spaced = table->columns[i].spaced };
+	places[count - 1].stretches = table->columns[count - 1].kind == COLUMN_NAME;
+	doc_places_fit(places, count, room);
 	return places;
 }
 
@@ -403,8 +422,7 @@ static bool stays(const bool *kept, int rank)
 static bool row_has_mark(const struct doc_row *row, char mark)
 {
 	for (size_t i = 0; i < row->nr_filled; i++)
-		if (strchr(row->cells[i].text, mark) ||
-		    (row->cells[i].suffix && strchr(row->cells[i].suffix, mark)))
+		if (strchr(row->cells[i].text, mark) || strchr(row->cells[i].suffix, mark))
 			return true;
 	return false;
 }
@@ -441,76 +459,40 @@ static size_t count_row_lines(const struct doc_table *table, const bool *kept)
 	return count + (table->more && count < table->nr_rows + table->nr_left_out);
 }
 
-/* The blocks' own heights are measured once, since they do not depend on what else stays. */
-struct fitting {
-	const struct document *document;
-	struct doc_page page;
-	size_t *heights;
-	bool *kept;
-	int highest_rank;
-};
-
-static struct fitting fitting_make(const struct document *document, struct doc_page page)
+static bool fits(const struct document *document, struct doc_page page, const bool *kept)
 {
-	struct fitting fitting = { .document = document, .page = page };
-
-	fitting.heights = xcalloc(document->nr_blocks, sizeof(*fitting.heights));
-	for (size_t i = page.first; i < document->nr_blocks; i++) {
-		const struct doc_block *block = &document->blocks[i];
-
-		fitting.heights[i] = page.height(block);
-		fitting.highest_rank = MAX(fitting.highest_rank, abs(block->rank));
-		for (size_t row = 0; block->table && row < block->table->nr_rows; row++)
-			fitting.highest_rank =
-				MAX(fitting.highest_rank, abs(block->table->rows[row].rank));
-	}
-	fitting.kept = xcalloc((size_t)fitting.highest_rank + 1, sizeof(*fitting.kept));
-	for (int rank = 0; rank <= MIN(page.least_rank, fitting.highest_rank); rank++)
-		fitting.kept[rank] = true;
-	return fitting;
-}
-
-static void fitting_free(struct fitting *fitting)
-{
-	free(fitting->heights);
-	free(fitting->kept);
-}
-
-static bool fits(const struct fitting *fitting)
-{
-	const struct document *document = fitting->document;
 	const struct doc_block *previous = NULL;
 	bool after_break = false;
 	size_t lines = 0;
 
-	for (size_t i = fitting->page.first; i < document->nr_blocks; i++) {
+	for (size_t i = page.first; i < document->nr_blocks; i++) {
 		const struct doc_block *block = &document->blocks[i];
 
-		if (!block_stays(document, fitting->page.first, i, fitting->kept))
+		if (!block_stays(document, page.first, i, kept))
 			continue;
 		if (block->kind != BLOCK_BREAK) {
 			lines += doc_blocks_apart(previous, block, after_break);
-			lines += fitting->heights[i];
-			lines += block->table ? count_row_lines(block->table, fitting->kept) : 0;
+			lines += document_text_height(block);
+			lines += block->table ? count_row_lines(block->table, kept) : 0;
 			previous = block;
 		}
 		after_break = block->kind == BLOCK_BREAK;
 	}
-	return lines <= fitting->page.lines;
+	return lines <= page.lines;
 }
 
 /* Whether a table would show a row of this rank while it lacks a more important one. */
-static bool jumps_queue(const struct fitting *fitting, int rank)
+static bool jumps_queue(const struct document *document, const bool *kept, int rank)
 {
-	for (size_t i = fitting->page.first; i < fitting->document->nr_blocks; i++) {
-		const struct doc_table *table = fitting->document->blocks[i].table;
+	for (size_t i = 0; i < document->nr_blocks; i++) {
+		const struct doc_table *table = document->blocks[i].table;
 		bool has_rank = false, lacks_lower = false;
 
 		for (size_t row = 0; table && row < table->nr_rows; row++) {
 			const int other = table->rows[row].rank;
 
 			has_rank |= other == rank;
-			lacks_lower |= other > 0 && other < rank && !fitting->kept[other];
+			lacks_lower |= other > 0 && other < rank && !kept[other];
 		}
 		if (has_rank && lacks_lower)
 			return true;
@@ -520,11 +502,10 @@ static bool jumps_queue(const struct fitting *fitting, int rank)
 
 bool document_fits(const struct document *document, struct doc_page page)
 {
-	struct fitting fitting = fitting_make(document, page);
-	const bool result = fits(&fitting);
+	bool kept[NR_RANKS] = { false };
 
-	fitting_free(&fitting);
-	return result;
+	memset(kept, true, (size_t)page.least_rank + 1);
+	return fits(document, page, kept);
 }
 
 /* An insertion sort, because rows of one rank must keep their order. */
@@ -564,24 +545,25 @@ static void remove_rows(struct doc_table *table, const bool *kept)
 
 void document_shorten(struct document *document, struct doc_page page)
 {
-	struct fitting fitting = fitting_make(document, page);
+	bool kept[NR_RANKS] = { false };
 	size_t count = document->nr_blocks;
 
-	for (int rank = page.least_rank + 1; rank <= fitting.highest_rank; rank++) {
-		fitting.kept[rank] = true;
-		fitting.kept[rank] = fits(&fitting) && !jumps_queue(&fitting, rank);
+	for (int rank = 0; rank < NR_RANKS; rank++) {
+		kept[rank] = true;
+		if (rank > page.least_rank)
+			kept[rank] =
+				!jumps_queue(document, kept, rank) && fits(document, page, kept);
 	}
 	/* Backwards, since whether a legend stays depends on the blocks before it. */
 	for (size_t i = document->nr_blocks; i-- > page.first;) {
 		struct doc_block *block = &document->blocks[i];
 
-		if (!block_stays(document, page.first, i, fitting.kept)) {
+		if (!block_stays(document, page.first, i, kept)) {
 			free_block(block);
 			memmove(block, block + 1, (--count - i) * sizeof(*block));
 		} else if (block->table) {
-			remove_rows(block->table, fitting.kept);
+			remove_rows(block->table, kept);
 		}
 	}
 	document->nr_blocks = count;
-	fitting_free(&fitting);
 }

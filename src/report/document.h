@@ -18,16 +18,23 @@
 #include "base/util.h"
 #include "model/metrics/metric.h"
 
-enum emphasis {
-	EMPHASIS_NONE,
-	EMPHASIS_FAINT,
-	EMPHASIS_STRONG,
-	EMPHASIS_ACCENT, /* also side A of a comparison */
-	EMPHASIS_SECOND, /* the other sides */
-	EMPHASIS_CALM,
-	EMPHASIS_WARNING,
-	EMPHASIS_ALARM,
-	NR_EMPHASES
+/* What a piece of text means. The screen gives each a colour, and Markdown sets the strong in bold.
+ */
+enum style {
+	STYLE_PLAIN,
+	STYLE_FAINT,
+	STYLE_STRONG,
+	STYLE_ACCENT, /* also side A of a comparison */
+	STYLE_SECOND, /* the other sides */
+	STYLE_CALM,
+	STYLE_WARNING,
+	STYLE_ALARM,
+	STYLE_SELECTED, /* under the screen's cursor */
+	NR_STYLES
+};
+
+enum {
+	NR_RANKS = 100
 };
 
 enum column_kind {
@@ -39,8 +46,8 @@ enum column_kind {
 
 struct doc_column {
 	const char *heading;
-	const char *group;	     /* a heading over the neighbours that share it, or NULL */
-	const char *help;	     /* what it means, or NULL; not copied */
+	const char *group; /* a heading over the neighbours that share it, or NULL; not copied */
+	const char *help;  /* what it means, or NULL; not copied */
 	const struct metric *metric; /* if set, it supplies the heading, the help and the width */
 	enum column_kind kind;
 	int width; /* without the space before it; 0 for that of the widest cell */
@@ -52,11 +59,11 @@ struct doc_column {
 
 struct doc_cell {
 	char *text;
-	char *suffix;	    /* follows the text, and stays when a name is cut; may be NULL */
+	char suffix[40];    /* follows the text, and stays when a name is cut */
 	struct value value; /* the number behind the text, or the reason why there is none */
 	bool has_value;
 	double bar; /* from 0 to 1 */
-	enum emphasis emphasis;
+	enum style style;
 };
 
 struct doc_row {
@@ -94,7 +101,7 @@ enum block_kind {
 
 struct doc_block {
 	enum block_kind kind;
-	enum emphasis emphasis;
+	enum style style;
 	int rank;   /* -N stands in for rank N: it is shown only when that is left out */
 	int indent; /* of a detail or a command, which stand under the text of their item */
 	char *lead; /* before the first line, such as "- " or "old  "; the text hangs beside it */
@@ -118,11 +125,11 @@ void document_break(struct document *document);
 
 /* These add nothing if the text is empty. */
 void document_heading(struct document *document, const char *format, ...) PRINTF_LIKE(2, 3);
-void document_paragraph(struct document *document, enum emphasis emphasis, const char *format, ...)
+void document_paragraph(struct document *document, enum style style, const char *format, ...)
 	PRINTF_LIKE(3, 4);
-void document_item(struct document *document, enum emphasis emphasis, const char *lead,
+void document_item(struct document *document, enum style style, const char *lead,
 		   const char *format, ...) PRINTF_LIKE(4, 5);
-void document_detail(struct document *document, enum emphasis emphasis, const char *lead,
+void document_detail(struct document *document, enum style style, const char *lead,
 		     const char *format, ...) PRINTF_LIKE(4, 5);
 /* The caller has quoted its words for the shell. */
 void document_command(struct document *document, const char *command);
@@ -151,16 +158,27 @@ void doc_add_metrics(struct doc_table *table, const void *subject);
 
 /* For the back ends. */
 
-/* Where a column goes on a line. */
+/* Where a column goes on a line. The screen's own tables are laid out with these too. */
 struct doc_place {
 	int start;
 	int width; /* 0 if the column is left out */
+
+	/* What the column asks for. */
+	const char *group;
+	int rank;
+	bool spaced;	/* two spaces go before it, where the others have one */
+	bool sets_off;	/* and after it, unless the next column has this too */
+	bool stretches; /* if it is the last, it takes what is left of the line */
 };
 
-/* A place for each column, of which those that fit in @room are kept. The caller frees them. */
+/* Leaves out the highest ranks until the rest fit in @room, and gives each its start. */
+void doc_places_fit(struct doc_place *places, size_t count, int room);
+bool doc_places_have_groups(const struct doc_place *places, size_t count);
+/* If a group begins at that column, the place of its heading. Otherwise the width is 0. */
+struct doc_place doc_group_at(const struct doc_place *places, size_t count, size_t column);
+/* A place for each column of the table, fitted to @room. The caller frees them. */
 struct doc_place *doc_table_layout(const struct doc_table *table, int room);
 bool doc_table_has_headings(const struct doc_table *table);
-bool doc_table_has_groups(const struct doc_table *table);
 
 struct doc_words {
 	char text[160];
@@ -173,16 +191,11 @@ struct doc_words doc_table_more(const struct doc_table *table);
 bool doc_blocks_apart(const struct doc_block *previous, const struct doc_block *block,
 		      bool after_break);
 
-/* How many lines a block takes in some back end. For a table, that is without its rows. */
-typedef size_t (*doc_height_fn)(const struct doc_block *block);
-
-/* The blocks from @first on, which should fit in @lines. The ranks up to @least_rank always stay.
- */
+/* The blocks from @first on should fit in @lines of text. The ranks up to @least_rank stay. */
 struct doc_page {
 	size_t first;
 	size_t lines;
 	int least_rank;
-	doc_height_fn height;
 };
 
 /* Whether the ranks that always stay fit on the page. */
@@ -192,6 +205,7 @@ void document_shorten(struct document *document, struct doc_page page);
 
 /* Plain text, 72 columns wide so that it survives a mail. */
 void document_print_text(FILE *out, const struct document *document);
+/* How many lines it takes there. For a table, that is without its rows. */
 size_t document_text_height(const struct doc_block *block);
 /* GitHub's Markdown. */
 void document_print_markdown(FILE *out, const struct document *document);

@@ -103,11 +103,11 @@ static void print_item(FILE *out, const struct doc_block *block, const char *bul
 	if (has_label) {
 		print_inline(out, block->lead, true);
 		fputc(' ', out);
-	} else if (block->emphasis == EMPHASIS_WARNING) {
+	} else if (block->style == STYLE_WARNING) {
 		fputs("**Warning:** ", out);
 	}
 	if (!block->verbatim) {
-		print_line(out, block->text, block->emphasis == EMPHASIS_STRONG);
+		print_line(out, block->text, block->style == STYLE_STRONG);
 		return;
 	}
 	print_fence(out, block, 1, 0);
@@ -136,9 +136,9 @@ static void print_cell(FILE *out, const struct doc_cell *cell)
 {
 	for (int i = 0; i < (int)ceil(cell->bar * BAR_WIDTH); i++)
 		fputs("█", out);
-	print_inline(out, cell->text, cell->emphasis == EMPHASIS_STRONG);
-	if (cell->suffix)
-		print_escaped(out, cell->suffix, strlen(cell->suffix));
+	print_inline(out, cell->text, cell->style == STYLE_STRONG);
+
+	print_escaped(out, cell->suffix, strlen(cell->suffix));
 }
 
 static void print_row(FILE *out, const struct doc_table *table, const struct doc_place *places,
@@ -222,7 +222,7 @@ void document_print_markdown(FILE *out, const struct document *document)
 			fputs("### ", out);
 			print_line(out, block->text, false);
 		} else {
-			print_line(out, block->text, block->emphasis == EMPHASIS_STRONG);
+			print_line(out, block->text, block->style == STYLE_STRONG);
 		}
 	}
 }

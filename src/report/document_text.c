@@ -64,23 +64,24 @@ static void put_cell(struct line *line, const struct doc_column *column, struct 
 		     const struct doc_cell *cell)
 {
 	const enum column_kind kind = column->kind;
-	const char *suffix = cell->suffix ? cell->suffix : "";
-	const int room = place.width - text_columns(suffix);
+
+	const int room = place.width - text_columns(cell->suffix);
 
 	if (kind == COLUMN_BAR)
 		put_run(line, place.start, '#', (int)ceil(cell->bar * place.width));
 	else if (kind == COLUMN_FIGURE)
-		put_right(line, (struct doc_place){ place.start, room }, cell->text);
+		put_right(line, (struct doc_place){ .start = place.start, .width = room },
+			  cell->text);
 	else if (column->cut_middle && text_columns(cell->text) > room)
 		put_both_ends(line, place.start, cell->text, room);
 	else
 		put(line, place.start, cell->text,
 		    kind == COLUMN_NAME ? text_fitting(cell->text, room) : strlen(cell->text));
-	if (*suffix) {
+	if (*cell->suffix) {
 		const int spaces = MAX(place.start - line->column, 0);
 
-		fprintf(line->out, "%*s%s", spaces, "", suffix);
-		line->column += spaces + text_columns(suffix);
+		fprintf(line->out, "%*s%s", spaces, "", cell->suffix);
+		line->column += spaces + text_columns(cell->suffix);
 	}
 }
 
@@ -105,40 +106,27 @@ static void print_row(struct line *line, const struct doc_table *table,
 		if (i == 1 && is_in_the_way(line, table, places[i], row->cells[i].text))
 			end_line(line);
 		put_cell(line, &table->columns[i],
-			 (struct doc_place){ places[i].start + indent, places[i].width - indent },
+			 (struct doc_place){ .start = places[i].start + indent,
+					     .width = places[i].width - indent },
 			 &row->cells[i]);
 	}
 	end_line(line);
 }
 
 /* "--- idle ---", or the name alone if there is no room for the rules. */
-static void put_group(struct line *line, struct doc_place span, const char *name)
+static void print_groups(struct line *line, const struct doc_place *places, size_t count)
 {
-	const int rules = span.width - 1 - text_columns(name) - 2;
+	for (size_t i = 0; i < count; i++) {
+		const struct doc_place span = doc_group_at(places, count, i);
+		const int rules = span.width ? span.width - 1 - text_columns(span.group) - 2 : 0;
 
-	if (rules < 2) {
-		put_right(line, span, name);
-		return;
-	}
-	put_run(line, span.start + 1, '-', rules / 2);
-	put(line, 0, name, strlen(name));
-	put_run(line, 0, '-', rules - rules / 2);
-}
-
-static void print_groups(struct line *line, const struct doc_table *table,
-			 const struct doc_place *places)
-{
-	for (size_t i = 0; i < table->nr_columns; i++) {
-		const char *name = table->columns[i].group;
-		struct doc_place span = places[i];
-
-		if (!name || !span.width)
-			continue;
-		while (i + 1 < table->nr_columns && table->columns[i + 1].group &&
-		       !strcmp(table->columns[i + 1].group, name))
-			if (places[++i].width)
-				span.width = places[i].start + places[i].width - span.start;
-		put_group(line, span, name);
+		if (rules >= 2) {
+			put_run(line, span.start + 1, '-', rules / 2);
+			put(line, 0, span.group, strlen(span.group));
+			put_run(line, 0, '-', rules - rules / 2);
+		} else if (span.width) {
+			put_right(line, span, span.group);
+		}
 	}
 	end_line(line);
 }
@@ -163,8 +151,8 @@ static void print_table(FILE *out, const struct doc_table *table)
 	const struct doc_words more = doc_table_more(table);
 	struct line line = { .out = out };
 
-	if (doc_table_has_groups(table))
-		print_groups(&line, table, places);
+	if (doc_places_have_groups(places, table->nr_columns))
+		print_groups(&line, places, table->nr_columns);
 	if (doc_table_has_headings(table))
 		print_headings(&line, table, places);
 	for (size_t i = 0; i < table->nr_rows; i++)
@@ -203,9 +191,11 @@ size_t document_text_height(const struct doc_block *block)
 {
 	size_t lines = 0;
 
+	for (size_t i = 0; block->table && i < block->table->nr_columns; i++)
+		if (block->table->columns[i].group)
+			lines = 1;
 	if (block->table)
-		return (size_t)doc_table_has_groups(block->table) +
-		       (size_t)doc_table_has_headings(block->table);
+		return lines + doc_table_has_headings(block->table);
 	for (const char *rest = block->text; *rest; lines++)
 		take_line(block, &rest);
 	return lines;

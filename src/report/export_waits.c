@@ -191,9 +191,7 @@ static void walk_processes(const struct section *root, const struct interval *wi
 
 	for (size_t i = 0; i < window->tasks.nr_tasks; i++) {
 		const struct task *task = &window->tasks.tasks[i];
-		/* Two processes may have had one PID. */
-		const uint64_t key =
-			map_pair(task->pid, task->process ? (int)task->process->start_ticks : 0);
+		const uint64_t key = task_process_key(task);
 		size_t at = count;
 
 		if (!task->latency || task_is_gathered_by_name(task))

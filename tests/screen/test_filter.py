@@ -3,7 +3,7 @@ import re
 
 from cli.files import json_lines, objects
 from cli.services import recording
-from harness import DATA, report
+from harness import DATA, ROOT, report
 from screen.terminal import MINUTE, ScreenCase, pair
 
 WAITS = DATA / "latency/waits.jsonl"
@@ -52,6 +52,18 @@ class Filter(ScreenCase):
         screen.press("Escape").expect("busy_pct")
 
 
+class Details(ScreenCase):
+    def test_a_page_finds_its_process_again_after_its_samples_were_freed(self):
+        # glibc then overwrites what is freed.
+        scrub = "GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"
+        for view, proof in ("3", "command +hackbench"), ("9", "Delayed by"):
+            screen = self.open("--replay", ROOT / "data/demo.jsonl", prefix=scrub)
+            screen.answer("b", "90%").expect("hackbench")
+            screen.press(view).answer("/", "hackbench").press("Enter").expect(proof)
+            screen.answer("b", "0%").press(*"ttttttt").expect("m adds intervals up")
+            screen.answer("b", "90%").expect(proof)
+
+
 class Sorting(ScreenCase):
     def test_by_a_column_of_text(self):
         screen = self.open("--replay", WAITS, size=(100, 40)).press("3")
@@ -86,6 +98,15 @@ class Commands(ScreenCase):
         screen.resize(18, line + 1 + 4)
         screen.expect(r"^ \(A command")
         self.assertNotIn("taskset", screen.text())
+
+    def test_a_command_that_was_run_is_copied_whole_too(self):
+        lines = objects(WAITS)
+        command = lines[0]["machine"]["command"] = "make " + "CFLAGS=-O2 " * 10 + "all"
+        path = self.tmp / "make.jsonl"
+        path.write_text(json_lines(lines))
+        screen = self.open("--diff", path, path, size=(80, 60))
+        screen.expect("make CFLAGS")
+        self.assertIn(command, [line.strip() for line in screen.text("-J").splitlines()])
 
 
 class Notes(ScreenCase):

@@ -24,8 +24,7 @@ static void assert_printed(struct document *document,
 
 static void shorten(struct document *document, size_t lines)
 {
-	document_shorten(document,
-			 (struct doc_page){ .lines = lines, .height = document_text_height });
+	document_shorten(document, (struct doc_page){ .lines = lines });
 }
 
 #define LONG_PATH \
@@ -35,8 +34,8 @@ TEST(a_command_and_a_long_word_stay_whole)
 {
 	struct document document = { 0 };
 
-	document_item(&document, EMPHASIS_NONE, "! ", "slow");
-	document_detail(&document, EMPHASIS_NONE, "Try: ", "Look at %s first.", LONG_PATH);
+	document_item(&document, STYLE_PLAIN, "! ", "slow");
+	document_detail(&document, STYLE_PLAIN, "Try: ", "Look at %s first.", LONG_PATH);
 	document_command(&document, "echo 1 > " LONG_PATH "/cpu.idle");
 	assert_printed(&document, document_print_text,
 		       "! slow\n"
@@ -51,9 +50,9 @@ TEST(blank_lines_are_single_and_never_at_the_ends)
 	struct document document = { 0 };
 
 	document_break(&document);
-	document_paragraph(&document, EMPHASIS_NONE, "one");
+	document_paragraph(&document, STYLE_PLAIN, "one");
 	document_break(&document);
-	document_paragraph(&document, EMPHASIS_NONE, "%s", "");
+	document_paragraph(&document, STYLE_PLAIN, "%s", "");
 	document_break(&document);
 	document_heading(&document, "two\033");
 	document_break(&document);
@@ -137,10 +136,10 @@ static struct document ranked_document(void)
 	add_row(table, 4, "e", value_of(0));
 	add_row(table, 0, "a", value_of(3));
 	document.rank = -1;
-	document_paragraph(&document, EMPHASIS_NONE, "no details");
+	document_paragraph(&document, STYLE_PLAIN, "no details");
 	document.rank = 1;
-	document_paragraph(&document, EMPHASIS_NONE, "detail 1");
-	document_paragraph(&document, EMPHASIS_NONE, "detail 2");
+	document_paragraph(&document, STYLE_PLAIN, "detail 1");
+	document_paragraph(&document, STYLE_PLAIN, "detail 2");
 	document.rank = 0;
 	document_legend(&document, '~', "an estimate");
 	return document;
@@ -197,7 +196,7 @@ TEST(text_stays_text_in_markdown)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct document document = { 0 };
 
-		document_paragraph(&document, EMPHASIS_NONE, "%s", cases[i][0]);
+		document_paragraph(&document, STYLE_PLAIN, "%s", cases[i][0]);
 		assert_printed(&document, document_print_markdown, cases[i][1]);
 	}
 }
@@ -206,7 +205,7 @@ TEST(a_command_cannot_close_its_fence)
 {
 	struct document document = { 0 };
 
-	document_item(&document, EMPHASIS_WARNING, "! ", "slow");
+	document_item(&document, STYLE_WARNING, "! ", "slow");
 	document_command(&document, "echo '```'");
 	assert_printed(&document, document_print_markdown,
 		       "- **Warning:** slow\n  ````sh\n  echo '```'\n  ````\n");

@@ -5,12 +5,8 @@
 
 #include "base/text.h"
 #include "model/latency/latency_metrics.h"
-#include "model/metrics/cpu_metrics.h"
-#include "model/metrics/domain_metrics.h"
 #include "model/metrics/task_metrics.h"
 #include "report/phrases.h"
-
-/* Tasks and groups */
 
 static const struct task *task_of(const struct row *row)
 {
@@ -176,129 +172,12 @@ bool has_unattributed_line(const struct scene *scene, const struct table *table)
 void draw_unattributed_line(const struct scene *scene, const struct table *table, struct pen pen)
 {
 	const struct value share = unattributed_pct(scene->interval);
-	int width = 0;
+	size_t first = 0;
 
-	for (size_t i = 0; i < table->nr_columns && table->columns[i].text; i++)
-		width += table->columns[i].width;
-	pen_label(&pen, STYLE_FAINT, width, unattributed_name(scene->interval));
+	while (table->columns[first].text)
+		first++;
+	pen_label(&pen, STYLE_FAINT, table->places[first].start - 1,
+		  unattributed_name(scene->interval));
 	pen_figure(&pen, style_of_value(share), COLUMN_WIDTH,
 		   format_value(share, UNIT_PERCENT).text);
-}
-
-/* Domains */
-
-static struct value moves_per_s(const void *moves, int argument)
-{
-	(void)argument;
-	return tally_rate(moves);
-}
-
-static const struct metric moves_metric = {
-	"migrations across the level",
-	"move/s",
-	UNIT_RATE,
-	moves_per_s,
-	0,
-	"moves between two CPUs, where no lower level holds both"
-};
-
-/* Columns share a heading if they point to the same string, so each is spelled once. */
-static const char idle[] = "idle", busy[] = "busy", newidle[] = "newidle", remote[] = "remote",
-		  active[] = "active", exact[] = "exact";
-
-#define LOAD(which, order)                                      \
-	{                                                       \
-		.metric = &cpu_metrics[which], .rank = (order), \
-		.offset = offsetof(struct node, load)           \
-	}
-#define DOMAIN(which, order, heading)                                       \
-	{                                                                   \
-		.metric = &domain_metrics[which], .rank = (order),          \
-		.offset = offsetof(struct node, domain), .group = (heading) \
-	}
-#define RATE(kind, rate, rank, group) DOMAIN(BALANCE_RATE(kind, RATE_##rate), rank, group)
-#define ALL_RATES(kind, group)                                           \
-	RATE(kind, ATTEMPTS, 0, group), RATE(kind, SUCCESSES, 4, group), \
-		RATE(kind, FAILURES, 3, group), RATE(kind, PULLED, 0, group)
-#define OUTCOMES(kind, group)                                            \
-	RATE(kind, ATTEMPTS, 0, group), RATE(kind, SUCCESSES, 0, group), \
-		RATE(kind, FAILURES, 0, group), RATE(kind, PULLED, 1, group)
-#define MOVES(order)                                                                              \
-	{                                                                                         \
-		.metric = &moves_metric, .rank = (order), .offset = offsetof(struct node, moves), \
-		.group = exact                                                                    \
-	}
-
-static const struct column overview[] = {
-	LOAD(CPU_BUSY, 0),
-	LOAD(CPU_QUEUE, 0),
-	ALL_RATES(BALANCE_IDLE, idle),
-	ALL_RATES(BALANCE_BUSY, busy),
-	ALL_RATES(BALANCE_NEWIDLE, newidle),
-	DOMAIN(DOMAIN_WAKEUPS, 1, remote),
-	DOMAIN(DOMAIN_AFFINE, 6, remote),
-	DOMAIN(DOMAIN_ACTIVE, 5, active),
-	DOMAIN(DOMAIN_PUSHED, 2, active),
-	MOVES(7),
-};
-
-static const struct column outcomes[] = { OUTCOMES(BALANCE_IDLE, idle),
-					  OUTCOMES(BALANCE_BUSY, busy),
-					  OUTCOMES(BALANCE_NEWIDLE, newidle) };
-
-static const struct column wakeups[] = {
-	LOAD(CPU_BUSY, 2),
-	LOAD(CPU_QUEUE, 2),
-	LOAD(CPU_WAKEUPS, 0),
-	LOAD(CPU_LOCAL_SHARE, 0),
-	DOMAIN(DOMAIN_WAKEUPS, 0, remote),
-	DOMAIN(DOMAIN_AFFINE, 0, remote),
-	DOMAIN(DOMAIN_ACTIVE, 0, active),
-	DOMAIN(DOMAIN_PUSHED, 0, active),
-	MOVES(1),
-};
-
-static const struct column load[] = {
-	LOAD(CPU_BUSY, 0),     LOAD(CPU_QUEUE, 0),	LOAD(CPU_MEAN_WAIT, 2),
-	LOAD(CPU_SWITCHES, 3), LOAD(CPU_MIGRATIONS, 4), LOAD(CPU_SOFTIRQS, 5),
-	LOAD(CPU_USER, 6),     LOAD(CPU_SYSTEM, 6),	LOAD(CPU_IRQ, 9),
-	LOAD(CPU_SOFTIRQ, 9),  LOAD(CPU_IOWAIT, 10),	LOAD(CPU_STEAL, 7),
-	LOAD(CPU_GHZ, 8),      LOAD(CPU_IPC, 8),	MOVES(1),
-};
-
-static const struct {
-	const char *name;
-	const struct column *columns;
-	size_t count;
-} sets[NR_COLUMN_SETS] = {
-	[COLUMNS_OVERVIEW] = { "Attempts to balance, and tasks pulled", overview,
-			       ARRAY_SIZE(overview) },
-	[COLUMNS_OUTCOMES] = { "Attempts to balance, successes and failures", outcomes,
-			       ARRAY_SIZE(outcomes) },
-	[COLUMNS_WAKEUPS] = { "Wakeups and active balancing", wakeups, ARRAY_SIZE(wakeups) },
-	[COLUMNS_LOAD] = { "Load", load, ARRAY_SIZE(load) },
-};
-
-void domain_columns_offer(struct table *table, enum domain_columns set)
-{
-	table_offer(table, sets[set].columns, sets[set].count);
-}
-
-const char *domain_columns_name(enum domain_columns set)
-{
-	return sets[set].name;
-}
-
-struct short_string node_label(const struct node *node)
-{
-	struct short_string label = { "" };
-
-	if (node->kind == NODE_CPU)
-		TEXT_APPEND(label.text, "CPU %d", node->load.id);
-	else if (node->kind == NODE_UNBALANCED)
-		TEXT_COPY(label.text, node->domain.name);
-	else
-		TEXT_APPEND(label.text, "%s %s", domain_marked_label(&node->domain).text,
-			    cpumask_label(node->domain.span).text);
-	return label;
 }

@@ -3,7 +3,6 @@
 #ifndef SCHEDTOP_UI_VIEWS_COLUMNS_H
 #define SCHEDTOP_UI_VIEWS_COLUMNS_H
 
-#include "model/metrics/tree.h"
 #include "ui/widgets/table.h"
 
 /* For rows whose items begin with a struct task_row. */
@@ -24,18 +23,7 @@ extern const struct text_column group_culprit_text;
 bool has_unattributed_line(const struct scene *scene, const struct table *table);
 void draw_unattributed_line(const struct scene *scene, const struct table *table, struct pen pen);
 
-/* For rows whose items are a struct node. */
-enum domain_columns {
-	COLUMNS_OVERVIEW,
-	COLUMNS_OUTCOMES,
-	COLUMNS_WAKEUPS,
-	COLUMNS_LOAD,
-	NR_COLUMN_SETS
-};
-
-void domain_columns_offer(struct table *table, enum domain_columns set);
-const char *domain_columns_name(enum domain_columns set);
-/* "MC 0-3", "CPU 2", "not balanced" */
-struct short_string node_label(const struct node *node);
+/* For rows whose items are a struct domain_interval: @name, and what balancing came to. */
+void balancing_columns_offer(struct table *table, const struct text_column *name);
 
 #endif

@@ -71,7 +71,6 @@ static void draw_comparison(const struct scene *scene, const struct comparison *
 	comparison_page_begin(&parts, comparison,
 			      scene->interval ? scene->interval->last->topology : NULL);
 	page_document(&page, &document);
-	document_free(&document);
 	if (comparison->kind == COMPARISON_LIVE) {
 		draw_history(scene, HISTORY_CPUS_USED, "CPUs, lately");
 		draw_history(scene, HISTORY_IPC, "IPC, lately");
@@ -79,7 +78,6 @@ static void draw_comparison(const struct scene *scene, const struct comparison *
 	page_section(&page);
 	comparison_page_end(&parts);
 	page_document(&page, &document);
-	document_free(&document);
 }
 
 static void draw_invitation(const struct scene *scene)
@@ -103,14 +101,12 @@ static void draw_invitation(const struct scene *scene)
 		       "schedtop --compare perf-stat-a.txt perf-stat-b.txt");
 }
 
-static void draw(const struct scene *scene, struct area area)
+static void write_page(const struct scene *scene)
 {
-	page_begin(&page, area);
 	if (scene->diff || scene->comparison)
 		draw_comparison(scene, scene->diff ? scene->diff : scene->comparison);
 	else
 		draw_invitation(scene);
-	page_end(&page);
 }
 
 static bool applies(const struct scene *scene)
@@ -121,9 +117,9 @@ static bool applies(const struct scene *scene)
 const struct view compare_view = {
 	.name = "Compare",
 	.applies = applies,
-	.draw = draw,
+	.write = write_page,
 	.page = &page,
-	.hints = { ACTION_DOWN },
+	.hints = { ACTION_DOWN, ACTION_FILTER },
 	.how_to_fill =
 		"This recording holds no comparison. Make one with schedtop --compare A B, or mark two processes or groups with c in a live dashboard.",
 };
@@ -136,7 +132,7 @@ static bool has_diff(const struct scene *scene)
 const struct view diff_view = {
 	.name = "Diff",
 	.applies = has_diff,
-	.draw = draw,
+	.write = write_page,
 	.page = &page,
 	.hints = { ACTION_FILTER, ACTION_NEXT_VIEW },
 	.how_to_fill = "This view sets two recordings side by side: schedtop --diff OLD NEW.",

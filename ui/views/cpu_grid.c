@@ -352,7 +352,7 @@ static void draw_rows(const struct grid *grid, const struct scene *scene, struct
 		hotspot_add(pen, ACTION_SELECT, spot->row);
 		table_draw_row(table, scene, pen, table->shown[spot->row]);
 		if (spot->row == table->cursor)
-			pen_select(pen_take(&pen, table->columns[0].width));
+			pen_select(pen_take(&pen, table->places[0].width));
 	}
 }
 

@@ -189,26 +189,18 @@ static void draw_online_cpu(const struct scene *scene, const struct cpu_interval
 	}
 }
 
-static void draw_detail(const struct scene *scene, struct area area)
+static void write_page(const struct scene *scene)
 {
 	const struct cpu_interval *cpu = interval_cpu(scene->interval, cpu_id);
 
-	page_begin(&page, area);
 	draw_identity(scene);
 	if (cpu)
 		draw_online_cpu(scene, cpu);
 	else
 		page_paragraph(&page, STYLE_FAINT, "", "It is offline.");
-	page_end(&page);
 }
 
-static const struct view detail_view = {
-	.name = "CPU",
-	.applies = scene_has_interval,
-	.draw = draw_detail,
-	.page = &page,
-	.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
-};
+static const struct view detail_view = { .page = &page, .write = write_page };
 
 /* The filter, which is either a list of CPUs or a part of a task's name */
 
@@ -267,25 +259,20 @@ static int overview_height(const struct scene *scene, struct area area)
 
 static struct cell level_cell(const struct row *row)
 {
-	return cell_of(STYLE_PLAIN, "%s",
-		       domain_marked_label(&((const struct node *)row->item)->domain).text);
+	return cell_of(STYLE_PLAIN, "%s", domain_marked_label(row->item).text);
 }
 
 static void draw_levels(const struct scene *scene, struct area area)
 {
 	static const struct text_column name = { "BALANCING", 10, .cell = level_cell };
-	struct node *nodes = xcalloc(scene->summary.nr_levels, sizeof(*nodes));
+
 	struct table table = { 0 };
 
-	for (size_t i = scene->summary.nr_levels; i--;) {
-		nodes[i].domain = scene->summary.levels[i].domain;
-		table_add(&table, (struct row){ .item = &nodes[i] });
-	}
-	table_offer(&table, &(struct column){ .text = &name }, 1);
-	domain_columns_offer(&table, COLUMNS_OUTCOMES);
+	for (size_t i = scene->summary.nr_levels; i--;)
+		table_add(&table, (struct row){ .item = &scene->summary.levels[i].domain });
+	balancing_columns_offer(&table, &name);
 	table_draw(&table, scene, &area);
 	table_clear(&table);
-	free(nodes);
 }
 
 static struct cell group_cell(const struct row *row)
@@ -662,7 +649,6 @@ static bool act(const struct scene *scene, struct request request)
 
 const struct view cpus_view = {
 	.name = "CPUs",
-	.applies = scene_has_interval,
 	.draw = draw,
 	.act = act,
 	.table = &grid.table,

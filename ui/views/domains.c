@@ -10,6 +10,7 @@
 #include "collect/proc/tunables.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
+#include "model/metrics/tree.h"
 #include "report/phrases.h"
 #include "ui/views/columns.h"
 #include "ui/views/view.h"
@@ -23,6 +24,127 @@ enum {
 	LEAST_HEIGHT_FOR_NOTES = 11,
 	AUTOMATIC = -1
 };
+
+/* The sets of columns that v steps through. Their rows are nodes of the tree. */
+
+enum {
+	COLUMNS_OVERVIEW,
+	COLUMNS_OUTCOMES,
+	COLUMNS_WAKEUPS,
+	COLUMNS_LOAD,
+	NR_COLUMN_SETS
+};
+
+static struct value moves_per_s(const void *moves, int argument)
+{
+	(void)argument;
+	return tally_rate(moves);
+}
+
+static const struct metric moves_metric = {
+	"migrations across the level",
+	"move/s",
+	UNIT_RATE,
+	moves_per_s,
+	0,
+	"moves between two CPUs, where no lower level holds both"
+};
+
+#define LOAD(which, order)                                      \
+	{                                                       \
+		.metric = &cpu_metrics[which], .rank = (order), \
+		.offset = offsetof(struct node, load)           \
+	}
+#define DOMAIN(which, order, heading)                                       \
+	{                                                                   \
+		.metric = &domain_metrics[which], .rank = (order),          \
+		.offset = offsetof(struct node, domain), .group = (heading) \
+	}
+#define RATE(kind, rate, rank, group) DOMAIN(BALANCE_RATE(kind, RATE_##rate), rank, group)
+#define ALL_RATES(kind, group)                                           \
+	RATE(kind, ATTEMPTS, 0, group), RATE(kind, SUCCESSES, 4, group), \
+		RATE(kind, FAILURES, 3, group), RATE(kind, PULLED, 0, group)
+#define OUTCOMES(kind, group)                                            \
+	RATE(kind, ATTEMPTS, 0, group), RATE(kind, SUCCESSES, 0, group), \
+		RATE(kind, FAILURES, 0, group), RATE(kind, PULLED, 1, group)
+#define MOVES(order)                                                                              \
+	{                                                                                         \
+		.metric = &moves_metric, .rank = (order), .offset = offsetof(struct node, moves), \
+		.group = "exact"                                                                  \
+	}
+
+static const struct column overview[] = {
+	LOAD(CPU_BUSY, 0),
+	LOAD(CPU_QUEUE, 0),
+	ALL_RATES(BALANCE_IDLE, "idle"),
+	ALL_RATES(BALANCE_BUSY, "busy"),
+	ALL_RATES(BALANCE_NEWIDLE, "newidle"),
+	DOMAIN(DOMAIN_WAKEUPS, 1, "remote"),
+	DOMAIN(DOMAIN_AFFINE, 6, "remote"),
+	DOMAIN(DOMAIN_ACTIVE, 5, "active"),
+	DOMAIN(DOMAIN_PUSHED, 2, "active"),
+	MOVES(7),
+};
+
+static const struct column outcomes[] = { OUTCOMES(BALANCE_IDLE, "idle"),
+					  OUTCOMES(BALANCE_BUSY, "busy"),
+					  OUTCOMES(BALANCE_NEWIDLE, "newidle") };
+
+static const struct column wakeups[] = {
+	LOAD(CPU_BUSY, 2),
+	LOAD(CPU_QUEUE, 2),
+	LOAD(CPU_WAKEUPS, 0),
+	LOAD(CPU_LOCAL_SHARE, 0),
+	DOMAIN(DOMAIN_WAKEUPS, 0, "remote"),
+	DOMAIN(DOMAIN_AFFINE, 0, "remote"),
+	DOMAIN(DOMAIN_ACTIVE, 0, "active"),
+	DOMAIN(DOMAIN_PUSHED, 0, "active"),
+	MOVES(1),
+};
+
+static const struct column load[] = {
+	LOAD(CPU_BUSY, 0),     LOAD(CPU_QUEUE, 0),	LOAD(CPU_MEAN_WAIT, 2),
+	LOAD(CPU_SWITCHES, 3), LOAD(CPU_MIGRATIONS, 4), LOAD(CPU_SOFTIRQS, 5),
+	LOAD(CPU_USER, 6),     LOAD(CPU_SYSTEM, 6),	LOAD(CPU_IRQ, 9),
+	LOAD(CPU_SOFTIRQ, 9),  LOAD(CPU_IOWAIT, 10),	LOAD(CPU_STEAL, 7),
+	LOAD(CPU_GHZ, 8),      LOAD(CPU_IPC, 8),	MOVES(1),
+};
+
+static const struct {
+	const char *name;
+	const struct column *columns;
+	size_t count;
+} sets[NR_COLUMN_SETS] = {
+	[COLUMNS_OVERVIEW] = { "Attempts to balance, and tasks pulled", overview,
+			       ARRAY_SIZE(overview) },
+	[COLUMNS_OUTCOMES] = { "Attempts to balance, successes and failures", outcomes,
+			       ARRAY_SIZE(outcomes) },
+	[COLUMNS_WAKEUPS] = { "Wakeups and active balancing", wakeups, ARRAY_SIZE(wakeups) },
+	[COLUMNS_LOAD] = { "Load", load, ARRAY_SIZE(load) },
+};
+
+void balancing_columns_offer(struct table *table, const struct text_column *name)
+{
+	table_offer(table, &(struct column){ .text = name }, 1);
+	TABLE_OFFER(table, outcomes);
+	for (size_t i = 0; i < table->nr_columns; i++)
+		table->columns[i].offset = 0;
+}
+
+/* "MC 0-3", "CPU 2", "not balanced" */
+static struct short_string node_label(const struct node *node)
+{
+	struct short_string label = { "" };
+
+	if (node->kind == NODE_CPU)
+		TEXT_APPEND(label.text, "CPU %d", node->load.id);
+	else if (node->kind == NODE_UNBALANCED)
+		TEXT_COPY(label.text, node->domain.name);
+	else
+		TEXT_APPEND(label.text, "%s %s", domain_marked_label(&node->domain).text,
+			    cpumask_label(node->domain.span).text);
+	return label;
+}
 
 /* The page about one domain or level */
 
@@ -100,7 +222,7 @@ static void draw_tunables(const struct scene *scene, const struct node *node)
 	struct tunable tunables[MAX_TUNABLES];
 	size_t count = 0;
 
-	if (!scene->live || !cpu->nr_domains)
+	if (!scene->live || !cpu || !cpu->nr_domains)
 		return;
 	for (size_t level = 0; level < cpu->nr_domains; level++)
 		if (domains_same_level(&cpu->domains[level], &node->domain))
@@ -146,12 +268,11 @@ static bool draw_wanted_node(const struct scene *scene)
 	return found;
 }
 
-static void draw_detail(const struct scene *scene, struct area area)
+static void write_page(const struct scene *scene)
 {
 	const struct level *level =
 		wanted_level.name ? summary_level(&scene->summary, &wanted_level) : NULL;
 
-	page_begin(&page, area);
 	if (level) {
 		page_heading(&page, "All %s domains", domain_marked_label(&level->domain).text);
 		draw_fields(scene, &level->domain);
@@ -159,16 +280,9 @@ static void draw_detail(const struct scene *scene, struct area area)
 		page_paragraph(&page, STYLE_FAINT, "",
 			       "The kernel has no such domain in this interval.");
 	}
-	page_end(&page);
 }
 
-static const struct view detail_view = {
-	.name = "Domain",
-	.applies = scene_has_interval,
-	.draw = draw_detail,
-	.page = &page,
-	.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
-};
+static const struct view detail_view = { .page = &page, .write = write_page };
 
 /* The tree. Its pinned rows are the sums of the levels. */
 
@@ -186,8 +300,7 @@ static bool is_blank(const struct row *row, const struct column *column)
 static struct table table = { .interactive = true, .is_blank = is_blank };
 static struct tree tree;
 static struct node *levels;
-static int chosen_columns = AUTOMATIC;
-static enum domain_columns shown_columns;
+static int chosen_columns = AUTOMATIC, shown_columns;
 
 static void add_levels(const struct summary *summary)
 {
@@ -263,13 +376,13 @@ static void offer_columns(const struct scene *scene)
 	const enum reason why = gap_in_domains(scene->interval, &scene->summary);
 
 	if (chosen_columns != AUTOMATIC)
-		shown_columns = (enum domain_columns)chosen_columns;
+		shown_columns = chosen_columns;
 	else if ((scene->summary.nr_levels && !why) || why == REASON_RESET)
 		shown_columns = COLUMNS_OVERVIEW;
 	else
 		shown_columns = COLUMNS_LOAD;
 	table_offer(&table, &(struct column){ .text = &name }, 1);
-	domain_columns_offer(&table, shown_columns);
+	table_offer(&table, sets[shown_columns].columns, sets[shown_columns].count);
 	table_offer(&table, &(struct column){ .text = &bar, .rank = MAX_COLUMNS }, 1);
 }
 
@@ -300,6 +413,7 @@ static void draw_legend(const struct scene *scene, struct area area)
 	const int group_width = shown_columns == COLUMNS_LOAD ? 0 : 8;
 	struct sentence notes = { "" };
 	bool guessed = false;
+	int spare;
 
 	for (size_t i = 0; i < tree.nr_nodes; i++)
 		guessed |= tree.nodes[i].kind == NODE_DOMAIN &&
@@ -311,13 +425,14 @@ static void draw_legend(const struct scene *scene, struct area area)
 		TEXT_APPEND(notes.text, "? marks a name inferred from the topology.");
 	area_take_top(&area, 1);
 	area_take_top(&area, draw_wrapped(area, STYLE_FAINT, notes.text));
-	if ((int)table.nr_columns > area.height + 1)
-		return;
-	for (const struct column *column = table.columns; column < table.columns + table.nr_columns;
-	     column++) {
+	spare = area.height;
+	for (size_t i = 1; i < table.nr_columns; i++)
+		spare -= table.places[i].width > 0;
+	for (size_t i = 1; i < table.nr_columns && spare >= 0; i++) {
+		const struct column *column = &table.columns[i];
 		struct pen pen;
 
-		if (!column->metric)
+		if (!column->metric || !table.places[i].width)
 			continue;
 		pen = pen_top(&area);
 		pen_label(&pen, STYLE_FAINT, group_width, column->group ? column->group : "");
@@ -360,8 +475,8 @@ static bool act(const struct scene *scene, struct request request)
 
 	(void)scene;
 	if (request.action == ACTION_LAYOUT) {
-		chosen_columns = ((int)shown_columns + 1) % NR_COLUMN_SETS;
-		status_say("%s", domain_columns_name((enum domain_columns)chosen_columns));
+		chosen_columns = (shown_columns + 1) % NR_COLUMN_SETS;
+		status_say("%s", sets[chosen_columns].name);
 	} else if (request.action != ACTION_OPEN || !node) {
 		return false;
 	} else if (node->kind == NODE_UNBALANCED) {
@@ -376,7 +491,6 @@ static bool act(const struct scene *scene, struct request request)
 
 const struct view domains_view = {
 	.name = "Domains",
-	.applies = scene_has_interval,
 	.draw = draw,
 	.act = act,
 	.table = &table,

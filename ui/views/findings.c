@@ -104,15 +104,8 @@ static bool refresh_finding(const struct scene *scene)
 
 static void draw_figures(const struct scene *scene)
 {
-	const struct cgroup_interval *quota;
-
 	draw_tasks(scene);
-	for (size_t i = 0; (quota = cgroup_table_quota(&scene->interval->cgroups, i)); i++) {
-		if (strcmp(quota->path, shown.cgroup) != 0)
-			continue;
-		page_heading(&evidence, "CPU quota of %s", quota->path);
-		page_metrics(&evidence, quota_metrics, NR_QUOTA_METRICS, quota);
-	}
+	page_quotas(&evidence, scene->interval, shown.cgroup, false);
 	draw_cpus(scene);
 }
 
@@ -137,12 +130,11 @@ static void draw_unselected_figures(const struct scene *scene)
 	interval_free(&interval);
 }
 
-static void draw_evidence(const struct scene *scene, struct area area)
+static void write_page(const struct scene *scene)
 {
 	const bool holds = refresh_finding(scene);
 	struct pen pen;
 
-	page_begin(&evidence, area);
 	pen = page_heading(&evidence, "Evidence: %s", finding_kinds[shown.id].name);
 	pen_text(&pen, STYLE_CALM, holds ? "" : "  no longer holds; this is what it said");
 	page_finding(&evidence, &shown);
@@ -150,18 +142,11 @@ static void draw_evidence(const struct scene *scene, struct area area)
 		draw_unselected_figures(scene);
 	else
 		draw_figures(scene);
-	page_end(&evidence);
 }
 
 void evidence_open(const struct finding *finding)
 {
-	static const struct view view = {
-		.name = "Evidence",
-		.applies = scene_has_interval,
-		.draw = draw_evidence,
-		.page = &evidence,
-		.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
-	};
+	static const struct view view = { .page = &evidence, .write = write_page };
 
 	shown = *finding;
 	views_open(&view);

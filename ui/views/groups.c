@@ -80,13 +80,12 @@ static void draw_processes(const struct scene *scene, const struct found *found)
 	free(rows.rows);
 }
 
-static void draw_detail(const struct scene *scene, struct area area)
+static void write_page(const struct scene *scene)
 {
 	struct groups groups = groups_make(scene->interval, wanted.by);
 	const struct found found = { &groups, groups_find(&groups, wanted.key) };
 	struct pen pen;
 
-	page_begin(&page, area);
 	pen = page_heading(&page, "%s", wanted.label.text);
 	pen_printf(&pen, STYLE_FAINT, "  by %s", grouping_names[wanted.by]);
 	if (found.group) {
@@ -98,10 +97,8 @@ static void draw_detail(const struct scene *scene, struct area area)
 		page_metrics(&page, group_metrics, group_nr_metrics(wanted.by), found.group);
 		page_waits(&page, scene->interval, &found.group->latency.waits);
 	} else {
-		page_paragraph(&page, STYLE_FAINT, "", "%s m adds intervals up.",
-			       phrase_none_seen(scene->interval, "It neither ran nor waited").text);
+		page_none_seen(&page, scene->interval, "It neither ran nor waited");
 	}
-	page_end(&page);
 	groups_free(&groups);
 }
 
@@ -114,9 +111,7 @@ static bool act_on_detail(const struct scene *scene, struct request request)
 }
 
 static const struct view detail_view = {
-	.name = "Group",
-	.applies = scene_has_interval,
-	.draw = draw_detail,
+	.write = write_page,
 	.act = act_on_detail,
 	.page = &page,
 	.hints = { ACTION_OPEN, ACTION_BACK, ACTION_DOWN, ACTION_FILTER },

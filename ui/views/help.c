@@ -12,11 +12,16 @@ static void draw_entry(const char *term, const char *meaning)
 
 static void draw_keys(void)
 {
-	for (const struct binding *binding = bindings + ACTION_VIEW;
-	     binding < ARRAY_END(bindings, NR_KEY_ACTIONS); binding++) {
-		if (binding->section)
-			page_heading(&page, "%s", binding->section);
-		draw_entry(binding->label, binding->help);
+	static const char *const headings[NR_KEY_ACTIONS] = { [ACTION_VIEW] = "Moving",
+							      [ACTION_UNFOLD] = "Arranging",
+							      [ACTION_PAUSE] = "Time",
+							      [ACTION_DELAY] = "Measuring",
+							      [ACTION_REDRAW] = "Other" };
+
+	for (enum action action = ACTION_VIEW; action < NR_KEY_ACTIONS; action++) {
+		if (headings[action])
+			page_heading(&page, "%s", headings[action]);
+		draw_entry(bindings[action].label, bindings[action].help);
 	}
 	draw_entry("mouse", "tabs, rows, headings, the timeline and the footer take clicks");
 }
@@ -36,9 +41,8 @@ static void draw_notes(const struct scene *scene)
 			       reasons[gaps.items[i].why].sentence);
 }
 
-static void draw(const struct scene *scene, struct area area)
+static void write_page(const struct scene *scene)
 {
-	page_begin(&page, area);
 	page_paragraph(
 		&page, STYLE_FAINT, "",
 		"Digits go to that view, Enter opens a row, Esc goes back. All keys are below.");
@@ -51,7 +55,6 @@ static void draw(const struct scene *scene, struct area area)
 	draw_entry("n/a, off", "not measured; Enter gives the reason");
 	draw_entry("-", "nothing to divide by, such as a mean of no waits");
 	draw_keys();
-	page_end(&page);
 }
 
 static bool applies(const struct scene *scene)
@@ -61,9 +64,7 @@ static bool applies(const struct scene *scene)
 }
 
 const struct view help_view = {
-	.name = "Help",
 	.applies = applies,
-	.draw = draw,
+	.write = write_page,
 	.page = &page,
-	.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
 };

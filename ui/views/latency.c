@@ -70,7 +70,7 @@ static void draw_heat_column(const struct heat_column *column, struct area area,
 		for (int below = 0; row == lowest && below < lowest; below++)
 			digits = MAX(digits, column->digits[below]);
 		if (digits)
-			pen_repeat(&cell, emphasis_styles[emphasis_of_wait(heat_row_start_ns(row))],
+			pen_repeat(&cell, style_of_wait(heat_row_start_ns(row)),
 				   L"░▒▓█"[MIN(digits, 4) - 1], 1);
 		else if (row == lowest)
 			pen_repeat(&cell, STYLE_FAINT, L'·', 1);
@@ -115,7 +115,9 @@ static struct short_string heat_map_caption(const struct scene *scene, int width
 /* The page about one process, or about the machine */
 
 static struct page page;
-static struct task_row wanted;
+/* Only its ID and name may be used: what it points to is freed with its samples. */
+static struct task wanted;
+static uint64_t wanted_key;
 static bool wants_machine;
 
 static void list_worst_waits(const struct interval *interval, const struct task_row *process)
@@ -175,42 +177,40 @@ static void draw_machine_detail(const struct scene *scene)
 	latency_free(&latency);
 }
 
-static void draw_process_detail(const struct scene *scene)
+static void draw_process_detail(const struct interval *interval, const struct task_row *process)
 {
-	struct latency latency;
-	struct pen pen;
+	struct latency latency = task_row_latency(process);
 
-	wanted.interval = scene->interval;
-	latency = task_row_latency(&wanted);
-	pen = page_heading(&page, "%s", wanted.task.comm);
-	if (!task_is_gathered_by_name(&wanted.task))
-		pen_printf(&pen, STYLE_FAINT, "  process %d", wanted.task.pid);
-	if (!latency.waits.count && !latency.delayed_by.count)
-		page_paragraph(&page, STYLE_FAINT, "", "%s m adds intervals up.",
-			       phrase_none_seen(scene->interval, "It did not wait").text);
 	page_culprits(&page, &latency);
-	list_worst_waits(scene->interval, &wanted);
-	page_waits(&page, scene->interval, &latency.waits);
+	list_worst_waits(interval, process);
+	page_waits(&page, interval, &latency.waits);
 	latency_free(&latency);
 }
 
-static void draw_detail(const struct scene *scene, struct area area)
+static void write_page(const struct scene *scene)
 {
-	page_begin(&page, area);
-	if (wants_machine)
+	struct task_rows rows;
+	struct pen pen;
+	size_t at = 0;
+
+	if (wants_machine) {
 		draw_machine_detail(scene);
+		return;
+	}
+	rows = victims_rank(scene->interval);
+	while (at < rows.count && task_process_key(&rows.rows[at].task) != wanted_key)
+		at++;
+	pen = page_heading(&page, "%s", wanted.comm);
+	if (!task_is_gathered_by_name(&wanted))
+		pen_printf(&pen, STYLE_FAINT, "  process %d", wanted.pid);
+	if (at < rows.count)
+		draw_process_detail(scene->interval, &rows.rows[at]);
 	else
-		draw_process_detail(scene);
-	page_end(&page);
+		page_none_seen(&page, scene->interval, "It did not wait");
+	free(rows.rows);
 }
 
-static const struct view detail_view = {
-	.name = "Waits",
-	.applies = scene_has_interval,
-	.draw = draw_detail,
-	.page = &page,
-	.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
-};
+static const struct view detail_view = { .page = &page, .write = write_page };
 
 /* The list, and the process at its cursor */
 
@@ -388,10 +388,12 @@ static void draw(const struct scene *scene, struct area area)
 
 static bool act(const struct scene *scene, struct request request)
 {
-	if (request.action == ACTION_OPEN && table.nr_shown)
-		wanted = *(const struct task_row *)table_current(&table)->item;
-	else if (request.action != ACTION_LAYOUT || latency_why_missing(scene->interval))
+	if (request.action == ACTION_OPEN && table.nr_shown) {
+		wanted = ((const struct task_row *)table_current(&table)->item)->task;
+		wanted_key = table_current(&table)->key;
+	} else if (request.action != ACTION_LAYOUT || latency_why_missing(scene->interval)) {
 		return false;
+	}
 	wants_machine = request.action == ACTION_LAYOUT;
 	views_open(&detail_view);
 	return true;

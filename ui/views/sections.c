@@ -7,6 +7,7 @@
 #include "model/latency/latency_metrics.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/domain_metrics.h"
+#include "model/metrics/task_metrics.h"
 #include "report/describe.h"
 #include "report/phrases.h"
 #include "ui/views/columns.h"
@@ -79,31 +80,49 @@ void page_finding(struct page *page, const struct finding *finding)
 {
 	struct document document = { 0 };
 
-	document_item(&document, EMPHASIS_WARNING, "! ", "%s", finding->summary);
+	document_item(&document, STYLE_WARNING, "! ", "%s", finding->summary);
 	describe_finding_details(&document, finding);
 	page_document(page, &document);
-	document_free(&document);
+}
+
+void page_none_seen(struct page *page, const struct interval *interval, const char *if_sure)
+{
+	page_paragraph(page, STYLE_FAINT, "", "%s m adds intervals up.",
+		       phrase_none_seen(interval, if_sure).text);
+}
+
+void page_quotas(struct page *page, const struct interval *interval, const char *cgroup,
+		 bool with_ancestors)
+{
+	const struct cgroup_interval *quota;
+
+	for (size_t i = 0; (quota = cgroup_table_quota(&interval->cgroups, i)); i++) {
+		if (with_ancestors ? !cgroup_contains(quota->path, cgroup)
+				   : strcmp(quota->path, cgroup) != 0)
+			continue;
+		page_heading(page, "CPU quota of %s", quota->path);
+		page_metrics(page, quota_metrics, NR_QUOTA_METRICS, quota);
+	}
 }
 
 static struct cell domain_cell(const struct row *row)
 {
-	return cell_of(STYLE_PLAIN, "%s", node_label(row->item).text);
+	const struct domain_interval *domain = row->item;
+
+	return cell_of(STYLE_PLAIN, "%s %s", domain_marked_label(domain).text,
+		       cpumask_label(domain->span).text);
 }
 
 void page_cpu_domains(struct page *page, const struct scene *scene, const struct cpu_interval *cpu)
 {
 	static const struct text_column name = { "Its domains", 15, .cell = domain_cell };
-	struct node nodes[MAX_DOMAIN_LEVELS];
 	struct table table = { 0 };
 
 	if (!cpu->nr_domains || !cpu->domains->coverage.nr_cpus)
 		return;
-	for (size_t level = 0; level < MIN(cpu->nr_domains, MAX_DOMAIN_LEVELS); level++) {
-		nodes[level] = (struct node){ .kind = NODE_DOMAIN, .domain = cpu->domains[level] };
-		table_add(&table, (struct row){ .item = &nodes[level] });
-	}
-	table_offer(&table, &(struct column){ .text = &name }, 1);
-	domain_columns_offer(&table, COLUMNS_OUTCOMES);
+	for (size_t level = 0; level < cpu->nr_domains; level++)
+		table_add(&table, (struct row){ .item = &cpu->domains[level] });
+	balancing_columns_offer(&table, &name);
 	page_section(page);
 	table_print(&table, scene, page, MAX_DOMAIN_LEVELS);
 }
@@ -193,7 +212,6 @@ void page_waits(struct page *page, const struct interval *interval, const struct
 	page_section(page);
 	describe_wait_histogram(&histogram, interval, waits);
 	page_document(page, &histogram);
-	document_free(&histogram);
 }
 
 void page_culprits(struct page *page, const struct latency *latency)

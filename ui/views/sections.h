@@ -14,7 +14,13 @@ void draw_finding_name(struct pen *pen, const struct finding *finding);
 /* Its name, share and bar. @whole sums up the list that it is in. */
 void draw_culprit(struct pen pen, const struct wait_summary *whole, const struct culprit *culprit);
 
+/* For a page whose subject did nothing in this interval. @if_sure is as for phrase_none_seen(). */
+void page_none_seen(struct page *page, const struct interval *interval, const char *if_sure);
+
 /* Each of these sections is left out if it has nothing to show. */
+
+void page_quotas(struct page *page, const struct interval *interval, const char *cgroup,
+		 bool with_ancestors);
 
 /* The summary, the evidence and the advice. */
 void page_finding(struct page *page, const struct finding *finding);

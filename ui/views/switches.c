@@ -18,7 +18,7 @@ static void add_matrix_row(struct doc_table *table, const struct interval *inter
 	const struct coverage *coverage = &interval->tallies[TALLY_RECORDED_SWITCHES].coverage;
 
 	doc_add_row(table, 0);
-	doc_add_text(table, "CPU %d", from)->emphasis = EMPHASIS_FAINT;
+	doc_add_text(table, "CPU %d", from)->style = STYLE_FAINT;
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		const int to = interval->cpus[i].id;
 		size_t at;
@@ -29,7 +29,7 @@ static void add_matrix_row(struct doc_table *table, const struct interval *inter
 				coverage_total(coverage, (double)interval->latency.moves[at].count),
 				UNIT_COUNT);
 		else
-			doc_add_text(table, "%s", from == to ? "" : "·")->emphasis = EMPHASIS_FAINT;
+			doc_add_text(table, "%s", from == to ? "" : "·")->style = STYLE_FAINT;
 	}
 }
 
@@ -50,31 +50,28 @@ static void describe_matrix(struct document *document, const struct interval *in
 		add_matrix_row(table, interval, interval->cpus[i].id);
 }
 
-static void draw(const struct scene *scene, struct area area)
+static void write_page(const struct scene *scene)
 {
 	const struct interval *interval = scene->interval;
 	const struct value lost = metric_value(&system_metrics[SYSTEM_LOST_RECORDS], interval);
 	struct document document = { 0 };
 
-	document_paragraph(&document, value_or(lost, 0) > 0 ? EMPHASIS_WARNING : EMPHASIS_FAINT,
+	document_paragraph(&document, value_or(lost, 0) > 0 ? STYLE_WARNING : STYLE_FAINT,
 			   "%s This view is of all tasks on the machine.",
 			   phrase_latency_log(interval).text);
 	if (!interval->latency.preempted.count)
-		document_paragraph(&document, EMPHASIS_FAINT, "No preempted task got a CPU back.");
+		document_paragraph(&document, STYLE_FAINT, "No preempted task got a CPU back.");
 	describe_preempted_waits(&document, interval);
 	describe_moves_by_level(&document, interval);
-	if (LABEL_WIDTH + (int)interval->nr_cpus * COLUMN_WIDTH <= area.width) {
+	if (LABEL_WIDTH + (int)interval->nr_cpus * COLUMN_WIDTH <= page.area.width) {
 		describe_matrix(&document, interval);
 	} else if (interval->latency.nr_moves) {
 		describe_moves_by_pair(&document, interval, MOST_PAIRS);
 		document_paragraph(
-			&document, EMPHASIS_FAINT,
+			&document, STYLE_FAINT,
 			"A wider window, or fewer CPUs with -C, shows them as a matrix.");
 	}
-	page_begin(&page, area);
 	page_document(&page, &document);
-	page_end(&page);
-	document_free(&document);
 }
 
 static bool applies(const struct scene *scene)
@@ -85,7 +82,7 @@ static bool applies(const struct scene *scene)
 const struct view switches_view = {
 	.name = "Switches",
 	.applies = applies,
-	.draw = draw,
+	.write = write_page,
 	.page = &page,
 	.hints = { ACTION_DOWN, ACTION_FILTER },
 	.how_to_fill =

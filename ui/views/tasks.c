@@ -18,16 +18,17 @@
 /* The page about one task */
 
 static struct page page;
-static struct task_row wanted;
+/* Only its IDs and name may be used: what it points to is freed with its samples. */
+static struct task wanted;
+static uint64_t wanted_process;
 static bool wants_process;
 
 static bool is_wanted(const struct task *task, const void *unused)
 {
 	(void)unused;
 	if (wants_process)
-		return task_row_includes(&wanted, task);
-	return task_key(task) == task_key(&wanted.task) &&
-	       task->start_ticks == wanted.task.start_ticks;
+		return task_process_key(task) == wanted_process;
+	return task_key(task) == task_key(&wanted) && task->start_ticks == wanted.start_ticks;
 }
 
 static void draw_constraints(const struct task_row *row)
@@ -75,18 +76,6 @@ static void draw_process(const struct task *task)
 			       process->parent->name, process->parent->pid);
 }
 
-static void draw_quotas(const struct scene *scene, const char *cgroup)
-{
-	const struct cgroup_interval *quota;
-
-	for (size_t i = 0; (quota = cgroup_table_quota(&scene->interval->cgroups, i)); i++) {
-		if (!cgroup_contains(quota->path, cgroup))
-			continue;
-		page_heading(&page, "CPU quota of %s", quota->path);
-		page_metrics(&page, quota_metrics, NR_QUOTA_METRICS, quota);
-	}
-}
-
 static void draw_task(const struct scene *scene, const struct task_row *row)
 {
 	struct latency latency = wants_process ? task_row_latency(row) : (struct latency){ 0 };
@@ -97,7 +86,7 @@ static void draw_task(const struct scene *scene, const struct task_row *row)
 	draw_constraints(row);
 	page_places(&page, scene, is_wanted, NULL);
 	page_culprits(&page, &latency);
-	draw_quotas(scene, row->task.cgroup);
+	page_quotas(&page, scene->interval, row->task.cgroup, true);
 	page_heading(&page, "Figures");
 	page_metrics(&page, task_metrics, NR_TASK_METRICS, row);
 	page_heading(&page, "Counts, over %s",
@@ -107,7 +96,7 @@ static void draw_task(const struct scene *scene, const struct task_row *row)
 	latency_free(&latency);
 }
 
-static void draw_detail(const struct scene *scene, struct area area)
+static void write_page(const struct scene *scene)
 {
 	const struct task_rows rows = wants_process ? task_rows_by_process(scene->interval)
 						    : task_rows_by_thread(scene->interval);
@@ -116,32 +105,21 @@ static void draw_detail(const struct scene *scene, struct area area)
 
 	while (at < rows.count && !is_wanted(&rows.rows[at].task, NULL))
 		at++;
-	page_begin(&page, area);
-	pen = page_heading(&page, "%s",
-			   at < rows.count ? rows.rows[at].task.comm : wanted.task.comm);
-	if (task_is_sum(&wanted.task))
+	pen = page_heading(&page, "%s", at < rows.count ? rows.rows[at].task.comm : wanted.comm);
+	if (task_is_sum(&wanted))
 		pen_printf(&pen, STYLE_FAINT, "  a sum of light threads");
 	else if (wants_process)
-		pen_printf(&pen, STYLE_FAINT, "  process %d", wanted.task.pid);
+		pen_printf(&pen, STYLE_FAINT, "  process %d", wanted.pid);
 	else
-		pen_printf(&pen, STYLE_FAINT, "  thread %d of process %d", wanted.task.tid,
-			   wanted.task.pid);
+		pen_printf(&pen, STYLE_FAINT, "  thread %d of process %d", wanted.tid, wanted.pid);
 	if (at < rows.count)
 		draw_task(scene, &rows.rows[at]);
 	else
-		page_paragraph(&page, STYLE_FAINT, "", "%s m adds intervals up.",
-			       phrase_none_seen(scene->interval, "It neither ran nor waited").text);
-	page_end(&page);
+		page_none_seen(&page, scene->interval, "It neither ran nor waited");
 	free(rows.rows);
 }
 
-static const struct view detail_view = {
-	.name = "Task",
-	.applies = scene_has_interval,
-	.draw = draw_detail,
-	.page = &page,
-	.hints = { ACTION_BACK, ACTION_DOWN, ACTION_FILTER },
-};
+static const struct view detail_view = { .page = &page, .write = write_page };
 
 /* The list */
 
@@ -337,7 +315,7 @@ static void draw(const struct scene *scene, struct area area)
 {
 	const bool has_foot =
 		area.height > 4 && (chosen_group.key || has_unattributed_line(scene, &table));
-	struct pen foot = has_foot ? pen_bottom(&area) : (struct pen){ 0 }, pen;
+	struct pen foot = has_foot ? pen_bottom(&area) : (struct pen){ 0 };
 
 	table_clear(&table);
 	add_rows(scene->interval);
@@ -348,13 +326,9 @@ static void draw(const struct scene *scene, struct area area)
 			   chosen_group.label.text);
 	else
 		draw_unattributed_line(scene, &table, foot);
-	pen = pen_top(&area);
-	if (scene->interval->no_tasks)
-		pen_printf(&pen, STYLE_FAINT, "Tasks are unavailable, as %s.",
-			   reasons[scene->interval->no_tasks].sentence);
-	else if (!table.nr_shown)
-		pen_text(&pen, STYLE_FAINT,
-			 phrase_none_seen(scene->interval, "No such task ran or waited").text);
+	if (scene->interval->no_tasks || !table.nr_shown)
+		draw_wrapped(area, STYLE_FAINT,
+			     phrase_none_seen(scene->interval, "No such task ran or waited").text);
 }
 
 static void mark_for_comparison(const struct scene *scene, const struct task *task)
@@ -376,6 +350,7 @@ void tasks_view_show_group(const struct group_choice *group)
 static bool act(const struct scene *scene, struct request request)
 {
 	const struct row *row = table_current(&table);
+	const struct task *task = row ? &((const struct task_row *)row->item)->task : NULL;
 
 	if (request.action == ACTION_THREADS) {
 		threads_only = !threads_only;
@@ -387,9 +362,11 @@ static bool act(const struct scene *scene, struct request request)
 		chosen_group.key = 0;
 		table_rewind(&table);
 	} else if (request.action == ACTION_COMPARE && row) {
-		mark_for_comparison(scene, &((const struct task_row *)row->item)->task);
+		mark_for_comparison(scene, task);
 	} else if (request.action == ACTION_OPEN && row) {
-		wanted = *(const struct task_row *)row->item;
+		wanted = *task;
+
+		wanted_process = task_process_key(task);
 		wants_process = !threads_only && !row->depth;
 		views_open(&detail_view);
 	} else {

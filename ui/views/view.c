@@ -7,9 +7,9 @@
 static const struct view *stack[4];
 static size_t depth;
 
-bool scene_has_interval(const struct scene *scene)
+bool view_applies(const struct view *view, const struct scene *scene)
 {
-	return scene->interval;
+	return view->applies ? view->applies(scene) : scene->interval != NULL;
 }
 
 bool scene_may_have_tasks(const struct scene *scene)
@@ -80,10 +80,15 @@ void views_draw(const struct scene *scene, struct area area)
 	struct pen pen = filter->text[0] ? pen_bottom(&area) : (struct pen){ 0 };
 
 	terminal_forget_wraps();
-	if (top->applies(scene))
-		top->draw(scene, area);
-	else
+	if (!view_applies(top, scene)) {
 		draw_empty(scene, area, top->how_to_fill);
+	} else if (top->table) {
+		top->draw(scene, area);
+	} else {
+		page_begin(top->page, area);
+		top->write(scene);
+		page_end(top->page);
+	}
 	pen_printf(&pen, STYLE_ACCENT, "%s \"%s\"; Esc shows all",
 		   filter->matches_nothing ? "Nothing matches" : "Only what matches", filter->text);
 }
@@ -110,6 +115,6 @@ bool views_act(const struct scene *scene, struct request request)
 	else if (request.action == ACTION_BACK && filter->text[0])
 		set_filter(filter, "");
 	else
-		return top->applies(scene) && offer(top, scene, request);
+		return view_applies(top, scene) && offer(top, scene, request);
 	return true;
 }

@@ -16,23 +16,26 @@ enum {
 };
 
 struct view {
-	const char *name;
-	/* Whether the scene has data for it. If not, it shows @how_to_fill, and its tab is dim. */
+	const char *name; /* of a tab */
+	/* Whether the scene has data for it; may be NULL if any interval will do. */
 	bool (*applies)(const struct scene *scene);
+	/* It either draws around a table, or writes the lines of a page. */
+	struct table *table;
 	void (*draw)(const struct scene *scene, struct area area);
+	struct page *page;
+	void (*write)(const struct scene *scene);
 	/*
-	 * Returns whether it took the request; may be NULL. The view is redrawn before every
-	 * request, so it can use the rows of its last redraw.
+	 * Returns whether it took the request; may be NULL. The table or page gets the others. The
+	 * view is redrawn before every request, so it can use the rows of its last redraw.
 	 */
 	bool (*act)(const struct scene *scene, struct request request);
-	struct table *table; /* one of these two, which gets the requests that act() leaves */
-	struct page *page;
+
 	const char *filter_prompt;    /* what the filter searches; may be NULL */
-	enum action hints[MAX_HINTS]; /* the keys that the footer offers */
-	const char *how_to_fill;
+	enum action hints[MAX_HINTS]; /* the keys that the footer offers; a detail needs none */
+	const char *how_to_fill;      /* shown when it does not apply */
 };
 
-bool scene_has_interval(const struct scene *scene);
+bool view_applies(const struct view *view, const struct scene *scene);
 /* False for dumps of /proc/schedstat. */
 bool scene_may_have_tasks(const struct scene *scene);
 

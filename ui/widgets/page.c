@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "ui/terminal.h"
+#include "ui/widgets/charts.h"
 
 enum {
 	NAME_WIDTH = 26,
@@ -224,7 +225,8 @@ static int command_height(const struct page *page, const char *command)
 	return (page->area.x + (int)strlen(command)) / COLS + 1;
 }
 
-void page_command(struct page *page, const char *command)
+/* On its own line. Copying it from the terminal gives exactly @command. */
+static void page_command(struct page *page, const char *command)
 {
 	const int first = page->nr_lines, height = command_height(page, command);
 
@@ -253,6 +255,127 @@ static void draw_command(const struct page *page, const char *command, int row)
 	else if (row + height > 0)
 		pen_text(&pen, STYLE_FAINT,
 			 "(A command does not fit here; scroll, or see --report.)");
+}
+
+/* Documents. A page scrolls, so no block or row is left out. */
+
+static void draw_cell(struct pen pen, enum column_kind kind, const struct doc_cell *cell)
+{
+
+	const int padding = pen.room - text_width(cell->text) - text_width(cell->suffix);
+	enum style style = cell->style;
+
+	if (!cell->style && cell->has_value)
+		style = style_of_value(cell->value);
+	if (kind == COLUMN_BAR) {
+		chart_bar(&pen, cell->style ? style : STYLE_ACCENT, pen.room, cell->bar);
+	} else if (kind != COLUMN_FIGURE || padding >= 0) {
+		pen_take(&pen, kind == COLUMN_FIGURE ? padding : 0);
+		pen_text_and_tail(&pen, style, cell->text, cell->suffix);
+	}
+}
+
+static void draw_row(struct page *page, const struct doc_table *table,
+		     const struct doc_place *places, const struct doc_row *row)
+{
+	struct pen line = page_line(page);
+
+	if (row->nr_filled)
+		legend_add(row->cells[0].text, row->help);
+	for (size_t i = 0; i < row->nr_filled; i++) {
+		const struct doc_cell *cell = &row->cells[i];
+		struct pen pen = pen_at(line, places[i]);
+
+		pen_take(&pen, i ? 0 : MIN(row->depth, pen.room / 3));
+		/* A label is never cut. If it is too long, the row goes on in the next line. */
+		if (table->columns[i].kind == COLUMN_LABEL && pen.room &&
+		    text_width(cell->text) > pen.room) {
+			pen.room = line.room - pen.x;
+			line = i + 1 < row->nr_filled ? page_continue(page) : line;
+		}
+		draw_cell(pen, table->columns[i].kind, cell);
+	}
+}
+
+static void draw_headings(struct pen line, const struct doc_table *table,
+			  const struct doc_place *places)
+{
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		const struct doc_column *column = &table->columns[i];
+		struct doc_words heading = doc_table_heading(table, i);
+
+		if (!places[i].width)
+			continue;
+		legend_add(heading.text, column->help);
+		draw_cell(pen_at(line, places[i]),
+			  column->kind == COLUMN_FIGURE ? COLUMN_FIGURE : COLUMN_NAME,
+			  &(struct doc_cell){ .text = heading.text, .style = STYLE_STRONG });
+	}
+}
+
+static void draw_table(struct page *page, const struct doc_table *table)
+{
+	struct doc_place *places = doc_table_layout(table, page->area.width);
+
+	if (doc_places_have_groups(places, table->nr_columns))
+		draw_column_groups(page_continue(page), places, table->nr_columns);
+	if (doc_table_has_headings(table))
+		draw_headings(page_continue(page), table, places);
+	for (size_t i = 0; i < table->nr_rows; i++)
+		draw_row(page, table, places, &table->rows[i]);
+	page_paragraph(page, STYLE_FAINT, "", "%s", doc_table_more(table).text);
+	free(places);
+}
+
+static void draw_block(struct page *page, const struct doc_block *block)
+{
+	struct doc_words lead = { "" };
+	struct pen pen;
+
+	switch (block->kind) {
+	case BLOCK_TABLE:
+		draw_table(page, block->table);
+		break;
+	case BLOCK_HEADING:
+		page_heading(page, "%s", block->text);
+		break;
+	case BLOCK_COMMAND:
+		page_command(page, block->text);
+		break;
+	case BLOCK_DRAWING:
+		pen = page_continue(page);
+		pen_text(&pen, STYLE_PLAIN, block->text);
+		break;
+	default:
+		TEXT_APPEND(lead.text, "%*s%s", block->indent, "", block->lead);
+		if (block->verbatim && text_width(lead.text) + text_width(block->text) >
+					       MIN(page->area.width, WIDEST_PARAGRAPH)) {
+			pen = page_line(page);
+			pen_text(&pen, STYLE_FAINT, lead.text);
+			page_command(page, block->text);
+		} else {
+			page_paragraph(page, block->style, lead.text, "%s", block->text);
+		}
+	}
+}
+
+void page_document(struct page *page, struct document *document)
+{
+	const struct doc_block *previous = NULL;
+
+	for (size_t i = 0; i < document->nr_blocks; i++) {
+		const struct doc_block *block = &document->blocks[i];
+
+		/* A block of negative rank only stands in for what was left out. */
+		if (block->kind == BLOCK_BREAK || block->rank < 0)
+			continue;
+		if (block->kind != BLOCK_HEADING &&
+		    doc_blocks_apart(previous, block, i && block[-1].kind == BLOCK_BREAK))
+			page_section(page);
+		draw_block(page, block);
+		previous = block;
+	}
+	document_free(document);
 }
 
 /* Filtering, and putting the page on the screen */

@@ -7,7 +7,6 @@
 #ifndef SCHEDTOP_UI_WIDGETS_PAGE_H
 #define SCHEDTOP_UI_WIDGETS_PAGE_H
 
-#include "report/document.h"
 #include "ui/player/scene.h"
 #include "ui/status.h"
 
@@ -45,8 +44,6 @@ struct pen page_heading(struct page *page, const char *format, ...) PRINTF_LIKE(
 /* Wraps, indented by the width of @lead. Empty text takes no line. */
 void page_paragraph(struct page *page, enum style style, const char *lead, const char *format, ...)
 	PRINTF_LIKE(4, 5);
-/* A shell command, on its own line. Copying it from the terminal gives exactly @command. */
-void page_command(struct page *page, const char *command);
 /* A term in a cell of that width, and its meaning wrapped beside it. */
 void page_definition(struct page *page, const char *term, int width, const char *meaning);
 /* Ends a line with what its figures mean, or puts that underneath if there is no room. */
@@ -54,9 +51,8 @@ void page_explain(struct page *page, struct pen pen, const char *meaning);
 /* A line for each metric: its name, its value, and its meaning or why it is missing. */
 void page_metrics(struct page *page, const struct metric *metrics, size_t count,
 		  const void *subject);
-/* The back end for documents. The help of their columns and rows goes to the legend. */
-void page_document(struct page *page, const struct document *document);
-extern const enum style emphasis_styles[NR_EMPHASES];
+/* Draws the document and empties it. The help of its columns and rows goes to the legend. */
+void page_document(struct page *page, struct document *document);
 
 /* Where a movement leads among @count lines, of which @page are in sight; -1 for other actions. */
 int movement_target(enum action action, int line, int count, int page);

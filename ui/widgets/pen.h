@@ -6,9 +6,16 @@
 #ifndef SCHEDTOP_UI_WIDGETS_PEN_H
 #define SCHEDTOP_UI_WIDGETS_PEN_H
 
-#include "base/util.h"
+#include <curses.h>
+#include <wchar.h>
+
+#include "report/document.h"
 #include "ui/keys.h"
-#include "ui/widgets/theme.h"
+
+/* Chooses the colours and glyphs, after the terminal is open. */
+void theme_init(bool ascii);
+/* For a CPU, by the mean number of tasks that wait for it. NAN, for not measured, is not calm. */
+enum style style_of_queue(double queue);
 
 struct area {
 	int x, y;
@@ -32,6 +39,8 @@ struct pen pen_bottom(struct area *area);
 /* These cut a part off the pen. */
 struct pen pen_take(struct pen *pen, int width);
 struct pen pen_take_right(struct pen *pen, int width);
+/* A column's part of the line. */
+struct pen pen_at(struct pen line, struct doc_place place);
 
 /* Text that does not fit ends in an ellipsis. */
 void pen_text(struct pen *pen, enum style style, const char *text);
@@ -45,8 +54,8 @@ void pen_repeat(struct pen *pen, enum style style, wchar_t glyph, int count);
 /* Marks what has been drawn there as the cursor. */
 void pen_select(struct pen pen);
 
-/* "── idle ──", the heading over several columns. */
-void draw_column_group(struct pen pen, const char *name);
+/* "── idle ──": the line of headings that each stand over several columns. */
+void draw_column_groups(struct pen line, const struct doc_place *places, size_t count);
 /* Wraps the text, and cuts it at the end of the last line. Returns how many lines it took. */
 int draw_wrapped(struct area area, enum style style, const char *text);
 

@@ -33,7 +33,7 @@ void table_clear(struct table *table)
 	free((void *)table->shown);
 	table->rows = NULL;
 	table->shown = NULL;
-	table->nr_rows = table->nr_offered = 0;
+	table->nr_rows = table->nr_columns = 0;
 	table->nr_shown = 0;
 }
 
@@ -46,8 +46,8 @@ size_t table_add(struct table *table, struct row row)
 
 void table_offer(struct table *table, const struct column *columns, size_t count)
 {
-	for (size_t i = 0; i < count && table->nr_offered < MAX_COLUMNS; i++)
-		table->offered[table->nr_offered++] = columns[i];
+	for (size_t i = 0; i < count && table->nr_columns < MAX_COLUMNS; i++)
+		table->columns[table->nr_columns++] = columns[i];
 }
 
 static struct row *parent_of(const struct table *table, const struct row *row)
@@ -76,8 +76,8 @@ static bool row_matches(const struct table *table, const struct scene *scene, co
 {
 	if (table->matches)
 		return table->matches(scene, row, table->filter.text);
-	for (size_t i = 0; i < table->nr_offered; i++) {
-		const struct text_column *text = table->offered[i].text;
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		const struct text_column *text = table->columns[i].text;
 
 		if (text && text->cell)
 			return strcasestr(text->cell(row).text, table->filter.text);
@@ -212,85 +212,40 @@ static bool is_worth_a_column(const struct table *table, const struct column *co
 	return false;
 }
 
-/* The width of a figure includes a space before it. Text needs one, and two after a figure. */
-static int gap_before(const struct table *table, const struct column *column)
-{
-	if (column->metric || column == table->columns)
-		return 0;
-	return column[-1].metric ? 2 : 1;
-}
-
-/* Returns the width that the chosen columns leave over, which is negative if they are too wide. */
-static int measure(struct table *table, int width)
-{
-	int spare = width;
-
-	for (struct column *column = table->columns; column < table->columns + table->nr_columns;
-	     column++) {
-		const struct text_column *text = column->text;
-
-		column->width = gap_before(table, column);
-		column->width += text ? CLAMP(width * text->percent / 100, text->width, WIDEST_TEXT)
-				      : metric_width(column->metric);
-		spare -= column->width;
-	}
-	return spare;
-}
-
-static void drop_highest_rank(struct table *table)
-{
-	size_t kept = 0;
-	int highest = 0;
-
-	for (size_t i = 0; i < table->nr_columns; i++)
-		highest = MAX(highest, table->columns[i].rank);
-	for (size_t i = 0; i < table->nr_columns; i++)
-		if (table->columns[i].rank < highest)
-			table->columns[kept++] = table->columns[i];
-	/* Columns of rank 0 go one at a time, from the right. */
-	table->nr_columns = highest ? kept : table->nr_columns - 1;
-}
-
 void table_fit(struct table *table, int width)
 {
-	int spare;
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		const struct column *column = &table->columns[i];
+		const struct text_column *text = column->text;
+		const int wanted =
+			text ? CLAMP(width * text->percent / 100, text->width, WIDEST_TEXT)
+			     : metric_width(column->metric) - 1;
 
-	table->nr_columns = 0;
-	for (size_t i = 0; i < table->nr_offered; i++)
-		if (is_worth_a_column(table, &table->offered[i]))
-			table->columns[table->nr_columns++] = table->offered[i];
-	while ((spare = measure(table, width)) < 0 && table->nr_columns > 1)
-		drop_highest_rank(table);
-	if (table->nr_columns) {
-		struct column *last = &table->columns[table->nr_columns - 1];
-
-		last->width += last->text && !last->text->right ? spare : 0;
+		table->places[i] =
+			(struct doc_place){ .width = is_worth_a_column(table, column) ? wanted : 0,
+					    .group = column->group,
+					    .rank = column->rank,
+					    .sets_off = !text,
+					    .stretches = text && !text->right };
 	}
+	doc_places_fit(table->places, table->nr_columns, width);
 }
 
 /* Drawing */
 
-static bool has_groups(const struct table *table)
+/* A figure may use the space before it, and so may the arrow on its heading. */
+static struct pen pen_in_column(const struct table *table, struct pen line, size_t index)
 {
-	for (size_t i = 0; i < table->nr_columns; i++)
-		if (table->columns[i].group)
-			return true;
-	return false;
-}
+	struct doc_place place = table->places[index];
 
-static void draw_groups(const struct table *table, struct pen pen)
-{
-	for (size_t i = 0; i < table->nr_columns;) {
-		const char *group = table->columns[i].group;
-		struct pen over;
-		int width = 0;
-
-		for (; i < table->nr_columns && table->columns[i].group == group; i++)
-			width += table->columns[i].width;
-		over = pen_take(&pen, width);
-		if (group)
-			draw_column_group(over, group);
+	if (place.width && table->columns[index].metric) {
+		place.start--;
+		place.width++;
 	}
+	/* A figure that does not fit is left out, with its heading. */
+	return table->columns[index].metric && place.start + place.width > line.room
+		       ? (struct pen){ 0 }
+		       : pen_at(line, place);
 }
 
 static bool is_sorted_by(const struct table *table, const struct column *column)
@@ -317,23 +272,26 @@ static void draw_heading(const struct table *table, const struct scene *scene, s
 		pen_text(&pen, STYLE_ACCENT, arrow);
 		pen_text(&pen, STYLE_STRONG, heading.text);
 	} else {
-		pen_take(&pen, gap_before(table, column));
 		pen_text(&pen, STYLE_STRONG, heading.text);
 		pen_text(&pen, STYLE_ACCENT, arrow);
 	}
 }
 
-static bool is_sortable(const struct column *column)
+static bool is_sortable(const struct table *table, int index)
 {
-	return column->metric || column->text->cell;
+	const struct column *column = &table->columns[index];
+
+	return table->places[index].width && (column->metric || column->text->cell);
 }
 
 void table_draw_headings(const struct table *table, const struct scene *scene, struct pen pen)
 {
 	for (size_t i = 0; i < table->nr_columns; i++) {
-		const struct pen place = pen_take(&pen, table->columns[i].width);
+		const struct pen place = pen_in_column(table, pen, i);
 
-		if (table->interactive && is_sortable(&table->columns[i]))
+		if (!place.room)
+			continue;
+		if (table->interactive && is_sortable(table, (int)i))
 			hotspot_add(place, ACTION_SORT_BY, (int)i);
 		draw_heading(table, scene, place, &table->columns[i]);
 	}
@@ -371,11 +329,10 @@ static void draw_text(struct pen pen, const struct text_column *column, const st
 void table_draw_row(const struct table *table, const struct scene *scene, struct pen pen,
 		    const struct row *row)
 {
-	for (const struct column *column = table->columns;
-	     column < table->columns + table->nr_columns; column++) {
-		struct pen place = pen_take(&pen, column->width);
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		const struct column *column = &table->columns[i];
+		const struct pen place = pen_in_column(table, pen, i);
 
-		pen_take(&place, gap_before(table, column));
 		if (!place.room || is_blank(table, row, column))
 			continue;
 		if (column->metric)
@@ -393,8 +350,9 @@ void table_draw(struct table *table, const struct scene *scene, struct area *are
 
 	table_arrange(table, scene);
 	table_fit(table, area->width);
-	if (has_groups(table) && area->height >= LEAST_HEIGHT_FOR_GROUPS)
-		draw_groups(table, pen_top(area));
+	if (doc_places_have_groups(table->places, table->nr_columns) &&
+	    area->height >= LEAST_HEIGHT_FOR_GROUPS)
+		draw_column_groups(pen_top(area), table->places, table->nr_columns);
 	table_draw_headings(table, scene, pen_top(area));
 	body = area_take_top(area, table->nr_shown);
 	table->height = body.height;
@@ -416,8 +374,8 @@ void table_print(struct table *table, const struct scene *scene, struct page *pa
 {
 	table_arrange(table, scene);
 	table_fit(table, page->area.width);
-	if (has_groups(table))
-		draw_groups(table, page_continue(page));
+	if (doc_places_have_groups(table->places, table->nr_columns))
+		draw_column_groups(page_continue(page), table->places, table->nr_columns);
 	table_draw_headings(table, scene, page_continue(page));
 	/* The filter must be able to find any row. */
 	if (page->filter.text[0])
@@ -470,8 +428,7 @@ static void sort_by_neighbour(struct table *table, int step)
 		index--;
 	do
 		index += step;
-	while (index >= 0 && index < (int)table->nr_columns &&
-	       !is_sortable(&table->columns[index]));
+	while (index >= 0 && index < (int)table->nr_columns && !is_sortable(table, index));
 	if (index < (int)table->nr_columns)
 		sort_by(table, index);
 }

@@ -3,7 +3,8 @@
  * The table widget, which every list on the screen is made with.
  *
  * For each redraw, a view calls table_clear(), adds its rows, offers its columns, and draws. The
- * table picks the columns that fit, and sorts, folds, filters and scrolls the rows. What the user
+ * table picks the columns that fit, by the same rule as a document's, and sorts, folds, filters and
+ * scrolls the rows. What the user
  * chose lasts from one redraw to the next; rows are recognised by their keys.
  */
 #ifndef SCHEDTOP_UI_WIDGETS_TABLE_H
@@ -58,10 +59,9 @@ struct column {
 	const struct text_column *text;
 	int rank;	   /* when room is short, the columns of the highest rank go first */
 	size_t offset;	   /* of the metric's subject within a row's item */
-	const char *group; /* a heading over the neighbours that share this pointer */
+	const char *group; /* a heading over the neighbours that share it */
 	/* Otherwise, unless its rank is 0, a figure that no row can have gets no column. */
 	bool always;
-	int width; /* filled in by the table; includes the gap before it */
 };
 
 struct table {
@@ -89,8 +89,9 @@ struct table {
 	uint64_t cursor_key;
 
 	/* The latest redraw. */
-	struct column offered[MAX_COLUMNS], columns[MAX_COLUMNS];
-	size_t nr_offered, nr_columns;
+	struct column columns[MAX_COLUMNS];
+	struct doc_place places[MAX_COLUMNS];
+	size_t nr_columns;
 	struct row *rows;
 	size_t nr_rows;
 	struct row **shown; /* in order, without those that are folded away or filtered out */
