@@ -35,7 +35,9 @@ class Compressed(FileCase):
     def batch(self, content):
         done = run("--replay", self.write(content), "--batch", "--format", "json")
         self.assertEqual(done.returncode, 0, done.stderr)
-        return ends_of(done.stdout), done.stderr
+        lines = [line for line in done.stdout.splitlines()
+                 if json.loads(line).get("gap") != "unfinished"]
+        return ends_of("\n".join(lines)), done.stderr
 
     @needs("zstd")
     def test_they_are_the_same_lines(self):

@@ -15,7 +15,7 @@ class Help(ScreenCase):
         converters = sorted(DATA.glob("perf-stat/converter-[12].txt"))
         for arguments, keys, entry in ((("--compare", *converters), "?", "CPUs used"),
                                        (("--diff", RECORDING, RECORDING), "?", "untested"),
-                                       (("--demo",), "6?", "level")):
+                                       (("--demo",), "6?", "migrations by level")):
             self.open(*arguments, size=(100, 60)).press(*keys).expect(
                 rf"(?s)Columns.*^ {entry}  +\w")
 
