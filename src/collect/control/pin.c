@@ -89,8 +89,7 @@ int pin_task(int tid, const struct cpumask *cpus, struct error *error)
 	if (failure == EPERM)
 		return error_set(error, "cannot pin task %d, which is not this user's; use sudo",
 				 tid);
-	/* The kernel fails only if it can give none of the CPUs. Otherwise it gives those it can.
-	 */
+	/* The kernel succeeds if it can give any of the CPUs, so the result is checked too. */
 	if (failure || !cpumask_equal(&actual, cpus))
 		return error_set(
 			error,
@@ -230,11 +229,6 @@ static int pin_process(const struct pinned_process *process, struct error *error
 	return result;
 }
 
-static int by_tid(const void *tid, const void *mask)
-{
-	return ORDER(*(const int *)tid, ((const struct saved_mask *)mask)->tid);
-}
-
 static bool is_same_thread(int pid, const struct saved_mask *mask)
 {
 	uint64_t start_ticks;
@@ -256,8 +250,8 @@ static bool unpin_newborn(const struct pinned_process *process, int pid)
 		const int tid = tids.ids[i];
 
 		if (has_affinity(tid, &process->cpus) &&
-		    !is_same_thread(pid,
-				    ARRAY_FIND(&tid, process->masks, process->nr_masks, by_tid)))
+		    !is_same_thread(
+			    pid, ARRAY_FIND(&tid, process->masks, process->nr_masks, order_by_int)))
 			changed |= !set_affinity(tid, process->leader.cpus);
 	}
 	free(tids.ids);

@@ -13,14 +13,9 @@ static enum {
 } state;
 static int original_nice;
 
-static int priority_nice(void)
-{
-	return getpriority(PRIO_PROCESS, 0);
-}
-
 void priority_raise(void)
 {
-	original_nice = priority_nice();
+	original_nice = getpriority(PRIO_PROCESS, 0);
 	privilege_raise(PRIVILEGE_SCHEDULE);
 	state = setpriority(PRIO_PROCESS, 0, PRIO_MIN) ? PRIORITY_DENIED : PRIORITY_RAISED;
 	privilege_lower();
@@ -43,11 +38,11 @@ static void priority_check(void *unused, const struct sample *sample, struct che
 		check_state(
 			check, true,
 			"schedtop runs at nice %d, to stay on time under overload; a launched command does not",
-			priority_nice());
+			getpriority(PRIO_PROCESS, 0));
 		return;
 	}
 	check_state(check, false, "schedtop stays at nice %d, so overload can delay its polls",
-		    priority_nice());
+		    getpriority(PRIO_PROCESS, 0));
 	if (state == PRIORITY_DENIED)
 		check_remedy(check, "Run schedtop with sudo, or give it CAP_SYS_NICE:",
 			     "sudo setcap cap_sys_nice+p \"$(command -v schedtop)\"");

@@ -412,8 +412,7 @@ static void add_member(struct members *members, struct member *member, struct us
 	if (members_includes(members, member) && (own.cpu_ns > member->own.cpu_ns || !counts))
 		read_threads(members, member, stat->nr_threads > 1, counts);
 	if (!counts) {
-		/* The clock's baseline follows the threads', or they would seem to miss some time.
-		 */
+		/* Read again after the threads, or they would seem to miss some of its time. */
 		process_read_clock(member->pid, (uint64_t *)&own.cpu_ns);
 		member->own = own;
 		usage_add(&members->offset, own, -1);
@@ -457,8 +456,7 @@ static bool read_member(struct members *members, struct member *member, bool qui
 	own.faults = (int64_t)(stat.minor_faults + stat.major_faults);
 	describe(members, member, &leader, &stat);
 	add_member(members, member, own, &stat, gain);
-	/* It may have had children since the last read, and the kernel keeps no account of those.
-	 */
+	/* If it ignores SIGCHLD and has run, it may have had children that left no account. */
 	members->lost |= members->workload.kind == WORKLOAD_TREE && !members->command &&
 			 member->ignores_sigchld && member->used_ns;
 	return true;
@@ -567,8 +565,7 @@ static void report_count(const struct members *members, struct compare_count *co
 void members_report(const struct members *members, uint64_t cpu_ns,
 		    const struct compare_events *events, struct compare_count *counts)
 {
-	/* What the kernel has is unknown until a thread has been read, and a cgroup may be empty.
-	 */
+	/* Until a thread has been read, as in an empty cgroup, every counter is taken to exist. */
 	const uint32_t present = members->present ? members->present : ~0U;
 	const bool has_switches = present & COUNTER_BIT(THREAD_FORCED);
 	const uint64_t *totals = members->thread_counters;
