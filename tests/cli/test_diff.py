@@ -236,6 +236,13 @@ class SeveralRuns(FileCase):
         self.assertFalse(result.get("diff_command"))
         self.assertIn("begins after its command did", "".join(result["diff_warnings"]))
 
+    def test_a_run_that_was_cut_short_passes_no_limit(self):
+        old, new = self.commands()
+        cut = self.edited("cut", -1, exit_status=None)
+        done = run("--diff", *old, "--vs", *new, cut, "--fail-above", 5)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("some runs hold a whole command", done.stderr)
+
     def test_markdown_has_the_cells_of_the_text_and_keeps_a_command_as_text(self):
         old, new = ([self.recording(f"run{s}", s, command="a | <b> *c*") for s in times]
                     for times in ((9.9, 10, 10.1), (4.95, 5, 5.05)))

@@ -63,7 +63,8 @@ struct comparison {
 
 	/* Of recordings. */
 	bool whole_commands; /* every run holds a command from start to end */
-	bool per_second;     /* counters go by their rates, and not by their totals */
+	bool any_whole_command;
+	bool per_second; /* counters go by their rates, and not by their totals */
 	const struct selection *selection;
 
 	struct compare_side sides[MAX_SIDES];

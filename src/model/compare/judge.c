@@ -350,6 +350,8 @@ static const char *why_untestable(const struct comparison *comparison, int side,
 		return a->died ? "A died during the comparison" : "it died during the comparison";
 	if (a->failed || b->failed)
 		return "the command failed in one of the runs";
+	if (comparison->any_whole_command && !comparison->whole_commands)
+		return "some runs hold a whole command, and others do not";
 	if (a->left_running || b->left_running)
 		return "a command left processes running that did not end";
 	if (compare_children_do_the_work(a) || compare_children_do_the_work(b))

@@ -68,6 +68,7 @@ struct comparison *comparison_of_recordings(struct recorded_run *runs, size_t nr
 		side->left_running |= command && command->run.left_running;
 		summary_make(&runs[i].summary, &runs[i].window);
 		comparison->whole_commands &= is_whole_command(&runs[i]);
+		comparison->any_whole_command |= is_whole_command(&runs[i]);
 		for (size_t k = i < nr_old ? 0 : nr_old; k < i; k++)
 			if (are_copies(&runs[k], &runs[i]))
 				runs[i].copy_of = &runs[k];
