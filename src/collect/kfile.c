@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "collect/kfile.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -85,6 +84,15 @@ PRINTF_LIKE(2, 0) static bool read_path(struct span *text, const char *format, v
 	ok = read_whole(fd, false, text);
 	close(fd);
 	return ok;
+}
+
+DIR *kfile_listing(int fd)
+{
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+	if (fd >= 0 && !listing)
+		close(fd);
+	return listing;
 }
 
 int kfile_open(int flags, const char *format, ...)
@@ -174,19 +182,13 @@ bool kfile_list(struct id_list *list, const char *prefix, const char *format, ..
 	const struct dirent *entry;
 	va_list arguments;
 	DIR *directory;
-	int fd;
 
 	list->count = 0;
 	va_start(arguments, format);
-	fd = open_path(O_RDONLY | O_DIRECTORY, format, arguments);
+	directory = kfile_listing(open_path(O_RDONLY | O_DIRECTORY, format, arguments));
 	va_end(arguments);
-	if (fd < 0)
+	if (!directory)
 		return false;
-	directory = fdopendir(fd);
-	if (!directory) {
-		close(fd);
-		return false;
-	}
 	while ((entry = readdir(directory))) {
 		struct span name = span_of(entry->d_name);
 		uint64_t id;

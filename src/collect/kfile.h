@@ -8,6 +8,7 @@
 #ifndef SCHEDTOP_COLLECT_KFILE_H
 #define SCHEDTOP_COLLECT_KFILE_H
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -22,6 +23,8 @@ const char *kfile_root(void);
 bool kfile_is_foreign(void);
 
 int kfile_open(int flags, const char *format, ...) PRINTF_LIKE(2, 3);
+/* For readdir(). It takes over a descriptor from kfile_open(), and gives NULL for -1. */
+DIR *kfile_listing(int fd);
 bool kfile_read(struct span *text, const char *format, ...) PRINTF_LIKE(2, 3);
 bool kfile_read_number(uint64_t *number, const char *format, ...) PRINTF_LIKE(2, 3);
 bool kfile_read_cpus(struct cpumask *cpus, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -6,7 +6,6 @@
 #ifndef SCHEDTOP_STORE_DUMPS_H
 #define SCHEDTOP_STORE_DUMPS_H
 
-#include "model/sample/machine.h"
 #include "model/sample/sample.h"
 #include "store/input.h"
 

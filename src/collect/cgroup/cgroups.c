@@ -321,29 +321,22 @@ static void sweep_if_unexplained(struct cgroup_reader *reader, struct known_cgro
 }
 
 /*
- * A group that has just been removed. What it used since the last poll is now only in its parent's
- * counter, so its own figure is marked as an estimate.
+ * If the group has just been removed, what it used since the last poll is only in its parent's
+ * counter. Its own figure is then marked as an estimate.
  */
-static void add_removed(struct sample *sample, struct cgroup_sample reading)
+static void add_to_sample(struct known_cgroup *group, struct sample *sample)
 {
-	reading.now.present = 1U << CGROUP_USAGE_NS;
-	reading.late = true;
-	intern_hold(&sample->held, reading.path);
-	*ARRAY_APPEND(sample->cgroups, sample->nr_cgroups) = reading;
-}
+	struct cgroup_sample *added = ARRAY_APPEND(sample->cgroups, sample->nr_cgroups);
 
-static void add_to_sample(const struct cgroup_reader *reader, struct known_cgroup *group,
-			  struct sample *sample)
-{
-	struct cgroup_sample *reading = &group->reading;
-
+	if (!group->just_removed) {
+		cgroup_read_other_counters(&group->files, &group->reading.now);
+		group->reading.settings = cgroup_read_settings(&group->files);
+	}
+	*added = group->reading;
+	intern_hold(&sample->held, added->path);
 	if (group->just_removed) {
-		add_removed(sample, *reading);
-	} else if (group->active_at == reader->poll) {
-		cgroup_read_other_counters(&group->files, &reading->now);
-		reading->settings = cgroup_read_settings(&group->files);
-		intern_hold(&sample->held, reading->path);
-		*ARRAY_APPEND(sample->cgroups, sample->nr_cgroups) = *reading;
+		added->now.present = 1U << CGROUP_USAGE_NS;
+		added->late = true;
 	}
 }
 
@@ -381,7 +374,8 @@ static void scan(void *state, struct sample *sample)
 	for (size_t i = 0; i < reader->nr_recent; i++)
 		sweep_if_unexplained(reader, reader->recent[i]);
 	for (size_t i = 0; i < reader->nr_recent; i++)
-		add_to_sample(reader, reader->recent[i], sample);
+		if (reader->recent[i]->active_at == reader->poll)
+			add_to_sample(reader->recent[i], sample);
 	drop_idle(reader);
 	prune(reader);
 }

@@ -1,10 +1,218 @@
 // SPDX-License-Identifier: MIT
 #include "collect/cgroup/files.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/memory.h"
+#include "base/text.h"
+#include "collect/kfile.h"
+#include "model/sample/cgroup.h"
 #include "parse/kernel_files.h"
+
+/* As /proc/PID/cgroup and the mount options name them; version 2 has no name. */
+static const char *const hierarchy_controllers[NR_HIERARCHIES] = {
+	[HIERARCHY_CPU] = "cpu",
+	[HIERARCHY_CPUACCT] = "cpuacct",
+	[HIERARCHY_CPUSET] = "cpuset",
+	[HIERARCHY_UNIFIED] = "",
+};
+
+/* The root as a prefix of other paths. */
+static const char *as_prefix(const char *path)
+{
+	return strcmp(path, "/") ? path : "";
+}
+
+bool cgroup_directory(const struct hierarchy *hierarchy, const char *path,
+		      struct cgroup_directory *directory)
+{
+	if (!hierarchy->version || !cgroup_contains(hierarchy->root, path))
+		return false;
+	directory->text[0] = '\0';
+	TEXT_APPEND(directory->text, "%s%s", hierarchy->point,
+		    as_prefix(path + strlen(as_prefix(hierarchy->root))));
+	return true;
+}
+
+size_t cgroup_list_children(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
+			    void *context)
+{
+	struct cgroup_directory directory;
+	DIR *listing =
+		cgroup_directory(hierarchy, path, &directory)
+			? kfile_listing(kfile_open(O_RDONLY | O_DIRECTORY, "%s", directory.text))
+			: NULL;
+	const struct dirent *entry;
+	struct buffer child = { 0 };
+	size_t count = 0;
+
+	if (!listing)
+		return 0;
+	while ((entry = readdir(listing))) {
+		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
+		    !strcmp(entry->d_name, ".."))
+			continue;
+		buffer_clear(&child);
+		buffer_printf(&child, "%s/%s", as_prefix(path), entry->d_name);
+		visit(context, child.data);
+		count++;
+	}
+	closedir(listing);
+	buffer_free(&child);
+	return count;
+}
+
+struct walk {
+	const struct hierarchy *hierarchy;
+	cgroup_fn visit;
+	void *context;
+};
+
+static void descend(void *context, const char *path)
+{
+	const struct walk *walk = context;
+
+	walk->visit(walk->context, path);
+	cgroup_list_children(walk->hierarchy, path, descend, context);
+}
+
+void cgroup_walk(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
+		 void *context)
+{
+	descend(&(struct walk){ hierarchy, visit, context }, path);
+}
+
+bool cgroup_list_tasks(const struct hierarchy *hierarchy, const char *path, const char *file,
+		       struct id_list *ids)
+{
+	struct cgroup_directory directory;
+	struct span text, line;
+	uint64_t id;
+
+	errno = ENOENT;
+	if (!cgroup_directory(hierarchy, path, &directory) ||
+	    !kfile_read(&text, "%s/%s", directory.text, file))
+		return false;
+	/* A task of another PID namespace is listed as 0. */
+	while (scan_line(&text, &line))
+		if (span_number(line, &id) && id && id < INT_MAX)
+			*ARRAY_APPEND(ids->ids, ids->count) = (int)id;
+	return true;
+}
+
+static size_t count_parts(const char *path)
+{
+	size_t count = 0;
+
+	for (path = as_prefix(path); *path; path++)
+		count += *path == '/';
+	return count;
+}
+
+static void drop_last_parts(char *path, size_t count)
+{
+	for (char *slash; count-- && (slash = strrchr(path, '/'));)
+		*slash = '\0';
+}
+
+const char *cgroup_translate(const struct cgroup_mounts *mounts, struct intern_set *set,
+			     const char *path)
+{
+	const char *rest = path;
+	char translated[PATH_MAX];
+	size_t levels_up = 0;
+
+	for (; mounts->namespace_root[0] && cgroup_is_outside_namespace(rest); levels_up++)
+		rest += strlen("/..");
+	if (!mounts->namespace_root[0] || levels_up > count_parts(mounts->namespace_root))
+		return intern_text_in(set, path);
+	TEXT_COPY(translated, mounts->namespace_root);
+	drop_last_parts(translated, levels_up);
+	TEXT_APPEND(translated, "%s", as_prefix(rest));
+	return intern_text_in(set, translated[0] ? translated : "/");
+}
+
+const char *cgroup_of_process(const struct cgroup_mounts *mounts, struct intern_set *set, int pid)
+{
+	struct span text, found;
+	char path[PATH_MAX];
+
+	if (!kfile_read(&text, "/proc/%d/cgroup", pid) || !parse_task_cgroup(text, "cpu", &found))
+		return NULL;
+	span_copy(path, sizeof(path), found);
+	return cgroup_translate(mounts, set, path);
+}
+
+struct own_group_search {
+	struct hierarchy hierarchy;
+	size_t depth;
+	char found[PATH_MAX];
+};
+
+static void look_for_ourselves(void *context, const char *path)
+{
+	struct own_group_search *search = context;
+	struct id_list pids = { 0 };
+
+	if (count_parts(path) < search->depth)
+		cgroup_list_children(&search->hierarchy, path, look_for_ourselves, search);
+	else if (!search->found[0])
+		cgroup_list_tasks(&search->hierarchy, path, "cgroup.procs", &pids);
+	for (size_t i = 0; i < pids.count; i++)
+		if (pids.ids[i] == getpid())
+			TEXT_COPY(search->found, path);
+	free(pids.ids);
+}
+
+/*
+ * With the host's cgroups mounted in a cgroup namespace, mountinfo gives the root as "/../..". That
+ * says how deep the namespace is, but not where. The group that lists our own PID does.
+ */
+static void locate_namespace(struct cgroup_mounts *mounts)
+{
+	struct own_group_search search = { .hierarchy = mounts->hierarchies[HIERARCHY_CPU] };
+	struct intern_set held = { 0 };
+	const char *own = cgroup_of_process(mounts, &held, getpid());
+
+	if (own && !cgroup_is_outside_namespace(own)) {
+		search.depth = count_parts(search.hierarchy.root) + count_parts(own);
+		TEXT_COPY(search.hierarchy.root, "/");
+		look_for_ourselves(&search, "/");
+		drop_last_parts(search.found, count_parts(own));
+	}
+	intern_set_free(&held);
+	TEXT_COPY(mounts->namespace_root, search.found);
+	for (int id = 0; search.found[0] && id < NR_HIERARCHIES; id++)
+		if (!strcmp(cgroup_last_part(mounts->hierarchies[id].root), ".."))
+			TEXT_COPY(mounts->hierarchies[id].root, "/");
+}
+
+void cgroup_mounts_find(struct cgroup_mounts *mounts)
+{
+	struct span text;
+
+	*mounts = (struct cgroup_mounts){ 0 };
+	if (!kfile_read(&text, "/proc/self/mountinfo"))
+		return;
+	for (int id = 0; id < NR_HIERARCHIES; id++) {
+		struct hierarchy *hierarchy = &mounts->hierarchies[id];
+		struct cgroup_mount mount;
+
+		if (!parse_cgroup_mount(text, hierarchy_controllers[id], &mount))
+			continue;
+		hierarchy->version = mount.version;
+		mount_path_copy(hierarchy->point, sizeof(hierarchy->point), mount.point);
+		mount_path_copy(hierarchy->root, sizeof(hierarchy->root), mount.root);
+	}
+	if (!strcmp(cgroup_last_part(mounts->hierarchies[HIERARCHY_CPU].root), ".."))
+		locate_namespace(mounts);
+}
 
 static const struct {
 	enum hierarchy_id hierarchy;

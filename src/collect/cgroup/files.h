@@ -1,11 +1,71 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads the files of one cgroup, on version 1 or 2, and keeps them open for the next poll. */
+/*
+ * Finds the files of cgroups, on version 1 or 2, and reads them.
+ *
+ * Groups are named by their path on the hierarchy that has the cpu controller. Version 1 may mount
+ * cpuacct and cpuset apart from it, and has pressure only if version 2 is mounted beside it.
+ */
 #ifndef SCHEDTOP_COLLECT_CGROUP_FILES_H
 #define SCHEDTOP_COLLECT_CGROUP_FILES_H
 
-#include "collect/cgroup/mounts.h"
+#include <limits.h>
+#include <stdbool.h>
+
+#include "base/intern.h"
 #include "collect/kfile.h"
 #include "model/sample/cgroup.h"
+
+enum hierarchy_id {
+	HIERARCHY_CPU,
+	HIERARCHY_CPUACCT,
+	HIERARCHY_CPUSET,
+	HIERARCHY_UNIFIED,
+	NR_HIERARCHIES
+};
+
+struct hierarchy {
+	int version; /* 0 if it is not mounted */
+	char point[256];
+	char root[512]; /* the group at the mount point, which in a container is seldom "/" */
+};
+
+struct cgroup_mounts {
+	struct hierarchy hierarchies[NR_HIERARCHIES];
+	/*
+	 * If the mount reaches above our cgroup namespace: the namespace's root, as a path below
+	 * the mount point. Paths are then translated to start from the mount point. Otherwise "".
+	 */
+	char namespace_root[512];
+};
+
+void cgroup_mounts_find(struct cgroup_mounts *mounts);
+/* The name that we use for a path of /proc/PID/cgroup. Interned in @set. */
+const char *cgroup_translate(const struct cgroup_mounts *mounts, struct intern_set *set,
+			     const char *path);
+/* The translated cgroup of a process, or NULL. */
+const char *cgroup_of_process(const struct cgroup_mounts *mounts, struct intern_set *set, int pid);
+
+struct cgroup_directory {
+	char text[PATH_MAX];
+};
+
+/* Fails if the group is out of reach: not at or below the mount point. */
+bool cgroup_directory(const struct hierarchy *hierarchy, const char *path,
+		      struct cgroup_directory *directory);
+
+typedef void (*cgroup_fn)(void *context, const char *path);
+/*
+ * The paths that these pass are good only during the call. The first returns how many it passed,
+ * and the walk includes @path itself.
+ */
+size_t cgroup_list_children(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
+			    void *context);
+void cgroup_walk(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
+		 void *context);
+
+/* Appends the IDs in one of the group's files, such as cgroup.procs. A failure sets errno. */
+bool cgroup_list_tasks(const struct hierarchy *hierarchy, const char *path, const char *file,
+		       struct id_list *ids);
 
 enum cgroup_file {
 	FILE_USAGE,
@@ -20,13 +80,11 @@ enum cgroup_file {
 	NR_CGROUP_FILES
 };
 
-/* Set the first two, and zero the rest. */
+/* The files of one cgroup, which stay open for the next poll. Set the first two members. */
 struct cgroup_files {
 	const struct cgroup_mounts *mounts;
 	const char *path;
-	/*
-	 * A bit for each hierarchy whose group of this path has different tasks, and is not read.
-	 */
+	/* A bit for each hierarchy where this path has other tasks, and so is not read. */
 	unsigned int unrelated;
 	bool ancestors_hidden; /* as in struct cgroup_sample */
 	uint64_t inode;	       /* of the usage file: a group that is made again has another */

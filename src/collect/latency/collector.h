@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The collector of --latency, which follows every context switch and gives each sample a latency
- * log (model/latency/log.h). The log comes from one of two sources:
+ * log (model/latency/latency.h). The log comes from one of two sources:
  *
  *   bpf_source.c    loads hooks.bpf.c, which adds up the waits in the kernel. For each long wait,
  *                   blame.c then looks up who held the CPU.

@@ -29,47 +29,41 @@ struct lookup {
 	bool tracing_unreadable;
 };
 
-#define HW(name, id)                                         \
-	{                                                    \
-		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id \
-	}
-#define SW(name, id)                                         \
-	{                                                    \
-		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id \
-	}
+#define HW(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
+#define SW(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
 
 static const struct generic_name {
 	const char *name;
 	uint32_t type;
 	uint64_t config;
 } generic_names[] = {
-	HW("cycles", CPU_CYCLES),
-	HW("cpu-cycles", CPU_CYCLES),
-	HW("instructions", INSTRUCTIONS),
-	HW("cache-references", CACHE_REFERENCES),
-	HW("cache-misses", CACHE_MISSES),
-	HW("branches", BRANCH_INSTRUCTIONS),
-	HW("branch-instructions", BRANCH_INSTRUCTIONS),
-	HW("branch-misses", BRANCH_MISSES),
-	HW("bus-cycles", BUS_CYCLES),
-	HW("stalled-cycles-frontend", STALLED_CYCLES_FRONTEND),
-	HW("idle-cycles-frontend", STALLED_CYCLES_FRONTEND),
-	HW("stalled-cycles-backend", STALLED_CYCLES_BACKEND),
-	HW("idle-cycles-backend", STALLED_CYCLES_BACKEND),
-	HW("ref-cycles", REF_CPU_CYCLES),
-	SW("cpu-clock", CPU_CLOCK),
-	SW("task-clock", TASK_CLOCK),
-	SW("page-faults", PAGE_FAULTS),
-	SW("faults", PAGE_FAULTS),
-	SW("minor-faults", PAGE_FAULTS_MIN),
-	SW("major-faults", PAGE_FAULTS_MAJ),
-	SW("context-switches", CONTEXT_SWITCHES),
-	SW("cs", CONTEXT_SWITCHES),
-	SW("cpu-migrations", CPU_MIGRATIONS),
-	SW("migrations", CPU_MIGRATIONS),
-	SW("alignment-faults", ALIGNMENT_FAULTS),
-	SW("emulation-faults", EMULATION_FAULTS),
-	SW("dummy", DUMMY),
+	{ "cycles", HW(CPU_CYCLES) },
+	{ "cpu-cycles", HW(CPU_CYCLES) },
+	{ "instructions", HW(INSTRUCTIONS) },
+	{ "cache-references", HW(CACHE_REFERENCES) },
+	{ "cache-misses", HW(CACHE_MISSES) },
+	{ "branches", HW(BRANCH_INSTRUCTIONS) },
+	{ "branch-instructions", HW(BRANCH_INSTRUCTIONS) },
+	{ "branch-misses", HW(BRANCH_MISSES) },
+	{ "bus-cycles", HW(BUS_CYCLES) },
+	{ "stalled-cycles-frontend", HW(STALLED_CYCLES_FRONTEND) },
+	{ "idle-cycles-frontend", HW(STALLED_CYCLES_FRONTEND) },
+	{ "stalled-cycles-backend", HW(STALLED_CYCLES_BACKEND) },
+	{ "idle-cycles-backend", HW(STALLED_CYCLES_BACKEND) },
+	{ "ref-cycles", HW(REF_CPU_CYCLES) },
+	{ "cpu-clock", SW(CPU_CLOCK) },
+	{ "task-clock", SW(TASK_CLOCK) },
+	{ "page-faults", SW(PAGE_FAULTS) },
+	{ "faults", SW(PAGE_FAULTS) },
+	{ "minor-faults", SW(PAGE_FAULTS_MIN) },
+	{ "major-faults", SW(PAGE_FAULTS_MAJ) },
+	{ "context-switches", SW(CONTEXT_SWITCHES) },
+	{ "cs", SW(CONTEXT_SWITCHES) },
+	{ "cpu-migrations", SW(CPU_MIGRATIONS) },
+	{ "migrations", SW(CPU_MIGRATIONS) },
+	{ "alignment-faults", SW(ALIGNMENT_FAULTS) },
+	{ "emulation-faults", SW(EMULATION_FAULTS) },
+	{ "dummy", SW(DUMMY) },
 	{ "cgroup-switches", PERF_TYPE_SOFTWARE, SW_CGROUP_SWITCHES },
 };
 

@@ -25,16 +25,11 @@ static const char *next_entry(DIR **directory, const char *pmu, const char *fold
 {
 	const struct dirent *entry;
 
-	if (!*directory) {
-		const int fd = kfile_open(O_RDONLY | O_DIRECTORY, DEVICES "/%s/%s", pmu, folder);
-
-		*directory = fd < 0 ? NULL : fdopendir(fd);
-		if (!*directory) {
-			if (fd >= 0)
-				close(fd);
-			return NULL;
-		}
-	}
+	if (!*directory)
+		*directory = kfile_listing(
+			kfile_open(O_RDONLY | O_DIRECTORY, DEVICES "/%s/%s", pmu, folder));
+	if (!*directory)
+		return NULL;
 	/* A dot also marks the properties of an event: slots.scale, energy-pkg.unit. */
 	while ((entry = readdir(*directory)))
 		if (!strchr(entry->d_name, '.'))

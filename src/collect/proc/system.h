@@ -4,7 +4,6 @@
 #define SCHEDTOP_COLLECT_PROC_SYSTEM_H
 
 #include "collect/kfile.h"
-#include "model/sample/machine.h"
 #include "model/sample/sample.h"
 
 struct system_reader {

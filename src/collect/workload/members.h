@@ -8,7 +8,7 @@
 #ifndef SCHEDTOP_COLLECT_WORKLOAD_MEMBERS_H
 #define SCHEDTOP_COLLECT_WORKLOAD_MEMBERS_H
 
-#include "collect/cgroup/mounts.h"
+#include "collect/cgroup/files.h"
 #include "collect/control/command.h"
 #include "collect/proc/thread_files.h"
 #include "collect/workload/process_infos.h"

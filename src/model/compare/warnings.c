@@ -330,7 +330,7 @@ static struct facts facts_of(const struct recorded_run *run)
 {
 	const struct machine *machine = &run->machine;
 	const struct sample *last = run->window.last;
-	const struct switch_log *log = last->switch_log;
+	const struct latency_log *log = last->latency;
 	struct facts facts = { 0 };
 
 	TEXT_COPY(facts.of[FACT_COMMAND], machine->command[0] ? machine->command : "none");
@@ -340,7 +340,7 @@ static struct facts facts_of(const struct recorded_run *run)
 		TEXT_APPEND(facts.of[FACT_NR_NODES], "%d", topology_count_nodes(last->topology));
 	if (!machine->hz_assumed)
 		TEXT_APPEND(facts.of[FACT_HZ], "%d", machine->hz);
-	TEXT_COPY(facts.of[FACT_EXACT], !log ? "off" : log->timed_waits ? "with BPF" : "with perf");
+	TEXT_COPY(facts.of[FACT_EXACT], !log ? "off" : log->timed ? "with BPF" : "with perf");
 	if (machine->kernel[0])
 		TEXT_APPEND(facts.of[FACT_KERNEL], "%s%s%s", machine->kernel,
 			    machine->kernel_build[0] ? " " : "", machine->kernel_build);

@@ -18,6 +18,16 @@ enum {
 const char *const grouping_names[NR_GROUPINGS] = { "cgroup", "name", "user", "tree" };
 const char *const grouping_headings[NR_GROUPINGS] = { "CGROUP", "NAME", "USER", "PROCESS TREE" };
 
+static uint64_t key_of_name(const char *name)
+{
+	return map_hash(name, strlen(name));
+}
+
+static uint64_t key_of_own_tasks(uint64_t parent_key)
+{
+	return ~parent_key;
+}
+
 struct group *groups_find(const struct groups *groups, uint64_t key)
 {
 	size_t at;
@@ -25,10 +35,11 @@ struct group *groups_find(const struct groups *groups, uint64_t key)
 	return groups->all && map_get(&groups->by_key, key, &at) ? groups->all[at] : NULL;
 }
 
-struct group *groups_find_cgroup(const struct groups *groups, const char *path)
+/* The lowest group that has the tasks of this cgroup, or NULL. */
+static struct group *groups_find_cgroup(const struct groups *groups, const char *path)
 {
-	const uint64_t key = group_key_of_name(path);
-	struct group *own_tasks = groups_find(groups, group_key_of_own_tasks(key));
+	const uint64_t key = key_of_name(path);
+	struct group *own_tasks = groups_find(groups, key_of_own_tasks(key));
 
 	return own_tasks ? own_tasks : groups_find(groups, key);
 }
@@ -115,14 +126,12 @@ struct counts {
 
 static struct program *program_in(struct counts *counts, struct group *group, const char *name)
 {
-	size_t at = counts->nr_programs;
+	const size_t at = map_find_or_add(&counts->by_group_and_name, map_addresses(group, name),
+					  counts->nr_programs);
 
-	if (!counts->programs ||
-	    !map_get(&counts->by_group_and_name, map_addresses(group, name), &at)) {
-		map_set(&counts->by_group_and_name, map_addresses(group, name), at);
+	if (at == counts->nr_programs)
 		*ARRAY_APPEND(counts->programs, counts->nr_programs) =
 			(struct program){ group, name, 0, 0 };
-	}
 	return &counts->programs[at];
 }
 
@@ -160,7 +169,7 @@ static void count_task(struct counts *counts, struct groups *groups, struct grou
 		group->has_new_process |= task->tid == task->pid && task->born;
 		if (!is_counted(group, task))
 			continue;
-		map_set(&counts->processes, key, 0);
+		map_add(&counts->processes, key);
 		group->nr_processes += nr_processes;
 		program->nr_processes += nr_processes;
 		group->nr_threads += task->exited_threads ? 0 : task_nr_threads(task);
@@ -184,15 +193,6 @@ static void count_tasks(struct groups *groups, const struct task_table *tasks)
 	free(counts.programs);
 }
 
-static struct tally sum_over_cpus(const struct interval *interval, enum cpu_tally tally)
-{
-	struct tally sum = { 0 };
-
-	for (size_t i = 0; i < interval->nr_cpus; i++)
-		tally_add(&sum, &interval->cpus[i].tallies[tally], OVER_CPUS);
-	return sum;
-}
-
 /*
  * The cgroup's CPU time. The root of version 2 has only a sum of ticks, which can miss any amount
  * of work. It takes the CPUs' busy time instead, and at least the sum of the groups below it.
@@ -206,7 +206,7 @@ static struct tally usage_of(const struct group *group)
 
 	if (!cgroup->tick_sampled)
 		return usage;
-	busy = sum_over_cpus(group->interval, TALLY_BUSY_NS);
+	busy = interval_sum_cpus(group->interval, TALLY_BUSY_NS);
 	if (tally_known(&busy))
 		usage = busy;
 	usage.sum = MAX(usage.sum, group->run_ns);
@@ -239,7 +239,8 @@ static void settle_run_time(struct group *group, uint64_t unattributed)
 /* Every group must come after its parent. */
 static void add_up(struct groups *groups)
 {
-	const uint64_t unattributed = sum_over_cpus(groups->interval, TALLY_UNATTRIBUTED_NS).sum;
+	const uint64_t unattributed =
+		interval_sum_cpus(groups->interval, TALLY_UNATTRIBUTED_NS).sum;
 
 	count_tasks(groups, &groups->interval->tasks);
 	for (size_t i = 0; groups->by != GROUP_BY_CGROUP && i < groups->nr_credits; i++) {
@@ -264,21 +265,16 @@ static void add_up(struct groups *groups)
 	}
 }
 
-/* To find the group of a culprit that has only a PID. */
-struct culprit_index {
-	const struct groups *groups;
-	struct map task_by_pid;
-};
-
-static const struct group *group_of_culprit(const struct culprit_index *index,
+/* @task_by_pid is for a culprit that has only a PID. */
+static const struct group *group_of_culprit(const struct groups *groups,
+					    const struct map *task_by_pid,
 					    const struct culprit *culprit)
 {
-	const struct groups *groups = index->groups;
 	size_t at;
 
 	if (groups->by == GROUP_BY_CGROUP && culprit->cgroup)
 		return groups_find_cgroup(groups, culprit->cgroup);
-	return culprit->pid && map_get(&index->task_by_pid, (uint64_t)culprit->pid, &at)
+	return culprit->pid && map_get(task_by_pid, (uint64_t)culprit->pid, &at)
 		       ? groups->of_task[at]
 		       : NULL;
 }
@@ -323,8 +319,8 @@ static struct culprit as_seen_from(const struct group *victim, const struct grou
 	return seen;
 }
 
-static void add_task_latency(const struct culprit_index *index, struct group *lowest,
-			     const struct latency *latency, struct intern_set *held)
+static void add_task_latency(struct groups *groups, const struct map *task_by_pid,
+			     struct group *lowest, const struct latency *latency)
 {
 	const struct culprits *culprits = &latency->delayed_by;
 
@@ -333,11 +329,12 @@ static void add_task_latency(const struct culprit_index *index, struct group *lo
 		group->latency.delayed_by.estimate |= culprits->estimate;
 	}
 	for (size_t i = 0; i < culprits->count; i++) {
-		const struct group *other = group_of_culprit(index, &culprits->items[i]);
+		const struct group *other =
+			group_of_culprit(groups, task_by_pid, &culprits->items[i]);
 
 		for (struct group *group = lowest; group; group = group->parent) {
 			const struct culprit seen =
-				as_seen_from(group, other, &culprits->items[i], held);
+				as_seen_from(group, other, &culprits->items[i], &groups->held);
 
 			culprits_add(&group->latency.delayed_by, &seen);
 		}
@@ -347,27 +344,20 @@ static void add_task_latency(const struct culprit_index *index, struct group *lo
 static void add_latency(struct groups *groups)
 {
 	const struct task_table *tasks = &groups->interval->tasks;
-	struct culprit_index index = { .groups = groups };
+	struct map task_by_pid = { 0 };
 
 	for (size_t i = 0; i < tasks->nr_tasks; i++)
-		map_set(&index.task_by_pid, (uint64_t)tasks->tasks[i].pid, i);
+		map_set(&task_by_pid, (uint64_t)tasks->tasks[i].pid, i);
 	for (size_t i = 0; i < groups->nr_credits; i++)
 		if (groups->credits[i].task->latency)
-			add_task_latency(&index, groups->credits[i].group,
-					 groups->credits[i].task->latency, &groups->held);
+			add_task_latency(groups, &task_by_pid, groups->credits[i].group,
+					 groups->credits[i].task->latency);
 	for (size_t i = 0; i < groups->count; i++) {
 		culprits_sort(&groups->all[i]->latency.delayed_by);
 		latency_mark(&groups->all[i]->latency, groups->all[i]->partial);
 		groups->all[i]->waits = latency_summarize(&groups->all[i]->latency);
 	}
-	map_free(&index.task_by_pid);
-}
-
-static void append(struct groups *groups, struct group *group)
-{
-	map_set(&groups->by_key, group->key, groups->count);
-	groups->all = array_grow(groups->all, groups->count, sizeof(struct group *));
-	groups->all[groups->count++] = group;
+	map_free(&task_by_pid);
 }
 
 /* Until put_in_order(), each group is after its parent, and first_child is just any child. */
@@ -376,38 +366,38 @@ static struct group *add(struct groups *groups, uint64_t key, const char *name,
 {
 	struct group *group = xcalloc(1, sizeof(*group));
 
-	group->interval = groups->interval;
-	group->by = groups->by;
-	group->key = key;
-	group->name = intern_text_in(&groups->held, name);
-	group->parent = parent;
+	*group = (struct group){ .interval = groups->interval,
+				 .by = groups->by,
+				 .key = key,
+				 .name = intern_text_in(&groups->held, name),
+				 .parent = parent };
 	if (parent) {
 		group->depth = parent->depth + 1;
 		parent->first_child = group;
 	}
-	append(groups, group);
-	return group;
+	map_set(&groups->by_key, key, groups->count);
+	groups->all = array_grow(groups->all, groups->count, sizeof(struct group *));
+	return groups->all[groups->count++] = group;
 }
 
 static struct group *named_group(struct groups *groups, const char *name)
 {
-	struct group *group = groups_find(groups, group_key_of_name(name));
+	struct group *group = groups_find(groups, key_of_name(name));
 
-	return group ? group : add(groups, group_key_of_name(name), name, NULL);
+	return group ? group : add(groups, key_of_name(name), name, NULL);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): a path has at most PATH_MAX / 2 parts */
 static struct group *cgroup_group(struct groups *groups, const char *path)
 {
-	struct group *group = groups_find(groups, group_key_of_name(path));
+	struct group *group = groups_find(groups, key_of_name(path));
 	const struct cgroup_interval *cgroup;
 	const char *parent;
 
 	if (group)
 		return group;
 	parent = cgroup_parent(&groups->held, path);
-	group = add(groups, group_key_of_name(path), path,
-		    parent ? cgroup_group(groups, parent) : NULL);
+	group = add(groups, key_of_name(path), path, parent ? cgroup_group(groups, parent) : NULL);
 	cgroup = cgroup_table_find(&groups->interval->cgroups, group->name);
 	group->cgroup = cgroup && cgroup->was_read ? cgroup : NULL;
 	return group;
@@ -529,7 +519,7 @@ static void mark_partial_groups(struct groups *groups)
 
 static struct group *own_tasks_of(struct groups *groups, struct group *parent)
 {
-	const uint64_t key = group_key_of_own_tasks(parent->key);
+	const uint64_t key = key_of_own_tasks(parent->key);
 	struct group *group = groups_find(groups, key);
 
 	if (!group)

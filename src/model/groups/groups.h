@@ -13,8 +13,6 @@
 #ifndef SCHEDTOP_MODEL_GROUPS_GROUPS_H
 #define SCHEDTOP_MODEL_GROUPS_GROUPS_H
 
-#include <string.h>
-
 #include "model/interval/interval.h"
 #include "model/sample/cgroup.h"
 
@@ -51,9 +49,7 @@ struct group {
 	/* From the cgroup's own counter, if it has one; that includes tasks that no poll saw. */
 	uint64_t run_ns;
 	bool run_estimate;
-	/*
-	 * The part of @run_ns that the groups and threads below do not explain; 0 if it is small.
-	 */
+	/* The part of @run_ns that the groups and threads below leave unexplained, if notable. */
 	uint64_t remainder_ns;
 	struct group_sums threads; /* of those that polls saw */
 	bool threads_missed;	   /* polls missed some, so @threads is a lower bound */
@@ -71,16 +67,6 @@ struct group {
 	struct latency latency;
 	struct wait_summary waits;
 };
-
-static inline uint64_t group_key_of_name(const char *name)
-{
-	return map_hash(name, strlen(name));
-}
-
-static inline uint64_t group_key_of_own_tasks(uint64_t parent_key)
-{
-	return ~parent_key;
-}
 
 /* They point into the interval, and must not outlive it. */
 struct groups {
@@ -104,8 +90,6 @@ struct groups groups_make(const struct interval *interval, enum group_by by);
 void groups_free(struct groups *groups);
 /* NULL if that group did nothing in this interval. */
 struct group *groups_find(const struct groups *groups, uint64_t key);
-/* The lowest group that has the tasks of this cgroup, or NULL. */
-struct group *groups_find_cgroup(const struct groups *groups, const char *path);
 /* The lowest group that has a task of the interval, given a copy of it; or NULL. */
 struct group *groups_find_task(const struct groups *groups, const struct task *task);
 

@@ -19,7 +19,6 @@
 #include "model/interval/sched_ext.h"
 #include "model/interval/tally.h"
 #include "model/interval/task_table.h"
-#include "model/sample/machine.h"
 #include "model/sample/sample.h"
 
 struct domain_interval {

@@ -1,9 +1,82 @@
 // SPDX-License-Identifier: MIT
 #include "model/latency/latency.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
+#include "base/util.h"
+
+/* Searches for the bucket from position @at on, adding it if need be. Returns its position. */
+static size_t add_to_bucket(struct histogram *histogram, struct bucket_count waits, size_t at)
+{
+	while (at < histogram->nr_buckets && histogram->buckets[at].bucket < waits.bucket)
+		at++;
+	if (at == histogram->nr_buckets || histogram->buckets[at].bucket != waits.bucket) {
+		(void)ARRAY_APPEND(histogram->buckets, histogram->nr_buckets);
+		memmove(&histogram->buckets[at + 1], &histogram->buckets[at],
+			(histogram->nr_buckets - 1 - at) * sizeof(*histogram->buckets));
+		histogram->buckets[at] = (struct bucket_count){ waits.bucket, 0 };
+	}
+	histogram->buckets[at].count += waits.count;
+	histogram->count += waits.count;
+	return at;
+}
+
+void histogram_add(struct histogram *histogram, struct bucket_count waits, uint64_t sum_ns,
+		   uint64_t max_ns)
+{
+	if (!waits.count)
+		return;
+	add_to_bucket(histogram, waits, 0);
+	histogram->sum_ns += sum_ns;
+	histogram->max_ns = MAX(histogram->max_ns, max_ns);
+}
+
+void histogram_merge(struct histogram *total, const struct histogram *part)
+{
+	for (size_t i = 0, at = 0; i < part->nr_buckets; i++)
+		at = add_to_bucket(total, part->buckets[i], at);
+	total->sum_ns += part->sum_ns;
+	total->max_ns = MAX(total->max_ns, part->max_ns);
+}
+
+void histogram_free(struct histogram *histogram)
+{
+	free(histogram->buckets);
+	*histogram = (struct histogram){ 0 };
+}
+
+uint64_t histogram_percentile_ns(const struct histogram *histogram, double fraction)
+{
+	const uint64_t rank = round_to_u64(ceil(fraction * (double)histogram->count));
+	uint64_t reached = 0;
+
+	for (size_t i = 0; i < histogram->nr_buckets && rank < histogram->count; i++) {
+		const uint32_t bucket = histogram->buckets[i].bucket;
+
+		reached += histogram->buckets[i].count;
+		if (reached >= rank)
+			return MIN((bucket_start_ns(bucket) + bucket_start_ns(bucket + 1)) / 2,
+				   histogram->max_ns);
+	}
+	return histogram->max_ns;
+}
+
+uint64_t histogram_count_in_doubling(const struct histogram *histogram, int step)
+{
+	const uint32_t first = bucket_of(doubling_start_ns(step));
+	const uint32_t end =
+		step + 1 < NR_DOUBLINGS ? bucket_of(doubling_start_ns(step + 1)) : NR_BUCKETS;
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < histogram->nr_buckets; i++)
+		if (histogram->buckets[i].bucket >= first && histogram->buckets[i].bucket < end)
+			count += histogram->buckets[i].count;
+	return count;
+}
 
 static const struct worst_limits worst_in_a_window = { .in_all = 256, .per_process = 5 };
 
@@ -135,4 +208,80 @@ void machine_latency_free(struct machine_latency *machine)
 	free(machine->worst.items);
 	free(machine->moves);
 	*machine = (struct machine_latency){ 0 };
+}
+
+struct logged_thread *latency_log_thread(struct latency_log *log, struct thread_id id)
+{
+	const uint64_t key =
+		map_pair(id.pid, id.tid) + id.start_ticks * UINT64_C(0x9e3779b97f4a7c15);
+	const size_t at = map_find_or_add(&log->threads_by_id, key, log->nr_threads);
+
+	if (at == log->nr_threads)
+		ARRAY_APPEND(log->threads, log->nr_threads)->id = id;
+	return &log->threads[at];
+}
+
+struct stay *logged_thread_stay(struct logged_thread *thread, int cpu)
+{
+	return ARRAY_FIND_OR_INSERT(cpu, thread->stays, thread->nr_stays);
+}
+
+void logged_thread_add(struct logged_thread *total, const struct logged_thread *part)
+{
+	for (size_t i = 0; i < part->nr_stays; i++) {
+		struct stay *stay = logged_thread_stay(total, part->stays[i].cpu);
+
+		stay->run_ns += part->stays[i].run_ns;
+		stay->timeslices += part->stays[i].timeslices;
+	}
+	latency_merge(&total->latency, &part->latency);
+	TEXT_COPY(total->comm, part->comm);
+	total->parent_pid = part->parent_pid;
+	total->cgroup = part->cgroup;
+}
+
+struct stay logged_thread_total(const struct logged_thread *thread)
+{
+	struct stay total = { 0 };
+	uint64_t longest_ns = 0;
+
+	for (size_t i = 0; i < thread->nr_stays; i++) {
+		const struct stay *stay = &thread->stays[i];
+
+		total.run_ns += stay->run_ns;
+		total.timeslices += stay->timeslices;
+		if (stay->run_ns >= longest_ns) {
+			longest_ns = stay->run_ns;
+			total.cpu = stay->cpu;
+		}
+	}
+	return total;
+}
+
+struct latency_log *latency_log_take(struct latency_log *log)
+{
+	struct latency_log *taken = xmemdup(log, 1, sizeof(*log));
+
+	*log = (struct latency_log){ 0 };
+	return taken;
+}
+
+void latency_log_seal(struct latency_log *log)
+{
+	map_free(&log->threads_by_id);
+	map_free(&log->machine.moves_by_pair);
+}
+
+void latency_log_free(struct latency_log *log)
+{
+	if (!log)
+		return;
+	for (size_t i = 0; i < log->nr_threads; i++) {
+		latency_free(&log->threads[i].latency);
+		free(log->threads[i].stays);
+	}
+	machine_latency_free(&log->machine);
+	map_free(&log->threads_by_id);
+	free(log->threads);
+	free(log);
 }

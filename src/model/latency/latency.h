@@ -5,14 +5,59 @@
  *
  * A struct latency has the waits of one thread, and adds up to those of a process or a group. A
  * struct machine_latency has what is known of all tasks together. Both add up over time, so a
- * sample's log (log.h) and an interval of any length hold the same two structures.
+ * sample's log and an interval of any length hold the same two structures.
  */
 #ifndef SCHEDTOP_MODEL_LATENCY_LATENCY_H
 #define SCHEDTOP_MODEL_LATENCY_LATENCY_H
 
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/map.h"
+#include "base/util.h"
+#include "model/latency/buckets.h"
 #include "model/latency/culprits.h"
-#include "model/latency/histogram.h"
+
+/*
+ * How many waits fell in each bucket of buckets.h, with their exact sum and maximum. Histograms add
+ * up over time, threads and CPUs. Only the buckets in use are kept. Zero-initialise one.
+ */
+struct bucket_count {
+	uint32_t bucket;
+	uint64_t count;
+};
+
+struct histogram {
+	struct bucket_count *buckets; /* ascending */
+	size_t nr_buckets;
+	uint64_t count;
+	uint64_t sum_ns;
+	uint64_t max_ns;
+	bool partial; /* some waits may be missing; only latency_mark() sets it */
+};
+
+/* Adds waits that share a bucket, given their sum and the longest of them. */
+void histogram_add(struct histogram *histogram, struct bucket_count waits, uint64_t sum_ns,
+		   uint64_t max_ns);
+void histogram_merge(struct histogram *total, const struct histogram *part);
+void histogram_free(struct histogram *histogram);
+
+/* The percentile, such as the p99 for 0.99, to within 6.25%. 0 if the histogram is empty. */
+uint64_t histogram_percentile_ns(const struct histogram *histogram, double fraction);
+
+/*
+ * The coarser scale on which histograms are shown, as by runqlat. Step 0 is for waits under 1 us,
+ * step N for those under 2^N us, and the last step has no upper end.
+ */
+enum {
+	NR_DOUBLINGS = 26
+};
+
+uint64_t histogram_count_in_doubling(const struct histogram *histogram, int step);
+static inline uint64_t doubling_start_ns(int step)
+{
+	return step ? UINT64_C(1000) << (step - 1) : 0;
+}
 
 /* Without BPF the histogram is empty and the culprits are an estimate. Zero-initialise one. */
 struct latency {
@@ -133,5 +178,84 @@ struct cpu_latency *machine_latency_cpu(struct machine_latency *machine, int cpu
 void machine_latency_add_move(struct machine_latency *machine, struct move move);
 void machine_latency_merge(struct machine_latency *total, const struct machine_latency *part);
 void machine_latency_free(struct machine_latency *machine);
+
+/*
+ * The latency log: what --latency saw of the context switches between one poll and the next.
+ *
+ * Single switches are too many to keep, so a log holds totals. Each thread that ran has one entry,
+ * with its time on each CPU and its waits. The totals of the whole machine are kept apart from the
+ * entries, so they stay right when a recorder leaves entries out.
+ *
+ * There are two sources, in collect/latency. BPF times every wait and finds its culprits. perf's
+ * records show no wakeups, so they give only the run times, the migrations and the machine's waits
+ * after preemption.
+ *
+ * apply.c adds a log to an interval. Where no waits were timed, estimate.c works out likely
+ * culprits from the polls.
+ */
+/*
+ * A thread that exits after less run time than this gets no entry of its own. All such threads of
+ * one process share an entry, whose tid is MERGED_TID.
+ */
+#define LEAST_NAMED_RUN_NS NS_PER_MS
+enum {
+	MERGED_TID = 0
+};
+
+/* The kernel reuses IDs, so it takes the start time to tell two threads apart. */
+struct thread_id {
+	int pid;
+	int tid;
+	uint64_t start_ticks; /* as in /proc/PID/stat, or from perf a little later; 0 if unknown */
+};
+
+/* All of one thread's time on one CPU. */
+struct stay {
+	int cpu;
+	uint64_t run_ns;
+	uint64_t timeslices;
+};
+
+struct logged_thread {
+	struct thread_id id;
+	int parent_pid; /* not kept in recordings; 0 if unknown */
+	char comm[SHORT_COMM_SIZE];
+	const char *cgroup; /* interned; NULL if unknown */
+	struct stay *stays; /* in order of CPU */
+	size_t nr_stays;
+	struct latency latency;
+};
+
+struct latency_log {
+	bool timed;	  /* it comes from BPF, so it has every wait */
+	uint64_t hook_ns; /* an estimate of the time spent in the BPF hooks */
+	uint64_t lost;	  /* events that found no room, or for which the kernel skipped a hook */
+	struct logged_thread *threads;
+	size_t nr_threads;
+	struct map threads_by_id;
+	struct machine_latency machine;
+};
+
+/* These two find the entry or add an empty one. The pointer is good until the next call. */
+struct logged_thread *latency_log_thread(struct latency_log *log, struct thread_id id);
+struct stay *logged_thread_stay(struct logged_thread *thread, int cpu);
+
+/* Adds the stays and waits of @part, and takes over its name, parent and cgroup. */
+void logged_thread_add(struct logged_thread *total, const struct logged_thread *part);
+/* Its run time and timeslices on all CPUs, and the CPU on which it ran longest. */
+struct stay logged_thread_total(const struct logged_thread *thread);
+
+/* Whether the entry is of an earlier thread than the one of that ID which started then. */
+static inline bool logged_thread_predates(const struct logged_thread *thread, uint64_t start_ticks)
+{
+	return thread->id.start_ticks && thread->id.start_ticks < start_ticks;
+}
+
+/* Moves the log to the heap, and leaves @log empty for the next. */
+struct latency_log *latency_log_take(struct latency_log *log);
+/* Frees the lookup tables of a finished log, after which nothing can be added to it. */
+void latency_log_seal(struct latency_log *log);
+/* It takes NULL. */
+void latency_log_free(struct latency_log *log);
 
 #endif

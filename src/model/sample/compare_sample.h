@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#include "model/latency/histogram.h"
+#include "model/latency/latency.h"
 #include "model/sample/perf_count.h"
 #include "model/sample/thread.h"
 #include "model/value.h"

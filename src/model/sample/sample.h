@@ -14,15 +14,40 @@
 #ifndef SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 #define SCHEDTOP_MODEL_SAMPLE_SAMPLE_H
 
+#include <stdbool.h>
+
 #include "model/interval/tally.h"
 #include "model/interval/task_table.h"
-#include "model/latency/log.h"
+#include "model/latency/latency.h"
 #include "model/sample/cgroup.h"
 #include "model/sample/perf_count.h"
 #include "model/sample/sched.h"
-#include "model/sample/schedstat.h"
 #include "model/sample/thread.h"
 #include "model/sample/topology.h"
+
+/* What holds for every sample of a run. A replay uses these, never the viewer's own. */
+enum {
+	MAX_HZ = 100000
+};
+
+struct machine {
+	char host[65]; /* empty if unknown */
+	char kernel[80];
+	char kernel_build[80]; /* "uname -v": tells two builds of one release apart */
+	char cpu_model[80];
+	char command[1024]; /* that schedtop launched; empty if none */
+	char note[120];	    /* shown with every view of the recording */
+	int pid;	    /* of the schedtop that took the samples; 0 if unknown */
+	int hz;
+	int user_hz;	       /* the unit of /proc/stat */
+	int schedstat_version; /* 0 if there is none */
+
+	/* Copies of /proc/schedstat and nothing else, whose only clock is jiffies. */
+	bool raw_dumps;
+	bool hz_assumed;
+	bool hz_inferred; /* assumed, but no other usual rate fits the dump */
+	bool since_boot;  /* one dump, set against zeros */
+};
 
 enum {
 	MAX_DOMAIN_LEVELS = 16,
@@ -142,10 +167,7 @@ struct sample {
 	bool export_cmdlines;	/* files and reports may have its processes' command lines */
 	struct intern_set held; /* every cgroup path and process_info that it points to */
 
-	union {
-		struct latency_log *latency; /* NULL without --latency */
-		struct latency_log *switch_log;
-	};
+	struct latency_log *latency;	/* NULL without --latency */
 	struct compare_sample *compare; /* NULL without --compare */
 	struct command_sample *command; /* NULL without -- COMMAND */
 	struct summed *summed;		/* NULL if it has all its threads */

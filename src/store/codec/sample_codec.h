@@ -6,7 +6,6 @@
 #ifndef SCHEDTOP_STORE_CODEC_SAMPLE_CODEC_H
 #define SCHEDTOP_STORE_CODEC_SAMPLE_CODEC_H
 
-#include "model/sample/machine.h"
 #include "model/sample/sample.h"
 #include "store/codec/codec.h"
 
