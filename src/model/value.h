@@ -129,18 +129,4 @@ struct short_string format_precise(struct value value, enum unit unit);
 /* "0:07", "12:34", "1:02:03" */
 struct short_string format_clock(double elapsed_s);
 
-/* What was to be counted. Each takes a different kernel.perf_event_paranoid. */
-enum perf_scope {
-	PERF_SCOPE_CPUS,
-	PERF_SCOPE_TASKS
-};
-
-/* What a user can do when perf events are missing. */
-struct perf_remedy {
-	const char *brief;	     /* for a message */
-	const char *words, *command; /* for --doctor; NULL if no command helps */
-};
-
-const struct perf_remedy *perf_remedy(enum reason why, enum perf_scope scope);
-
 #endif

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/latency/latency_metrics.h"
-#include "model/latency/victims.h"
 #include "model/metrics/domain_metrics.h"
 #include "model/metrics/tree.h"
 #include "report/describe.h"

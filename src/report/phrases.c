@@ -339,8 +339,9 @@ struct sentence phrase_program_victim(const struct group *program)
 {
 	struct sentence phrase = { "" };
 
-	TEXT_APPEND(phrase.text, "%s (%s%u processes)", group_label(program).text,
-		    program->has_sums || program->partial ? "~" : "", program->nr_processes);
+	TEXT_APPEND(phrase.text, "%s (%s%u process%s)", group_label(program).text,
+		    program->has_sums || program->partial ? "~" : "", program->nr_processes,
+		    program->nr_processes == 1 ? "" : "es");
 	append_waits(&phrase, &(struct latency_subject){ program->interval, program->waits },
 		     metric_format(&group_metrics[GROUP_WAIT_TIME], program),
 		     &program->latency.delayed_by);

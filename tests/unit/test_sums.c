@@ -342,6 +342,22 @@ static void compare_processes(const struct interval *live, const struct interval
 	free(actual.rows);
 }
 
+/* A report's victims have all their program's waits, and not only those of the rows that stayed. */
+static void compare_victims(const struct interval *window)
+{
+	struct groups programs = groups_make(window, GROUP_BY_NAME);
+	const struct task_rows victims = victims_rank_programs(&programs);
+
+	for (size_t i = 0; i < victims.count; i++) {
+		const struct group *program = groups_find_task(&programs, &victims.rows[i].task);
+
+		if (program->has_sums)
+			assert_int_equal(victims.rows[i].waits.count, program->waits.count);
+	}
+	free(victims.rows);
+	groups_free(&programs);
+}
+
 static void assert_tasks_add_up_to_busy_time(const struct interval *window)
 {
 	double missing_s = -unattributed_s(window).number;
@@ -365,6 +381,7 @@ static void check_run(struct world settings)
 		compare_groups(&run.live.window, others[i], GROUP_BY_NAME);
 		compare_groups(&run.live.window, others[i], GROUP_BY_CGROUP);
 		compare_processes(&run.live.window, others[i]);
+		compare_victims(others[i]);
 		assert_tasks_add_up_to_busy_time(others[i]);
 	}
 	close_reader(&run.live);

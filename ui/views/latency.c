@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "collect/latency/collector.h"
 #include "model/latency/latency_metrics.h"
-#include "model/latency/victims.h"
 #include "model/metrics/cpu_metrics.h"
 #include "model/metrics/task_metrics.h"
 #include "report/describe.h"

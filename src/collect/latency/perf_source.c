@@ -16,7 +16,7 @@
 #include "collect/latency/switch_tracker.h"
 #include "collect/namespaces.h"
 #include "collect/perf/perf.h"
-#include "model/value.h"
+#include "model/perf_remedy.h"
 
 /* perf_event_mlock_kb allows anyone a small ring on each CPU. A large one is locked memory. */
 #define LARGE_RING (2 * MIB)

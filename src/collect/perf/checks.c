@@ -7,7 +7,7 @@
 #include "collect/kfile.h"
 #include "collect/perf/process_events.h"
 #include "model/compare/side.h"
-#include "model/value.h"
+#include "model/perf_remedy.h"
 
 /* Long enough for events that take turns on the PMU, a tick each, all to have one. */
 #define TRIAL_NS (40 * NS_PER_MS)

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "model/value.h"
+#include "model/perf_remedy.h"
 
 #define SAY(verdict, ...) TEXT_APPEND((verdict)->sentence, __VA_ARGS__)
 

@@ -30,11 +30,6 @@ struct bounds {
 	bool from_cpu; /* the CPU's own counter went into them, and not only the threads */
 };
 
-static double share_of(const struct cpu_interval *cpu, int tally)
-{
-	return value_or(tally_share(&cpu->tallies[tally]), 0);
-}
-
 static struct bounds exactly(double share)
 {
 	return (struct bounds){ share, share, share, true, true };
@@ -78,11 +73,10 @@ static bool scan_was_slow(const struct interval *interval)
 
 static struct bounds bounds_from_accounting(const struct interval *interval,
 					    const struct cpu_interval *cpu,
-					    const struct sample *from,
 					    const struct task_sums *all_sums)
 {
 	const struct cpu_sums *sums = &all_sums->cpus[cpu - interval->cpus];
-	const struct optional before = sample_cpu(from, cpu->id)->usage_ns;
+	const struct optional before = sample_cpu(interval->first, cpu->id)->usage_ns;
 	const struct optional now = sample_cpu(interval->last, cpu->id)->usage_ns;
 	const double elapsed = (double)interval->elapsed_ns;
 
@@ -177,9 +171,9 @@ static void reconcile(const struct interval *interval, struct cpu_interval *cpu,
 }
 
 static void make_busy(const struct interval *interval, struct cpu_interval *cpu,
-		      const struct sample *from, const struct task_sums *all_sums)
+		      const struct task_sums *all_sums)
 {
-	struct bounds bounds = bounds_from_accounting(interval, cpu, from, all_sums);
+	struct bounds bounds = bounds_from_accounting(interval, cpu, all_sums);
 	const bool never_idle = all_sums->cpus[cpu - interval->cpus].never_idle;
 	const bool firm = bounds.high - bounds.low < ALIASING_MARGIN;
 	/* A thread that never leaves its CPU has its time updated only at a tick. */
@@ -233,36 +227,11 @@ static void find_missed_movers(struct interval *interval, const struct task_sums
 	}
 }
 
-void interval_make_busy(struct interval *interval, const struct sample *from,
-			const struct task_sums *all_sums)
-{
-	for (struct cpu_interval *cpu = interval->cpus;
-	     cpu < ARRAY_END(interval->cpus, interval->nr_cpus); cpu++) {
-		if (!sample_cpu(from, cpu->id))
-			continue;
-		if (interval->elapsed_ns)
-			make_busy(interval, cpu, from, all_sums);
-		else
-			cpu->tallies[TALLY_BUSY_NS] = tally_missing(REASON_TOO_SHORT);
-	}
-	if (interval->elapsed_ns)
-		find_missed_movers(interval, all_sums);
-}
-
 /* What one CPU's busy time leaves for the threads that moved, and how much they were given. */
-
 struct account {
 	uint64_t room_ns; /* busy time that threads which stayed do not explain */
 	uint64_t guessed_ns;
 };
-
-static struct account *account_of(const struct interval *interval, struct account *accounts,
-				  const struct placement *placement)
-{
-	const struct cpu_interval *cpu = interval_cpu(interval, placement->cpu);
-
-	return cpu ? &accounts[cpu - interval->cpus] : NULL;
-}
 
 /* Busy time may be short by one unit of /proc/stat. */
 static uint64_t capacity_ns(const struct interval *interval, const struct cpu_interval *cpu)
@@ -275,19 +244,21 @@ static uint64_t capacity_ns(const struct interval *interval, const struct cpu_in
 		   interval->elapsed_ns);
 }
 
+/* A CPU that has gone offline gets the last account, which has no room. */
 static struct account *open_accounts(const struct interval *interval)
 {
-	struct account *accounts = xcalloc(interval->nr_cpus, sizeof(*accounts));
+	struct account *accounts = xcalloc(interval->nr_cpus + 1, sizeof(*accounts));
 
 	for (size_t i = 0; i < interval->nr_cpus; i++)
 		accounts[i].room_ns = capacity_ns(interval, &interval->cpus[i]);
 	for (size_t i = 0; i < interval->tasks.nr_placements; i++) {
 		const struct placement *placement = &interval->tasks.placements[i];
-		struct account *account = account_of(interval, accounts, placement);
+		struct account *account =
+			&accounts[interval_cpu_position(interval, placement->cpu)];
 
-		if (account && placement->estimate)
+		if (placement->estimate)
 			account->guessed_ns += placement->run_ns;
-		else if (account)
+		else
 			account->room_ns = clamped_delta(placement->run_ns, account->room_ns);
 	}
 	return accounts;
@@ -312,28 +283,49 @@ static struct placement *other_end(const struct task_table *table, size_t at)
  * excess to the other CPU of each move. What fits on neither was spent on a third CPU, and is left
  * without a placement.
  */
-void interval_fit_placements(struct interval *interval)
+static void fit_placements(struct interval *interval)
 {
 	struct account *accounts = open_accounts(interval);
 
 	for (size_t i = 0; i < interval->tasks.nr_placements; i++) {
 		struct placement *placement = &interval->tasks.placements[i];
 		struct placement *other = other_end(&interval->tasks, i);
-		const struct account *here = account_of(interval, accounts, placement);
-		struct account *there = other ? account_of(interval, accounts, other) : NULL;
-		uint64_t fitting_ns, handed_ns;
+		const struct account *here =
+			&accounts[interval_cpu_position(interval, placement->cpu)];
 
-		if (!placement->estimate || !here || here->guessed_ns <= here->room_ns)
+		uint64_t fitting_ns;
+
+		if (!placement->estimate || here == &accounts[interval->nr_cpus] ||
+		    here->guessed_ns <= here->room_ns)
 			continue;
 		fitting_ns = round_to_u64((double)placement->run_ns * (double)here->room_ns /
 					  (double)here->guessed_ns);
-		if (there) {
-			handed_ns = MIN(clamped_delta(fitting_ns, placement->run_ns),
-					clamped_delta(there->guessed_ns, there->room_ns));
+		if (other && interval_cpu(interval, other->cpu)) {
+			struct account *there =
+				&accounts[interval_cpu_position(interval, other->cpu)];
+			const uint64_t handed_ns =
+				MIN(clamped_delta(fitting_ns, placement->run_ns),
+				    clamped_delta(there->guessed_ns, there->room_ns));
+
 			other->run_ns += handed_ns;
 			there->guessed_ns += handed_ns;
 		}
 		placement->run_ns = fitting_ns;
 	}
 	free(accounts);
+}
+
+void interval_make_busy(struct interval *interval, const struct task_sums *all_sums)
+{
+	for (size_t i = 0; i < interval->nr_cpus; i++) {
+		if (!sample_cpu(interval->first, interval->cpus[i].id))
+			continue;
+		if (interval->elapsed_ns)
+			make_busy(interval, &interval->cpus[i], all_sums);
+		else
+			interval->cpus[i].tallies[TALLY_BUSY_NS] = tally_missing(REASON_TOO_SHORT);
+	}
+	if (interval->elapsed_ns)
+		find_missed_movers(interval, all_sums);
+	fit_placements(interval);
 }

@@ -46,21 +46,8 @@ bool cgroup_table_out_of_reach(const struct cgroup_table *table, const char *pat
 	       (cgroup->was_read ? cgroup->out_of_reach : cgroup_is_outside_namespace(path));
 }
 
-static void add_counters(struct cgroup_interval *total, const struct cgroup_interval *part)
-{
-	total->throttled_above_ns += part->throttled_above_ns;
-	total->changes.present |= part->changes.present;
-	for (int i = 0; i < NR_CGROUP_COUNTERS; i++)
-		total->changes.values[i] += part->changes.values[i];
-	if (part->settings.quota_us) {
-		total->settings.quota_us = part->settings.quota_us;
-		total->settings.period_us = part->settings.period_us;
-	}
-}
-
 static void add_reading(struct cgroup_interval *total, const struct cgroup_interval *part)
 {
-	const struct cgroup_settings earlier = total->settings;
 	const bool partly_counted =
 		total->was_read && cgroup_counted(&total->changes, CGROUP_USAGE_NS) !=
 					   cgroup_counted(&part->changes, CGROUP_USAGE_NS);
@@ -71,8 +58,6 @@ static void add_reading(struct cgroup_interval *total, const struct cgroup_inter
 	total->ancestors_hidden = part->ancestors_hidden;
 	total->estimate |= part->estimate || partly_counted;
 	total->settings = part->settings;
-	total->settings.quota_us = earlier.quota_us;
-	total->settings.period_us = earlier.period_us;
 }
 
 static bool has_quota(const struct cgroup_interval *cgroup)
@@ -83,19 +68,26 @@ static bool has_quota(const struct cgroup_interval *cgroup)
 void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *part)
 {
 	struct cgroup_interval *total = cgroup_table_find(table, part->path);
+	struct cgroup_settings quota;
 
 	if (!total) {
 		map_set(&table->by_path, (uintptr_t)part->path, table->count);
 		total = ARRAY_APPEND(table->cgroups, table->count);
 		total->path = part->path;
 	}
+	quota = part->settings.quota_us ? part->settings : total->settings;
 	if (has_quota(part) && !has_quota(total))
 		*ARRAY_APPEND(table->with_quota, table->nr_quotas) =
 			(size_t)(total - table->cgroups);
 	group_sums_add(&total->threads, &part->threads);
 	if (part->was_read)
 		add_reading(total, part);
-	add_counters(total, part);
+	total->throttled_above_ns += part->throttled_above_ns;
+	total->changes.present |= part->changes.present;
+	for (int i = 0; i < NR_CGROUP_COUNTERS; i++)
+		total->changes.values[i] += part->changes.values[i];
+	total->settings.quota_us = quota.quota_us;
+	total->settings.period_us = quota.period_us;
 }
 
 const struct cgroup_interval *cgroup_table_quota_over(const struct cgroup_table *table,

@@ -4,19 +4,106 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "model/interval/summing.h"
 
 enum {
 	/* Past this, a window sums its lighter threads, so that a fork storm fits in memory. */
 	MOST_TASKS = 32768,
-	LEAST_TO_RELEASE = 4096
+	LEAST_TO_RELEASE = 4096,
+	MAX_EXT_CHANGES = 64
 };
+
+static void add_event(struct ext_interval *ext, const char *name, uint64_t count, uint64_t span_ns)
+{
+	size_t at = 0;
+
+	while (at < ext->nr_events && strcmp(ext->events[at].name, name) != 0)
+		at++;
+	if (at == MAX_EXT_EVENTS)
+		return;
+	if (at == ext->nr_events) {
+		struct ext_event_total *event = ARRAY_APPEND(ext->events, ext->nr_events);
+
+		TEXT_COPY(event->name, name);
+	}
+	ext->events[at].count += count;
+	ext->events[at].span_ns += span_ns;
+}
+
+static void add_change(struct ext_interval *ext, struct ext_change change, const char *name)
+{
+	TEXT_COPY(change.name, name);
+	if (ext->nr_changes < MAX_EXT_CHANGES)
+		*ARRAY_APPEND(ext->changes, ext->nr_changes) = change;
+}
+
+void ext_interval_make(struct ext_interval *ext, const struct sample *from, const struct sample *to,
+		       uint64_t elapsed_ns)
+{
+	const struct ext_sample *before = &from->sched.ext, *after = &to->sched.ext;
+	struct ext_change change = { .offset_ns = elapsed_ns, .realtime_ns = to->realtime_ns };
+	const bool reloaded = after->loads != before->loads;
+
+	if (!reloaded && !strcmp(before->name, after->name)) {
+		for (size_t i = 0; i < MIN(before->nr_events, after->nr_events); i++)
+			add_event(ext, after->events[i].name,
+				  clamped_delta(before->events[i].count, after->events[i].count),
+				  elapsed_ns);
+		return;
+	}
+	if (before->name[0])
+		add_change(ext, change, before->name);
+	change.loaded = true;
+	if (reloaded || after->name[0])
+		add_change(ext, change, after->name);
+	change.loaded = false;
+	if (reloaded && !after->name[0])
+		add_change(ext, change, "");
+}
+
+/* Adds @next, which begins @offset_ns after @total does. */
+static void ext_interval_add(struct ext_interval *total, const struct ext_interval *next,
+			     uint64_t offset_ns)
+{
+	for (size_t i = 0; i < next->nr_events; i++)
+		add_event(total, next->events[i].name, next->events[i].count,
+			  next->events[i].span_ns);
+	for (size_t i = 0; i < next->nr_changes; i++) {
+		struct ext_change change = next->changes[i];
+
+		change.offset_ns += offset_ns;
+		add_change(total, change, next->changes[i].name);
+	}
+}
+
+struct value ext_event_rate(const struct ext_event_total *event)
+{
+	return value_ratio(value_of((double)event->count), value_of(seconds(event->span_ns)));
+}
 
 struct cpu_interval *interval_cpu(const struct interval *interval, int id)
 {
 	return ARRAY_FIND(&id, interval->cpus, interval->nr_cpus, order_by_int);
+}
+
+size_t interval_cpu_position(const struct interval *interval, int id)
+{
+	const struct cpu_interval *cpu = interval_cpu(interval, id);
+
+	return cpu ? (size_t)(cpu - interval->cpus) : interval->nr_cpus;
+}
+
+struct tally interval_sum_cpus(const struct interval *interval, enum cpu_tally tally)
+{
+	struct tally sum = { 0 };
+
+	for (size_t i = 0; i < interval->nr_cpus; i++)
+		tally_add(&sum, &interval->cpus[i].tallies[tally], OVER_CPUS);
+	return sum;
 }
 
 const struct cpumask *cpu_partition(const struct cpu_interval *cpu)
@@ -59,7 +146,8 @@ void interval_free(struct interval *interval)
 		free(interval->cpus[i].domains);
 	sample_release(interval->first);
 	sample_release(interval->last);
-	ext_interval_free(&interval->ext);
+	free(interval->ext.events);
+	free(interval->ext.changes);
 	task_table_free(&interval->tasks);
 	machine_latency_free(&interval->latency);
 	free(interval->cpus);
@@ -94,30 +182,14 @@ static void add_domains(struct cpu_interval *total, const struct cpu_interval *p
 	total->nr_domains = count;
 }
 
-static void admit_new_cpus(struct interval *window, const struct interval *next)
-{
-	size_t count = window->nr_cpus;
-
-	for (size_t i = 0; i < next->nr_cpus; i++)
-		count += !interval_cpu(window, next->cpus[i].id);
-	if (count == window->nr_cpus)
-		return;
-	window->cpus = xreallocarray(window->cpus, count, sizeof(*window->cpus));
-	count = window->nr_cpus;
-	for (size_t i = 0; i < next->nr_cpus; i++)
-		if (!interval_cpu(window, next->cpus[i].id))
-			window->cpus[count++] = (struct cpu_interval){ .id = next->cpus[i].id };
-	window->nr_cpus = count;
-	ARRAY_SORT(window->cpus, window->nr_cpus, order_by_int);
-}
-
 static void add_cpus(struct interval *window, const struct interval *next)
 {
 	struct cpu_interval offline = { 0 };
 
 	for (int i = 0; i < NR_CPU_TALLIES; i++)
 		offline.tallies[i] = tally_missing(REASON_HOTPLUG);
-	admit_new_cpus(window, next);
+	for (size_t i = 0; i < next->nr_cpus; i++)
+		(void)ARRAY_FIND_OR_INSERT(next->cpus[i].id, window->cpus, window->nr_cpus);
 	for (size_t i = 0; i < window->nr_cpus; i++) {
 		const struct cpu_interval *part = interval_cpu(next, window->cpus[i].id);
 
@@ -246,7 +318,7 @@ void interval_add(struct interval *window, const struct interval *next)
 		tally_add(&window->tallies[i], &next->tallies[i], OVER_TIME);
 	machine_latency_merge(&window->latency, &next->latency);
 	add_cpus(window, next);
-	task_table_merge(&window->tasks, &next->tasks);
+	task_table_merge(&window->tasks, &next->tasks, NULL);
 	if (window->tasks.nr_tasks > MOST_TASKS + next->tasks.nr_tasks)
 		sums_replace_light(&window->tasks, MOST_TASKS / 2, &window->held);
 	cgroup_table_merge(&window->cgroups, &next->cgroups, &window->held);

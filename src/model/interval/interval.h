@@ -16,10 +16,32 @@
 #define SCHEDTOP_MODEL_INTERVAL_INTERVAL_H
 
 #include "model/interval/cgroups.h"
-#include "model/interval/sched_ext.h"
 #include "model/interval/tally.h"
 #include "model/interval/task_table.h"
 #include "model/sample/sample.h"
+
+/* What sched_ext did during an interval. It may be initialised with zeros. */
+struct ext_interval {
+	struct ext_event_total {
+		char name[COUNTER_NAME_SIZE];
+		uint64_t count;
+		uint64_t span_ns; /* the time in which a scheduler was there to count it */
+	} * events;
+	size_t nr_events;
+	/* A scheduler was loaded or unloaded. sysfs does not say whether an error unloaded it. */
+	struct ext_change {
+		char name[SCHEDULER_NAME_SIZE]; /* empty if it came and went between two polls */
+		bool loaded;
+		uint64_t offset_ns;   /* from the start to the poll that found the change */
+		uint64_t realtime_ns; /* of that poll; 0 if unknown */
+	} * changes;		      /* only the first few dozen */
+	size_t nr_changes;
+};
+
+void ext_interval_make(struct ext_interval *ext, const struct sample *from, const struct sample *to,
+		       uint64_t elapsed_ns);
+
+struct value ext_event_rate(const struct ext_event_total *event);
 
 struct domain_interval {
 	const char *name; /* interned */
@@ -102,7 +124,7 @@ struct interval {
 
 void interval_make(struct interval *interval, const struct machine *machine, struct sample *from,
 		   struct sample *to);
-/* Extends @window, which may be all zeros, by the interval that follows it. */
+/* Extends @window, which starts as all zeros, by the interval that follows it. */
 void interval_add(struct interval *window, const struct interval *next);
 /* Leaves it all zeros, which is an empty window. */
 void interval_free(struct interval *interval);
@@ -135,6 +157,10 @@ uint64_t interval_between_dumps_ns(const struct sample *from, const struct sampl
 
 /* NULL if there is none. */
 struct cpu_interval *interval_cpu(const struct interval *interval, int id);
+/* Its place in interval->cpus, or nr_cpus if there is none. */
+size_t interval_cpu_position(const struct interval *interval, int id);
+/* One tally, added up over all the CPUs. */
+struct tally interval_sum_cpus(const struct interval *interval, enum cpu_tally tally);
 
 /* Adds the tallies, but not the domains. */
 void cpu_interval_add(struct cpu_interval *total, const struct cpu_interval *part, enum axis axis);

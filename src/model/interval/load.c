@@ -40,7 +40,7 @@ static void make_wait(const struct interval *interval, struct cpu_interval *cpu,
 
 static bool is_full(const struct cpu_interval *cpu)
 {
-	return value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0) >= FULL_SHARE;
+	return share_of(cpu, TALLY_BUSY_NS) >= FULL_SHARE;
 }
 
 /*
@@ -58,8 +58,8 @@ static void add_missed_waits(struct interval *interval)
 	     cpu < ARRAY_END(interval->cpus, interval->nr_cpus); cpu++) {
 		if (tally_known(&cpu->tallies[CPU_RUN_DELAY]))
 			return;
-		queue -= value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0);
-		seen += value_or(tally_share(&cpu->tallies[TALLY_WAIT_NS]), 0);
+		queue -= share_of(cpu, TALLY_BUSY_NS);
+		seen += share_of(cpu, TALLY_WAIT_NS);
 		nr_full += is_full(cpu);
 	}
 	if (!from.present || !to.present || queue <= 1.5 * seen + nr_full)
@@ -78,18 +78,15 @@ static void add_missed_waits(struct interval *interval)
 /* A figure proportional to the CPU's switches to its idle task, which pcount omits. */
 static double idling_weight(const struct cpu_interval *cpu)
 {
-	const double busy = value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0);
-
 	if (tally_known(&cpu->tallies[CPU_SCHED_GOIDLE]))
 		return (double)cpu->tallies[CPU_SCHED_GOIDLE].sum;
-	return (double)cpu->tallies[TALLY_TIMESLICES].sum * MAX(1 - busy, LEAST_IDLE_SHARE);
+	return (double)cpu->tallies[TALLY_TIMESLICES].sum *
+	       MAX(1 - share_of(cpu, TALLY_BUSY_NS), LEAST_IDLE_SHARE);
 }
 
 static double busy_weight(const struct cpu_interval *cpu)
 {
-	const double busy = value_or(tally_share(&cpu->tallies[TALLY_BUSY_NS]), 0);
-
-	return was_online(cpu) ? MAX(busy, LEAST_IDLE_SHARE) : 0;
+	return was_online(cpu) ? MAX(share_of(cpu, TALLY_BUSY_NS), LEAST_IDLE_SHARE) : 0;
 }
 
 /*

@@ -85,17 +85,6 @@ uint64_t interval_between_dumps_ns(const struct sample *from, const struct sampl
 	return jiffies / (uint64_t)hz * NS_PER_S + jiffies % (uint64_t)hz * NS_PER_S / (uint64_t)hz;
 }
 
-static void measure_time(struct interval *interval, const struct sample *from)
-{
-	const struct sample *to = interval->last;
-
-	interval->jiffies = jiffies_between(from, to);
-	if (interval->machine->raw_dumps)
-		interval->elapsed_ns = interval_between_dumps_ns(from, to, interval->machine->hz);
-	else
-		interval->elapsed_ns = to->monotonic_ns - from->monotonic_ns;
-}
-
 /*
  * Tells whether schedstats were off where the sysctl was not recorded. pcount always counts, and
  * sched_count only while they are on. So they were off if the first moved and the second did not.
@@ -199,11 +188,10 @@ static struct tally subtract_optional(const struct interval *interval, struct op
 	return tally_of(change, interval->elapsed_ns, false);
 }
 
-/* @sched_why is why the counters that need schedstats cannot be measured. */
 static void subtract_cpu(const struct interval *interval, struct cpu_interval *cpu,
-			 const struct sample *from, enum reason sched_why)
+			 enum reason sched_why)
 {
-	const struct cpu_sample *before = sample_cpu(from, cpu->id);
+	const struct cpu_sample *before = sample_cpu(interval->first, cpu->id);
 	const struct cpu_sample *now = sample_cpu(interval->last, cpu->id);
 
 	if (interval->gap || !before) {
@@ -283,7 +271,7 @@ static void discard_domains(struct cpu_interval *cpu, enum reason why)
  * sound. So if any CPU shows a rebuild, the counts of its whole partition are discarded. @why is
  * why no domain can be measured at all, if there is such a reason.
  */
-static void make_domains(struct interval *interval, const struct sample *from, enum reason why)
+static void make_domains(struct interval *interval, enum reason why)
 {
 	struct cpumask rebuilt = { 0 };
 
@@ -293,7 +281,8 @@ static void make_domains(struct interval *interval, const struct sample *from, e
 
 		describe_domains(interval, cpu, now);
 		if (!why && cpu->nr_domains &&
-		    !subtract_domains(cpu, sample_cpu(from, cpu->id), now, interval->elapsed_ns)) {
+		    !subtract_domains(cpu, sample_cpu(interval->first, cpu->id), now,
+				      interval->elapsed_ns)) {
 			cpumask_add(&rebuilt, cpu->id);
 			cpumask_or(&rebuilt, cpu_partition(cpu));
 		}
@@ -303,36 +292,35 @@ static void make_domains(struct interval *interval, const struct sample *from, e
 			discard_domains(&interval->cpus[i], why ? why : REASON_RESET);
 }
 
-static enum reason why_no_sched_events(const struct interval *interval, const struct sample *from)
+static enum reason why_no_sched_events(const struct sample *from, const struct sample *to)
 {
-	const struct sample *to = interval->last;
-
-	if (interval->gap)
-		return interval->gap;
 	if (to->no_schedstat || from->no_schedstat)
 		return to->no_schedstat ? to->no_schedstat : from->no_schedstat;
 	return schedstats_were_off(from, to) ? REASON_OFF : REASON_NONE;
 }
 
-static void make_cpus(struct interval *interval, const struct sample *from)
+/* @why is why the counters that need schedstats cannot be measured. */
+static void make_cpus(struct interval *interval, enum reason why)
 {
-	const enum reason why = why_no_sched_events(interval, from);
-
 	interval->nr_cpus = interval->last->nr_cpus;
 	interval->cpus = xcalloc(interval->nr_cpus, sizeof(*interval->cpus));
 	for (size_t i = 0; i < interval->nr_cpus; i++) {
 		interval->cpus[i].id = interval->last->cpus[i].id;
-		subtract_cpu(interval, &interval->cpus[i], from, why);
+		subtract_cpu(interval, &interval->cpus[i], why);
 	}
-	make_domains(interval, from, why);
+	make_domains(interval, why);
 }
 
-/* Late polls, skipped threads, and steps of the wall clock. */
-static void make_polling(struct interval *interval, const struct sample *from)
+static void make_system(struct interval *interval)
 {
-	const struct sample *to = interval->last;
+	const struct sample *from = interval->first, *to = interval->last;
 	struct tally *tallies = interval->tallies;
 
+	mark_missing(tallies, NR_SYSTEM_TALLIES, REASON_NEEDS_LATENCY);
+#define SUBTRACT(member, tally, scale)                                          \
+	tallies[tally] = subtract_optional(interval, from->member, to->member); \
+	tallies[tally].sum *= (scale);
+	MACHINE_COUNTERS(SUBTRACT)
 	tallies[TALLY_LATE_POLLS] =
 		to->late_ns.present ? tally_of(to->late_ns.value > 0, interval->elapsed_ns, false)
 				    : tally_missing(REASON_NOT_RECORDED);
@@ -341,18 +329,6 @@ static void make_polling(struct interval *interval, const struct sample *from)
 			       : tally_of(to->threads_unread, interval->elapsed_ns, false);
 	interval->worst_late_ns = to->late_ns.value;
 	interval->clock_step_s = sample_clock_step_s(from, to);
-}
-
-static void make_system(struct interval *interval, const struct sample *from)
-{
-	const struct sample *to = interval->last;
-	struct tally *tallies = interval->tallies;
-
-	mark_missing(tallies, NR_SYSTEM_TALLIES, REASON_NEEDS_LATENCY);
-#define SUBTRACT(member, tally, scale)                                          \
-	tallies[tally] = subtract_optional(interval, from->member, to->member); \
-	tallies[tally].sum *= (scale);
-	MACHINE_COUNTERS(SUBTRACT)
 }
 
 void interval_make(struct interval *interval, const struct machine *machine, struct sample *from,
@@ -366,23 +342,23 @@ void interval_make(struct interval *interval, const struct machine *machine, str
 				       .nr_polls = 1,
 				       .gap = find_gap(machine, from, to) };
 	if (interval->gap) {
-		make_cpus(interval, from);
+		make_cpus(interval, interval->gap);
 		mark_missing(interval->tallies, NR_SYSTEM_TALLIES, interval->gap);
 		interval->no_tasks = interval->gap;
 		return;
 	}
-	measure_time(interval, from);
-	make_cpus(interval, from);
-	make_system(interval, from);
+	interval->jiffies = jiffies_between(from, to);
+	interval->elapsed_ns = machine->raw_dumps ? interval_between_dumps_ns(from, to, machine->hz)
+						  : to->monotonic_ns - from->monotonic_ns;
+	make_cpus(interval, why_no_sched_events(from, to));
+	make_system(interval);
 	ext_interval_make(&interval->ext, from, to, interval->elapsed_ns);
-	make_polling(interval, from);
 	cgroup_table_make(&interval->cgroups, from, to, interval->elapsed_ns);
-	all_sums.cpus = xcalloc(interval->nr_cpus, sizeof(*all_sums.cpus));
-	interval_make_tasks(interval, from, &all_sums);
+	all_sums.cpus = xcalloc(interval->nr_cpus + 1, sizeof(*all_sums.cpus));
+	interval_make_tasks(interval, &all_sums);
 	interval_apply_latency_log(interval, &all_sums);
 	interval_add_sums(interval, &all_sums);
-	interval_make_busy(interval, from, &all_sums);
-	interval_fit_placements(interval);
+	interval_make_busy(interval, &all_sums);
 	interval_make_load(interval, &all_sums);
 	interval_restore_cpu_tallies(interval);
 	interval_estimate_culprits(interval);

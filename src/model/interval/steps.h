@@ -27,18 +27,34 @@ struct cpu_sums {
 };
 
 struct task_sums {
-	struct cpu_sums *cpus; /* one for each of the interval's CPUs */
+	struct cpu_sums *cpus; /* one for each of the interval's CPUs, and a spare */
 	uint64_t moved_ns;     /* run time of threads that moved, which may belong to any CPU */
 	bool turnover; /* tasks were born, died or went unread, so polling may have missed some */
 };
 
-void interval_make_tasks(struct interval *interval, const struct sample *from,
-			 struct task_sums *all_sums);
+/* Tasks can name a CPU that has since gone offline. What they say of it goes to the spare. */
+static inline struct cpu_sums *sums_on_cpu(const struct interval *interval,
+					   const struct task_sums *all_sums, int id)
+{
+	return &all_sums->cpus[interval_cpu_position(interval, id)];
+}
+
+/* False if a sample was lost between the interval's two. */
+static inline bool follows_directly(const struct interval *interval)
+{
+	return interval->last->sequence == interval->first->sequence + 1;
+}
+
+/* A tally of time as a fraction of the interval; 0 if it is unknown. */
+static inline double share_of(const struct cpu_interval *cpu, int tally)
+{
+	return value_or(tally_share(&cpu->tallies[tally]), 0);
+}
+
+void interval_make_tasks(struct interval *interval, struct task_sums *all_sums);
 void interval_apply_latency_log(struct interval *interval, struct task_sums *all_sums);
 void interval_add_sums(struct interval *interval, struct task_sums *all_sums);
-void interval_make_busy(struct interval *interval, const struct sample *from,
-			const struct task_sums *all_sums);
-void interval_fit_placements(struct interval *interval);
+void interval_make_busy(struct interval *interval, const struct task_sums *all_sums);
 void interval_make_load(struct interval *interval, const struct task_sums *all_sums);
 /* For a summed sample: puts back the figures that the recorder had from all the threads. */
 void interval_restore_cpu_tallies(struct interval *interval);

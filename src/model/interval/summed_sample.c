@@ -263,11 +263,6 @@ struct sample *sample_sum_light_threads(struct sample *sample, const struct inte
 	return bounded;
 }
 
-static bool follows_directly(const struct interval *interval)
-{
-	return interval->last->sequence == interval->first->sequence + 1;
-}
-
 void interval_add_sums(struct interval *interval, struct task_sums *all_sums)
 {
 	const struct summed *summed = interval->last->summed;
@@ -281,15 +276,13 @@ void interval_add_sums(struct interval *interval, struct task_sums *all_sums)
 		interval->summed.nr_threads += summed->sums.tasks[i].sum_threads;
 	for (size_t i = 0; i < summed->sums.nr_placements; i++) {
 		const struct placement *placement = &summed->sums.placements[i];
-		const struct cpu_interval *cpu = interval_cpu(interval, placement->cpu);
+		struct cpu_sums *sums = sums_on_cpu(interval, all_sums, placement->cpu);
 
 		all_sums->moved_ns += placement->run_ns;
-		if (!cpu)
-			continue;
-		all_sums->cpus[cpu - interval->cpus].polled_ns += placement->run_ns;
-		all_sums->cpus[cpu - interval->cpus].pending_ns += placement->run_ns;
-		all_sums->cpus[cpu - interval->cpus].recorded_ns += placement->run_ns;
-		all_sums->cpus[cpu - interval->cpus].guessed = true;
+		sums->polled_ns += placement->run_ns;
+		sums->pending_ns += placement->run_ns;
+		sums->recorded_ns += placement->run_ns;
+		sums->guessed = true;
 	}
 }
 

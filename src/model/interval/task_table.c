@@ -263,8 +263,7 @@ static size_t merge_row(struct task_table *table, const struct task *later)
 	return at;
 }
 
-/* @kept has a flag for each row of @part, or is NULL for all. */
-static void merge_rows(struct task_table *table, const struct task_table *part, const bool *kept)
+void task_table_merge(struct task_table *table, const struct task_table *part, const bool *kept)
 {
 	size_t *positions = xcalloc(part->nr_tasks, sizeof(*positions));
 
@@ -276,16 +275,11 @@ static void merge_rows(struct task_table *table, const struct task_table *part, 
 	free(positions);
 }
 
-void task_table_merge(struct task_table *table, const struct task_table *part)
-{
-	merge_rows(table, part, NULL);
-}
-
 void task_table_filter(struct task_table *table, const bool *kept)
 {
 	struct task_table filtered = { .renamed = table->renamed };
 
-	merge_rows(&filtered, table, kept);
+	task_table_merge(&filtered, table, kept);
 	table->renamed = NULL;
 	task_table_free(table);
 	*table = filtered;

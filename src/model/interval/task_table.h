@@ -43,8 +43,7 @@ struct task {
 	bool kernel;
 	const struct cpumask *affinity;
 	const char *cgroup;
-	const struct process_info
-		*process; /* NULL if unknown; a sum's has only a name and a user */
+	const struct process_info *process; /* or NULL; a sum's has only a name and a user */
 
 	uint64_t counters[NR_THREAD_COUNTERS];
 	uint32_t present;
@@ -138,8 +137,7 @@ struct task_table {
 	size_t nr_placements;
 	struct map by_key;
 	struct map by_task_and_cpu;
-	uint32_t nr_summings; /* how many times light threads were summed, as in each of a folder's
-				 polls */
+	uint32_t nr_summings; /* times that light threads were summed: once a poll, in a folder */
 	unsigned int lost;
 	/*
 	 * A row has only its thread's last name and cgroup. For the rows that had others before,
@@ -155,8 +153,8 @@ void task_table_place(struct task_table *table, const struct placement *placemen
 void task_table_copy_placements(struct task_table *table, const struct task_table *part,
 				const size_t *positions);
 
-/* Adds @part, which is the table of the interval that follows. */
-void task_table_merge(struct task_table *table, const struct task_table *part);
+/* Adds @part, the table of the time that follows. @kept has a flag for each row, or is NULL. */
+void task_table_merge(struct task_table *table, const struct task_table *part, const bool *kept);
 /* Drops the rows that are not @kept, which has a flag for each. */
 void task_table_filter(struct task_table *table, const bool *kept);
 void task_table_free(struct task_table *table);

@@ -15,15 +15,6 @@ struct polled {
 	uint64_t overdue_ns;
 };
 
-/* Tasks can name a CPU that has since gone offline; what they say of it is dropped. */
-static struct cpu_sums *sums_of(const struct interval *interval, struct task_sums *all_sums, int id,
-				struct cpu_sums *nowhere)
-{
-	const struct cpu_interval *cpu = interval_cpu(interval, id);
-
-	return cpu ? &all_sums->cpus[cpu - interval->cpus] : nowhere;
-}
-
 static struct task describe(const struct thread *thread)
 {
 	struct task task = {
@@ -177,9 +168,8 @@ static void subtract_counters(const struct interval *interval, struct task *task
 	task->present = from->present & thread->now.present;
 	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
 		if (task->present & COUNTER_BIT(i))
-			task->counters[i] = share_of_change(
-				interval, thread,
-				clamped_delta(from->counters[i], thread->now.counters[i]));
+			task->counters[i] =
+				share_of_change(interval, thread, change_in(from, &thread->now, i));
 }
 
 /* A leader that was replaced through execve() has a new baseline. Format 1 had no flag for that. */
@@ -193,11 +183,10 @@ static const struct thread_state *baseline_of(const struct thread *thread,
 	return &earlier->now;
 }
 
-static struct polled subtract_thread(const struct interval *interval, const struct sample *from,
-				     const struct thread *thread)
+static struct polled subtract_thread(const struct interval *interval, const struct thread *thread)
 {
-	const struct thread *earlier = earlier_reading(from, thread);
-	const bool adjacent = interval->last->sequence == from->sequence + 1;
+	const struct thread *earlier = earlier_reading(interval->first, thread);
+	const bool adjacent = follows_directly(interval);
 	struct polled polled = { .task = describe(thread),
 				 .from = baseline_of(thread, earlier, adjacent) };
 	struct task *task = &polled.task;
@@ -207,7 +196,8 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	subtract_counters(interval, task, polled.from, thread);
 	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
 	task->run_estimate = !earlier && !adjacent;
-	task->run_estimate |= sample_scans_slow(from, interval->last, interval->elapsed_ns);
+	task->run_estimate |=
+		sample_scans_slow(interval->first, interval->last, interval->elapsed_ns);
 	task->run_estimate |= thread->unread_ns || thread->replaced;
 	/* A launched command's thread that has exited is given as last read, a little short. */
 	task->run_estimate |= thread->now.state == 'X';
@@ -279,11 +269,11 @@ static void add_polled(struct interval *interval, struct task_sums *all_sums, st
 {
 	const uint64_t run_ns = polled->task.counters[THREAD_RUN_NS];
 	const int ends[] = { polled->from->cpu, polled->task.cpu };
-	struct cpu_sums nowhere = { 0 };
+
 	size_t task;
 
 	for (int end = 0; end < 2; end++)
-		add_to_sums(sums_of(interval, all_sums, ends[end], &nowhere), polled, end);
+		add_to_sums(sums_on_cpu(interval, all_sums, ends[end]), polled, end);
 	all_sums->moved_ns += polled->moved ? run_ns : 0;
 	task = task_table_add(&interval->tasks, &polled->task);
 	for (int end = 0; end < 2; end++)
@@ -292,20 +282,18 @@ static void add_polled(struct interval *interval, struct task_sums *all_sums, st
 						      polled->moved || polled->task.run_estimate });
 }
 
-void interval_make_tasks(struct interval *interval, const struct sample *from,
-			 struct task_sums *all_sums)
+void interval_make_tasks(struct interval *interval, struct task_sums *all_sums)
 {
-	const struct sample *to = interval->last;
-	const bool adjacent = to->sequence == from->sequence + 1;
+	const struct sample *from = interval->first, *to = interval->last;
 
 	interval->no_tasks = to->no_threads ? to->no_threads : from->no_threads;
 	if (interval->no_tasks)
 		return;
-	all_sums->turnover = !adjacent || to->exits != from->exits || to->threads_unread ||
-			     from->threads_unread ||
+	all_sums->turnover = !follows_directly(interval) || to->exits != from->exits ||
+			     to->threads_unread || from->threads_unread ||
 			     value_or(tally_total(&interval->tallies[TALLY_FORKS]), 1) > 0;
 	for (size_t i = 0; i < to->nr_threads; i++) {
-		struct polled polled = subtract_thread(interval, from, &to->threads[i]);
+		struct polled polled = subtract_thread(interval, &to->threads[i]);
 
 		add_polled(interval, all_sums, &polled);
 		if (to->threads[i].exited_threads_ns) {

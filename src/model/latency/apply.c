@@ -18,9 +18,8 @@
 
 /* An entry of the log belongs to a row of the task table. Several entries may share a row. */
 struct rows {
-	size_t *of_entry; /* in step with the log's threads; NO_ROW if there is none */
-	uint64_t *
-		logged_ns; /* in step with the table: run time by the log, or 0 to trust the poll */
+	size_t *of_entry;    /* in step with the log's threads; NO_ROW if there is none */
+	uint64_t *logged_ns; /* for each row: its run time by the log, or 0 to trust the poll */
 };
 
 /*
@@ -165,22 +164,20 @@ static void add_to_cpu_sums(const struct interval *interval, struct task_sums *a
 
 	for (size_t i = 0; i < log->machine.nr_cpus; i++) {
 		const struct cpu_latency *logged = &log->machine.cpus[i];
-		const struct cpu_interval *cpu = interval_cpu(interval, logged->cpu);
+		struct cpu_sums *sums = sums_on_cpu(interval, all_sums, logged->cpu);
 
-		if (!cpu)
-			continue;
-		all_sums->cpus[cpu - interval->cpus].recorded = complete;
-		all_sums->cpus[cpu - interval->cpus].recorded_switches = logged->switches;
+		sums->recorded = complete;
+		sums->recorded_switches = logged->switches;
 	}
 	for (size_t i = 0; i < table->nr_placements; i++) {
 		const struct placement *placement = &table->placements[i];
-		const struct cpu_interval *cpu = interval_cpu(interval, placement->cpu);
+		struct cpu_sums *sums = sums_on_cpu(interval, all_sums, placement->cpu);
 
-		if (cpu && complete)
-			all_sums->cpus[cpu - interval->cpus].recorded_ns += placement->run_ns;
-		else if (cpu && table->tasks[placement->task].short_lived &&
+		if (complete)
+			sums->recorded_ns += placement->run_ns;
+		else if (table->tasks[placement->task].short_lived &&
 			 !task_table_exited_threads(table, table->tasks[placement->task].pid))
-			all_sums->cpus[cpu - interval->cpus].polled_ns += placement->run_ns;
+			sums->polled_ns += placement->run_ns;
 	}
 }
 
@@ -228,7 +225,7 @@ void interval_apply_latency_log(struct interval *interval, struct task_sums *all
 	const struct latency_log *log = interval->last->latency;
 	struct rows rows;
 
-	if (!log || interval->no_tasks || interval->last->sequence != interval->first->sequence + 1)
+	if (!log || interval->no_tasks || !follows_directly(interval))
 		return;
 	rows = find_rows(interval, log);
 	place_run_times(&interval->tasks, log, rows);

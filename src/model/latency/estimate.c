@@ -11,8 +11,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/interval/steps.h"
-#include "model/latency/latency_metrics.h"
-#include "model/metrics/task_rows.h"
 
 enum {
 	RUNNERS_LISTED = 12,
@@ -241,14 +239,18 @@ static void add_remainders(const struct estimator *estimator, const struct task 
 	list->estimate = true;
 }
 
-static void estimate(const struct interval *interval)
+void interval_estimate_culprits(struct interval *interval)
 {
-	const struct estimator estimator = {
-		.interval = interval,
-		.cpus = xcalloc(interval->nr_cpus, sizeof(*estimator.cpus)),
-		.throttled_ns = xcalloc(interval->cgroups.count, sizeof(*estimator.throttled_ns)),
-	};
+	struct estimator estimator = { .interval = interval };
 
+	if (tally_known(&interval->tallies[TALLY_TIMED_WAITS]))
+		return;
+	estimator.cpus = xcalloc(interval->nr_cpus, sizeof(*estimator.cpus));
+	estimator.throttled_ns = xcalloc(interval->cgroups.count, sizeof(*estimator.throttled_ns));
+	for (size_t i = 0; i < interval->tasks.nr_tasks; i++)
+		if (interval->tasks.tasks[i].counters[THREAD_WAIT_NS])
+			latency_merge_into(&interval->tasks.tasks[i].latency,
+					   &(struct latency){ 0 });
 	list_runners(&estimator);
 	measure_throttling(&estimator);
 	share_by_placements(&estimator);
@@ -259,15 +261,4 @@ static void estimate(const struct interval *interval)
 		culprits_free(&estimator.cpus[i].list);
 	free(estimator.cpus);
 	free(estimator.throttled_ns);
-}
-
-void interval_estimate_culprits(struct interval *interval)
-{
-	if (!latency_why_missing(interval))
-		return;
-	for (size_t i = 0; i < interval->tasks.nr_tasks; i++)
-		if (interval->tasks.tasks[i].counters[THREAD_WAIT_NS])
-			latency_merge_into(&interval->tasks.tasks[i].latency,
-					   &(struct latency){ 0 });
-	estimate(interval);
 }

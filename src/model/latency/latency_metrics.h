@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The figures of the waits of anything: a thread, a process, a group, a CPU or the machine. */
+/*
+ * What is shown of waits: the figures of a thread, a process, a group, a CPU or the machine; the
+ * heat map; and the ranking of victims.
+ */
 #ifndef SCHEDTOP_MODEL_LATENCY_LATENCY_METRICS_H
 #define SCHEDTOP_MODEL_LATENCY_LATENCY_METRICS_H
 
+#include "model/groups/groups.h"
 #include "model/interval/interval.h"
 #include "model/metrics/metric.h"
+#include "model/metrics/task_rows.h"
 
 enum latency_metric {
 	LATENCY_COUNT,
@@ -71,5 +76,23 @@ struct heat heat_make(const struct interval *interval);
 /* NULL if the waits were not timed, or if the column may have been left out. */
 const struct heat_column *heat_find(const struct heat *heat, uint32_t key);
 uint64_t heat_row_start_ns(int row);
+
+/*
+ * The processes that waited, in three classes: those that another program or a quota held up often
+ * or for long, others that were held up, and the rest. So neither a kworker's few waits nor threads
+ * that queue behind each other come first. Within a class the order is by p99, or by wait time if
+ * waits were not timed. The caller frees the rows.
+ */
+struct task_rows victims_rank(const struct interval *interval);
+/*
+ * The same with one row for each of @programs, which are groups by name. If a program has several
+ * processes, the row is that of one of them, but has the waits of them all.
+ */
+struct task_rows victims_rank_programs(const struct groups *programs);
+/* The program of such a row, if it has several processes or some threads in a sum; or NULL. */
+const struct group *victim_program(const struct groups *programs, const struct task_row *row);
+
+/* Whether a worst wait is one of this process's. */
+bool victim_had_wait(const struct task_row *process, const struct worst_wait *wait);
 
 #endif

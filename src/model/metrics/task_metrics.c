@@ -53,8 +53,7 @@ static struct value rate(const void *subject, int counter)
 	return value_ratio(total(row, counter), value_of(seconds(row->interval->elapsed_ns)));
 }
 
-/* A thread's times are booked a little late, which must not take it past one CPU, or a process past
- * all. */
+/* Times are booked a little late. That must not take a thread past one CPU, or a row past all. */
 static struct value percent(const void *subject, int counter)
 {
 	const struct task_row *row = subject;
@@ -167,10 +166,8 @@ const struct metric quota_metrics[NR_QUOTA_METRICS] = {
 
 struct value unattributed_s(const struct interval *interval)
 {
-	struct tally sum = { 0 };
+	const struct tally sum = interval_sum_cpus(interval, TALLY_UNATTRIBUTED_NS);
 
-	for (size_t i = 0; i < interval->nr_cpus; i++)
-		tally_add(&sum, &interval->cpus[i].tallies[TALLY_UNATTRIBUTED_NS], OVER_CPUS);
 	return value_scale(tally_total(&sum), seconds(1));
 }
 

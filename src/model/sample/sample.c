@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,14 +81,9 @@ void sample_release(struct sample *sample)
 	}
 }
 
-static int cpu_by_id(const void *id, const void *cpu)
-{
-	return ORDER(*(const int *)id, ((const struct cpu_sample *)cpu)->id);
-}
-
 struct cpu_sample *sample_cpu(const struct sample *sample, int id)
 {
-	return ARRAY_FIND(&id, sample->cpus, sample->nr_cpus, cpu_by_id);
+	return ARRAY_FIND(&id, sample->cpus, sample->nr_cpus, order_by_int);
 }
 
 struct cpu_sample *sample_add_cpu(struct sample *sample, int id)
@@ -103,6 +99,55 @@ struct cpu_sample *sample_add_cpu(struct sample *sample, int id)
 	for (int event = 0; event < NR_CPU_EVENTS; event++)
 		cpu->events[event].why = REASON_NOT_RECORDED;
 	return cpu;
+}
+
+/*
+ * Gives each span the highest level at which any CPU has it. A CPU that lacks a lower level, such
+ * as SMT, would otherwise give the same span a different number.
+ */
+static void number_spans(const struct sample *sample, struct map *numbers)
+{
+	for (size_t i = 0; i < sample->nr_cpus; i++) {
+		for (size_t level = 0; level < sample->cpus[i].nr_domains; level++) {
+			const uintptr_t span = (uintptr_t)sample->cpus[i].domains[level].span;
+			size_t highest;
+
+			if (!map_get(numbers, span, &highest) || highest < level)
+				map_set(numbers, span, level);
+		}
+	}
+}
+
+static void name_domain(const struct sample *sample, const struct cpu_sample *cpu,
+			struct domain_sample *domain, struct map *numbers)
+{
+	const struct topology_cpu *place = topology_cpu(sample->topology, cpu->id);
+	const struct cpumask *partition = cpu->domains[cpu->nr_domains - 1].span;
+	const char *name = place ? domain_name_of_span(place, domain->span, partition) : NULL;
+	char numbered[32];
+	size_t number = 0;
+
+	domain->inferred = name != NULL;
+	if (!name) {
+		if (!numbers->count)
+			number_spans(sample, numbers);
+		map_get(numbers, (uintptr_t)domain->span, &number);
+		snprintf(numbered, sizeof(numbered), UNNAMED_DOMAIN "%zu", number);
+		name = numbered;
+	}
+	domain->name = intern_text(name);
+}
+
+void domain_names_infer(struct sample *sample)
+{
+	struct map numbers = { 0 };
+
+	for (struct cpu_sample *cpu = sample->cpus; cpu < ARRAY_END(sample->cpus, sample->nr_cpus);
+	     cpu++)
+		for (size_t level = 0; level < cpu->nr_domains; level++)
+			if (!cpu->domains[level].name)
+				name_domain(sample, cpu, &cpu->domains[level], &numbers);
+	map_free(&numbers);
 }
 
 double sample_clock_step_s(const struct sample *from, const struct sample *to)

@@ -187,6 +187,8 @@ void sample_release(struct sample *sample);
 /* Finds the CPU, or adds it in its place with nothing measured. Earlier pointers go stale. */
 struct cpu_sample *sample_add_cpu(struct sample *sample, int id);
 void sample_sort_threads(struct sample *sample);
+/* Names the domains that /proc/schedstat leaves unnamed, as it does before version 17. */
+void domain_names_infer(struct sample *sample);
 
 /* NULL if the sample has none. */
 struct cpu_sample *sample_cpu(const struct sample *sample, int id);

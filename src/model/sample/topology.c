@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "model/sample/topology.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/intern.h"
-#include "base/map.h"
 #include "base/memory.h"
-#include "model/sample/sample.h"
 
 struct topology *topology_new(void)
 {
@@ -29,14 +25,9 @@ void topology_release(struct topology *topology)
 	free(topology);
 }
 
-static int by_id(const void *id, const void *cpu)
-{
-	return ORDER(*(const int *)id, ((const struct topology_cpu *)cpu)->id);
-}
-
 const struct topology_cpu *topology_cpu(const struct topology *topology, int id)
 {
-	return ARRAY_FIND(&id, topology->cpus, topology->nr_cpus, by_id);
+	return ARRAY_FIND(&id, topology->cpus, topology->nr_cpus, order_by_int);
 }
 
 int topology_count_nodes(const struct topology *topology)
@@ -49,11 +40,9 @@ int topology_count_nodes(const struct topology *topology)
 	return cpumask_count(&nodes);
 }
 
-#define UNKNOWN_PREFIX "domain"
-
 bool domain_name_is_known(const char *name)
 {
-	return strncmp(name, UNKNOWN_PREFIX, strlen(UNKNOWN_PREFIX)) != 0;
+	return strncmp(name, UNNAMED_DOMAIN, strlen(UNNAMED_DOMAIN)) != 0;
 }
 
 static bool package_has_several_nodes(const struct topology_cpu *cpu)
@@ -81,8 +70,8 @@ const char *domain_name_of_level(const struct topology_cpu *cpu, enum topology_l
 }
 
 /* Domains are clipped to their partition, which is the span of the CPU's topmost one. */
-static const char *name_from_topology(const struct topology_cpu *cpu, const struct cpumask *span,
-				      const struct cpumask *partition)
+const char *domain_name_of_span(const struct topology_cpu *cpu, const struct cpumask *span,
+				const struct cpumask *partition)
 {
 	struct cpumask other_nodes = *span;
 
@@ -100,53 +89,4 @@ static const char *name_from_topology(const struct topology_cpu *cpu, const stru
 		return NULL;
 	cpumask_remove(&other_nodes, cpu->shares[TOPOLOGY_NODE]);
 	return cpumask_empty(&other_nodes) ? NULL : "NUMA";
-}
-
-/*
- * Gives each span the highest level at which any CPU has it. A CPU that lacks a lower level, such
- * as SMT, would otherwise give the same span a different number.
- */
-static void number_spans(const struct sample *sample, struct map *numbers)
-{
-	for (size_t i = 0; i < sample->nr_cpus; i++) {
-		for (size_t level = 0; level < sample->cpus[i].nr_domains; level++) {
-			const uintptr_t span = (uintptr_t)sample->cpus[i].domains[level].span;
-			size_t highest;
-
-			if (!map_get(numbers, span, &highest) || highest < level)
-				map_set(numbers, span, level);
-		}
-	}
-}
-
-static void name_domain(const struct sample *sample, const struct cpu_sample *cpu,
-			struct domain_sample *domain, struct map *numbers)
-{
-	const struct topology_cpu *place = topology_cpu(sample->topology, cpu->id);
-	const struct cpumask *partition = cpu->domains[cpu->nr_domains - 1].span;
-	const char *name = place ? name_from_topology(place, domain->span, partition) : NULL;
-	char numbered[32];
-	size_t number = 0;
-
-	domain->inferred = name != NULL;
-	if (!name) {
-		if (!numbers->count)
-			number_spans(sample, numbers);
-		map_get(numbers, (uintptr_t)domain->span, &number);
-		snprintf(numbered, sizeof(numbered), UNKNOWN_PREFIX "%zu", number);
-		name = numbered;
-	}
-	domain->name = intern_text(name);
-}
-
-void domain_names_infer(struct sample *sample)
-{
-	struct map numbers = { 0 };
-
-	for (struct cpu_sample *cpu = sample->cpus; cpu < ARRAY_END(sample->cpus, sample->nr_cpus);
-	     cpu++)
-		for (size_t level = 0; level < cpu->nr_domains; level++)
-			if (!cpu->domains[level].name)
-				name_domain(sample, cpu, &cpu->domains[level], &numbers);
-	map_free(&numbers);
 }

@@ -41,16 +41,15 @@ const struct topology_cpu *topology_cpu(const struct topology *topology, int id)
 /* 0 if unknown. */
 int topology_count_nodes(const struct topology *topology);
 
-struct sample;
-/*
- * Names the domains that /proc/schedstat leaves unnamed, as it does before version 17: from the
- * topology if a level of it has the domain's span, and otherwise "domainK".
- */
-void domain_names_infer(struct sample *sample);
+/* A domain that has no name gets this, with its level. */
+#define UNNAMED_DOMAIN "domain"
 
 /* Whether a name says what the CPUs share, where "domain1" does not. */
 bool domain_name_is_known(const char *name);
 /* The kernel's name for a domain of this level of the CPU's topology. */
 const char *domain_name_of_level(const struct topology_cpu *cpu, enum topology_level level);
+/* The name of the level that has this span, or NULL. */
+const char *domain_name_of_span(const struct topology_cpu *cpu, const struct cpumask *span,
+				const struct cpumask *partition);
 
 #endif
