@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#include "model/groups/workload.h"
+#include "model/groups/selection.h"
 #include "parse/scan.h"
 #include "store/compare_files.h"
 

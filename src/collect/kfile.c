@@ -25,6 +25,20 @@ enum {
 
 static const char *root = "";
 static struct buffer contents;
+static struct rlimit original_limit;
+
+static rlim_t descriptor_limit(void)
+{
+	static rlim_t raised;
+
+	if (!raised && !getrlimit(RLIMIT_NOFILE, &original_limit)) {
+		const struct rlimit highest = { original_limit.rlim_max, original_limit.rlim_max };
+
+		raised = setrlimit(RLIMIT_NOFILE, &highest) ? original_limit.rlim_cur
+							    : original_limit.rlim_max;
+	}
+	return raised;
+}
 
 void kfile_set_root(const char *directory)
 {
@@ -159,7 +173,8 @@ bool kfile_poll(struct kfile *file, struct span *text, const char *format, ...)
 	}
 	ok = read_whole(file->fd, file->one_record, text);
 	/* A sysroot's files may be replaced between polls. */
-	if (!ok || kfile_is_foreign() || !descriptor_may_cache(file->fd))
+	if (!ok || kfile_is_foreign() ||
+	    (rlim_t)file->fd >= MIN(MOST_CACHED, descriptor_limit() / 4))
 		kfile_close(file);
 	return ok;
 }
@@ -201,21 +216,6 @@ bool kfile_list(struct id_list *list, const char *prefix, const char *format, ..
 	return true;
 }
 
-static struct rlimit original_limit;
-
-static rlim_t descriptor_limit(void)
-{
-	static rlim_t raised;
-
-	if (!raised && !getrlimit(RLIMIT_NOFILE, &original_limit)) {
-		const struct rlimit highest = { original_limit.rlim_max, original_limit.rlim_max };
-
-		raised = setrlimit(RLIMIT_NOFILE, &highest) ? original_limit.rlim_cur
-							    : original_limit.rlim_max;
-	}
-	return raised;
-}
-
 void descriptors_raise_limit(void)
 {
 	descriptor_limit();
@@ -225,11 +225,6 @@ void descriptors_restore_limit(void)
 {
 	if (original_limit.rlim_max)
 		setrlimit(RLIMIT_NOFILE, &original_limit);
-}
-
-bool descriptor_may_cache(int fd)
-{
-	return fd < MOST_CACHED && (rlim_t)fd < descriptor_limit() / 4;
 }
 
 bool descriptor_may_keep(int fd)

@@ -60,13 +60,10 @@ void descriptors_raise_limit(void);
 void descriptors_restore_limit(void);
 
 /*
- * The kernel hands out the lowest free descriptor, so @fd tells how many are in use. As they run
- * short, cached files are given up first, and then perf counters. The last few are left for files
- * that are opened, read and closed.
+ * Whether to keep a descriptor that must stay open to do its work, such as a perf counter. The
+ * kernel hands out the lowest free one, so @fd tells how many are in use. As they run short, cached
+ * files are given up first. The last few are left for files that are opened, read and closed.
  */
-/* Whether to keep a file open only to save opening it again. */
-bool descriptor_may_cache(int fd);
-/* Whether to keep a descriptor that cannot do its work closed, such as a perf counter. */
 bool descriptor_may_keep(int fd);
 
 #endif

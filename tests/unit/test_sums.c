@@ -349,7 +349,8 @@ static void compare_victims(const struct interval *window)
 	const struct task_rows victims = victims_rank_programs(&programs);
 
 	for (size_t i = 0; i < victims.count; i++) {
-		const struct group *program = groups_find_task(&programs, &victims.rows[i].task);
+		const struct group *program =
+			groups_find_name(&programs, task_process_name(&victims.rows[i].task));
 
 		if (program->has_sums)
 			assert_int_equal(victims.rows[i].waits.count, program->waits.count);

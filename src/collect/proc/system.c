@@ -99,17 +99,12 @@ static void read_core_types(struct topology *topology)
 	}
 }
 
-static void read_set(struct cpumask *cpus, const char *name)
-{
-	if (!kfile_read_cpus(cpus, CPU_DIRECTORY "/%s", name))
-		*cpus = (struct cpumask){ 0 };
-}
-
 /* Whatever sysfs does not say is left unknown. */
 static struct topology *read_topology(const struct cpumask *online)
 {
 	struct topology *topology = topology_new();
 	struct id_list scratch = { 0 };
+	struct cpumask cpus;
 
 	cpumask_for_each(id, online) {
 		struct topology_cpu *cpu = ARRAY_APPEND(topology->cpus, topology->nr_cpus);
@@ -123,8 +118,10 @@ static struct topology *read_topology(const struct cpumask *online)
 	}
 	read_nodes(topology, online, &scratch);
 	read_core_types(topology);
-	read_set(&topology->isolated, "isolated");
-	read_set(&topology->tickless, "nohz_full");
+	if (kfile_read_cpus(&cpus, CPU_DIRECTORY "/isolated"))
+		topology->isolated = cpus;
+	if (kfile_read_cpus(&cpus, CPU_DIRECTORY "/nohz_full"))
+		topology->tickless = cpus;
 	free(scratch.ids);
 	return topology;
 }

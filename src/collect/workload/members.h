@@ -12,7 +12,7 @@
 #include "collect/control/command.h"
 #include "collect/proc/thread_files.h"
 #include "collect/workload/process_infos.h"
-#include "model/groups/workload.h"
+#include "model/groups/selection.h"
 #include "model/sample/compare_sample.h"
 #include "model/sample/sample.h"
 

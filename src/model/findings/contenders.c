@@ -30,16 +30,13 @@ static void add_task(struct contenders *contenders, struct map *by_key,
 	const bool is_us = interval->machine->pid && task->pid == interval->machine->pid;
 	/* Another process may have our name, and must not share our exemption. */
 	const uint64_t key = key_of(task, task->cgroup) + is_us;
+	const size_t at = map_find_or_add(by_key, key, contenders->count);
 	struct contender *contender;
-	size_t at;
 
-	if (!contenders->items || !map_get(by_key, key, &at)) {
-		at = contenders->count;
-		map_set(by_key, key, at);
+	if (at == contenders->count)
 		*ARRAY_APPEND(contenders->items, contenders->count) = (struct contender){
 			.name = task_process_name(task), .top = task, .is_us = is_us
 		};
-	}
 	contender = &contenders->items[at];
 	if (task->cgroup == contender->top->cgroup && demand_ns(task) >= demand_ns(contender->top))
 		contender->top = task;

@@ -18,8 +18,7 @@ struct contender {
 	size_t nr_runnable; /* at the end of the interval */
 	/* Its process has other threads too that ran or waited, with another policy or priority. */
 	bool partial;
-	/* The schedtop that took the samples. Its polls delay others, but are no fault to report.
-	 */
+	/* The schedtop that took the samples. Its polls delay others, but are not reported. */
 	bool is_us;
 	/* Summed over the threads, as fractions of the interval. */
 	double run;

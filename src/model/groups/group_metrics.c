@@ -122,9 +122,7 @@ static struct value own_quota(const void *subject, int metric)
 	const struct group *group = subject;
 	const struct cgroup_interval *cgroup =
 		cgroup_table_find(&group->interval->cgroups, group->name);
-	const bool has_quota = cgroup &&
-			       (cgroup->settings.quota_us || cgroup->throttled_above_ns) &&
-			       !group->own_tasks;
+	const bool has_quota = cgroup && cgroup_has_quota(cgroup) && !group->own_tasks;
 
 	return quota_value(group, has_quota ? cgroup : NULL, metric);
 }

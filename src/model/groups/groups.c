@@ -35,6 +35,11 @@ struct group *groups_find(const struct groups *groups, uint64_t key)
 	return groups->all && map_get(&groups->by_key, key, &at) ? groups->all[at] : NULL;
 }
 
+struct group *groups_find_name(const struct groups *groups, const char *name)
+{
+	return groups_find(groups, key_of_name(name));
+}
+
 /* The lowest group that has the tasks of this cgroup, or NULL. */
 static struct group *groups_find_cgroup(const struct groups *groups, const char *path)
 {
@@ -382,7 +387,7 @@ static struct group *add(struct groups *groups, uint64_t key, const char *name,
 
 static struct group *named_group(struct groups *groups, const char *name)
 {
-	struct group *group = groups_find(groups, key_of_name(name));
+	struct group *group = groups_find_name(groups, name);
 
 	return group ? group : add(groups, key_of_name(name), name, NULL);
 }
@@ -390,7 +395,7 @@ static struct group *named_group(struct groups *groups, const char *name)
 /* NOLINTNEXTLINE(misc-no-recursion): a path has at most PATH_MAX / 2 parts */
 static struct group *cgroup_group(struct groups *groups, const char *path)
 {
-	struct group *group = groups_find(groups, key_of_name(path));
+	struct group *group = groups_find_name(groups, path);
 	const struct cgroup_interval *cgroup;
 	const char *parent;
 

@@ -90,6 +90,7 @@ struct groups groups_make(const struct interval *interval, enum group_by by);
 void groups_free(struct groups *groups);
 /* NULL if that group did nothing in this interval. */
 struct group *groups_find(const struct groups *groups, uint64_t key);
+struct group *groups_find_name(const struct groups *groups, const char *name);
 /* The lowest group that has a task of the interval, given a copy of it; or NULL. */
 struct group *groups_find_task(const struct groups *groups, const struct task *task);
 

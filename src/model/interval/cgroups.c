@@ -60,11 +60,6 @@ static void add_reading(struct cgroup_interval *total, const struct cgroup_inter
 	total->settings = part->settings;
 }
 
-static bool has_quota(const struct cgroup_interval *cgroup)
-{
-	return cgroup->settings.quota_us || cgroup->throttled_above_ns;
-}
-
 void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *part)
 {
 	struct cgroup_interval *total = cgroup_table_find(table, part->path);
@@ -76,7 +71,7 @@ void cgroup_table_add(struct cgroup_table *table, const struct cgroup_interval *
 		total->path = part->path;
 	}
 	quota = part->settings.quota_us ? part->settings : total->settings;
-	if (has_quota(part) && !has_quota(total))
+	if (cgroup_has_quota(part) && !cgroup_has_quota(total))
 		*ARRAY_APPEND(table->with_quota, table->nr_quotas) =
 			(size_t)(total - table->cgroups);
 	group_sums_add(&total->threads, &part->threads);

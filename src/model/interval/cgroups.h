@@ -41,11 +41,17 @@ static inline bool cgroup_is_group(const struct cgroup_interval *cgroup)
 	return cgroup->was_read || cgroup->threads.listed;
 }
 
+/* Its own, or a hidden one that has throttled it. */
+static inline bool cgroup_has_quota(const struct cgroup_interval *cgroup)
+{
+	return cgroup->settings.quota_us || cgroup->throttled_above_ns;
+}
+
 struct cgroup_table {
 	struct cgroup_interval *cgroups;
 	size_t count;
 	struct map by_path;
-	size_t *with_quota; /* the positions of those with a quota, or throttled by a hidden one */
+	size_t *with_quota; /* the positions of those that have one */
 	size_t nr_quotas;
 };
 

@@ -252,7 +252,7 @@ struct task_rows victims_rank(const struct interval *interval)
 
 const struct group *victim_program(const struct groups *programs, const struct task_row *row)
 {
-	const struct group *program = groups_find_task(programs, &row->task);
+	const struct group *program = groups_find_name(programs, task_process_name(&row->task));
 
 	return program && (program->nr_processes > 1 || program->has_sums) ? program : NULL;
 }
