@@ -5,6 +5,7 @@ import resource
 import shlex
 import signal
 import subprocess
+from pathlib import Path
 
 from harness import output, report, run, wait_for
 from live.support import FIRST, LAST, WORKLOAD, LiveCase, cpu_clock_s, needs_two_cpus, state_of
@@ -192,6 +193,23 @@ class Commands(LiveCase):
         for pid in pids:
             os.kill(pid, signal.SIGKILL)
         self.assertNotIn("left processes", compare["verdict"]["sentence"])
+
+    def test_an_orphan_of_an_inherited_child_is_never_killed(self):
+        started, orphan = self.tmp / "started", self.tmp / "orphan"
+        script = (f"(until [ -e {started} ]; do sleep 0.02; done;"
+                  f" (sleep 600 & echo $! >{orphan}); exec sleep 1) >/dev/null 2>&1 &"
+                  ' exec "$@"')
+        process = self.schedtop("--report", "--compare-run", f"touch {started}; sleep 600", "true",
+                                under=("sh", "-c", script, "sh"))
+        pid = int(wait_for(lambda: orphan.exists() and orphan.read_text(), "the orphan"))
+        self.addCleanup(os.kill, pid, signal.SIGKILL)
+        wait_for(lambda: f"PPid:\t{process.pid}\n" in Path(f"/proc/{pid}/status").read_text(),
+                 "schedtop to adopt it")
+        process.terminate()
+        process.communicate(timeout=60)
+        self.assertEqual(state_of(pid), "S")
+        started.unlink()
+        orphan.unlink()
 
     def test_much_output_is_neither_kept_nor_charged(self):
         """The command ends by noting the size and the kind of what its stderr leads to."""

@@ -172,12 +172,18 @@ static struct side_waits take_waits(void *hooks, const struct command *command)
 	return waits;
 }
 
+/*
+ * If we have other children, an orphan that we adopted may be one of theirs. Then only the
+ * processes that still descend from the command are signalled.
+ */
 static void signal_all(const struct command *command, int signal)
 {
+	struct command certain = *command;
 	struct members members = { 0 };
 
+	certain.adopts &= !command->has_siblings;
 	if (proc_has_our_pids())
-		members_open_command(&members, command);
+		members_open_command(&members, &certain);
 	if (!command->ended)
 		kill(command->pid, signal);
 	for (size_t i = 0; i < members.count; i++)
