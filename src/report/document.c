@@ -85,7 +85,7 @@ static int indent_for(const struct document *document, enum block_kind kind)
 
 	if (kind != BLOCK_DETAIL && kind != BLOCK_COMMAND)
 		return 0;
-	for (size_t i = document->nr_blocks; i--;) {
+	for (size_t i = document->nr_blocks; !document->after_break && i--;) {
 		const struct doc_block *above = &document->blocks[i];
 
 		if (above->kind != BLOCK_COMMAND && above->kind != kind)
@@ -102,6 +102,8 @@ static struct doc_block *add_block(struct document *document, enum block_kind ki
 	struct doc_block *block = ARRAY_APPEND(document->blocks, document->nr_blocks);
 
 	*block = (struct doc_block){ .kind = kind, .rank = document->rank, .indent = indent };
+	block->after_break = document->after_break;
+	document->after_break = false;
 	block->lead = copy_printable(lead);
 	block->text = text;
 	block->verbatim = kind == BLOCK_COMMAND || kind == BLOCK_DRAWING;
@@ -119,7 +121,7 @@ static void add_words(struct document *document, enum block_kind kind, enum styl
 
 void document_break(struct document *document)
 {
-	add_block(document, BLOCK_BREAK, "", xstrdup(""));
+	document->after_break = true;
 }
 
 void document_heading(struct document *document, const char *format, ...)
@@ -300,12 +302,9 @@ struct doc_words doc_table_more(const struct doc_table *table)
 	return line;
 }
 
-bool doc_blocks_apart(const struct doc_block *previous, const struct doc_block *block,
-		      bool after_break)
+bool doc_blocks_apart(const struct doc_block *previous, const struct doc_block *block)
 {
-	if (!previous)
-		return false;
-	return after_break || block->kind == BLOCK_HEADING ||
+	return block->after_break || block->kind == BLOCK_HEADING ||
 	       (block->kind == BLOCK_TABLE && previous->kind != BLOCK_HEADING);
 }
 
@@ -468,15 +467,14 @@ static bool fits(const struct document *document, struct doc_page page, const bo
 	for (size_t i = page.first; i < document->nr_blocks; i++) {
 		const struct doc_block *block = &document->blocks[i];
 
+		after_break |= block->after_break;
 		if (!block_stays(document, page.first, i, kept))
 			continue;
-		if (block->kind != BLOCK_BREAK) {
-			lines += doc_blocks_apart(previous, block, after_break);
-			lines += document_text_height(block);
-			lines += block->table ? count_row_lines(block->table, kept) : 0;
-			previous = block;
-		}
-		after_break = block->kind == BLOCK_BREAK;
+		lines += previous && (after_break || doc_blocks_apart(previous, block));
+		lines += document_text_height(block);
+		lines += block->table ? count_row_lines(block->table, kept) : 0;
+		previous = block;
+		after_break = false;
 	}
 	return lines <= page.lines;
 }
@@ -559,6 +557,8 @@ void document_shorten(struct document *document, struct doc_page page)
 		struct doc_block *block = &document->blocks[i];
 
 		if (!block_stays(document, page.first, i, kept)) {
+			if (i + 1 < count)
+				block[1].after_break |= block->after_break;
 			free_block(block);
 			memmove(block, block + 1, (--count - i) * sizeof(*block));
 		} else if (block->table) {

@@ -89,7 +89,7 @@ struct doc_table {
 };
 
 enum block_kind {
-	BLOCK_BREAK, /* a blank line; there is never one at either end, nor two in a row */
+
 	BLOCK_HEADING,
 	BLOCK_PARAGRAPH,
 	BLOCK_ITEM,
@@ -108,6 +108,7 @@ struct doc_block {
 	char *text;
 	char mark;     /* if set, the block explains this character, and goes if nothing has it */
 	bool verbatim; /* its text is never wrapped, and is code in Markdown */
+	bool after_break; /* document_break() came before it */
 	struct doc_table *table;
 };
 
@@ -115,12 +116,13 @@ struct doc_block {
 struct document {
 	struct doc_block *blocks;
 	size_t nr_blocks;
-	int rank; /* given to the blocks that are added from now on */
+	int rank;	  /* given to the blocks that are added from now on */
+	bool after_break; /* given to the next block */
 };
 
 void document_free(struct document *document);
 
-/* A heading and a table have a blank line above them anyway. */
+/* A blank line before the next block. A heading and a table have one anyway. */
 void document_break(struct document *document);
 
 /* These add nothing if the text is empty. */
@@ -187,9 +189,8 @@ struct doc_words {
 struct doc_words doc_table_heading(const struct doc_table *table, size_t column);
 /* The line on the rows that were left out. It may be empty. */
 struct doc_words doc_table_more(const struct doc_table *table);
-/* Whether a blank line goes between two blocks. Neither is a break, and @previous may be NULL. */
-bool doc_blocks_apart(const struct doc_block *previous, const struct doc_block *block,
-		      bool after_break);
+/* Whether a blank line goes between two blocks.  */
+bool doc_blocks_apart(const struct doc_block *previous, const struct doc_block *block);
 
 /* The blocks from @first on should fit in @lines of text. The ranks up to @least_rank stay. */
 struct doc_page {

@@ -121,7 +121,7 @@ static size_t print_code(FILE *out, const struct doc_block *blocks, size_t most,
 {
 	size_t count = 1;
 
-	while (count < most && blocks[count].kind == blocks->kind)
+	while (count < most && blocks[count].kind == blocks->kind && !blocks[count].after_break)
 		count++;
 	print_fence(out, blocks, count, indent);
 	fputs(blocks->kind == BLOCK_COMMAND ? "sh\n" : "\n", out);
@@ -195,22 +195,21 @@ static void print_table(FILE *out, const struct doc_table *table)
 
 void document_print_markdown(FILE *out, const struct document *document)
 {
-	bool started = false;
+
 	int list_indent = 0; /* of the text of the last item, or 0 outside a list */
 
 	for (size_t i = 0; i < document->nr_blocks; i++) {
 		const struct doc_block *block = &document->blocks[i];
 		const bool continues_list =
-			list_indent && (block->kind == BLOCK_ITEM || block->kind == BLOCK_DETAIL ||
-					block->kind == BLOCK_COMMAND);
+			list_indent && !block->after_break &&
+			(block->kind == BLOCK_ITEM || block->kind == BLOCK_DETAIL ||
+			 block->kind == BLOCK_COMMAND);
 
 		if (!continues_list)
 			list_indent = 0;
-		if (block->kind == BLOCK_BREAK)
-			continue;
-		if (started && !continues_list)
+		if (i && !continues_list)
 			fputc('\n', out);
-		started = true;
+
 		if (block->kind == BLOCK_ITEM || block->kind == BLOCK_DETAIL) {
 			list_indent = block->kind == BLOCK_DETAIL && continues_list ? 4 : 2;
 			print_item(out, block, list_indent == 4 ? "  - " : "- ");

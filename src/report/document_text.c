@@ -203,19 +203,14 @@ size_t document_text_height(const struct doc_block *block)
 
 void document_print_text(FILE *out, const struct document *document)
 {
-	const struct doc_block *previous = NULL;
-
 	for (size_t i = 0; i < document->nr_blocks; i++) {
 		const struct doc_block *block = &document->blocks[i];
 
-		if (block->kind == BLOCK_BREAK)
-			continue;
-		if (doc_blocks_apart(previous, block, i && block[-1].kind == BLOCK_BREAK))
+		if (i && doc_blocks_apart(block - 1, block))
 			fputc('\n', out);
 		if (block->table)
 			print_table(out, block->table);
 		else
 			print_words(out, block);
-		previous = block;
 	}
 }

@@ -361,19 +361,12 @@ static void draw_block(struct page *page, const struct doc_block *block)
 
 void page_document(struct page *page, struct document *document)
 {
-	const struct doc_block *previous = NULL;
-
 	for (size_t i = 0; i < document->nr_blocks; i++) {
 		const struct doc_block *block = &document->blocks[i];
 
-		/* A block of negative rank only stands in for what was left out. */
-		if (block->kind == BLOCK_BREAK || block->rank < 0)
-			continue;
-		if (block->kind != BLOCK_HEADING &&
-		    doc_blocks_apart(previous, block, i && block[-1].kind == BLOCK_BREAK))
+		if (i && block->kind != BLOCK_HEADING && doc_blocks_apart(block - 1, block))
 			page_section(page);
 		draw_block(page, block);
-		previous = block;
 	}
 	document_free(document);
 }

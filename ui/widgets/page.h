@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A page is text that scrolls and can be filtered. For each redraw, a view writes all of its lines
- * between page_begin() and page_end(). They go to an ncurses pad, which is off the screen, and
- * page_end() copies those that pass the filter and are in sight.
+ * anew: those that a report has too as a document, and the others, such as charts, with pens. They
+ * go to an ncurses pad, which is off the screen. page_end() copies those that pass the filter and
+ * are in sight.
  */
 #ifndef SCHEDTOP_UI_WIDGETS_PAGE_H
 #define SCHEDTOP_UI_WIDGETS_PAGE_H

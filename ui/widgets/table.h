@@ -3,9 +3,9 @@
  * The table widget, which every list on the screen is made with.
  *
  * For each redraw, a view calls table_clear(), adds its rows, offers its columns, and draws. The
- * table picks the columns that fit, by the same rule as a document's, and sorts, folds, filters and
- * scrolls the rows. What the user
- * chose lasts from one redraw to the next; rows are recognised by their keys.
+ * table picks the columns that fit, by the same rule as in a document. It also sorts, folds,
+ * filters and scrolls the rows. What the user chose lasts from one redraw to the next; rows are
+ * recognised by their keys.
  */
 #ifndef SCHEDTOP_UI_WIDGETS_TABLE_H
 #define SCHEDTOP_UI_WIDGETS_TABLE_H
