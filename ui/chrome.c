@@ -529,7 +529,7 @@ static void draw_time_hints(const struct scene *scene, const struct player *play
 	draw_hint(pen, ACTION_TOTALS, scene->totals ? "rates" : NULL);
 	draw_hint(pen, ACTION_SNAPSHOT, NULL);
 	draw_hint(pen, scene->live ? ACTION_DELAY : ACTION_JUMP, NULL);
-	draw_hint(pen, scene->live ? ACTION_EXACT : ACTION_FASTER, NULL);
+	draw_hint(pen, scene->live ? ACTION_LATENCY : ACTION_FASTER, NULL);
 }
 
 static void draw_keys(const struct scene *scene, const struct player *player, struct pen pen)

@@ -305,7 +305,7 @@ bool commands_act(struct player *player, struct request request)
 		break;
 	case ACTION_DELAY:
 	case ACTION_SCHEDSTATS:
-	case ACTION_EXACT:
+	case ACTION_LATENCY:
 		change_measuring(player->source->live, request.action);
 		break;
 	default:

@@ -62,7 +62,7 @@ const struct binding bindings[NR_KEY_ACTIONS] = {
 				{ 'e' },
 				"schedstats",
 				"turn schedstats on until schedtop exits" },
-	[ACTION_EXACT] = { "x", { 'x' }, "exact", "follow every context switch, or stop" },
+	[ACTION_LATENCY] = { "x", { 'x' }, "latency", "follow every context switch, or stop" },
 	[ACTION_COMPARE] = { "c",
 			     { 'c' },
 			     "compare",

@@ -70,7 +70,7 @@ static const struct metric moves_metric = {
 #define MOVES(order)                                                                              \
 	{                                                                                         \
 		.metric = &moves_metric, .rank = (order), .offset = offsetof(struct node, moves), \
-		.group = "exact"                                                                  \
+		.group = "traced"                                                                 \
 	}
 
 static const struct column overview[] = {

@@ -220,11 +220,14 @@ void table_fit(struct table *table, int width)
 		const int wanted =
 			text ? CLAMP(width * text->percent / 100, text->width, WIDEST_TEXT)
 			     : metric_width(column->metric) - 1;
+		/* A screen can be too narrow even for rank 0. Those columns then go from the right.
+		 */
+		const int rank = column->rank ? MAX_COLUMNS + column->rank : (int)i;
 
 		table->places[i] =
 			(struct doc_place){ .width = is_worth_a_column(table, column) ? wanted : 0,
 					    .group = column->group,
-					    .rank = column->rank,
+					    .rank = rank,
 					    .sets_off = !text,
 					    .stretches = text && !text->right };
 	}
@@ -242,10 +245,7 @@ static struct pen pen_in_column(const struct table *table, struct pen line, size
 		place.start--;
 		place.width++;
 	}
-	/* A figure that does not fit is left out, with its heading. */
-	return table->columns[index].metric && place.start + place.width > line.room
-		       ? (struct pen){ 0 }
-		       : pen_at(line, place);
+	return pen_at(line, place);
 }
 
 static bool is_sorted_by(const struct table *table, const struct column *column)
