@@ -148,23 +148,11 @@ static void describe_victims(struct document *document, const struct report *rep
 		describe_machine(document, report->window, report->full);
 }
 
-/* The caller frees them. */
-static struct level_moves *moves_by_level(const struct interval *interval, size_t *count)
-{
-	struct level_moves *levels;
-	struct tree tree;
-
-	tree_make(&tree, interval);
-	levels = tree_moves_by_level(&tree, count);
-	tree_free(&tree);
-	return levels;
-}
-
 static void describe_rates_by_level(struct document *document, const struct interval *window)
 {
 	struct sentence list = { "" };
 	size_t count;
-	struct level_moves *levels = moves_by_level(window, &count);
+	struct level_moves *levels = tree_moves_by_level(window, &count);
 
 	for (size_t i = 0; i < count; i++)
 		TEXT_APPEND(list.text, "%s%s %s", i ? ", " : "",
@@ -182,7 +170,7 @@ void describe_moves_by_level(struct document *document, const struct interval *i
 		start_counts(document, "migrations by level",
 			     "the lowest sched domain that holds both CPUs of a migration");
 	size_t count;
-	struct level_moves *levels = moves_by_level(interval, &count);
+	struct level_moves *levels = tree_moves_by_level(interval, &count);
 	uint64_t most = 0;
 
 	for (size_t i = 0; i < count; i++)

@@ -234,19 +234,16 @@ void walk_victims(const struct section *root, const struct interval *window)
 static json_t *moves_by_level(const struct interval *window)
 {
 	json_t *list = json_array();
-	struct level_moves *levels;
-	struct tree tree;
 	size_t count;
+	struct level_moves *levels = tree_moves_by_level(window, &count);
 
-	tree_make(&tree, window);
-	levels = tree_moves_by_level(&tree, &count);
 	for (size_t i = 0; i < count; i++)
 		json_array_append_new(list,
 				      json_pack("{so sI}", "label",
 						encode_text(domain_label(&levels[i].level).text),
 						"count", (json_int_t)levels[i].moves.sum));
 	free(levels);
-	tree_free(&tree);
+
 	return list;
 }
 

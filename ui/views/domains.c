@@ -302,10 +302,10 @@ static struct tree tree;
 static struct node *levels;
 static int chosen_columns = AUTOMATIC, shown_columns;
 
-static void add_levels(const struct summary *summary)
+static void add_levels(const struct interval *interval, const struct summary *summary)
 {
 	size_t nr_moves;
-	struct level_moves *moves = tree_moves_by_level(&tree, &nr_moves);
+	struct level_moves *moves = tree_moves_by_level(interval, &nr_moves);
 
 	levels = xreallocarray(levels, summary->nr_levels, sizeof(*levels));
 	for (size_t i = summary->nr_levels; i--;) {
@@ -462,7 +462,7 @@ static void draw(const struct scene *scene, struct area area)
 	tree_make(&tree, scene->interval);
 	offer_columns(scene);
 	if (shown_columns != COLUMNS_LOAD)
-		add_levels(&scene->summary);
+		add_levels(scene->interval, &scene->summary);
 	add_nodes(depth_that_fits(area.height - HEADING_LINES - (int)table.nr_rows));
 	table_draw(&table, scene, &area);
 	draw_legend(scene, area);

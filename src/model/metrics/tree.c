@@ -187,12 +187,14 @@ static int smallest_first(const void *a, const void *b)
 	return ORDER(span_size(a), span_size(b));
 }
 
-struct level_moves *tree_moves_by_level(const struct tree *tree, size_t *count)
+struct level_moves *tree_moves_by_level(const struct interval *interval, size_t *count)
 {
 	struct level_moves *levels = NULL;
+	struct tree tree;
 
+	tree_make(&tree, interval);
 	*count = 0;
-	for (const struct node *node = tree->nodes; node < ARRAY_END(tree->nodes, tree->nr_nodes);
+	for (const struct node *node = tree.nodes; node < ARRAY_END(tree.nodes, tree.nr_nodes);
 	     node++) {
 		size_t at = 0;
 
@@ -207,5 +209,6 @@ struct level_moves *tree_moves_by_level(const struct tree *tree, size_t *count)
 			levels[at].moves.sum += node->moves.sum;
 	}
 	ARRAY_SORT(levels, *count, smallest_first);
+	tree_free(&tree);
 	return levels;
 }

@@ -49,6 +49,6 @@ struct level_moves {
 };
 
 /* From the smallest level up. The caller frees the array. */
-struct level_moves *tree_moves_by_level(const struct tree *tree, size_t *count);
+struct level_moves *tree_moves_by_level(const struct interval *interval, size_t *count);
 
 #endif
