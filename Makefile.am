@@ -6,11 +6,9 @@ core_libs = libschedtop.a $(JANSSON_LIBS) $(CAP_LIBS) $(ZSTD_LIBS) $(LIBBPF_LIBS
 
 bin_PROGRAMS = schedtop
 schedtop_LDADD = $(core_libs) $(NCURSES_LIBS)
-schedtop_SOURCES =
 
 # All but the terminal and the wiring, so that tests can link it.
 noinst_LIBRARIES = libschedtop.a
-libschedtop_a_SOURCES =
 
 dist_man_MANS = \
 	man/schedtop-recording.5 \
@@ -76,12 +74,16 @@ dist-hook:
 		-prune -exec rm -rf {} +
 	cd $(distdir) && rm -f $(test_helpers) $(unit_tests)
 
+include src/Makemodule.am
+
 # Programs that the tests and the benchmark run beside schedtop.
 test_helpers = \
 	tests/helpers/contend \
 	tests/helpers/deny_perf \
+	tests/helpers/probe \
 	tests/helpers/workload
 if HAVE_BPF
+tests_helpers_probe_CPPFLAGS = $(AM_CPPFLAGS) -DHAVE_BPF
 test_helpers += tests/helpers/ext_scheduler
 EXTRA_tests_helpers_ext_scheduler_DEPENDENCIES = $(test_bpf_object)
 endif
@@ -89,52 +91,38 @@ unit_tests = \
 	tests/unit/test_base \
 	tests/unit/test_busy \
 	tests/unit/test_causes \
+	tests/unit/test_cgroups \
 	tests/unit/test_chosen_events \
 	tests/unit/test_compare_codec \
 	tests/unit/test_compare_limits \
 	tests/unit/test_compare_live \
 	tests/unit/test_compare_run \
 	tests/unit/test_comparison \
+	tests/unit/test_damage \
+	tests/unit/test_diff \
+	tests/unit/test_document \
+	tests/unit/test_estimate \
 	tests/unit/test_findings \
+	tests/unit/test_groups \
 	tests/unit/test_interval \
 	tests/unit/test_levels \
+	tests/unit/test_overload \
 	tests/unit/test_perf_stat \
 	tests/unit/test_pmu \
 	tests/unit/test_round_trips \
 	tests/unit/test_series \
+	tests/unit/test_sums \
 	tests/unit/test_switch_tracker \
+	tests/unit/test_task_iterator \
 	tests/unit/test_tasks \
 	tests/unit/test_tasks_live \
 	tests/unit/test_tasks_proc \
 	tests/unit/test_tasks_sweep \
 	tests/unit/test_timeline \
-	tests/unit/test_waits
-
-include src/base/Makemodule.am
-include src/cli/Makemodule.am
-include src/collect/Makemodule.am
-include src/collect/bpf/Makemodule.am
-include src/collect/cgroup/Makemodule.am
-include src/collect/control/Makemodule.am
-include src/collect/latency/Makemodule.am
-include src/collect/perf/Makemodule.am
-include src/collect/proc/Makemodule.am
-include src/collect/workload/Makemodule.am
-include src/engine/Makemodule.am
-include src/model/Makemodule.am
-include src/model/compare/Makemodule.am
-include src/model/findings/Makemodule.am
-include src/model/groups/Makemodule.am
-include src/model/interval/Makemodule.am
-include src/model/latency/Makemodule.am
-include src/model/metrics/Makemodule.am
-include src/model/sample/Makemodule.am
-include src/parse/Makemodule.am
-include src/parse/perf_stat/Makemodule.am
-include src/report/Makemodule.am
-include src/store/Makemodule.am
-include src/store/codec/Makemodule.am
-include ui/Makemodule.am
+	tests/unit/test_vendor_events \
+	tests/unit/test_waits \
+	tests/unit/test_workload
+tests_unit_test_vendor_events_LDFLAGS = $(AM_LDFLAGS) -rdynamic
 
 check_PROGRAMS = $(test_helpers)
 if HAVE_CMOCKA

@@ -6,7 +6,7 @@ CPPFLAGS := -D_GNU_SOURCE -DPKGDATADIR='""' -I$(ROOT)/src -I$(ROOT) \
 SANITIZE = -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all
 LDLIBS := $(shell pkg-config --libs jansson libcap libzstd) -lm
 library := $(patsubst $(ROOT)/%.c,%.o,$(shell find $(ROOT)/src -name "*.c" ! -path "*/cli/*" \
-	! -name no_libzstd.c ! -name "*.bpf.c" ! -path "*/bpf/object.c"))
+	! -name no_zstd.c ! -name "*.bpf.c" ! -path "*/bpf/object.c"))
 
 %.o: %.c
 	mkdir -p $(@D)
