@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A figure is a number or the reason why there is none. Nothing unmeasured ever becomes 0. */
+/*
+ * A figure is a number or the reason why there is none. Nothing unmeasured ever becomes 0. The
+ * second half of this file prints figures.
+ */
 #ifndef SCHEDTOP_MODEL_VALUE_H
 #define SCHEDTOP_MODEL_VALUE_H
 

@@ -25,11 +25,11 @@
 #include "model/sample/thread.h"
 #include "model/sample/topology.h"
 
-/* What holds for every sample of a run. A replay uses these, never the viewer's own. */
 enum {
 	MAX_HZ = 100000
 };
 
+/* What holds for every sample of a run. A replay uses these, never the viewer's own. */
 struct machine {
 	char host[65]; /* empty if unknown */
 	char kernel[80];
