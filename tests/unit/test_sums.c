@@ -425,10 +425,33 @@ static void test_summing_a_window_keeps_its_totals(void **state)
 	close_reader(&run.folder);
 }
 
+/* Groups by name take a renamed row's time from table.renamed, so it must be there. */
+TEST(test_a_rename_within_an_interval_loses_no_time)
+{
+	struct task_table interval = { 0 }, window = { 0 };
+	struct task task = { .pid = 7, .tid = 7, .comm = "sh", .counters[THREAD_RUN_NS] = 10 };
+
+	task_table_add(&interval, &task);
+	TEXT_COPY(task.comm, "xz");
+	task_table_add(&interval, &task);
+	assert_true(interval.tasks[0].renamed);
+	task_table_merge(&window, &interval, NULL);
+	assert_false(window.tasks[0].renamed);
+
+	TEXT_COPY(task.comm, "gzip");
+	task_table_add(&window, &task);
+	assert_int_equal(window.renamed->nr_tasks, 2);
+	assert_int_equal(window.renamed->tasks[0].counters[THREAD_RUN_NS], 20);
+	assert_int_equal(window.renamed->tasks[1].counters[THREAD_RUN_NS], 10);
+	task_table_free(&interval);
+	task_table_free(&window);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_three_ways_agree),
+		cmocka_unit_test(test_a_rename_within_an_interval_loses_no_time),
 		cmocka_unit_test(test_summing_a_window_keeps_its_totals),
 	};
 

@@ -267,8 +267,14 @@ void task_table_merge(struct task_table *table, const struct task_table *part, c
 {
 	size_t *positions = xcalloc(part->nr_tasks, sizeof(*positions));
 
-	for (size_t i = 0; i < part->nr_tasks; i++)
-		positions[i] = !kept || kept[i] ? merge_row(table, &part->tasks[i]) : SIZE_MAX;
+	for (size_t i = 0; i < part->nr_tasks; i++) {
+		struct task row = part->tasks[i];
+
+		/* Unless @table shares the record of its earlier names, its last name gets it all.
+		 */
+		row.renamed &= table->renamed == part->renamed;
+		positions[i] = !kept || kept[i] ? merge_row(table, &row) : SIZE_MAX;
+	}
 	task_table_copy_placements(table, part, positions);
 	table->nr_summings += part->nr_summings;
 	table->lost |= part->lost;
