@@ -36,7 +36,7 @@ static inline uint64_t monotonic_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-/* A time on CLOCK_BOOTTIME in the unit of a task's start time, and rounded down as that is. */
+/* Converts a time on CLOCK_BOOTTIME to clock ticks, rounded down as a task's start time is. */
 static inline uint64_t ticks_of(uint64_t boottime_ns)
 {
 	return boottime_ns / (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));

@@ -98,7 +98,7 @@ uint64_t map_hash(const void *memory, size_t size)
 	uint64_t hash = size, word;
 	size_t at = 0;
 
-	/* Most of a CPU set is zeros. */
+	/* Words that are zero are skipped for speed, since most of a CPU set is zeros. */
 	for (; at + sizeof(word) <= size; at += sizeof(word)) {
 		memcpy(&word, bytes + at, sizeof(word));
 		if (word)

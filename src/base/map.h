@@ -36,7 +36,10 @@ static inline uint64_t map_pair(int high, int low)
 	return (uint64_t)(uint32_t)high << 32 | (uint32_t)low;
 }
 
-/* Addresses are close together and aligned, so two of them mixed like this do not collide. */
+/*
+ * A key for a pair of addresses. Real addresses are aligned and close together, so two pairs are
+ * most unlikely to get the same key.
+ */
 static inline uint64_t map_addresses(const void *a, const void *b)
 {
 	return (uintptr_t)a * UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)b;

@@ -28,7 +28,7 @@ static inline double seconds(uint64_t ns)
 	return (double)ns / (double)NS_PER_S;
 }
 
-/* The nearest count, whatever a damaged file has made of the number. */
+/* Rounds to the nearest count. It is safe for any number that a damaged file may hold. */
 static inline uint64_t round_to_u64(double number)
 {
 	return number > 0 ? (uint64_t)MIN(number + 0.5, 0x1p63) : 0;

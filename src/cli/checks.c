@@ -111,7 +111,7 @@ static const char *full_name(const char *path, char *full)
 	return full;
 }
 
-/* Metrics may lie in the recorder's folder, whose recordings all end in .zst. */
+/* The metrics file may be inside the recorder's folder, whose recordings all end in .zst. */
 static int check_metrics(const struct options *options, const char *output, struct error *error)
 {
 	const char *metrics = options->metrics_file;
@@ -139,9 +139,12 @@ int files_check(const struct options *options, struct error *error)
 }
 
 enum {
-	/* A file is searched this far in any case, for a second cgroup of the same short name. */
+	/*
+	 * At least this many samples of a file are searched, even after a match, because a second
+	 * cgroup may have the same short name.
+	 */
 	LEAST_SAMPLES = 64,
-	/* The first sample has only the threads that were running. */
+	/* A pipe is searched this far, since the first sample has only the running threads. */
 	SAMPLES_OF_A_PIPE = 2
 };
 

@@ -14,7 +14,10 @@ int files_check(const struct options *options, struct error *error);
  * of a cgroup with its path.
  */
 int workloads_find_live(const struct selection *selection, struct error *error);
-/* Reads as far as it must. What a pipe has not brought yet is only warned of. */
+/*
+ * Reads as many samples as the search needs. For a pipe that is still open, a workload that has not
+ * appeared yet is only a warning.
+ */
 int workloads_find_in_replay(const struct selection *selection, struct source *source,
 			     struct error *error);
 /* For a run of a diff, which has been read and narrowed already. It changes no name. */

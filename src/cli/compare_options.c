@@ -13,7 +13,10 @@
 
 enum {
 	MOST_RUNS = 1000000,
-	/* With fewer, their correlation is too uncertain to keep false failures rare. */
+	/*
+	 * How many intervals --fail-above takes by default. With fewer, the correlation between
+	 * intervals is too uncertain to keep false failures rare.
+	 */
 	INTERVALS_FOR_LIMITS = 30
 };
 
@@ -25,7 +28,7 @@ static bool parse_pct(const char *text, double *pct)
 	return end != text && (!*end || !strcmp(end, "%")) && isfinite(*pct) && *pct >= 0;
 }
 
-/* The name of an event may hold "=" too. */
+/* Parses [NAME=]PERCENT. It splits at the last "=", since an event's name may hold one too. */
 static bool take_limit(struct compare_options *options, const char *text)
 {
 	struct compare_limit *limit = ARRAY_APPEND(options->limits, options->nr_limits);

@@ -40,12 +40,18 @@ int compare_options_settle(struct compare_options *options, enum source_kind sou
 			   const char *const *sides, int nr_sides, struct error *error);
 void compare_options_free(struct compare_options *options);
 
-/* How long a live report is without -n: 1 unless they need more, and 0 for no end. */
+/*
+ * How many intervals a live report takes without -n: 1, or more for --fail-above, or 0 (no limit)
+ * for --precision.
+ */
 uint64_t compare_options_intervals(const struct compare_options *options);
 /* Whether --precision has been reached. */
 bool compare_options_are_met(const struct compare_options *options,
 			     const struct comparison *comparison);
-/* Warns if it has not, and tests the limits. Fails if one cannot be tested and none is broken. */
+/*
+ * Warns if --precision was not reached, and tests the limits of --fail-above. Fails if a limit
+ * cannot be tested and none is broken.
+ */
 int compare_options_judge(const struct compare_options *options,
 			  const struct comparison *comparison, struct error *error);
 

@@ -122,7 +122,10 @@ static int collect_sample(void *context, struct sample *sample, size_t position,
 		SNAPSHOT_LIMIT / MIB, snapshot->nr_samples);
 }
 
-/* What was measured before a failure is still saved, unless it would replace a whole file. */
+/*
+ * After a failure, the samples taken so far are still saved, but they never replace an existing
+ * file, even with --force.
+ */
 static int write_snapshot(const struct options *options, struct source *source, struct error *error)
 {
 	struct destination to = options->destination;
@@ -314,7 +317,10 @@ static int run_source(const struct options *options, int *command_status, struct
 	return result;
 }
 
-/* Beside --snapshot there is a report too, unless it would be of one side or mix with the file. */
+/*
+ * Whether to print a report. With --snapshot, there is none if the comparison has only one side, or
+ * if the snapshot itself goes to standard output.
+ */
 static bool reports_runs(const struct options *options, const struct comparison *comparison)
 {
 	return options->output != OUTPUT_SNAPSHOT ||
@@ -391,7 +397,10 @@ static int run_other(const struct options *options, struct error *error)
 	return flush_output(error);
 }
 
-/* What a failed command said ends the message, and keeps its lines. A file's name does not. */
+/*
+ * Prints the error. For --compare-run it may end with a failed command's stderr, whose lines are
+ * kept and indented. In any other message, a newline is part of a name and starts no new line.
+ */
 static void complain(const struct options *options, const struct error *error)
 {
 	struct span rest = span_of(error->message), line;
@@ -442,13 +451,13 @@ int main(int argc, char **argv)
 	int status = EXIT_WRONG_CALL;
 
 	fill_standard_descriptors();
-	/* Fast bins make the freeing of a large JSON tree nearly as dear as parsing it. */
+	/* With glibc's fast bins, freeing a large JSON tree is nearly as slow as parsing it. */
 	mallopt(M_MXFAST, 0);
 	/* For the terminal's sake alone: numbers and messages are the same everywhere. */
 	setlocale(LC_CTYPE, "");
 	command_save_signals();
 	loop_catch_write_faults();
-	/* If it came ignored, no child could be waited for. */
+	/* If we inherited SIGCHLD as ignored, we could not wait for any child. */
 	loop_watch_signal(SIGCHLD);
 	if (options_parse(&options, argc, argv, dashboard_is_possible(), &error) ||
 	    files_check(&options, &error))

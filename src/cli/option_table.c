@@ -186,7 +186,7 @@ void help_print(FILE *out)
 	print_names_of_the_rest(out, listed);
 }
 
-/* The rest gives the table as each shell's completion wants it. */
+/* The rest of this file prints the table in the form that each shell's completion needs. */
 
 #define FISH_WORKLOADS "-a '(__fish_complete_pids) tree: cgroup: name:'"
 
@@ -209,7 +209,7 @@ struct words {
 	char text[128];
 };
 
-/* For an option that takes one of a few words: each, after a space. */
+/* The words that an option accepts, each after a space. Empty if it has no fixed set. */
 static struct words words_of(enum option_id id)
 {
 	struct words words = { "" };

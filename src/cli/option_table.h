@@ -80,7 +80,7 @@ enum argument_kind {
 	TAKES_PIDS,
 	TAKES_WORKLOAD,
 	TAKES_SIDE, /* a workload or a file */
-	TAKES_WORD, /* one of a few, which completion.c lists */
+	TAKES_WORD, /* one of a few words, which words_of() lists */
 	NR_ARGUMENT_KINDS
 };
 

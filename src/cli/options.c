@@ -20,7 +20,7 @@ enum {
 	FIRST_LONG = 256
 };
 
-/* What was said, before any of it is understood. */
+/* The options as they were typed, before their arguments are parsed. */
 struct call {
 	bool given[NR_OPTIONS];
 	const char *arguments[NR_OPTIONS];
@@ -75,7 +75,10 @@ static int complain(int code, const char *word, struct error *error)
 	return error_set(error, "unknown or ambiguous option %s", word);
 }
 
-/* Neither slip would be noticed otherwise: a file named --force, or half of a list unused. */
+/*
+ * Catches mistakes that would otherwise pass silently: a missing argument, which would make the
+ * next option a file name, and a repeated option, whose first argument would be ignored.
+ */
 static int check_argument(const struct call *call, enum option_id id, struct error *error)
 {
 	const struct option_spec *spec = &option_specs[id];
@@ -235,7 +238,7 @@ static int settle_source(struct options *options, const struct call *call, struc
 	if (id != NR_OPTIONS && options->plan.command)
 		return error_set(error, "--%s and a command cannot be used together",
 				 option_specs[id].name);
-	/* Saved runs have no samples to play or to diff. They are compared, whichever way named. */
+	/* Saved runs have no samples, so --replay and --diff of them act as --compare. */
 	if ((id == OPT_REPLAY || (id == OPT_DIFF && !call->given[OPT_VS])) &&
 	    compare_file_has_runs(options->operands[0])) {
 		options->source = SOURCE_PERF_STAT;

@@ -51,7 +51,7 @@ struct options {
 	const char *sysroot;
 };
 
-/* @has_screen says whether a dashboard could be shown. A failure is a wrong call. */
+/* @has_screen says whether a dashboard could be shown. Any failure is a usage error. */
 int options_parse(struct options *options, int argc, char **argv, bool has_screen,
 		  struct error *error);
 void options_free(struct options *options);

@@ -201,7 +201,7 @@ bool cursor_step_into_lost_end(struct cursor *cursor, struct source *source)
 	struct sample *last;
 	size_t next = cursor->position;
 
-	/* Damage before the cursor has had an interval of its own. */
+	/* Damage before the cursor has already been shown as a gap, so only later damage counts. */
 	source->timeline.met_damage = false;
 	if (!source->ended || timeline_next(cursor->timeline, &next) || !source_loss(source))
 		return false;

@@ -30,7 +30,10 @@ static uint64_t share_of_delay_ns(const struct live *live, double share, uint64_
 	return MAX(round_to_u64(live->plan.delay_s * share * (double)NS_PER_S), least_ns);
 }
 
-/* Half the delay either way: less does not break step with a periodic workload. */
+/*
+ * Jitter varies the period by up to half the delay either way. With less, the polls could stay in
+ * step with a periodic workload.
+ */
 static uint64_t next_period_ns(struct live *live)
 {
 	const double factor = live->plan.jitter ? 0.5 + erand48(live->random_state) : 1;
@@ -39,8 +42,9 @@ static uint64_t next_period_ns(struct live *live)
 }
 
 /*
- * Polls keep to their grid, but one that came late, as after Ctrl-Z, starts a new one. However long
- * it took, a rest follows, so that we never take a whole CPU.
+ * Each poll is due one period after the last was due. After a very late poll, as with Ctrl-Z, the
+ * period counts from that poll instead. At least a quarter of a period is always left for sleep, so
+ * that we never take a whole CPU.
  */
 static void schedule(struct live *live)
 {

@@ -35,7 +35,7 @@ struct live {
 	struct command command;
 };
 
-/* Takes the first sample, as live->latest. Even after a failure, live_close() is owed. */
+/* Takes the first sample, as live->latest. Call live_close() even if this fails. */
 int live_open(struct live *live, const struct live_plan *plan, struct error *error);
 /* Puts back what was changed, and then waits for the command. Gives its exit status, or 0. */
 int live_close(struct live *live);

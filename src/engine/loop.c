@@ -10,8 +10,9 @@
 static volatile sig_atomic_t arrived[NSIG], stopping, relayable, unseen;
 
 /*
- * A stop lets a blocked write go on, so that a slow reader still gets a whole last line. If it goes
- * unnoticed for a second, alarms follow, which end a write to a pipe that nobody reads.
+ * A stop signal does not interrupt a blocked write, so that a slow reader still gets a whole last
+ * line. If the program has not noticed the stop after a second, this timer starts sending SIGALRM,
+ * which ends a write to a pipe that nobody reads.
  */
 static const struct itimerval reminders = { .it_value.tv_sec = 1, .it_interval.tv_usec = 10000 };
 

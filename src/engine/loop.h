@@ -19,9 +19,15 @@ void loop_catch_write_faults(void);
 void loop_watch_signal(int signal);
 bool loop_take_signal(int signal);
 
-/* Whether a stop was asked for. Until somebody has asked, blocked calls keep being interrupted. */
+/*
+ * Whether a stop signal has come. Calling this also cancels the alarms that interrupt blocked calls
+ * after such a signal.
+ */
 bool loop_stopping(void);
-/* A stop signal that came from kill(2), where the terminal would have sent it to children too. */
+/*
+ * Takes a stop signal that came from kill(2), or returns 0. Unlike one from the terminal, it has
+ * not reached our children, so the caller passes it on.
+ */
 int loop_take_relayable_signal(void);
 
 /* Sleeps until a descriptor is ready, a signal comes, or it is @until_ns on the monotonic clock. */

@@ -9,11 +9,11 @@
 #include "collect/proc/system.h"
 #include "engine/loop.h"
 
-/* History, for rewinding: a few minutes of any machine. */
+/* The memory for live samples that can be rewound to. It holds a few minutes on any machine. */
 #define HISTORY_BASE (2 * MIB)
 #define HISTORY_PER_CPU (256 * KIB)
 #define HISTORY_LIMIT (48 * MIB)
-/* That of a pipe is kept in $TMPDIR. */
+/* The history of a pipe is kept in $TMPDIR, up to this size. */
 #define PIPE_HISTORY (1024 * MIB)
 #define FOLDER_REFRESH_NS (250 * NS_PER_MS)
 

@@ -11,7 +11,10 @@
 #include "model/value.h"
 
 #define DAY_S 86400
-/* A time on a day of the week is in a recording twice within this many days, or never. */
+/*
+ * How many days are searched for a time that has no date. Even with a day of the week, it matches
+ * twice in that span, which is enough to refuse it as ambiguous.
+ */
 #define MOST_DAYS 22
 /* Polls come a little after their time, and one that is this late still counts as on it. */
 #define ON_TIME_S 0.05

@@ -521,7 +521,10 @@ const struct digest *timeline_digest(const struct timeline *timeline, size_t pos
 	return slot ? slot->digest : NULL;
 }
 
-/* The recorder's comes first, since it saw the threads that it then summed. */
+/*
+ * A preview from the recording is preferred, because the recorder made it from all the threads,
+ * before it summed the light ones.
+ */
 const struct preview *timeline_preview(const struct timeline *timeline, size_t position)
 {
 	const struct slot *slot = position > timeline->begin ? slot_at(timeline, position) : NULL;

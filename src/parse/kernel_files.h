@@ -61,9 +61,9 @@ bool parse_task_stat(struct span text, struct thread *thread, struct process_sta
 
 /* Run time, wait and timeslices. */
 bool parse_task_schedstat(struct span text, struct thread_state *state);
-/* The counters after those, as far as the file has them; sets nr_counters. */
+/* The other counters, as far as the file has them. Each is marked in @state->present. */
 bool parse_task_sched(struct span text, struct thread_state *state);
-/* The two switch counts, for kernels that have no sched file; sets nr_counters. */
+/* The two switch counts, for kernels that have no sched file. */
 bool parse_task_status(struct span text, struct thread_state *state);
 
 /* From /etc/passwd, to name the owner of a task. */
@@ -75,7 +75,9 @@ bool parse_passwd(struct span text, uint32_t uid, struct span *name);
 void parse_cpu_stat(struct span text, struct cgroup_counters *counters);
 void parse_cpu_pressure(struct span text, struct cgroup_counters *counters);
 
-/* From /proc/PID/cgroup: its group on the controller's version 1 hierarchy, or else on version 2.
+/*
+ * From /proc/PID/cgroup: the task's group on the controller's version 1 hierarchy, or else on
+ * version 2.
  */
 bool parse_task_cgroup(struct span text, const char *controller, struct span *path);
 

@@ -87,7 +87,10 @@ static void follow_header(struct record_index *index, char byte)
 	index->header_done = !index->depth;
 }
 
-/* As a header does near its start; or, once jq has indented it, on a line of its own. */
+/*
+ * Whether the text has "format": "schedtop". A header has that near its start, or on a line of its
+ * own if jq has indented it.
+ */
 static bool names_the_format(struct span head)
 {
 	return span_contains(head, "\"format\":") && span_contains(head, "\"schedtop\"");

@@ -15,10 +15,13 @@ struct comparison_page {
 	int bar_width;
 };
 
-/* The caller has set the document and the flags. @topology may be NULL. */
+/*
+ * Adds the sides and the answer. The caller has set the page's document and flags. @topology may be
+ * NULL.
+ */
 void comparison_page_begin(struct comparison_page *page, const struct comparison *comparison,
 			   const struct topology *topology);
-/* The first has added the sides and the answer. This adds the figures, and frees the table. */
+/* Adds the figures, and frees the table. */
 void comparison_page_end(struct comparison_page *page);
 
 #endif

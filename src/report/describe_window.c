@@ -48,7 +48,7 @@ enum {
 	SCREEN_LINES = 24,
 	LEAST_CPUS = 2,
 	LEAST_TASKS = 2,
-	/* The one that used most, the one that waited most, and the one that fared worst. */
+	/* The groups that used most CPU time, waited longest, and waited for the largest share. */
 	LEAST_GROUPS = 3,
 	GROUPS_OF_A_LONG_REPORT = 8,
 	NOTABLE_UNSEEN_PCT = 5

@@ -18,7 +18,9 @@
 #include "base/util.h"
 #include "model/metrics/metric.h"
 
-/* What a piece of text means. The screen gives each a colour, and Markdown sets the strong in bold.
+/*
+ * What a piece of text means. The screen gives each style a colour, and Markdown sets strong text
+ * in bold.
  */
 enum style {
 	STYLE_PLAIN,

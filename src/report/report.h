@@ -55,7 +55,9 @@ void report_openmetrics(FILE *out, const struct report *report);
 
 struct collection;
 
-/* --doctor: what this machine can measure, and how to enable the rest. Not as CSV or OpenMetrics.
+/*
+ * --doctor: what this machine can measure, and how to enable the rest. @format must not be CSV or
+ * OpenMetrics.
  */
 void report_doctor(FILE *out, enum format format, const struct machine *machine,
 		   const struct collection *collection, struct sample *sample);

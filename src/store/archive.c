@@ -246,7 +246,10 @@ void listing_free(struct listing *listing)
 	*listing = (struct listing){ 0 };
 }
 
-/* A recorder may be creating one file, and deleting another. */
+/*
+ * Whether a listed file can be passed over: it has gone, is no regular file, or is empty while a
+ * recorder runs. The recorder may be deleting one file and creating another as we list them.
+ */
 static bool holds_nothing(const char *path, bool recorder_runs)
 {
 	struct stat status;
@@ -321,7 +324,10 @@ static bool share_a_boot(const struct indexed_file *a, const struct indexed_file
 static int require_same_machine(const struct archive *archive, const struct recording_file *known,
 				const struct recording_file *other, struct error *error)
 {
-	/* Version 1 names no host, so one recorder's numbering has to vouch for its files. */
+	/*
+	 * Format 1 records no host name. Its files are taken to be of one machine if they are in
+	 * one recorder's folder and no serial number repeats.
+	 */
 	const bool vouched_for = archive->folder && !archive->serials_repeat &&
 				 (known->header->version == 1 || other->header->version == 1);
 

@@ -125,7 +125,10 @@ static bool identify(const struct listed_file *file, struct own_file *own)
 	    !get_status(file->path, &status) || !S_ISREG(status.stx_mode))
 		return false;
 	*own = (struct own_file){ .size = status.stx_size };
-	/* Without a sound note it is a wreck, unless someone has compressed it again. */
+	/*
+	 * A file without one undamaged note is ours only if it cannot be read at all. If it can,
+	 * someone has compressed it again, and it is not ours to delete.
+	 */
 	if (!indexed_file_end_notes(file->path, &own->first, &own->last))
 		return !faccessat(AT_FDCWD, file->path, R_OK, AT_EACCESS) &&
 		       !can_be_read(file->path);

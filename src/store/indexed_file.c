@@ -25,7 +25,7 @@ enum {
 	NR_NUMBERS = 7
 };
 
-/* A figure is stored as a whole number of these parts. */
+/* A note stores figures as integers, multiplied by these factors. */
 #define PARTS_OF_A_SECOND 1e3
 #define PARTS_OF_A_PERCENT 10.0
 #define PARTS_OF_A_TASK 100.0

@@ -20,11 +20,14 @@
 
 /* The most unpacked text that is kept in $TMPDIR. */
 #define MOST_UNPACKED_GIB 16
-/* A pipe that is silent for this long is live, and its lines must not wait for their checksum. */
+/*
+ * Unpacked text is normally held back until its zstd frame has passed its checksum. If a pipe is
+ * silent for this long, it is taken to be a live recording, and the text is given out at once.
+ */
 #define PIPE_SILENCE_MS 50
-/* Less unpacked text than this passes, whatever its ratio to the input. */
+/* Up to this much unpacked text is accepted, even if it exceeds MOST_UNPACKED_RATIO. */
 #define UNPACKED_ALLOWANCE (64 * MIB)
-/* Enough to hold any usual frame of our own until its checksum. */
+/* The most text that is held back for a checksum. Any usual frame of our own fits. */
 #define MOST_HELD (2 * FRAME_TEXT_SIZE)
 /* It takes the place of a damaged frame's text, so that the reader sees where lines were lost. */
 #define DAMAGE_MARK "\n{damaged}\n"

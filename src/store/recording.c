@@ -394,7 +394,9 @@ static int sort_by_time(struct recording *recording, struct error *error)
 	return result;
 }
 
-/* Lines that went through a pipe or through jq may have been chosen, so their count says nothing.
+/*
+ * Whether someone may have picked these lines out of a recording, as they came through a pipe or
+ * through jq. Having fewer samples than the header states is then no sign of damage.
  */
 static bool may_be_excerpt(const struct record_index *index)
 {

@@ -82,8 +82,9 @@ const char *recording_file_name(const struct recording_file *file);
 /* NULL if the line is a header; or if it is damaged, which sets @damaged and is warned of. */
 struct sample *recording_sample(struct recording *recording, size_t position, bool *damaged);
 /*
- * Why samples are missing between two positions that hold none between them. It gives REASON_NONE
- * for neighbouring lines of one file, which someone has thinned out on purpose.
+ * Why samples are missing between two positions that have no readable sample between them. For
+ * neighbouring lines of one file it gives REASON_NONE, since someone has removed the lines between
+ * them on purpose.
  */
 enum reason recording_why_missing(const struct recording *recording, size_t before, size_t after);
 

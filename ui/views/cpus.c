@@ -366,8 +366,10 @@ static int draw_findings(const struct scene *scene, struct area area)
 {
 	const size_t count = scene_nr_findings(scene);
 	const int height = area.height;
-	/* Lines go first to the second finding, then to the advice, further findings and the
-	 * evidence. */
+	/*
+	 * The lines go first to the second finding, then to the advice, then to further findings,
+	 * and last to the evidence.
+	 */
 	const int most_others = CLAMP(height - NOTE_LINES, 1, MOST_FINDINGS);
 	const int left = height - MIN((int)count - 1, most_others);
 	const bool has_command = count && scene_finding(scene, 0)->command[0] && left > 1;
@@ -492,7 +494,9 @@ static void fill_table(const struct scene *scene, int width)
 	if (!interval->no_tasks)
 		table_offer(table, &(struct column){ .text = &runner_text, .rank = 2 }, 1);
 	table_arrange(table, scene);
-	/* Panels and the map show no columns, but < and > step through those that rows would have.
+	/*
+	 * Panels and the map show no columns, but < and > still step through the columns that the
+	 * layout of rows would have.
 	 */
 	table_fit(table, width);
 	grid.count = table->nr_shown;

@@ -220,7 +220,9 @@ void table_fit(struct table *table, int width)
 		const int wanted =
 			text ? CLAMP(width * text->percent / 100, text->width, WIDEST_TEXT)
 			     : metric_width(column->metric) - 1;
-		/* A screen can be too narrow even for rank 0. Those columns then go from the right.
+		/*
+		 * A screen can be too narrow even for the columns of rank 0. Those are then dropped
+		 * from the right.
 		 */
 		const int rank = column->rank ? MAX_COLUMNS + column->rank : (int)i;
 

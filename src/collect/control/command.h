@@ -39,7 +39,7 @@ struct command {
 	struct reaped before_start; /* what a shell used before it was let go */
 	bool adopts;		    /* its orphans become our children */
 	bool has_siblings;	    /* we had other children when it was launched... */
-	struct id_list siblings;    /* ... and these are they, ascending */
+	struct id_list siblings;    /* ... and these are their PIDs, ascending */
 };
 
 /*

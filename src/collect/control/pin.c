@@ -276,8 +276,9 @@ static const struct pinned_process *pinned_ancestor(const struct pin *pin, int p
 }
 
 /*
- * Gives whether it had anything to put back. Where we may not set the mark, or a child has set its
- * own limits, the parents still lead to the pinned process.
+ * Undoes the pin and the mark that @pid inherited, and returns whether it had any. A process may
+ * lack the mark, if we were not allowed to set it or the process has set its own limits. It is then
+ * traced to a pinned process through its parents.
  */
 static bool unpin_heir(const struct pin *pin, int pid)
 {

@@ -11,8 +11,10 @@
 #include "base/util.h"
 
 #define FOR(purpose) (1U << (purpose))
-/* Under sudo we write into the user's folders, give the files to the user, and signal a command
- * that has given root up. */
+/*
+ * For capabilities that stay effective all the time. Under sudo we write into the user's folders,
+ * give the files to the user, and signal a command that has given root up.
+ */
 #define THROUGHOUT FOR(NR_PRIVILEGES)
 #define ROOT_ONLY (THROUGHOUT | FOR(PRIVILEGE_SEE_TASKS))
 

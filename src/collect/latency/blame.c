@@ -310,7 +310,10 @@ static int throttling_rank(const struct blame *blame, const struct culprit *hold
 	return 1;
 }
 
-/* The kernel says how long the victim was throttled but not when, so the likeliest parts pay. */
+/*
+ * The kernel says how long the victim was throttled, but not when. That time is taken out of the
+ * parts of the wait, starting with those in which throttling is likeliest.
+ */
 static void take_out_throttling(struct blame *blame, uint64_t throttled_ns)
 {
 	for (int rank = 0; rank <= 2; rank++) {

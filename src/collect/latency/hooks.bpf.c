@@ -15,7 +15,10 @@
 enum {
 	WAIT_SLOTS = 1 << 16,
 	INDEX_PROBES = 4,
-	/* The hooks time one call in this many. A prime matches no pattern of calls. */
+	/*
+	 * The hooks measure their own cost on one call in this many. The number is prime, so that
+	 * it does not keep step with a repeating pattern of calls.
+	 */
 	CALLS_PER_TIMED_CALL = 61
 };
 

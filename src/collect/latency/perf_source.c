@@ -66,7 +66,7 @@ struct switch_rings {
 	size_t nr_rings;
 	bool large;
 	int64_t clock_offset_ns;
-	bool whole; /* the log in hand began at a poll, and no ring has come or gone since */
+	bool whole; /* the current log began at a poll, and no ring has come or gone since */
 	struct switch_tracker tracker;
 };
 
@@ -173,7 +173,10 @@ static bool translate(const union raw_record *raw, struct task_id own, struct sw
 	}
 }
 
-/* A drain is ring_begin(), and then ring_next() until it fails and hands the room back to perf. */
+/*
+ * Starts a drain. The caller then calls ring_next() until it fails, at which point it has given the
+ * space back to perf.
+ */
 static void ring_begin(struct ring *ring)
 {
 	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);

@@ -79,7 +79,10 @@ static void credit(struct switch_tracker *tracker, struct task_id id, int cpu, u
 	followed->since_ns = MAX(followed->since_ns, until_ns);
 }
 
-/* A task that has lost its IDs is taken to be the last one that exited, on this CPU if any did. */
+/*
+ * perf gives no IDs for a task that is exiting. It is taken to be the last task that exited on this
+ * CPU, or else on any CPU.
+ */
 static struct task_id identify(const struct switch_tracker *tracker, int cpu, struct task_id id)
 {
 	if (id.tid != EXITING_ID && id.pid != EXITING_ID)

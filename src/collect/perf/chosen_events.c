@@ -190,7 +190,7 @@ static bool find_raw(struct lookup *lookup)
 	return true;
 }
 
-/* Puts a PMU's event in that PMU's place, or in the first if it is not a core's. */
+/* Stores the event in the slot of its core PMU. An event of any other PMU takes slot 0. */
 static void place(struct lookup *lookup, struct pmu_event event)
 {
 	size_t i = 0;
@@ -266,7 +266,7 @@ static bool find_vendor(struct lookup *lookup)
 	const size_t count =
 		vendor_event_find(lookup->name, found, ARRAY_SIZE(found), &lookup->near);
 
-	/* Backwards: should libpfm4 give two of them the same type, its first choice stays. */
+	/* In reverse, so that if two events are for the same PMU, libpfm4's first choice wins. */
 	for (size_t i = count; i--;)
 		place(lookup, (struct pmu_event){ .exists = true,
 						  .type = found[i].type,

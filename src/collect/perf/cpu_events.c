@@ -79,7 +79,10 @@ static void open_group(struct event_group *group, const struct layout *layout, i
 	}
 	if (!group->why)
 		return;
-	/* A CPU that is coming or going gives ENODEV. That passes, as a lack of descriptors may. */
+	/*
+	 * A CPU that is going online or offline gives ENODEV. That is temporary, as a lack of
+	 * descriptors may be, so in both cases the next poll tries again.
+	 */
 	if (errno == ENODEV && layout->first_event != EVENT_CYCLES)
 		group->why = REASON_HOTPLUG;
 	group->tried = errno != ENODEV && group->why != REASON_NO_DESCRIPTORS;
@@ -108,7 +111,7 @@ static bool read_group(struct event_group *group, struct perf_count *readings)
 	return true;
 }
 
-/* @why is why the group is not wanted, if it is not. */
+/* If @why is not REASON_NONE, the group is closed and its readings are missing for that reason. */
 static void poll_group(struct event_group *group, const struct layout *layout,
 		       struct cpu_sample *cpu, enum reason why)
 {

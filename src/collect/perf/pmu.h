@@ -35,7 +35,7 @@ struct pmu {
 struct event_modifiers {
 	bool exclude_user, exclude_kernel, exclude_hv, exclude_idle, exclude_host, exclude_guest;
 	bool pinned, exclusive;
-	bool sets_levels; /* u, k or h was given, so no fewer levels will do */
+	bool sets_levels; /* u, k or h was given, so there is no fallback to user mode */
 	bool weak;	  /* it may leave a group that it does not fit */
 };
 

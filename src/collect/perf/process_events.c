@@ -155,7 +155,10 @@ static bool event_set_read(struct event_set *set, const struct pmu_plan *plan, i
 	return true;
 }
 
-/* Asks for less until the kernel agrees. Before Linux 5.13, inheriting takes in children too. */
+/*
+ * Opens the reference event, asking for less each time that the kernel refuses. First it leaves out
+ * kernel mode. Then it gives up inheritance, which before Linux 5.13 cannot be limited to threads.
+ */
 static enum reason negotiate(struct event_settings *settings, struct event_set *set)
 {
 	for (;;) {
@@ -339,7 +342,10 @@ static void keep_newborn(struct id_list *born, const struct id_list *before)
 	born->count = count;
 }
 
-/* Starts again if a thread was born meanwhile, or to spend scarce descriptors on the busiest. */
+/*
+ * Opens events on the listed threads. It starts again if a thread was born meanwhile. If
+ * descriptors ran out, it starts again with the busiest threads first.
+ */
 static void attach(struct compare_events *events, const struct pmu_plan *plan, list_threads_fn list,
 		   void *context, bool children, bool leave_half)
 {

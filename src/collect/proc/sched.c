@@ -19,7 +19,10 @@ enum {
 	POLLS_WATCHED = 30,
 	/* A thread competes for a CPU if it ran or waited this long since the last poll. */
 	COMPETING_NS = 10 * NS_PER_MS,
-	/* Each is a file to open. Findings about weights leave alone what was not read. */
+	/*
+	 * Each autogroup costs a file to read. The findings about weights skip the processes whose
+	 * autogroup was not read.
+	 */
 	MOST_AUTOGROUPS = 64
 };
 
@@ -162,7 +165,7 @@ static void read_settings(struct sample *sample)
 	}
 	if (realtime)
 		read_rt_limit(&sample->sched);
-	/* It takes two to compete, and schedtop itself is always a third. */
+	/* Autogroups matter only if two threads compete. schedtop itself is counted too. */
 	if (nr_competing > 2)
 		read_autogroups(sample);
 }

@@ -13,13 +13,16 @@
 #include "parse/kernel_files.h"
 
 enum {
-	/* After a sweep, its excess is tolerated for one poll for every this many threads. */
+	/*
+	 * After a sweep, the same number of unfound tasks causes no new sweep for nr_threads /
+	 * READS_PER_POLL polls.
+	 */
 	READS_PER_POLL = 100,
 	LEAST_POLLS_BETWEEN = 4,
-	/* For every this many threads, the excess must last one more poll to cause a sweep. */
+	/* Tasks must stay unfound for one more poll for every this many threads on the machine. */
 	READS_PER_SUSPICIOUS_POLL = 2000
 };
-/* A real-time thread that sleeps more often than this is not holding its CPU. */
+/* A real-time thread that runs for less than this between sleeps is not hogging its CPU. */
 #define HOG_RUN_NS (20 * NS_PER_MS)
 
 static bool is_realtime_hog(const struct thread *thread)
@@ -53,8 +56,8 @@ static bool some_cpu_never_idled(const struct sample *from, const struct sample 
 }
 
 /*
- * Runnable tasks must go unfound for several polls in which a CPU never idled, unless a
- * real-time task holds a CPU, which makes starvation likely at once.
+ * A sweep is due when runnable tasks have gone unfound for several polls in which some CPU never
+ * idled. If a real-time task hogs a CPU, starvation is likely, so the sweep is due at once.
  */
 bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evidence)
 {
@@ -73,8 +76,9 @@ bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evid
 }
 
 /*
- * The same excess of runnable tasks causes no other sweep for a while. But a real-time hog may
- * starve more tasks at any time, so beside one, only the excess that the sweep left is tolerated.
+ * For a while after a sweep, the same number of unfound tasks causes no new one. But a real-time
+ * hog may starve more tasks at any time. So if there is one, only the number that the sweep itself
+ * left unfound is tolerated.
  */
 void sweep_note_result(struct sweep_policy *policy, const struct sweep_evidence *evidence,
 		       uint64_t still_unfound)

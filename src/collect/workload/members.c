@@ -302,7 +302,10 @@ static struct thread_state state_before_exec(const struct member *before,
 	return closest;
 }
 
-/* Gives each of member->tids what was known of it @before. Counts those but the main one. */
+/*
+ * Fills member->threads for the new list of IDs, keeping what @before knew of each thread. Returns
+ * how many threads are in both lists, not counting the main one.
+ */
 static size_t carry_threads_over(struct member *member, const struct member *before)
 {
 	size_t survivors = 0;
@@ -331,7 +334,7 @@ static void add_thread(struct members *members, const struct thread *thread)
 	cpumask_add(&members->ran, thread->now.cpu);
 }
 
-/* Unless it @counts, the read only takes a baseline. */
+/* If @counts is false, the read only takes a baseline. */
 static void read_threads(struct members *members, struct member *member, bool has_several,
 			 bool counts)
 {

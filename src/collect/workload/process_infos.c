@@ -293,7 +293,10 @@ static void *open_describer(struct collection *collection)
 	return describer;
 }
 
-/* The scan has just read the main thread, which shows whether it has executed or is a new one. */
+/*
+ * Whether the main thread, which the scan has just read, shows that the process has called execve()
+ * or that its PID has been reused.
+ */
 static bool is_outdated(const struct process_info *info, const struct thread *thread)
 {
 	return info && thread->tid == thread->pid &&

@@ -57,8 +57,10 @@ struct output {
 
 struct run_meter {
 	struct pmu_plan plan;
-	/* Kept open on ourselves, as the kernel patches its code for an event's first and last
-	 * user. */
+	/*
+	 * Events that stay open on ourselves. The kernel patches its code when an event gets its
+	 * first user and when it loses its last, which would otherwise happen for every run.
+	 */
 	struct compare_events own;
 	void *hooks; /* NULL leaves waits untimed */
 };

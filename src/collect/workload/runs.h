@@ -33,8 +33,7 @@ int run_to_prepare(const char *text, bool (*stopping)(void), struct error *error
 /* Runs it unmeasured for at most two seconds, and gives the one whole number that it printed. */
 int run_for_count(const char *text, uint64_t *count, struct error *error);
 
-/* Times the reference work on @cpus, which may be NULL. If it cannot, the times stay as they are.
- */
+/* Times the reference work on @cpus, which may be NULL. A failure leaves @times_ns unchanged. */
 void reference_measure(const struct cpumask *cpus, uint64_t times_ns[NR_REFERENCE_TIMES]);
 
 #endif

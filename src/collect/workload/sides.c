@@ -152,7 +152,10 @@ static uint64_t read_member_events(struct side *side, const struct member *membe
 	return compare_events_read(member->events, side->now.counts, member->used_ns, false);
 }
 
-/* Gives the CPU time that perf saw. What it missed of @used_ns is left to be scaled up for. */
+/*
+ * Returns the CPU time that perf saw. @used_ns is how much there really was, so that the counts can
+ * be scaled up for the part that perf missed.
+ */
 static uint64_t read_events(struct side *side, uint64_t used_ns)
 {
 	struct compare_count *counts = side->now.counts;
@@ -248,7 +251,10 @@ static uint64_t read_cpu_ns(struct side *side)
 	return side->now.exited ? 0 : clamped_delta(side->start_usage_ns, usage_ns);
 }
 
-/* perf's time includes what a hypervisor stole, so it stands in only where the clocks lost some. */
+/*
+ * Returns the CPU time that perf saw and the clocks missed. perf's time includes what a hypervisor
+ * stole, so it is used only when the clocks are known to have lost some.
+ */
 static uint64_t make_up_for_loss(struct side *side, uint64_t used_ns, uint64_t seen_ns)
 {
 	const uint64_t unseen_ns = clamped_delta(used_ns, seen_ns);
@@ -493,7 +499,7 @@ static int attach(struct compare_probe *probe, const struct compare_plan *plan, 
 	if (require_our_pids(error))
 		return error_prefix(error, "processes cannot be compared or pinned");
 	privilege_raise(PRIVILEGE_SEE_TASKS);
-	/* Pinning comes first, or the CPUs where they ran would include those from before. */
+	/* Pin before the first read, so that a side is never seen on a CPU outside its pin. */
 	failed = open_sides(probe, plan, error) ||
 		 (plan->pins && pin_sides(probe, plan->pins, error));
 	if (!failed)

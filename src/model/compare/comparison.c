@@ -154,7 +154,10 @@ static void find_lower_bounds(struct compare_side *side, const struct compare_co
 				       value_or(side->coverage_pct[i], 100) < LEAST_COVERAGE_PCT;
 }
 
-/* No poll sees the moment of an exit. It is put where the CPU time runs out at the usual rate. */
+/*
+ * How long a side lived after its last poll. No poll sees the moment of an exit, so this is the
+ * time that it would take to use @tail_cpu_ns at its average rate.
+ */
 static uint64_t estimate_tail_ns(const struct compare_history *history, uint64_t tail_cpu_ns,
 				 uint64_t longest_ns)
 {

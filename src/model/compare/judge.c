@@ -17,7 +17,10 @@
 
 /* Counts this small differ by a third from chance alone. */
 #define FEW_EVENTS 30
-/* In the ranking, a change weighs half its size at this many events, and all of it at many more. */
+/*
+ * In the ranking, a change is discounted if few events are behind it. With this many on the two
+ * sides together, it counts for half its size.
+ */
 #define HALF_WEIGHT_EVENTS 200
 /* Two means that differ by less than this share differ only by rounding. */
 #define ROUNDING 1e-9
@@ -230,7 +233,7 @@ static enum reason why_unavailable(const struct compare_row *row, int side)
 	return a->lower_bound || b->lower_bound ? REASON_LOWER_BOUND : REASON_NONE;
 }
 
-/* The verdict, if it takes no test; otherwise CHANGE_UNTESTED. */
+/* The verdict, if it is clear without a statistical test; otherwise CHANGE_UNTESTED. */
 static enum change_verdict at_first_sight(const struct compare_row *row, int side)
 {
 	const struct compare_cell *a = &row->cells[SIDE_A], *b = &row->cells[side];

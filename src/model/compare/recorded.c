@@ -133,7 +133,10 @@ static struct compare_cell cell_of(const struct comparison *comparison,
 	return cell;
 }
 
-/* Counters go by their names, which are the kernel's, and on the comparison's basis. */
+/*
+ * A counter's row has the kernel's name as its heading. Its figures are per second or per run, as
+ * the comparison says.
+ */
 static struct compare_row *add_row(struct compare_table *table, enum compare_section section,
 				   const char *scope, struct row_source source)
 {
@@ -288,7 +291,10 @@ static void add_task_rows(struct compare_table *table)
 			(struct row_source){ tasks_figure, &task_counters[i], .is_count = true });
 }
 
-/* A spinner is busy for a long time in few timeslices, so the events behind a time are ticks. */
+/*
+ * For a time, the number of events behind it is taken to be its length in ticks. Timeslices would
+ * not do, since a spinner is busy for a long time in very few.
+ */
 static struct run_figure cpu_figure(const struct row_source *source, const struct recorded_run *run)
 {
 	const struct tally *tally = &run->summary.cpus.tallies[source->metric->argument];
@@ -383,7 +389,10 @@ static const char *modern_name(const struct domain_interval *domain)
 	return strcmp(domain->name, "DIE") ? domain->name : "PKG";
 }
 
-/* By name where both have one; else by place if they have as many levels, or by size if not. */
+/*
+ * Levels match by name if both have one. Otherwise they match by position if the two machines have
+ * equally many levels, and by their number of CPUs if not.
+ */
 static bool levels_match(const struct summary *old, size_t i, const struct summary *new, size_t k)
 {
 	const struct domain_interval *a = &old->levels[i].domain, *b = &new->levels[k].domain;

@@ -168,7 +168,10 @@ static bool has_error(const struct series *series)
 	return series->nr_terms >= SERIES_LEAST_TERMS;
 }
 
-/* One burst that both share would cancel, and pass for a perfectly steady ratio. */
+/*
+ * Whether most of both series falls in the same group of batches. Such a burst would cancel out,
+ * and make their ratio look perfectly steady.
+ */
 static bool share_one_burst(const struct series *a, const struct series *b)
 {
 	const size_t groups = count_groups(a);

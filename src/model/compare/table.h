@@ -95,7 +95,7 @@ struct compare_row {
 	bool is_expected; /* shown, with the reason, even if no side has it */
 	bool is_context;  /* shown, but not compared */
 	double weight;	  /* scales the size of its change when rows are ranked */
-	size_t serial;	  /* its place before they were */
+	size_t serial;	  /* its position before the rows were ranked */
 	struct compare_cell cells[MAX_SIDES];
 };
 
@@ -121,8 +121,10 @@ const struct compare_row *compare_table_find(const struct compare_table *table, 
 /* The row of CPU time that the verdict goes by, and --fail-above unless it names another. */
 const struct compare_row *compare_table_cost(const struct compare_table *table);
 
-/* The half-width of the widest confidence interval of that row, in percent; INFINITY if a side has
- * none. */
+/*
+ * The half-width of the widest confidence interval of that row, in percent. It is INFINITY if a
+ * side has none.
+ */
 double comparison_margin_pct(const struct comparison *comparison);
 /* Whether that is @pct or less, after enough runs or intervals for it not to be luck. */
 bool comparison_is_precise(const struct comparison *comparison, double pct);

@@ -8,7 +8,7 @@
 
 #define SAY(verdict, ...) TEXT_APPEND((verdict)->sentence, __VA_ARGS__)
 
-/* Single runs have no test, but their difference is still told, with a caveat. */
+/* Single runs cannot be tested for noise, but their difference is still reported, with a caveat. */
 static bool is_a_difference(const struct comparison *comparison, const struct change *change)
 {
 	if (change->verdict != CHANGE_UNTESTED)

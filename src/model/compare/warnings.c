@@ -21,7 +21,9 @@
 #define OUTLIER_SHARE 0.25
 /* One wakeup or interrupt can add less than this, on a quiet machine too. */
 #define LEAST_OUTLIER_S 0.001
-/* A trend is told of if chance gives it once in 200 times, and it moves the median by this share.
+/*
+ * A trend is reported if chance would give it less than once in 200 times, and if it moves the
+ * median by at least TREND_SHARE.
  */
 #define TREND_Z 2.8
 #define TREND_SHARE 0.05

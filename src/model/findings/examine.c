@@ -72,7 +72,10 @@ static void run_rule(struct rule_context *context)
 	found->count = first + kept.count;
 }
 
-/* After a slow scan, the threads were not read the interval's length apart. */
+/*
+ * Writes the finding's text. After a slow scan its figures are marked as estimates, because the two
+ * readings of a thread may not have been one interval apart.
+ */
 static void complete(struct finding *finding, const struct interval *interval)
 {
 	const bool slow = sample_scans_slow(interval->first, interval->last, interval->elapsed_ns);

@@ -14,7 +14,7 @@
 #include "model/interval/interval.h"
 
 enum {
-	MAX_FINDING_KINDS = 32, /* a digest has one bit for each */
+	MAX_FINDING_KINDS = 32, /* preview_kinds() has one bit for each */
 	MAX_FINDING_TASKS = 8,
 	MAX_FINDING_FIGURES = 10,
 	MAX_FINDING_NAMES = 10,
@@ -51,8 +51,7 @@ struct finding_figure {
 	double peak; /* the most in any one interval */
 };
 
-/* Programs or cgroups, with the seconds that each lost, or took from others. The largest comes
- * first. */
+/* Programs or cgroups, with the seconds that each lost or took from others, the largest first. */
 struct named_times {
 	struct named_time {
 		char name[FINDING_NAME_SIZE];

@@ -44,8 +44,8 @@ static bool wins_vote(const struct finding_history *history, const struct findin
 }
 
 /*
- * Beside a hog, each interval can have another victim. None of those findings is then confirmed,
- * and yet each supersedes overloaded.
+ * A hog may have a different victim in each interval. Each of those findings supersedes overloaded,
+ * but none is ever confirmed, so nothing at all would be shown. This detects that case.
  */
 static bool overload_stays_unexplained(const struct finding_history *history)
 {
@@ -125,7 +125,10 @@ struct findings finding_history_recent(const struct finding_history *history)
 
 enum {
 	MOST_ENTRIES = 256,
-	/* Past this the last episode takes in the gaps too. The figures and held_s never do. */
+	/*
+	 * Past this many episodes, the last one is extended instead, across any gaps. The finding's
+	 * figures and held_s still count only the intervals that showed it.
+	 */
 	MOST_EPISODES = 4096
 };
 

@@ -374,7 +374,10 @@ void finding_name_tasks(struct finding *finding, size_t count)
 	finding_name(finding, "tasks", "%s", name);
 }
 
-/* Strictly in order of their waits, equal tasks would take turns at being named. */
+/*
+ * A task goes ahead of a listed one only if it lost much more. In strict order of their waits, a
+ * different one of several equal tasks would be named in each interval.
+ */
 static bool goes_before(const struct finding_task *new, const struct finding_task *listed)
 {
 	if (new->bystander != listed->bystander)

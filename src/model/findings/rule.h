@@ -15,14 +15,15 @@
 /* One CPU in the interval. Shares are fractions of the interval. */
 struct cpu_load {
 	const struct cpu_interval *cpu;
-	double taken;	    /* busy or stolen */
-	double queue;	    /* the mean number of tasks waiting, less those that have a cause */
+	double taken; /* busy or stolen */
+	double queue; /* the mean number of tasks waiting, less those that a finding explains */
 	double seen_queue;  /* the waits of all the tasks that polls saw here */
 	size_t nr_runnable; /* at the end of the interval */
 	double realtime;    /* the share that real-time and deadline tasks ran */
 	bool noisy;	    /* a noisy neighbour delays a task that is confined here */
-	const struct task *top_realtime; /* of those, the one that ran longest; or NULL */
-	const struct task *top;		 /* of all tasks */
+	/* The real-time or deadline task that ran longest; or NULL. */
+	const struct task *top_realtime;
+	const struct task *top; /* the task of any class that ran longest */
 };
 
 struct rule_context {
@@ -41,7 +42,7 @@ struct rule_context {
 };
 
 void rule_context_make(struct rule_context *context, const struct interval *interval);
-/* Leaves what was found. */
+/* Frees all but the findings. */
 void rule_context_free(struct rule_context *context);
 
 #define for_each_task(each, context)                                                           \

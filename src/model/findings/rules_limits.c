@@ -205,7 +205,10 @@ void examine_starved(struct rule_context *context)
 	}
 }
 
-/* The part of a real-time task's wait that other real-time tasks, interrupts and steal leave. */
+/*
+ * The part of a real-time task's wait that is not explained by other real-time tasks, interrupts or
+ * stolen time.
+ */
 static double wait_beyond_rivals(const struct rule_context *context, const struct cpu_load *load,
 				 const struct task *task)
 {

@@ -202,7 +202,10 @@ void examine_steal(struct rule_context *context)
 		"The cause is outside this machine: an overcommitted host, or spent CPU credits. Ask for dedicated CPUs, or move the guest.");
 }
 
-/* One switch can mislead one tick at most. A larger error has some other cause. */
+/*
+ * How far the ticks' busy share is from the true one, if aliasing can explain that; otherwise 0.
+ * Each wrong tick takes at least one context switch, so with too few switches the cause is another.
+ */
 static double aliasing_error(const struct rule_context *context, const struct cpu_load *load)
 {
 	const double error =

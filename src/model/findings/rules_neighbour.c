@@ -130,7 +130,11 @@ static bool is_cpu_bound(const struct contender *contender)
 	       contender_run_length_s(contender) >= CPU_BOUND_RUN_LENGTH_S;
 }
 
-/* Sharing a CPU with its equal is not being a victim, nor is a build's hundredth of a second. */
+/*
+ * Whether the contender waits enough to be a victim. A CPU-bound one needs a longer wait, since it
+ * waits that way whenever it shares a CPU with an equal. A task that has just been born, or that
+ * hardly runs, such as one step of a build, is never a victim.
+ */
 static bool suffers(const struct contender *victim, double wait)
 {
 	return victim->run >= NEIGHBOUR_RUN_SHARE && !task_is_new(victim->top) &&
@@ -159,7 +163,10 @@ static bool priorities_explain(const struct rule_context *context,
 
 static bool is_noisy(const struct neighbour *neighbour, const struct contender *victim)
 {
-	/* Polls miss most of the time of short processes, but find as many of them runnable. */
+	/*
+	 * Polls miss most of the run time of short-lived processes, so the number that were found
+	 * runnable is a second measure of the demand.
+	 */
 	const double demand =
 		MAX(neighbour->run + neighbour->wait, (double)neighbour->nr_runnable - 1);
 	const double run_length_s = contender_run_length_s(neighbour->chief);
@@ -169,7 +176,10 @@ static bool is_noisy(const struct neighbour *neighbour, const struct contender *
 	if (run_length_s < NEIGHBOUR_RUN_LENGTH_S &&
 	    victim->wait < NEIGHBOUR_MEAN_WAIT_S * victim->timeslices)
 		return false;
-	/* The end of a burst waits behind the service that it held up, which is catching up. */
+	/*
+	 * As a burst of work ends, it waits behind the service that it held up, which is catching
+	 * up. So a CPU-bound victim needs a neighbour that really hogs the CPU.
+	 */
 	if (is_cpu_bound(victim) &&
 	    MAX(neighbour->run, neighbour->behind / (double)victim->nr_threads) <
 		    NEIGHBOUR_HOG_SHARE)
@@ -246,7 +256,10 @@ static double unseen_wait(const struct rule_context *context, const struct conte
 	return starts_tasks ? wait : 0;
 }
 
-/* A service that cannot leave is the problem on its CPUs, however long the neighbour queues. */
+/*
+ * Marks the CPUs where the victim is confined, unless it is CPU-bound. There, its delay should rank
+ * above the neighbour's own queue, however long that is.
+ */
 static void mark_cpus(struct rule_context *context, const struct contender *victim)
 {
 	for_each_thread(task, victim, context) {
@@ -275,7 +288,10 @@ static void report(struct rule_context *context, const struct contender *victim,
 	if (own == cgroup)
 		finding_set_cgroup(finding, cgroup);
 	finding->subject = finding_subject(neighbour->name) + 3 * finding_subject(victim->name);
-	/* One interval cannot tell a victim with the longer runs from the end of a burst. */
+	/*
+	 * A victim that runs longer at a time than its neighbour may only be a burst of work that
+	 * is ending. It takes a second interval to tell.
+	 */
 	finding->conclusive =
 		neighbour->is_cgroup &&
 		contender_run_length_s(victim) < contender_run_length_s(neighbour->chief) &&
@@ -298,7 +314,10 @@ static void report(struct rule_context *context, const struct contender *victim,
 	context->culprits_queue += neighbour->wait + unseen_wait(context, neighbour->chief);
 }
 
-/* Where many others queue as well, whoever ran most in an interval is just one of them. */
+/*
+ * Whether the neighbour caused enough of the victim's wait to be named. More is required if many
+ * other tasks queue too, since the one that ran most may then be just one of the crowd.
+ */
 static bool stands_out(const struct rule_context *context, const struct neighbour *neighbour,
 		       const struct victim *victim)
 {

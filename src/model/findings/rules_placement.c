@@ -104,8 +104,9 @@ static struct cpumask cpus_with_cause(const struct rule_context *context, enum c
 }
 
 /*
- * One task that could move would relieve the CPU, so all of its queue has this one cause. A noisy
- * neighbour's own queue must not outrank the harm that it does.
+ * Puts the whole queue of each of the finding's CPUs down to this cause, since moving even one task
+ * would relieve the CPU. Where a noisy neighbour was found, the queue counts as that culprit's own
+ * cost, so that this finding ranks below the one about its victim.
  */
 static void take_queues(struct rule_context *context, struct finding *finding)
 {
@@ -304,7 +305,10 @@ static bool is_waiter(const struct rule_context *context, const struct task *tas
 	       cpumask_has(&context->usable, task->cpu);
 }
 
-/* Three spinners on two CPUs leave one without a queue, but it is no freer for that. */
+/*
+ * Whether each CPU has a queue, or is allowed to a task that waits much. With three spinners on two
+ * CPUs, one CPU has no queue, but the machine is still overloaded.
+ */
 static bool every_cpu_is_wanted(const struct rule_context *context)
 {
 	struct cpumask unwanted = context->usable;
@@ -334,7 +338,7 @@ static double harmless_queue(const struct rule_context *context)
 	return queue;
 }
 
-/* The @excused part of the queue counts only if the whole is huge. */
+/* The @excused part of the queue is left out, unless the whole queue is huge. */
 static bool is_long_queue(double waiting, double excused, int nr_usable)
 {
 	return nr_usable && (waiting >= OVERLOADED_HUGE_QUEUE * nr_usable ||
@@ -351,7 +355,10 @@ static bool is_held_by_limit(const struct rule_context *context, const struct ta
 	       (policy_is_realtime(task->policy) || cgroup_throttled_ns(quota));
 }
 
-/* A wait that another finding has explained does not raise this one, but is part of the queue. */
+/*
+ * The queue that the overloaded finding reports. It includes the waits that other findings have
+ * explained, although those do not count towards raising it. Tasks held by a limit are left out.
+ */
 static struct value whole_queue(const struct rule_context *context)
 {
 	struct value queue = value_of(0);

@@ -202,7 +202,10 @@ static const struct cpumask *core_of(const struct rule_context *context, int cpu
 	return core && cpumask_count(core) > 1 ? core : NULL;
 }
 
-/* Each task alone on its CPU: a queue is a greater problem, with a finding of its own. */
+/*
+ * Whether one busy task has the CPU to itself. A CPU with a queue has a greater problem, which
+ * another finding reports.
+ */
 static bool has_one_busy_task(const struct rule_context *context, const struct cpu_load *load)
 {
 	return load && load->taken >= SMT_BUSY_SHARE && load->top &&

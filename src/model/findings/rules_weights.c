@@ -272,7 +272,7 @@ static void report_nice_ignored(struct rule_context *context, const struct conte
 	finding_setting(finding, "other_weight", UNIT_COUNT, other.weight);
 	describe_nice_ignored(finding, &own);
 	advise_nice_group(finding, &own, niced->top, task.idle ? 19 : task.nice);
-	/* A huge queue would still be there without the niced task. */
+	/* A huge queue would remain without the niced task, so it is left for later rules. */
 	if (victim->wait < OVERLOADED_HUGE_QUEUE * cpumask_count(victim->top->affinity))
 		contender_explain(context, victim);
 	contender_explain(context, niced);

@@ -27,7 +27,7 @@ struct bounds {
 	double high;
 	double likely;
 	bool known;
-	bool from_cpu; /* the CPU's own counter went into them, and not only the threads */
+	bool from_cpu; /* the CPU's own counter was used, and not only the threads' times */
 };
 
 static struct bounds exactly(double share)
@@ -137,8 +137,8 @@ static void mark_tick_kinds(struct cpu_interval *cpu, bool estimate)
 }
 
 /*
- * Ticks that nothing could check are an estimate. It is a close one if the run times that were seen
- * come to the same.
+ * Marks busy time that comes from unchecked ticks as an estimate. The estimate is close if it
+ * agrees with the threads' run times or with rq_cpu_time.
  */
 static void mark_unchecked(struct cpu_interval *cpu, const struct bounds *bounds)
 {

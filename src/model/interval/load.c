@@ -5,7 +5,10 @@
 #include "base/memory.h"
 #include "model/interval/steps.h"
 
-/* The least weight in sharing out switches: even a full CPU has some of unseen tasks. */
+/*
+ * When switches are shared out among the CPUs, each counts as at least this idle and this busy.
+ * Even a CPU that looks full has some switches of tasks that no poll saw.
+ */
 #define LEAST_IDLE_SHARE 0.05
 /* The kernel's count of runnable tasks is put down to the CPUs that are at least this busy. */
 #define FULL_SHARE 0.9
@@ -70,7 +73,10 @@ static void add_missed_waits(struct interval *interval)
 			continue;
 		cpu->tallies[TALLY_WAIT_NS].sum +=
 			round_to_u64((queue - seen) / nr_full * (double)interval->elapsed_ns);
-		/* Too few were seen to divide that wait by. */
+		/*
+		 * The timeslices of the missed threads were not counted, so dividing this wait by
+		 * those that were would overstate the mean wait.
+		 */
 		cpu->tallies[TALLY_TIMESLICES] = tally_missing(REASON_LOWER_BOUND);
 	}
 }

@@ -162,7 +162,7 @@ struct task_table sums_make(const struct task_table *table, const bool *kept, si
 	return sums;
 }
 
-/* Counts a summing of the table, which has kept all the rows that are now in it. */
+/* Records that the table has been summed once more, and that each of its present rows was kept. */
 static void count_summing(struct task_table *table)
 {
 	table->nr_summings++;

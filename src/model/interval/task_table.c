@@ -242,7 +242,10 @@ void task_table_copy_placements(struct task_table *table, const struct task_tabl
 	}
 }
 
-/* Adds a row of the time that follows, in which the table's summings are numbered from 1 again. */
+/*
+ * Adds a row from the table of the time that follows. That table numbers its summings from 1, so
+ * they are renumbered to come after this table's.
+ */
 static size_t merge_row(struct task_table *table, const struct task *later)
 {
 	const size_t at = task_table_add(table, later);
@@ -254,7 +257,7 @@ static size_t merge_row(struct task_table *table, const struct task *later)
 		row->sum_processes =
 			MAX(row->sum_processes - later->sum_processes, later->sum_processes);
 	}
-	/* No summing before its birth can have taken a part of it. */
+	/* Summings before the thread was born took nothing from it, so count it as kept by them. */
 	if (later->born && !task_is_sum(later))
 		row->nr_summings = table->nr_summings;
 	row->nr_summings += later->nr_summings;

@@ -116,8 +116,8 @@ uint64_t interval_wait_shown_ns(const struct interval *interval, const struct th
  * The kernel books a wait only when it ends: a starved thread shows nothing for seconds, and then
  * all of it at once. Move that time back to the intervals in which it passed.
  *
- * The interval before has had @shown_ns of the wait. That figure takes it to have been as long as
- * this one, so it is not believed if less was booked.
+ * @shown_ns is how much of the wait the interval before has already counted. It assumes that the
+ * two intervals were equally long, so it is ignored if the kernel booked less than that.
  */
 static void rebook_wait(const struct interval *interval, struct polled *polled, bool still_waits,
 			uint64_t shown_ns)
@@ -137,8 +137,9 @@ static void rebook_wait(const struct interval *interval, struct polled *polled, 
 }
 
 /*
- * Polling cannot say when a thread moved. One that was asleep mostly moves as it wakes, and any of
- * its timeslices is as likely as the next to be the first in the new place.
+ * The share of a thread's run time that goes to the CPU that it left. Polling cannot say when it
+ * moved, so a thread that was runnable gets half. One that was asleep mostly moves as it wakes, and
+ * each of its timeslices is equally likely to be the first on the new CPU.
  */
 static double share_before_moving(const struct polled *polled)
 {

@@ -155,7 +155,7 @@ const struct metric *cpu_counter_share(enum cpu_field field)
 	return NULL;
 }
 
-/* The queue decides. A CPU that is fully busy counts as a tenth of a waiting task. */
+/* Mostly the length of the queue. Being fully busy adds as much as a tenth of a waiting task. */
 double cpu_badness(const struct cpu_interval *cpu)
 {
 	return value_or(cpu_value(cpu, CPU_QUEUE), 0) +

@@ -30,7 +30,7 @@ static inline bool task_is_gathered_by_name(const struct task *task)
 }
 /* The same for all the threads of such a row, in every interval. */
 uint64_t task_process_key(const struct task *task);
-/* Whether a row of the second kind takes in this thread. */
+/* Whether a row from task_rows_by_process() includes this thread. */
 bool task_row_includes(const struct task_row *process, const struct task *thread);
 
 /* The latency of all the threads of such a row, the largest culprit first. The caller frees it. */

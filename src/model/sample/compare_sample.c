@@ -6,7 +6,7 @@
 
 /* A count's times are read microseconds apart, so they need not agree exactly. */
 #define FULL_COVERAGE_PCT 99.9
-/* Any less of the time is no sample to scale up. */
+/* A count that covers less than this share of the time is too little to scale up. */
 #define LEAST_SAMPLED 0.01
 
 void compare_process_init(struct compare_process *process)

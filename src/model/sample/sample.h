@@ -137,7 +137,9 @@ struct sample {
 	char boot_id[40];
 	enum reason gap_before; /* why the samples just before this one are not in the recording */
 	struct topology *topology;
-	/* Of its run, if it was read from a recording, which may span several; or NULL. Interned.
+	/*
+	 * The machine of its run, interned. It is set only in a sample that was read from a
+	 * recording, which may span several runs.
 	 */
 	const struct machine *machine;
 

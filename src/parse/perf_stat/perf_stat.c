@@ -317,8 +317,11 @@ static struct span field_at(const struct fields *fields, size_t position)
 	return position < fields->count ? fields->at[position] : span_of("");
 }
 
-/* A value and a unit precede it. The run time and share follow, maybe after a cgroup; or, in old
- * versions, nothing. */
+/*
+ * Whether field @at is the name of an event that we do not know. A value and a unit must come
+ * before it. After it come the run time and the share, perhaps after a cgroup; old versions of perf
+ * print nothing there.
+ */
 static bool is_other_event(const struct fields *fields, size_t at)
 {
 	const size_t times = at + 1 + !is_value(field_at(fields, at + 1));
@@ -326,7 +329,7 @@ static bool is_other_event(const struct fields *fields, size_t at)
 
 	if (at < 2 || !(stat_name_is_possible(name) || stat_count_slashes(name) == 2))
 		return false;
-	/* A damaged value is for the table to refuse. */
+	/* A row with a damaged value still counts as a row, so that the table reports it. */
 	if (!is_value(fields->at[at - 2]) &&
 	    (at > 2 || fields->at[1].length || !stat_name_is_distinct(name)))
 		return false;
@@ -516,7 +519,10 @@ struct form {
 	char separator; /* 0 unless it is -x output */
 };
 
-/* Anything longer is the command's own output, or a header that quotes a long command. */
+/*
+ * Strips quoting and padding. A line that is too long for a row is the command's own output, and is
+ * dropped, unless it is a header that quotes a long command.
+ */
 static struct span clean(struct span line)
 {
 	line = span_unquote(line);

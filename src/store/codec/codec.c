@@ -258,7 +258,10 @@ static void *malloc_counted(size_t size)
 	return xreallocarray(NULL, size, 1);
 }
 
-/* jansson does not survive every failed allocation, so it is the text that runs out instead. */
+/*
+ * Gives jansson the text piece by piece, and reports a read error once the memory budget is spent.
+ * Failing an allocation instead is not safe, since jansson does not handle that everywhere.
+ */
 static size_t feed_within_budget(void *piece, size_t size, void *text)
 {
 	struct span *rest = text;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The vocabulary of the recording format, for both directions.
+ * Helpers for writing and reading the members of the recording format.
  *
  * Counters are stored as rows: strings of decimal numbers. Tools such as jq pass JSON numbers
  * through a double, which would round a nanosecond counter after 104 days.
@@ -61,7 +61,10 @@ uint64_t decode_counter(struct decoder *decoder, const json_t *object, const cha
 int decode_int(struct decoder *decoder, const json_t *object, const char *key, int least, int most);
 /* Never NULL. */
 const char *decode_text(struct decoder *decoder, const json_t *object, const char *key);
-/* The reason that stands in place of a row, if one does. A later schedtop's is "not recorded". */
+/*
+ * A member may hold the key of a reason instead of a row of numbers. Returns that reason, or
+ * REASON_NONE if it holds none. A key that this version does not know gives REASON_NOT_RECORDED.
+ */
 enum reason decode_reason_instead(const json_t *object, const char *key);
 struct perf_count decode_reading(struct decoder *decoder, const json_t *object, const char *key);
 
