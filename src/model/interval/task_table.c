@@ -273,7 +273,9 @@ void task_table_merge(struct task_table *table, const struct task_table *part, c
 	for (size_t i = 0; i < part->nr_tasks; i++) {
 		struct task row = part->tasks[i];
 
-		/* Unless @table shares the record of its earlier names, its last name gets it all.
+		/*
+		 * The row's earlier names are in part->renamed. Unless @table shares that, all of
+		 * its time goes to its last name.
 		 */
 		row.renamed &= table->renamed == part->renamed;
 		positions[i] = !kept || kept[i] ? merge_row(table, &row) : SIZE_MAX;
