@@ -1,4 +1,4 @@
-AC_INIT([schedtop], [1.0])
+AC_INIT([schedtop], [1.1])
 AC_CONFIG_SRCDIR([src/base/util.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects dist-xz no-dist-gzip tar-ustar -Wall -Werror])
