@@ -16,7 +16,7 @@ const struct view *const tabs[NR_TABS] = { &cpus_view,	  &domains_view,  &tasks_
 					   &compare_view, &findings_view, &switches_view,
 					   &diff_view,	  &groups_view,	  &latency_view };
 
-/* On a screen with fewer lines, that part is left out to make room for the view. */
+/* The fewest screen lines at which each part is drawn. Below that, the view gets its room. */
 enum {
 	LEAST_FOR_TITLE = 12,
 	LEAST_FOR_NOTES = 8,
@@ -55,7 +55,7 @@ static struct walltime_text wall_clock(const struct player *player, int room)
 			       now || room < LEAST_FOR_DATE ? WALLTIME_CLOCK : WALLTIME_DAY);
 }
 
-/* What stretch of time the figures are about. */
+/* The title's words for the stretch of time that the figures cover. */
 static struct sentence describe_window(const struct scene *scene, const struct player *player)
 {
 	const struct short_string length =
@@ -102,7 +102,10 @@ static void draw_clock(const struct scene *scene, const struct player *player, s
 		  describe_window(scene, player).text);
 }
 
-/* Every sum on the screen covers only what -C, -p and -w selected, so the title names those. */
+/*
+ * Every total on the screen covers only what -C, -p and -w selected, so the title shows those
+ * options.
+ */
 static void draw_selection(const struct selection *selection, struct pen *pen)
 {
 	if (selection->cpus)
@@ -225,7 +228,10 @@ static void draw_tabs(const struct scene *scene, struct pen pen)
 
 /* The top finding */
 
-/* A finding takes a few intervals to confirm, so while tasks queue, its absence proves nothing. */
+/*
+ * Drawn when there is no finding. A finding takes a few intervals to confirm, so while tasks are
+ * queueing, this line must not claim that there is no problem.
+ */
 static void draw_verdict(const struct scene *scene, struct pen pen)
 {
 	const struct cpu_interval *all = &scene->summary.cpus, *worst = cpu_worst(scene->interval);
@@ -275,7 +281,9 @@ static void draw_top_finding(const struct scene *scene, struct area *area, int m
 	pen_text(&pen, STYLE_WARNING, rest);
 }
 
-/* The strip: the load over the whole timeline, and under it findings, the mark and the cursor */
+/*
+ * The timeline strip: a chart of the load, over a line that shows findings, the mark and the cursor
+ */
 
 enum {
 	STRIP_HEIGHT = 2,
@@ -405,7 +413,7 @@ static struct sentence short_reason(enum reason why)
 	return text;
 }
 
-/* Names every gap, and gives the reasons for the first @with_reasons. */
+/* Names each thing that was not measured, and gives the reasons for the first @with_reasons. */
 static struct sentence describe_gaps(const struct gaps *gaps, size_t with_reasons)
 {
 	struct sentence text = { "" };
@@ -418,7 +426,10 @@ static struct sentence describe_gaps(const struct gaps *gaps, size_t with_reason
 	return text;
 }
 
-/* Where the line has no room for all the gaps, it says how many there are. The help lists them. */
+/*
+ * Says what was not measured. If the line has no room to name it all, it gives a count and points
+ * to the help, which has the whole list.
+ */
 static void draw_gaps(const struct scene *scene, const struct gaps *gaps, struct pen pen)
 {
 	struct short_string tail = { "" };

@@ -76,7 +76,10 @@ static void save_snapshot(const struct player *player)
 	struct source *source = player->source;
 	const size_t cursor = player->cursor.position;
 	const size_t first = player->mark.position ? MIN(player->mark.position, cursor) - 1 : 0;
-	/* A snapshot opens at its end. So in a finished run, it ends at the user's cursor. */
+	/*
+	 * A snapshot is later opened on its last interval. So when no more samples will come, it
+	 * ends at the cursor, and will open on what the user sees now.
+	 */
 	const size_t last = source_is_growing(source) && !player->mark.position
 				    ? source->timeline.end - 1
 				    : MAX(player->mark.position, cursor);
@@ -155,7 +158,7 @@ static void save_excerpt(const struct player *player)
 /* Starts recording a live run to a new file, or ends the recording that is under way. */
 static void save_toggle_recording(struct source *source)
 {
-	/* The recorder keeps a pointer to it. */
+	/* Static, because the recorder keeps a pointer to the name. */
 	static struct file_name name;
 	struct error error;
 

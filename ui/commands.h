@@ -6,7 +6,7 @@
 #include "ui/keys.h"
 #include "ui/player/player.h"
 
-/* Returns whether the request was one of them. */
+/* Carries out such a request. Returns false if the request is of another kind. */
 bool commands_act(struct player *player, struct request request);
 
 #endif

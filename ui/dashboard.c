@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * The dashboard's loop. It sleeps until there is a sample, a key or a signal. Then it lets the
- * player catch up, builds a scene from the interval at the player's cursor, and redraws the whole
- * screen: the chrome around the edge, and the view on top in the middle.
+ * The dashboard's loop. It sleeps until there is a sample, a key or a signal. Then it updates the
+ * player, which keeps the user's place in time, and gathers the data at that place into a scene.
+ * Last, it redraws the whole screen: the title, tabs and footer (chrome.c), and between them the
+ * current view.
  *
- * A key or a click becomes a request. That is offered to the view on top, then taken as a move
- * between views, and then as a command about time or measuring.
+ * A key or a click becomes a request. The current view gets the first chance to handle it. If the
+ * view declines, the request is tried as a move between views, and then as a command about time or
+ * measuring.
  */
 #include "ui/dashboard.h"
 
@@ -83,7 +85,7 @@ static void draw(struct dashboard *dashboard)
 	stage(dashboard);
 	erase();
 	hotspots_clear();
-	/* The help explains the columns of the view that it covers. */
+	/* Keep the legend while the help is open: it explains the columns of the view beneath. */
 	if (views_top() != &help_view)
 		legend_clear();
 	views_draw(scene,
@@ -175,7 +177,10 @@ static uint64_t next_redraw_ns(const struct dashboard *dashboard)
 	return MAX(MIN(due_ns, status_due_ns()), dashboard->drawn_ns + REDRAW_NS);
 }
 
-/* An error ends a live run. A replay stays open, since it has its earlier part to show. */
+/*
+ * An error ends a live run. A replay stays open, since the samples before the error can still be
+ * shown.
+ */
 static int wait_for_work(struct dashboard *dashboard, struct pollfd *keyboard, struct error *error)
 {
 	struct source *source = dashboard->subject->source;
@@ -228,7 +233,10 @@ static int run_on_terminal(struct dashboard *dashboard, struct error *error)
 	if (terminal_open(error))
 		return -1;
 	theme_init(dashboard->subject->ascii);
-	/* A warning from opening the source went to the screen that ncurses has just replaced. */
+	/*
+	 * A warning from opening the source was printed before ncurses took over the terminal, and
+	 * is now hidden. Show it again.
+	 */
 	if (warning_latest()[0])
 		status_complain(warning_latest());
 	warning_redirect(show_warning, NULL);

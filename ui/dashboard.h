@@ -6,12 +6,12 @@
 #include "engine/source.h"
 
 struct dashboard_subject {
-	/* One of these three. */
+	/* Either a source of samples or a finished comparison is shown. */
 	struct source *source;
 	const struct comparison *comparison;
 
 	const struct selection *selection;
-	bool plays; /* a replay starts by itself */
+	bool plays; /* a replay starts out playing, not paused */
 	bool ascii;
 	bool opens_on_latency;
 };

@@ -8,7 +8,7 @@
 /* In the order of the help screen. */
 enum action {
 	ACTION_NONE,
-	ACTION_VIEW, /* the argument counts from 0 */
+	ACTION_VIEW, /* the argument is the tab's index, from 0 */
 	ACTION_NEXT_VIEW,
 	ACTION_PREVIOUS_VIEW,
 	ACTION_UP,

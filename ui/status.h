@@ -15,7 +15,10 @@ void status_dismiss(void);
 uint64_t status_due_ns(void);
 /* Shows the text without waiting for a redraw. For the progress of long work. */
 void status_announce(const char *text);
-/* Takes the lines that it needs from the bottom of the area. Returns whether it took any. */
+/*
+ * Draws the message, if any, on lines that it takes from the bottom of @area. Returns whether there
+ * was a message.
+ */
 bool status_draw(struct area *area);
 
 enum {
@@ -26,7 +29,7 @@ struct question {
 	const char *prompt;
 	void (*answer)(void *context, const char *text);
 	void *context;
-	bool as_typed; /* it is answered after every key, and with "" if the user backs out */
+	bool as_typed; /* @answer is called after every key, and with "" if the user backs out */
 };
 
 void question_ask(struct question question);

@@ -74,8 +74,9 @@ static void distrust_environment(void)
 }
 
 /*
- * Keys come from /dev/tty if standard input carries samples. The sender, such as ssh, may read
- * that too and take a key first, so our reads must not block.
+ * Keys come from /dev/tty if standard input carries samples. The program that sends the samples,
+ * such as ssh, may read /dev/tty too. It can take a key after poll() has reported it to us, so our
+ * reads must not block.
  */
 static FILE *open_keyboard(void)
 {
@@ -93,7 +94,10 @@ int terminal_open(struct error *error)
 				   "the dashboard needs a keyboard (--report does not): /dev/tty");
 	distrust_environment();
 	tcgetattr(STDOUT_FILENO, &shell_modes);
-	/* Before ncurses starts, or it would handle these itself. Ctrl-Z is left to it. */
+	/*
+	 * Catch these signals before ncurses starts, or it would install handlers of its own.
+	 * Ctrl-Z is left to ncurses.
+	 */
 	loop_catch_stops();
 	loop_watch_signal(SIGWINCH);
 	loop_watch_signal(SIGCONT);
@@ -183,7 +187,10 @@ void terminal_write_unbroken(int x, int y, const char *text)
 	clrtoeol();
 	if (getcury(stdscr) == y)
 		return;
-	/* ncurses moves the cursor between lines, so write the same text again in one piece. */
+	/*
+	 * The text took several lines. ncurses would move the cursor to each of them, and the
+	 * terminal would not know that they belong together. So write the text again in one piece.
+	 */
 	refresh();
 	putp(save_cursor);
 	putp(tiparm(cursor_address, y, x));

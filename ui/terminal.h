@@ -33,7 +33,10 @@ struct keystroke terminal_read(const struct pollfd *polled);
  */
 void terminal_write_unbroken(int x, int y, const char *text);
 bool terminal_can_wrap(void);
-/* Call before each redraw. Otherwise the terminal would join whatever is on those lines next. */
+/*
+ * Call before each redraw. It repaints the screen after wrapped text, because the terminal would
+ * still treat those lines as one when new text is drawn on them.
+ */
 void terminal_forget_wraps(void);
 
 /* Whether the window was resized, or we were stopped and continued, since the last call. */

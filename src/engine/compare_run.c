@@ -16,7 +16,7 @@
 struct runner {
 	const struct compare_run_plan *plan;
 	struct comparison *comparison;
-	int first_side;		     /* those before it are the baseline's */
+	int first_side; /* the first command's side; the baseline's sides come before it */
 	struct compare_sample *runs; /* of the round that is under way */
 	struct saved_runs *saved;
 	struct run_meter *meter;
@@ -55,15 +55,19 @@ static int run_command(struct runner *runner, int command, struct error *error)
 		return error_set(error, "command %c (%.200s) %s",
 				 side_letter(runner->first_side + command), request.text,
 				 cause.message);
-	/* Commands that only take turns with each other need no measure of the machine. */
+	/*
+	 * Measure the machine's speed only if these runs will be compared with runs from another
+	 * time. Commands that take turns now all meet the same machine.
+	 */
 	if (plan->baseline || plan->save_to)
 		reference_measure(plan->cpus[command], run->reference_ns);
 	return 0;
 }
 
 /*
- * Each round starts one command later than the last (AB, BA, AB), so that none is always first,
- * and a drift cancels. Round 0 fills the caches, and is not counted.
+ * Runs every command once. Each round begins with the next command (AB, BA, AB), so that none is
+ * always first, and a drift in the machine's speed affects all alike. Round 0 fills the caches, and
+ * is not counted.
  */
 static int run_round(struct runner *runner, int round, struct error *error)
 {

@@ -16,7 +16,7 @@ struct compare_run_plan {
 	const char *prepares[MAX_SIDES];       /* to run before each run, unmeasured; or NULL */
 	const struct cpumask *cpus[MAX_SIDES]; /* NULL leaves a command unpinned */
 	int nr_commands;
-	int runs;	      /* of each, after one more to warm up; at least 1 */
+	int runs;	      /* of each command, not counting one to warm up; at least 1 */
 	double precision_pct; /* stop sooner once the confidence intervals are this narrow; or 0 */
 	bool times_waits;
 	const char *baseline;		   /* a file whose sides come first; or NULL */
@@ -24,8 +24,8 @@ struct compare_run_plan {
 };
 
 /*
- * Blocks until the last run, or until a stop signal, which keeps the rounds that are complete. A
- * failure's message ends with what the command said on stderr.
+ * Blocks until the last run has ended, or a stop signal comes. After a signal, the result has the
+ * rounds that were complete. If a command fails, the error ends with what it wrote to stderr.
  */
 struct comparison *compare_run(const struct compare_run_plan *plan, struct error *error);
 

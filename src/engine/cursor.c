@@ -14,7 +14,10 @@ static void drop_comparison(struct cursor *cursor)
 	cursor->comparison = NULL;
 }
 
-/* Takes over @interval. Findings are about the whole machine, whatever is selected. */
+/*
+ * Puts the cursor on @interval, which it takes over. The selection is applied last, because
+ * findings are about the whole machine.
+ */
 static void arrive(struct cursor *cursor, size_t position, const struct interval *interval)
 {
 	interval_free(&cursor->interval);
@@ -33,7 +36,7 @@ bool cursor_step(struct cursor *cursor)
 	size_t position = cursor->position;
 	struct interval interval;
 
-	/* The first readable sample is time 0 of the timeline. */
+	/* Read the current sample before the next: the first that is read becomes time 0. */
 	timeline_sample(cursor->timeline, position);
 	do
 		if (!timeline_next(cursor->timeline, &position))
@@ -116,7 +119,9 @@ static bool all_sides_have_exited(const struct live *live)
 	return compare && compare_sample_all_exited(compare);
 }
 
-/* A command that was asked to stop is measured until it does. */
+/*
+ * Waits for more samples. After a stop signal, a launched command is still measured until it exits.
+ */
 static int await_more(struct source *source, struct error *error)
 {
 	if (all_sides_have_exited(source->live)) {
@@ -150,7 +155,10 @@ int drain_samples(struct source *source, const char *label, sample_fn each, void
 			result = await_more(source, error);
 			continue;
 		}
-		/* The sample itself is kept, to tell whether any are missing before the next. */
+		/*
+		 * Forget only the earlier samples. This one is needed to tell whether any are
+		 * missing between it and the next.
+		 */
 		if (sample) {
 			result = each(context, sample, position, error);
 			timeline_forget_before(timeline, position);

@@ -2,7 +2,8 @@
 /*
  * A cursor stands on one interval of the timeline, and holds what is known there: the interval, the
  * findings and the comparison so far. Reports step one to the end, and the dashboard moves one
- * about. Stepping reuses the work of the step before. Seeking redoes it, with the same result.
+ * about. A step builds on the findings and the comparison of the previous interval. A seek works
+ * them out again from the earlier samples, and gets the same result.
  */
 #ifndef SCHEDTOP_ENGINE_CURSOR_H
 #define SCHEDTOP_ENGINE_CURSOR_H
@@ -13,7 +14,7 @@
 #include "model/findings/history.h"
 #include "model/groups/selection.h"
 
-/* Zero-initialise all but the first two. */
+/* Set @timeline and @selection, and zero the other members. */
 struct cursor {
 	struct timeline *timeline;
 	const struct selection *selection;
@@ -21,13 +22,13 @@ struct cursor {
 	size_t position; /* 0 until there is an interval */
 	struct interval interval;
 	struct findings findings;      /* those that hold, then those that lately did */
-	struct comparison *comparison; /* from attaching up to here; NULL if there is none */
+	struct comparison *comparison; /* from its start up to here; NULL if there is none */
 	struct finding_history history;
 };
 
-/* To the next interval. Fails, and stays, if there is none yet. */
+/* Moves to the next interval. If there is none yet, it returns false and does not move. */
 bool cursor_step(struct cursor *cursor);
-/* To the interval that ends at @position, or the nearest that there is. */
+/* Moves to the interval that ends at @position, or to the nearest one that exists. */
 bool cursor_seek(struct cursor *cursor, size_t position);
 void cursor_free(struct cursor *cursor);
 
@@ -43,12 +44,12 @@ struct range {
 
 /* Adds the interval that the cursor stands on. */
 void range_add(struct range *range, const struct cursor *cursor);
-/* Leaves the empty range. */
+/* Frees the contents. The range is then empty, and can be used again. */
 void range_free(struct range *range);
 
 /*
  * To drain a source is to run it to its end without the dashboard, for a report, a recording or a
- * diff. A callback gives 0 to go on, -1 for a failure, or this.
+ * diff. A callback returns 0 to go on, -1 for a failure, or DRAIN_ENOUGH to stop early.
  */
 enum {
 	DRAIN_ENOUGH = 1
@@ -59,8 +60,9 @@ typedef int (*sample_fn)(void *context, struct sample *sample, size_t position,
 typedef int (*interval_fn)(void *context, const struct cursor *cursor, struct error *error);
 
 /*
- * Both call back in order, and forget what they have passed. They stop at the first failure, and
- * fail if there was not one interval. @label is for a progress bar, or NULL for none.
+ * These two call @each for every sample or interval in order, and drop the earlier samples from the
+ * timeline as they go. They stop at the first failure, and fail if the source held no interval.
+ * @label is for a progress bar, or NULL for none.
  */
 int drain_samples(struct source *source, const char *label, sample_fn each, void *context,
 		  struct error *error);
@@ -68,10 +70,14 @@ int drain_samples(struct source *source, const char *label, sample_fn each, void
 int drain_intervals(struct source *source, struct cursor *cursor, const char *label,
 		    interval_fn each, void *context, struct error *error);
 
-/* After draining: if the end of the input is lost, steps to an interval that is that gap. */
+/*
+ * Call after draining. If the end of the input is damaged or missing, this moves the cursor to an
+ * empty interval that is marked as a gap, so that a report can show the loss. Returns whether it
+ * did.
+ */
 bool cursor_step_into_lost_end(struct cursor *cursor, struct source *source);
 
-/* Reads one run of a diff into a recorded_run of zeros. */
+/* Reads one run of a diff into @run, which must be zeroed. */
 int drain_recorded_run(struct recorded_run *run, const char *path, const struct time_range *range,
 		       int hz, const struct selection *selection, struct error *error);
 

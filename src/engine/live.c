@@ -18,10 +18,13 @@
 #include "engine/loop.h"
 
 #define QUICK_START_S 0.4
-/* Threads may take this much of the delay. The rest is for the output, and to be on time. */
+/*
+ * Reading the threads may take this share of the delay. The rest is left for the output, and so
+ * that the next poll is on time.
+ */
 #define SCAN_SHARE 0.5
 #define SHORTEST_SCAN_NS (100 * NS_PER_MS)
-/* A poll is late once it is this much of the delay overdue. */
+/* A poll counts as late when it is overdue by this share of the delay. */
 #define LATE_SHARE 0.2
 #define LEAST_LATE_NS (20 * NS_PER_MS)
 
@@ -127,7 +130,10 @@ static int prepare_command(struct live *live, struct error *error)
 	return 0;
 }
 
-/* --latency needs to know the CPUs, so with it the run starts at a second sample. */
+/*
+ * --latency can start only once a sample has told it which CPUs there are. So it takes a second
+ * sample, and the run starts at that one.
+ */
 static int take_first_sample(struct live *live, struct error *error)
 {
 	struct error refusal;
@@ -160,7 +166,10 @@ static void warn_of_gaps(const struct live *live)
 
 int live_open(struct live *live, const struct live_plan *plan, struct error *error)
 {
-	/* First, since threads have more counters with them on, and each needs its baseline. */
+	/*
+	 * Turn schedstats on first. Threads have more counters with them on, and the first sample
+	 * must hold a starting value for each.
+	 */
 	const bool refused = plan->enable_schedstats && schedstats_enable(error);
 
 	*live = (struct live){ .plan = *plan, .collection.selection = plan->selection };
@@ -168,7 +177,7 @@ int live_open(struct live *live, const struct live_plan *plan, struct error *err
 		return -1;
 	if (getrandom(live->random_state, sizeof(live->random_state), GRND_NONBLOCK) < 0)
 		live->random_state[1] = (unsigned short)getpid();
-	/* Someone who waits for the first screen gets it before a slow scan is complete. */
+	/* For a quick start, the first scan of threads gets only the shortest time limit. */
 	live->collection.scan_limit_ns =
 		share_of_delay_ns(live, plan->quick_start ? 0 : SCAN_SHARE, SHORTEST_SCAN_NS);
 	collection_open(&live->collection);

@@ -18,7 +18,7 @@ struct live_plan {
 	bool latency;
 	bool times_waits; /* warn if --latency has to do without BPF */
 	bool enable_schedstats;
-	struct compare_plan compare; /* with a command, only its one pin */
+	struct compare_plan compare; /* with @command, only the first pin is used */
 	char *const *command;	     /* NULL for none */
 	const char *prepare;	     /* a shell command to run before it, unmeasured; or NULL */
 	bool command_to_stderr;

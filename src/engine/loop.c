@@ -96,7 +96,10 @@ int loop_take_relayable_signal(void)
 	return signal;
 }
 
-/* Signals are held back between looking for one and sleeping, or one could be slept through. */
+/*
+ * Signals are blocked from the check of @unseen until ppoll() sleeps. Otherwise a signal that came
+ * between the two would not end the sleep.
+ */
 void loop_wait(struct pollfd *fds, nfds_t count, uint64_t until_ns)
 {
 	const uint64_t wait_ns = clamped_delta(monotonic_ns(), until_ns);

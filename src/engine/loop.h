@@ -11,11 +11,17 @@
 
 /* From now on INT, TERM and HUP ask the run to stop, and no longer kill. */
 void loop_catch_stops(void);
-/* The same, but a blocked call fails at once, until the next loop_catch_stops(). */
+/*
+ * Like loop_catch_stops(), but those signals also make a blocked system call fail with EINTR. That
+ * lasts until the next loop_catch_stops().
+ */
 void loop_interrupt_on_stops(void);
-/* A closed pipe or a file size limit becomes a write error, without a child inheriting that. */
+/*
+ * Makes a closed pipe or a file size limit give a write error instead of killing us. The signals
+ * are caught, not ignored, because a child would inherit SIG_IGN.
+ */
 void loop_catch_write_faults(void);
-/* Has a signal end loop_wait(), and be noted for loop_take_signal(). */
+/* From now on, @signal wakes loop_wait(), and loop_take_signal() says whether it has come. */
 void loop_watch_signal(int signal);
 bool loop_take_signal(int signal);
 

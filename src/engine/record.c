@@ -52,8 +52,9 @@ static void add_to_folder(struct record_run *record, struct sample *sample,
 }
 
 /*
- * A copy replaces an older file only when it is whole. A live recording may go on for days or be
- * killed, so it does that as soon as it holds an interval.
+ * A copy of a recording replaces an older file at its path only when the copy is complete. A live
+ * recording may go on for days or be killed, so it replaces the older file as soon as it holds an
+ * interval.
  */
 static int add_to_file(struct record_run *record, const struct sample *sample,
 		       const struct preview *preview, struct error *error)

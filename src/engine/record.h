@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Takes a run's samples to a file or a folder. A compressed file stores a preview of each interval,
- * so for those the interval is made and examined here.
+ * Writes a run's samples to a file or a folder. A compressed file also stores a preview of each
+ * interval, which sums up its load and findings. To make the previews, this code computes each
+ * interval and looks for findings in it.
  */
 #ifndef SCHEDTOP_ENGINE_RECORD_H
 #define SCHEDTOP_ENGINE_RECORD_H
@@ -15,7 +16,7 @@ struct record_plan {
 	const char *folder;
 
 	struct retention keep;
-	bool needs_intervals; /* the caller reads them, whatever is written */
+	bool needs_intervals; /* compute each interval even if no preview needs it */
 	bool is_copy;	      /* the samples come from a file, so the run will soon end */
 };
 
@@ -26,16 +27,19 @@ struct record_run {
 	struct folder folder;
 
 	struct sample *previous;
-	struct interval interval; /* that the last sample ended; empty if it was not made */
+	struct interval interval; /* ends at the last sample; empty if it was not computed */
 	struct finding_history history;
 };
 
 struct record_run *record_open(const struct record_plan *plan, const struct machine *machine,
 			       struct error *error);
-/* Gives what output_write() does. */
+/* Its return value means the same as that of output_write(). */
 int record_add(struct record_run *record, struct sample *sample, struct error *error);
 int record_close(struct record_run *record, struct error *error);
-/* Closes it after a failure. A file that it was to replace stays, unless it has gone already. */
+/*
+ * Closes the recording after a failure. An older file at the same path is kept, unless the
+ * recording has already replaced it.
+ */
 void record_abandon(struct record_run *record);
 
 #endif

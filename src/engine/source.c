@@ -70,7 +70,10 @@ static void describe_machine(struct source *source, int hz)
 	}
 }
 
-/* A time may be counted from the end, or occur twice, so all the input must be seen first. */
+/*
+ * Reads all the input before it cuts, because a time in the range may be counted from the end, or
+ * may occur twice in the recording.
+ */
 static int cut_to_range(struct source *source, struct error *error)
 {
 	struct timeline *timeline = &source->timeline;
@@ -149,7 +152,10 @@ int source_end_record(struct source *source, struct error *error)
 	return record ? record_close(record, error) : 0;
 }
 
-/* The dashboard goes on without its recording, and says so. */
+/*
+ * Records the latest sample. If that fails, the recording ends with a warning, and the dashboard
+ * goes on.
+ */
 static void record_latest(struct source *source)
 {
 	struct error error, ignored;

@@ -31,12 +31,12 @@ struct source {
 int source_open_live(struct source *source, const struct live_plan *plan, struct error *error);
 int source_open_replay(struct source *source, const char *const *paths, size_t nr_paths, int hz,
 		       struct error *error);
-/* If it is a folder that a recorder is writing, new samples come from now on. */
+/* If the source is a folder that a recorder is still writing, keep reading its new samples. */
 void source_follow(struct source *source);
 /* Records a live source from its latest sample on, until source_end_record(). */
 int source_begin_record(struct source *source, const struct record_plan *plan, struct error *error);
 int source_end_record(struct source *source, struct error *error);
-/* Lets a command go, once there is somewhere for the samples to go. */
+/* Starts the launched command, if any. Call it once the output for the samples is open. */
 int source_start(struct source *source, struct error *error);
 /* Gives the exit status of a command that was launched, or 0. */
 int source_close(struct source *source);
@@ -46,14 +46,14 @@ int source_close(struct source *source);
  * the work, which may add samples. @also may be NULL.
  */
 int source_wait(struct source *source, struct pollfd *also, uint64_t until_ns, struct error *error);
-/* Ends a live run with one last sample, so that it loses nothing. */
+/* Ends a live run. It takes one last sample, so that the time since the previous one counts. */
 int source_finish(struct source *source, struct error *error);
 
 /* Whether new samples arrive as time passes, from this machine, a pipe or a folder. */
 bool source_is_growing(const struct source *source);
-/* Whether it is one snapshot, which opens at its end. */
+/* Whether the source is a single snapshot, which the dashboard opens at its end. */
 bool source_is_snapshot(const struct source *source);
-/* Whether it is a pipe that is still open. */
+/* Whether the source is a pipe that is still open. */
 bool source_is_streaming(const struct source *source);
 /* Whether there is input that could be read at once, and has not been yet. */
 bool source_is_behind(const struct source *source);
@@ -64,7 +64,7 @@ double source_progress(const struct source *source, size_t position);
  * its start or its end leave no interval with a gap, so a report has to ask this too.
  */
 enum reason source_loss(const struct source *source);
-/* Says why there is not one interval. Returns -1. */
+/* Sets @error to the reason why the source held no interval. Returns -1. */
 int source_explain_emptiness(const struct source *source, struct error *error);
 
 #endif

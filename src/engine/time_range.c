@@ -16,10 +16,13 @@
  * twice in that span, which is enough to refuse it as ambiguous.
  */
 #define MOST_DAYS 22
-/* Polls come a little after their time, and one that is this late still counts as on it. */
+/* Polls come a little after they are due. One that is at most this late counts as on time. */
 #define ON_TIME_S 0.05
 
-/* Version 1 does not count the clock's steps, so a recording this short is searched in full. */
+/*
+ * Files of version 1 do not count how often the wall clock was set. In those with at most this many
+ * samples, every pair of neighbours is checked for a jump.
+ */
 #define SHORT_RECORDING 512
 #define MOST_STRETCHES_NAMED 6
 
@@ -150,7 +153,10 @@ static int find_stretches(struct stretches *all, struct timeline *timeline, stru
 	return 0;
 }
 
-/* Where the clock was set back, a time is only unique as an offset. */
+/*
+ * If the wall clock was set back, one wall-clock time may occur twice. So this turns the target
+ * into an offset on the timeline, which is unique.
+ */
 static struct target as_offset(const struct stretches *all, struct target target)
 {
 	const struct stretch *in = &all->items[target.stretch];
@@ -161,7 +167,11 @@ static struct target as_offset(const struct stretches *all, struct target target
 	return (struct target){ .time_s = CLAMP(offset_s, in->first.offset_s, in->last.offset_s) };
 }
 
-/* "03:10" matches a stretch that begins at 03:10:20, unless an earlier stretch has that moment. */
+/*
+ * Adds @time_s to the matches if it lies in the stretch. "03:10" stands for a whole minute, so it
+ * also matches a stretch that begins at 03:10:20, unless an earlier stretch has matched the same
+ * moment.
+ */
 static void offer(struct matches *matches, const struct time_spec *time, double time_s)
 {
 	const double first_s = seconds(matches->first.unix_ns);
@@ -192,7 +202,10 @@ static bool has_weekday(const struct time_spec *time, const struct tm *date)
 	return !time->weekday || time->weekday == date->tm_wday + 1;
 }
 
-/* When summer time ends, the clock shows a time twice. When it begins, some are never shown. */
+/*
+ * Tries the time on that date, both as summer time and as standard time. When summer time ends, the
+ * clock shows some times twice. When it begins, some are never shown.
+ */
 static void offer_on_date(struct matches *matches, const struct time_spec *time, struct tm date)
 {
 	const int second = (int)(time->ns / NS_PER_S);
@@ -258,7 +271,7 @@ static void find_matches(struct matches *matches, const struct time_spec *time)
 		offer_on_its_date(matches, time);
 }
 
-/* Adds the range that there is to the message. Returns -1. */
+/* Adds the times that the recording covers to the error's message. Returns -1. */
 static int give_range(const struct stretches *all, struct error *error)
 {
 	const double length_s = all->last.offset_s - all->first.offset_s;
@@ -292,7 +305,7 @@ static int refuse_outside(const struct stretches *all, const struct time_spec *t
 	return give_range(all, error);
 }
 
-/* A spelling that means this moment alone. */
+/* How the user can type this moment so that it is not ambiguous. */
 static struct walltime_text spell(const struct stretches *all, struct target target)
 {
 	struct walltime_text offset = { "" };
@@ -332,7 +345,10 @@ static int locate_wall_time(const struct time_spec *time, const struct stretches
 	return give_range(all, error);
 }
 
-/* If this is the end of a range, @from is its start; but NULL if that is an offset such as +90s. */
+/*
+ * Finds the moment that @time means. When @time is the end of a range, @from is the range's start.
+ * @from is NULL otherwise, and also if the start was given as an offset such as +90s.
+ */
 static int locate(const struct time_spec *time, const struct stretches *all,
 		  const struct target *from, struct target *target, struct error *error)
 {

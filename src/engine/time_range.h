@@ -6,7 +6,7 @@
 #include "engine/timeline.h"
 #include "parse/time_spec.h"
 
-/* An end of the kind TIME_NONE is the timeline's own. */
+/* An end of the kind TIME_NONE stands for the start or the end of the timeline. */
 struct time_range {
 	struct time_spec from, to;
 };
@@ -17,16 +17,19 @@ static inline bool time_range_is_set(const struct time_range *range)
 }
 
 /*
- * Copies the path of an operand. If that is PATH@FROM..TO, and no file has the whole spelling, it
- * also sets @range.
+ * Copies the path in @operand to @path. If the operand has the form PATH@FROM..TO, and is not
+ * itself the name of a file, this also sets @range.
  */
 int time_range_split(const char *operand, char *path, size_t size, struct time_range *range,
 		     struct error *error);
 
-/* These fail if a time is outside the timeline or in it twice, and say what range there is. */
+/*
+ * These fail if a time is outside the timeline or occurs in it twice. The error then says what
+ * times the timeline covers.
+ */
 int time_range_find(const struct time_spec *time, struct timeline *timeline, size_t *position,
 		    struct error *error);
-/* Keeps only the intervals that end after the one time, and no later than the other. */
+/* Keeps only the intervals that end after range->from, and no later than range->to. */
 int time_range_apply(const struct time_range *range, struct timeline *timeline,
 		     struct error *error);
 

@@ -104,7 +104,7 @@ const struct cpu_digest *digest_cpu(const struct digest *digest, int id)
 	return digest ? ARRAY_FIND(&id, digest->cpus, digest->nr_cpus, by_id) : NULL;
 }
 
-/* Later boots are placed by the wall clock alone. */
+/* Samples from boots beyond this many get their time from the wall clock alone. */
 #define MOST_BOOTS 1024
 #define LEAST_CHECKPOINT_DISTANCE ((size_t)32)
 
@@ -188,9 +188,10 @@ static struct sample *read_at_or_before(const struct timeline *timeline, size_t 
 }
 
 /*
- * Gives the sample's boot a place on the timeline. Every reader starts from the first readable
- * sample, so the first boot is at 0. A later one follows the boot before it, which bisection finds,
- * after the time between them by the wall clock; or at once, if that clock went back.
+ * Gives the sample's boot its offset on the timeline. Every reader starts from the first readable
+ * sample, so the first boot is at 0. For a later boot, bisection finds its first sample and the
+ * last sample before that. The two are set as far apart as the wall clock says, or at the same
+ * offset if that clock went back.
  */
 static void place_boot(struct timeline *timeline, struct sample *sample, size_t position)
 {
@@ -340,7 +341,8 @@ bool timeline_previous(struct timeline *timeline, size_t *position)
 
 /*
  * Gives the sample at @position, and holds the readable one before it in @from, if there is one.
- * Polls are numbered, so this is where it shows that samples between the two are missing.
+ * Polls are numbered, so a jump in the numbers shows that samples between the two are missing. The
+ * later sample is then marked with a gap.
  */
 static struct sample *sample_after(struct timeline *timeline, size_t position, struct sample **from)
 {
@@ -382,7 +384,10 @@ bool timeline_interval(struct timeline *timeline, size_t position, struct interv
 	return found;
 }
 
-/* Keeps a copy if @at is far enough past the last. When they are full, every other is dropped. */
+/*
+ * Keeps a copy of @at if it is far enough past the last checkpoint. When the array is full, every
+ * second checkpoint is dropped, and the distance doubles.
+ */
 static void offer_checkpoint(struct timeline *timeline, struct checkpoint at)
 {
 	struct checkpoint *kept = timeline->checkpoints;
@@ -477,8 +482,8 @@ bool timeline_readable_between(struct timeline *timeline, size_t low, size_t hig
 }
 
 /*
- * Samples are evenly spaced, or nearly, so interpolating finds one in a few decodes. Every third
- * guess is the middle, for when they are not.
+ * Samples are usually evenly spaced, so interpolating finds a time after decoding only a few. Every
+ * third guess bisects instead, so that uneven spacing cannot make the search slow.
  */
 static size_t find(struct timeline *timeline, bool on_wall_clock, double time_s)
 {
@@ -523,7 +528,7 @@ const struct digest *timeline_digest(const struct timeline *timeline, size_t pos
 
 /*
  * A preview from the recording is preferred, because the recorder made it from all the threads,
- * before it summed the light ones.
+ * before it merged the least active ones into sums.
  */
 const struct preview *timeline_preview(const struct timeline *timeline, size_t position)
 {

@@ -32,7 +32,7 @@ struct digest {
 	} cpus[];
 };
 
-/* NULL if it has none. */
+/* The figures of the CPU @id, or NULL if the digest has none for it. */
 const struct cpu_digest *digest_cpu(const struct digest *digest, int id);
 
 /*
@@ -56,16 +56,19 @@ struct timeline {
 	struct slot *slots; /* a ring, whose size is a power of two */
 	size_t capacity;
 	size_t bytes;
-	/* Each boot has a monotonic clock of its own. The first begins with the first sample. */
+	/*
+	 * Each boot has a monotonic clock of its own, so each needs its own offset on the timeline.
+	 * The first boot's offset is 0.
+	 */
 	struct boot {
 		char id[sizeof(((struct sample *)0)->boot_id)];
 		uint64_t monotonic_ns, realtime_ns; /* of its first sample */
 		double offset_s;		    /* of that sample, on the timeline */
 	} * boots;
 	size_t nr_boots;
-	bool met_damage;     /* a sample that was asked for could not be read */
-	int recorded_hz;     /* what a recording was timed by, if --hz has changed that; or 0 */
-	size_t nr_previewed; /* rises whenever previews are added */
+	bool met_damage;		 /* a sample that was asked for could not be read */
+	int recorded_hz;		 /* the recording's own HZ, if --hz has replaced it; or 0 */
+	size_t nr_previewed;		 /* rises whenever previews are added */
 	size_t decoded[DECODED_SAMPLES]; /* which of a recording's samples may be in memory */
 	size_t nr_decodes;
 	struct comparison *trimmed; /* of the intervals that timeline_trim() has forgotten */
@@ -81,27 +84,37 @@ struct timeline {
 	unsigned int nr_thinnings; /* each has doubled the distance between them */
 };
 
-/* Holds @sample. */
+/* Adds @sample at the end, and takes a reference to it. */
 void timeline_append(struct timeline *timeline, struct sample *sample);
 /* Takes in a recording's samples, up to @end. */
 void timeline_extend(struct timeline *timeline, size_t end);
 void timeline_forget_from(struct timeline *timeline, size_t position);
 void timeline_forget_before(struct timeline *timeline, size_t position);
-/* Forgets the oldest, but never so many that findings would lack their history. */
+/*
+ * Forgets the oldest samples until the others fit in the budget. It always keeps the last few,
+ * which are needed to confirm findings.
+ */
 void timeline_trim(struct timeline *timeline, size_t budget_bytes);
 void timeline_free(struct timeline *timeline);
 
-/* NULL if it is damaged or out of range. It is good until the next call, unless it is held. */
+/*
+ * The sample at @position, or NULL if it is damaged or out of range. The pointer is valid until the
+ * next call, unless the caller takes a reference with sample_hold().
+ */
 struct sample *timeline_sample(struct timeline *timeline, size_t position);
 /*
- * The same, with the gap before it marked if samples are missing there, so that a copy has the gap
- * too. It also gives NULL for a sample that only repeats the one before.
+ * Like timeline_sample(), for a sample that will be written to another file. If samples are missing
+ * before it, it is marked so, and the copy will show the gap too. Returns NULL for a sample that
+ * only repeats the one before.
  */
 struct sample *timeline_sample_to_copy(struct timeline *timeline, size_t position);
 /* Moves to the nearest readable sample that is later, or earlier. Fails if there is none. */
 bool timeline_next(struct timeline *timeline, size_t *position);
 bool timeline_previous(struct timeline *timeline, size_t *position);
-/* The interval that ends here, from the readable sample before. Fails if either is lacking. */
+/*
+ * Makes the interval from the previous readable sample to the one at @position. Fails if either
+ * sample is lacking.
+ */
 bool timeline_interval(struct timeline *timeline, size_t position, struct interval *interval);
 
 /* The comparison from its start up to here, or NULL if there is none. The caller frees it. */
@@ -115,13 +128,16 @@ struct moment {
 
 /* All zero if the sample cannot be read, as when its file has just been pruned. */
 struct moment timeline_moment(struct timeline *timeline, size_t position);
-/* The same in seconds: since 1970, or since the run's first sample. */
+/* When a sample was taken, in seconds since 1970 or since the run's first sample. */
 double timeline_clock_s(struct timeline *timeline, size_t position, bool on_wall_clock);
 /* The positions of the first and the last readable sample. Fails if there is none. */
 bool timeline_readable_ends(struct timeline *timeline, size_t *low, size_t *high);
 /* Seconds since the run's first sample. They never go back, whatever the wall clock does. */
 double timeline_time_s(const struct timeline *timeline, const struct sample *sample);
-/* Moves off an unreadable position, to a readable one that is also between the other two. */
+/*
+ * If *@position is unreadable, moves it to a readable one strictly between @low and @high. Fails if
+ * there is none.
+ */
 bool timeline_readable_between(struct timeline *timeline, size_t low, size_t high,
 			       size_t *position);
 /* The first position at or after that time, or else the last. The clock must not go back. */
@@ -131,12 +147,18 @@ size_t timeline_find_wall_time(struct timeline *timeline, uint64_t unix_ns);
 /* Both are NULL until they have been worked out. A preview may also come from the recording. */
 const struct digest *timeline_digest(const struct timeline *timeline, size_t position);
 const struct preview *timeline_preview(const struct timeline *timeline, size_t position);
-/* Works both out from the interval that ends here, and what findings_examine() gave for it. */
+/*
+ * Stores the digest and the preview of @interval, which ends at @position. @found is what
+ * findings_examine() gave for it.
+ */
 void timeline_keep_digest(struct timeline *timeline, size_t position,
 			  const struct interval *interval, const struct findings *found);
 /* Whether an interval ends here, as far as is known. */
 bool timeline_may_have_interval(const struct timeline *timeline, size_t position);
-/* Works out the preview, and the digest too if asked; or finds that there can be none. */
+/*
+ * Stores the preview of the interval that ends at @position, and its digest if asked. If no
+ * interval ends there, it remembers that instead.
+ */
 void timeline_examine(struct timeline *timeline, size_t position, bool with_digest);
 /* Loads the previews of one more file. Fails if none is left. */
 bool timeline_load_previews(struct timeline *timeline);

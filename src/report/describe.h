@@ -8,7 +8,7 @@
 #include "report/document.h"
 #include "report/report.h"
 
-/* A stretch of time on a machine. It is cut to one screen, unless the full report is wanted. */
+/* The report on a stretch of time. It is cut to one screen, unless the full report is wanted. */
 void describe_window(struct document *document, const struct report *report);
 /* A finding's evidence and advice, under the item that states it. */
 void describe_finding_details(struct document *document, const struct finding *finding);
@@ -23,7 +23,7 @@ void describe_preempted_waits(struct document *document, const struct interval *
 void describe_moves_by_level(struct document *document, const struct interval *interval);
 void describe_moves_by_pair(struct document *document, const struct interval *interval,
 			    size_t most_rows);
-/* Calm for a wait of under 1 ms, and alarming from 16 ms. */
+/* STYLE_CALM for a wait of under 1 ms, STYLE_ALARM from 16 ms, and STYLE_WARNING between. */
 enum style style_of_wait(uint64_t ns);
 
 /* Which thread ran how long on which CPU. */

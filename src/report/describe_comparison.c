@@ -11,7 +11,7 @@
 #include "report/phrases.h"
 
 enum {
-	/* A short report lists this many counters, or more if their changes are real. */
+	/* A short report lists up to BRIEF_ROWS counters, or MOST_REAL_ROWS of real changes. */
 	BRIEF_ROWS = 14,
 	MOST_REAL_ROWS = 30,
 	/* In a report, a longer name gets a line of its own, so that the table fits a mail. */
@@ -113,7 +113,10 @@ void comparison_page_begin(struct comparison_page *page, const struct comparison
 		document_item(document, STYLE_WARNING, "! ", "%s", verdict->warnings.texts[i]);
 }
 
-/* A tenth of a percent matters in a small change, and in a fall to nearly nothing. */
+/*
+ * The change in percent. It has a decimal if it is under 10%, and also for a fall of over 99%,
+ * which could otherwise read as -100%.
+ */
 static struct short_string percent_of(double ratio)
 {
 	const double pct = 100 * (ratio - 1);
@@ -148,7 +151,7 @@ static struct short_string phrase_verdict(const struct change *change)
 	const double low = change->ci95[0], high = change->ci95[1];
 	struct short_string phrase = { "" };
 
-	/* The side's own cell says why it has no figure. */
+	/* Print nothing here: the cell that lacks a figure already gives the reason. */
 	if (change->verdict == CHANGE_UNAVAILABLE && change->ratio.why != REASON_LOWER_BOUND)
 		return phrase;
 	TEXT_COPY(phrase.text, change_verdicts[change->verdict].name);
@@ -164,7 +167,9 @@ static struct short_string phrase_verdict(const struct change *change)
 	return phrase;
 }
 
-/* A report gives counts the digits that perf does, so that they can be held against its output. */
+/*
+ * A report prints counts with all their digits, as perf stat does, so that the two can be compared.
+ */
 static struct short_string phrase_figure(const struct comparison_page *page,
 					 const struct compare_row *row, int side)
 {
@@ -186,7 +191,10 @@ static struct short_string phrase_figure(const struct comparison_page *page,
 	return text;
 }
 
-/* Shares are drawn against the whole, and the rest against the largest side. */
+/*
+ * The value of a full bar. For a percentage that is 100, or 10 if all sides are under 10. For any
+ * other figure, and for a percentage over 100, it is the largest side's value.
+ */
 static double full_scale(const struct compare_row *row, int nr_sides)
 {
 	double largest = 0;
@@ -264,7 +272,10 @@ static struct short_string title_of(const struct comparison *comparison,
 	return title;
 }
 
-/* Paths differ at their ends, which a narrow column would cut off. */
+/*
+ * A side's name for a heading. A path is reduced to its last component, because paths differ at
+ * their ends, which a narrow column would cut off.
+ */
 static const char *short_name(const struct comparison *comparison, int index)
 {
 	const struct compare_side *side = &comparison->sides[index];
@@ -361,7 +372,10 @@ static void describe_section(const struct comparison_page *page, enum compare_se
 	}
 }
 
-/* Of every counter, since the row of a ratio does not show the coverage of those behind it. */
+/*
+ * The lowest coverage among the scaled figures, or among the lower bounds. Rows that are not shown
+ * count too, because a ratio that is shown may be made from their counters.
+ */
 static double least_coverage_pct(const struct compare_table *table, bool of_lower_bounds)
 {
 	double least_pct = 100;

@@ -105,7 +105,10 @@ static void describe_machine(struct document *document, const struct interval *w
 	latency_free(&machine);
 }
 
-/* A program comes before its processes, so that one of them with a few waits does not lead. */
+/*
+ * Lists who waited. Processes of one name are ranked together first, so that a single process with
+ * a few long waits does not lead the list. With @many, they are also listed one by one.
+ */
 static void list_victims(struct document *document, const struct interval *window, bool many)
 {
 	struct groups programs = groups_make(window, GROUP_BY_NAME);

@@ -48,7 +48,10 @@ enum {
 	SCREEN_LINES = 24,
 	LEAST_CPUS = 2,
 	LEAST_TASKS = 2,
-	/* The groups that used most CPU time, waited longest, and waited for the largest share. */
+	/*
+	 * Three groups always stay: those with most CPU time, most waiting, and the largest share
+	 * spent waiting.
+	 */
 	LEAST_GROUPS = 3,
 	GROUPS_OF_A_LONG_REPORT = 8,
 	NOTABLE_UNSEEN_PCT = 5
@@ -68,7 +71,10 @@ struct sheet {
 	struct doc_table *groups; /* NULL if there is no such table */
 };
 
-/* The rank of the row that is @place from the top in importance, where the first @least stay. */
+/*
+ * The rank of a table's row, where @place is 0 for the most important row. The first @least rows
+ * always stay.
+ */
 static int row_rank(const struct sheet *sheet, enum turn turn, size_t place, size_t least)
 {
 	if (sheet->report->full || place < least)
@@ -127,7 +133,10 @@ static bool names_shown_task(const struct sheet *sheet, const struct finding *fi
 	return false;
 }
 
-/* A short report has room for one piece of advice: on the tasks asked for, if there is any. */
+/*
+ * A short report has room for the advice of one finding. It takes the first finding that names a
+ * selected task, or else the first of all.
+ */
 static size_t finding_to_advise_on(const struct sheet *sheet)
 {
 	const struct finding_log *log = sheet->report->findings;
@@ -467,7 +476,10 @@ static void describe_levels(const struct sheet *sheet)
 
 /* Tasks. */
 
-/* Those that were asked for by PID are all shown. Each named workload gets one more row. */
+/*
+ * How many rows of tasks always stay. With -p, all do. Otherwise it is LEAST_TASKS, and one more
+ * for each workload that was named.
+ */
 static size_t least_tasks(const struct sheet *sheet)
 {
 	return sheet->selection->nr_pids ? sheet->tasks.count
@@ -628,7 +640,10 @@ static void keep_more_groups(const struct sheet *sheet)
 			sheet->groups->rows[i].rank = RANK_ALWAYS;
 }
 
-/* Markdown is shortened by the text's lines too, so that both formats say the same. */
+/*
+ * Shortens the report. Lines are counted as in plain text even for Markdown, so that both formats
+ * say the same.
+ */
 static void fit_to_screen(const struct sheet *sheet, size_t first_block)
 {
 	const struct selection *selection = sheet->selection;

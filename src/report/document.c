@@ -261,7 +261,7 @@ struct doc_cell *doc_add_bar(struct doc_table *table, double fraction)
 {
 	struct doc_cell *cell = add_cell(table, xstrdup(""));
 
-	/* A NaN, from a value that is missing, fails the test too. */
+	/* A missing value gives NaN, which is not > 0, and so gets an empty bar. */
 	cell->bar = fraction > 0 ? MIN(fraction, 1) : 0;
 	return cell;
 }

@@ -85,9 +85,9 @@ struct doc_table {
 	size_t nr_copies;
 
 	size_t nr_left_out; /* rows that were dropped for lack of room, or never added */
-	const char *more;   /* if any were, a last line says "and 6 more @more"; not copied */
-	size_t out_of;	    /* if any were, the first heading ends in "(3 of @out_of)" */
-	bool worst_first;   /* if any were, the others come in the order of their ranks */
+	const char *more; /* with rows left out, a last line says "and 6 more @more"; not copied */
+	size_t out_of;	  /* with rows left out, the first heading ends in "(3 of @out_of)" */
+	bool worst_first; /* with rows left out, the others are sorted by rank */
 };
 
 enum block_kind {
@@ -104,12 +104,12 @@ enum block_kind {
 struct doc_block {
 	enum block_kind kind;
 	enum style style;
-	int rank;   /* -N stands in for rank N: it is shown only when that is left out */
+	int rank;   /* a block of rank -N is shown only when rank N is left out */
 	int indent; /* of a detail or a command, which stand under the text of their item */
 	char *lead; /* before the first line, such as "- " or "old  "; the text hangs beside it */
 	char *text;
-	char mark;     /* if set, the block explains this character, and goes if nothing has it */
-	bool verbatim; /* its text is never wrapped, and is code in Markdown */
+	char mark;	  /* the character that this block explains; dropped if that is unused */
+	bool verbatim;	  /* its text is never wrapped, and is code in Markdown */
 	bool after_break; /* document_break() came before it */
 	struct doc_table *table;
 };
@@ -171,7 +171,7 @@ struct doc_place {
 	const char *group;
 	int rank;
 	bool spaced;	/* two spaces go before it, where the others have one */
-	bool sets_off;	/* and after it, unless the next column has this too */
+	bool sets_off;	/* two spaces go after it, unless the next column sets this too */
 	bool stretches; /* if it is the last, it takes what is left of the line */
 };
 
@@ -208,7 +208,7 @@ void document_shorten(struct document *document, struct doc_page page);
 
 /* Plain text, 72 columns wide so that it survives a mail. */
 void document_print_text(FILE *out, const struct document *document);
-/* How many lines it takes there. For a table, that is without its rows. */
+/* How many lines the block takes as plain text. A table's rows are not counted. */
 size_t document_text_height(const struct doc_block *block);
 /* GitHub's Markdown. */
 void document_print_markdown(FILE *out, const struct document *document);

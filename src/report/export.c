@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The top of the walk, and its two short parts: the command and the findings. */
+/* The top of the walk over a report (see export.h), and its parts on the command and findings. */
 #include "report/export.h"
 
 #include "base/text.h"

@@ -53,13 +53,13 @@ struct flat_figure {
 	const char *labels[NR_LABELS]; /* NULL where one does not apply; may hold any bytes */
 	const struct metric *metric;   /* for its name, unit and help */
 	struct value value;
-	const struct tally *tally; /* if set, it has all the digits that @value may have rounded */
+	const struct tally *tally; /* if set, the exact count, which @value may have rounded */
 	const char *text;	   /* what a finding or a verdict says; may be NULL */
 	const char *text_label;	   /* if set, OpenMetrics prints @text as a label of this name */
 	const struct histogram *histogram; /* if set, @value is its count */
 	bool raw;			   /* a counter or an ID, which OpenMetrics leaves out */
 	bool is_event;			   /* a perf event that was chosen by name */
-	bool minor;			   /* of a group beyond the number that OpenMetrics lists */
+	bool minor;			   /* its group ranks too low for OpenMetrics to list it */
 };
 
 typedef void (*figure_fn)(void *context, const struct flat_figure *figure);
@@ -86,13 +86,13 @@ void section_list(const struct section *parent, const char *key);
 struct section section_item(const struct section *parent, const char *key, enum subject_kind kind);
 struct section section_object(const struct section *parent, const char *key,
 			      enum subject_kind kind);
-/* An object whose figures are raw. */
+/* An object for raw counters, which OpenMetrics leaves out. */
 struct section section_counters(const struct section *parent, const char *key);
 
 /* For every format. An ID or a name is a member in JSON, and a label in the others. */
 void section_id(struct section *section, enum label label, int id);
 void section_name(struct section *section, const char *key, const char *name);
-/* @pid is 0 for a sum of threads, whose IDs are then null. */
+/* @pid is 0 for a row that sums several threads. Both IDs are then null. */
 void section_thread(struct section *section, int pid, int tid, const char *comm);
 void section_figure(const struct section *section, const struct metric *metric, struct value value);
 void section_tally(const struct section *section, const struct metric *metric,
@@ -115,7 +115,7 @@ json_t *json_of_time(double unix_s);
 /* For the flat formats alone. @text may be NULL. */
 void section_row(const struct section *section, const struct metric *metric, struct value value,
 		 const char *text);
-/* The same for any figure, which gets the section's kind and labels. */
+/* Passes @figure to the flat format, after giving it the section's kind and labels. */
 void section_hand_over(const struct section *section, struct flat_figure figure);
 
 /* The parts of the walk. */

@@ -161,7 +161,11 @@ static void walk_sides(const struct section *root, const struct compare_table *t
 	const struct comparison *comparison = table->comparison;
 	struct section section = section_object(root, "compare", SUBJECT_COMPARE);
 
-	/* Where a name is missing for the machine too, the sides' own reason is the one to give. */
+	/*
+	 * A figure of one name may be missing both for the machine and for a side, and only one
+	 * reason is given for each name. Collect the sides' reasons apart, so that they can replace
+	 * the machine's below.
+	 */
 	section.unavailable = json_object();
 	section_text(&section, "kind", kinds[comparison->kind]);
 	walk_ratio(&section, &verdict->changes[SIDE_B], verdict->sentence);
@@ -188,7 +192,7 @@ static json_t *run_of(const struct recorded_run *run)
 		"unix_time_s", json_of_time(seconds(run->window.last->realtime_ns)));
 }
 
-/* The first run, with all of them under "runs". */
+/* An object that describes the side's first run. Its member "runs" lists every run. */
 static json_t *recordings_of(const struct compare_side *side)
 {
 	json_t *first = run_of(side->recordings), *list = json_array();

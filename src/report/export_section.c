@@ -40,8 +40,9 @@ json_t *json_of_time(double unix_s)
 }
 
 /*
- * A figure of one name may be missing in many places, and only one reason is given. That is the
- * first, unless it is only that there was nothing to divide by.
+ * A figure of one name may be missing in many places, and only one reason is given. The first
+ * reason is kept, except that any other replaces REASON_NO_EVENTS, which only says that there was
+ * nothing to divide by.
  */
 void section_note_missing(const struct section *section, const char *key, enum reason why)
 {

@@ -247,7 +247,7 @@ static json_t *moves_by_level(const struct interval *window)
 	return list;
 }
 
-/* The last row has all the waits from its start on. */
+/* A row for each doubling of the wait. The last row also counts all longer waits. */
 static json_t *preempted_waits(const struct histogram *waits)
 {
 	enum {

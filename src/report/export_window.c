@@ -236,7 +236,7 @@ static void walk_group(const struct section *root, const struct group *group, bo
 	walk_latency(&item, group->interval, &group->latency);
 }
 
-/* The groups of tasks that could not be read may be missing from the count. */
+/* If some tasks could not be read, their groups may be missing, so the count is an estimate. */
 static struct value count_groups(const struct interval *window, size_t count)
 {
 	const enum reason missed = interval_why_tasks_missed(window);
@@ -300,7 +300,10 @@ static void walk_scheduler(const struct section *root, const struct report *repo
 
 /* The machine, and the whole window. */
 
-/* The means are over the intervals whose samples were summed. */
+/*
+ * How many threads and cgroups a recorder merged into sums to save space. The means are over only
+ * the intervals in which it did so.
+ */
 static json_t *summed_of(const struct summed_counts *summed)
 {
 	return json_pack("{sI sf sf}", "intervals", (json_int_t)summed->nr_polls, "mean_threads",

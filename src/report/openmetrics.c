@@ -132,7 +132,10 @@ static bool is_wanted(const struct report *report, const struct flat_figure *fig
 	     figure->kind == SUBJECT_GROUP) &&
 	    !report->full)
 		return false;
-	/* A sum of threads has no PID to tell its series from another's. Its group counts it. */
+	/*
+	 * A row that sums several threads has no PID to tell its series from another row's, so it
+	 * gets no series. Its time still counts in its group's series.
+	 */
 	if (figure->kind == SUBJECT_TASK || figure->kind == SUBJECT_PROCESS ||
 	    figure->kind == SUBJECT_RUNNER)
 		return !figure->raw && figure->labels[LABEL_PID] &&

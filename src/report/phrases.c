@@ -172,7 +172,10 @@ struct short_string phrase_allowed_cpus(const struct group *group)
 	return allowed ? phrase_cpus(group->interval->last, allowed) : (struct short_string){ "-" };
 }
 
-/* Sums do not say which threads they had, so a count that takes them in is an estimate. */
+/*
+ * The count of processes or threads after a name. A row that sums several threads does not say
+ * which they were, so callers set @estimate if such a row is part of the count.
+ */
 static struct short_string headcount(uint32_t nr_processes, uint32_t nr_threads, const char *times,
 				     bool estimate)
 {
@@ -189,7 +192,10 @@ struct short_string phrase_headcount(const struct task_row *row, const char *tim
 {
 	const struct task *task = &row->task;
 	const bool estimate = task_is_sum(task) || row->waits.partial;
-	/* Outside its sums, a row that is gathered by name has a process for each thread. */
+	/*
+	 * For a row that gathers tasks by name. Threads that were merged into sums come with their
+	 * own count of processes, and each other thread counts as one process.
+	 */
 	const uint32_t nr_processes = row->nr_threads - task->sum_threads + task->sum_processes;
 
 	return headcount(task_is_gathered_by_name(task) ? nr_processes : 1,
@@ -307,7 +313,7 @@ static struct short_string figure(const struct latency_subject *waits, enum late
 	return metric_format(&latency_metrics[metric], waits);
 }
 
-/* @wait_time is the polled one, for when the waits were not timed. */
+/* @wait_time is the total wait as polls measured it. It is used if no single wait was timed. */
 static void append_waits(struct sentence *phrase, const struct latency_subject *waits,
 			 struct short_string wait_time, const struct culprits *list)
 {

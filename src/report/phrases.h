@@ -29,7 +29,7 @@ struct sentence phrase_hz(const struct machine *machine);
 struct sentence phrase_episodes(const struct logged_finding *entry);
 /* "OTHER 0", "FIFO 50" */
 struct short_string phrase_policy(const struct task *task);
-/* "any", if it allows every CPU that is online. */
+/* The CPUs that the task may run on, such as "0-3", or "any" for all that are online. */
 struct short_string phrase_affinity(const struct task_row *row);
 /* The same for a cgroup's cpuset; "-" without one. */
 struct short_string phrase_allowed_cpus(const struct group *group);

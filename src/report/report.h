@@ -26,7 +26,7 @@ struct report {
 	double start_s; /* how far into the run the window starts */
 	bool full;
 	bool names_victims; /* list who waited for whom, even from estimates */
-	bool continues;	    /* an earlier one has been printed to the same stream */
+	bool continues;	    /* an earlier report has been printed to the same stream */
 };
 
 enum format {

@@ -10,11 +10,14 @@
 
 /* Long work is done in slices of this length, so that a key never waits longer. */
 #define SLICE_NS (40 * NS_PER_MS)
-/* The slice before the first redraw and after a jump. The charts fill in on later redraws. */
+/*
+ * A shorter slice is used before the first redraw and after a jump, when the user is waiting for
+ * the screen. The charts fill in on later redraws.
+ */
 #define SHORT_SLICE_NS (5 * NS_PER_MS)
 /*
- * A step of playing takes as long as its interval did, within these bounds. To go faster than
- * that, the player skips intervals.
+ * While playing, each interval stays on the screen for its own length, but at most LONGEST_STEP_S,
+ * divided by the speed. If that is under SHORTEST_STEP_S, the player skips intervals instead.
  */
 #define SHORTEST_STEP_S 0.05
 #define LONGEST_STEP_S 2.0
@@ -49,7 +52,10 @@ static void start_over(struct mark *mark, size_t first)
 	add_interval(mark);
 }
 
-/* A live history drops its oldest samples. If the range still needed them, it starts later. */
+/*
+ * A live run drops its oldest samples. If some went before they had been added to the range, the
+ * mark moves forward to the oldest interval that is left.
+ */
 static void move_mark_if_forgotten(struct mark *mark, size_t cursor)
 {
 	const size_t oldest = mark->adder.timeline->begin + 1;
@@ -141,8 +147,9 @@ static bool load_recorded(struct pass pass)
 }
 
 /*
- * Examines places spread over the timeline, ever more densely. Each takes two intervals, which is
- * enough to confirm a finding.
+ * Examines positions spread over the whole timeline, halving the distance between them on each
+ * pass, so that the strip gets its rough shape early. At each position it examines two intervals,
+ * which is enough to confirm a finding.
  */
 static bool probe(struct pass pass)
 {
@@ -277,7 +284,7 @@ static bool do_spare_work(struct player *player, uint64_t until_ns)
 	const bool filling = !backfill(player, until_ns);
 	const double previewed = (double)clamped_delta(timeline->begin, player->previewed_to);
 
-	/* The share stays under 1 until all the work is done. */
+	/* The + 1 keeps the share under 1 until all the work is done. */
 	player->episodes.examined =
 		filling ? previewed / (double)(timeline->end - timeline->begin + 1) : 1;
 	return describing || filling || episodes_are_stale(&player->episodes, timeline);

@@ -51,7 +51,7 @@ struct player {
 
 	size_t seen_end; /* the timeline's end when @first and @last were looked up */
 	struct moment first, last;
-	size_t previewed_to; /* every interval before this position has its preview */
+	size_t previewed_to; /* all intervals before this position have their previews */
 	struct episodes episodes;
 	bool has_work;
 };
@@ -69,7 +69,7 @@ uint64_t player_due_ns(const struct player *player);
 void player_toggle_pause(struct player *player);
 void player_seek(struct player *player, size_t position);
 void player_move(struct player *player, int64_t intervals);
-/* Goes to the interval that confirms the next episode of a finding, or the previous one. */
+/* Goes to the next or previous episode, at the interval where its finding was confirmed. */
 void player_seek_episode(struct player *player, bool forward);
 void player_change_speed(struct player *player, double factor);
 void player_set_mark(struct player *player, bool marked);

@@ -24,17 +24,17 @@ struct scene {
 	const struct finding_log *log;	 /* those of the marked range */
 	struct episodes *episodes;	 /* of the whole timeline */
 	const struct comparison *comparison;
-	const struct comparison *diff; /* a comparison of recordings goes here, and not above */
+	const struct comparison *diff; /* set instead of @comparison when recordings are compared */
 	const struct selection *selection;
 
-	const struct timeline *timeline; /* for histories, which end at the position */
+	const struct timeline *timeline; /* for charts of the past, which end at @position */
 	size_t position;
 	bool totals;	   /* rates are shown as counts over the interval */
 	bool growing;	   /* more intervals will come */
 	struct live *live; /* only for what changes or asks about the running machine */
 };
 
-/* Works out what several views need of the interval. */
+/* Fills in the summary and the runners from the interval, since several views need them. */
 void scene_complete(struct scene *scene);
 void scene_free(struct scene *scene);
 
@@ -45,21 +45,22 @@ static inline bool scene_has_time(const struct scene *scene)
 }
 
 size_t scene_nr_findings(const struct scene *scene);
-/* The costliest first. */
+/* The findings are in order of cost, with the costliest at index 0. */
 const struct finding *scene_finding(const struct scene *scene, size_t index);
 /* What was not measured in the interval, which must not be NULL. */
 struct gaps scene_gaps(const struct scene *scene);
 
 /*
- * These turn a rate into a total when the user has asked for that. They mark an estimate only if
- * its error could matter; a detail pane uses format_value(), which marks them all.
+ * These format a figure or its heading, and turn a rate into a total if the user has asked for
+ * totals. They mark an estimate with ~ only if its error could matter. Detail pages call
+ * format_value() instead, which marks every estimate.
  */
 struct short_string scene_format(const struct scene *scene, struct value value, enum unit unit);
 struct short_string scene_format_metric(const struct scene *scene, const struct metric *metric,
 					const void *subject);
 struct short_string scene_heading(const struct scene *scene, const struct metric *metric);
 
-/* By the queue that each of them has, on average. */
+/* The style for a set of CPUs, by the mean length of the queue on each. */
 enum style style_of_cpus(const struct cpu_interval *cpus);
 /* Whether that queue is long enough to be drawn as a warning. */
 bool cpus_have_a_queue(const struct cpu_interval *cpus);

@@ -17,13 +17,16 @@ bool task_matches(const struct scene *scene, const struct row *row, const char *
 extern const struct text_column group_culprit_text;
 
 /*
- * A line for the foot of a table of tasks or groups: the CPU time that no task explains, under the
- * first column of figures. With it, that column adds up to the machine's.
+ * A line for the foot of a table of tasks or groups. It gives the CPU time that no task accounts
+ * for, under the first column of figures, so that the column adds up to the machine's busy time.
  */
 bool has_unattributed_line(const struct scene *scene, const struct table *table);
 void draw_unattributed_line(const struct scene *scene, const struct table *table, struct pen pen);
 
-/* For rows whose items are a struct domain_interval: @name, and what balancing came to. */
+/*
+ * For rows whose items are a struct domain_interval. Offers the column @name, and then the
+ * attempts, successes, failures and pulled tasks of each kind of load balancing.
+ */
 void balancing_columns_offer(struct table *table, const struct text_column *name);
 
 #endif

@@ -14,21 +14,24 @@
 #include "ui/widgets/charts.h"
 
 enum {
-	/* What a line of the table takes without its bars. */
+	/* The width of a line of the table, without its bars. */
 	TEXT_WIDTH = 68,
 	LEAST_BAR_WIDTH = 4,
 	MOST_BAR_WIDTH = 30,
 	HISTORY_NAME_WIDTH = 16,
 	MOST_HISTORY_WIDTH = 60,
 	CAPTION_WIDTH = 20,
-	/* With more lines than this for each side after the first, the details are shown too. */
+	/* The detail rows are shown too if the page has over this many lines per side after A. */
 	LINES_FOR_DETAILS = 40
 };
 
 static struct page page;
 static char marked[PATH_MAX + 16];
 
-/* All sides are drawn to one scale. Two share a line, and more get a line each. */
+/*
+ * Draws a sparkline for each side, all to one scale. Two sides share a line; with more, each has
+ * its own.
+ */
 static void draw_history(const struct scene *scene, enum history_kind kind, const char *name)
 {
 	const int nr_sides = scene->comparison->nr_sides, per_line = nr_sides == 2 ? 2 : 1;

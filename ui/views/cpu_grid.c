@@ -160,7 +160,10 @@ static void draw_load(const struct scene *scene, struct area *area, const struct
 		chart_spark(scene, pen, queue);
 }
 
-/* Decided for the whole machine, so that all panels have the same figures in the same places. */
+/*
+ * Whether the panels show this metric. That is decided once for the whole machine, so that all
+ * panels have the same figures in the same places.
+ */
 static bool is_worth_showing(const struct scene *scene, const struct metric *metric)
 {
 	const struct value value = metric_value(metric, &scene->summary.cpus);
@@ -374,7 +377,10 @@ struct grouping {
 	enum topology_level level; /* NR_TOPOLOGY_LEVELS for one group of all */
 };
 
-/* Raw dumps have no topology, so the domain under the top one stands in for the node. */
+/*
+ * Raw dumps have no topology, so sched domains are used in its place: the lowest domain for the
+ * core, and the one below the top for the node or cache.
+ */
 static const struct domain_interval *stand_in(const struct cpu_interval *cpu,
 					      enum topology_level level)
 {
@@ -494,7 +500,10 @@ static void draw_group_label(const struct grid *grid, const struct grouping *gro
 	pen_figure(&end, STYLE_PLAIN, 5, metric_format(&cpu_metrics[CPU_BUSY], &sum).text);
 }
 
-/* A long queue is shown as a digit, so that it stands out without colour. Returns 0 for no mark. */
+/*
+ * The character to draw in a cell of the map, or 0 for none. A long queue is shown as a digit, so
+ * that it stands out without colour. A CPU that was not measured gets a question mark.
+ */
 static wchar_t mark_of(double busy, double queue)
 {
 	if (style_of_queue(queue) != STYLE_ALARM)

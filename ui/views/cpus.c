@@ -182,7 +182,7 @@ static void draw_online_cpu(const struct scene *scene, const struct cpu_interval
 	draw_its_tasks(scene, cpu);
 	page_cpu_domains(&page, scene, cpu);
 	draw_counters(scene, cpu);
-	/* With a filter, the first list has them all. */
+	/* With a filter, the list above already has every task that matches. */
 	if (runners_on(scene->runners, cpu_id).count > FEW_RUNNERS && !page.filter.text[0]) {
 		page_heading(&page, "More of its tasks");
 		list_runners(scene, MOST_RUNNERS);
@@ -247,7 +247,10 @@ static int levels_height(const struct scene *scene)
 	return counted ? 2 + (int)scene->summary.nr_levels : 0;
 }
 
-/* The lines that the overview could use. They do not vary with the load, so the CPUs stay put. */
+/*
+ * How many lines the overview could use. The number does not depend on the load, so that the CPUs
+ * below do not move up and down.
+ */
 static int overview_height(const struct scene *scene, struct area area)
 {
 	const int most = MIN(area.height / 2, MOST_HEIGHT);
@@ -361,7 +364,10 @@ static void draw_command(struct area *area, const char *command)
 		pen_printf(&pen, STYLE_FAINT, "%s! shows the command.", indent);
 }
 
-/* The first finding's summary is above the view already. Returns how many lines it used. */
+/*
+ * Draws the evidence and advice of the first finding, whose summary is already above the view, and
+ * then the summaries of the others. Returns how many lines it used.
+ */
 static int draw_findings(const struct scene *scene, struct area area)
 {
 	const size_t count = scene_nr_findings(scene);
@@ -503,7 +509,10 @@ static void fill_table(const struct scene *scene, int width)
 	grid.spots = xreallocarray(grid.spots, (size_t)grid.count, sizeof(*grid.spots));
 }
 
-/* Returns the area of the grid. A line below it names the worst CPU, unless all have a panel. */
+/*
+ * Places the CPUs in that layout, and returns the area of the grid. One line below the grid is kept
+ * to name the worst CPU, unless every CPU has a panel in sight.
+ */
 static struct area arrange(const struct scene *scene, struct area area, int layout)
 {
 	for (int i = 0; i < grid.count; i++)
@@ -534,7 +543,10 @@ static bool all_fit(const struct scene *scene, struct area area, int overview, i
 	return grid.nr_lines <= grid.page;
 }
 
-/* The overview's height. It shrinks to allow a better layout, and goes if no layout would fit. */
+/*
+ * Chooses the overview's height. The overview shrinks if that lets all the CPUs fit in a more
+ * detailed layout. It is left out if they would not fit below it in any layout.
+ */
 static int share_height(const struct scene *scene, struct area area)
 {
 	const int most = overview_height(scene, area);
@@ -596,7 +608,10 @@ static void draw(const struct scene *scene, struct area area)
 	draw_cpu_in_brief(scene, pen, worst);
 }
 
-/* The spot nearest to a place. A move onto an empty line of the map goes on to the next group. */
+/*
+ * The index of the spot nearest to @line and @column. A move to another line never ends on the
+ * cursor's own line, so it crosses the empty line between two groups of the map.
+ */
 static int spot_near(int line, int column)
 {
 	const int here = grid.spots[grid.cursor].line;

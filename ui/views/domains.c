@@ -25,7 +25,7 @@ enum {
 	AUTOMATIC = -1
 };
 
-/* The sets of columns that v steps through. Their rows are nodes of the tree. */
+/* The sets of columns that the v key steps through. Each row's item is a struct node. */
 
 enum {
 	COLUMNS_OVERVIEW,
@@ -149,7 +149,7 @@ static struct short_string node_label(const struct node *node)
 /* The page about one domain or level */
 
 static struct page page;
-/* The page shows this level if it has a name, and otherwise the node with this key. */
+/* The page shows @wanted_level if that has a name, and otherwise the node with @wanted_key. */
 static struct domain_interval wanted_level;
 static uint64_t wanted_key;
 
@@ -286,7 +286,10 @@ static const struct view detail_view = { .page = &page, .write = write_page };
 
 /* The tree. Its pinned rows are the sums of the levels. */
 
-/* A level has no load of its own, and CPUs that are not balanced have no balancing. */
+/*
+ * A level's row leaves the load columns blank, and a row of CPUs that have no domain leaves the
+ * balancing columns blank.
+ */
 static bool is_blank(const struct row *row, const struct column *column)
 {
 	const struct node *node = row->item;
@@ -407,7 +410,7 @@ static void draw_wakeup_distances(const struct scene *scene, struct pen pen)
 	}
 }
 
-/* Fills the room that the tree leaves. */
+/* Explains the tree and its columns, if there are lines left below it. */
 static void draw_legend(const struct scene *scene, struct area area)
 {
 	const int group_width = shown_columns == COLUMNS_LOAD ? 0 : 8;

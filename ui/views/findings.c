@@ -27,7 +27,7 @@ enum {
 /* The page of evidence */
 
 static struct page evidence;
-static struct finding shown; /* a copy, which stays when the problem goes */
+static struct finding shown; /* a copy, so that the page outlasts the finding */
 
 static void draw_tasks(const struct scene *scene)
 {
@@ -162,7 +162,7 @@ struct entry {
 	double held_s, cost_s;
 };
 
-/* The time at that offset in an entry. A time of 0 means that the finding has none. */
+/* Reads held_s or cost_s, whichever is at @offset in the entry. 0 is shown as no value. */
 static struct value time_of(const void *entry, int offset)
 {
 	const double time_s = *(const double *)((const char *)entry + offset);

@@ -134,7 +134,7 @@ static const struct column activity[] = {
 	{ .metric = &group_metrics[GROUP_WAIT_TIME], .rank = 10 },
 };
 
-/* A narrow screen has no room for these beside the others, so v shows them alone. */
+/* A narrow screen has no room for the limits beside the activity, so v shows them alone. */
 static const struct column limits[] = {
 	{ .metric = &group_metrics[GROUP_PRESSURE], .rank = 1 },
 	{ .metric = &group_metrics[GROUP_THROTTLED] },
@@ -185,7 +185,10 @@ static void add_siblings(const struct group *first, size_t parent)
 	}
 }
 
-/* The first interval settles the default grouping, so that the view does not change by itself. */
+/*
+ * The default grouping depends on the interval. It is chosen once, from the first interval shown,
+ * so that the view does not change by itself.
+ */
 static void add_rows(const struct scene *scene)
 {
 	groups_free(&groups);
@@ -196,7 +199,7 @@ static void add_rows(const struct scene *scene)
 	add_siblings(groups.count ? groups.all[0] : NULL, NO_PARENT);
 }
 
-/* As -w and --compare spell it. Empty for the groups that they cannot name. */
+/* The group as an argument of -w or --compare, or "" if those options cannot name it. */
 static struct workload_text {
 	char text[PATH_MAX];
 } workload_of(const struct group *group)
@@ -280,7 +283,9 @@ static void draw(const struct scene *scene, struct area area)
 	table_clear(&table);
 	add_rows(scene);
 	offer_columns();
-	/* A cgroup's own counter includes the time that no task explains. */
+	/*
+	 * Cgroups need no line for the time that no task explains: their own counters include it.
+	 */
 	if (groups.by != GROUP_BY_CGROUP && area.height > 4 && has_unattributed_line(scene, &table))
 		foot = pen_bottom(&area);
 	table_draw(&table, scene, &area);

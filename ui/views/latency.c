@@ -114,7 +114,7 @@ static struct short_string heat_map_caption(const struct scene *scene, int width
 /* The page about one process, or about the machine */
 
 static struct page page;
-/* Only its ID and name may be used: what it points to is freed with its samples. */
+/* A copy of the task. Use only its ID and name: its pointers lead into samples that may be gone. */
 static struct task wanted;
 static uint64_t wanted_key;
 static bool wants_machine;

@@ -57,7 +57,7 @@ void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct c
 	     metric++) {
 		const struct short_string figure = scene_format_metric(scene, metric, cpu);
 
-		/* A figure that is cut loses its unit. */
+		/* Stop rather than cut a figure, which would lose its unit. */
 		if (pen.room < text_width(metric->heading) + 2 + text_width(figure.text))
 			return;
 		legend_add_metric(NULL, metric);

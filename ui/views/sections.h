@@ -11,7 +11,7 @@ void draw_top_runner(const struct scene *scene, struct pen *pen, int cpu);
 void draw_cpu_in_brief(const struct scene *scene, struct pen pen, const struct cpu_interval *cpu);
 /* "! pinned: ", or "! pinned, 12s ago: " */
 void draw_finding_name(struct pen *pen, const struct finding *finding);
-/* Its name, share and bar. @whole sums up the list that it is in. */
+/* Draws the culprit's name, share and bar. The share is of all the waiting in @whole. */
 void draw_culprit(struct pen pen, const struct wait_summary *whole, const struct culprit *culprit);
 
 /* For a page whose subject did nothing in this interval. @if_sure is as for phrase_none_seen(). */

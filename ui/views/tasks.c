@@ -18,7 +18,9 @@
 /* The page about one task */
 
 static struct page page;
-/* Only its IDs and name may be used: what it points to is freed with its samples. */
+/*
+ * A copy of the task. Use only its IDs and name: its pointers lead into samples that may be gone.
+ */
 static struct task wanted;
 static uint64_t wanted_process;
 static bool wants_process;
@@ -183,7 +185,10 @@ static struct task_rows processes, threads;
 static bool threads_only;
 static struct group_choice chosen_group;
 
-/* A sum has no PID, so it goes by its name. */
+/*
+ * The task as an argument of --compare. A row that sums several threads has no PID, so it is given
+ * by name.
+ */
 static struct sentence workload_of(const struct task *task)
 {
 	struct sentence workload = { "" };
@@ -204,7 +209,10 @@ static struct cell marked_name_cell(const struct row *row)
 	return cell;
 }
 
-/* On a narrow screen, a measured culprit displaces the CPUs, and an estimated one does not. */
+/*
+ * A narrow screen lacks room for all of these. If waits are timed, the culprit's column is kept
+ * before the two about CPUs. If the culprit is only estimated, those two are kept first.
+ */
 static void offer_activity_texts(bool timed)
 {
 	const struct column columns[] = {

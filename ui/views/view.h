@@ -19,19 +19,20 @@ struct view {
 	const char *name; /* of a tab */
 	/* Whether the scene has data for it; may be NULL if any interval will do. */
 	bool (*applies)(const struct scene *scene);
-	/* It either draws around a table, or writes the lines of a page. */
+	/* A view sets either @table and @draw, or @page and @write. */
 	struct table *table;
 	void (*draw)(const struct scene *scene, struct area area);
 	struct page *page;
 	void (*write)(const struct scene *scene);
 	/*
-	 * Returns whether it took the request; may be NULL. The table or page gets the others. The
-	 * view is redrawn before every request, so it can use the rows of its last redraw.
+	 * Handles a request, and returns whether it did; may be NULL. Requests that it declines go
+	 * to the table or page. The view is redrawn before every request, so @act can use the rows
+	 * of the last redraw.
 	 */
 	bool (*act)(const struct scene *scene, struct request request);
 
 	const char *filter_prompt;    /* what the filter searches; may be NULL */
-	enum action hints[MAX_HINTS]; /* the keys that the footer offers; a detail needs none */
+	enum action hints[MAX_HINTS]; /* the keys that the footer offers; a detail has defaults */
 	const char *how_to_fill;      /* shown when it does not apply */
 };
 
@@ -60,7 +61,10 @@ extern const struct view cpus_view, domains_view, tasks_view, compare_view, find
 void tasks_view_show_group(const struct group_choice *group);
 void evidence_open(const struct finding *finding);
 
-/* The first workload that is marked is A, and the second starts the comparison. */
+/*
+ * Marks a workload for the c key. The first one marked becomes side A. Marking a second one starts
+ * the comparison.
+ */
 void compare_mark(const struct scene *scene, const char *workload, const char *label);
 bool compare_is_marked(const char *workload);
 

@@ -10,7 +10,7 @@ enum {
 	EIGHTHS = 8
 };
 
-/* Squares, since full blocks on neighbouring lines would run together. */
+/* Bars are drawn with squares, since full blocks on neighbouring lines would run together. */
 void chart_bar(struct pen *pen, enum style style, int width, double fraction)
 {
 	struct pen bar = pen_take(pen, width);

@@ -31,9 +31,9 @@ struct history {
 double history_peak(const struct scene *scene, struct history history, int count);
 /* "0 to 100%, last 33s", for a chart of that many columns. */
 struct short_string history_caption(const struct scene *scene, struct history history, int count);
-/* How long the last @count intervals took, of those that there are. */
+/* The total length of the last @count intervals, or of as many as there are. */
 struct short_string history_span(const struct scene *scene, int count);
-/* One column an interval, ending with the one that is shown. */
+/* Draws a column for each interval, with the one on the screen at the right edge. */
 void chart_history(const struct scene *scene, struct area area, struct history history);
 void chart_spark(const struct scene *scene, struct pen pen, struct history history);
 

@@ -31,7 +31,7 @@ enum line_kind {
 struct page_line {
 	enum line_kind kind;
 	bool hidden;
-	char *command; /* on the first of the blank lines that are kept for one */
+	char *command; /* a shell command, drawn later over this and the next blank lines */
 };
 
 /* Scrolling, which tables share */
@@ -225,14 +225,17 @@ static int command_height(const struct page *page, const char *command)
 	return (page->area.x + (int)strlen(command)) / COLS + 1;
 }
 
-/* On its own line. Copying it from the terminal gives exactly @command. */
+/* Adds a shell command on a line of its own, so that copying it gives exactly @command. */
 static void page_command(struct page *page, const char *command)
 {
 	const int first = page->nr_lines, height = command_height(page, command);
 
 	if (!command[0])
 		return;
-	/* The pen would replace other characters, and so change what the command does. */
+	/*
+	 * Refuse a command that is not printable ASCII: a pen might replace some of its characters,
+	 * and so change what it does. Refuse a long one too, if the terminal cannot wrap it.
+	 */
 	if (!is_plain_ascii(command) || (height > 1 && !terminal_can_wrap())) {
 		page_paragraph(
 			page, STYLE_FAINT, "",

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A page is text that scrolls and can be filtered. For each redraw, a view writes all of its lines
- * anew: those that a report has too as a document, and the others, such as charts, with pens. They
- * go to an ncurses pad, which is off the screen. page_end() copies those that pass the filter and
- * are in sight.
+ * anew. What the view shares with a report comes as a document; other lines, such as charts, are
+ * drawn with pens. All lines go to an ncurses pad, which is off the screen. page_end() then copies
+ * to the screen the lines that pass the filter and are scrolled into sight.
  */
 #ifndef SCHEDTOP_UI_WIDGETS_PAGE_H
 #define SCHEDTOP_UI_WIDGETS_PAGE_H
@@ -18,7 +18,9 @@ struct filter {
 	bool matches_nothing;
 };
 
-/* Zero-initialise one. A view keeps it between redraws, for the filter and the place. */
+/*
+ * Zero-initialise one. A view keeps it between redraws, to remember the filter and the scrolling.
+ */
 struct page {
 	struct filter filter;
 	int top;      /* how many lines it is scrolled by */

@@ -54,13 +54,13 @@ void theme_init(bool ascii)
 
 static attr_t theme_attributes(enum style style)
 {
-	/* Grey shows on a light background, where xterm's dim black is still black. */
+	/* Use grey without A_DIM. On a light background, xterm draws dim black as plain black. */
 	if (style == STYLE_FAINT && coloured && COLORS == 256)
 		return (attr_t)COLOR_PAIR(style);
 	return looks[style].attributes | (coloured ? (attr_t)COLOR_PAIR(style) : 0);
 }
 
-/* The character itself, if the terminal can show it. */
+/* Returns the character if the terminal can show it, and otherwise a stand-in. */
 static wchar_t theme_glyph(wchar_t character)
 {
 	const wchar_t *glyph;

@@ -14,7 +14,10 @@
 
 /* Chooses the colours and glyphs, after the terminal is open. */
 void theme_init(bool ascii);
-/* For a CPU, by the mean number of tasks that wait for it. NAN, for not measured, is not calm. */
+/*
+ * The style for a CPU, by the mean number of tasks that wait for it. NAN means not measured, and
+ * gets a style of its own, so that it does not look like an empty queue.
+ */
 enum style style_of_queue(double queue);
 
 struct area {
@@ -28,7 +31,10 @@ struct pen {
 	WINDOW *pad; /* of the page that it writes on; NULL for the screen itself */
 };
 
-/* These cut a part off the area, as much of it as there is. */
+/*
+ * The _take functions, pen_top() and pen_bottom() remove lines from @area and return them. They
+ * return fewer if the area has too few.
+ */
 struct area area_take_top(struct area *area, int height);
 struct area area_take_bottom(struct area *area, int height);
 struct area area_inset(struct area area, int columns, int rows);
@@ -36,7 +42,7 @@ struct area area_inset(struct area area, int columns, int rows);
 struct pen pen_on_row(struct area area, int row);
 struct pen pen_top(struct area *area);
 struct pen pen_bottom(struct area *area);
-/* These cut a part off the pen. */
+/* These remove @width columns from the pen's left or right end, and return a pen for them. */
 struct pen pen_take(struct pen *pen, int width);
 struct pen pen_take_right(struct pen *pen, int width);
 /* A column's part of the line. */
@@ -47,11 +53,11 @@ void pen_text(struct pen *pen, enum style style, const char *text);
 void pen_printf(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
 /* The tail is faint. It is kept whole, and the text before it is cut. */
 void pen_text_and_tail(struct pen *pen, enum style style, const char *text, const char *tail);
-/* In a cell of that width. A figure is right-aligned, and is left out rather than cut. */
+/* Both fill a cell of @width. A figure is right-aligned, and is left out rather than cut. */
 void pen_label(struct pen *pen, enum style style, int width, const char *text);
 void pen_figure(struct pen *pen, enum style style, int width, const char *text);
 void pen_repeat(struct pen *pen, enum style style, wchar_t glyph, int count);
-/* Marks what has been drawn there as the cursor. */
+/* Highlights what has been drawn in the pen's stretch, to show that the cursor is on it. */
 void pen_select(struct pen pen);
 
 /* "── idle ──": the line of headings that each stand over several columns. */
@@ -68,7 +74,7 @@ int text_width(const char *text);
 void hotspots_clear(void);
 void hotspot_add_area(struct area area, enum action action, int argument);
 void hotspot_add(struct pen pen, enum action action, int argument);
-/* Of those that overlap, the last one drawn wins. */
+/* What a click there asks for. Where hotspots overlap, the last one added wins. */
 struct request hotspot_at(int x, int y);
 
 #endif

@@ -379,7 +379,7 @@ void table_print(struct table *table, const struct scene *scene, struct page *pa
 	if (doc_places_have_groups(table->places, table->nr_columns))
 		draw_column_groups(page_continue(page), table->places, table->nr_columns);
 	table_draw_headings(table, scene, page_continue(page));
-	/* The filter must be able to find any row. */
+	/* While the page is filtered, write every row, so that the filter can find any of them. */
 	if (page->filter.text[0])
 		most = table->nr_shown;
 	for (int i = 0; i < MIN(table->nr_shown, most); i++)
@@ -435,7 +435,10 @@ static void sort_by_neighbour(struct table *table, int step)
 		sort_by(table, index);
 }
 
-/* On a row that is folded already, the cursor moves to its parent. */
+/*
+ * Folds or unfolds the row at the cursor. Folding a row that is not open moves the cursor to its
+ * parent instead.
+ */
 static void fold(struct table *table, bool open)
 {
 	const struct row *row = table->shown[table->cursor];

@@ -50,7 +50,7 @@ struct text_column {
 	/* Instead of @cell, for a chart. Such a column cannot be sorted by. */
 	void (*draw)(const struct scene *scene, const struct row *row, struct pen pen);
 	bool right;	  /* aligned to the right */
-	bool tree;	  /* indented, after the mark of a folded or unfolded row */
+	bool tree;	  /* indented by depth, with an arrow for folded or unfolded */
 	const char *help; /* may be NULL */
 };
 
@@ -60,7 +60,10 @@ struct column {
 	int rank;	   /* when room is short, the columns of the highest rank go first */
 	size_t offset;	   /* of the metric's subject within a row's item */
 	const char *group; /* a heading over the neighbours that share it */
-	/* Otherwise, unless its rank is 0, a figure that no row can have gets no column. */
+	/*
+	 * Keeps the column even if no row can have the figure. Without this, such a column is left
+	 * out, unless its rank is 0.
+	 */
 	bool always;
 };
 
@@ -109,7 +112,7 @@ void table_offer(struct table *table, const struct column *columns, size_t count
 
 /* Takes the lines that it uses from the top of @area. */
 void table_draw(struct table *table, const struct scene *scene, struct area *area);
-/* As a part of a page: the headings and the first @most rows. Then it clears the table. */
+/* Writes the headings and the first @most rows to a page, and then clears the table. */
 void table_print(struct table *table, const struct scene *scene, struct page *page, int most);
 
 /* The steps of table_draw(), for a view that places the rows itself. */
