@@ -17,7 +17,7 @@
 #include "store/output.h"
 
 #define DEMO_NAME "demo.jsonl"
-/* A shell prompt, a title or a mail may come first. */
+/* How much other text, such as a shell prompt or a mail, may come before the data. */
 #define LONGEST_PREAMBLE (64 * KIB)
 
 enum content {
@@ -28,7 +28,10 @@ enum content {
 	CONTENT_DUMPS
 };
 
-/* A brace alone could be C, in the mail around a dump. What follows it has to be a key. */
+/*
+ * Whether a JSON object starts here. A brace alone could be C code in the mail around a dump, so a
+ * quoted key must follow it.
+ */
 static bool opens_object(struct span rest, bool more)
 {
 	if (!scan_prefix(&rest, "{"))
@@ -47,7 +50,10 @@ static enum content json_at(struct span rest, bool quoted, bool more)
 	return quoted ? CONTENT_QUOTED_JSON : CONTENT_JSON;
 }
 
-/* With @more to come, a last line that is unfinished may yet turn out to be something else. */
+/*
+ * Finds the line where JSON or a dump starts. If @more input is to come, an unfinished last line is
+ * not taken for a dump's first line, since its end may show otherwise.
+ */
 static enum content find_start(struct span text, bool more, struct record *start)
 {
 	const char *const end = text.start + text.length;
@@ -69,7 +75,10 @@ static enum content find_start(struct span text, bool more, struct record *start
 	return CONTENT_UNKNOWN;
 }
 
-/* JSON is read where it lies, but dumps are made plain first. */
+/*
+ * JSON is looked for in the text as it is, since it will be read from the file by offset. If
+ * nothing is found, dumps are looked for in a copy that span_plain() has cleaned.
+ */
 static enum content find_content(const struct buffer *head, bool more, struct record *start)
 {
 	const enum content content = find_start(span_of_buffer(head), more, start);
@@ -153,7 +162,10 @@ static int read_file(struct archive *archive, const char *path, struct error *er
 {
 	struct recording *recording = archive->recording;
 	const size_t index = recording->nr_files;
-	/* This is asked first, since the recorder may finish while we read. */
+	/*
+	 * Ask before reading. A recorder that finished in between would leave us with an unfinished
+	 * file that nobody is writing, which would look cut short.
+	 */
 	const bool in_use = output_is_in_use(path);
 	struct indexed_file *indexed =
 		strcmp(path, "-") != 0 ? indexed_file_open(path, &recording->cache) : NULL;
@@ -258,7 +270,10 @@ static bool holds_nothing(const char *path, bool recorder_runs)
 	       (recorder_runs && !status.st_size);
 }
 
-/* zstd -d leaves both, and a name sorts just before the same name with .zst. */
+/*
+ * Whether the file is x.jsonl, and x.jsonl.zst is there too, as zstd -d leaves it. The listing is
+ * sorted, so the compressed file is the next entry.
+ */
 static bool is_unpacked_copy(const struct listing *listing, size_t index)
 {
 	struct span next =
@@ -267,7 +282,7 @@ static bool is_unpacked_copy(const struct listing *listing, size_t index)
 	return scan_prefix(&next, listing->files[index].path) && span_is(next, ".zst");
 }
 
-/* One bad file must not hide a week of good ones. */
+/* Skips unreadable files with a warning, so that one bad file does not hide the good ones. */
 static int read_listed(struct archive *archive, const struct listing *listing, bool recorder_runs,
 		       struct error *error)
 {
@@ -313,7 +328,10 @@ static int read_folder(struct archive *archive, const char *folder, struct error
 		       : read_scoreboard(archive, folder, error);
 }
 
-/* Whether the notes prove that two files are of one machine, even if CPUs have gone offline. */
+/*
+ * Whether two files come from the same boot, or one continues the other, according to their
+ * indexes. That proves that they are of one machine, even if CPUs have gone offline between them.
+ */
 static bool share_a_boot(const struct indexed_file *a, const struct indexed_file *b)
 {
 	return a && b &&
@@ -338,8 +356,9 @@ static int require_same_machine(const struct archive *archive, const struct reco
 }
 
 /*
- * Files of two machines are refused. A recorder's folder is read for the machine of its newest
- * file instead, since it must stay readable after the machine has been renamed or resized.
+ * Files from two machines are refused, except in a recorder's folder, which must stay readable
+ * after the machine has been renamed or resized. There, the files that do not match the newest one
+ * are left out with a warning.
  */
 static int keep_to_one_machine(struct archive *archive, struct error *error)
 {
@@ -439,7 +458,10 @@ static bool take_in(struct archive *archive, const char *path)
 	return true;
 }
 
-/* The folder is listed first: once a file has a successor, it has all its samples. */
+/*
+ * The folder is listed before the newest known file is read again. If the listing shows a later
+ * file, the recorder had finished the known one by then, so none of its samples is missed.
+ */
 size_t archive_refresh(struct archive *archive)
 {
 	const struct recording *recording = archive->recording;

@@ -11,16 +11,16 @@
 #include "store/recording.h"
 
 struct archive {
-	/* One or the other. */
+	/* An archive holds either a recording or raw dumps. */
 	struct recording *recording;
 	struct dumps dumps;
-	bool skipped_files; /* some in a folder could not be read */
+	bool skipped_files; /* some files in a folder could not be read */
 
-	/* If it is one folder of --record-dir. */
+	/* These are set if the archive is a single folder that --record-dir wrote. */
 	char *folder;
 	uint64_t last_serial;
-	bool serials_repeat; /* so files of another recorder have been put in it */
-	size_t nr_deleted;   /* of its first files, since it was opened */
+	bool serials_repeat; /* which means that another recorder's files were copied in */
+	size_t nr_deleted;   /* how many of its oldest files have gone since it was opened */
 };
 
 /* @hz is for raw dumps, and may be 0. A failure leaves nothing to close. */

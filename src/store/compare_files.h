@@ -10,7 +10,7 @@
 enum {
 	MOST_SAVED_RUNS = 1000 /* of each command */
 };
-/* Eight commands with that many runs and every event fit. */
+/* Enough for eight commands, each with MOST_SAVED_RUNS runs that count every event. */
 #define SAVED_RUNS_LIMIT (64 * MIB)
 
 struct saved_runs *saved_runs_new(const char *machine, const char *const *commands, int count);

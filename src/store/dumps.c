@@ -46,7 +46,10 @@ static const struct cpumask *widest_span(const struct cpu_sample *cpu)
 	return cpu->nr_domains ? cpu->domains[cpu->nr_domains - 1].span : NULL;
 }
 
-/* Cut at the end of a line, a dump still parses. But its CPUs' domains say what else was there. */
+/*
+ * A dump that was cut at the end of a line still parses. But the domains of the remaining CPUs list
+ * other CPUs, and so show what is missing.
+ */
 static int check_whole(struct dumps *dumps, const struct sample *sample, const char *name,
 		       size_t line, struct error *error)
 {
@@ -74,7 +77,10 @@ static int check_whole(struct dumps *dumps, const struct sample *sample, const c
 	return 0;
 }
 
-/* A domain's last value is always 0, but a CPU's could have lost digits and still be a number. */
+/*
+ * Warns if the text may have been cut in the middle of its last number. That matters only on a
+ * CPU's line, because the last value on a domain's line is always 0.
+ */
 static void check_last_line(const struct sample *sample, struct span text, const char *name,
 			    size_t line)
 {
@@ -145,7 +151,10 @@ int dumps_read(struct dumps *dumps, struct input *input, struct error *error)
 	return result;
 }
 
-/* The map describes CPU 0. Another CPU's levels are the same ones only if it has as many. */
+/*
+ * domain_map.cfg names the levels of CPU 0. The names are used for another CPU only if it has the
+ * same number of levels.
+ */
 static void name_level(struct sample *sample, uint64_t level, const char *name)
 {
 	for (size_t i = 0; i < sample->nr_cpus; i++) {
@@ -184,7 +193,10 @@ static uint64_t jiffies_at_boot(int hz)
 	return (UINT64_C(1) << 32) - JIFFIES_HEAD_START_S * (uint64_t)hz;
 }
 
-/* Whether the timestamp then comes after boot, and leaves time for every CPU's rq_cpu_time. */
+/*
+ * Whether the dump could be from a kernel with that HZ: the uptime that its timestamp then gives
+ * must be positive, and long enough for every CPU's rq_cpu_time.
+ */
 static bool hz_fits(const struct sample *sample, int hz)
 {
 	const struct sample boot = { .jiffies = jiffies_at_boot(hz),

@@ -21,16 +21,20 @@ struct dumps {
 	size_t count;
 	uint64_t text_bytes;
 	size_t sample_bytes;
-	struct cpumask last_absent; /* so that a series of excerpts is warned of once */
+	/* CPUs that the last dump lacked, so as to warn only once */
+	struct cpumask last_absent;
 };
 
-/* With an @hz of 0, it is assumed. */
+/* If @hz is 0, ASSUMED_HZ is used. */
 void dumps_init(struct dumps *dumps, int hz);
 /* Adds every dump in the input. */
 int dumps_read(struct dumps *dumps, struct input *input, struct error *error);
 /* Names the domains from sched-scoreboard's domain_map.cfg, whose lines read "domain0:SMT". */
 int dumps_read_names(struct dumps *dumps, struct input *input, struct error *error);
-/* After the last file. A lone dump is given zeros to be set against. */
+/*
+ * Call after the last file. If there was only one dump, a sample of zeros is put before it, so that
+ * its interval is the time since boot.
+ */
 int dumps_finish(struct dumps *dumps, struct error *error);
 void dumps_free(struct dumps *dumps);
 

@@ -17,7 +17,7 @@
 
 #define LONGEST_FILE_NS (3600 * NS_PER_S)
 #define LARGEST_FILE (64 * MIB)
-/* A file takes at most this part of a limit, so that pruning takes a little at a time. */
+/* Each file gets at most 1/8 of a --keep limit, so that deleting one loses only a little. */
 #define FILES_IN_A_LIMIT 8
 #define NAME_TIME "%Y%m%dT%H%M%S"
 
@@ -79,7 +79,10 @@ static uint64_t birth_of(const struct statx *status)
 	return (uint64_t)status->stx_btime.tv_sec * NS_PER_S + status->stx_btime.tv_nsec;
 }
 
-/* The ID in a file's notes. Its name and birth go into it, so that it does not fit a copy. */
+/*
+ * The ID that is stored in a file's index. It is made from the file's name and time of birth, so a
+ * copy of the file does not match the ID in it, and is never deleted as one of ours.
+ */
 static uint64_t file_id(const char *path, uint64_t birth)
 {
 	return span_hash(span_of(basename(path))) ^ birth;
@@ -97,8 +100,9 @@ static bool can_be_read(const char *path)
 }
 
 /*
- * Version 1's IDs hash only the name, so they fit a copy too. But an original was born at about the
- * time in its name, and written to from then on. A copy was born later, and is written at once.
+ * Version 1's IDs hash only the name, so a copy matches its ID too. The file's times tell the two
+ * apart. An original was born at about the time in its name, and was written to for long after. A
+ * copy was born later than that, and was last written just after its birth.
  */
 static bool is_version_1_copy(const char *path, const struct statx *status)
 {
@@ -126,8 +130,9 @@ static bool identify(const struct listed_file *file, struct own_file *own)
 		return false;
 	*own = (struct own_file){ .size = status.stx_size };
 	/*
-	 * A file without one undamaged note is ours only if it cannot be read at all. If it can,
-	 * someone has compressed it again, and it is not ours to delete.
+	 * With no undamaged index note, the file is ours only if it is too damaged to replay. If it
+	 * does replay, someone has compressed it anew, which drops the index, and it is not ours to
+	 * delete.
 	 */
 	if (!indexed_file_end_notes(file->path, &own->first, &own->last))
 		return !faccessat(AT_FDCWD, file->path, R_OK, AT_EACCESS) &&
@@ -138,7 +143,7 @@ static bool identify(const struct listed_file *file, struct own_file *own)
 	       !is_version_1_copy(file->path, &status);
 }
 
-/* Walks back in time through the notes, and adds up how much is known to have passed. */
+/* How much time is known to have passed, added up while going from newer files to older ones. */
 struct age {
 	uint64_t ns;
 	struct note_time reached;
@@ -168,7 +173,10 @@ static void prune(const struct retention *keep, const struct listing *listing,
 		if (!identify(&listing->files[i], &own))
 			continue;
 		total += own.size;
-		/* A file that was never finished may have samples after its last note. */
+		/*
+		 * A finished file's age counts from its last note. An unfinished one may have
+		 * samples after that note, so it keeps the age reached at the newer files.
+		 */
 		if (own.last.is_last)
 			go_back_to(&age, &own.last);
 		if (((keep->size && total > keep->size) ||

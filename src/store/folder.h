@@ -8,7 +8,8 @@
  * sample of the one before, so that it replays alone and no interval falls between two files.
  *
  * Deleting never relies on the wall clock, which can be wrong. A file's age is the time that is
- * known to have passed since its last sample, by the monotonic clock in the notes of later files.
+ * known to have passed since its last sample, by the readings of the monotonic clock in the indexes
+ * of later files (see indexed_file.h).
  */
 #ifndef SCHEDTOP_STORE_FOLDER_H
 #define SCHEDTOP_STORE_FOLDER_H
@@ -33,8 +34,8 @@ struct folder {
 	uint64_t serial;
 	uint64_t started_ns;
 
-	struct sample *last; /* that was written, unless some have been lost since */
-	enum reason lost;    /* why they were */
+	struct sample *last; /* the last sample written; NULL after a failed write */
+	enum reason lost;    /* why writing fails; REASON_NONE while it works */
 };
 
 /* Adds a limit such as "7d", "2G" or "7d,2G". */
@@ -43,7 +44,7 @@ int retention_parse(struct retention *keep, const char *text, struct error *erro
 /* Makes the folder if there is none. A failure leaves nothing to close. */
 int folder_open(struct folder *folder, const char *path, struct retention keep,
 		const struct machine *machine, struct error *error);
-/* If the sample cannot be written, that is a warning, and the next is tried in a new file. */
+/* If the sample cannot be written, this warns, and tries a new file for the next sample. */
 void folder_add(struct folder *folder, struct sample *sample, const struct preview *preview);
 /* Fails if the last samples could not be written. */
 int folder_close(struct folder *folder, struct error *error);

@@ -19,7 +19,7 @@
 #define NOTE_MAGIC "\x53\x2a\x4d\x18"
 #define NOTE_TAG "schedtop-index "
 
-/* On a note's second line. */
+/* How many numbers are on a note's second line. */
 enum {
 	NR_NUMBERS_IN_VERSION_1 = 4,
 	NR_NUMBERS = 7
@@ -196,7 +196,10 @@ static struct span note_find_last(struct span bytes, struct note *note)
 #define LONGEST_WINDOW MIB
 /* No frame that we write holds more text than this, or takes more bytes when compressed. */
 #define FRAME_LIMIT (FRAME_TEXT_SIZE + RECORD_LIMIT)
-/* A note that claims more samples than would fit at this size is false, and gets no memory. */
+/*
+ * No compressed sample is smaller than this. A note that claims more samples than the file could
+ * then hold is rejected, before any memory is allocated for them.
+ */
 #define LEAST_SAMPLE_SIZE 16
 
 struct zstd_frame {
@@ -211,7 +214,10 @@ struct placed_note {
 	uint64_t start, end;
 };
 
-/* Gives -1 unless it is a regular file. A FIFO must not be opened, or its writer would see that. */
+/*
+ * Returns -1 unless the path is a regular file. A FIFO must not even be opened, since its writer
+ * would take us for its reader.
+ */
 static int open_regular(const char *path, uint64_t *size)
 {
 	struct stat status;
@@ -254,7 +260,10 @@ static bool find_first_note(int fd, struct placed_note *first)
 	return found.start;
 }
 
-/* The last sound note between the two offsets. Windows overlap, so that none is split. */
+/*
+ * Finds the last undamaged note between the two offsets. It reads backwards in pieces, which
+ * overlap so that a note on the border of two is still found.
+ */
 static bool find_last_note(int fd, uint64_t low, uint64_t high, struct buffer *buffer,
 			   struct placed_note *last)
 {
@@ -444,8 +453,9 @@ static void add_frame(struct indexed_file *file, uint64_t start, uint64_t end, s
 }
 
 /*
- * Adds what lies between the end of one note, with @nr_before samples before it, and the next sound
- * note. That is one frame, unless notes in between are damaged.
+ * Adds the frames between @start, where one note ends, and the next undamaged note. @nr_before
+ * samples come before @start. Usually there is one frame. If notes in between are damaged, the
+ * samples that they covered get an extra entry.
  */
 static void add_frames(struct indexed_file *file, uint64_t start, size_t nr_before,
 		       const struct placed_note *next)
@@ -464,7 +474,7 @@ static bool find_earlier_note(const struct indexed_file *file, int fd,
 			      const struct placed_note *later, struct placed_note *earlier)
 {
 	const uint64_t most = later ? later->note.nr_before : file->nr_noted;
-	/* The slack is for a frame that damage has made shorter. */
+	/* Search 512 bytes past the frame's stated start, in case damage has shortened it. */
 	uint64_t high =
 		later ? MIN(clamped_delta(later->note.frame_size, later->start + 512), later->start)
 		      : file->tail_offset;

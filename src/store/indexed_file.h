@@ -34,13 +34,13 @@ struct note_time {
 
 struct note {
 	uint64_t file_id;
-	uint64_t previous_id; /* of the file whose last sample this file's first repeats, or 0 */
+	uint64_t previous_id; /* of the file that this one continues, or 0 */
 	uint64_t nr_before;   /* samples in earlier frames */
 	uint64_t frame_size;  /* compressed; the frame ends where the note begins */
 	size_t nr_samples;    /* 0 for the header's frame */
 	struct preview previews[FRAME_SAMPLES];
 
-	bool of_version_1;     /* which lacks the next two */
+	bool of_version_1;     /* a note of version 1, which lacks @is_last and @time */
 	bool is_last;	       /* the recorder finished the file here */
 	struct note_time time; /* of the latest sample; in the header's note, of the first */
 };
@@ -91,7 +91,10 @@ struct indexed_file {
 
 /* The first and the last of a file's undamaged notes. Fails if it has none. */
 bool indexed_file_end_notes(const char *path, struct note *first, struct note *last);
-/* NULL if it has no notes that hold for the whole file; it can still be read from its start. */
+/*
+ * Returns NULL if the file has no index, or its index does not cover the whole file. The file can
+ * then still be read as a stream, from its start.
+ */
 struct indexed_file *indexed_file_open(const char *path, struct frame_cache *cache);
 void indexed_file_close(struct indexed_file *file);
 void frame_cache_free(struct frame_cache *cache);
@@ -103,7 +106,7 @@ bool indexed_file_load(struct indexed_file *file);
 
 /* The text that these give is good until the next call on any file that shares the cache. */
 int indexed_file_header(struct indexed_file *file, struct span *text, struct error *error);
-/* A damaged frame is a failure once, and then gives empty text. */
+/* The first request for a sample in a damaged frame fails. Later ones give empty text. */
 int indexed_file_sample(struct indexed_file *file, size_t sample, struct span *text,
 			struct error *error);
 

@@ -42,11 +42,11 @@ struct unpacker {
 	size_t used;	    /* of @packed */
 	struct buffer held; /* text whose frame has yet to pass its checksum */
 	uint64_t total_in, total_out;
-	bool hungry;   /* nothing can be done until it is fed */
+	bool hungry;   /* it needs more input before it can go on */
 	bool released; /* some of the current frame's text has been given out */
 	bool lost;     /* it is looking for the next frame, after damage */
 	bool between_frames;
-	bool more_promised; /* by the latest note */
+	bool more_promised; /* the latest index note says that the file goes on */
 	bool complained;
 };
 
@@ -99,7 +99,10 @@ static void unpacker_release(struct unpacker *unpacker, struct buffer *out)
 	unpacker->released = true;
 }
 
-/* The last few bytes are kept, since they may be the start of the magic number. */
+/*
+ * Skips to the next zstd magic number. If there is none, the last few bytes are kept, since they
+ * may be the start of one.
+ */
 static void find_next_frame(struct unpacker *unpacker)
 {
 	const struct buffer *packed = &unpacker->packed;
@@ -112,7 +115,10 @@ static void find_next_frame(struct unpacker *unpacker)
 				     (size_t)clamped_delta(ZSTD_MAGIC_SIZE - 1, packed->length));
 }
 
-/* Damage can change digits and show only in the checksum, so text that was given out is suspect. */
+/*
+ * Skips a damaged frame. That is an error if some of its text has been given out already, because
+ * damage can change digits in the text and show only in the frame's final checksum.
+ */
 static int skip_frame(struct unpacker *unpacker, const char *name, struct buffer *out,
 		      struct error *error)
 {
@@ -142,7 +148,10 @@ static int check_ratio(const struct unpacker *unpacker, const char *name, struct
 			 name, UNPACKED_ALLOWANCE / MIB, MOST_UNPACKED_RATIO);
 }
 
-/* libzstd passes over a note by its size, so a damaged size could hide the rest of the input. */
+/*
+ * Checks an index note before libzstd sees it. libzstd skips a note by the size that it states, so
+ * a damaged size could make it skip the rest of the input.
+ */
 static void begin_frame(struct unpacker *unpacker, struct span rest)
 {
 	const uint64_t note_size = note_stated_size(rest);
@@ -384,8 +393,8 @@ int input_read(const struct input *input, uint64_t offset, size_t most, struct b
 }
 
 /*
- * What is left is copied to the start of the temporary file. That waits until it is the smaller
- * part, so that the copy cannot overlap itself.
+ * The bytes that are still needed are copied to the start of the temporary file. That is put off
+ * until they are fewer than the bytes to drop, so that source and destination cannot overlap.
  */
 int input_forget_before(struct input *input, uint64_t offset, struct error *error)
 {

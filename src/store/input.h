@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A file that can be read at any offset. What comes down a pipe is copied to an unlinked file in
- * $TMPDIR as it arrives, so that it can be too. So is what zstd input unpacks to.
+ * Input that can be read at any offset. To allow that for a pipe, its bytes are copied to an
+ * unlinked file in $TMPDIR as they arrive. Compressed input is unpacked into such a file too.
  */
 #ifndef SCHEDTOP_STORE_INPUT_H
 #define SCHEDTOP_STORE_INPUT_H
@@ -26,14 +26,14 @@ struct input {
 /* "-" is standard input. */
 int input_open(struct input *input, const char *path, struct error *error);
 void input_close(struct input *input);
-/* Moves it, and leaves one that has nothing to close. */
+/* Returns the input, and leaves *@input with nothing to close. */
 struct input input_take(struct input *input);
 
 /* Whether more may come as time passes. */
 bool input_is_stream(const struct input *input);
 /* The descriptor that input_receive() may wait for, or -1 if it will not wait. */
 int input_waits_on(const struct input *input);
-/* How much of the file, from 0 to 1, has been read when its text has been up to @offset. */
+/* The share of the file, from 0 to 1, that has been read once its text is read to @offset. */
 double input_progress(const struct input *input, uint64_t offset);
 
 /* Reads from the pipe once, waiting if need be. */

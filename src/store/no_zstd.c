@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* zstd.h for a build without libzstd. Nothing opens, so nothing else is reached. */
+/*
+ * zstd.h for a build without libzstd. Opening always fails, so nothing is ever compressed or
+ * unpacked.
+ */
 #include "store/zstd.h"
 
 #include <stdlib.h>

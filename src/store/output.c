@@ -16,7 +16,7 @@
 #include "base/text.h"
 #include "store/zstd.h"
 
-/* node_exporter reads it as a user of its own. */
+/* The metrics file is public, because node_exporter runs as another user. */
 #define METRICS_MODE (S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH)
 #define METRICS_START "# HELP schedtop_"
 
@@ -27,7 +27,10 @@ void output_set_mode(mode_t mode)
 	private_mode = mode;
 }
 
-/* Gives -1, which to fchown() means no change, unless we are root and sudo has set the variable. */
+/*
+ * The UID or GID that sudo put in @variable. Returns -1, which to fchown() means no change, if we
+ * are not root or the variable is not set.
+ */
 static id_t id_from_sudo(const char *variable)
 {
 	const char *text = secure_getenv(variable);
@@ -107,7 +110,10 @@ int output_check_compression(struct error *error)
 	return trial ? 0 : -1;
 }
 
-/* An empty file counts too: that is what a power cut leaves of metrics, which are never synced. */
+/*
+ * Whether the file holds our metrics. An empty file counts too: metrics are never synced, so a
+ * power cut can leave their file empty.
+ */
 static bool holds_metrics(const char *path)
 {
 	char start[sizeof(METRICS_START)] = "";
@@ -201,7 +207,7 @@ int output_write(const struct output *output, const char *bytes, size_t count, s
 			      : error_errno(error, "cannot write %s", name_of(&output->to));
 }
 
-/* NFS and 9p cannot rename without replacing, but they can link. */
+/* NFS and 9p do not support RENAME_NOREPLACE. There, link() and unlink() do the same job. */
 static int rename_draft(const char *draft, const struct destination *to)
 {
 	if (may_replace(to))
@@ -271,7 +277,7 @@ void output_mark_in_use(int fd)
 	fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK });
 }
 
-/* A FIFO must not be opened, since its writer would notice. */
+/* A FIFO must not be opened, since its writer would take us for its reader. */
 bool output_is_in_use(const char *path)
 {
 	const int fd = output_is_stream(&(struct destination){ .path = path })

@@ -27,7 +27,7 @@ struct destination {
 struct output {
 	struct destination to;
 	int fd;
-	char draft[PATH_MAX]; /* its name until output_publish(); empty if it has its own already */
+	char draft[PATH_MAX]; /* its temporary name until output_publish(), or empty */
 };
 
 /* The reader of a pipe has gone, as head does. That ends the output, but is no failure. */
@@ -37,7 +37,7 @@ enum {
 
 /* Sets the mode of all private files from now on. It is 600 until then. */
 void output_set_mode(mode_t mode);
-/* Makes a folder for private files, unless it exists. Whoever may read them may list it. */
+/* Makes a folder for private files, unless it exists. Whoever may read the files may list it. */
 int output_make_folder(const char *path, struct error *error);
 
 /* Finds out now, and not at the end of a long run, whether the file could be made. */
@@ -46,11 +46,11 @@ int output_check(const struct destination *to, struct error *error);
 int output_write_whole(const struct destination *to, const char *bytes, size_t count,
 		       struct error *error);
 
-/* If a file has the name already, it stays until output_publish(). */
+/* If a file of that name exists, it is not replaced until output_publish(). */
 int output_open(struct output *output, const struct destination *to, struct error *error);
 /* Gives 0, -1 or OUTPUT_CLOSED. */
 int output_write(const struct output *output, const char *bytes, size_t count, struct error *error);
-/* Gives a draft its name. Does nothing for any other output. */
+/* Renames a draft to its final name. Does nothing for any other output. */
 int output_publish(struct output *output, struct error *error);
 /* Removes the file unless it is to be kept. A draft is always removed. */
 int output_close(struct output *output, bool keep, struct error *error);

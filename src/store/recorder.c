@@ -30,7 +30,7 @@ int recorder_open(struct recorder *recorder, const struct destination *to,
 	return 0;
 }
 
-/* Once the bytes have been written the text can be read back, even if its frame has not ended. */
+/* Each line is flushed, so that it can be read from the file even before its frame ends. */
 static void compress(struct recorder *recorder, struct span text, bool ends_frame)
 {
 	struct note *note = &recorder->note;

@@ -32,7 +32,7 @@ struct recorder {
 /* A file that this one replaces stays until output_publish() or recorder_close(). */
 int recorder_open(struct recorder *recorder, const struct destination *to,
 		  const struct machine *machine, struct error *error);
-/* @preview is of the interval that the sample ends. Gives what output_write() does. */
+/* @preview is of the interval that the sample ends. Returns 0, -1 or OUTPUT_CLOSED. */
 int recorder_add(struct recorder *recorder, const struct sample *sample,
 		 const struct preview *preview, struct error *error);
 int recorder_close(struct recorder *recorder, struct error *error);

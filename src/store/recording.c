@@ -347,8 +347,9 @@ struct boot_start {
 };
 
 /*
- * The wall clock may have been set between two files. So it only places each boot, as the first
- * file of that boot saw it, and within a boot the monotonic clock decides.
+ * The sample's time for sorting files. The wall clock may have been set between two files, so it is
+ * used only to date the start of each boot, from the first file seen of that boot. Within a boot,
+ * the monotonic clock gives the order.
  */
 static uint64_t place_in_boot(const struct sample *sample, struct boot_start *boots,
 			      size_t *nr_boots)
@@ -414,7 +415,10 @@ static bool is_unfinished(const struct recording_file *file)
 							 !may_be_excerpt(&file->text->index))));
 }
 
-/* The end of an earlier file needs no check: what it lacks shows as a gap before the next. */
+/*
+ * Warns if the last file was cut short. Earlier files need no such check, since what they lack
+ * shows as a gap before the next file.
+ */
 static void check_end(struct recording *recording, const struct recording_file *last)
 {
 	if (recording->unfinished || last->in_use || !is_unfinished(last))

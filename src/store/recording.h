@@ -28,13 +28,13 @@ struct text_file {
 		const struct header *header;
 	} * later_headers;
 	size_t nr_later_headers;
-	size_t nr_checked;	/* lines that have been looked at for those */
+	size_t nr_checked;	/* lines that have been checked for being such a header */
 	size_t newest_readable; /* of the lines that have been decoded */
-	uint64_t damaged_bytes; /* in those that come after it */
+	uint64_t damaged_bytes; /* in the unreadable lines after @newest_readable */
 };
 
 struct recording_file {
-	/* One or the other. */
+	/* Exactly one of @text and @indexed is set. */
 	struct text_file *text;
 	struct indexed_file *indexed;
 
@@ -42,7 +42,7 @@ struct recording_file {
 	bool in_use;			 /* a recorder was writing it when it was opened */
 	uint64_t start_ns, own_start_ns; /* for sorting; see sort_by_time() */
 	size_t position;		 /* of the first sample that it adds */
-	size_t repeats; /* 1 if its own first is the last of the file before, or else 0 */
+	size_t repeats; /* 1 if its first sample repeats the previous file's last; or else 0 */
 };
 
 /* Zero-initialise one, add its files, and then call recording_start(). It must not move. */
@@ -52,13 +52,16 @@ struct recording {
 	size_t nr_reached;	      /* files whose samples have been numbered, if only in part */
 	size_t nr_samples;	      /* so far */
 	bool complete;		      /* every sample has been found */
-	bool unfinished;	      /* and the last file was cut short, or its recorder killed */
+	bool unfinished;	      /* the last file was cut short, or its recorder killed */
 	struct known_header *headers; /* files whose headers have the same text share one */
 	struct frame_cache cache;
 	unsigned int nr_damaged;
 };
 
-/* Both add a file, unless its header is unreadable. The first takes over @input in any case. */
+/*
+ * Both add a file, unless its header is unreadable. recording_add_text() takes over @input even if
+ * it fails.
+ */
 int recording_add_text(struct recording *recording, struct input *input, struct record start,
 		       struct error *error);
 int recording_add_indexed(struct recording *recording, struct indexed_file *indexed,
@@ -72,14 +75,17 @@ void recording_free(struct recording *recording);
 int recording_scan(struct recording *recording, struct error *error);
 /* The text file that is being searched for lines, if there is one. */
 struct text_file *recording_scanned_text(const struct recording *recording);
-/* The descriptor that more must come from, or -1 if it is at hand. */
+/* The descriptor to poll for more input, or -1 if recording_scan() would not block. */
 int recording_waits_on(const struct recording *recording);
 /* Frees the memory and the room in $TMPDIR of samples that will not be asked for again. */
 int recording_forget_before(struct recording *recording, size_t position, struct error *error);
 
 const struct header *recording_header(const struct recording *recording, size_t position);
 const char *recording_file_name(const struct recording_file *file);
-/* NULL if the line is a header; or if it is damaged, which sets @damaged and is warned of. */
+/*
+ * Returns NULL if the line is a header or is damaged. Damage also sets @damaged, and gives a
+ * warning.
+ */
 struct sample *recording_sample(struct recording *recording, size_t position, bool *damaged);
 /*
  * Why samples are missing between two positions that have no readable sample between them. For
@@ -90,7 +96,10 @@ enum reason recording_why_missing(const struct recording *recording, size_t befo
 
 /* NULL if the file holds none, or recording_load_previews() has not come to it. */
 const struct preview *recording_preview(const struct recording *recording, size_t position);
-/* Loads those of one more file that has samples from @begin up to @end, if there is one. */
+/*
+ * Loads the previews of one more file among those with samples from @begin up to @end. Returns
+ * false if none was left to load.
+ */
 bool recording_load_previews(struct recording *recording, size_t begin, size_t end);
 
 /* Fails unless both headers are of one machine: by its name, or else by its CPUs. */

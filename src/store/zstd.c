@@ -28,7 +28,9 @@ void compressor_add(struct compressor *compressor, struct span text, bool last, 
 
 		left = ZSTD_compressStream2((ZSTD_CCtx *)compressor, &to, &from,
 					    last ? ZSTD_e_end : ZSTD_e_flush);
-		/* Only an allocation can fail here, and that ends the program everywhere else. */
+		/*
+		 * Only running out of memory fails here, and schedtop always treats that as fatal.
+		 */
 		if (ZSTD_isError(left))
 			abort();
 		buffer_commit(out, to.pos);

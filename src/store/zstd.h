@@ -24,10 +24,13 @@ enum unpack_step {
 };
 
 struct decompressor *decompressor_open(struct error *error);
-/* Takes from the front of @input and appends up to 128 KiB to @out. The last two set @error. */
+/*
+ * Takes from the front of @input and appends up to 128 KiB to @out. UNPACK_DAMAGED and
+ * UNPACK_TOO_LARGE also set @error.
+ */
 enum unpack_step decompressor_step(struct decompressor *decompressor, struct span *input,
 				   struct buffer *out, struct error *error);
-/* Drops the frame that it is in. */
+/* Abandons the current frame, so that the next input starts a new one. */
 void decompressor_reset(struct decompressor *decompressor);
 void decompressor_close(struct decompressor *decompressor);
 

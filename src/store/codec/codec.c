@@ -222,13 +222,13 @@ const json_t *decode_array(struct decoder *decoder, const json_t *object, const 
 }
 
 /*
- * A few bytes of JSON can ask for a hundred of memory, so the length of the text is no bound. What
- * we write takes up to 16 times its length.
+ * Parsing gets a memory budget, because a few bytes of JSON can take a hundred bytes of memory. The
+ * JSON that we write takes up to 16 times its length when parsed, which fits the budget.
  */
 #define LEAST_BUDGET (256 * MIB)
 #define BUDGET_PER_BYTE 20
 #define MALLOC_OVERHEAD 16
-/* Enough digits for the date in milliseconds, and too few for the noise of binary fractions. */
+/* 13 digits keep the milliseconds of a Unix time, and hide the rounding errors of a double. */
 #define STYLE (JSON_COMPACT | JSON_REAL_PRECISION(13))
 
 static size_t spent, budget;

@@ -28,7 +28,10 @@ json_t *encode_text(const char *text);
 /* A CPU list, or null for NULL. */
 json_t *encode_cpus(const struct cpumask *cpus);
 json_t *encode_reason(enum reason why);
-/* A row of count, enabled and running; or the key of its reason. */
+/*
+ * A row of the count, the time enabled and the time running; or, if the event was not read, the key
+ * of the reason.
+ */
 json_t *encode_reading(const struct perf_count *reading);
 
 /* These add a member to @object, unless it would be false, absent, REASON_NONE or empty. */
@@ -38,8 +41,9 @@ void encode_reason_if_any(json_t *object, const char *key, enum reason why);
 void encode_array_if_any(json_t *object, const char *key, json_t *array);
 
 /*
- * Decoders take one member of an object. They give zeros once anything has gone wrong and keep
- * the first complaint, so a caller reads straight through and looks at @failed once.
+ * Each decode_ function reads one member of an object. A bad member sets @failed and reads as zero
+ * or empty, and only the first error is kept. So a caller can read all its members, and then check
+ * @failed once.
  */
 struct decoder {
 	struct error *error;
@@ -68,7 +72,10 @@ const char *decode_text(struct decoder *decoder, const json_t *object, const cha
 enum reason decode_reason_instead(const json_t *object, const char *key);
 struct perf_count decode_reading(struct decoder *decoder, const json_t *object, const char *key);
 
-/* These members may be absent. That gives nothing present, false, NULL, REASON_NONE or NULL. */
+/*
+ * The next five read members that may be absent. An absent member gives, in order: a value that is
+ * not present, false, NULL, REASON_NONE and NULL.
+ */
 struct optional decode_optional(struct decoder *decoder, const json_t *object, const char *key);
 bool decode_flag(struct decoder *decoder, const json_t *object, const char *key);
 const struct cpumask *decode_cpus(struct decoder *decoder, const json_t *object, const char *key);
@@ -77,12 +84,13 @@ const json_t *decode_array(struct decoder *decoder, const json_t *object, const 
 			   size_t most);
 
 /*
- * No JSON tool writes a space before a colon and none after it. So a line that has been through
- * one, and may have been edited on purpose, no longer has this spelling, and is not checked.
+ * The key has a space before its colon and none after it, which no JSON tool writes. So a line that
+ * has been through a tool such as jq, and may have been edited on purpose, no longer has this
+ * spelling. Its checksum is then not checked.
  */
 #define CHECKSUM_KEY ",\"checksum\" :\""
 
-/* Appends the text of the value on one line, with no newline, and lets go of it. */
+/* Appends the text of the value on one line, with no newline, and drops the reference to it. */
 void json_text_append(struct buffer *text, json_t *value);
 /* The same to a stream, with the newline. */
 void json_text_print(FILE *out, json_t *value);
@@ -90,8 +98,9 @@ void json_text_print(FILE *out, json_t *value);
 json_t *json_text_parse(struct span text, size_t first_line, struct error *error);
 
 /*
- * The same for a header or a sample, whose last member is a checksum of the text before it. An
- * object that has none, or that a tool such as jq has written anew, is taken unchecked.
+ * Like json_text_append() and json_text_parse(), for a header or a sample. Its last member is a
+ * checksum of the text before that member. An object that has no checksum, or that a tool such as
+ * jq has rewritten, is accepted without a check.
  */
 void json_text_append_checked(struct buffer *text, json_t *object);
 json_t *json_text_parse_checked(struct span text, size_t first_line, struct error *error);

@@ -7,7 +7,10 @@
 #include "model/compare/side.h"
 #include "store/codec/latency_codec.h"
 
-/* A count's row stops early if the rest follows from what came before. */
+/*
+ * The columns of a count's row. The last two are left out if they equal the count and the time
+ * enabled. The two times are then left out as well, if both are 0.
+ */
 enum count_column {
 	COLUMN_COUNT,
 	COLUMN_ENABLED,
@@ -76,7 +79,10 @@ static enum reason why_if_absent(int counter, enum reason other_hardware)
 json_t *compare_encode_process(const struct compare_process *process,
 			       const struct counter_table *counters)
 {
-	/* No machine has every event, and those that it lacks mostly share a reason. */
+	/*
+	 * No machine has every hardware event, and the missing ones mostly share a reason. So one
+	 * reason is stored as "other_hardware", and the events that have it are left out.
+	 */
 	const enum reason usual = process->counts[COMPARE_RECOVERY_SLOTS].raw.why;
 	json_t *object = json_object(), *counts = json_object();
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Format 1 has no record of a command's run, but a few of its times in the command's own object. */
+/*
+ * Format 1 has no member "run" for a command. This makes one from the few times that it keeps in
+ * the command's own object.
+ */
 #include <limits.h>
 
 #include "store/codec/compare_codec.h"

@@ -14,7 +14,7 @@ enum {
 	MOST_STAYS = 1 << 20
 };
 
-/* Only the doubling in which each wait fell was kept, so there is no sum and no maximum. */
+/* Format 1 kept only a count for each power of two, so there is no sum and no maximum. */
 static json_t *convert_preempted(struct decoder *decoder, const json_t *exact)
 {
 	struct histogram waits = { 0 };

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * The sums of format 1. Each had a made-up PID and TID, under which "process_infos" had its user
- * and the latency log had its waits and its time on each CPU. Those are moved into the sum here.
+ * Reads the sums of format 1. A sum is one row that stands for several of the least active threads.
+ * Format 1 gave each sum a made-up PID and TID. Under those IDs, "process_infos" held the sum's
+ * user, and the latency log held its waits and its time on each CPU. This code moves all of that
+ * into the sum itself.
  */
 #include <limits.h>
 #include <stdlib.h>
@@ -69,7 +71,10 @@ static void convert_sum(struct decoder *decoder, const json_t *item, struct old_
 	const int tid = decode_int(decoder, item, "tid", 1, INT_MAX);
 	size_t at;
 
-	/* One process's threads were in a sum for each CPU, and each of those counted it. */
+	/*
+	 * Format 1 split one process's threads into a sum for each CPU, and each of those sums
+	 * counted the process. Count it only in the first.
+	 */
 	if (sum.sum_threads > sum.sum_processes && map_has(&old->counted, (uint64_t)pid))
 		sum.sum_processes = 0;
 	map_set(&old->counted, (uint64_t)pid, 0);
@@ -79,7 +84,10 @@ static void convert_sum(struct decoder *decoder, const json_t *item, struct old_
 		sum_set_user(&sum, (uint32_t)json_integer_value(json_object_get(info, "uid")),
 			     decode_text(decoder, info, "user"), &sample->held);
 	}
-	/* Kernel threads' names were cut at the slash, and "(others)" took parts of any name. */
+	/*
+	 * Note what format 1 lost. It cut kernel threads' names at the slash, and its sum named
+	 * "(others)" could hold threads of any name.
+	 */
 	if (sum.kernel)
 		table->lost |= LOST_NAMES;
 	if (!strcmp(sum.comm, "(others)")) {

@@ -7,7 +7,7 @@
 #include "store/codec/codec.h"
 
 void groups_encode(json_t *object, const struct sample *sample);
-/* The sample's threads must be in. */
+/* The sample's threads must have been decoded already. */
 void groups_decode(struct decoder *decoder, const json_t *object, struct sample *sample);
 /* The member "cgroup" of @object, interned in the sample. */
 const char *decode_cgroup(struct decoder *decoder, const json_t *object, struct sample *sample);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The member "latency" of a sample: its latency log. */
+/* The member "latency" of a sample: the waits, switches and migrations that --latency recorded. */
 #ifndef SCHEDTOP_STORE_CODEC_LATENCY_CODEC_H
 #define SCHEDTOP_STORE_CODEC_LATENCY_CODEC_H
 

@@ -9,7 +9,7 @@
 #include "model/sample/sample.h"
 #include "store/codec/codec.h"
 
-/* Adding a member is no new version, since readers pass over those that they do not know. */
+/* A new member needs no new version, since readers skip members that they do not know. */
 enum {
 	FORMAT_VERSION = 2
 };
@@ -17,7 +17,7 @@ enum {
 struct header {
 	struct machine machine;
 	struct topology *topology;  /* of every sample that does not bring its own */
-	struct optional nr_samples; /* that a plain file had when it was finished; 0 until then */
+	struct optional nr_samples; /* in an uncompressed file; 0 until it is finished */
 	int version; /* of a file that is being read; files are always written in FORMAT_VERSION */
 };
 

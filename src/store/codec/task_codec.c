@@ -32,7 +32,10 @@ static const struct {
 /* In the order of the bits from LOST_NAMES on. */
 static const char *const lost_keys[] = { "lost_names", "lost_cgroups", "lost_any_part" };
 
-/* The row ends before the first counter that is missing. Those after that go by name. */
+/*
+ * The row "counters" ends before the first counter that is missing. Any later counters that are
+ * present are stored by name, in "named".
+ */
 static json_t *encode_state(const struct thread_state *state)
 {
 	const char letter[] = { state->state, '\0' };
@@ -109,7 +112,10 @@ static json_t *encode_sum(const struct task *sum, struct culprit_table *culprits
 	return item;
 }
 
-/* A word for each: a reason's key, or a number after "~" if it is an estimate and "^" if close. */
+/*
+ * One string with a word for each total. The word is the key of a reason if the total is missing.
+ * Otherwise it is the number, after "~" if it is an estimate and "^" if its error is small.
+ */
 static json_t *encode_tallies(const struct tally *tallies)
 {
 	char text[NR_SUMMED_TALLIES * 32] = "";
@@ -257,7 +263,7 @@ static void decode_placements(struct decoder *decoder, const json_t *item, size_
 	}
 }
 
-/* The interval that uses the tally gives it its span. */
+/* The time that the total covers is not stored. The interval that uses it fills that in. */
 static struct tally decode_tally(struct span word)
 {
 	const bool estimate = scan_prefix(&word, "~"), close = scan_prefix(&word, "^");

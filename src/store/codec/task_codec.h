@@ -13,7 +13,10 @@ void tasks_decode(struct decoder *decoder, const json_t *object, struct sample *
 void decode_summed(struct decoder *decoder, const json_t *object, struct sample *sample);
 struct task decode_sum(struct decoder *decoder, const json_t *item, struct sample *sample);
 
-/* Reads the members "folded" and "thread_sums" of format 1. The rest of the sample must be in. */
+/*
+ * Reads the members "folded" and "thread_sums" of format 1. The sample's threads and latency log
+ * must have been decoded already.
+ */
 void format1_decode_sums(struct decoder *decoder, const json_t *object, struct sample *sample);
 
 #endif
