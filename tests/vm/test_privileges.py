@@ -85,12 +85,14 @@ class Privileges(GuestCase):
                          " await has_lines 1 log; cat /proc/$!/status; kill $!")
         self.assertFalse(capabilities(status, "Prm") & {"sys_admin", "perfmon", "sys_ptrace"})
 
-    def test_root_writes_into_its_users_folders(self):
+    def test_under_sudo_it_writes_into_the_users_folders(self):
         for mode in ("700", "1700"):
             with self.subTest(mode):
                 self.sh(f"""install -d -o nobody -m {mode} {mode}; cd {mode}
-                            schedtop -d 0.1 --snapshot new.json
-                            as_nobody touch old.json; schedtop -d 0.1 --force --snapshot old.json
+                            sudo="env SUDO_UID=$(id -u nobody)"
+                            $sudo schedtop -d 0.1 --snapshot new.json
+                            as_nobody touch old.json
+                            $sudo schedtop -d 0.1 --force --snapshot old.json
                             as_nobody schedtop --diff new.json old.json""")
 
     def test_roots_command_is_root_in_full(self):
