@@ -19,7 +19,7 @@ void buffer_commit(struct buffer *buffer, size_t count);
 
 void buffer_append(struct buffer *buffer, const char *bytes, size_t count);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Leaves the empty string. */
+/* Empties the buffer but keeps its memory. @data is then "", never NULL. */
 void buffer_clear(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
 

@@ -62,7 +62,7 @@ struct walltime_text {
 };
 
 struct walltime_text walltime_format(uint64_t unix_ns, enum walltime_style style);
-/* With its date, unless that is also the date of @before_ns. */
+/* Formats a time with its date, unless that is also the date of @before_ns. */
 struct walltime_text walltime_format_after(uint64_t unix_ns, uint64_t before_ns);
 /*
  * "2026-12-24 03:10:05 to 03:12:00 +0100". The end has its own date if that differs, and the start

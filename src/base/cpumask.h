@@ -45,7 +45,10 @@ void cpumask_or(struct cpumask *set, const struct cpumask *other);
 void cpumask_and(struct cpumask *set, const struct cpumask *other);
 void cpumask_remove(struct cpumask *set, const struct cpumask *other);
 
-/* "0-3,8", which may be empty, and "ff,00000001". Both fail on a CPU past MAX_CPUS. */
+/*
+ * These parse a list such as "0-3,8", which may be empty, and a mask such as "ff,00000001". Both
+ * fail on a CPU number of MAX_CPUS or more.
+ */
 bool cpumask_parse_list(struct cpumask *set, const char *text, size_t length);
 bool cpumask_parse_mask(struct cpumask *set, const char *text, size_t length);
 

@@ -26,7 +26,7 @@ typedef void (*warning_fn)(void *context, const char *message);
 /* A NULL handler sends warnings back to standard error. */
 void warning_redirect(warning_fn handler, void *context);
 
-/* "" if there has been none. */
+/* The text of the latest warning, or "" if there has been none. */
 const char *warning_latest(void);
 
 #endif

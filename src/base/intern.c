@@ -13,7 +13,7 @@ struct interned {
 	uint64_t hash;
 	size_t size;
 	size_t references;
-	uint64_t last_set; /* the id of the set that took it last, which need not take it again */
+	uint64_t last_set; /* the id of the last set to hold it, so that the set can skip repeats */
 	bool permanent;
 	max_align_t bytes[];
 };
@@ -131,7 +131,7 @@ const char *intern_text_in(struct intern_set *set, const char *text)
 
 const void *intern_hold(struct intern_set *set, const void *copy)
 {
-	/* Only the bytes are constant, not the header before them. */
+	/* The union drops the const: only the bytes are constant, not the header before them. */
 	union {
 		const char *bytes;
 		struct interned *header;

@@ -17,7 +17,10 @@
 /* These copies last until the program ends. */
 const void *intern(const void *bytes, size_t size);
 const char *intern_text(const char *text);
-/* Frees them all, for programs that read unrelated inputs without end. No set may be left. */
+/*
+ * Frees every copy, for programs that read unrelated inputs without end. Every intern_set must have
+ * been freed first.
+ */
 void intern_forget_all(void);
 
 /* Zero-initialise one. */
@@ -33,10 +36,10 @@ const char *intern_text_in(struct intern_set *set, const char *text);
 /* Holds a copy that is interned already, or does nothing for NULL. Returns @copy. */
 const void *intern_hold(struct intern_set *set, const void *copy);
 void intern_hold_all(struct intern_set *set, const struct intern_set *other);
-/* Leaves the empty set. */
+/* Releases the set's copies. The set is then empty, and may be used again. */
 void intern_set_free(struct intern_set *set);
 
-/* What a set takes if it shares no copy with another. */
+/* The memory that the set and its copies take, counting shared copies in full. */
 size_t intern_set_bytes(const struct intern_set *set);
 /* The memory that all the copies take. */
 size_t intern_bytes(void);

@@ -22,7 +22,7 @@ void *array_grow(void *array, size_t count, size_t size) __attribute__((returns_
 #define ARRAY_APPEND(array, count) \
 	((array) = array_grow(array, count, sizeof(*(array))), &(array)[(count)++])
 
-/* qsort() and bsearch(), which may not be given the NULL of an empty array. */
+/* Wrappers of qsort() and bsearch() that accept the NULL of an empty array, which libc's do not. */
 typedef int (*order_fn)(const void *a, const void *b);
 /* For ints, and for structures that begin with one, for which a bare int serves as a key. */
 int order_by_int(const void *a, const void *b);

@@ -36,8 +36,8 @@ size_t text_fitting(const char *text, int width);
 
 /*
  * Both step past a line of at most @width columns, which ends at a space, and return its length in
- * bytes. They differ on a word that is longer than a line. The first breaks it, as a screen must.
- * The second leaves it whole, so that a path can be copied.
+ * bytes. They differ on a word that is longer than a line. text_take_line() breaks it, as a screen
+ * must. text_take_words() leaves it whole, so that a path can be copied.
  */
 size_t text_take_line(const char **text, int width);
 size_t text_take_words(const char **text, int width);

@@ -37,7 +37,10 @@ static int by_inode(const void *left, const void *right)
 	return a->device != b->device ? ORDER(a->device, b->device) : ORDER(a->number, b->number);
 }
 
-/* "-" is the descriptor @standard. Pipes and devices hold nothing to lose, and are left out. */
+/*
+ * If @path is "-", it stands for the descriptor @standard. Pipes and devices are left out, since
+ * writing to them overwrites nothing.
+ */
 static struct inodes inodes_of(const char *path, int standard)
 {
 	struct inodes inodes = { 0 };
@@ -111,7 +114,10 @@ static const char *full_name(const char *path, char *full)
 	return full;
 }
 
-/* The metrics file may be inside the recorder's folder, whose recordings all end in .zst. */
+/*
+ * Refuses to write the recording and the metrics to the same file. The metrics file may be inside
+ * the recorder's folder, where it cannot clash: recordings all end in .zst.
+ */
 static int check_metrics(const struct options *options, const char *output, struct error *error)
 {
 	const char *metrics = options->metrics_file;
@@ -167,7 +173,10 @@ static void offer_sample(struct workload_search *search, const struct sample *sa
 	for (size_t i = 0; wants_cgroup && i < sample->nr_cgroups; i++)
 		workload_search_offer(
 			search, &(struct workload_candidate){ .cgroup = sample->cgroups[i].path });
-	/* A sample's list of cgroups, if it has one, has those of all its threads. */
+	/*
+	 * If the sample lists cgroups, that list covers all its threads, so a search for a cgroup
+	 * can skip the threads.
+	 */
 	for (size_t i = 0; !(wants_cgroup && sample->nr_cgroups) && i < sample->nr_threads; i++) {
 		const struct thread *thread = &sample->threads[i];
 

@@ -20,7 +20,10 @@ int workloads_find_live(const struct selection *selection, struct error *error);
  */
 int workloads_find_in_replay(const struct selection *selection, struct source *source,
 			     struct error *error);
-/* For a run of a diff, which has been read and narrowed already. It changes no name. */
+/*
+ * Checks that each workload occurs in one run of a diff, whose samples have been added up into
+ * @window. Unlike the functions above, it leaves short names as they are.
+ */
 int workloads_find_in_window(const struct selection *selection, const struct interval *window,
 			     struct error *error);
 

@@ -125,7 +125,10 @@ static const struct compare_row *find_row(const struct compare_limit *limit,
 	return row;
 }
 
-/* A misspelt name is better found before the runs, so it is looked up in an empty comparison. */
+/*
+ * Looks up the metrics of --fail-above in an empty comparison, so that a misspelt name is reported
+ * before the runs and not after them.
+ */
 static int check_limit_names(const struct compare_options *options, struct error *error)
 {
 	struct comparison *empty = comparison_new(COMPARISON_RUNS, 1);

@@ -6,12 +6,15 @@
 #include "cli/option_table.h"
 #include "engine/compare_run.h"
 
-/* What a run gives, beside 0 and -1, if a side broke a limit. It has said so already. */
+/*
+ * Returned, instead of 0 or -1, if a side broke a limit of --fail-above. The message has already
+ * been printed.
+ */
 enum {
 	COMPARE_LIMIT_BROKEN = 3
 };
 
-/* One for all the sides, or one for each. */
+/* The commands of --prepare or --requests: one for all the sides, or one for each. */
 struct side_commands {
 	const char *texts[MAX_SIDES];
 	int count;
@@ -26,7 +29,8 @@ struct compare_options {
 	int nr_pins;
 	double precision_pct; /* 0 if none was asked for */
 	struct compare_limit {
-		char name[SIDE_NAME_SIZE]; /* of the figure; empty for the verdict's */
+		/* of the metric; empty for the one that decides the verdict */
+		char name[SIDE_NAME_SIZE];
 		double pct;
 	} * limits;
 	size_t nr_limits;
@@ -35,7 +39,7 @@ struct compare_options {
 /* Takes each option as it comes, and passes over those that are not its own. */
 int compare_options_take(struct compare_options *options, enum option_id id, const char *argument,
 			 struct error *error);
-/* Checks them against the sides, and completes the plan of a run. */
+/* Checks the options against the sides. For --compare-run, it also completes options->run. */
 int compare_options_settle(struct compare_options *options, enum source_kind source,
 			   const char *const *sides, int nr_sides, struct error *error);
 void compare_options_free(struct compare_options *options);

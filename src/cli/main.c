@@ -150,12 +150,15 @@ struct recording_run {
 	struct record_run *record;
 
 	struct destination metrics;
-	struct interval window; /* since that file was last written */
+	struct interval window; /* the intervals since the metrics file was last written */
 	struct finding_log findings;
 	bool written, failing;
 };
 
-/* Nobody watches a service, so a failure is told once and the file is tried again. */
+/*
+ * A failed write must not stop an unattended recorder. It is reported once, and the file is tried
+ * again each time.
+ */
 static void write_metrics(struct recording_run *run)
 {
 	const struct report report = { .window = &run->window,
@@ -253,7 +256,9 @@ static int open_source(const struct options *options, struct source *source, str
 	if (options->source == SOURCE_DEMO)
 		return source_open_replay(source, (const char *[]){ demo_path(demo, sizeof(demo)) },
 					  1, 0, error);
-	/* A command's processes and cgroups do not exist yet. */
+	/*
+	 * With a command, skip the check of workloads: its processes and cgroups do not exist yet.
+	 */
 	if (!options->plan.command && workloads_find_live(&options->selection, error))
 		return -1;
 	loop_catch_stops();
@@ -312,7 +317,7 @@ static int run_source(const struct options *options, int *command_status, struct
 		result = output_source(options, &source, error);
 	if (result < 0)
 		warning("%s", error->message);
-	/* The message must not wait for the command to end. */
+	/* source_close() waits for a launched command to end, so the error was printed first. */
 	*command_status = source_close(&source);
 	return result;
 }
@@ -327,7 +332,10 @@ static bool reports_runs(const struct options *options, const struct comparison 
 	       (comparison->nr_sides > 1 && strcmp(options->destination.path, "-") != 0);
 }
 
-/* Runs take minutes and cannot be replayed, so their result is left on the screen afterwards. */
+/*
+ * Shows or prints a comparison, tests its limits, and frees it. The runs of --compare-run take
+ * minutes and cannot be replayed, so their report is printed even after the dashboard has shown it.
+ */
 static int present(const struct options *options, struct comparison *comparison,
 		   struct error *error)
 {
@@ -436,7 +444,10 @@ static int run(const struct options *options)
 	return status ? status : result < 0 ? EXIT_FAILURE : result;
 }
 
-/* If one were closed, the first file that we opened would take its place and get our messages. */
+/*
+ * Opens /dev/null on any of descriptors 0 to 2 that is closed. Otherwise the first file that we
+ * opened would take that number, and get our messages.
+ */
 static void fill_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -453,7 +464,7 @@ int main(int argc, char **argv)
 	fill_standard_descriptors();
 	/* With glibc's fast bins, freeing a large JSON tree is nearly as slow as parsing it. */
 	mallopt(M_MXFAST, 0);
-	/* For the terminal's sake alone: numbers and messages are the same everywhere. */
+	/* Only the terminal's character set follows the locale. Numbers and messages do not. */
 	setlocale(LC_CTYPE, "");
 	command_save_signals();
 	loop_catch_write_faults();

@@ -190,7 +190,10 @@ void help_print(FILE *out)
 
 #define FISH_WORKLOADS "-a '(__fish_complete_pids) tree: cgroup: name:'"
 
-/* How each shell offers each kind of argument. bash's are the cases of its script. */
+/*
+ * How each shell completes each kind of argument. The words for bash are the labels of a case
+ * statement in its script.
+ */
 static const struct offer {
 	const char *bash, *zsh, *fish;
 } offers[NR_ARGUMENT_KINDS] = {

@@ -101,7 +101,7 @@ struct shell;
 
 /* NULL if @name is not bash, zsh or fish. */
 const struct shell *completion_shell(const char *name);
-/* What the scripts in data/completion ask for. */
+/* Prints the options in the form that the shell's script in data/completion reads. */
 void completion_print(FILE *out, const struct shell *shell);
 
 #endif

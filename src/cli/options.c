@@ -49,7 +49,10 @@ static enum option_id id_of(int code)
 
 static void tell_getopt(struct option *longs, char *shorts, size_t size)
 {
-	/* Operands come in order, and a missing argument is told from an unknown option. */
+	/*
+	 * "-" makes getopt return operands in order, and ":" makes it tell a missing argument from
+	 * an unknown option.
+	 */
 	text_copy(shorts, size, "-:");
 	for (int id = 0; id < NR_OPTIONS; id++) {
 		const struct option_spec *spec = &option_specs[id];
@@ -133,7 +136,10 @@ static int read_call(struct options *options, struct call *call, int argc, char 
 	return 0;
 }
 
-/* Gives the one of a group that was given, or NR_OPTIONS. */
+/*
+ * Sets *@chosen to the option from @first to @end - 1 that was given, or to NR_OPTIONS if none was.
+ * Fails if two were given.
+ */
 static int choose(const struct call *call, enum option_id first, enum option_id end,
 		  enum option_id *chosen, struct error *error)
 {
@@ -376,7 +382,9 @@ static bool parse_mode(const char *text, mode_t *mode)
 	return !*end && !(bits & ~(unsigned long)DEFFILEMODE) && bits & S_IRUSR;
 }
 
-/* Gives NULL, or else what the argument should have been. */
+/*
+ * Parses an option's argument. Returns NULL on success, or else words for what it should have been.
+ */
 static const char *take_argument(struct options *options, enum option_id id, struct span text)
 {
 	struct cpumask cpus;

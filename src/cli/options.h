@@ -21,7 +21,7 @@ enum output_kind {
 	OUTPUT_COMPLETION,
 };
 
-/* It points into itself, so it must stay where it was parsed. */
+/* Some members point to others, so this structure must not be moved or copied after parsing. */
 struct options {
 	enum source_kind source;
 	const struct shell *shell; /* of --completion */
@@ -56,7 +56,7 @@ int options_parse(struct options *options, int argc, char **argv, bool has_scree
 		  struct error *error);
 void options_free(struct options *options);
 
-/* Seconds, as -d and the dashboard take them. */
+/* Parses a delay in seconds, as typed after -d or in the dashboard. */
 int options_parse_delay(const char *text, double *delay_s, struct error *error);
 
 #endif

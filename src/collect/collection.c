@@ -8,7 +8,10 @@
 #include "collect/kfile.h"
 #include "collect/proc/system.h"
 
-/* Each row stands for a struct collector called NAME_collector. It may use those before it. */
+/*
+ * Each row stands for a struct collector called NAME_collector. A collector may use the results of
+ * the collectors above it.
+ */
 /* clang-format off */
 #define COLLECTORS(ROW) \
 	ROW(system)         /* /proc/stat, /proc/schedstat */ \
@@ -16,7 +19,7 @@
 	ROW(compare)        /* the processes of --compare */ \
 	ROW(cpu_events)     /* perf counters on each CPU */ \
 	ROW(latency)        /* context switches */ \
-	ROW(compare_waits)  /* the waits of the sides, from those */ \
+	ROW(compare_waits)  /* the waits of each side of --compare */ \
 	ROW(pmu)            /* perf counters on processes */ \
 	ROW(process_infos)  /* /proc/PID: parents and users */ \
 	ROW(command)        /* the descendants of -- COMMAND */ \

@@ -24,7 +24,10 @@ void collection_open(struct collection *collection);
 struct sample *collection_poll(struct collection *collection, struct error *error);
 void collection_close(struct collection *collection);
 
-/* The first fills in entries for poll(2) and returns how many. The second serves ready ones. */
+/*
+ * collection_fds() fills in entries for poll(2) and returns how many. After the poll(2),
+ * collection_drain() drains each collector whose entry is ready.
+ */
 size_t collection_fds(const struct collection *collection, struct pollfd *fds);
 void collection_drain(struct collection *collection, const struct pollfd *fds);
 

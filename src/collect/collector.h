@@ -46,26 +46,32 @@ struct task_names {
 
 /* What the collectors of one run share. */
 struct collection {
-	/* CPUs that it names are read even if isolated, and processes even if asleep. */
+	/* The CPUs that it names are read even if isolated, and its processes even if asleep. */
 	const struct selection *selection;
 	uint64_t scan_limit_ns; /* how long a poll may spend on threads; 0 for no limit */
 	struct system_reader *system;
 	struct task_reader *tasks;
-	struct command *command; /* that is held back, and is to be followed; or NULL */
-	/* Each of these is collected from while it is set, and closed with the collection. */
+	struct command *command; /* the launched command to follow, or NULL */
+	/* Each of these is NULL unless it is in use. Closing the collection closes them too. */
 	struct latency_reader *latency;
 	struct compare_probe *probe;
 	void **states; /* one for each collector */
 };
 
 struct collector {
-	/* Gives the state that the other hooks get. Without it, they get the collection. */
+	/*
+	 * Returns the state that is passed to the other hooks. If open is NULL, they are passed the
+	 * collection.
+	 */
 	void *(*open)(struct collection *collection);
 	/* Called first, for what is quick to read, and should be close to the sample's time. */
 	void (*poll)(void *state, struct sample *sample);
 	/* After every poll(): for what is slow, or needs the sample's threads. */
 	void (*scan)(void *state, struct sample *sample);
-	/* A descriptor that becomes readable when drain() cannot wait for the next poll; or -1. */
+	/*
+	 * Returns a descriptor that becomes readable when drain() must run before the next poll, or
+	 * -1.
+	 */
 	int (*fd)(const void *state);
 	void (*drain)(void *state);
 	void (*close)(void *state);

@@ -172,7 +172,7 @@ bool kfile_poll(struct kfile *file, struct span *text, const char *format, ...)
 		file->open = true;
 	}
 	ok = read_whole(file->fd, file->one_record, text);
-	/* A sysroot's files may be replaced between polls. */
+	/* Under --sysroot the file is closed each time, since it may be replaced between polls. */
 	if (!ok || kfile_is_foreign() ||
 	    (rlim_t)file->fd >= MIN(MOST_CACHED, descriptor_limit() / 4))
 		kfile_close(file);

@@ -17,13 +17,15 @@
 
 /* @directory must outlive every read. */
 void kfile_set_root(const char *directory);
-/* For messages: empty unless one was set. */
+/* The directory that kfile_set_root() was given, or "". For use in messages. */
 const char *kfile_root(void);
 /* Whether the files describe some other machine, so that system calls must not be mixed in. */
 bool kfile_is_foreign(void);
 
 int kfile_open(int flags, const char *format, ...) PRINTF_LIKE(2, 3);
-/* For readdir(). It takes over a descriptor from kfile_open(), and gives NULL for -1. */
+/*
+ * Turns a descriptor from kfile_open() into a DIR, which then owns it. Returns NULL if @fd is -1.
+ */
 DIR *kfile_listing(int fd);
 bool kfile_read(struct span *text, const char *format, ...) PRINTF_LIKE(2, 3);
 bool kfile_read_number(uint64_t *number, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -41,7 +43,10 @@ struct kfile {
 };
 
 bool kfile_poll(struct kfile *file, struct span *text, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Opens the file for the next kfile_poll(), relative to @directory, which is quicker. */
+/*
+ * Opens the file for the next kfile_poll(). A path relative to @directory is quicker to look up
+ * than an absolute one.
+ */
 void kfile_open_in(struct kfile *file, int directory, const char *path);
 void kfile_close(struct kfile *file);
 
@@ -61,8 +66,9 @@ void descriptors_restore_limit(void);
 
 /*
  * Whether to keep a descriptor that must stay open to do its work, such as a perf counter. The
- * kernel hands out the lowest free one, so @fd tells how many are in use. As they run short, cached
- * files are given up first. The last few are left for files that are opened, read and closed.
+ * kernel hands out the lowest free one, so @fd tells how many are in use. As descriptors run short,
+ * kfile_poll() is the first to stop keeping them. The last few are left for files that are opened,
+ * read and closed.
  */
 bool descriptor_may_keep(int fd);
 

@@ -16,7 +16,10 @@ int64_t clock_offset_ns(const char *clock);
 
 /* Whether /proc numbers tasks as our PID namespace does, and so as system calls and perf do. */
 bool proc_has_our_pids(void);
-/* For what would otherwise measure, pin or signal the wrong tasks. */
+/*
+ * Fails unless proc_has_our_pids(). Call it before a PID from /proc is used to measure, pin or
+ * signal a task, since it would otherwise name the wrong task.
+ */
 int require_our_pids(struct error *error);
 bool proc_shows_kernel_threads(void);
 /* Whether /proc numbers tasks as task_struct does, which is where BPF reads their IDs. */

@@ -61,7 +61,10 @@ static struct span find_label(struct span terms)
 	return span_of("");
 }
 
-/* A colon also occurs within names: sched:sched_switch, INST_RETIRED:ANY_P. */
+/*
+ * What follows the last colon is taken as modifiers only if it is all modifier letters, since names
+ * have colons too: sched:sched_switch, INST_RETIRED:ANY_P.
+ */
 static int split_event(struct listed_event *event, struct error *error)
 {
 	struct span rest = event->text;

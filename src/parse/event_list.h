@@ -11,7 +11,7 @@
 struct listed_event {
 	struct span text;	     /* as it was spelt, without its group's modifiers */
 	struct span pmu;	     /* empty unless it is pmu/terms/ */
-	struct span name;	     /* or the terms */
+	struct span name;	     /* the event's name, or the terms between the slashes */
 	struct span label;	     /* what a name= term calls it, or empty */
 	struct span modifiers;	     /* such as "uk" */
 	struct span group_modifiers; /* those after the closing brace */

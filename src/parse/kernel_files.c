@@ -112,7 +112,10 @@ bool parse_loadavg(struct span text, struct loadavg *loadavg)
 	       scan_number(&text, &loadavg->last_pid);
 }
 
-/* A numbered IRQ's line ends with its device. Any other ends with words that all describe it. */
+/*
+ * Names an interrupt by its label and description. For a numbered IRQ the description is the last
+ * word of the line, which is the device. For any other, it is all the words after the counts.
+ */
 static void name_interrupt(struct interrupt_count *interrupt, struct span label, struct span rest)
 {
 	struct span description = span_trim(rest), word;
@@ -141,7 +144,7 @@ void parse_interrupts(struct span text, bool soft, const struct cpumask *cpus,
 	while (ids && scan_line(&text, &line)) {
 		struct interrupt_count interrupt = { .soft = soft };
 
-		/* ERR and MIS have one number for the whole machine. */
+		/* Skip ERR and MIS, which have one number for the whole machine. */
 		if (!scan_until(&line, ':', &label) ||
 		    scan_numbers(&line, counts, nr_columns) < nr_columns)
 			continue;
@@ -307,7 +310,10 @@ static int sched_counter(struct span key)
 	return -1;
 }
 
-/* The heading has the thread's name, unescaped. It ends in a rule that is longer than any name. */
+/*
+ * Skips the heading of a sched file. The thread's name in it is unescaped, and may hold a newline.
+ * So we look for the row of dashes below it, which is longer than any name.
+ */
 static void skip_heading(struct span *text)
 {
 	static const char rule[] = "\n----------------";

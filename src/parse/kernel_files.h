@@ -53,7 +53,7 @@ struct process_stat {
 	/* Of the children that it has waited for: cutime + cstime, and cminflt + cmajflt. */
 	uint64_t reaped_ticks;
 	uint64_t reaped_faults;
-	bool ignores_sigchld; /* so the kernel reaps its children, and adds nothing to those two */
+	bool ignores_sigchld; /* if so, its children's usage is never added to those two fields */
 };
 
 /* Fills the name, start time, policy, priority, and the present state and CPU. */
@@ -88,11 +88,11 @@ struct cgroup_mount {
 };
 
 /*
- * From /proc/self/mountinfo: the controller's version 1 hierarchy, or else version 2's. Of several
- * mounts of it, the one that shows most.
+ * From /proc/self/mountinfo: the controller's version 1 hierarchy, or else version 2's. If it is
+ * mounted several times, this gives the mount whose root is highest in the hierarchy.
  */
 bool parse_cgroup_mount(struct span text, const char *controller, struct cgroup_mount *mount);
-/* Copies one of its paths, in which a space is "\040" and a backslash "\134". */
+/* Copies a path from mountinfo and undoes its escapes, such as "\040" for a space. */
 void mount_path_copy(char *to, size_t size, struct span path);
 
 #endif

@@ -11,13 +11,19 @@ enum {
 	SAMPLES_DEPTH
 };
 
-/* A line costs time and memory even if it is too short to be a sample, so those are limited. */
+/*
+ * A line costs time and memory even if it is too short to be a sample, so the number of such lines
+ * is limited.
+ */
 enum {
 	MOST_SHORT_RECORDS = 100000,
 	SHORTEST_SAMPLE = 100
 };
 
-/* A snapshot is one object, so all of it must be kept until it ends. jq makes it 3 times longer. */
+/*
+ * A snapshot is one object, so from a pipe all of it must be kept until it ends. The limit allows
+ * for jq's indentation, which makes it three times as long.
+ */
 #define PIPED_SNAPSHOT_LIMIT (256 * MIB)
 
 static void open_record(struct record_index *index, uint64_t offset)
@@ -79,7 +85,10 @@ static void follow_header(struct record_index *index, char byte)
 		   index->in_record) {
 		close_record(index, index->offset + 1);
 	}
-	/* Newlines stay, so that a fault in the header is reported on its own line. */
+	/*
+	 * Newlines within samples are kept too, so that an error in the header has the right line
+	 * number.
+	 */
 	if (byte == '\n' || !(was_in_record || index->in_record))
 		buffer_append(&index->header, &byte, 1);
 	index->line += byte == '\n';

@@ -26,7 +26,9 @@ struct record {
 	bool is_header; /* of another recording, which was joined to this one */
 };
 
-/* To begin, set the first three for the first "{", and zero the rest. */
+/*
+ * To begin, set the first three members, with @offset and @line at the first "{". Zero the others.
+ */
 struct record_index {
 	uint64_t offset; /* of the next byte */
 	size_t line;
@@ -37,12 +39,12 @@ struct record_index {
 	bool is_snapshot;
 	size_t nr_records;
 	size_t nr_forgotten;
-	struct record *records; /* the rest */
+	struct record *records; /* those that have not been forgotten */
 
-	/* The rest is working state. */
+	/* The members below are working state. */
 	struct record open;
 	bool in_record;
-	uint64_t last_end; /* of a record */
+	uint64_t last_end; /* the offset at which the last record ended */
 	size_t nr_short;   /* records that cannot be samples */
 	int depth;
 	bool in_string, escaped, in_samples;

@@ -158,7 +158,7 @@ static bool scan_colour(struct span *rest)
 
 	if (!scan_prefix(&code, "\033["))
 		return false;
-	/* The buffer ends with a NUL, which stops this. */
+	/* strspn() cannot overrun, since the buffer ends with a NUL. */
 	advance(&code, strspn(code.start, "0123456789;"));
 	if (!scan_prefix(&code, "m") && !scan_prefix(&code, "K"))
 		return false;

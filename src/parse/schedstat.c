@@ -12,7 +12,10 @@ enum {
 	BUSY_FIRST_VERSION = 16,
 	SPLIT_IMBALANCE_VERSION = 17,
 	NEWEST_VERSION = 17,
-	/* openEuler's task stealing adds seven, and says 16 while keeping the order of 15. */
+	/*
+	 * openEuler's task stealing adds seven columns to each CPU's line. Such a kernel says
+	 * version 16, but keeps version 15's order of domain counters.
+	 */
 	OPENEULER_CPU_COLUMNS = 16,
 	MOST_COLUMNS = 64,
 	LONGEST_NAME = DOMAIN_NAME_SIZE - 1
@@ -91,7 +94,10 @@ static int read_cpu(struct dump *dump, uint64_t id, struct span text, struct err
 	return 0;
 }
 
-/* The first domain line settles the layout: kernels part-way to 17 split while still saying 16. */
+/*
+ * Chooses the layout from the first domain line. The version is not enough: some kernels split the
+ * imbalance counter as version 17 does, but still say 16.
+ */
 static void choose_layout(struct dump *dump, size_t nr_columns)
 {
 	const bool idle_first = dump->version < BUSY_FIRST_VERSION ||
@@ -117,7 +123,10 @@ static const struct cpumask *read_mask(struct dump *dump, size_t level, struct s
 	return dump->last_masks[level].span;
 }
 
-/* Names such as CLS and DIE begin with a hex digit, but masks are in lower case. */
+/*
+ * Reads a domain's optional name and its mask. Names such as CLS and DIE begin with a hex digit, so
+ * case tells them apart: masks are in lower case.
+ */
 static int read_heading(struct dump *dump, struct domain_sample *domain, struct span *text,
 			struct error *error)
 {

@@ -79,7 +79,10 @@ static struct span scan_letters(struct span *rest)
 	return word;
 }
 
-/* Gives the place from 1 of a name, whole or cut to three letters or more; or takes nothing. */
+/*
+ * Takes one of @names, whole or cut to three letters or more, and returns its position from 1. If
+ * none matches, it takes nothing and returns 0.
+ */
 static int scan_name(struct span *rest, const char *const *names, int count)
 {
 	struct span text = *rest;
@@ -113,7 +116,10 @@ static int scan_weekday(struct span *rest)
 	return scan_name(rest, names, ARRAY_SIZE(names));
 }
 
-/* Gives 0 for none. A unit may be cut short, but only in lower case, since --keep 5M is a size. */
+/*
+ * Takes a unit and returns its length in nanoseconds, or 0 if there is none. A unit may be
+ * abbreviated. It must be in lower case, since --keep 5M is a size.
+ */
 static uint64_t scan_unit(struct span *rest)
 {
 	static const struct {
@@ -187,7 +193,10 @@ static bool scan_year(struct span *rest, int *year)
 	return true;
 }
 
-/* "2026-12-24", "2026/12/24", or "12-24" as the dashboard shows it. "01/02" could be either way. */
+/*
+ * "2026-12-24", "2026/12/24", or "12-24" as the dashboard shows it. "01/02" is refused, since
+ * either number could be the month.
+ */
 static bool scan_numbered_date(struct span *rest, struct time_spec *spec)
 {
 	const bool has_year = scan_year(rest, &spec->year);
@@ -260,7 +269,7 @@ static bool scan_clock(struct span *rest, struct time_spec *spec)
 	return minute < 60 && second < 60;
 }
 
-/* "+01", "+0100" or "-05:00". It is no fault if there is none. */
+/* "+01", "+0100" or "-05:00". It also succeeds if there is no offset. */
 static bool scan_zone_offset(struct span *rest, struct time_spec *spec)
 {
 	const bool west = scan_prefix(rest, "-");

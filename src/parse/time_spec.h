@@ -28,7 +28,7 @@ struct time_spec {
 	int days_ago;
 	int weekday;	   /* from 1 for Sunday, or 0 */
 	char zone_name[8]; /* what the local zone must be called at that moment, if anything */
-	bool has_zone;	   /* or else it is local time */
+	bool has_zone;	   /* false means local time */
 	int zone_s;	   /* east of UTC */
 };
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* object.h for a build without libbpf or clang. Nothing loads, so the rest is never called. */
+/*
+ * Implements object.h for a build without libbpf or clang. object_load() always fails, so no
+ * function is ever called on a loaded object.
+ */
 #include "collect/bpf/object.h"
 
 struct object *object_load(const struct object_plan *plan, struct error *error)

@@ -47,7 +47,7 @@ struct object {
 	size_t nr_mappings;
 };
 
-/* The verifier has said that no program may read kernel memory, which is what lockdown does. */
+/* Set if the verifier has refused bpf_probe_read(), as it does when the kernel is locked down. */
 static bool reads_are_locked_down;
 
 /* libbpf's messages would spoil the screen, so they are shown only on request. */
@@ -66,7 +66,10 @@ static int take_message(enum libbpf_print_level level, const char *format, va_li
 	return 0;
 }
 
-/* Goes by errno. What no privilege could mend comes first, so that nobody tries sudo in vain. */
+/*
+ * Works out why loading failed, from errno and the state of the machine. Causes that no privilege
+ * could mend are tested first, so that nobody tries sudo in vain.
+ */
 static int explain(struct error *error)
 {
 	const int cause = errno;
@@ -180,7 +183,10 @@ struct object *object_load(const struct object_plan *plan, struct error *error)
 	}
 	object = xcalloc(1, sizeof(*object));
 	libbpf_set_print(take_message);
-	/* Before Linux 5.11, maps count as locked memory. A launched command gets the old limit. */
+	/*
+	 * Before Linux 5.11, maps count as locked memory, so the limit is raised for the load. It
+	 * is put back afterwards, so that a launched command does not inherit it.
+	 */
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 	privilege_raise(PRIVILEGE_BPF);
 	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The BPF objects that are built into the program, and all that we ask of libbpf. In a build
- * without it, object_load() fails and says so. Nothing is pinned: the programs go when we do.
+ * without libbpf, object_load() fails and says so. Nothing is pinned, so the kernel unloads the
+ * programs when we exit.
  */
 #ifndef SCHEDTOP_COLLECT_BPF_OBJECT_H
 #define SCHEDTOP_COLLECT_BPF_OBJECT_H

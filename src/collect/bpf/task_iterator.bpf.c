@@ -11,7 +11,10 @@ enum {
 
 #define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
-/* Past 512 CPUs, a change of affinity shows only if it changes their number. */
+/*
+ * Hashes the task's cgroups and affinity. Only the first 512 CPUs of the mask are hashed, so a
+ * change beyond them shows only if it changes the number of allowed CPUs.
+ */
 static uint64_t hash_settings(const struct task_struct *task)
 {
 	const uint32_t size = bpf_core_field_size(task->cpus_mask);

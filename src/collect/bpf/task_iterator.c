@@ -10,7 +10,10 @@
 #include "collect/kfile.h"
 #include "parse/kernel_files.h"
 
-/* A thread whose files have a counter that its record lacks would always be read from the files. */
+/*
+ * A record must have every thread counter. Otherwise the threads would always be read from /proc,
+ * to get the missing one.
+ */
 static_assert((int)RECORD_COUNTERS == (int)THREAD_WAKEUPS &&
 		      RECORD_COUNTERS + RECORD_STATS_COUNTERS == (int)NR_THREAD_COUNTERS,
 	      "a new task counter also goes in task_record.h and task_iterator.bpf.c");
@@ -77,7 +80,10 @@ bool task_iterator_read(struct task_iterator *iterator, bool schedstats_on)
 	return got == 0;
 }
 
-/* In a PID namespace we would have no record, and in a time namespace another start time. */
+/*
+ * Checks that the iterator and /proc agree on our own process. In a PID namespace no record would
+ * have our PID, and in a time namespace the start times would differ.
+ */
 static bool agrees_on_us(struct task_iterator *iterator, struct error *error)
 {
 	struct thread recorded = { .pid = getpid(), .tid = getpid() }, shown;

@@ -15,16 +15,22 @@ struct task_iterator {
 	struct object *object;
 	bool refused;
 	struct buffer records; /* by tid */
-	uint32_t present;      /* the counters that they hold */
+	uint32_t present;      /* a COUNTER_BIT() for each counter in the records */
 	uint64_t tick_ns;      /* the unit of start_ticks */
 };
 
-/* Whether a read can succeed. Only the first call tries to load it, and fills in the error. */
+/*
+ * Returns whether the iterator is loaded. Only the first call tries to load it, so only that call
+ * can fill in @error.
+ */
 bool task_iterator_load(struct task_iterator *iterator, struct error *error);
 bool task_iterator_read(struct task_iterator *iterator, bool schedstats_on);
 void task_iterator_close(struct task_iterator *iterator);
 
-/* Fills in all that the thread's files would, given its pid and tid. NULL if it has no record. */
+/*
+ * Fills in @thread, whose pid and tid are set, with what its files in /proc would give. Returns the
+ * thread's record, or NULL if there is none.
+ */
 const struct task_record *task_iterator_fill(const struct task_iterator *iterator,
 					     struct thread *thread);
 

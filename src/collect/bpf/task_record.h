@@ -7,7 +7,7 @@
 
 enum {
 	RECORD_COUNTERS = 6,	  /* from THREAD_RUN_NS on, in the order of enum thread_counter */
-	RECORD_STATS_COUNTERS = 9 /* likewise from THREAD_WAKEUPS on */
+	RECORD_STATS_COUNTERS = 9 /* from THREAD_WAKEUPS on, in the same order */
 };
 
 struct task_record {

@@ -24,18 +24,30 @@
 #include "model/sample/cgroup.h"
 
 enum {
-	/* A group is still read at every poll until it has been idle for this many. */
+	/* A group is still read at every poll until it has been idle for this many polls. */
 	RECENT_POLLS = 16,
 	LEAST_TO_PRUNE = 256,
-	/* After a sweep that found little, the next waits one poll for every this many children. */
+	/*
+	 * If a sweep explains less than half of the unexplained usage, the group's next sweep is
+	 * put off by one poll for every this many children.
+	 */
 	CHILDREN_A_POLL = 16,
-	/* A group is marked as late if more than this much of its usage may be older. */
+	/*
+	 * A group that the previous poll did not read may have run before this interval. It is
+	 * marked as late if that could account for more than this share of its usage.
+	 */
 	LATE_PERCENT = 3
 };
 
-/* Usage is updated at the tick, so a parent and its children can differ by this much anyway. */
+/*
+ * Less unexplained usage than this starts no sweep. The kernel updates usage at the tick, so a
+ * parent and its children can differ by this much anyway.
+ */
 #define LEAST_TO_SWEEP_NS (10 * NS_PER_MS)
-/* About ten times what it costs to read a child. */
+/*
+ * A sweep also needs this much unexplained usage for each child, which is about ten times the cost
+ * of reading the child.
+ */
 #define SWEEP_NS_A_CHILD (100 * NS_PER_US)
 
 struct known_cgroup {
@@ -45,7 +57,7 @@ struct known_cgroup {
 	struct cgroup_sample reading;
 	bool checked;	   /* cgroup_check_hierarchies() has been called */
 	bool recent;	   /* it is read at every poll */
-	bool just_removed; /* its usage was there at the read before this one */
+	bool just_removed; /* its usage could be read last time, but not now */
 	bool keep;	   /* used while pruning */
 
 	/* These three are values of cgroup_reader.poll. */
@@ -55,7 +67,7 @@ struct known_cgroup {
 
 	/* Usage that neither its threads nor the children that were read account for. */
 	int64_t unexplained_ns;
-	int64_t explained_ns; /* what they account for in this poll */
+	int64_t explained_ns; /* usage that they do account for in this poll */
 	size_t nr_children;
 };
 
@@ -65,7 +77,7 @@ struct cgroup_reader {
 	size_t count;
 	size_t count_after_pruning;
 	struct map by_path;
-	struct known_cgroup **recent; /* those that are read at every poll, in the same order */
+	struct known_cgroup **recent; /* the groups that are read at every poll, parents first */
 	size_t nr_recent;
 	uint64_t poll;
 };
@@ -128,7 +140,10 @@ static struct known_cgroup *get_group(struct cgroup_reader *reader, const char *
 	struct known_cgroup *group;
 	size_t at;
 
-	/* A path that is in the map is an interned one, and so needs no hashing. */
+	/*
+	 * The map is keyed by the addresses of interned paths. Most callers pass one, so try the
+	 * address before hashing the text.
+	 */
 	if (map_get(&reader->by_path, (uintptr_t)path, &at))
 		return reader->groups[at];
 	path = intern_text_in(&held, path);
@@ -150,7 +165,7 @@ static void forget(struct known_cgroup *group)
 	free(group);
 }
 
-/* Each time that their number has doubled, forgets the groups that have been removed. */
+/* Forgets the groups that have been removed, each time that the known groups have doubled. */
 static void prune(struct cgroup_reader *reader)
 {
 	size_t kept = 0;
@@ -259,8 +274,9 @@ static void *open_reader(struct collection *collection)
 }
 
 /*
- * Version 1 has several hierarchies, and one path may have different tasks on each. One of the
- * group's threads shows whether it does. The root is the whole machine on all of them.
+ * Version 1 has several hierarchies, and one path may have different tasks on each. We look at one
+ * of the group's threads, to see if it has the same path on them all. The root is the whole machine
+ * on all of them.
  */
 static void check_hierarchies(struct known_cgroup *group, const struct thread *thread)
 {
@@ -307,7 +323,7 @@ static void sweep_if_unexplained(struct cgroup_reader *reader, struct known_cgro
 	int64_t unexplained_ns = group->unexplained_ns + used_ns(group) - explained_ns;
 
 	if (unexplained_ns > enough_ns && reader->poll >= group->next_sweep_at) {
-		/* Unlike nr_children, this leaves out those that have been removed. */
+		/* Unlike nr_children, this count leaves out children that have been removed. */
 		const size_t listed = cgroup_list_children(cpu_hierarchy(reader),
 							   group->reading.path, read_child, reader);
 
@@ -315,7 +331,10 @@ static void sweep_if_unexplained(struct cgroup_reader *reader, struct known_cgro
 			group->next_sweep_at = reader->poll + listed / CHILDREN_A_POLL;
 		unexplained_ns = 0;
 	}
-	/* A thread that has just moved in brings time that it used elsewhere. Limit that credit. */
+	/*
+	 * A thread that has just moved in brings time that it used in another group, which makes
+	 * the balance negative. Limit that, or it would hide unexplained usage later.
+	 */
 	group->unexplained_ns = MAX(unexplained_ns, -enough_ns);
 	group->explained_ns = 0;
 }
@@ -392,7 +411,10 @@ static void close_reader(void *state)
 	free(reader);
 }
 
-/* Goes through every process, because the doctor's one sample has only those that were running. */
+/*
+ * Lists the cgroups that have processes but are outside the mount. It goes through all of /proc,
+ * because the one sample that --doctor takes has only the processes that were running.
+ */
 static struct cgroup_list list_out_of_reach(const struct cgroup_mounts *mounts,
 					    struct intern_set *held)
 {

@@ -23,7 +23,7 @@ static const char *const hierarchy_controllers[NR_HIERARCHIES] = {
 	[HIERARCHY_UNIFIED] = "",
 };
 
-/* The root as a prefix of other paths. */
+/* Returns "" for the root, so that "/child" can be appended to any path. */
 static const char *as_prefix(const char *path)
 {
 	return strcmp(path, "/") ? path : "";
@@ -172,7 +172,8 @@ static void look_for_ourselves(void *context, const char *path)
 
 /*
  * With the host's cgroups mounted in a cgroup namespace, mountinfo gives the root as "/../..". That
- * says how deep the namespace is, but not where. The group that lists our own PID does.
+ * says how deep the namespace's root is, but not its path. We find the path by searching for the
+ * group that lists our own PID.
  */
 static void locate_namespace(struct cgroup_mounts *mounts)
 {
@@ -296,7 +297,9 @@ void cgroup_read_other_counters(struct cgroup_files *files, struct cgroup_counte
 		parse_cpu_pressure(text, counters);
 }
 
-/* No quota is "max" or "-1", neither of which scan_number() takes. */
+/*
+ * Returns false if there is no quota: the file then has "max" or "-1", which scan_number() refuses.
+ */
 static bool read_quota(struct cgroup_files *files, struct cgroup_settings *settings)
 {
 	struct span text;

@@ -39,7 +39,10 @@ struct cgroup_mounts {
 };
 
 void cgroup_mounts_find(struct cgroup_mounts *mounts);
-/* The name that we use for a path of /proc/PID/cgroup. Interned in @set. */
+/*
+ * Converts a path from /proc/PID/cgroup to start from the mount point, as namespace_root describes.
+ * The result is interned in @set.
+ */
 const char *cgroup_translate(const struct cgroup_mounts *mounts, struct intern_set *set,
 			     const char *path);
 /* The translated cgroup of a process, or NULL. */
@@ -55,8 +58,8 @@ bool cgroup_directory(const struct hierarchy *hierarchy, const char *path,
 
 typedef void (*cgroup_fn)(void *context, const char *path);
 /*
- * The paths that these pass are good only during the call. The first returns how many it passed,
- * and the walk includes @path itself.
+ * Both call @visit with a path that is good only during the call. cgroup_list_children() returns
+ * the number of children. cgroup_walk() visits @path itself and all its descendants.
  */
 size_t cgroup_list_children(const struct hierarchy *hierarchy, const char *path, cgroup_fn visit,
 			    void *context);
@@ -84,7 +87,10 @@ enum cgroup_file {
 struct cgroup_files {
 	const struct cgroup_mounts *mounts;
 	const char *path;
-	/* A bit for each hierarchy where this path has other tasks, and so is not read. */
+	/*
+	 * A bit for each hierarchy on which this path holds other tasks than on the cpu
+	 * controller's. Files on those hierarchies are not read.
+	 */
 	unsigned int unrelated;
 	bool ancestors_hidden; /* as in struct cgroup_sample */
 	uint64_t inode;	       /* of the usage file: a group that is made again has another */

@@ -50,7 +50,7 @@ static void restore_signals(void)
 
 /*
  * privilege_init() emptied the inheritable and ambient sets, so execve() passes on none of our
- * capabilities. It works the command's out afresh, from the user and the file.
+ * capabilities. The kernel works out the command's capabilities afresh, from the user and the file.
  */
 static void execute(char *const argv[], const int stdio[3])
 {
@@ -86,7 +86,7 @@ struct spawn {
 	const int *stdio;
 };
 
-/* It shares our memory, so it makes system calls and changes nothing else. */
+/* Runs in a child that shares our memory, so it must do nothing but make system calls. */
 static int execute_at_once(void *context)
 {
 	const struct spawn *spawn = context;
@@ -98,8 +98,8 @@ static int execute_at_once(void *context)
 }
 
 /*
- * Unlike fork(), this copies no page tables. posix_spawn() would do the same, but cannot put back
- * the nice value or the limit on descriptors.
+ * Uses clone(CLONE_VM), which unlike fork() copies no page tables. posix_spawn() is as cheap, but
+ * cannot put back the nice value or the limit on descriptors.
  */
 static int spawn_shell(struct command *command, const char *prefix, const char *script,
 		       const int stdio[3], struct error *error)
@@ -125,7 +125,10 @@ static bool have_children(void)
 	return !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
 }
 
-/* It reads every process, but is needed only if we have children besides the command's. */
+/*
+ * Finds our children by reading every process in /proc. That is slow, but is needed only if we have
+ * children besides the command's.
+ */
 static struct id_list list_children(void)
 {
 	struct id_list pids = { 0 };
@@ -145,7 +148,10 @@ static struct id_list list_children(void)
 	return pids;
 }
 
-/* The guardian is a child of ours, and so is any that we inherited across execve(). */
+/*
+ * Makes us a subreaper, and lists the children that we already have, so that they are not taken for
+ * the command's. The guardian is one, and we may have inherited others across execve().
+ */
 static void begin_adopting(struct command *command, const char *name)
 {
 	*command = (struct command){

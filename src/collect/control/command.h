@@ -16,7 +16,7 @@
 #include "collect/kfile.h"
 #include "model/sample/compare_sample.h"
 
-/* From wait4(2). */
+/* Resource usage, as wait4(2) reports it. */
 struct reaped {
 	uint64_t cpu_ns;
 	uint64_t faults;
@@ -33,10 +33,11 @@ struct command {
 	uint64_t start_ns;
 	uint64_t exit_ns;     /* when its first process was found to have exited; 0 until then */
 	uint64_t end_ns;      /* when the latest of its processes was waited for */
-	struct reaped reaped; /* of all those */
+	struct reaped reaped; /* total of the processes that were waited for */
 
-	int gate; /* the child waits on this socket, and answers if it cannot execute; or -1 */
-	struct reaped before_start; /* what a shell used before it was let go */
+	/* A socket, or -1. The child waits for a byte on it, and sends back errno if exec fails. */
+	int gate;
+	struct reaped before_start; /* what the shell used before command_start() */
 	bool adopts;		    /* its orphans become our children */
 	bool has_siblings;	    /* we had other children when it was launched... */
 	struct id_list siblings;    /* ... and these are their PIDs, ascending */
@@ -52,9 +53,10 @@ void command_save_signals(void);
  * Each of these creates a command, which needs command_close() even after a failure. @stdio gives
  * its standard input, output and error; -1 leaves one as ours.
  *
- * The first two hold it back until command_start(). A shell that cannot parse @script has already
- * ended by then. The third is for a command that is not measured: it runs at once, and we leave
- * its orphans alone, since starting a server may be its job.
+ * command_hold() and command_hold_shell() hold it back until command_start(). A shell that cannot
+ * parse @script has already ended by then. command_run_shell() is for a command that is not
+ * measured: it runs at once, and we leave its orphans alone, since starting a server may be its
+ * job.
  */
 int command_hold(struct command *command, char *const argv[], const int stdio[3],
 		 struct error *error);
@@ -63,26 +65,35 @@ int command_hold_shell(struct command *command, const char *script, const int st
 int command_run_shell(struct command *command, const char *script, const int stdio[3],
 		      struct error *error);
 
-/* If it cannot be executed, it exits as in a shell: with 127 if it was not found, or else 126. */
+/*
+ * Lets a held command run. If it cannot be executed, it exits as in a shell: with 127 if it was not
+ * found, or else 126.
+ */
 int command_start(struct command *command, struct error *error);
 
-/* Whether its first process has exited. That is left a zombie, whose counters can still be read. */
+/*
+ * Whether the command's first process has exited. The process is left a zombie, so that its
+ * counters can still be read.
+ */
 bool command_has_exited(struct command *command);
 /* Waits for those of its processes that have exited, without blocking. */
 void command_reap(struct command *command);
-/* Whether it has ended, and some of its orphans have not. */
+/* Whether the command's first process has ended while some of its orphans still run. */
 bool command_left_running(const struct command *command);
 /* Whether @pid, a child of ours, belongs to the command. */
 bool command_has_child(const struct command *command, int pid);
 
-/* Fills in what the kernel has reported of it. That is all of it, unless it left work running. */
+/*
+ * Fills in @run with the usage that wait4(2) has reported. This covers all the command's processes,
+ * unless it left some running.
+ */
 void command_report(const struct command *command, struct compare_process *run);
-/* As a shell would report it. */
+/* The exit status as a shell would report it: 128 + N after signal N. */
 int command_exit_status(const struct command *command);
-/* Kills a command that was never started. Any other is left as it is. */
+/* Frees the command, and kills it if it was never started. A started command is left running. */
 void command_close(struct command *command);
 
-/* As one would type it into a shell. If it does not fit, it ends in "...". */
+/* Writes @argv as one would type it into a shell. A line that does not fit ends in "...". */
 void command_quote(char *line, size_t size, char *const argv[]);
 
 #endif

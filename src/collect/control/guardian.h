@@ -13,16 +13,22 @@
 
 typedef void (*undo_fn)(void *context);
 
-/* Adding a step again only gives the guardian a fresh copy of our memory. */
+/*
+ * Adds an undo step. If the step is already there, the guardian just gets a fresh copy of our
+ * memory.
+ */
 int guardian_add(undo_fn undo, void *context, struct error *error);
 /* Runs the step now, if it was added, and removes it. */
 void guardian_undo(undo_fn undo, void *context);
 /* Removes a step whose change was never made. */
 void guardian_cancel(undo_fn undo, const void *context);
 
-/* The guardian closes every descriptor but these: a lock must last until its step has run. */
+/*
+ * Makes the guardian keep @fd open; it closes all other descriptors. This is for a lock that must
+ * be held until the undo step has run.
+ */
 void guardian_keep_open(int fd);
-/* close(2), for a descriptor that may have been kept open. */
+/* close(2), for a descriptor that may have been passed to guardian_keep_open(). */
 void guardian_close(int fd);
 
 #endif

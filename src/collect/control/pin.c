@@ -44,7 +44,7 @@ struct pinned_process {
 	bool may_have_exited;
 	int lock_fd;
 	struct cpumask cpus;
-	struct saved_mask leader; /* tasks born under the pin get its mask at the end */
+	struct saved_mask leader; /* threads born while pinned get this mask at the end */
 	struct saved_mask *masks; /* by tid */
 	size_t nr_masks;
 	struct rlimit locks; /* as it was before the mark */
@@ -98,7 +98,7 @@ int pin_task(int tid, const struct cpumask *cpus, struct error *error)
 	return 0;
 }
 
-/* Gives its parent, or -1 if it has gone. */
+/* Reads a thread's start time. Returns the PID of its parent, or -1 if the thread has gone. */
 static int read_start(int pid, int tid, uint64_t *start_ticks)
 {
 	struct process_stat process;
@@ -128,7 +128,10 @@ static rlim_t mark_of(const struct pinned_process *process)
 	return FIRST_MARK + (rlim_t)process->pid;
 }
 
-/* sched_getaffinity() leaves out the CPUs that are offline, which the task would lose for good. */
+/*
+ * Reads the affinity from /proc. sched_getaffinity() leaves out the CPUs that are offline, so
+ * restoring its result would take those CPUs from the task for good.
+ */
 static bool read_whole_mask(int pid, int tid, struct cpumask *cpus)
 {
 	struct span text, list;
@@ -165,7 +168,10 @@ static int save_process(struct pinned_process *process, struct error *error)
 	return 0;
 }
 
-/* A second run would save the first one's pin as the original mask, and put that back. */
+/*
+ * Locks /proc/PID, so that no second schedtop pins the process. The second would save our pin as
+ * the original mask, and restore that when it ends.
+ */
 static int lock_process(struct pinned_process *process, struct error *error)
 {
 	process->lock_fd = kfile_open(O_RDONLY | O_DIRECTORY, "/proc/%d", process->pid);
@@ -258,7 +264,10 @@ static bool unpin_newborn(const struct pinned_process *process, int pid)
 	return changed;
 }
 
-/* The pinned process that is @pid, or that it descends from through parents born since the pin. */
+/*
+ * Returns the pinned process that is @pid or an ancestor of it, or NULL. The search up the tree
+ * stops at a process that is older than the pin, since that cannot have inherited it.
+ */
 static const struct pinned_process *pinned_ancestor(const struct pin *pin, int pid)
 {
 	for (int generation = 0; pid > 0 && generation < MAX_GENERATIONS; generation++) {

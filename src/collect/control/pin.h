@@ -11,7 +11,7 @@ struct pin;
 struct pin_request {
 	int pid;
 	const struct cpumask *cpus;
-	bool may_have_exited; /* since it was listed, which is then no failure */
+	bool may_have_exited; /* if it has exited since it was listed, that is no error */
 };
 
 /* Refuses a process that another run has pinned. A failure changes nothing. */
@@ -19,7 +19,10 @@ struct pin *pin_apply(const struct pin_request *requests, size_t count, struct e
 /* Gives each thread its own mask back, and frees @pin, which may be NULL. */
 void pin_restore(struct pin *pin);
 
-/* For a task of our own, which needs nothing put back. Fails unless it gets all of @cpus. */
+/*
+ * Pins a task that we started, whose old mask need not be restored. Fails unless the task gets all
+ * of @cpus.
+ */
 int pin_task(int tid, const struct cpumask *cpus, struct error *error);
 bool pin_get_affinity(int tid, struct cpumask *cpus);
 

@@ -59,7 +59,7 @@ static void apply(unsigned int purposes)
 		if (allowed[i].purposes & usable_purposes & (purposes | THROUGHOUT))
 			cap_set_flag(wanted, CAP_EFFECTIVE, 1, &allowed[i].capability, CAP_SET);
 	}
-	/* A subset of what is permitted, so only a sandbox can refuse it. */
+	/* We ask only for capabilities that we have, so this fails only in a sandbox. */
 	cap_set_proc(wanted);
 	cap_free(wanted);
 }

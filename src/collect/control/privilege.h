@@ -18,12 +18,15 @@ enum privilege {
 	NR_PRIVILEGES
 };
 
-/* With @measuring false, as for files that came from elsewhere, all of the above go for good. */
+/*
+ * Drops the capabilities that we never use. If @measuring is false, as when we only read files, it
+ * also drops those for all the purposes above.
+ */
 void privilege_init(bool measuring);
 
 /*
- * Makes effective whatever we hold for the purpose, until the matching privilege_lower(), which
- * keeps errno. Pairs may nest.
+ * privilege_raise() makes effective whichever capabilities we hold for @purpose, until the matching
+ * privilege_lower(). Pairs may nest. privilege_lower() preserves errno.
  */
 void privilege_raise(enum privilege purpose);
 void privilege_lower(void);

@@ -23,7 +23,7 @@ enum {
 	MUTEX_RETRY_US = 10000
 };
 
-static int sysctl_fd = -1; /* open while we are one of the users */
+static int sysctl_fd = -1; /* open while we are one of the runs that need schedstats */
 
 /* Locks or unlocks some bytes of the file. A @length of 0 means all from @start on. */
 static bool set_lock(short type, off_t start, off_t length)

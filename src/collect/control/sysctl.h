@@ -9,9 +9,9 @@
 
 #define SCHEDSTATS_SYSCTL "/proc/sys/kernel/sched_schedstats"
 
-/* If something other than schedtop turned them on, they are left on at the end. */
+/* Turns schedstats on. If something other than schedtop already has, they stay on at the end. */
 int schedstats_enable(struct error *error);
-/* Turns them off again, unless another schedtop that enabled them is still running. */
+/* Turns schedstats off again, unless another schedtop that enabled them is still running. */
 void schedstats_restore(void);
 bool schedstats_enabled_by_us(void);
 

@@ -84,7 +84,10 @@ void seen_tasks_note(struct seen_tasks *seen, const struct hook_total *total, ui
 	memcpy(task->thread.comm, total->comm, sizeof(task->thread.comm) - 1);
 }
 
-/* Under cgroup v1, a thread that has exited reads as being in the root. */
+/*
+ * Returns NULL for a thread that has exited, since cgroup v1 shows such a thread as being in the
+ * root.
+ */
 static const char *read_cgroup(struct seen_tasks *seen, const struct named_thread *thread)
 {
 	struct process_stat process;
@@ -102,7 +105,10 @@ static const char *read_cgroup(struct seen_tasks *seen, const struct named_threa
 	return intern_text_in(&seen->held, path);
 }
 
-/* Threads with the same css_set have the same cgroup, so one that lives answers for the exited. */
+/*
+ * Finds the cgroup of each new css_set. Threads with the same css_set have the same cgroup, so
+ * reading one living thread also gives the cgroup of those that have exited.
+ */
 static void learn_cgroups(struct seen_tasks *seen)
 {
 	for (size_t i = 0, failures = 0; i < seen->nr_undescribed && failures < MOST_FAILED_READS;
@@ -157,7 +163,7 @@ static void hold_cgroups(struct intern_set *set, const struct seen_generation *b
 			intern_hold(set, both[age].tasks[i].cgroup);
 }
 
-/* The kernel soon reuses the address of a css_set, so those are looked up again at each poll. */
+/* The kernel soon reuses the address of a css_set, so the table of cgroups ages at every poll. */
 void seen_tasks_age(struct seen_tasks *seen)
 {
 	struct intern_set in_use = { 0 };
@@ -190,7 +196,7 @@ static struct culprit culprit_of(const struct blame *blame, uint32_t tid)
 
 	if (!tid)
 		return (struct culprit){ .kind = CULPRIT_IDLE };
-	/* A thread that started after the wait has only taken over the ID of the culprit. */
+	/* A thread that started after the wait is not the culprit: it has only reused the ID. */
 	if (!task || task->start_ticks > blame->end_ticks)
 		return unknown;
 	if (task->thread.pid == blame->victim->thread.pid)
@@ -252,7 +258,10 @@ static uint64_t first_after(const struct switch_history *history, uint64_t time_
 	return low;
 }
 
-/* Who held the CPU until that switch. For history->end, who holds it now. */
+/*
+ * The thread that held the CPU until switch @number. For history->end, the thread that holds it
+ * now.
+ */
 static uint32_t holder_before(const struct switch_history *history, uint64_t number)
 {
 	if (history->first == history->end || (number == history->first && number))
@@ -329,7 +338,10 @@ static void take_out_throttling(struct blame *blame, uint64_t throttled_ns)
 	}
 }
 
-/* The hooks remember the CPU that a waiting thread last left. Its time before that is unknown. */
+/*
+ * The hooks remember only the last CPU that a waiting thread was migrated from. If the thread
+ * waited on yet another CPU before that one, that part of the wait has an unknown culprit.
+ */
 void blame_examine(struct blame *blame, const struct seen_task *victim,
 		   const struct hook_long_wait *long_wait, int cpu)
 {

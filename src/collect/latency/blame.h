@@ -46,12 +46,12 @@ void seen_tasks_note(struct seen_tasks *seen, const struct hook_total *total, ui
 /* Looks up the process's name and the cgroup of each thread that was noted since the last call. */
 void seen_tasks_describe(struct seen_tasks *seen);
 /*
- * With @start_ticks 0, finds the youngest thread with that ID. NULL if none is known. The pointer
- * is good until the next note.
+ * Finds a thread by its ID and start time. With @start_ticks 0, finds the youngest thread with that
+ * ID. NULL if none is known. The pointer is good until the next note.
  */
 const struct seen_task *seen_tasks_find(const struct seen_tasks *seen, uint32_t tid,
 					uint64_t start_ticks);
-/* Call it after each poll. */
+/* Drops old entries. Call it after each poll. */
 void seen_tasks_age(struct seen_tasks *seen);
 void seen_tasks_free(struct seen_tasks *seen);
 
@@ -66,7 +66,8 @@ struct switch_history {
 /* A stretch of the wait during which one process, or one kind of culprit, held the CPU. */
 struct wait_part {
 	struct culprit holder;
-	uint64_t throttled_ns; /* taken out of holder.wait_ns, at the start of the stretch */
+	/* time at the start of the stretch that is blamed on throttling; not in holder.wait_ns */
+	uint64_t throttled_ns;
 };
 
 /* A cache entry, which says that a thread belongs to the last part and need not be looked up. */
@@ -83,7 +84,7 @@ struct blame {
 	size_t most_switches;
 	uint64_t end_ticks; /* when the wait ended, in the unit of start_ticks */
 
-	/* The wait that was examined last, in order of time. */
+	/* The wait that was examined last: its thread, and its parts in order of time. */
 	const struct seen_task *victim;
 	struct wait_part *parts;
 	size_t nr_parts;
@@ -95,12 +96,15 @@ struct blame {
 	struct part_member members[16]; /* by a hash of the tid */
 };
 
-/* @cpu is where the wait ended. */
+/* Splits a wait into parts by who held the CPU. @cpu is where the wait ended. */
 void blame_examine(struct blame *blame, const struct seen_task *victim,
 		   const struct hook_long_wait *wait, int cpu);
-/* These two are about the wait that was examined last. */
+/* Adds the culprits of the wait that was examined last to @list. */
 void blame_add_to(const struct blame *blame, struct culprits *list);
-/* Fills in the culprits and the strip, given worst->wait_ns. */
+/*
+ * Fills in the culprits and the strip of @worst from the wait that was examined last. Set
+ * worst->wait_ns first.
+ */
 void blame_describe(const struct blame *blame, struct worst_wait *worst);
 void blame_free(struct blame *blame);
 

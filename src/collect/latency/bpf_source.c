@@ -20,8 +20,9 @@
 
 enum {
 	/*
-	 * Limits on hook_constants.capacity, a unit of which takes about 200 bytes on each CPU.
-	 * It is halved, down to the least, until all CPUs together are within the last limit.
+	 * Limits on hook_constants.capacity, a unit of which takes about 200 bytes on each CPU. It
+	 * starts at MOST_CAPACITY, and is halved until the sum over all CPUs is within
+	 * CAPACITY_OF_MACHINE, but never below LEAST_CAPACITY.
 	 */
 	MOST_CAPACITY = 1 << 14,
 	LEAST_CAPACITY = 1 << 11,
@@ -56,7 +57,7 @@ struct hooks {
 	int64_t boottime_offset_ns;
 	uint64_t period;      /* as in struct hook_cpu */
 	uint32_t *running;    /* by CPU: the thread that was on it at the start of the period */
-	uint64_t missed_runs; /* by the last poll */
+	uint64_t missed_runs; /* object_missed_runs() at the last poll */
 	bool polled;	      /* the log under way began at a poll */
 	struct latency_log log;
 	struct seen_tasks seen;
@@ -78,7 +79,10 @@ static uint64_t start_ticks_of(const struct hooks *hooks, uint64_t boottime_ns)
 	return ticks_of(boottime_ns + (uint64_t)hooks->boottime_offset_ns);
 }
 
-/* A hook is over within a microsecond, unless a hypervisor has stopped its CPU. */
+/*
+ * Waits until no hook is running on the CPU, and returns false on a timeout. A hook is over within
+ * a microsecond, unless a hypervisor has stopped its CPU.
+ */
 static bool await_hook(const struct hook_cpu *cpu)
 {
 	enum {
@@ -168,7 +172,9 @@ static void take_totals(struct hooks *hooks, int cpu, uint64_t ended)
 		machine_latency_cpu(&hooks->log.machine, cpu)->switches += buffer->nr_switches;
 		hooks->running[cpu] = buffer->running_tid;
 	}
-	/* The hooks add up a timeslice when it ends, so the one that is going on is not in yet. */
+	/*
+	 * The hooks count a timeslice only when it ends, so add the time of the one still running.
+	 */
 	running = seen_tasks_find(&hooks->seen, hooks->running[cpu], 0);
 	if (running)
 		logged_thread_stay(entry_of(hooks, running), cpu)->run_ns +=
@@ -287,7 +293,7 @@ static void take_long_waits(struct hooks *hooks, uint64_t ended)
 	free(histories);
 }
 
-/* It drains up to the present, which at a poll is only microseconds after @until_ns. */
+/* Ignores @until_ns and drains up to the present, which at a poll is only microseconds later. */
 static void hooks_drain(void *state, uint64_t until_ns)
 {
 	struct hooks *hooks = state;
@@ -309,7 +315,10 @@ static void finish_entry(const struct seen_tasks *seen, struct logged_thread *th
 	const struct seen_task *task =
 		seen_tasks_find(seen, (uint32_t)thread->id.tid, thread->id.start_ticks);
 	struct culprits *list = &thread->latency.delayed_by;
-	/* This is the time of long waits for which the hooks had no room. */
+	/*
+	 * Wait time that has no culprit yet belongs to long waits that the hooks had no room to
+	 * keep.
+	 */
 	const uint64_t left_ns =
 		clamped_delta(culprits_total_ns(list), thread->latency.waits.sum_ns);
 
@@ -328,7 +337,7 @@ static struct latency_log *hooks_finish(void *state, struct sample *sample)
 	log->timed = true;
 	log->lost += clamped_delta(hooks->missed_runs, missed_runs);
 	hooks->missed_runs = MAX(hooks->missed_runs, missed_runs);
-	/* A CPU that never switched was followed all the same. */
+	/* Give every CPU an entry: one that never switched was still measured. */
 	for (size_t i = 0; i < sample->nr_cpus; i++)
 		machine_latency_cpu(&log->machine, sample->cpus[i].id);
 	for (size_t i = 0; i < log->nr_threads; i++)

@@ -62,7 +62,7 @@ const char *latency_why_no_bpf(const struct collection *collection)
 static struct latency_log *merge_brief_threads(struct latency_log *log, const struct sample *sample)
 {
 	struct latency_log *merged = xmemdup(log, 1, sizeof(*log));
-	struct map lost_threads = { 0 }; /* the PIDs of living processes that lost some */
+	struct map lost_threads = { 0 }; /* PIDs of living processes with exited threads */
 
 	merged->threads = NULL;
 	merged->nr_threads = 0;
@@ -84,7 +84,7 @@ static struct latency_log *merge_brief_threads(struct latency_log *log, const st
 	return merged;
 }
 
-/* This comes before the scan of threads, which forgets the names of those that have exited. */
+/* Drains before the scan of threads, because the scan forgets the names of exited threads. */
 static void latency_poll(void *state, struct sample *sample)
 {
 	const struct latency_reader *reader = ((struct collection *)state)->latency;

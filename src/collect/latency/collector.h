@@ -17,10 +17,13 @@
 #include "base/error.h"
 #include "collect/collector.h"
 
-/* Samples have a log from the second poll after this. The error says what is missing. */
+/*
+ * Starts following switches. Samples have a latency log from the second poll after this call. The
+ * error says what is missing.
+ */
 int latency_start(struct collection *collection, const struct sample *latest, struct error *error);
 void latency_stop(struct collection *collection);
-/* If it has been started and had to fall back on perf: why BPF did not load. Otherwise NULL. */
+/* Why BPF did not load, if latency_start() had to fall back on perf. Otherwise NULL. */
 const char *latency_why_no_bpf(const struct collection *collection);
 
 struct latency_source {

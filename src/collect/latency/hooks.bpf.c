@@ -7,7 +7,7 @@
  * up who ran during it in the CPU's history of switches. hooks_abi.h describes the shared memory.
  *
  * Waits are timed with our own clock. The kernel's sched_info uses the run queue's, which a wakeup
- * that preempts does not update, so it has such a wait as 0.
+ * that preempts does not update, so sched_info counts such a wait as 0.
  */
 #include "collect/bpf/kernel.bpf.h"
 #include "collect/latency/hooks_abi.h"
@@ -114,7 +114,10 @@ static __always_inline struct hook_total *total_at(const struct place *place, ui
 	return item_at(&totals, place->buffer_id * constants.capacity + position);
 }
 
-/* Without the barrier, clang moves the mask to where the verifier of Linux 6.1 loses it. */
+/*
+ * Without the barrier, clang moves the masking of @slot to where the verifier of Linux 6.1 no
+ * longer sees that the index is in bounds.
+ */
 static __always_inline uint16_t *index_entry(const struct place *place, uint64_t slot)
 {
 	barrier_var(slot);
@@ -175,7 +178,10 @@ static __always_inline struct hook_wait *find_wait(uint32_t tid)
 	return wait && wait->tid == tid ? wait : 0;
 }
 
-/* If both slots hold the waits of other threads, one of those is lost. */
+/*
+ * Finds or takes a slot for the thread. If both of its slots hold the waits of other threads, one
+ * of those waits is overwritten and counted as lost.
+ */
 static __always_inline struct hook_wait *claim_wait(const struct place *place, uint32_t tid)
 {
 	struct hook_wait *wait = find_wait(tid);
@@ -201,7 +207,7 @@ static __always_inline struct hook_wait *claim_wait(const struct place *place, u
 /* The verifier allows plain loads only through pointers that come from the hook's arguments. */
 #define READ(direct, pointer, field) ((direct) ? (pointer)->field : BPF_CORE_READ(pointer, field))
 
-/* How long a quota has held the cfs_rq back so far, its own or an ancestor's. */
+/* The total time for which the cfs_rq has been throttled, by its own quota or an ancestor's. */
 static __always_inline uint64_t throttle_clock(const struct cfs_rq *queue, bool direct)
 {
 	const struct rq *rq;
@@ -281,7 +287,10 @@ static __always_inline const struct cfs_rq *queue_on(const struct task_struct *t
 	return (const void *)((uint64_t)own + cpu->rq - (uint64_t)BPF_CORE_READ(own, rq));
 }
 
-/* sched_migrate_task comes before the task's cfs_rq is changed. */
+/*
+ * sched_migrate_task fires before the task's cfs_rq is changed, so we have to find the new cfs_rq
+ * ourselves.
+ */
 static __always_inline void throttle_migrate(struct hook_wait *wait, const struct task_struct *task,
 					     uint32_t to)
 {
@@ -317,8 +326,9 @@ static __always_inline void note_waker(const struct place *place, struct hook_wa
 }
 
 /*
- * A thread that was preempted on its way to sleep is woken while it is already waiting. Any other
- * wait that is open at a wakeup is stale: it ended before on_switch() was attached, for example.
+ * Whether an open wait goes on through a wakeup. It does for a thread that was preempted on its way
+ * to sleep, and is woken while it is already waiting. Any other wait that is open at a wakeup is
+ * stale: it ended before on_switch() was attached, for example.
  */
 static __always_inline bool outlasts_wakeup(const struct hook_wait *wait)
 {
@@ -327,7 +337,8 @@ static __always_inline bool outlasts_wakeup(const struct hook_wait *wait)
 
 /*
  * A wakeup from an interrupt is not the doing of the task that was interrupted. A program cannot
- * read preempt_count on every kernel, so these follow the handlers that wake tasks.
+ * read preempt_count on every kernel, so these programs count entries to and exits from the
+ * handlers that wake tasks.
  *
  * Programs are attached in the order of this file. These come before on_waking(), and each exit
  * before its entry, so that the depths are right from the first wakeup.
@@ -428,7 +439,10 @@ static __always_inline void describe(struct hook_total *total, const struct task
 	__builtin_memcpy(total->comm, __builtin_assume_aligned(task->comm, 4), sizeof(total->comm));
 }
 
-/* If the timeslice began in an earlier period, user space has already counted that part of it. */
+/*
+ * Adds the run time of the timeslice that is ending. If it began in an earlier period, only the
+ * part in this period is added: user space has already counted the earlier part.
+ */
 static __always_inline void end_timeslice(const struct place *place, const struct task_struct *prev,
 					  uint64_t now_ns)
 {
@@ -461,7 +475,7 @@ static __always_inline void switch_out(const struct place *place, const struct t
 		start_wait(wait, prev, now_ns);
 		wait->cause = CAUSE_PREEMPTED;
 	} else if (wait) {
-		/* A wakeup that came while it was still running began no wait. */
+		/* The task is going to sleep. A wakeup that came while it ran began no wait. */
 		wait->start_ns = 0;
 	}
 }
@@ -559,7 +573,10 @@ static __always_inline void switch_in(const struct place *place, const struct ta
 		total->max_wait_ns = wait_ns;
 }
 
-/* Also wakes user space in time to read a long wait's switches before they are overwritten. */
+/*
+ * Adds a switch to the CPU's history. Also wakes user space in time to read the switches during a
+ * long wait before they are overwritten.
+ */
 static __always_inline void add_to_history(const struct place *place, struct hook_switch entry)
 {
 	struct hook_cpu *cpu = place->cpu;

@@ -16,7 +16,7 @@
 struct hook_constants {
 	/* How many totals a buffer holds, and how many switches a history. A power of two. */
 	uint32_t capacity;
-	uint32_t stores_are_ordered; /* other CPUs see them in the order of the program */
+	uint32_t stores_are_ordered; /* other CPUs see stores in program order, as on x86 */
 };
 
 /* Each of the two buffers holds capacity / TOTALS_PER_LONG_WAIT long waits. */
@@ -77,8 +77,9 @@ struct hook_wait {
 struct hook_long_wait {
 	struct hook_wait wait;
 	uint64_t end_ns;
-	uint64_t start_boottime;     /* of the thread */
-	uint64_t throttled_is_rough; /* before Linux 6.6, that clock slows with the CPU */
+	uint64_t start_boottime; /* of the thread */
+	/* Set before Linux 6.6, where the clock of throttled time slows with the CPU. */
+	uint64_t throttled_is_rough;
 };
 
 struct hook_buffer {
@@ -89,7 +90,7 @@ struct hook_buffer {
 	uint64_t cost_ns;
 	uint64_t first_long_wait_at; /* hook_cpu.nr_switches when the first long wait was added */
 	uint64_t last_switch_ns;     /* 0 if there was none */
-	uint32_t running_tid;	     /* since that switch */
+	uint32_t running_tid;	     /* the thread on the CPU since that switch */
 	uint32_t woke_reader;
 };
 
@@ -112,8 +113,9 @@ struct hook_cpu {
 	uint32_t running_total;
 	uint64_t running_period;
 	uint64_t running_since_ns;
-	uint64_t running_exec_ns; /* its sum_exec_runtime at that time */
-	uint64_t rq;		  /* an address; 0 until a long wait has ended here */
+	uint64_t running_exec_ns; /* the running thread's sum_exec_runtime at running_since_ns */
+	/* The address of this CPU's run queue; 0 until a long wait has ended here. */
+	uint64_t rq;
 	/* A hash table of positions among the totals. It is never cleared: see find_total(). */
 	uint16_t index[HOOK_INDEX_SLOTS];
 };

@@ -18,7 +18,10 @@
 #include "collect/perf/perf.h"
 #include "model/perf_remedy.h"
 
-/* perf_event_mlock_kb allows anyone a small ring on each CPU. A large one is locked memory. */
+/*
+ * kernel.perf_event_mlock_kb allows any user a small ring on each CPU. A large ring also counts
+ * against RLIMIT_MEMLOCK.
+ */
 #define LARGE_RING (2 * MIB)
 #define SMALL_RING (512 * KIB)
 #define MOST_CPUS_WITH_LARGE_RINGS 16
@@ -56,7 +59,7 @@ struct ring {
 	uint64_t head; /* where this drain ends */
 	uint64_t tail;
 	bool overflowed;
-	uint64_t losses_told;	     /* reported before the kernel's PERF_RECORD_LOST came */
+	uint64_t losses_told;	     /* losses that we counted before PERF_RECORD_LOST came */
 	struct switch_record record; /* the one that ring_next() gave last */
 };
 
@@ -174,8 +177,8 @@ static bool translate(const union raw_record *raw, struct task_id own, struct sw
 }
 
 /*
- * Starts a drain. The caller then calls ring_next() until it fails, at which point it has given the
- * space back to perf.
+ * Starts a drain. The caller must then call ring_next() until it returns false, because that last
+ * call gives the space back to perf.
  */
 static void ring_begin(struct ring *ring)
 {
@@ -216,7 +219,8 @@ static bool ring_next(struct ring *ring, uint64_t until_ns)
 	}
 	/*
 	 * The kernel reports a loss only with its next record, which may come after this poll. So a
-	 * ring that was full counts as one lost record now, and the rest is added later.
+	 * ring that was full counts as one lost record now, and the true number, less that one, is
+	 * added when the kernel reports it.
 	 */
 	if (ring->overflowed && ring->tail == ring->head) {
 		ring->overflowed = false;
@@ -269,7 +273,10 @@ static int open_missing_rings(struct switch_rings *rings, const struct sample *s
 	return 0;
 }
 
-/* All rings are large or none is, since a few large ones could use up the locked memory. */
+/*
+ * Either all rings are large or none is. A few large rings could otherwise use up the locked
+ * memory, and leave none for the other CPUs.
+ */
 static int open_all_rings(struct switch_rings *rings, const struct sample *sample,
 			  struct error *error)
 {
@@ -332,7 +339,10 @@ static void sift_down(struct ring **heap, size_t count, size_t at)
 	}
 }
 
-/* In order of time, so that a task is seen to leave one CPU before it reaches another. */
+/*
+ * Merges the rings in order of time, so that a task is seen to leave one CPU before it reaches
+ * another.
+ */
 static void rings_drain(void *state, uint64_t until_ns)
 {
 	struct switch_rings *rings = state;
@@ -370,14 +380,20 @@ static void close_dead_rings(struct switch_rings *rings, const struct sample *sa
 			close_ring(rings, &rings->rings[i]);
 }
 
-/* A log that does not cover the whole interval on every CPU is dropped in favour of polling. */
+/*
+ * Returns NULL if the log does not cover the whole interval on every CPU. The sample then has only
+ * the counters that were polled.
+ */
 static struct latency_log *rings_finish(void *state, struct sample *sample)
 {
 	struct switch_rings *rings = state;
 	struct latency_log *log;
 	struct error ignored;
 
-	/* A ring that was full at the first drain has since had room for its record of the loss. */
+	/*
+	 * Drain again: if a ring was full at the poll's first drain, the kernel has since had room
+	 * to write its PERF_RECORD_LOST.
+	 */
 	rings_drain(rings, sample->monotonic_ns);
 	close_dead_rings(rings, sample);
 	log = switch_tracker_close_log(&rings->tracker, sample);

@@ -24,7 +24,7 @@ struct followed_task {
 	int tid;
 	uint64_t start_ticks;  /* 0 unless we saw its fork */
 	int last_cpu;	       /* -1 until it has been seen to run */
-	uint64_t preempted_ns; /* 0 unless it is waiting to get back on */
+	uint64_t preempted_ns; /* when it was preempted; 0 unless it is still waiting */
 	int polls_since_exit;  /* 0 while it lives */
 	char comm[16];
 };
@@ -41,7 +41,7 @@ void switch_tracker_unwatch(struct switch_tracker *tracker, int cpu)
 	tracker->cpus[cpu].watched = false;
 }
 
-/* The pointer is good until the next call. */
+/* Finds or adds the task. The pointer is good until the next call. */
 static struct followed_task *follow(struct switch_tracker *tracker, struct task_id id)
 {
 	const size_t at =
@@ -172,7 +172,10 @@ void switch_tracker_feed(struct switch_tracker *tracker, const struct switch_rec
 	}
 }
 
-/* A CPU that has never switched is idle, or has had one task all along: /proc says which. */
+/*
+ * Decides who is on each CPU that has had no switch record yet. Such a CPU is idle, or has run one
+ * task all along. We take the runnable thread that ran longest there, according to /proc.
+ */
 static void seed_silent_cpus(struct switch_tracker *tracker, const struct sample *sample)
 {
 	uint64_t *longest = xcalloc(tracker->nr_cpus, sizeof(*longest));

@@ -15,7 +15,7 @@ enum {
 
 enum switch_record_kind {
 	RECORD_SWITCH, /* from .task to .other */
-	RECORD_FORK,   /* .task is born of .other */
+	RECORD_FORK,   /* .other has created .task */
 	RECORD_NAME,
 	RECORD_EXIT,
 	RECORD_LOST

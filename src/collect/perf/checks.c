@@ -9,7 +9,7 @@
 #include "model/compare/side.h"
 #include "model/perf_remedy.h"
 
-/* Long enough for events that take turns on the PMU, a tick each, all to have one. */
+/* Events that share the PMU take turns of one tick. This is long enough for each to have a turn. */
 #define TRIAL_NS (40 * NS_PER_MS)
 
 /* Counts a loop of our own, exactly as --compare would count another process. */

@@ -19,7 +19,10 @@ enum {
 	MOST_SPELLINGS = 4
 };
 
-/* One search for a name. Each source of names offers all of its own to @near. */
+/*
+ * One search for an event's name. Every name that it passes is offered to @near, so that an error
+ * can suggest similar names.
+ */
 struct lookup {
 	char name[LONGEST_EVENT];
 	struct pmu pmus[MAX_PMUS];
@@ -364,7 +367,10 @@ static struct chosen_event {
 static struct counter_table counters;
 static int nr_groups;
 
-/* u, k and h each name a level to count, and so exclude those not named. So do G and H. */
+/*
+ * The letters u, k and h each name a privilege level to count, and giving any excludes the levels
+ * not named. G and H do the same for guest and host.
+ */
 static struct event_modifiers parse_modifiers(const char *letters)
 {
 	const bool levels = strpbrk(letters, "ukh"), machines = strpbrk(letters, "GH");
@@ -489,7 +495,10 @@ static bool can_join(const struct pmu_plan *plan, int counter, size_t pmu)
 	       !event->leader && (plan->nr_pmus == 1 || !event->on_any_core);
 }
 
-/* Counters are opened in the order of their numbers, so a group's lowest leads it. */
+/*
+ * Counters are opened in the order of their numbers, so the lowest-numbered member of a group is
+ * its leader.
+ */
 static int find_leader(const struct pmu_plan *plan, int counter, size_t pmu)
 {
 	for (int other = 0; other < counter; other++)
@@ -505,7 +514,7 @@ void chosen_events_plan(struct pmu_plan *plan)
 		if (takes_its_own_events(plan, counter))
 			memcpy(plan->events[counter], chosen[counter].events,
 			       sizeof(chosen[counter].events));
-		/* The kernel wants slots to lead whatever group it is in. */
+		/* The kernel requires the slots event to lead its group, so it joins no other. */
 		for (size_t pmu = 0; pmu < plan->nr_pmus && counter != COMPARE_SLOTS; pmu++)
 			if (can_join(plan, counter, pmu))
 				plan->events[counter][pmu].leader = find_leader(plan, counter, pmu);

@@ -16,7 +16,7 @@
 int chosen_events_add(const char *list, struct error *error);
 /* Adds them to a plan of the built-in events. */
 void chosen_events_plan(struct pmu_plan *plan);
-/* Their names, by the numbers that a plan gives them. */
+/* The names of the counters, indexed by their numbers in a plan. */
 const struct counter_table *chosen_events_counters(void);
 /* Forgets them all. */
 void chosen_events_reset(void);

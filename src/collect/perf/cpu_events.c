@@ -95,7 +95,10 @@ static void close_group(struct event_group *group)
 	group->tried = false;
 }
 
-/* Taking a CPU offline stops its counters for good, even if it is back by the next poll. */
+/*
+ * Returns false if the read fails or time_enabled has stood still. Taking a CPU offline stops its
+ * counters for good, even if it is back by the next poll.
+ */
 static bool read_group(struct event_group *group, struct perf_count *readings)
 {
 	struct {
@@ -140,7 +143,10 @@ static bool is_set_apart(const struct sample *sample, const struct cpu_sample *c
 	       (cpu->has_sched && !cpu->nr_domains && sample->nr_cpus > 1);
 }
 
-/* The kernel schedules a CPU's events before a task's, so ours would displace a comparison's. */
+/*
+ * Whether a comparison is counting cycles. The kernel gives the PMU to per-CPU events before
+ * per-task ones, so our per-CPU counters would displace the comparison's.
+ */
 static bool comparison_needs_pmu(const struct compare_sample *compare)
 {
 	for (int i = 0; compare && i < compare->nr_sides; i++)

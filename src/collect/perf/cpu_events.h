@@ -11,7 +11,10 @@
 struct cpu_events {
 	const struct collection *collection;
 	const struct cpumask *asked_for; /* may be NULL */
-	/* Counting adds to the cost of every switch, so it goes with --latency. */
+	/*
+	 * Counting switches makes each one cost more, so it is done only while --latency follows
+	 * them with perf.
+	 */
 	bool count_switches;
 	struct event_group *groups; /* a few for each CPU, indexed by id */
 	size_t nr_groups;

@@ -21,7 +21,7 @@ static enum reason reason_for(int number, const struct perf_event_attr *attr)
 	case ESRCH:
 		return REASON_EXITED;
 	case ENOENT:
-		/* Every PMU counts cycles, so without them there is none. */
+		/* Every PMU counts cycles, so if that event is unknown the machine has no PMU. */
 		if (attr->type == PERF_TYPE_HARDWARE &&
 		    (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES)
 			return REASON_NO_PMU;

@@ -30,7 +30,7 @@ static const char *next_entry(DIR **directory, const char *pmu, const char *fold
 			kfile_open(O_RDONLY | O_DIRECTORY, DEVICES "/%s/%s", pmu, folder));
 	if (!*directory)
 		return NULL;
-	/* A dot also marks the properties of an event: slots.scale, energy-pkg.unit. */
+	/* Skip names with a dot: ".", "..", and properties of events such as slots.scale. */
 	while ((entry = readdir(*directory)))
 		if (!strchr(entry->d_name, '.'))
 			return entry->d_name;
@@ -38,7 +38,7 @@ static const char *next_entry(DIR **directory, const char *pmu, const char *fold
 	return NULL;
 }
 
-/* Goes through all of them, to offer each to @near. */
+/* Whether the folder has @wanted. It reads on after a match, to offer every name to @near. */
 static bool has_entry(const char *pmu, const char *folder, const char *wanted,
 		      struct near_matches *near)
 {
@@ -65,7 +65,7 @@ static bool read_pmu(const char *name, struct pmu *pmu)
 		return false;
 	TEXT_COPY(pmu->name, name);
 	pmu->type = (uint32_t)type;
-	/* A type of core may be disabled, or all offline. */
+	/* "cpus" is empty if that type of core is disabled, or all its CPUs are offline. */
 	pmu->is_core = (kfile_read_cpus(&pmu->cpus, DEVICES "/%s/cpus", name) &&
 			!cpumask_empty(&pmu->cpus)) ||
 		       !strcmp(name, "cpu");
@@ -141,7 +141,10 @@ static uint64_t *config_word(struct pmu_event *event, struct span name)
 	return span_is(name, "config") ? &event->config : NULL;
 }
 
-/* A field's bits are listed as CPUs are, and may be apart: "config:0-7,32-35". */
+/*
+ * Stores @value in the bits that the PMU's format file gives for @field. They are written like a
+ * list of CPUs, and need not be adjacent: "config:0-7,32-35".
+ */
 static int set_field(const struct pmu *pmu, const char *field, uint64_t value,
 		     struct pmu_event *event, struct error *error)
 {
@@ -170,7 +173,10 @@ static int set_field(const struct pmu *pmu, const char *field, uint64_t value,
 		     : 0;
 }
 
-/* perf's own terms for naming an event or sampling it. */
+/*
+ * Whether @field is one of perf's terms for naming or sampling an event, which do not affect its
+ * count.
+ */
 static bool leaves_count_alone(const char *field)
 {
 	static const char *const fields[] = { "name",	    "metric-id", "period",
@@ -259,7 +265,7 @@ int pmu_encode_terms(const struct pmu *pmu, const char *terms, struct pmu_event 
 	return 0;
 }
 
-/* The event does not exist if it cannot be encoded. */
+/* If @terms cannot be encoded, the result has .exists false. */
 static struct pmu_event pmu_encode(const struct pmu *pmu, const char *terms)
 {
 	struct pmu_event event;
@@ -272,7 +278,10 @@ static struct pmu_event pmu_named_event(const struct pmu *pmu, const char *alias
 {
 	struct span terms;
 
-	/* "any" counts both threads of a core, whichever task the other one runs. */
+	/*
+	 * Refuse an event with the "any" term: it counts both SMT threads of a core, and so
+	 * includes other tasks.
+	 */
 	if (!kfile_read(&terms, DEVICES "/%s/events/%s", pmu->name, alias) ||
 	    span_contains(terms, ",any"))
 		return (struct pmu_event){ 0 };
@@ -303,7 +312,7 @@ static const struct {
 	{ COMPARE_CACHE_MISSES, PERF_COUNT_HW_CACHE_MISSES },
 };
 
-/* What Arm's and Apple's PMUs call them in sysfs, in order of preference. */
+/* The sysfs names of the generic events on Arm's and Apple's PMUs, in order of preference. */
 static const char *const generic_aliases[PERF_COUNT_HW_MAX][2] = {
 	[PERF_COUNT_HW_CPU_CYCLES] = { "cpu_cycles", "cycles" },
 	[PERF_COUNT_HW_INSTRUCTIONS] = { "inst_retired", "instructions" },
@@ -316,7 +325,7 @@ static const char *const generic_aliases[PERF_COUNT_HW_MAX][2] = {
 	[PERF_COUNT_HW_BUS_CYCLES] = { "bus_cycles" },
 };
 
-/* The names since Ice Lake and Tremont, and those of the cores before. */
+/* Intel's top-down events: the name since Ice Lake and Tremont, and the name on older cores. */
 static const struct {
 	enum compare_counter counter;
 	const char *name, *old_name;
@@ -353,7 +362,7 @@ static const uint8_t stalls_total_models[] = {
 	0x8f, 0xcf, 0xad, 0xae,			  /* Sapphire, Emerald and Granite Rapids */
 };
 
-/* Opens it on this thread, in the way that takes the least privilege. */
+/* Opens the event on this thread, in the way that takes the least privilege. */
 static int open_on_self(const struct pmu_event *event, int leader, enum reason *why)
 {
 	struct perf_event_attr attr = { .type = event->type,
@@ -429,10 +438,13 @@ static struct cpu_model read_cpu_model(void)
 	return cpu;
 }
 
-/* A guest's sysfs can list top-down events that its hypervisor does not provide. */
+/*
+ * Each top-down event is opened as a trial, because a guest's sysfs can list events that its
+ * hypervisor does not provide.
+ */
 static void plan_topdown(struct pmu_plan *plan, const struct pmu *pmu, size_t column)
 {
-	/* The old events are of no use without their total. */
+	/* The older events are useless without topdown-total-slots, so test for that one. */
 	const bool old = pmu_named_event(pmu, "topdown-total-slots").exists;
 	const struct pmu_event slots = pmu_named_event(pmu, "slots");
 
@@ -488,8 +500,8 @@ static void plan_by_model(struct pmu_plan *plan, const struct pmu *pmu)
 }
 
 /*
- * An event that one type of core lacks would give a total that leaves that type out. The leader of
- * a group has to stay, and is then not reported.
+ * Drops each counter that some type of core lacks, since its total would leave those cores out. The
+ * slots event has to stay because it leads a group, but it is then not reported.
  */
 static void drop_uneven(struct pmu_plan *plan)
 {

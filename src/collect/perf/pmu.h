@@ -19,16 +19,16 @@
 enum {
 	/* One for each type of core. */
 	MAX_PMUS = 4,
-	/* Of a name or a list of terms, with its NUL. */
+	/* The size of a buffer for an event's name or its list of terms, with the NUL. */
 	LONGEST_EVENT = 128
 };
 
 struct pmu {
 	char name[64];
 	uint32_t type;
-	bool counts_tasks; /* false of a memory controller's, for example */
+	bool counts_tasks; /* false for an uncore PMU, such as a memory controller's */
 	bool is_core;
-	struct cpumask cpus; /* of a core's; empty if it serves them all */
+	struct cpumask cpus; /* the CPUs that a core PMU serves; empty for all */
 };
 
 /* The letters after an event's colon, most of them as fields of struct perf_event_attr. */
@@ -41,7 +41,11 @@ struct event_modifiers {
 
 struct pmu_event {
 	bool exists;
-	bool on_any_core; /* as a software event, which is planned for the first PMU only */
+	/*
+	 * It counts on any type of core, like a software event. It is planned under the first PMU
+	 * only.
+	 */
+	bool on_any_core;
 	bool only_in_kernel;
 	int leader; /* the counter whose group it joins; 0 for none */
 	uint32_t type;
@@ -50,31 +54,43 @@ struct pmu_event {
 	struct event_modifiers modifiers;
 };
 
-/* The cores' PMUs: fills up to MAX_PMUS, in order of type, and says how many. */
+/* Lists up to MAX_PMUS core PMUs, sorted by their perf type, and returns how many. */
 size_t pmu_list(struct pmu *pmus);
-/* Any PMU, by its name or by one of its events. */
+/* These find any PMU, core or not: by its name, or by the name of one of its events. */
 int pmu_find(struct pmu *pmu, const char *name, struct error *error);
 bool pmu_find_by_alias(struct pmu *pmu, const char *alias, struct near_matches *near);
-/* An alias is a file in the PMU's events/. All of them are offered to @near, which may be NULL. */
+/*
+ * Whether the PMU's events/ folder has a file called @alias. Every name there is offered to @near,
+ * which may be NULL.
+ */
 bool pmu_has_alias(const struct pmu *pmu, const char *alias, struct near_matches *near);
 
-/* "r1a8" */
+/* Parses a raw event code, such as "r1a8". */
 bool pmu_parse_raw(const char *text, uint64_t *config);
 /* @terms is what perf takes between the slashes: "event=0xa3,umask=4,inv", or an alias. */
 int pmu_encode_terms(const struct pmu *pmu, const char *terms, struct pmu_event *event,
 		     struct error *error);
-/* Changes @event by more terms. With @pmu NULL, only those that every event has will do. */
+/*
+ * Applies more terms to @event. If @pmu is NULL, only terms that need no PMU's format are accepted,
+ * such as config= and name=.
+ */
 int pmu_apply_terms(const struct pmu *pmu, struct span terms, struct pmu_event *event,
 		    struct error *error);
 
 struct pmu_plan {
-	size_t nr_pmus; /* at least 1: only opening an event shows that a machine has none */
-	struct cpumask cpus[MAX_PMUS]; /* of each, if there are several */
+	/*
+	 * At least 1, even if sysfs lists no PMU: only opening an event shows that there is none.
+	 */
+	size_t nr_pmus;
+	struct cpumask cpus[MAX_PMUS]; /* the CPUs of each PMU, if there are several */
 	int nr_counters;
 	struct pmu_event events[MAX_COMPARE_COUNTERS][MAX_PMUS];
 };
 
-/* Plans the hardware counters, and leaves the others empty. It opens a few to choose among them. */
+/*
+ * Chooses events for the hardware counters, and leaves the other counters empty. It briefly opens a
+ * few events, to see which the kernel accepts.
+ */
 void pmu_plan(struct pmu_plan *plan);
 /* Whether any type of core counts it. */
 bool pmu_plan_has(const struct pmu_plan *plan, int counter);

@@ -13,7 +13,7 @@
 
 /* This event opens wherever perf does, and its enabled time is the thread's CPU time. */
 #define REFERENCE COMPARE_SWITCHES
-/* A process's clock can lag perf's by a tick a thread. */
+/* A process's CPU clock can lag perf's time by up to a tick for each thread. */
 #define CLOCK_SLACK_NS (50 * NS_PER_MS)
 
 enum {
@@ -71,13 +71,13 @@ static struct perf_event_attr attributes(const struct pmu_event *event,
 		.exclude_idle = modifiers->exclude_idle,
 		.exclude_host = modifiers->exclude_host,
 		.exclude_guest = modifiers->exclude_guest,
-		/* The kernel takes these two from a group's leader alone. */
+		/* The kernel accepts pinned and exclusive only on a group's leader. */
 		.pinned = modifiers->pinned && leads,
 		.exclusive = modifiers->exclusive && leads,
 	};
 }
 
-/* The descriptor of the first in its group that has opened, or -1. */
+/* The group to open the counter in: the descriptor of the group's first open event, or -1. */
 static int find_group(const struct event_set *set, const struct pmu_plan *plan, int counter,
 		      int pmu)
 {
@@ -99,7 +99,7 @@ static enum reason open_event(struct event_set *set, const struct event_settings
 	int *fd = &set->counters[counter].fds[pmu];
 	enum reason why;
 
-	/* Without the kernel, such an event would open but always read 0. */
+	/* With exclude_kernel, an event that occurs only in the kernel would always read 0. */
 	if (event->only_in_kernel && event->type == PERF_TYPE_SOFTWARE && attr.exclude_kernel)
 		return REASON_USER_ONLY;
 	/* Other events can do without a leader that did not open, but top-down events cannot. */
@@ -246,7 +246,10 @@ static bool is_counted(const struct compare_events *events, int counter)
 	return !events->why[counter] && pmu_plan_has(&events->settings.plan, counter);
 }
 
-/* Whether the counter lacks the kernel's part. The clocks never do, whatever is excluded. */
+/*
+ * Whether the counter leaves out kernel mode for want of permission. Clock events never do, since
+ * they ignore exclude_kernel.
+ */
 static bool lost_the_kernel(const struct compare_events *events, int counter)
 {
 	const struct pmu_event *event = &events->settings.plan.events[counter][0];
@@ -308,7 +311,10 @@ static int busiest_first(const void *a, const void *b)
 		     ((const struct ranked_thread *)a)->run_ns);
 }
 
-/* Stops at the first thread that is there and cannot be counted. */
+/*
+ * Opens events on each thread, the busiest first if @ranked. It skips threads that have exited, and
+ * stops at any other failure.
+ */
 static enum reason add_threads(struct compare_events *events, const struct id_list *tids,
 			       bool ranked)
 {
@@ -426,7 +432,7 @@ uint64_t compare_events_read(struct compare_events *events, struct compare_count
 		const uint64_t before_ns = reference->raw.enabled_ns;
 
 		event_set_read(set, plan, REFERENCE, reference);
-		/* A thread that slept costs one read. */
+		/* The thread has not run since the last read, so skip its other counters. */
 		if (reference->raw.enabled_ns == before_ns)
 			continue;
 		for (int i = 0; i < plan->nr_counters; i++)
@@ -435,7 +441,10 @@ uint64_t compare_events_read(struct compare_events *events, struct compare_count
 				counts[i].raw.enabled_ns += reference->raw.enabled_ns - before_ns;
 	}
 	seen_ns = reference->raw.enabled_ns - start_ns;
-	/* If perf saw far too little, the kernel has closed the events of a set-ID program. */
+	/*
+	 * If perf saw under half of the CPU time, assume that the kernel closed some events, as it
+	 * does when a task executes a set-ID program. The counts are then partial.
+	 */
 	partial |= !events->whole || 2 * seen_ns + CLOCK_SLACK_NS < cpu_ns;
 	for (int i = 0; i < plan->nr_counters; i++) {
 		if (compare_counter_is_hardware(i))

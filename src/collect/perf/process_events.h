@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The perf events of one side of a comparison. perf attaches to threads, so each thread that is
- * there at the start gets a set of descriptors, and those born later inherit their creator's. The
- * list of threads is never scanned for more: one that had inherited would then be counted twice.
+ * there at the start gets a set of descriptors, and those born later inherit their creator's. We
+ * never attach to threads that appear later, since a thread that had inherited the events would
+ * then be counted twice.
  */
 #ifndef SCHEDTOP_COLLECT_PERF_PROCESS_EVENTS_H
 #define SCHEDTOP_COLLECT_PERF_PROCESS_EVENTS_H
@@ -16,7 +17,7 @@ struct event_settings {
 	bool user_only;
 	bool inherits;	 /* threads that are born later are counted */
 	bool children;	 /* and so are processes */
-	bool leave_half; /* of the descriptors, for the other sides */
+	bool leave_half; /* leave half of the descriptors for the other sides */
 };
 
 /* The descriptors of all the events on one thread, or for a cgroup on one CPU. */
@@ -32,29 +33,33 @@ struct event_set {
 
 struct compare_events {
 	struct event_settings settings;
-	enum reason why[MAX_COMPARE_COUNTERS]; /* for each that is not counted */
+	enum reason why[MAX_COMPARE_COUNTERS]; /* why each counter is not counted, if it is not */
 	struct event_set *sets;		       /* one a thread; for a cgroup, one a CPU */
 	size_t nr_sets;
-	struct id_list doubtful; /* born while we attached, so they may or may not have inherited */
-	bool whole;	/* every thread but those is counted, and every later one will be */
-	bool user_only; /* some event that is counted leaves out the kernel, which was denied */
+	/* Threads born while we were attaching, which may or may not have inherited the events. */
+	struct id_list doubtful;
+	bool whole;	/* every thread but the doubtful is counted, as later ones will be */
+	bool user_only; /* we may not count in the kernel, so some event leaves it out */
 };
 
 /* Replaces @tids with the threads that there are now, ascending. */
 typedef void (*list_threads_fn)(void *context, struct id_list *tids);
 
-/* None of these fails: what cannot be counted gets a reason. */
+/*
+ * Attaches to the threads of a process. Neither this nor the functions below can fail: an event
+ * that cannot be counted gets a reason in why[].
+ */
 void compare_events_attach(struct compare_events *events, const struct pmu_plan *plan, int pid,
 			   bool leave_half);
-/* The listed threads, and every thread and process that they go on to create. */
+/* Attaches to the listed threads, and so counts every thread and process that they create. */
 void compare_events_attach_tree(struct compare_events *events, const struct pmu_plan *plan,
 				list_threads_fn list, void *context, bool leave_half);
-/* A cgroup and those below it. @directory need not stay open. */
+/* Attaches to a cgroup, with its descendants. @directory need not stay open. */
 void compare_events_attach_cgroup(struct compare_events *events, const struct pmu_plan *plan,
 				  int directory, const struct cpumask *online);
-/* A stopped command, and the descendants that it goes on to create. */
+/* Attaches to a stopped command, and so counts the descendants that it goes on to create. */
 void compare_events_follow(struct compare_events *events, const struct pmu_plan *plan, int pid);
-/* The calling thread, as if it were compared, to learn what this machine allows. */
+/* Attaches to the calling thread as if it were compared, to learn what this machine allows. */
 void compare_events_try(struct compare_events *events, const struct pmu_plan *plan);
 void compare_events_close(struct compare_events *events);
 
@@ -63,8 +68,8 @@ int compare_events_covered(const struct compare_events *events, const struct id_
 
 /*
  * Adds what has happened since the last read to the hardware counts, and to the switches and
- * migrations if why[] allows. Returns the CPU time that perf saw. @cpu_ns is how much there really
- * was, or 0; @partial says that some threads are not counted.
+ * migrations if why[] allows. Returns the CPU time that perf saw. @cpu_ns is the CPU time that the
+ * side really used, or 0 if unknown; @partial says that some threads are not counted.
  */
 uint64_t compare_events_read(struct compare_events *events, struct compare_count *counts,
 			     uint64_t cpu_ns, bool partial);

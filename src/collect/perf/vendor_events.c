@@ -38,7 +38,9 @@ static bool load(void)
 	return pfm.ready;
 }
 
-/* In perf's spelling, which libpfm4 also takes: inst_retired.any_p. */
+/*
+ * Offers a name to @near in perf's spelling, such as inst_retired.any_p, which libpfm4 also takes.
+ */
 static void offer(struct near_matches *near, const char *event, const char *unit_mask)
 {
 	char name[256] = "";

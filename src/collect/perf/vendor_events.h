@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The names in CPU vendors' manuals, from libpfm4. This header stays clear of linux/perf_event.h,
- * of which libpfm4 has a clashing copy.
+ * Looks up the event names of CPU vendors' manuals, through libpfm4. This header stays clear of
+ * linux/perf_event.h, of which libpfm4 has a clashing copy.
  */
 #ifndef SCHEDTOP_COLLECT_PERF_VENDOR_EVENTS_H
 #define SCHEDTOP_COLLECT_PERF_VENDOR_EVENTS_H
@@ -22,7 +22,10 @@ struct vendor_event {
  */
 size_t vendor_event_find(const char *name, struct vendor_event *events, size_t most,
 			 struct near_matches *near);
-/* For a message: why no vendor's name can be found, in brackets; or "". */
+/*
+ * Text for an error message: why vendors' names cannot be looked up, in brackets. It is "" if they
+ * can.
+ */
 const char *vendor_events_absence(void);
 
 #endif

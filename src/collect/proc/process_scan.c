@@ -17,7 +17,10 @@ enum {
 /* Less run time of exited threads than this is kept for a later sample. */
 #define LEAST_EXITED_NS (100 * NS_PER_US)
 
-/* What clock_getcpuclockid() gives, without the system call by which it checks the PID. */
+/*
+ * Builds the clock's ID as clock_getcpuclockid() does, but saves the system call with which that
+ * function checks the PID.
+ */
 bool process_read_clock(int pid, uint64_t *ns)
 {
 	const unsigned int scheduler_clock = 2;
@@ -126,7 +129,7 @@ static bool is_among(const struct known_thread *thread, enum thread_choice which
 
 /*
  * Starts where an earlier poll ran out of time, so that every thread gets its turn. Returns the
- * number of threads that the kernel says there are, or 0 if none said.
+ * number of threads that the kernel says there are, or 0 if no read gave that number.
  */
 static uint64_t visit_threads(struct known_process *process, struct scan *scan,
 			      enum thread_choice which)
@@ -187,7 +190,7 @@ static uint64_t living_ns(const struct known_process *process)
 
 /*
  * There is no need to list the threads if the kernel counts just as many as we know. @nr_siblings
- * is its count from earlier in this poll, or 0.
+ * is the kernel's count from earlier in this poll, or 0.
  */
 static void visit_all(struct known_process *process, struct scan *scan, uint64_t nr_siblings)
 {
@@ -199,7 +202,10 @@ static void visit_all(struct known_process *process, struct scan *scan, uint64_t
 					   sizeof(*process->threads));
 		process->nr_threads = 1;
 	}
-	/* The known ones first: a reused ID must be seen to go before it can be seen to be new. */
+	/*
+	 * Read the known threads before listing new ones. If an ID has been reused, the old thread
+	 * must be dropped first, or the new one would not be recognised as new.
+	 */
 	latest = visit_threads(process, scan, UNREAD_THREADS);
 	nr_siblings = latest ? latest : nr_siblings;
 	if (process->cut_short ||
@@ -253,15 +259,15 @@ static void take_baseline(struct known_process *process, const struct scan *scan
 	if (leader && leader->start_ticks >= scan->query.newborn_ticks)
 		return;
 	process->counted_ns = process->clock_ns;
-	/* It ran while its threads were read. Read the clock again, to match their counters. */
+	/* If the process ran while its threads were read, read the clock again to match them. */
 	if (process->clock_ns != living_ns(process))
 		process_read_clock(process->pid, &process->counted_ns);
 }
 
 /*
- * Puts what the clock gained beyond the living threads in the sample. The clock was read before the
- * threads, so this can only be too little, and the next poll makes that up. The process's threads
- * begin at position @first of the sample.
+ * Adds the run time of exited threads to the sample: what the clock gained, less what the living
+ * threads did. The clock was read before the threads, so the result can only be too small, and the
+ * next poll makes up the difference. The process's threads begin at position @first of the sample.
  */
 static void count_exited_threads(struct known_process *process, struct scan *scan, size_t first)
 {
@@ -346,7 +352,10 @@ bool process_scan(struct known_process *process, struct scan *scan, enum read_co
 {
 	uint64_t clock_ns = scan->query.iterator ? process->early_clock_ns : 0;
 
-	/* Without a clock it is gone, even if /proc has the PID, which a thread may have reused. */
+	/*
+	 * A process without a CPU clock has exited, even if /proc/PID can be opened: a thread of
+	 * another process may have reused the ID.
+	 */
 	if (scan->trust_clocks && !clock_ns && !process_read_clock(process->pid, &clock_ns)) {
 		scan->exits += process->nr_threads;
 		return false;

@@ -4,7 +4,7 @@
  *
  * A process's CPU clock is the run time of its living threads plus that of its dead ones. If the
  * clock stands still, no thread ran. If it moves, the threads that were active lately are read
- * first, and if they account for the move to the nanosecond, the rest did not run either. What no
+ * first, and if they account for the move to the nanosecond, the other threads did not run. What no
  * living thread accounts for was used by threads that have exited.
  */
 #ifndef SCHEDTOP_COLLECT_PROC_PROCESS_SCAN_H
@@ -22,7 +22,8 @@ struct known_process {
 	uint64_t early_clock_ns; /* as process_read_clock_early() found it; 0 if that failed */
 	uint64_t dead_ns;	 /* the part of the clock that is no living thread's */
 	bool has_baseline;
-	uint64_t counted_ns; /* the part that is in earlier samples, or from before the first */
+	/* the part of the clock that earlier samples hold, or that predates them */
+	uint64_t counted_ns;
 	bool cut_short; /* the last poll ran out of time before it had read all that it should */
 	int resume_tid; /* the thread at which it stopped */
 	struct known_thread *threads; /* by tid */
@@ -42,14 +43,17 @@ struct scan {
 	bool cut_short;	      /* a thread has been skipped for want of time */
 };
 
-/* Whether there is such a process, even one that /proc hides. A thread has no such clock. */
+/*
+ * Whether a process has this PID, even if /proc hides it. False for the ID of any thread but the
+ * main one.
+ */
 bool process_has_clock(int pid);
-/* The CPU time of all its threads, those that have exited included. */
+/* The CPU time of all the process's threads, including those that have exited. */
 bool process_read_clock(int pid, uint64_t *ns);
 
 /*
- * A clock must be read before its threads. The iterator reads all threads at once, so when it is
- * used, this is called for every process first.
+ * A process's clock must be read before its threads. The BPF iterator reads all threads at once, so
+ * when it is used, this function is called for every process first.
  */
 void process_read_clock_early(struct known_process *process);
 bool scan_is_overdue(const struct scan *scan);

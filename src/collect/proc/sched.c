@@ -15,7 +15,10 @@
 
 enum {
 	INTERRUPTED_PCT = 15,
-	/* A rate takes two readings, so a CPU is read for this many polls after a burst. */
+	/*
+	 * A CPU's interrupts are read for this many polls after it was last busy with them, since a
+	 * rate takes two readings.
+	 */
 	POLLS_WATCHED = 30,
 	/* A thread competes for a CPU if it ran or waited this long since the last poll. */
 	COMPETING_NS = 10 * NS_PER_MS,
@@ -102,7 +105,7 @@ static void read_budget(struct sched_sample *sched, int tid)
 			(struct deadline_budget){ tid, attr.runtime_ns, attr.period_ns };
 }
 
-/* A runtime of -1, which is no limit, is not a number to kfile_read_number(). */
+/* A runtime of -1 means no limit. kfile_read_number() refuses it, so the limit stays absent. */
 static void read_rt_limit(struct sched_sample *sched)
 {
 	uint64_t runtime_us, period_us;
@@ -165,7 +168,10 @@ static void read_settings(struct sample *sample)
 	}
 	if (realtime)
 		read_rt_limit(&sample->sched);
-	/* Autogroups matter only if two threads compete. schedtop itself is counted too. */
+	/*
+	 * Autogroups matter only if two threads compete. The test is for three, because schedtop is
+	 * one of the threads counted.
+	 */
 	if (nr_competing > 2)
 		read_autogroups(sample);
 }

@@ -126,7 +126,10 @@ static struct topology *read_topology(const struct cpumask *online)
 	return topology;
 }
 
-/* Only the true root has a release_agent; a container's root accounts for the container alone. */
+/*
+ * Finds cgroup v1's per-CPU usage file, but only at the machine's root, which alone has a
+ * release_agent file. A container's root would account for the container alone.
+ */
 static void find_cpuacct(struct system_reader *reader)
 {
 	struct cgroup_mount mount;
@@ -284,7 +287,7 @@ void system_describe(const struct system_reader *reader, struct machine *machine
 {
 	struct timespec tick;
 
-	/* The coarse clock steps once a jiffy. */
+	/* The resolution of the coarse clock is one jiffy, which gives HZ. */
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	*machine = (struct machine){
 		.hz = (int)CLAMP(round_to_u64(1 / seconds(timespec_ns(tick))), 1, MAX_HZ),

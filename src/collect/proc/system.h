@@ -19,7 +19,7 @@ struct system_reader {
 	char boot_id[40];
 	bool lacks_schedstat;
 	int schedstat_version;
-	struct error schedstat_error; /* behind REASON_BAD_SCHEDSTAT */
+	struct error schedstat_error; /* the details of REASON_BAD_SCHEDSTAT */
 };
 
 /* A new sample with its time, its CPUs and their counters, for the other collectors to add to. */

@@ -19,7 +19,10 @@ enum {
 	 */
 	READS_PER_POLL = 100,
 	LEAST_POLLS_BETWEEN = 4,
-	/* Tasks must stay unfound for one more poll for every this many threads on the machine. */
+	/*
+	 * A sweep costs more on a machine with more threads. So for every this many threads, tasks
+	 * must stay unfound for one more poll before a sweep is due.
+	 */
 	READS_PER_SUSPICIOUS_POLL = 2000
 };
 /* A real-time thread that runs for less than this between sleeps is not hogging its CPU. */
@@ -92,12 +95,15 @@ void sweep_note_result(struct sweep_policy *policy, const struct sweep_evidence 
 }
 
 enum {
-	/* A poll reads at least this many, even if that makes it late. */
+	/* A poll reads at least this many threads, even if that takes it past its time limit. */
 	LEAST_THREADS = 128,
 	MANY_ACTIVE_THREADS = 2000,
 	/* The BPF iterator is used from this many active threads on. */
 	LEAST_ITERATED_THREADS = 200,
-	/* It also reads sleepers. This many of its records cost as much as one thread in /proc. */
+	/*
+	 * The iterator also reads sleeping threads, so it pays only if enough are active. This many
+	 * of its records cost as much as reading one thread in /proc.
+	 */
 	RECORDS_PER_THREAD_READ = 40,
 	/* /proc is listed this often even without a fork, since hidepid may reveal a process. */
 	HOUSEKEEPING_POLLS = 32,
@@ -126,10 +132,10 @@ static bool read_loadavg(struct task_reader *reader, struct loadavg *loadavg)
 }
 
 /*
- * Finds new processes without listing /proc. PIDs are handed out in order, so it tries those handed
- * out since the last poll but one; a fork that had its PID at the last poll may not have been
- * complete. Fails if there were more forks than PIDs in that range, as when PIDs wrap, or if
- * listing /proc would be quicker.
+ * Finds new processes without listing /proc. PIDs are handed out in order, so it tries the latest
+ * ones. It goes back two polls, because a fork that already had its PID at the last poll may not
+ * have been complete. Fails if there were more forks than PIDs in that range, as when PIDs wrap, or
+ * if listing /proc would be quicker.
  */
 static bool probe_latest_pids(struct task_reader *reader, uint64_t forks)
 {
@@ -283,7 +289,10 @@ static void poll_tasks(struct task_reader *reader, struct sample *sample)
 		sweep_for_starved(reader, sample);
 	for (size_t i = 0; housekeeping && i < reader->nr_processes; i++)
 		process_close_idle_files(&reader->processes[i], scan->query.poll);
-	/* The last poll may have missed a thread born while it ran, so that still counts as new. */
+	/*
+	 * The next poll treats a thread as newly born if it started after the previous poll began,
+	 * because this poll may have missed a thread that was born while it ran.
+	 */
 	scan->query.newborn_ticks = MIN(reader->last_poll_ticks, now_ticks);
 	reader->last_poll_ticks = now_ticks;
 }

@@ -3,10 +3,10 @@
  * The collector of threads. It knows every thread on the machine, and each poll puts those that ran
  * or are runnable in the sample.
  *
- * Most threads sleep, and reading one costs several system calls, so the work is in not reading
- * them. tasks.c finds new processes, and decides when to look for starved threads, which no clock
- * reveals. process_scan.c uses each process's CPU clock to tell which of its threads need reading.
- * thread_files.c reads one thread, from /proc or from the BPF iterator.
+ * Most threads sleep, and reading one costs several system calls, so the aim is to read as few as
+ * possible. tasks.c finds new processes, and decides when to look for starved threads, which no
+ * clock reveals. process_scan.c uses each process's CPU clock to tell which of its threads need
+ * reading. thread_files.c reads one thread, from /proc or from the BPF iterator.
  *
  * A poll has a time limit. The threads that it does not reach are the first in the next poll.
  */
@@ -39,20 +39,23 @@ struct sweep_policy {
 	size_t polls_of_tolerance;
 };
 
-/* To be asked once a poll. */
+/* Call it exactly once in each poll, since it counts polls. */
 bool sweep_is_due(struct sweep_policy *policy, const struct sweep_evidence *evidence);
-/* @still_unfound is their number after the sweep. */
+/* Call it after a sweep. @still_unfound is how many runnable tasks even the sweep did not find. */
 void sweep_note_result(struct sweep_policy *policy, const struct sweep_evidence *evidence,
 		       uint64_t still_unfound);
 
-/* A poll stops reading threads once it has passed both of these. Zeros are no limit. */
+/*
+ * A poll stops reading threads once it has both used this much time and read this many. If @ns is
+ * 0, there is no limit.
+ */
 struct scan_limit {
 	uint64_t ns;
 	uint32_t threads;
 };
 
 struct task_reader {
-	const struct selection *always; /* processes to give even while they sleep; may be NULL */
+	const struct selection *always; /* processes to sample even while asleep; may be NULL */
 	struct scan_limit limit;
 	int resume_pid;
 	struct scan scan;
@@ -71,7 +74,7 @@ struct task_reader {
 /* Reads every thread once, so that the first poll has something to subtract. */
 void tasks_open(struct task_reader *reader, const struct selection *always,
 		struct scan_limit limit);
-/* The sample's machine-wide counters must be in. */
+/* Adds the active threads to @sample, which must already have its machine-wide counters. */
 void tasks_read(struct task_reader *reader, struct sample *sample);
 /*
  * Adds the living threads that --latency saw run but that the poll left out, which would otherwise

@@ -7,7 +7,9 @@
 #include "collect/collector.h"
 #include "collect/kfile.h"
 
-/* kfile_read() reads at an offset, which debugfs refuses for its numbers. */
+/*
+ * Uses read(2), because debugfs refuses the pread(2) of kfile_read() on files that hold a number.
+ */
 static bool read_tunable(struct tunable *tunable, const char *folder, int cpu, int level)
 {
 	const int fd =

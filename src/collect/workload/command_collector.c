@@ -78,7 +78,10 @@ static struct command_program *find_program(struct command_sample *totals, const
 	return program;
 }
 
-/* A process that executes another program counts as one process of each. */
+/*
+ * Adds a member's latest CPU time to the totals of the program that it is running. A process that
+ * executes another program counts as one process of each.
+ */
 static void add_to_program(struct command_sample *totals, struct member *member)
 {
 	struct command_program *program = find_program(totals, member->comm);
@@ -106,7 +109,10 @@ static void read_members(struct command_probe *probe, bool quickly)
 		probe->totals->run.allowed = cpumask_intern(&allowed);
 }
 
-/* Fills the steps that have ended since the reading at @from_ns, which gave @from_run_ns. */
+/*
+ * Extends the chart of CPU time up to the present, by interpolating from the previous reading:
+ * @from_run_ns at @from_ns. When the chart is full, its steps are doubled in length.
+ */
 static void add_steps(struct command_sample *totals, uint64_t from_ns, uint64_t from_run_ns)
 {
 	const uint64_t now_ns = totals->run.alive_ns;
@@ -145,13 +151,13 @@ static void read_command(struct command_probe *probe, bool quickly)
 	run->exited = command->ended;
 	run->left_running = command_left_running(command);
 	totals->exit_status = command_exit_status(command);
-	/* Once all have been waited for, the kernel's own account leaves nothing out. */
+	/* Once every process has been waited for, wait4()'s totals are exact, so use them. */
 	if (run->exited && !run->left_running && !run->tail_lost)
 		command_report(command, run);
 	add_steps(totals, from_ns, from_run_ns);
 }
 
-/* Notes how much of a member @sample has. */
+/* Records which of a member's threads are in @sample, and their counters there. */
 static void note_sampled(struct member *member, const struct sample *sample)
 {
 	member->in_sample = false;
@@ -185,7 +191,10 @@ static void add_exited(struct sample *sample, const struct member *member)
 					 ? own->sampled
 					 : (struct thread_state){ .present = thread->now.present,
 								  .cpu = thread->now.cpu };
-		/* A zombie's counters are final. Any other ran on a little after it was read. */
+		/*
+		 * A zombie's counters are final. A thread that was last read alive ran a little
+		 * longer, and gets state X.
+		 */
 		thread->now.state = thread->now.state == 'Z' ? 'Z' : 'X';
 		thread->cgroup = intern_hold(&sample->held, thread->cgroup);
 		thread->process = process_info_hold(&sample->held, member->info);
@@ -196,8 +205,9 @@ static void add_exited(struct sample *sample, const struct member *member)
 }
 
 /*
- * The sample keeps what it has: a process that the scan found before it went, or a later thread
- * with the same ID. With a log of context switches, it has all the exited threads already.
+ * Adds to @sample the threads of the members that have exited since the previous sample. It skips a
+ * process that the scan of /proc found before it exited. A sample with a latency log needs nothing
+ * added, since the log has every exited thread.
  */
 static void complete_threads(struct members *members, struct sample *sample)
 {
@@ -213,7 +223,7 @@ static void complete_threads(struct members *members, struct sample *sample)
 		if (!members->gone[i].in_sample)
 			add_exited(sample, &members->gone[i]);
 	sample_sort_threads(sample);
-	/* Two that have exited may have had one ID, if IDs wrapped between the samples. */
+	/* Drop duplicates: two threads may have had the same ID, if IDs wrapped between samples. */
 	for (size_t i = 0; i < sample->nr_threads; i++)
 		if (!kept || sample->threads[i].tid != sample->threads[kept - 1].tid)
 			sample->threads[kept++] = sample->threads[i];

@@ -3,11 +3,12 @@
  * Who belongs. A cgroup lists its own members, and a name is looked for in all of /proc. A tree
  * takes in each new process that descends from its root, and keeps it even when it is orphaned. A
  * launched command is a tree that also takes in the orphans that we adopt. A PID is followed as a
- * tree too, but only its root counts: the rest shows whether children are doing its work.
+ * tree too, but only its root counts: its descendants only show whether children are doing its
+ * work.
  *
  * What they used. Each read takes every member's CPU clock, and the counters of its threads. That
- * misses what a process does after its last read, and all of one that lives between two reads. In
- * a tree that part is recovered, because the kernel adds a child's CPU time and faults to its
+ * misses what a process does after its last read, and all of one that lives between two reads. In a
+ * tree that part is recovered, because the kernel adds a child's CPU time and faults to its
  * parent's cutime and cminflt when the parent waits for it. Nothing recovers a thread's waits and
  * switches, so those counts say how much of the CPU time they cover.
  */
@@ -141,8 +142,9 @@ static bool is_descendant(const struct members *members, const struct process_in
 }
 
 /*
- * Two system calls rule out threads and most strangers, whose files are then not read. A process
- * that is passed over wrongly is found at the next listing of /proc.
+ * A cheap test, by session, of whether @pid may have joined the tree. It rules out threads and most
+ * unrelated processes without reading their files. A member that it wrongly rules out is found at
+ * the next listing of /proc.
  */
 static bool may_be_new_member(const struct members *members, int pid)
 {
@@ -152,8 +154,9 @@ static bool may_be_new_member(const struct members *members, int pid)
 }
 
 /*
- * PIDs are handed out in turn, so the new processes are among the latest. This goes back two
- * listings, for a fork that had its PID at the last one and was not yet done.
+ * Lists the likely new members among the latest PIDs, which the kernel hands out in order. It goes
+ * back two listings, because a fork that already had its PID at the last one may not have been
+ * complete. Returns false if /proc must be listed instead.
  */
 static bool list_latest_pids(struct members *members, bool wanted, struct id_list *pids)
 {
@@ -207,7 +210,10 @@ static struct id_list pids_in_list(const struct members *members)
 	return pids;
 }
 
-/* A child never starts before its parent, and within one tick PIDs rise unless they wrap. */
+/*
+ * Sorts parents before their children. A child never starts before its parent, and within one tick
+ * PIDs rise unless they wrap.
+ */
 static int oldest_first(const void *a, const void *b)
 {
 	const struct member *one = a, *other = b;
@@ -216,7 +222,7 @@ static int oldest_first(const void *a, const void *b)
 						      : ORDER(one->pid, other->pid);
 }
 
-/* Makes members of those of members->pids that are new. A cgroup may have listed one twice. */
+/* Adds a member for each new PID in members->pids, where a cgroup may have listed a PID twice. */
 static void admit(struct members *members)
 {
 	const struct id_list known = pids_in_list(members), *pids = &members->pids;
@@ -283,9 +289,10 @@ static bool could_become(const struct thread_state *from, const struct thread_st
 }
 
 /*
- * A thread that calls execve() takes over the main thread's ID and start time, but keeps its own
- * counters. So the main thread, now at @now, continues whichever of the threads that there were
- * before is closest to that; or none, if the thread that executed was never read.
+ * Returns the earlier counters to subtract from the main thread's, @now. A thread that calls
+ * execve() takes over the main thread's ID and start time, but keeps its own counters. So we take
+ * the earlier thread whose counters are closest to @now without exceeding it. The result is zeros
+ * if none fits, as when the thread that executed was never read.
  */
 static struct thread_state state_before_exec(const struct member *before,
 					     const struct thread_state *now)
@@ -352,7 +359,7 @@ static void read_threads(struct members *members, struct member *member, bool ha
 	else if (!kfile_list(&tids, "", "/proc/%d/task", member->pid))
 		return;
 	member->tids = tids;
-	/* execve() ends every other thread. */
+	/* execve() ends every other thread, so if one survives there was no execve(). */
 	may_have_executed = !carry_threads_over(member, &before);
 	for (struct member_thread *own = member->threads; own < member->threads + tids.count;
 	     own++) {
@@ -415,7 +422,10 @@ static void add_member(struct members *members, struct member *member, struct us
 	if (members_includes(members, member) && (own.cpu_ns > member->own.cpu_ns || !counts))
 		read_threads(members, member, stat->nr_threads > 1, counts);
 	if (!counts) {
-		/* Read again after the threads, or they would seem to miss some of its time. */
+		/*
+		 * Take the baseline of the clock after that of the threads. Otherwise the threads
+		 * would seem to have missed the time between the two readings.
+		 */
 		process_read_clock(member->pid, (uint64_t *)&own.cpu_ns);
 		member->own = own;
 		usage_add(&members->offset, own, -1);
@@ -433,8 +443,9 @@ static void add_member(struct members *members, struct member *member, struct us
 }
 
 /*
- * Gives false if it has gone. The clock goes by PID alone, so the start time is read after it, to
- * show whose it was. After any other failure, the next read catches up.
+ * Returns false if the member has gone. A PID may be reused, so the start time is checked after the
+ * CPU clock is read, to show that the clock was this member's. After any other failure, the next
+ * read catches up.
  */
 static bool read_member(struct members *members, struct member *member, bool quickly,
 			struct usage *gain)
@@ -459,7 +470,10 @@ static bool read_member(struct members *members, struct member *member, bool qui
 	own.faults = (int64_t)(stat.minor_faults + stat.major_faults);
 	describe(members, member, &leader, &stat);
 	add_member(members, member, own, &stat, gain);
-	/* If it ignores SIGCHLD and has run, it may have had children that left no account. */
+	/*
+	 * The children of a process that ignores SIGCHLD add nothing to its cutime. If such a
+	 * member has run, it may have had children that we never counted.
+	 */
 	members->lost |= members->workload.kind == WORKLOAD_TREE && !members->command &&
 			 member->ignores_sigchld && member->used_ns;
 	return true;
@@ -488,9 +502,9 @@ static void note_departure(struct members *members, struct member *member)
 }
 
 /*
- * A tree has used what its living members have, with the children that they waited for, and what
- * we waited for ourselves. members->offset takes off what was used before the first read, and adds
- * the members that nobody in the tree waited for.
+ * A tree's usage is the sum of its living members' own, that of the children that they waited for,
+ * and that of the processes that we waited for. members->offset takes off what was used before the
+ * first read, and adds the members that nobody in the tree waited for.
  *
  * Parents are read before their children, so no child counts twice. But the sum can fall short: by
  * rounding, since cutime and cstime are in ticks; and for one read, if a child was waited for just
@@ -543,7 +557,11 @@ void members_read(struct members *members, bool quickly)
 	members->pids = pids_in_list(members);
 	if (is_tree(members))
 		add_up(members, gain, members->nr_gone > nr_gone_before);
-	/* An older process can join a cgroup or take a name at any time, but cannot join a tree. */
+	/*
+	 * A process born since this listing will count from its birth. An older one that joins a
+	 * cgroup or takes a name must not, so the time moves on at each read. No older process can
+	 * join a tree, so there the time is set only once.
+	 */
 	if (!is_tree(members) || members->newborn_ticks == UINT64_MAX)
 		members->newborn_ticks = listed_ticks;
 }
@@ -577,7 +595,7 @@ void members_report(const struct members *members, uint64_t cpu_ns,
 	compare_count_set(&counts[COMPARE_TASK_CLOCK], cpu_ns, 0, 0);
 	compare_count_set(&counts[COMPARE_FAULTS], (uint64_t)usage.faults, cpu_ns,
 			  (uint64_t)usage.cpu_ns);
-	/* The faults that were read are of whole processes. */
+	/* Faults are read per process, so they would include threads outside a threaded cgroup. */
 	if (members->threaded)
 		counts[COMPARE_FAULTS] = (struct compare_count){ .raw.why = REASON_UNSUPPORTED };
 	report_count(members, counts, COMPARE_WAIT, totals[THREAD_WAIT_NS],
@@ -595,7 +613,10 @@ void members_report(const struct members *members, uint64_t cpu_ns,
 
 /* Their waits, out of those that BPF timed on the whole machine */
 
-/* A tree's process that was too brief for any read is traced through the @parents in the log. */
+/*
+ * Whether a thread in the latency log belongs to the workload. A process that was too brief for any
+ * read to find is traced to a tree through @parents, which comes from the log.
+ */
 static bool is_picked(const struct members *members, const struct id_list *pids,
 		      const struct map *parents, const struct logged_thread *thread)
 {

@@ -25,8 +25,8 @@ struct usage {
 
 struct member_thread {
 	struct known_thread known;
-	struct thread latest;	     /* as it was when it had last run; its tid is 0 until then */
-	struct thread_state sampled; /* for the caller: as a sample last had it */
+	struct thread latest;	     /* as last read while active; its tid is 0 until then */
+	struct thread_state sampled; /* for the caller: its state in the last sample that had it */
 };
 
 struct member {
@@ -48,7 +48,7 @@ struct member {
 	struct usage own, reaped;
 	uint64_t used_ns; /* between the last two reads */
 	struct id_list tids;
-	struct member_thread *threads; /* one for each of those */
+	struct member_thread *threads; /* one for each of @tids */
 	struct kfile stat_file;
 
 	/* For the caller. */
@@ -60,7 +60,7 @@ struct member {
 
 struct members {
 	struct workload workload;      /* a cgroup's name is its whole path here */
-	const struct command *command; /* if they are the descendants of one that we launched */
+	const struct command *command; /* the launched command that they descend from, or NULL */
 
 	struct member *list; /* parents come before their children */
 	size_t count;
@@ -69,16 +69,17 @@ struct members {
 	size_t nr_gone;
 
 	/* Since the first read; for a launched command, since it was forked. */
-	struct usage own;   /* what the members' own counters were seen to gain */
-	struct usage total; /* with what only their parents were told of; in a tree alone */
+	struct usage own; /* what the members' own counters were seen to gain */
+	/* For a tree only: also has what exited children left in cutime and cminflt. */
+	struct usage total;
 	uint64_t thread_counters[NR_THREAD_COUNTERS];
-	struct cpumask ran; /* where reads have found their threads */
+	struct cpumask ran; /* the CPUs on which reads have found their threads */
 
 	/* Between the last two reads, some CPU time may have gone uncounted. */
 	bool lost;
-	/* Some went uncounted at a time that is not known. */
+	/* Some CPU time went uncounted, and we cannot tell between which reads. */
 	bool lost_earlier;
-	/* A threaded cgroup, which may have only some threads of each process. */
+	/* The workload is a threaded cgroup, which may hold only some threads of each process. */
 	bool threaded;
 
 	/* The rest is for members.c. */
@@ -123,8 +124,8 @@ bool members_includes_thread(const struct members *members, int tid);
 /* The CPU time and faults of the workload itself. */
 struct usage members_usage(const struct members *members);
 /*
- * Sets the counts that the kernel keeps for every task. They are lower bounds if the reads saw
- * less than @cpu_ns. Those that @events count are left alone; that may be NULL.
+ * Sets the counts that the kernel keeps for every task. They are lower bounds if the reads saw less
+ * than @cpu_ns. Counters that perf provides through @events are left alone. @events may be NULL.
  */
 void members_report(const struct members *members, uint64_t cpu_ns,
 		    const struct compare_events *events, struct compare_count *counts);

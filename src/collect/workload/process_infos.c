@@ -81,8 +81,9 @@ static void read_cmdline(int directory, char *cmdline)
 }
 
 /*
- * The directory belongs to the effective user, even where the files in it belong to root. The
- * leader's stat file is quicker than the process's, which adds up every thread's times.
+ * The UID is taken from /proc/PID itself, which belongs to the effective user even where the files
+ * in it belong to root. The leader's stat file is quicker than the process's, which adds up every
+ * thread's times.
  */
 static bool read_files(const struct process_infos *infos, int pid, struct process_files *files)
 {
@@ -114,9 +115,9 @@ static const struct process_info *if_older(const struct process_info *ancestor, 
 }
 
 /*
- * A child inherits its session. So if that is neither its own nor its parent's, it was orphaned
- * before we first saw it, and the leader of its process group or session is the nearest ancestor
- * that can still be named.
+ * Chooses the parent of a process that we see for the first time. A child inherits its session. So
+ * if it neither leads its session nor shares its parent's, it has been orphaned. The leader of its
+ * process group or session is the nearest ancestor that can still be named.
  */
 static const struct process_info *first_parent(struct process_infos *infos, int pid,
 					       const struct process_files *files)
@@ -187,7 +188,10 @@ static const struct process_info *update(struct process_infos *infos, int pid,
 	struct intern_set held = { 0 };
 
 	cached->info = process_info_intern(&held, &info);
-	/* A process that is new, or has just changed, may change its user or its title next. */
+	/*
+	 * A process that is new or has just changed often changes its user or title next, so it is
+	 * read again at the next poll.
+	 */
 	cached->stale_at = infos->poll + (cached->info == old ? STALE_POLLS : 1);
 	intern_set_free(&cached->held);
 	cached->held = held;
@@ -214,7 +218,7 @@ const struct process_info *process_infos_get(struct process_infos *infos, int pi
 							: process_infos_refresh(infos, pid);
 }
 
-/* What was last read of it, however long ago; or NULL. */
+/* The process as it was last read, however long ago; or NULL. */
 static const struct process_info *last_known(const struct process_infos *infos, int pid)
 {
 	const struct cached_process *cached = find(infos, pid);
@@ -267,7 +271,10 @@ struct describer {
 	struct process_infos infos;
 };
 
-/* For -w tree:PID. A descendant that sleeps now may be an orphan by the time that it first runs. */
+/*
+ * For -w tree:PID, records every process's parent at the start. A descendant that sleeps now may be
+ * an orphan by the time that it first runs, and could then not be traced to the tree.
+ */
 static void note_parents(struct process_infos *infos)
 {
 	struct id_list pids = { 0 };

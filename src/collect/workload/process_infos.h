@@ -11,7 +11,10 @@
 
 /* Zero-initialise one. */
 struct process_infos {
-	/* Reading one takes the process's mmap lock, so it is done only where it will be shown. */
+	/*
+	 * Reading a command line takes the process's mmap lock, so it is done only if it will be
+	 * shown.
+	 */
 	bool with_cmdlines;
 
 	uint64_t poll;
@@ -27,7 +30,8 @@ struct process_infos {
 void process_infos_next_poll(struct process_infos *infos);
 /*
  * Both give NULL if the process has gone, and otherwise a result that is good until the next call,
- * unless it is held. The first may answer from an earlier poll; the second reads /proc in each.
+ * unless it is held. process_infos_get() may answer from an earlier poll. process_infos_refresh()
+ * reads /proc, but at most once a poll for each process.
  */
 const struct process_info *process_infos_get(struct process_infos *infos, int pid);
 const struct process_info *process_infos_refresh(struct process_infos *infos, int pid);

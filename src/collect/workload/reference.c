@@ -2,11 +2,11 @@
 /*
  * The reference work: a fixed job of about 15 ms, which is timed beside each run of a command that
  * is saved or set against saved runs. If it takes longer today than when the baseline was saved,
- * the machine has slowed, and the judge does not hold that against the command. Saved runs hold
+ * the machine has slowed, and the comparison does not blame the command for that. Saved runs hold
  * its times, so if the job is ever changed, store them under a new name.
  *
- * Its three parts are slowed by different things. Nearly all of their time is spent in libc, in
- * the kernel or waiting for memory, so it hardly depends on how schedtop was compiled.
+ * Its three parts are slowed by different things. Nearly all of their time is spent in libc, in the
+ * kernel or waiting for memory, so it hardly depends on how schedtop was compiled.
  */
 #include <stdio.h>
 #include <sys/mman.h>
@@ -23,7 +23,9 @@ enum {
 	SMALL_PAGE = 4096
 };
 
-/* It keeps a core's units busy, so a lower clock or a busy SMT sibling slows it. */
+/*
+ * This part keeps a core's execution units busy, so a lower clock or a busy SMT sibling slows it.
+ */
 static void compute(void)
 {
 	char text[64];
@@ -39,7 +41,9 @@ static void fault_in(volatile uint8_t *memory)
 		memory[at] = 0;
 }
 
-/* Each address depends on the load before, so it goes at the speed of the shared caches. */
+/*
+ * Each address depends on the load before, so this part measures the latency of the shared caches.
+ */
 static void chase(const volatile uint8_t *memory)
 {
 	uint32_t state = 1;
@@ -56,7 +60,7 @@ static void time_parts(uint64_t times_ns[NR_REFERENCE_TIMES])
 
 	if (memory == MAP_FAILED)
 		return;
-	/* Whether a huge page is free would otherwise decide the time. */
+	/* Without this, the time would depend on whether a huge page happened to be free. */
 	madvise(memory, MEMORY_SIZE, MADV_NOHUGEPAGE);
 	/*
 	 * A hypervisor may have taken free pages back, and their first use then costs ten times as

@@ -16,19 +16,19 @@ void run_meter_close(struct run_meter *meter);
 struct run_request {
 	const char *text;
 	const struct cpumask *cpus; /* NULL leaves it unpinned */
-	/* Asked when a signal has come. If it says yes, the command and its children are ended. */
+	/* Called after a signal. If it returns true, the command and its children are ended. */
 	bool (*stopping)(void);
 	const struct run_meter *meter;
 };
 
 /*
- * It reads nothing and its output is dropped. Any status but 0 is a failure, whose message ends
- * with the last that the command said on stderr. Work that it leaves running is waited for and
- * counted; if it does not end, it is killed and @record says so.
+ * Runs and measures the command, with /dev/null as its input and output. Any status but 0 is a
+ * failure, whose message ends with the tail of the command's stderr. Processes that it leaves
+ * running are waited for and counted. If they do not end, they are killed and @record says so.
  */
 int run_measured(const struct run_request *request, struct compare_process *record,
 		 struct error *error);
-/* The same, but unmeasured. What it leaves running is left alone. */
+/* Runs a command as run_measured() does, but measures nothing, and leaves its orphans running. */
 int run_to_prepare(const char *text, bool (*stopping)(void), struct error *error);
 /* Runs it unmeasured for at most two seconds, and gives the one whole number that it printed. */
 int run_for_count(const char *text, uint64_t *count, struct error *error);

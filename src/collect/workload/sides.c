@@ -103,7 +103,10 @@ static int open_side(struct side *side, const char *spelling, struct error *erro
 	compare_process_init(now);
 	if (workload.kind != WORKLOAD_PROCESS)
 		TEXT_COPY(now->workload, spelling);
-	/* Every side of a recording has a PID, which never changes. */
+	/*
+	 * A recording needs a fixed PID for every side, so a cgroup or a name takes that of its
+	 * first member, or 1 if it is empty.
+	 */
 	now->pid = workload.pid ? workload.pid : members->count ? members->list[0].pid : 1;
 	TEXT_COPY(now->comm,
 		  workload.kind == WORKLOAD_CGROUP ? basename(workload.name) : workload.name);
@@ -134,7 +137,7 @@ static void list_threads(void *context, struct id_list *tids)
 	free(own.ids);
 }
 
-/* A member that perf refuses is passed over, and its CPU time stays uncovered. */
+/* If perf refuses a member, its CPU time is treated as not covered by the counters. */
 static void attach_member(struct side *side, struct member *member)
 {
 	member->events = xcalloc(1, sizeof(*member->events));
@@ -239,7 +242,10 @@ static bool read_usage(struct side *side, uint64_t *usage_ns)
 	return cgroup_counted(&counters, CGROUP_USAGE_NS);
 }
 
-/* Since the start. A cgroup that is removed has ended, even if another takes its path. */
+/*
+ * The side's CPU time since the start. A cgroup that is removed has ended, even if another takes
+ * its path.
+ */
 static uint64_t read_cpu_ns(struct side *side)
 {
 	const uint64_t inode = side->files.inode;
@@ -320,7 +326,10 @@ static void start_cgroup(struct side *side)
 	side->has_usage = read_usage(side, &side->start_usage_ns);
 }
 
-/* There may be no member to try them on yet, so they are tried on ourselves. */
+/*
+ * Finds out which events cannot be counted, and why. The side may have no member yet, so the events
+ * are tried on ourselves.
+ */
 static void find_missing_events(struct side *side)
 {
 	struct compare_count *counts = side->now.counts;
@@ -333,7 +342,7 @@ static void find_missing_events(struct side *side)
 		counts[i] = (struct compare_count){ .raw.why = counts[i].raw.why };
 }
 
-/* @leave_half of the free descriptors, for the sides that start later. */
+/* If @leave_half, half of the descriptors are left for the sides that start later. */
 static void start_side(struct side *side, const struct pmu_plan *plan, bool leave_half)
 {
 	const struct members *members = &side->members;
@@ -356,7 +365,10 @@ static void start_side(struct side *side, const struct pmu_plan *plan, bool leav
 
 /* Requests */
 
-/* It gets a second try, since a terminal's Ctrl-C ends the command too. */
+/*
+ * Runs the command of --requests. It gets a second try, because a Ctrl-C that is meant for us also
+ * kills the command.
+ */
 static int ask_for_requests(const struct side *side, uint64_t *count, struct error *error)
 {
 	int result = -1;
@@ -369,7 +381,7 @@ static int ask_for_requests(const struct side *side, uint64_t *count, struct err
 	return result;
 }
 
-/* It is run once at the start, so that a wrong command is refused at once. */
+/* Runs the command of --requests once at the start, so that a wrong command is refused at once. */
 static int start_requests(struct side *side, const char *command, struct error *error)
 {
 	struct error cause;
@@ -468,7 +480,10 @@ static int pin_sides(struct compare_probe *probe, const struct cpumask *pins, st
 	return probe->pin ? 0 : -1;
 }
 
-/* Those with fewer threads go first, so that the last can have the descriptors that they leave. */
+/*
+ * Sides with fewer threads start first, so that the largest can use all the descriptors that the
+ * others leave.
+ */
 static void start_sides(struct compare_probe *probe)
 {
 	struct {

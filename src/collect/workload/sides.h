@@ -8,7 +8,10 @@
 
 struct compare_plan {
 	const char *workloads[MAX_SIDES]; /* as they are spelt */
-	/* Shell commands that print how many requests each has served, or NULLs. They must last. */
+	/*
+	 * For each side, a shell command that prints how many requests it has served, or NULL. The
+	 * strings must outlive the probe.
+	 */
 	const char *requests[MAX_SIDES];
 	const struct cpumask *pins; /* NULL, or one for each side */
 	int nr_sides;		    /* 0 if nothing is compared */

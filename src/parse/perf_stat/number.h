@@ -18,11 +18,14 @@ struct perf_stat_number {
 	int significant_digits;
 };
 
-/* The whole of @text, or false. */
+/* Parses @text as a number. Fails unless all of it is one. */
 bool perf_stat_number(struct span text, enum lone_mark lone, struct perf_stat_number *number);
-/* A number that is never grouped, with or without a percent sign; else @otherwise. */
+/*
+ * Parses a number that has no thousands separators, with or without a percent sign. Returns
+ * @otherwise if that fails.
+ */
 double perf_stat_plain(struct span text, double otherwise);
-/* The seconds, to nine places, that start each row of perf stat -I. */
+/* Whether @text is a time in seconds to nine places, such as starts each row of perf stat -I. */
 bool perf_stat_is_timestamp(struct span text);
 
 bool perf_stat_starts_number(struct span text);

@@ -2,7 +2,8 @@
 /*
  * Reads perf stat's output, a line at a time, into the table of table.h. There are three forms: the
  * text for people, separated values (-x) and JSON lines (-j). People paste them with prompts and
- * the command's own output, so a line that is no row is passed over; a row in doubt is refused.
+ * the command's own output, so a line that is not a row of counts is skipped. A row that could be
+ * read in two ways is an error.
  */
 #include "parse/perf_stat/perf_stat.h"
 
@@ -27,7 +28,10 @@ static int stat_refuse_breakdown(struct error *error)
 
 /* The text has rows of "value [unit] event # metric ( +- noise% ) (share%)". */
 
-/* "(83.33%)", or "[83.33%]" in old versions. */
+/*
+ * Parses the share of the time for which the event was counting: "(83.33%)", or "[83.33%]" in old
+ * versions.
+ */
 static double share_pct(struct span line)
 {
 	struct span word = perf_stat_last_word(&line);
@@ -98,8 +102,9 @@ static int read_footer(struct stat_table *table, struct span line, int id, struc
 }
 
 /*
- * Splits what precedes the "#" around the event's name: the first that is known, or else the first
- * that is distinct, or else the last that is possible.
+ * Finds the event's name in the text before the "#", and splits the text around it. It takes the
+ * first word that is a known event. Failing that, it takes the first that passes
+ * stat_name_is_distinct(), or else the last that passes stat_name_is_possible().
  */
 static bool find_event_in_text(struct span head, struct stat_row *row, struct span *after)
 {
@@ -136,7 +141,7 @@ static void take_unit(struct stat_row *row, struct span *after)
 	}
 }
 
-/* CPU3, S0-D0-C1, N0, or a thread's "name-1234". */
+/* Whether @word labels a row of a breakdown: CPU3, S0-D0-C1, N0, or a thread's "name-1234". */
 static bool names_a_part(struct span word)
 {
 	struct span piece;
@@ -151,8 +156,9 @@ static bool names_a_part(struct span word)
 }
 
 /*
- * Prose has numbers before words too. A name like a plain word, as from a name= term, is believed
- * only on a whole line between the header and the footer.
+ * Whether a line with an unknown event's name is really a row, since prose also has numbers before
+ * words. A name that looks like a plain word, as a name= term can give, is accepted only on a
+ * complete line between the header and the footer.
  */
 static bool is_other_row(const struct stat_table *table, const struct stat_row *row, bool unended)
 {
@@ -197,7 +203,10 @@ static int read_row(struct stat_table *table, struct span line, struct span head
 					 "an event has no count before it; was the line wrapped, as in a mail?")
 			       : 0;
 	}
-	/* A word after the event is a cgroup between the header and footer, and elsewhere prose. */
+	/*
+	 * Between the header and the footer, a word after the event names a cgroup. Anywhere else,
+	 * it shows that the line is prose.
+	 */
 	if (after.length && *after.start != '(' && *after.start != '[')
 		return inside && (row.event.id != STAT_OTHER || !span_contains(after, " "))
 			       ? stat_refuse_breakdown(error)
@@ -206,7 +215,9 @@ static int read_row(struct stat_table *table, struct span line, struct span head
 				 : stat_table_add(table, &row, error);
 }
 
-/* The text stops within a count, or after one and before the end of its event's name. */
+/*
+ * Whether the line stops within a count, or after a count and before the end of its event's name.
+ */
 static bool ends_within_row(struct span line)
 {
 	const struct span last = perf_stat_last_word(&line);
@@ -232,7 +243,10 @@ static int stat_read_text(struct stat_table *table, struct span line, bool unend
 	}
 	if (footer >= 0)
 		return read_footer(table, line, footer, error);
-	/* What comes first is a prompt, the command's own output, or intervals. */
+	/*
+	 * Skip what precedes the header: a prompt, the command's own output, or rows of perf stat
+	 * -I.
+	 */
 	if (table->awaits_header || !scan_until(&comment, '#', &head))
 		return 0;
 	if (unended && (table->has_header || table->first) && !table->has_footer &&
@@ -276,14 +290,20 @@ static bool is_value(struct span field)
 	return perf_stat_starts_number(field) || scan_prefix(&field, "<not ");
 }
 
-/* A spreadsheet quotes a cell that holds the separator. */
+/*
+ * Whether the field opens a quote and does not close it. A spreadsheet quotes a cell that holds the
+ * separator, so the cell continues in the next field.
+ */
 static bool is_left_open(struct span field)
 {
 	field = span_trim(field);
 	return scan_prefix(&field, "\"") && !span_contains(field, "\"");
 }
 
-/* perf quotes nothing, though a name may hold the separator: cpu/event=1,umask=2/, cycles:u. */
+/*
+ * Whether an event's name continues past this separator. perf quotes nothing, though a name may
+ * hold the separator: cpu/event=1,umask=2/, cycles:u.
+ */
 static bool name_goes_on(const struct fields *before, struct span name, struct span rest,
 			 char separator)
 {
@@ -339,7 +359,10 @@ static bool is_other_event(const struct fields *fields, size_t at)
 	       is_value(field_at(fields, times + 1));
 }
 
-/* The event's position, or 0. The numbers around it tell a row from a command line. */
+/*
+ * Returns the position of the field that names the event, or 0. There must be numbers around it, so
+ * that a command line that mentions an event is not taken for a row.
+ */
 static size_t find_event(const struct fields *fields, struct stat_event *event)
 {
 	for (size_t i = 1; i < fields->count; i++) {
@@ -426,7 +449,10 @@ static int stat_read_csv(struct stat_table *table, struct span line, char separa
 		stat_table_add_metric(table, fields.at[i - 1], fields.at[i]);
 	if (!at)
 		return 0;
-	/* Trimming a line takes its empty fields with it, if tabs separate them. */
+	/*
+	 * Note how many fields a whole row has, to detect one that is cut short. With tabs, expect
+	 * two fewer, since trimming the line removes the empty fields at its end.
+	 */
 	if (!table->nr_fields)
 		table->nr_fields =
 			MIN(fields.count, separator == '\t' ? USUAL_FIELDS - 2 : USUAL_FIELDS);
@@ -438,7 +464,10 @@ static int stat_read_csv(struct stat_table *table, struct span line, char separa
 	return read_suffix(table, &fields, at + 1, &row, error);
 }
 
-/* perf's objects are flat and escape nothing. The text from a member's value on, or nothing. */
+/*
+ * Returns the text from a member's value to the end of the object, or an empty span. A text search
+ * is enough, since perf's objects are flat and escape nothing.
+ */
 static struct span from_member(struct span object, const char *quoted_key)
 {
 	const char *end = object.start + object.length;
@@ -545,7 +574,10 @@ static struct form detect_form(struct span text, struct stat_table *table)
 	return form;
 }
 
-/* Text that has no header and none of the usual events could be anything. */
+/*
+ * Whether the file has given counts. Unknown events alone are not enough in text without a header,
+ * which could be anything.
+ */
 static bool has_counts(const struct stat_table *table)
 {
 	return table->first || (table->nr_others && (table->has_header || table->has_no_bounds));

@@ -65,7 +65,7 @@ static bool parse_modifiers(struct span modifiers, enum stat_scope *scope)
 	for (size_t i = 0; i < modifiers.length; i++)
 		if (!strchr("ukhIGHpPSDWebRX:/", modifiers.start[i]))
 			return false;
-	/* What only guests or the hypervisor did is not the task's count. */
+	/* An event that counts only guests or the hypervisor is not the task's own count. */
 	if ((span_contains(modifiers, "G") && !span_contains(modifiers, "H")) ||
 	    (span_contains(modifiers, "h") && !user && !kernel))
 		return false;
@@ -187,7 +187,10 @@ void topdown_read_table(struct topdown *topdown, struct span line)
 			return;
 		topdown_add(&with_row, heading, cell);
 	}
-	/* An empty cell would shift those after it under the wrong headings. */
+	/*
+	 * Keep the row only if it has a cell for every heading. An empty cell would have shifted
+	 * those after it under the wrong headings.
+	 */
 	if (!scan_heading(&headings, &heading))
 		*topdown = with_row;
 }
@@ -283,7 +286,10 @@ static int find_pmu(struct stat_table *table, struct span name)
 	return -1;
 }
 
-/* perf repeats an event for each metric that needs it. The best-covered copy stays. */
+/*
+ * perf repeats an event for each metric that needs it. Keep the copy that counted for the largest
+ * share of the time.
+ */
 static void keep_better(struct stat_table *table, struct stat_cell *cell,
 			const struct stat_cell *fresh)
 {
@@ -317,7 +323,7 @@ static int add_other(struct stat_table *table, const struct stat_cell *fresh, en
 int stat_table_add(struct stat_table *table, const struct stat_row *row, struct error *error)
 {
 	const int pmu = find_pmu(table, row->event.pmu);
-	/* A clock runs in the kernel whatever its modifiers say. */
+	/* A clock event includes kernel time whatever its modifiers say. */
 	const enum stat_scope scope =
 		unit_of(row) == UNIT_MILLISECONDS ? SCOPE_ALL : row->event.scope;
 	struct stat_cell fresh = { true, value_of(0), MIN(row->share_pct, 100), row->noise_pct,
@@ -359,13 +365,17 @@ void stat_table_add_metric(struct stat_table *table, struct span number, struct 
 
 /* From a full table of perf stat's rows to the figures of one side. */
 
-/* A misread unit is out by a thousand or more; perf's own rounding is never near this. */
+/*
+ * A misread unit makes a figure wrong by a factor of 1000 or more, whereas perf's rounding never
+ * comes near this factor.
+ */
 #define GROSS_MISMATCH 100
 
 /*
- * perf scales each type of core up as if the task had run nowhere else, so their sum overstates
- * it. Undo that, add, and scale up once. With many threads the shares can add to over 100%, which
- * never scales a count down. Counts of whole CPUs do not overlap, and are simply added.
+ * Adds up an event over the types of core. perf scales each type's count up as if the task had run
+ * nowhere else, so the plain sum is too high. We undo that scaling, add, and scale up once. With
+ * many threads the shares can add to over 100%, but the count is never scaled down. Counts of whole
+ * CPUs do not overlap, and are simply added.
  */
 static struct stat_cell across_pmus(const struct stat_cell *cells, bool whole_cpus)
 {
@@ -436,7 +446,10 @@ static struct stat_cell cpu_time(const struct stat_table *table)
 		return (struct stat_cell){ .value = value_missing(REASON_NOT_RECORDED) };
 	if (value_known(task.value))
 		return task;
-	/* Only a header can say that cpu-clock followed a task, and so left out idle time. */
+	/*
+	 * System-wide, cpu-clock includes idle time. Only a header can show that it followed a task
+	 * instead.
+	 */
 	if (value_known(cpu.value) && table->has_header)
 		return cpu;
 	if (value_known(user) && value_known(system))
@@ -470,7 +483,10 @@ static void set_counter(const struct stat_table *table, enum compare_counter id,
 	set_figures(side, (int)id, &cell);
 }
 
-/* A spreadsheet cuts pmu/terms/ at each comma, and saves the pieces with its own separator. */
+/*
+ * Restores a name of the form pmu/terms/ that has been through a spreadsheet, which cuts it at each
+ * comma and saves the pieces with its own separator.
+ */
 static void mend_terms(char *name)
 {
 	char *to = name;
@@ -518,7 +534,7 @@ static void add_other_counters(const struct stat_table *table, struct compare_si
 			       struct counter_table *counters)
 {
 	for (int id = 0; id < NR_COMPARE_COUNTERS; id++) {
-		/* With :u these two always read 0. */
+		/* Switches and migrations always read 0 with :u, so those rows are left out. */
 		const bool in_kernel = id == COMPARE_SWITCHES || id == COMPARE_MIGRATIONS;
 
 		if (!in_kernel &&
@@ -543,7 +559,7 @@ static int set_elapsed(const struct stat_table *table, struct compare_side *side
 	double mismatch;
 
 	side->elapsed_s = value_scale(clock_cell(table, STAT_ELAPSED).value, 1e-3);
-	/* No run takes no time: perf did not measure this duration_time. */
+	/* A duration_time of 0 means that perf did not measure it. */
 	if (value_or(side->elapsed_s, 1) == 0)
 		side->elapsed_s = value_missing(REASON_NOT_RECORDED);
 	if (table->cpus_utilized.significant_digits < 2 || value_or(implied, 0) == 0)
@@ -568,7 +584,10 @@ int stat_table_finish(const struct stat_table *table, struct compare_side *side,
 		counters->shown[i] |= value_known(side->counters[i]);
 	}
 	add_other_counters(table, side, counters);
-	/* Each type of core states its own shares of slots, without the means to weigh them. */
+	/*
+	 * Use the top-down shares only if at most one type of core ran. Each type states its own
+	 * shares, and the file gives no weights to combine them.
+	 */
 	if (!(table->pmus_that_ran & (table->pmus_that_ran - 1)))
 		topdown_finish(&table->topdown, side);
 	compare_side_drop_dead_counters(side);

@@ -10,7 +10,10 @@
  * by counter, privilege level and PMU; the totals are worked out once it is full.
  */
 
-/* Events that stand in for a missing line, numbered on from the counters. */
+/*
+ * Events from which a missing task-clock or elapsed time can be worked out. Their numbers follow
+ * those of enum compare_counter.
+ */
 enum {
 	STAT_CPU_CLOCK = NR_COMPARE_COUNTERS,
 	STAT_ELAPSED,
@@ -29,7 +32,7 @@ enum stat_scope {
 };
 
 enum {
-	/* The first is for events that name none. */
+	/* Slot 0 is for events that name no PMU, and the others for the types of core. */
 	STAT_PMUS = 5
 };
 
@@ -76,14 +79,15 @@ struct stat_table {
 	struct stat_other others[MAX_ADDED_COUNTERS];
 	size_t nr_others;
 	bool too_many_others;
-	struct stat_cell *first; /* of @cells */
+	struct stat_cell *first; /* the first of @cells to be filled */
 	struct stat_cell *latest;
 	struct perf_stat_number cpus_utilized; /* 0 if not stated */
 	struct topdown topdown;
 	unsigned int pmus_that_ran; /* a bit for each of @pmus that counted anything */
-	int nr_runs;		    /* 0 if several, but not known */
-	bool has_no_bounds;	    /* nothing marks the start or the end of a run */
-	bool whole_cpus;	    /* the clocks include idle time */
+	/* The runs of perf stat -r; 0 if there were several, but their number is unknown. */
+	int nr_runs;
+	bool has_no_bounds; /* nothing marks the start or the end of a run */
+	bool whole_cpus;    /* the clocks include idle time */
 	bool has_intervals;
 
 	/* Where the reader is. */
@@ -91,9 +95,15 @@ struct stat_table {
 	size_t nr_fields; /* of the first row of -x output */
 };
 
-/* Any name gives an event, so a reader must see for itself that STAT_OTHER stands in a row. */
+/*
+ * Never fails: an unknown name gives STAT_OTHER. The caller must then check that the line really is
+ * a row of counts.
+ */
 struct stat_event stat_event_parse(struct span name);
-/* Whether perf might call an event this; and whether it is also unlike a word or a unit. */
+/*
+ * A name is possible if perf could call an event that. It is distinct if it also cannot be taken
+ * for a plain word or a unit.
+ */
 bool stat_name_is_possible(struct span name);
 bool stat_name_is_distinct(struct span name);
 /* Whether it is only the beginning of a built-in counter's name. */
@@ -101,7 +111,10 @@ bool stat_name_is_cut(struct span name);
 size_t stat_count_slashes(struct span name);
 
 int stat_table_add(struct stat_table *table, const struct stat_row *row, struct error *error);
-/* One of perf's own ratios, of which a few are the only source of a figure. */
+/*
+ * Takes one of the ratios that perf derives. Only "CPUs utilized" and the top-down shares are kept,
+ * since the file may lack the counts behind them.
+ */
 void stat_table_add_metric(struct stat_table *table, struct span number, struct span label);
 /* Takes every line of text, and picks out the headings and rows of perf stat --topdown. */
 void topdown_read_table(struct topdown *topdown, struct span line);
