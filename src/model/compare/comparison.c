@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* A count that missed more of the CPU time than this, and is not scaled up, is a lower bound. */
+/* A count is a lower bound if it covers less of the CPU time than this and is not scaled up. */
 #define LEAST_COVERAGE_PCT 99
 /* How near to a whole number of CPUs a process must be to count as filling them. */
 #define FILLED_TOLERANCE 0.05
@@ -26,7 +26,7 @@ struct comparison *comparison_new(enum comparison_kind kind, int nr_sides)
 	comparison->nr_sides = nr_sides;
 	for (int i = 0; i < room; i++) {
 		compare_side_init(&comparison->sides[i], REASON_TOO_SHORT);
-		/* If a later side adds an event, this one has not counted it. */
+		/* If a later side adds an event, this side must show the event as not recorded. */
 		for (int k = NR_COMPARE_COUNTERS; k < MAX_COMPARE_COUNTERS; k++)
 			comparison->sides[i].counters[k].why = REASON_NOT_RECORDED;
 		comparison->histories[i].waits.why = REASON_NEEDS_BPF;
@@ -105,7 +105,10 @@ static void set_waits(struct compare_side *side, const struct side_waits *waits)
 	}
 }
 
-/* A term that was not measured still takes its place, to keep the sides in step. */
+/*
+ * A term that was not measured is added with no weight, so that every side's series has the same
+ * number of terms and they can be paired.
+ */
 static void add_term(struct series *series, struct fraction term, bool independent)
 {
 	const bool known = value_known(term.numerator) && value_known(term.denominator);
@@ -143,8 +146,8 @@ static void add_sums(struct compare_history *history, const struct compare_count
 }
 
 /*
- * Coverage is judged over all the intervals together. In a single one it is off by too much, since
- * a thread's counts and its process's clock are not read at the same moment.
+ * Coverage is judged over all the intervals together. A thread's counts and its process's clock are
+ * not read at the same moment, so the coverage of one interval is too inexact.
  */
 static void find_lower_bounds(struct compare_side *side, const struct compare_count *sums)
 {
@@ -276,7 +279,10 @@ bool comparison_counts_requests(const struct comparison *comparison)
 	return comparison->kind == COMPARISON_LIVE && (!why || why == REASON_NO_REQUESTS);
 }
 
-/* The CPUs that it keeps full, if that is one or all that it may use; else 0. */
+/*
+ * The number of CPUs that the side keeps full, if that is one CPU or all those that it may use.
+ * Otherwise 0.
+ */
 static int cpus_filled(const struct compare_side *side)
 {
 	const double used =

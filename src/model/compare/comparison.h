@@ -22,7 +22,7 @@
 
 enum comparison_kind {
 	COMPARISON_LIVE, /* compared by rate */
-	COMPARISON_RUNS, /* by total, as are files */
+	COMPARISON_RUNS, /* compared by total, as files are too */
 	COMPARISON_FILES,
 	COMPARISON_RECORDINGS
 };
@@ -37,7 +37,10 @@ struct recent_times {
 	size_t count;
 };
 
-/* The series of running workloads all end when one side does, so that they cover the same time. */
+/*
+ * What one side's intervals or runs have added up to. When one running workload exits, the series
+ * of all sides stop growing, so that they cover the same time.
+ */
 struct compare_history {
 	struct compare_count sums[MAX_COMPARE_COUNTERS];
 	struct side_waits waits;
@@ -59,23 +62,23 @@ struct comparison {
 
 	/* Of running workloads. */
 	bool any_exited;
-	uint64_t shared_ns; /* the time that all ran, which every change is for */
+	uint64_t shared_ns; /* how long all sides ran together; changes are over this time */
 
 	/* Of recordings. */
 	bool whole_commands; /* every run holds a command from start to end */
 	bool any_whole_command;
-	bool per_second; /* counters go by their rates, and not by their totals */
+	bool per_second; /* counters are compared by rate, and not by total */
 	const struct selection *selection;
 
 	struct compare_side sides[MAX_SIDES];
 	struct compare_history histories[];
 };
 
-/* With 0 sides, it has room for all that comparison_add_side() may add. */
+/* If @nr_sides is 0, the comparison has room for comparison_add_side() to add MAX_SIDES. */
 struct comparison *comparison_new(enum comparison_kind kind, int nr_sides);
 /* Gives the new side's number, or -1 if there are MAX_SIDES already. */
 int comparison_add_side(struct comparison *comparison, const char *name, int session);
-/* NULL for NULL. */
+/* Returns NULL if @comparison is NULL. */
 struct comparison *comparison_copy(const struct comparison *comparison);
 
 /* To get the figures of one interval alone, add it to a new comparison. */
@@ -85,7 +88,7 @@ void comparison_add_interval(struct comparison *comparison, const struct compare
 void comparison_add_run(struct comparison *comparison, int index, const struct compare_process *run,
 			const struct counter_table *counters);
 
-/* Whether --requests was given. That holds even if its command then failed. */
+/* Whether --requests was given, even if the command that counts the requests then failed. */
 bool comparison_counts_requests(const struct comparison *comparison);
 /* If all the running sides keep the same number of CPUs full, that number; otherwise 0. */
 int comparison_cpus_filled(const struct comparison *comparison);

@@ -39,8 +39,9 @@ const struct verdict_word change_verdicts[NR_CHANGE_VERDICTS] = {
 };
 
 /*
- * How many waits fall short of the true percentile is binomial. So its 95% bounds lie between
- * two ranks, whatever the distribution, and the distance between those gives its error.
+ * The number of waits below the true percentile is binomial, whatever the waits' distribution. That
+ * gives two ranks between which the percentile lies with 95% confidence. Its error is taken from
+ * the ratio of the waits at those two ranks.
  */
 void compare_cell_set_waits(struct compare_cell *cell, const struct histogram *waits,
 			    double quantile)
@@ -61,9 +62,9 @@ static double reach_of(struct estimate ratio, int nr_tests)
 }
 
 /*
- * Some commands only compute, and others also wait for memory and call the kernel. We do not know
- * which this one is, so the time of the reference work that drifted furthest stands for the
- * machine.
+ * The reference work is timed in several ways, since some commands only compute, while others also
+ * wait for memory and call the kernel. We do not know which kind was measured, so the reference
+ * time that changed most is taken as the machine's drift.
  */
 struct drift comparison_drift(const struct comparison *comparison, int side, enum row_drift of)
 {
@@ -90,8 +91,9 @@ struct drift comparison_drift(const struct comparison *comparison, int side, enu
 }
 
 /*
- * A shift that lies within its own noise is one more source of scatter. Adding all of it would
- * hide a regression on any shared machine. One that stands out is a bias, and is added in full.
+ * Widens a confidence interval's half-width, @reach, for a shift in the machine's speed. A shift
+ * within its own noise is added in quadrature, as one more source of scatter: adding it in full
+ * would hide a regression on any shared machine. A larger shift is a bias, and is added in full.
  */
 static double widen(double reach, struct shift shift)
 {
@@ -120,8 +122,9 @@ static struct estimate at_least_as_noisy(struct estimate ours, struct estimate t
 }
 
 /*
- * A percentile is of all the waits together, and is not the mean of each run's. The scatter of
- * those gives only its relative error, which is never less than that of its rank.
+ * Moves the estimate to @percentile, which is taken over the waits of all runs together and is not
+ * the mean of the runs' own percentiles. The scatter of the runs' percentiles gives only the
+ * relative error, and @rank_error is the least that this error can be.
  */
 static void centre_on(struct estimate *estimate, double percentile, double rank_error)
 {
@@ -246,7 +249,10 @@ static enum change_verdict at_first_sight(const struct compare_row *row, int sid
 	return fmax(a->events, b->events) < FEW_EVENTS ? CHANGE_FEW_EVENTS : CHANGE_UNTESTED;
 }
 
-/* Running workloads go by their rates while all of them ran, and not by their totals. */
+/*
+ * The ratio of @b to @a. Running workloads are compared by their rates while all of them ran, and
+ * not by their totals.
+ */
 static struct value ratio_of(const struct comparison *comparison, const struct compare_cell *a,
 			     const struct compare_cell *b, const struct evidence *evidence)
 {
@@ -374,9 +380,9 @@ static bool is_worse_by(const struct compare_row *row, const struct change *chan
 }
 
 /*
- * Why the machine leaves it open whether the limit was kept, or NULL. CPU time falls when all work
- * gets faster, so a command whose time then stays the same has probably got worse. That is no
- * proof: a loop that spins until a deadline does the same.
+ * Why the machine's drift leaves it open whether the limit was kept, or NULL. On a machine that got
+ * faster, CPU time should fall, so a command whose time stays the same has probably got worse. That
+ * is no proof: the time of a loop that spins until a deadline also stays the same.
  */
 static const char *why_drift_decides(const struct compare_row *row, const struct change *change,
 				     struct drift drift, double pct)
@@ -428,7 +434,7 @@ enum limit_result limit_check(const struct comparison *comparison, const struct 
 		return is_worse_by(row, &steady.cells[side].change, pct, 1) ? LIMIT_EXCUSED
 									    : LIMIT_KEPT;
 	}
-	/* One of the two is 0: A, if there is no ratio. */
+	/* One side's figure is 0. It is A's if the ratio is missing, and otherwise this side's. */
 	error_set(why, "%s's %s is %s, and %s's is %s", b, row->name,
 		  format_value(row->cells[side].value, row->unit).text, a,
 		  format_value(row->cells[SIDE_A].value, row->unit).text);

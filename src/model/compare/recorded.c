@@ -78,7 +78,7 @@ struct comparison *comparison_of_recordings(struct recorded_run *runs, size_t nr
 	return comparison;
 }
 
-/* What one run has of one row. */
+/* One run's figure for one row, and the number of events behind it. */
 struct run_figure {
 	struct value per_second, per_run;
 	double events;
@@ -173,7 +173,7 @@ static struct run_figure command_figure(const struct row_source *source,
 
 	command_usage_make(&usage, &run->window);
 	total = metric_value(source->metric, &usage);
-	/* The children that a lower bound leaves out may be all of the difference. */
+	/* A lower bound leaves out some children, which may be the whole difference. */
 	if (source->metric != &command_metrics[COMMAND_ELAPSED] && usage.to->run.tail_lost)
 		total = value_missing(REASON_LOWER_BOUND);
 	return (struct run_figure){ value_ratio(total, usage.figures[COMMAND_ELAPSED]), total,
@@ -216,7 +216,10 @@ static struct run_figure percentile_of_run(const struct row_source *source,
 	return figure;
 }
 
-/* Each run's own percentile gives the noise. The figure is that of all the side's waits. */
+/*
+ * The row's figure is the percentile of all the side's waits together. Its noise is the scatter of
+ * each run's own percentile.
+ */
 static void add_percentile(struct compare_table *table, enum latency_metric id, double quantile)
 {
 	const struct comparison *comparison = table->comparison;
@@ -251,9 +254,9 @@ static bool any_timed_waits(const struct compare_side *side)
 }
 
 /*
- * The sum over the tasks that are named. Where tasks are born, others may have come and gone
- * between two polls, so the sum is then an estimate. A task takes most of its counters with it when
- * it exits. If such tasks did much of the work, the sum is no figure to compare.
+ * Sums a metric over the tasks that the filter names. If any of them is new, other tasks may have
+ * come and gone between two polls, so the sum is an estimate. Most of a task's counters are lost
+ * when it exits. If tasks with lost counters did much of the work, the sum is reported as missing.
  */
 static struct run_figure tasks_figure(const struct row_source *source,
 				      const struct recorded_run *run)
@@ -306,7 +309,7 @@ static struct run_figure cpu_figure(const struct row_source *source, const struc
 
 static void add_cpu_rows(struct compare_table *table)
 {
-	/* What machines without schedstats have to compare, too. */
+	/* These rows do not need schedstats, so every machine has something to compare. */
 	static const struct {
 		const char *name, *help;
 		enum cpu_metric metric;

@@ -19,7 +19,7 @@ struct recorded_run {
 	struct finding_log findings;
 	/* comparison_of_recordings() sets these two. */
 	struct summary summary;
-	const struct recorded_run *copy_of; /* an earlier run of its side; it is then left out */
+	const struct recorded_run *copy_of; /* the same run, given earlier; this copy is left out */
 };
 
 void recorded_run_add(struct recorded_run *run, const struct interval *interval);
@@ -32,8 +32,8 @@ enum compare_basis {
 };
 
 /*
- * The first @nr_old of the @count runs are the old side. They have been narrowed by @selection.
- * The comparison points to both.
+ * The first @nr_old of the @count runs are the old side, and the others the new. All must already
+ * be narrowed by @selection. The comparison keeps pointers to @runs and @selection.
  */
 struct comparison *comparison_of_recordings(struct recorded_run *runs, size_t nr_old, size_t count,
 					    const struct selection *selection,

@@ -18,10 +18,10 @@ void compare_side_init(struct compare_side *side, enum reason why)
 #define SURE_MS 10
 
 /*
- * Hypervisors, and some CPUs, let an event open and run, and never advance it.
- *
- * Over so many cycles, at least one counter of each range advances. A single one need not: a loop
- * may miss no branch, and Intel rounds each kind of slot to 1/255 of them all.
+ * Hypervisors, and some CPUs, let an event open and run, and never advance it. To detect that, each
+ * row gives a range of counters, and a number of cycles in which at least one of them must advance.
+ * A single counter may rightly stay at 0: a loop may miss no branch, and Intel rounds each kind of
+ * slot to 1/255 of all slots.
  */
 static const struct range {
 	enum compare_counter first, last;
@@ -148,7 +148,10 @@ static struct value term(const struct compare_side *side, int id)
 	return id == TERM_ELAPSED ? side->elapsed_s : value_of(1);
 }
 
-/* Haswell to Skylake count two of the four kinds, and leave the others to be worked out. */
+/*
+ * Haswell to Skylake count only retiring and front-end slots. Bad speculation and back-end slots
+ * are worked out from the other counters.
+ */
 static struct value slots_of_kind(const struct value *counters, int counter)
 {
 	const struct value retired = counters[COMPARE_RETIRING_SLOTS];
@@ -200,7 +203,7 @@ struct fraction compare_fraction(const struct compare_side *side, enum compare_m
 		top = term(side, COMPARE_BACKEND_STALLS);
 	if (metric == COMPARE_WAIT_PCT)
 		bottom = plus(top, bottom);
-	/* CPU time includes the kernel even if the cycles do not, which understates the clock. */
+	/* CPU time includes the kernel even if the cycles do not, so GHz then comes out too low. */
 	top.estimate |= metric == COMPARE_GHZ && side->user_only;
 	return (struct fraction){ value_scale(top, formula->factor), bottom };
 }

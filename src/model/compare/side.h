@@ -129,20 +129,26 @@ struct compare_side {
 	int nr_runs;		       /* that the figures are the mean of; 0 if live or unknown */
 	const struct cpumask *allowed; /* interned; NULL if unknown */
 	const struct cpumask *ran;
-	struct value elapsed_s; /* live, up to its exit, whose moment is an estimate */
-	double children_ms;	/* CPU time of descendants that are not counted */
-	/* Live, totals; otherwise, for one run. Clocks are in milliseconds. */
+	/* if live, it ends at the side's exit, whose moment is an estimate */
+	struct value elapsed_s;
+	double children_ms; /* CPU time of descendants that are not counted */
+	/*
+	 * The totals of a live side, and otherwise the mean of one run. Clocks are in milliseconds.
+	 */
 	struct value counters[MAX_COMPARE_COUNTERS];
 	struct value coverage_pct[MAX_COMPARE_COUNTERS]; /* of the CPU time, really counted */
-	/* Part of the time was missed and is not made up for, so it enters no ratio. */
+	/* The counter missed part of the time and was not scaled up, so no ratio uses it. */
 	bool lower_bound[MAX_COMPARE_COUNTERS];
 	struct value waits[NR_WAIT_FIGURES]; /* over all the runs or intervals together */
-	/* What only a file states: perf's shares of slots, and relative standard errors or 0. */
+	/*
+	 * Only a file of perf stat gives these two: the shares of slots that perf worked out, and
+	 * each counter's relative standard error (0 if the file has none).
+	 */
 	struct value stated_slots_pct[NR_SLOT_KINDS];
 	double noise[MAX_COMPARE_COUNTERS];
 	/* Sides with the same number were measured by turns or together, and are paired. */
 	int session;
-	char file[SIDE_NAME_SIZE];	       /* that its runs were saved in; may be empty */
+	char file[SIDE_NAME_SIZE];	       /* where its runs were saved; may be empty */
 	char machine[SIDE_NAME_SIZE];	       /* kernel and CPU model of runs; may be empty */
 	const struct recorded_run *recordings; /* its runs, in a diff */
 };
@@ -155,11 +161,11 @@ void compare_side_drop_dead_counters(struct compare_side *side);
 /* Whether children that are not counted used more CPU time than the side did. */
 bool compare_children_do_the_work(const struct compare_side *side);
 
-/* The subject of both is a struct compare_side. */
+/* The metrics in both tables take a struct compare_side as their subject. */
 extern const struct metric compare_counters[NR_COMPARE_COUNTERS];
 extern const struct metric compare_metrics[NR_COMPARE_METRICS];
 
-/* A built-in counter or an added one. The name of the latter points into @table. */
+/* The metric of a built-in or added counter. An added counter's name points into @table. */
 struct metric counter_table_metric(const struct counter_table *table, int counter);
 /* The number of the counter of that name, or -1. */
 int counter_table_find(const struct counter_table *table, const char *name);

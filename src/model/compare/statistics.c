@@ -9,9 +9,9 @@
 #define ERROR_RATE 0.05
 /* The normal distribution's 95% quantile, rounded down. No quantile of Student's t is less. */
 #define LEAST_T 1.95
-/* Past this the quantile no longer changes, and lgamma() loses digits. */
+/* With more degrees of freedom than this, t no longer changes, and lgamma() loses digits. */
 #define MOST_DEGREES 1e6
-/* Two steady series have no error, and their means may still differ by this share. */
+/* Two constant series have no error, yet rounding may part their means by this share. */
 #define ROUNDING 1e-9
 
 static double log_beta(double a, double b)
@@ -44,7 +44,10 @@ static double density(double t, double n)
 	return exp(-(n + 1) / 2 * log1p(t * t / n) - log_beta(n / 2, 0.5)) / sqrt(n);
 }
 
-/* Newton's method. The tail is convex, so from below it never overshoots. */
+/*
+ * Uses Newton's method. The tail probability is convex in t, so steps that start below the answer
+ * never overshoot it.
+ */
 double student_t95(double degrees_of_freedom, int nr_comparisons)
 {
 	const double n = CLAMP(degrees_of_freedom, 1, MOST_DEGREES);
@@ -104,7 +107,10 @@ enum {
 	TERMS_FOR_MORE_GROUPS = 256
 };
 
-/* Beyond this a drift cannot be told from noise, and the correction grows without bound. */
+/*
+ * The estimated correlation is capped at this. Nearer to 1, a drift cannot be told from noise, and
+ * the correction of the variance grows without bound.
+ */
 #define MOST_CORRELATION 0.9
 
 static size_t count_batches(const struct series *series)
@@ -155,7 +161,10 @@ static struct series_batch total(const struct series *series)
 	return group_total(series, 0, 1);
 }
 
-/* If most of the weight lies in one group, the others are too light to show the mean's error. */
+/*
+ * Whether the mean's standard error can be estimated. A correlated series needs enough terms, and
+ * no group may hold most of the weight, or the scatter between groups would show nothing.
+ */
 static bool has_error(const struct series *series)
 {
 	const size_t groups = count_groups(series);
@@ -197,9 +206,9 @@ static void add_residuals(const struct series *series, double factor, double *re
 }
 
 /*
- * The correlation of each residual with the next. A short series understates it by about
- * (1 + 3r) / count. Too low a figure does more harm than too high, so half of its standard error is
- * added as well.
+ * The correlation of each residual with the next. A short series understates it by about (1 + 3r) /
+ * count, which is added back. Too low a correlation makes the confidence interval too narrow, which
+ * is the worse mistake, so half of r's standard error is added as well.
  */
 static double correlation(const double *residuals, size_t count)
 {

@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 struct estimate {
-	double mean; /* good even if the rest is not known */
+	double mean; /* valid even if @known is false */
 	double standard_error;
 	double degrees_of_freedom;
 	bool known;
@@ -45,7 +45,7 @@ struct series {
 	} batches[SERIES_BATCHES];
 	uint64_t nr_terms;
 	uint8_t doublings; /* a full batch holds 2^doublings terms */
-	bool independent;  /* set it for separate trials, of which two give an error */
+	bool independent;  /* the terms are separate trials, so two give a standard error */
 };
 
 void series_add(struct series *series, double amount, double weight);

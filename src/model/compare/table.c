@@ -9,7 +9,10 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* A few runs or intervals may agree by chance, so narrow bounds count only from this many. */
+/*
+ * A few runs or intervals may agree by chance, so a narrow confidence interval is trusted only once
+ * there are this many.
+ */
 #define LEAST_PRECISE_TERMS 10
 
 static struct compare_row row_of(const struct metric *metric)
@@ -175,7 +178,10 @@ const struct compare_row *compare_table_find(const struct compare_table *table, 
 
 const struct compare_row *compare_table_cost(const struct compare_table *table)
 {
-	/* A table has the first of these if it counts requests. Raw dumps have only the last. */
+	/*
+	 * The first of these rows that the table has is the cost. cpu_per_request_s is skipped
+	 * unless requests are counted. Raw dumps have only rq_cpu_time.
+	 */
 	static const char *const names[] = { "cpu_per_request_s", "task-clock", "run_s", "busy_s",
 					     "rq_cpu_time" };
 	const struct compare_row *row = NULL;
@@ -186,7 +192,7 @@ const struct compare_row *compare_table_cost(const struct compare_table *table)
 	return row;
 }
 
-/* It is asked after every round or interval, so it makes the one row and not the whole table. */
+/* This is called after every round or interval, so it makes only the row of CPU time. */
 double comparison_margin_pct(const struct comparison *comparison)
 {
 	struct compare_row row = comparison_counts_requests(comparison)

@@ -37,14 +37,15 @@ extern const struct verdict_word change_verdicts[NR_CHANGE_VERDICTS];
 /* How one side's figure differs from A's. */
 struct change {
 	enum change_verdict verdict;
-	struct value ratio; /* over A's. Missing if that is 0, though the change may be real */
+	/* The side's figure over A's. It is missing if A's is 0, though the change may be real. */
+	struct value ratio;
 	bool has_ci95;
 	double ci95[2]; /* of the ratio */
 	/* Why the noise is unknown, and what to do about it; NULL if it is known. */
 	const char *why_no_noise;
 };
 
-/* The same as a percentage. Two sides that both have 0 differ by 0%. */
+/* The change as a percentage of A's figure. Two sides that both have 0 differ by 0%. */
 static inline struct value change_percent(const struct change *change)
 {
 	struct value pct = change->verdict == CHANGE_SAME ? value_of(1) : change->ratio;
@@ -60,10 +61,11 @@ struct compare_cell {
 	struct value per_second, per_run; /* of recordings only; @value is one of the two */
 
 	/* What the judge needs. */
-	struct estimate mean;	     /* of the runs or intervals */
-	const struct series *series; /* of those, if they may be paired with another side's */
-	double events;		     /* behind the figure; INFINITY if their number is no concern */
-	double rank_error;	     /* of a percentile, as a share of it */
+	struct estimate mean; /* of the runs or intervals */
+	/* The runs or intervals themselves, if they may be paired with another side's. */
+	const struct series *series;
+	double events;	   /* behind the figure; INFINITY if their number is no concern */
+	double rank_error; /* of a percentile, as a share of it */
 
 	struct change change; /* from side B on */
 };
@@ -122,11 +124,11 @@ const struct compare_row *compare_table_find(const struct compare_table *table, 
 const struct compare_row *compare_table_cost(const struct compare_table *table);
 
 /*
- * The half-width of the widest confidence interval of that row, in percent. It is INFINITY if a
- * side has none.
+ * The half-width, in percent, of the widest confidence interval in the row of CPU time. It is
+ * INFINITY if a side has no confidence interval.
  */
 double comparison_margin_pct(const struct comparison *comparison);
-/* Whether that is @pct or less, after enough runs or intervals for it not to be luck. */
+/* Whether the margin is @pct or less, after enough runs or intervals to rule out luck. */
 bool comparison_is_precise(const struct comparison *comparison, double pct);
 
 /* The steps of compare_table_make(). */
@@ -135,7 +137,10 @@ void recorded_add_rows(struct compare_table *table);
 /* @waits are those of all the side's runs together. */
 void compare_cell_set_waits(struct compare_cell *cell, const struct histogram *waits,
 			    double quantile);
-/* Fills in the changes. The row shares the 5% chance of a false alarm among @nr_rows rows. */
+/*
+ * Fills in the change of each cell. The 5% chance of a false alarm is divided among @nr_rows rows,
+ * of which this is one.
+ */
 void compare_row_judge(struct compare_row *row, const struct comparison *comparison, int nr_rows);
 void compare_table_judge(struct compare_table *table);
 
@@ -146,7 +151,10 @@ struct drift {
 		DRIFT_MEASURED,
 		DRIFT_UNKNOWN
 	} kind;
-	/* The most that a time of the reference work rose, and fell. Both are in the logarithm. */
+	/*
+	 * The largest rise and the largest fall among the times of the reference work, each as the
+	 * logarithm of a ratio.
+	 */
 	struct shift {
 		double size;
 		double reach; /* the half-width of its 95% confidence interval */

@@ -28,7 +28,9 @@ static void add_task(struct contenders *contenders, struct map *by_key,
 	const double elapsed_s = seconds(interval->elapsed_ns);
 	const double run_s = seconds(task->counters[THREAD_RUN_NS]);
 	const bool is_us = interval->machine->pid && task->pid == interval->machine->pid;
-	/* Another process may have our name, and must not share our exemption. */
+	/*
+	 * Findings exempt schedtop, so another process with our name must be a separate contender.
+	 */
 	const uint64_t key = key_of(task, task->cgroup) + is_us;
 	const size_t at = map_find_or_add(by_key, key, contenders->count);
 	struct contender *contender;
@@ -44,7 +46,7 @@ static void add_task(struct contenders *contenders, struct map *by_key,
 	contender->first = task;
 	contender->nr_threads += task_nr_threads(task);
 	contender->nr_runnable += task_nr_runnable(task);
-	/* Threads that were read late can seem to have had more CPUs than there are. */
+	/* Threads that a scan read late can seem to have used more CPUs than there are. */
 	contender->run = MIN(contender->run + run_s / elapsed_s, (double)interval->last->nr_cpus);
 	contender->run_length_sum +=
 		run_s / elapsed_s * run_s /
@@ -71,7 +73,10 @@ static void keep_busiest(const struct contenders *contenders, struct map *map, u
 		map_set(map, key, at);
 }
 
-/* A process that was already a zombie when first seen has no cgroup. It joins its namesakes. */
+/*
+ * A process that was already a zombie when first seen has no cgroup. Such tasks are added last,
+ * each to the busiest contender with the same name, policy and priority.
+ */
 static void add_tasks(struct contenders *contenders, const struct interval *interval)
 {
 	const struct task_table *table = &interval->tasks;

@@ -34,7 +34,10 @@ struct contenders {
 	size_t count;
 	struct map by_pid;
 	struct map by_name;
-	/* In step with the interval's tasks. */
+	/*
+	 * Both are indexed like the interval's tasks. They give the index of a task's contender,
+	 * and the next task of that contender.
+	 */
 	size_t *of_task;
 	const struct task **next;
 };

@@ -66,7 +66,10 @@ static void end_all(struct episode_list *list)
 		end_episode(list, &list->open[id]);
 }
 
-/* It is confirmed as finding_history_confirms() would have it. */
+/*
+ * An episode is confirmed by the rule of finding_history_confirms(): the finding is conclusive, or
+ * shows twice within FINDING_VOTERS intervals.
+ */
 static void add_finding(struct episode_list *list, size_t position, double elapsed_s,
 			const struct previewed_finding *finding)
 {

@@ -19,7 +19,7 @@ enum {
 struct preview {
 	float elapsed_s;
 	float busy_pct;	     /* NAN if it was not measured */
-	float queue_per_cpu; /* likewise */
+	float queue_per_cpu; /* NAN if it was not measured */
 	bool known;	     /* false if the rest has not been worked out */
 	bool gap;
 	bool scheduler_changed; /* a sched_ext scheduler came or went */
@@ -44,7 +44,7 @@ struct listed_episode {
 	int id; /* in finding_kinds */
 	size_t first, last;
 	size_t confirmed; /* where the dashboard first names it; 0 if it never does */
-	size_t worst;	  /* the costliest from there on */
+	size_t worst;	  /* the costliest interval from @confirmed on */
 	double cost_s, worst_cost_s;
 	double held_s;
 };

@@ -36,7 +36,10 @@ const int nr_finding_kinds = ARRAY_SIZE(finding_kinds);
 
 _Static_assert(ARRAY_SIZE(finding_kinds) <= MAX_FINDING_KINDS, "too many kinds of finding");
 
-/* One problem, seen from another victim. The figures stay those of the victim that lost most. */
+/*
+ * Merges two findings that are one problem with different victims. The costs add up, but the
+ * figures stay those of @kept, the costlier.
+ */
 static void absorb(struct finding *kept, const struct finding *other)
 {
 	cpumask_or(&kept->cpus, &other->cpus);
@@ -46,8 +49,9 @@ static void absorb(struct finding *kept, const struct finding *other)
 }
 
 /*
- * No two findings of an interval may match, or a report would count that interval twice. And of a
- * thousand throttled cgroups, the costliest few are all that anyone would read.
+ * Runs one rule, and merges those of its findings that match, or a report would count the interval
+ * twice. Only the costliest MOST_OF_A_KIND are kept: nobody reads about a thousand throttled
+ * cgroups.
  */
 static void run_rule(struct rule_context *context)
 {

@@ -31,7 +31,10 @@ struct finding_kind {
 	const char *meaning;
 };
 
-/* The most specific cause first: a wait that one has explained is not offered to the next. */
+/*
+ * The rules run in this order, the most specific cause first. Once a rule has explained a wait,
+ * later rules leave that wait out.
+ */
 extern const struct finding_kind finding_kinds[];
 extern const int nr_finding_kinds;
 
@@ -84,9 +87,10 @@ struct finding {
 
 	double held_s;
 	double cost_s;		/* the time that tasks lost to it, summed over tasks */
-	double culprits_cost_s; /* the part that another finding's culprit lost */
-	double peak_cost_s;	/* in the costliest interval, which the tasks and names come from */
-	double age_s;		/* on the dashboard: how long ago it was last seen */
+	double culprits_cost_s; /* the part of cost_s that another finding's culprit lost */
+	/* The cost in the costliest interval. The tasks and names come from that interval. */
+	double peak_cost_s;
+	double age_s; /* on the dashboard: how long ago it was last seen */
 
 	struct finding_task {
 		int pid;
@@ -106,7 +110,7 @@ struct finding {
 	} names[MAX_FINDING_NAMES];
 	size_t nr_names;
 
-	/* String literals, in the syntax that wording.h gives, and what they came to. */
+	/* The templates are string literals in wording.h's syntax. The texts are made from them. */
 	const char *templates[NR_FINDING_PARTS][MAX_TEMPLATE_PIECES];
 	char summary[512];
 	char evidence[768];
@@ -130,10 +134,16 @@ void findings_free(struct findings *findings);
 bool findings_match(const struct finding *a, const struct finding *b);
 /* NULL if none matches. */
 struct finding *findings_find(const struct findings *findings, const struct finding *finding);
-/* For qsort(). One whose cost mostly falls on a culprit comes after those that harm others. */
+/*
+ * For qsort(). A finding whose cost mostly falls on another finding's culprit comes after the
+ * findings that harm other tasks.
+ */
 int findings_costliest_first(const void *left, const void *right);
 
-/* Adds the same problem, as another interval showed it. The text is left to be written again. */
+/*
+ * Adds to @total the same problem from another interval. The caller then brings the text up to date
+ * with finding_write_text().
+ */
 void finding_add(struct finding *total, const struct finding *part);
 void named_times_add(struct named_times *times, const char *name, double time_s);
 void named_times_merge(struct named_times *total, const struct named_times *part);

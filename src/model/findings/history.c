@@ -44,8 +44,9 @@ static bool wins_vote(const struct finding_history *history, const struct findin
 }
 
 /*
- * A hog may have a different victim in each interval. Each of those findings supersedes overloaded,
- * but none is ever confirmed, so nothing at all would be shown. This detects that case.
+ * Whether the machine stayed overloaded while no finding that explains the queue was confirmed. A
+ * hog may have a different victim in each interval. Each victim's finding then supersedes
+ * overloaded but is never confirmed, so without this check nothing at all would be shown.
  */
 static bool overload_stays_unexplained(const struct finding_history *history)
 {
@@ -156,9 +157,9 @@ static bool is_still_busy(const struct interval *interval, const char *name)
 }
 
 /*
- * A finding that blames another contender is another incident, with a sentence of its own. The
- * exception is an incident that is still going on, in which several contenders take turns at
- * being the worst.
+ * The entry that @finding continues, or NULL. A finding that blames a different contender is
+ * normally a new incident, with a sentence of its own. But several contenders may take turns at
+ * being the worst, so it does continue a recent entry whose contender is still busy.
  */
 static struct logged_finding *find_incident(const struct finding_log *log,
 					    const struct finding *finding,

@@ -67,7 +67,10 @@ struct logged_finding {
 
 /* Zero-initialise one. */
 struct finding_log {
-	/* First the @count that reports list, the costliest first; then those that may yet be. */
+	/*
+	 * The first @count entries are those that reports list, the costliest first. The others are
+	 * not confirmed yet.
+	 */
 	struct logged_finding *entries;
 	size_t count;
 	size_t nr_entries;

@@ -14,7 +14,7 @@
 #include "base/text.h"
 
 enum {
-	/* Each costs a pass over the contenders, so only those that wait longest are examined. */
+	/* A victim costs a pass over the contenders, so only the longest waiters are examined. */
 	MOST_VICTIMS = 64
 };
 
@@ -60,7 +60,10 @@ bool task_is_explained(const struct rule_context *context, const struct task *ta
 	return context->explained[task - context->interval->tasks.tasks];
 }
 
-/* Adds to each CPU's queue its part of @wait. A sum is taken to have waited where it ran. */
+/*
+ * Adds @wait to the queue of the task's CPU. If the row stands for several threads, @wait is split
+ * among the CPUs in proportion to the time that the row ran on each.
+ */
 static void add_to_queues(struct rule_context *context, const struct task *task, double wait)
 {
 	const struct task_table *table = &context->interval->tasks;
@@ -422,7 +425,10 @@ void finding_add_culprit(struct finding *finding, const struct task *task, doubl
 	named_times_add(&finding->culprits, task_process_name(task), taken * finding->held_s);
 }
 
-/* Where it ran, or else where it is queued. A task that moves may have just come to its CPU. */
+/*
+ * The CPUs on which the contender ran, and those on which its threads that never ran are queued. A
+ * thread's last CPU alone would mislead, since the thread may have only just moved there.
+ */
 static struct cpumask cpus_of_contender(const struct rule_context *context,
 					const struct contender *contender)
 {
@@ -439,7 +445,10 @@ static struct cpumask cpus_of_contender(const struct rule_context *context,
 	return cpus;
 }
 
-/* If a contender is only some of its process's threads, its figures must not go by that name. */
+/*
+ * If the contender is only some of its process's threads, this gives a prefix such as "thread X of
+ * ", so that its figures are not taken for the whole process's.
+ */
 static void name_threads(struct finding *finding, const char *name,
 			 const struct contender *contender)
 {

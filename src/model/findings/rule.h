@@ -36,7 +36,7 @@ struct rule_context {
 	struct cpumask usable;	/* those that ordinary tasks are balanced among */
 	struct cpumask with_spare_time;
 	struct cpumask idle;
-	bool *explained; /* in step with the tasks: whose wait has a cause already */
+	bool *explained; /* for each task, whether a finding has explained its wait */
 	struct contenders contenders;
 	double culprits_queue; /* the waiting tasks of the culprits that have been named */
 };
@@ -78,13 +78,13 @@ double load_interrupts_pct(const struct cpu_load *load);
 /* As fractions of the interval. */
 double task_run(const struct rule_context *context, const struct task *task);
 double task_wait(const struct rule_context *context, const struct task *task);
-/* The same for one thread of the row, on average. They differ only if the row is a sum. */
+/* The same, averaged over the threads of a row that stands for several. */
 double thread_run(const struct rule_context *context, const struct task *task);
 double thread_wait(const struct rule_context *context, const struct task *task);
 bool task_is_explained(const struct rule_context *context, const struct task *task);
 /* Takes the task's wait out of its CPU's queue, so that no later rule gives it a second cause. */
 void task_explain(struct rule_context *context, const struct task *task);
-/* Nobody chose its CPU, and nobody can move it. */
+/* Whether the task is a kernel thread that is bound to one CPU, which the user cannot move. */
 bool task_is_per_cpu_thread(const struct task *task);
 
 const struct contender *contender_of(const struct rule_context *context, const struct task *task);
@@ -93,7 +93,7 @@ struct culprits contender_delayed_by(const struct rule_context *context,
 				     const struct contender *contender);
 void contender_explain(struct rule_context *context, const struct contender *contender);
 
-/* It is good until the next call. */
+/* Adds a finding of the running rule's kind. The pointer is valid until the next call. */
 struct finding *finding_new(struct rule_context *context) __attribute__((returns_nonnull));
 
 void finding_set_cgroup(struct finding *finding, const char *path);
@@ -106,8 +106,9 @@ void finding_evidence(struct finding *finding, const char *text);
 void finding_advice(struct finding *finding, const char *text);
 
 /*
- * Gives the finding its command. @task is what that acts on, or NULL; a sum has no ID, and gets no
- * command. @format is not quoted, so it takes only numbers and CPU lists.
+ * Gives the finding its shell command. @task is the task that the command acts on, or NULL. If that
+ * row stands for several threads, it has no ID, and no command is given. Nothing is quoted for the
+ * shell, so pass only numbers and CPU lists.
  */
 void finding_command(struct finding *finding, const struct task *task, const char *format, ...)
 	PRINTF_LIKE(3, 4);
@@ -124,7 +125,10 @@ void finding_total(struct finding *finding, const char *name, enum unit unit, do
 void finding_setting(struct finding *finding, const char *name, enum unit unit, double setting);
 /* The mean of a fraction, in percent. */
 void finding_percent(struct finding *finding, const char *name, double share);
-/* behind_pct: such a fraction, as a percentage of all that the victim's "delayed by" adds up to. */
+/*
+ * Adds the figure behind_pct. @behind is the fraction of the interval that the victim waited behind
+ * the culprit. The figure gives it as a percentage of the victim's whole "delayed by" list.
+ */
 void finding_behind(struct finding *finding, const struct rule_context *context,
 		    const struct contender *victim, double behind);
 /* One of a CPU's own metrics, under the metric's name. */

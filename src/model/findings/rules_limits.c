@@ -119,7 +119,10 @@ static void report_overrun(struct rule_context *context, const struct task *task
 	task_explain(context, task);
 }
 
-/* One that ends each job with sched_yield() also waits, but leaves some of its budget unused. */
+/*
+ * A deadline task that ends each job with sched_yield() also waits for its next period. It leaves
+ * some of its budget unused, so only a task that used nearly all of it is reported.
+ */
 void examine_deadline_overrun(struct rule_context *context)
 {
 	for_each_task(task, context) {
@@ -139,7 +142,10 @@ void examine_deadline_overrun(struct rule_context *context)
 	}
 }
 
-/* Kernel threads starve beside the real victim, which is the one to name. */
+/*
+ * A task that starves on @cpu, or NULL. The CPU's kernel threads starve too, but a user's task is
+ * the better one to name.
+ */
 static const struct task *find_starved(const struct rule_context *context, int cpu)
 {
 	const struct task *victim = NULL;
@@ -247,8 +253,9 @@ static void report_rt_throttled(struct rule_context *context, const struct cpu_l
 }
 
 /*
- * From Linux 6.12 the fair server replaces the limit, though the sysctl remains. It takes its 5%
- * only for normal tasks that wait, so under the default limit the CPU must be seen to idle.
+ * From Linux 6.12 the fair server replaces the limit, though the sysctl remains. The fair server
+ * takes its 5% only for normal tasks that wait, and so never leaves the CPU idle. Unless the limit
+ * was set low, it is therefore blamed only if the CPU idled while the task waited.
  */
 static bool is_rt_throttled(const struct rule_context *context, const struct cpu_load *load,
 			    double limit)
@@ -293,7 +300,10 @@ static const struct task *task_ahead_of(const struct rule_context *context, cons
 	return ahead;
 }
 
-/* Of equal priority, two tasks each wait behind the other. Moving either cures both. */
+/*
+ * Two tasks of equal priority each wait behind the other. Moving either ends both waits, so one
+ * finding takes the cost of both.
+ */
 static void add_mutual_wait(struct rule_context *context, struct finding *finding,
 			    const struct task *task, const struct task *ahead)
 {

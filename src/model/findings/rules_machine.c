@@ -11,14 +11,20 @@
 
 #include "model/findings/rule.h"
 
-/* These come with the tick whatever the load, so only what exceeds its rate says anything. */
+/*
+ * These interrupts come with every tick, whatever the load. Only a rate well above HZ makes one of
+ * them a suspect.
+ */
 static bool follows_the_tick(const char *name)
 {
 	return !strcmp(name, "TIMER") || !strcmp(name, "SCHED") || !strcmp(name, "RCU") ||
 	       !strncmp(name, "LOC ", 4) || strstr(name, " arch_timer");
 }
 
-/* The kernel times no single interrupt, so the most frequent is named. NULL if none is known. */
+/*
+ * The CPU's most frequent hard or soft interrupt, or NULL if none is known. The kernel does not
+ * time each source of interrupts, so their counts are all that there is to go by.
+ */
 static const struct interrupt_count *commonest(const struct rule_context *context, int cpu,
 					       bool soft, double *rate)
 {
@@ -70,7 +76,7 @@ static void name_source(const struct rule_context *context, const struct cpu_loa
 	}
 }
 
-/* A CPU that has room and is not in the same trouble, or -1. */
+/* A nearly idle CPU to which the victim could be moved, or -1. */
 static int quiet_cpu(const struct rule_context *context)
 {
 	cpumask_for_each(id, &context->idle)
@@ -124,8 +130,9 @@ static const struct task *hungriest_user_task(const struct rule_context *context
 }
 
 /*
- * A task that sends packets runs their softirqs itself, on the way out of its system calls. That
- * is its own work, and shows as system time of the same order.
+ * A task that sends packets runs their softirqs itself, on the way out of its system calls. That is
+ * its own work, and comes with a like amount of system time. So softirq time counts as a flood only
+ * if it is well above the system time.
  */
 static bool is_flooded(const struct cpu_load *load)
 {

@@ -34,7 +34,10 @@ struct neighbour {
 	size_t nr_runnable;
 };
 
-/* The length of @other up to and with its first part that @own does not share; 0 if none. */
+/*
+ * The length of the cgroup path @other, up to the end of its first component that @own does not
+ * share. It is 0 if either is unknown, or if @other is @own or an ancestor of it.
+ */
 static size_t branch_length(const char *own, const char *other)
 {
 	size_t shared = 0;
@@ -75,7 +78,7 @@ static void add_contender(struct neighbour *neighbour, const struct contender *o
 	}
 }
 
-/* The victim's wait behind each contender, in step with those. The caller frees it. */
+/* The victim's wait behind each contender, indexed like the contenders. The caller frees it. */
 static double *waits_behind(const struct rule_context *context, struct victim *victim)
 {
 	struct culprits culprits = contender_delayed_by(context, victim->contender);
@@ -96,7 +99,7 @@ static double *waits_behind(const struct rule_context *context, struct victim *v
 	return behind;
 }
 
-/* The one that the victim waited behind longest. Its chief is NULL if there is none. */
+/* The neighbour that the victim waited behind longest. Its chief is NULL if there is none. */
 static struct neighbour worst_neighbour(const struct rule_context *context, struct victim *victim)
 {
 	double *behind = waits_behind(context, victim);
@@ -123,7 +126,7 @@ static struct neighbour worst_neighbour(const struct rule_context *context, stru
 	return worst;
 }
 
-/* Such a contender needs its share of a CPU, and does not mind when it gets it. */
+/* A CPU-bound contender needs its share of a CPU, but does not mind when that share comes. */
 static bool is_cpu_bound(const struct contender *contender)
 {
 	return contender->sleeps <= 0 ||
@@ -144,8 +147,9 @@ static bool suffers(const struct contender *victim, double wait)
 }
 
 /*
- * An estimate blames whoever ran, even a neighbour that gives way as soon as the victim wakes. And
- * a CPU-bound victim with the lower weight gets the share that it was given.
+ * Whether priorities are a reason not to blame the neighbour. A much lighter neighbour gives way as
+ * soon as the victim wakes, and is blamed by an estimate only because it ran. A CPU-bound victim
+ * with a much lower weight gets just the share that it was given.
  */
 static bool priorities_explain(const struct rule_context *context,
 			       const struct neighbour *neighbour, const struct victim *victim)
@@ -177,8 +181,9 @@ static bool is_noisy(const struct neighbour *neighbour, const struct contender *
 	    victim->wait < NEIGHBOUR_MEAN_WAIT_S * victim->timeslices)
 		return false;
 	/*
-	 * As a burst of work ends, it waits behind the service that it held up, which is catching
-	 * up. So a CPU-bound victim needs a neighbour that really hogs the CPU.
+	 * As a burst of work ends, the burst waits behind the service that it held up, which is now
+	 * catching up. To keep that service from being blamed, a CPU-bound victim needs a neighbour
+	 * that really hogs the CPU.
 	 */
 	if (is_cpu_bound(victim) &&
 	    MAX(neighbour->run, neighbour->behind / (double)victim->nr_threads) <
@@ -243,7 +248,10 @@ static void describe(struct finding *finding, const struct rule_context *context
 		"{task} ran {cpu_pct} of the time on {cpus}, and waited {mean_wait_s} for each timeslice. The neighbour, chiefly its thread {chief}, took {culprit_cpu_pct} of a CPU and had a queue of {culprit_waiting}.");
 }
 
-/* The waits of tasks that no poll saw are taken to be those of a culprit that starts tasks. */
+/*
+ * The waits of tasks that no poll saw. If the culprit is starting new tasks, those waits are taken
+ * to be its own. Otherwise this is 0.
+ */
 static double unseen_wait(const struct rule_context *context, const struct contender *culprit)
 {
 	bool starts_tasks = false;
@@ -257,8 +265,9 @@ static double unseen_wait(const struct rule_context *context, const struct conte
 }
 
 /*
- * Marks the CPUs where the victim is confined, unless it is CPU-bound. There, its delay should rank
- * above the neighbour's own queue, however long that is.
+ * Marks the victim's CPUs as noisy if its affinity allows no CPU with spare time, unless it is
+ * CPU-bound. take_queues() then ranks a finding about the queue on those CPUs below this finding,
+ * however long the queue is.
  */
 static void mark_cpus(struct rule_context *context, const struct contender *victim)
 {

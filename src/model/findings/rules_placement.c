@@ -34,8 +34,9 @@ static const struct cpumask *reach_of(const struct rule_context *context,
 }
 
 /*
- * The part of its CPU's queue that a task stands for. The kernel's figure includes tasks that
- * ended between two polls, and those that are runnable at the poll are a sample of them.
+ * The part of its CPU's queue that a task stands for. The kernel's figure for the queue includes
+ * tasks that came and went between two polls. Their wait is shared among the tasks that were
+ * runnable at the poll, which are taken as a sample of them.
  */
 static double queue_part(const struct rule_context *context, const struct cpu_load *load,
 			 const struct task *task)
@@ -345,7 +346,10 @@ static bool is_long_queue(double waiting, double excused, int nr_usable)
 			     waiting - excused >= MAX(OVERLOADED_QUEUE * nr_usable, CROWDED_QUEUE));
 }
 
-/* More CPUs would not shorten its wait. */
+/*
+ * Whether a quota or a real-time finding explains the task's wait, which more CPUs would then not
+ * shorten.
+ */
 static bool is_held_by_limit(const struct rule_context *context, const struct task *task)
 {
 	const struct cgroup_interval *quota =
@@ -422,7 +426,10 @@ static void report_overloaded(struct rule_context *context, double unexplained, 
 	finding->cost_s = unexplained * context->elapsed_s;
 }
 
-/* The finding is kept aside, since the one that names the culprit may never be confirmed. */
+/*
+ * Moves the overloaded finding out of the list. It is kept, since the finding that names the
+ * culprit may never be confirmed.
+ */
 static void supersede_last(struct findings *found)
 {
 	found->superseded = xcalloc(1, sizeof(*found->superseded));
@@ -445,7 +452,10 @@ void examine_overloaded(struct rule_context *context)
 	if (!is_long_queue(unexplained, harmless, nr_usable) || !every_cpu_is_wanted(context))
 		return;
 	report_overloaded(context, unexplained, nr_usable);
-	/* The queue of a culprit that has been named is no second problem. */
+	/*
+	 * If the queue is long only because of a culprit that another finding names, the overload
+	 * is not a second problem.
+	 */
 	if (!is_long_queue(unexplained, harmless + context->culprits_queue, nr_usable))
 		supersede_last(&context->found);
 }

@@ -132,7 +132,10 @@ static double yields_per_s(const struct cpu_load *load)
 	return value_or(tally_rate(&load->cpu->tallies[CPU_YLD_COUNT]), 0);
 }
 
-/* The kernel counts yields by CPU alone. A task that spins on them never sleeps. */
+/*
+ * The kernel counts yields for each CPU, but not for each task. So a task is suspected if it is
+ * mostly runnable on a CPU with many yields and much system time.
+ */
 static bool spins_on_yield(const struct rule_context *context, const struct task *task)
 {
 	const struct cpu_load *load = load_of(context, task->cpu);
@@ -143,7 +146,10 @@ static bool spins_on_yield(const struct rule_context *context, const struct task
 	       thread_run(context, task) + thread_wait(context, task) >= YIELD_DEMAND;
 }
 
-/* Of a spinner and a yielder on one CPU, the yielder is switched out more often for its time. */
+/*
+ * The contender to blame for the yields, or NULL. A plain spinner may share the CPU with it. The
+ * one that yields is told apart by having more timeslices for its run time.
+ */
 static const struct contender *chief_yielder(const struct rule_context *context)
 {
 	const struct contender *chief = NULL;

@@ -49,7 +49,11 @@ static void name_group(struct finding *finding, const struct entity *entity)
 	finding_set_cgroup(finding, entity->cgroup);
 }
 
-/* A nice value and a policy belong to a thread. Its process's sleeping threads may have others. */
+/*
+ * Names whatever has the setting. A nice value and a policy belong to a thread, and the process's
+ * other threads may differ. So the thread is named, unless the contender has the main thread and
+ * all others that were active.
+ */
 static void name_owner(struct finding *finding, const struct rule_context *context,
 		       const struct contender *owner, const struct entity *entity)
 {
@@ -175,7 +179,7 @@ static void report_outweighed(struct rule_context *context, const struct contend
 
 	entities_competing(context->interval, victim->top, chief->top, &own, &other);
 	contender_explain(context, victim);
-	/* Both the task and its group were put in the background, so that is surely meant. */
+	/* The task is niced and its group has a low weight too, so it is surely meant to wait. */
 	if (own.kind != ENTITY_TASK && task_is_niced(victim->top))
 		return;
 	finding = finding_new(context);

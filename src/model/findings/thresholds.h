@@ -3,10 +3,13 @@
 #ifndef SCHEDTOP_MODEL_FINDINGS_THRESHOLDS_H
 #define SCHEDTOP_MODEL_FINDINGS_THRESHOLDS_H
 
-/* Shorter intervals are too few ticks to judge. */
+/* An interval shorter than this holds too few ticks to judge, and is not examined. */
 #define LEAST_EXAMINED_S 0.04
 
-/* A report lists what showed this often and cost this share of the run, or this much time. */
+/*
+ * A report also lists an unconfirmed finding that showed in this many intervals, if it cost either
+ * this share of the run or this many seconds.
+ */
 #define RECURRING_INTERVALS 3
 #define RECURRING_COST_SHARE 0.01
 #define RECURRING_COST_S 10
@@ -18,7 +21,7 @@
 #define WAITER_SHARE 0.02
 /* A contender that waits this much would use any CPU that its affinity allows. */
 #define PRINCIPAL_WAIT_SHARE 0.2
-/* A victim is named before another that lost this many times less. */
+/* A victim goes ahead of another in a finding only if it lost this many times as much. */
 #define PRINCIPAL_RATIO 2
 /* A cause is named when it accounts for this much of a crowded CPU's queue. */
 #define CAUSE_QUEUE 0.4

@@ -56,7 +56,10 @@ static void insert_by_depth(struct entity_path *path, struct entity entity)
 	path->levels[at] = entity;
 }
 
-/* A cgroup is an entity only where the cpu controller is on. Fails if the task's was not read. */
+/*
+ * Adds the task's cgroup and its ancestors, where they have the cpu controller on. Returns false if
+ * the settings of the task's own cgroup were not read.
+ */
 static bool add_cgroups(struct entity_path *path, const struct interval *interval,
 			const struct task *task)
 {

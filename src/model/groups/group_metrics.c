@@ -96,7 +96,7 @@ static struct value pressure(const void *subject, int counter)
 		return value_missing(REASON_UNSUPPORTED);
 	share = percent_of_elapsed(
 		group, value_estimate(seconds(cgroup->changes.values[counter]), cgroup->estimate));
-	/* The file is read a moment after the clock. */
+	/* cpu.pressure is read a moment after the clock, so the share can come out above 100%. */
 	share.number = MIN(share.number, 100);
 	return share;
 }
@@ -205,7 +205,9 @@ static double score(const struct group *group, enum ranking ranking)
 		return ranking == BY_RUN_TIME ? (double)group->run_ns : wait_ns;
 	if (!group->threads.wait_ns)
 		return 0;
-	/* Only the threads that polls saw have a wait, so it is held against their run time. */
+	/*
+	 * Waits are known only for the threads that polls saw, so use those threads' run time too.
+	 */
 	return wait_ns / (wait_ns + (double)group->threads.run_ns +
 			  LEAST_VICTIM_RUNNING * (double)group->interval->elapsed_ns);
 }

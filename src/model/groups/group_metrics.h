@@ -14,7 +14,7 @@ enum group_metric {
 	GROUP_WAIT_TIME,
 	GROUP_PROCESSES,
 	GROUP_THREADS,
-	/* Only a cgroup has the rest. */
+	/* Only a cgroup has the following metrics. */
 	GROUP_PRESSURE,
 	GROUP_FULL_PRESSURE,
 	GROUP_THROTTLED,
@@ -30,7 +30,7 @@ enum group_metric {
 
 extern const struct metric group_metrics[NR_GROUP_COLUMNS];
 
-/* How many of them, from the first, such a group has. */
+/* How many metrics, from the start of group_metrics, a group of this kind has. */
 static inline size_t group_nr_metrics(enum group_by by)
 {
 	return by == GROUP_BY_CGROUP ? NR_GROUP_METRICS : GROUP_PRESSURE;
@@ -47,9 +47,9 @@ const struct cpumask *group_allowed_cpus(const struct group *group);
 
 typedef bool (*group_filter)(const struct group *group);
 /*
- * Those of the groups that pass @wanted, taken in turn by CPU time, by waiting, and by the share of
- * their runnable time that they waited. So the first few have both the hogs and their victims. The
- * caller frees the array.
+ * Ranks the groups that pass @wanted. It takes by turns the next group by CPU time, the next by
+ * wait time, and the next by the share of its runnable time that it waited. So the first few
+ * include both the hogs and their victims. The caller frees the array.
  */
 const struct group **groups_rank(const struct groups *groups, group_filter wanted, size_t *count);
 

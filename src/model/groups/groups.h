@@ -54,8 +54,12 @@ struct group {
 	struct group_sums threads; /* of those that polls saw */
 	bool threads_missed;	   /* polls missed some, so @threads is a lower bound */
 	bool has_new_process;	   /* one that started during the interval */
-	bool has_sums;		   /* so its counts of processes and threads are estimates */
-	bool in_every_summing;	   /* one of its rows is */
+	/*
+	 * A row of it stands for several threads, so its counts of processes and threads are
+	 * estimates.
+	 */
+	bool has_sums;
+	bool in_every_summing; /* every summing (summing.c) kept one of its rows */
 	bool partial; /* a part of its figures may be in a sum that belongs to another group */
 	uint32_t nr_processes; /* these two count only those that ran or waited */
 	uint32_t nr_threads;
@@ -110,7 +114,10 @@ static inline const char *group_own_tasks_label(const struct group *group)
 
 /* For people: "nginx.service", "docker:3f2a9c1b2d4e", "www-data", "make 4121". */
 struct cgroup_label group_label(const struct group *group);
-/* For a tree: without what the rows of @above and its ancestors say already. @above may be NULL. */
+/*
+ * The label for display in a tree, without the leading part that the row of @above or of an
+ * ancestor shows already. @above may be NULL.
+ */
 struct cgroup_label group_label_under(const struct group *group, const struct group *above);
 
 /* Names a group from one interval to the next. */

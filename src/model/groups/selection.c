@@ -74,7 +74,10 @@ int workload_parse(struct workload *workload, const char *text, struct error *er
 	return 0;
 }
 
-/* A recording has U+FFFD in place of each byte that is not UTF-8, so names are compared so. */
+/*
+ * A recording has U+FFFD in place of each byte that is not UTF-8. Names are compared with that
+ * replacement made, so that they match in a replay too.
+ */
 static bool same_when_recorded(const char *a, const char *b)
 {
 	while (*a && *b)
@@ -240,7 +243,10 @@ static bool is_named(const struct selection *selection, const struct task *task)
 	return selection_names_pid(selection, task->pid);
 }
 
-/* Whether the selection asks about something that the sums of @table cannot tell apart. */
+/*
+ * Whether the selection may want only some of the threads in one of @table's sums. A sum has no
+ * PIDs, is not split by CPU, and may have lost its name or cgroup.
+ */
 static bool splits_sums(const struct selection *selection, const struct task_table *table)
 {
 	for (size_t i = 0; i < selection->nr_workloads; i++)
@@ -280,7 +286,10 @@ static void select_cpus(const struct cpumask *cpus, struct interval *interval)
 	interval->nr_cpus = kept;
 }
 
-/* A thread that exited may be in a sum. Then its process or its name stands for it. */
+/*
+ * Whether the table has the thread. If light threads were merged into sums, this one may have no
+ * row, so a row of its process or a sum with its name is enough.
+ */
 static bool has_thread(const struct task_table *table, const struct named_thread *thread)
 {
 	for (size_t i = 0; table->nr_summings && i < table->nr_tasks; i++)
@@ -312,8 +321,8 @@ static bool is_wholly_chosen(const struct selection *selection, const char *path
 }
 
 /*
- * Keeps a cgroup and its ancestors. One that also has tasks outside the selection keeps its limits,
- * which still apply, but loses its usage, which is not all the selection's.
+ * Keeps a cgroup and its ancestors. A cgroup that is only partly selected keeps its limits, which
+ * still apply. Its usage is dropped, since that includes tasks outside the selection.
  */
 static void keep_with_ancestors(struct cgroup_table *kept, const struct interval *interval,
 				const struct selection *selection, const char *path)

@@ -64,7 +64,7 @@ static struct bounds bounds_from_threads(const struct interval *interval,
 	return bounds;
 }
 
-/* If so, the threads' times cover a different stretch of time from the interval. */
+/* After a slow scan, the threads' times cover a different stretch of time from the interval. */
 static bool scan_was_slow(const struct interval *interval)
 {
 	return (double)MAX(interval->first->scan_ns.value, interval->last->scan_ns.value) >
@@ -80,7 +80,7 @@ static struct bounds bounds_from_accounting(const struct interval *interval,
 	const struct optional now = sample_cpu(interval->last, cpu->id)->usage_ns;
 	const double elapsed = (double)interval->elapsed_ns;
 
-	/* With threads hidden, the log is no use: it calls their time idle. */
+	/* If threads are hidden, --latency's run times leave them out, and would be too low. */
 	if (sums->recorded && !interval->last->threads_hidden && !scan_was_slow(interval))
 		return exactly((double)sums->recorded_ns / elapsed);
 	if (before.present && now.present && now.value >= before.value)
@@ -227,13 +227,19 @@ static void find_missed_movers(struct interval *interval, const struct task_sums
 	}
 }
 
-/* What one CPU's busy time leaves for the threads that moved, and how much they were given. */
+/*
+ * How much of one CPU's busy time is left for the threads that moved, and how much of their run
+ * time was put down to this CPU.
+ */
 struct account {
 	uint64_t room_ns; /* busy time that threads which stayed do not explain */
 	uint64_t guessed_ns;
 };
 
-/* Busy time may be short by one unit of /proc/stat. */
+/*
+ * The most that threads can have run on the CPU. Its busy time may have been rounded down by one
+ * unit of /proc/stat, so one is added.
+ */
 static uint64_t capacity_ns(const struct interval *interval, const struct cpu_interval *cpu)
 {
 	const struct tally *busy = &cpu->tallies[TALLY_BUSY_NS];

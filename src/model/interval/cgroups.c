@@ -141,7 +141,11 @@ static struct cgroup_interval subtract_cgroup(const struct cgroup_sample *earlie
 		if (cgroup_counted(&now->now, i))
 			cgroup_count(&change.changes, i,
 				     clamped_delta(before[i], now->now.values[i]));
-	/* The two counters start and stop at slightly different moments, so allow them a tenth. */
+	/*
+	 * cpu.stat.local counts throttling by any quota, and cpu.stat only by the group's own, so
+	 * the difference is due to an ancestor. The two start and stop at slightly different
+	 * moments, so a difference of up to a tenth is ignored.
+	 */
 	own_ns = change.changes.values[CGROUP_THROTTLED_NS];
 	if (change.changes.values[CGROUP_LOCAL_THROTTLED_NS] > own_ns + own_ns / 10)
 		change.throttled_above_ns =

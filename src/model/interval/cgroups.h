@@ -35,13 +35,13 @@ struct cgroup_interval {
 	struct group_sums threads;
 };
 
-/* If not, it is listed for its quota alone, and is no group. */
+/* False for a cgroup that is listed only for its quota, and is not shown as a group. */
 static inline bool cgroup_is_group(const struct cgroup_interval *cgroup)
 {
 	return cgroup->was_read || cgroup->threads.listed;
 }
 
-/* Its own, or a hidden one that has throttled it. */
+/* Whether it has a quota of its own, or a hidden ancestor's quota has throttled it. */
 static inline bool cgroup_has_quota(const struct cgroup_interval *cgroup)
 {
 	return cgroup->settings.quota_us || cgroup->throttled_above_ns;

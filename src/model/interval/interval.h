@@ -109,7 +109,10 @@ struct interval {
 
 	enum reason no_tasks;
 	struct task_table tasks;
-	/* The polls whose samples were summed, and the threads and cgroups that those lack. */
+	/*
+	 * How many polls had their light threads merged into sums (summed_sample.c), and how many
+	 * threads and cgroups their samples therefore lack.
+	 */
 	struct summed_counts {
 		uint32_t nr_polls;
 		uint64_t nr_threads, nr_cgroups;

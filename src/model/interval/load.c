@@ -10,9 +10,12 @@
  * Even a CPU that looks full has some switches of tasks that no poll saw.
  */
 #define LEAST_IDLE_SHARE 0.05
-/* The kernel's count of runnable tasks is put down to the CPUs that are at least this busy. */
+/* Waits that polls missed are shared among the CPUs that are at least this busy. */
 #define FULL_SHARE 0.9
-/* While the whole machine has fewer than this, it does not matter which CPU had them. */
+/*
+ * Below this rate of switches on the whole machine, an error in dividing them among the CPUs is too
+ * small to matter.
+ */
 #define FEW_SWITCHES_PER_S 5000
 
 static bool was_online(const struct cpu_interval *cpu)
@@ -124,7 +127,7 @@ static void share_switches(const struct interval *interval, double all, double *
 	}
 }
 
-/* The machine's count of switches is exact, but where they happened is not known from it. */
+/* The machine's count of switches is exact, but does not say on which CPUs they happened. */
 static void make_switches(struct interval *interval, const struct task_sums *all_sums)
 {
 	const struct tally *all = &interval->tallies[TALLY_SWITCHES];

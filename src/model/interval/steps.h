@@ -5,7 +5,7 @@
 
 #include "model/interval/interval.h"
 
-/* The threads' counts, added up by CPU. The later steps check the CPU's own counters by them. */
+/* The threads' counts, added up by CPU. Later steps check the CPU's own counters against these. */
 struct cpu_sums {
 	uint64_t stayed_ns;  /* run time of threads that did not move */
 	uint64_t polled_ns;  /* the same, plus this CPU's share of the threads that moved */
@@ -32,7 +32,7 @@ struct task_sums {
 	bool turnover; /* tasks were born, died or went unread, so polling may have missed some */
 };
 
-/* Tasks can name a CPU that has since gone offline. What they say of it goes to the spare. */
+/* A task's CPU may since have gone offline. Its counts then go to the spare entry. */
 static inline struct cpu_sums *sums_on_cpu(const struct interval *interval,
 					   const struct task_sums *all_sums, int id)
 {
@@ -59,10 +59,16 @@ void interval_make_load(struct interval *interval, const struct task_sums *all_s
 /* For a summed sample: puts back the figures that the recorder had from all the threads. */
 void interval_restore_cpu_tallies(struct interval *interval);
 
-/* Where no waits were timed. It needs the placements and each CPU's unattributed time. */
+/*
+ * Estimates who delayed whom, if BPF did not time the waits. It needs the tasks' run times on each
+ * CPU, and each CPU's unattributed time.
+ */
 void interval_estimate_culprits(struct interval *interval);
 
-/* How much of the wait that the thread was in at the first poll the interval before has counted. */
+/*
+ * The thread may have been in the middle of a wait at this interval's first poll. This returns how
+ * much of that wait the previous interval has already counted.
+ */
 uint64_t interval_wait_shown_ns(const struct interval *interval, const struct thread *thread);
 
 #endif

@@ -42,8 +42,9 @@ static const int summed_cpu_tallies[NR_SUMMED_TALLIES] = {
 };
 
 /*
- * Whether a reader can make this row again from the sample's own thread or log entry. Other
- * short-lived rows took something from another row or from the sample before.
+ * Whether a reader could rebuild this row from the sample's own entry for the thread. It could not
+ * for a short-lived row that took its process or its time from another row or from the sample
+ * before, so such rows always go into the sums.
  */
 static bool can_be_kept(const struct task_table *table, const struct task *task)
 {
@@ -77,15 +78,16 @@ static bool *choose_rows(const struct interval *interval, const struct findings 
 			keep_thread(kept, table, found->items[i].tasks[k].tid);
 	for (size_t i = 0; i < worst->count; i++)
 		keep_thread(kept, table, worst->items[i].thread.tid);
-	/* Findings know schedtop by its PID, and leave it out. */
+	/* Keep schedtop's own row: findings need its PID to exempt it, and a sum has no PID. */
 	if (interval->machine)
 		keep_thread(kept, table, interval->machine->pid);
 	return kept;
 }
 
 /*
- * Copies a thread that stays. The row of its process's exited threads stays with it, less the time
- * of those that the latency log has named, which are summed.
+ * Copies a thread that stays out of the sums. If it carries the run time of its process's exited
+ * threads, their row stays too. Exited threads that have their own entries in the latency log go
+ * into the sums, so their time is left out of the copy.
  */
 static void copy_thread(struct sample *bounded, const struct interval *interval, bool *kept,
 			const struct thread *thread)
@@ -162,14 +164,17 @@ static uint64_t cgroup_weight(const struct cgroup_sample *cgroup)
 	return weight;
 }
 
-/* Its ancestors are needed too, since their weights and quotas apply to it. */
+/* Keeps a cgroup and its ancestors, whose weights and quotas apply to it too. */
 static void keep_cgroup(struct map *kept, struct intern_set *held, const char *path)
 {
 	while (path && map_add(kept, (uintptr_t)path))
 		path = cgroup_parent(held, path);
 }
 
-/* Keeps the busiest cgroups, and those of rows and findings. The rest count in their parents. */
+/*
+ * Keeps the busiest cgroups, and those that a row or a finding names. The usage of the others is
+ * still part of their parents'.
+ */
 static void copy_cgroups(struct sample *bounded, const struct interval *interval,
 			 const bool *kept_rows, const struct findings *found)
 {
@@ -243,7 +248,11 @@ struct sample *sample_sum_light_threads(struct sample *sample, const struct inte
 	struct sample *bounded;
 	bool *kept;
 
-	/* After a large sample, threads must carry what a reader would have looked up in that. */
+	/*
+	 * A small sample that follows a large one is summed too. The large one was stored without
+	 * some threads, so this sample's threads must carry what a reader would have looked up
+	 * there.
+	 */
 	if (sample->summed || !(is_large(sample) || (interval->first && is_large(interval->first))))
 		return sample_hold(sample);
 	kept = choose_rows(interval, found);

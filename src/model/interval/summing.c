@@ -56,7 +56,7 @@ static bool may_have(const struct job *job, const struct task *task, enum trait 
 	return !job->traits.count || map_has(&job->traits, task_trait(task, trait));
 }
 
-/* A cgroup brings its ancestors, so that the totals of those are whole too. */
+/* Allowing a cgroup allows its ancestors too, so that their totals are also complete. */
 static void allow_trait(struct job *job, struct task task, enum trait trait)
 {
 	do {
@@ -66,8 +66,8 @@ static void allow_trait(struct job *job, struct task task, enum trait trait)
 }
 
 /*
- * Allows the @most heaviest values of a trait, and those of the kept rows. So within one table a
- * name or a cgroup has either all its time or none.
+ * Lets sums keep the @most heaviest values of a trait, and the values that kept rows have. So
+ * within one table, a name or a cgroup has either all its time or none.
  */
 static void allow_heaviest(struct job *job, enum trait trait, size_t most)
 {
@@ -87,7 +87,7 @@ static void allow_heaviest(struct job *job, enum trait trait, size_t most)
 	free(chosen);
 }
 
-/* Takes from a sum the traits that it may not have, and gives the mask of those. */
+/* Clears the traits that a sum may not keep. Returns LOST_* flags for what was cleared. */
 static unsigned int drop_traits(const struct job *job, struct task *sum)
 {
 	const bool named = may_have(job, sum, TRAIT_NAME);
@@ -107,7 +107,10 @@ static unsigned int drop_traits(const struct job *job, struct task *sum)
 	return lost;
 }
 
-/* Each process is counted once, by its first row. One that has a kept row is counted there. */
+/*
+ * Adds each row that is not kept to its sum. A process is counted once, in the sum that gets its
+ * first row, or in no sum if one of its rows is kept.
+ */
 static void add_sums(struct task_table *sums, const struct job *job)
 {
 	const struct task_table *table = job->table;

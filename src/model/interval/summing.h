@@ -21,7 +21,7 @@ struct map split_processes(const struct task_table *table, const bool *kept);
  */
 struct task_table sums_make(const struct task_table *table, const bool *kept, size_t most,
 			    struct intern_set *held);
-/* Adds them to a table of the rows that were kept. With @estimate, all their figures are marked. */
+/* Adds @sums to a table of the kept rows. With @estimate, their figures are marked as estimates. */
 void sums_append(struct task_table *table, const struct task_table *sums, bool estimate);
 /* Keeps the @nr_kept heaviest rows of the table, and replaces the others by their sums. */
 void sums_replace_light(struct task_table *table, size_t nr_kept, struct intern_set *held);

@@ -23,7 +23,7 @@ enum wait_cause {
 	CAUSE_UNKNOWN,
 	CAUSE_PREEMPTED,
 	CAUSE_FORKED,
-	CAUSE_TASK, /* a task woke the thread; likewise for the next two */
+	CAUSE_TASK, /* this and the next two say what woke the thread */
 	CAUSE_TIMER,
 	CAUSE_INTERRUPT,
 	NR_WAIT_CAUSES

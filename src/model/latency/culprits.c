@@ -94,7 +94,7 @@ static struct culprit with_less_detail(struct culprit culprit, enum detail detai
 	};
 }
 
-/* Only these can make a list long: of every other kind of culprit it has one at most. */
+/* Only culprits with a name can make a list long. Each other kind appears at most once. */
 static bool has_name(const struct culprit *culprit)
 {
 	return culprit->kind == CULPRIT_TASK || culprit->cgroup;

@@ -30,8 +30,8 @@ struct cpu_runners {
 
 struct estimator {
 	const struct interval *interval;
-	struct cpu_runners *cpus; /* in step with the interval's */
-	uint64_t *throttled_ns;	  /* in step with its cgroups: for how long, on each CPU */
+	struct cpu_runners *cpus; /* indexed like the interval's CPUs */
+	uint64_t *throttled_ns;	  /* for each cgroup, its throttled time per CPU */
 };
 
 static struct cpu_runners *runners_of(const struct estimator *estimator, int id)
@@ -63,7 +63,10 @@ static void add_runner(struct cpu_runners *runners, const struct culprit *runner
 	runners->total_ns += runner->wait_ns;
 }
 
-/* The new tasks that a poll finds on a CPU are a sample of those that came and went there. */
+/*
+ * A CPU's unattributed time belongs to tasks that came and went between polls. The new tasks that a
+ * poll did find there are taken as a sample of those, so each gets a share of that time.
+ */
 static void add_share_of_unseen(const struct estimator *estimator,
 				const struct placement *placement)
 {
@@ -167,8 +170,9 @@ static const struct culprit *own_entry(const struct culprits *list, const struct
 }
 
 /*
- * A thread cannot have waited behind another for longer than that one ran. That holds for each
- * thread of a sum, and those also wait behind each other.
+ * Shares @wait_ns among those that ran on the CPU. A thread cannot have waited behind another for
+ * longer than the other ran. For a row of several threads, that limit is multiplied by their
+ * number, and they are also blamed for delaying each other.
  */
 static void share_wait(const struct cpu_runners *runners, const struct task *task, uint64_t run_ns,
 		       double wait_ns)

@@ -27,7 +27,7 @@ struct latency_subject {
 };
 
 extern const struct metric latency_metrics[NR_LATENCY_METRICS];
-/* The same with a struct task_row as the subject. */
+/* The metrics of latency_metrics, with a struct task_row as the subject. */
 extern const struct metric task_latency_metrics[NR_LATENCY_METRICS];
 
 /* For the formulas of other tables, whose subjects hold a summary. */
@@ -43,7 +43,7 @@ enum reason latency_why_missing(const struct interval *interval);
 /* A culprit's part of all that was blamed, in percent. */
 struct value culprit_share(const struct wait_summary *summary, const struct culprit *culprit);
 
-/* Never NULL. */
+/* The waits that ended on the CPU. An unknown CPU gives an empty histogram, never NULL. */
 const struct histogram *latency_of_cpu(const struct interval *interval, int cpu);
 /* The waits on all the CPUs that are shown. The caller frees it. */
 struct latency latency_of_machine(const struct interval *interval);
@@ -85,11 +85,14 @@ uint64_t heat_row_start_ns(int row);
  */
 struct task_rows victims_rank(const struct interval *interval);
 /*
- * The same with one row for each of @programs, which are groups by name. If a program has several
- * processes, the row is that of one of them, but has the waits of them all.
+ * As victims_rank(), but with one row for each of @programs, which are groups by name. If a program
+ * has several processes, the row is that of one of them, but has the waits of them all.
  */
 struct task_rows victims_rank_programs(const struct groups *programs);
-/* The program of such a row, if it has several processes or some threads in a sum; or NULL. */
+/*
+ * The program that a row from victims_rank_programs() stands for. It is NULL if the program is a
+ * single process with no threads merged into a sum.
+ */
 const struct group *victim_program(const struct groups *programs, const struct task_row *row);
 
 /* Whether a worst wait is one of this process's. */

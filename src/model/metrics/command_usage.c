@@ -11,17 +11,20 @@
 #include "base/memory.h"
 #include "model/metrics/task_metrics.h"
 
-/* What reads of /proc give is exact if they saw this share of the CPU time. */
+/* Figures read from /proc count as exact if the reads saw this share of the CPU time. */
 #define SEEN_ALL 0.99
-/* Below this share the wait is not shown: scaled up from a fifth, it has been six times too low. */
+/*
+ * If the reads saw less than this share, the wait is not shown. Scaled up from a fifth of the CPU
+ * time, it can come out six times too low.
+ */
 #define SEEN_ENOUGH_TO_SHOW 0.5
 /* Down to this share, a rough wait still tells threads that queue from threads that do not. */
 #define SEEN_ENOUGH_TO_JUDGE 0.1
-/* It is short of CPUs if its threads waited for this share of the time that they were runnable. */
+/* A command is short of CPUs if its threads waited for this share of their runnable time. */
 #define SHORT_OF_CPUS_WAIT 0.15
-/* It fills its CPUs if it keeps this share of them busy. */
+/* A command fills its CPUs if it keeps this share of them busy. */
 #define FULL_USE 0.85
-/* It mostly sleeps if, on average, fewer of its threads than this were runnable. */
+/* A command mostly sleeps if, on average, fewer of its threads than this were runnable. */
 #define MOSTLY_ASLEEP_CPUS 0.5
 /* A shorter command is mostly the start of a program, which says nothing of what limits it. */
 #define SHORTEST_JUDGED_S 0.05
@@ -105,9 +108,9 @@ static double machine_wait_s(const struct interval *window)
 }
 
 /*
- * Waits that BPF timed come first. Without them, threads that exited unread are taken to have
- * waited as much, for their run time, as those that were read. The result is then missing unless
- * those had @least_seen of the CPU time.
+ * The command's wait time, as BPF timed it if possible. Otherwise, threads that exited unread are
+ * taken to have waited as much, for their run time, as the threads that were read. The result is
+ * then missing unless the threads that were read had @least_seen of the CPU time.
  */
 static struct value total_wait(const struct command_usage *usage, const struct interval *window,
 			       double least_seen)

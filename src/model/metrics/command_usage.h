@@ -52,7 +52,7 @@ struct command_usage {
 	struct value figures[NR_COMMAND_METRICS];
 	struct value timed_wait;  /* by BPF; an estimate if some waits were lost */
 	int nr_cpus;		  /* that the command may use; 0 if unknown */
-	struct value others_cpus; /* how many of those other tasks kept busy */
+	struct value others_cpus; /* how many of those CPUs were kept busy by other tasks */
 	enum command_limit limit;
 	const struct cgroup_interval *quota; /* the one that throttled its tasks longest, or NULL */
 	double unlisted_s;		     /* its CPU time that the window's tasks do not have */
@@ -63,7 +63,10 @@ struct command_usage {
 /* Fails if the window, which may be NULL, has no command. */
 bool command_usage_make(struct command_usage *usage, const struct interval *window);
 
-/* The CPUs kept busy in equal parts of the window: as many as are known, up to @most. */
+/*
+ * Cuts the window into equal parts, and fills @cpus with the mean number of CPUs that the command
+ * kept busy in each. Returns the number of parts: one for each recorded step, up to @most.
+ */
 size_t command_usage_over_time(const struct command_usage *usage, double *cpus, size_t most);
 
 #endif

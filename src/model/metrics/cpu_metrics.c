@@ -56,8 +56,8 @@ static struct value ipc(const void *cpu, int tally)
 }
 
 /*
- * A field as a share of the field before it, which includes it. If it is the greater, and the
- * counts are since boot, then the other has wrapped.
+ * A field as a share of the field before it, which includes it. In counts since boot, a share above
+ * 100% means that the including field has wrapped.
  */
 static struct value part_of_previous(const void *cpu, int field)
 {

@@ -28,7 +28,10 @@ static struct value rate(const void *domain, int field)
 	return coverage_rate(coverage(domain), count(domain, field));
 }
 
-/* The kernel does not count them. A balance that is in flight at a poll can make this -1. */
+/*
+ * The kernel does not count successful balances, so they are the attempts less the other outcomes.
+ * A balance that is in flight at a poll can make that difference -1.
+ */
 static double successes(const void *domain, int block)
 {
 	return MAX(count(domain, block + LB_COUNT) - count(domain, block + LB_BALANCED) -
@@ -131,7 +134,7 @@ struct value domain_period_s(const struct domain_interval *domain, const struct 
 			   metric_value(counter, domain));
 }
 
-/* By the file's own timestamps, as perf does it, so that an assumed HZ cancels out. */
+/* Uses /proc/schedstat's own timestamps, as perf does, so that an assumed HZ cancels out. */
 struct value domain_period_jiffies(const struct domain_interval *domain,
 				   const struct metric *counter, const struct interval *interval)
 {

@@ -25,7 +25,9 @@ static int smallest_first(const void *left, const void *right)
 	return ORDER(cpumask_count(a->domain.span), cpumask_count(b->domain.span));
 }
 
-/* Levels are matched by name. Positions differ: a CPU without a sibling has no SMT level. */
+/*
+ * Levels are matched by name and not by position, since a CPU without a sibling has no SMT level.
+ */
 void summary_make(struct summary *summary, const struct interval *interval)
 {
 	*summary = (struct summary){ .cpus.id = -1 };

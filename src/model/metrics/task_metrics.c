@@ -53,7 +53,10 @@ static struct value rate(const void *subject, int counter)
 	return value_ratio(total(row, counter), value_of(seconds(row->interval->elapsed_ns)));
 }
 
-/* Times are booked a little late. That must not take a thread past one CPU, or a row past all. */
+/*
+ * The kernel books times a little late, so an interval can get more than its due. The share is
+ * therefore capped at 100% for each thread, and run time also at the machine's CPUs.
+ */
 static struct value percent(const void *subject, int counter)
 {
 	const struct task_row *row = subject;

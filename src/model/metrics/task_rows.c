@@ -43,7 +43,7 @@ struct task_rows task_rows_by_thread(const struct interval *interval)
 	return list;
 }
 
-/* Two processes may have had one PID. */
+/* The key includes the start time, since two processes may have had one PID. */
 static uint64_t process_key(const struct task *task)
 {
 	return map_pair(task->pid, task->process ? (int)task->process->start_ticks : 0);
@@ -206,7 +206,10 @@ struct value runner_share(const struct interval *interval, const struct placemen
 	struct value share = value_ratio(value_estimate(100 * run_ns, placement->estimate),
 					 value_of((double)interval->elapsed_ns));
 
-	/* No more than all of its run time can have been put down to the wrong CPU. */
+	/*
+	 * At worst all of the task's run time was put down to the wrong CPU. So if it ran little,
+	 * the error is too small to matter.
+	 */
 	share.close =
 		!task->unread_ns && !task_is_partial(&interval->tasks, task) &&
 		(double)task->counters[THREAD_RUN_NS] <= CLOSE_SHARE * (double)interval->elapsed_ns;

@@ -28,12 +28,15 @@ static inline bool task_is_gathered_by_name(const struct task *task)
 	return task_is_sum(task) ||
 	       (task->short_lived && !task->exited_threads && !task->process_lives);
 }
-/* The same for all the threads of such a row, in every interval. */
+/* A key that all the threads of one row from task_rows_by_process() share, in every interval. */
 uint64_t task_process_key(const struct task *task);
 /* Whether a row from task_rows_by_process() includes this thread. */
 bool task_row_includes(const struct task_row *process, const struct task *thread);
 
-/* The latency of all the threads of such a row, the largest culprit first. The caller frees it. */
+/*
+ * The latency of all the threads of a row from task_rows_by_process(), the largest culprit first.
+ * The caller frees it.
+ */
 struct latency task_row_latency(const struct task_row *process);
 
 /* @id is the task's PID or TID. A sum has neither, and gives "sum". */
@@ -46,7 +49,7 @@ struct runners {
 };
 
 struct runners runners_make(const struct interval *interval);
-/* The part that belongs to one CPU. It is not freed. */
+/* The placements of one CPU. The result points into @all, and must not be freed. */
 struct runners runners_on(struct runners all, int cpu);
 /* Time on that CPU over the elapsed time, in percent. */
 struct value runner_share(const struct interval *interval, const struct placement *placement);

@@ -27,7 +27,10 @@ struct node {
 	struct domain_interval domain;
 	/* Its id is that of the first CPU. */
 	struct cpu_interval load;
-	/* With --latency: migrations onto these CPUs that this node is the smallest to contain. */
+	/*
+	 * With --latency: the migrations for which this is the smallest domain that spans both
+	 * CPUs. For a CPU, all the migrations onto it.
+	 */
 	struct tally moves;
 };
 
@@ -39,7 +42,7 @@ struct tree {
 void tree_make(struct tree *tree, const struct interval *interval);
 void tree_free(struct tree *tree);
 
-/* The same from one interval to the next, so that a collapsed node stays collapsed. */
+/* A key that is the same in every interval, so that a collapsed node stays collapsed. */
 uint64_t node_key(const struct node *node);
 
 /* With --latency: migrations by the name of the smallest level that joins the two CPUs. */

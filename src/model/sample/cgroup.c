@@ -191,7 +191,7 @@ static bool is_unit(const char *path)
 	       ends_with(path, ".slice") || ends_with(path, ".socket") || ends_with(path, ".mount");
 }
 
-/* Puts "@part/" before the label. If that does not fit, the middle gives way. */
+/* Puts "@part/" before the label. If the result does not fit, "..." replaces its middle. */
 static void prepend(struct cgroup_label *label, const char *part)
 {
 	const size_t kept = sizeof(label->text) / 2 - strlen("...");

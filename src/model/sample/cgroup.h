@@ -13,7 +13,7 @@
 #include "base/cpumask.h"
 #include "base/intern.h"
 
-/* Each includes the groups below. */
+/* Each counter includes the cgroups below this one. */
 enum cgroup_counter {
 	CGROUP_USAGE_NS,
 	CGROUP_SOME_NS, /* cpu.pressure */

@@ -82,7 +82,10 @@ void compare_count_add(struct compare_count *count, const struct perf_count *fro
 {
 	struct perf_count sum = { 0 };
 
-	/* Scaling each PMU by itself would count the time on the other cores twice. */
+	/*
+	 * A hybrid machine's PMUs are added up before scaling. Each counts only on its own type of
+	 * core, so scaling each by itself would count the time on the other cores twice.
+	 */
 	for (size_t i = 0; i < nr_pmus; i++) {
 		const struct perf_count change = perf_count_between(&from[i], &to[i]);
 

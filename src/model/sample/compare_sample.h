@@ -76,7 +76,7 @@ enum {
 #define COMPARE_COUNTER_ID(id, name, heading, unit, source, help) id,
 enum compare_counter {
 	COMPARE_COUNTERS(COMPARE_COUNTER_ID) NR_COMPARE_COUNTERS,
-	/* Those that are added take the numbers in between. */
+	/* Counters that are added at run time are numbered from NR_COMPARE_COUNTERS up. */
 	MAX_COMPARE_COUNTERS = NR_COMPARE_COUNTERS + MAX_ADDED_COUNTERS
 };
 
@@ -146,8 +146,8 @@ enum reference_time {
 /* One side up to a poll, or one run of a command. It is the only stored form of either. */
 struct compare_process {
 	char workload[SIDE_NAME_SIZE]; /* of a tree, cgroup or name, as it was spelt; else empty */
-	int nr_processes;	       /* of those */
-	int pid;		       /* for a cgroup or a name, of some first member */
+	int nr_processes;	       /* in that workload */
+	int pid;		       /* for a cgroup or a name, that of one member */
 	char comm[COMM_SIZE];
 	int nr_threads;
 	int nr_covered;		       /* threads that perf counts; 0 if it counts none */
@@ -160,9 +160,11 @@ struct compare_process {
 	uint64_t tail_ns;	       /* the part of its task-clock that came after that poll */
 	uint64_t children_ns;	       /* CPU time of its descendants, which no count includes */
 	const struct cpumask *allowed; /* to any of its threads; interned, NULL if unknown */
-	const struct cpumask *ran;     /* where polls have found it so far; likewise */
+	/* The CPUs on which polls have found it so far. Interned; NULL if unknown. */
+	const struct cpumask *ran;
 	struct compare_count counts[MAX_COMPARE_COUNTERS];
-	struct side_waits waits; /* since the poll before, as a maximum cannot be subtracted */
+	/* Only the waits since the poll before, because a maximum cannot be subtracted. */
+	struct side_waits waits;
 	uint64_t reference_ns[NR_REFERENCE_TIMES]; /* beside a run; 0 if it was not measured */
 };
 
@@ -193,14 +195,14 @@ struct compare_count compare_count_between(const struct compare_count *from,
 					   const struct compare_count *to);
 /* The sum is missing if any part is. */
 void compare_count_join(struct compare_count *sum, const struct compare_count *part);
-/* What it comes to, in the counter's raw unit; and the percentage that was really counted. */
+/* The scaled count in the counter's raw unit, and the percentage of the time really counted. */
 struct value compare_count_value(const struct compare_count *count);
 struct value compare_count_coverage(const struct compare_count *count);
 
 void side_waits_add(struct side_waits *waits, const struct histogram *part);
 /* A part that was not timed is left out, and makes the sum incomplete. */
 void side_waits_join(struct side_waits *sum, const struct side_waits *part);
-/* The histogram is good for as long as @room. */
+/* The histogram's buckets are stored in @room, so it must not outlive @room. */
 struct histogram side_waits_histogram(const struct side_waits *waits,
 				      struct bucket_count room[NR_BUCKETS]);
 

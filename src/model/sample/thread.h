@@ -132,7 +132,7 @@ struct thread {
 	bool kernel;
 	const struct cpumask *affinity;	    /* interned; NULL if unknown */
 	const char *cgroup;		    /* interned; NULL if unknown */
-	const struct process_info *process; /* likewise */
+	const struct process_info *process; /* interned; NULL if unknown */
 	struct thread_state now;
 	/*
 	 * Its state at the poll before. It is kept here because that poll's sample omits the
@@ -150,7 +150,7 @@ struct thread {
 	/* Another thread has become this leader through execve(), so @before is a copy of @now. */
 	bool replaced;
 
-	/* The rest is only in a summed sample (interval/summed_sample.c). */
+	/* Only a summed sample (interval/summed_sample.c) sets the next two members. */
 	bool siblings_summed; /* other threads of its process are in a sum */
 	/* How much of a wait in progress the interval before the last has already counted. */
 	uint64_t wait_shown_ns;
