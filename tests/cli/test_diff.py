@@ -283,7 +283,7 @@ class SeveralRuns(FileCase):
         self.assertEqual(report("--diff", plain, plain)["diff_latency"], [])
         result = report("--diff", plain, self.timed("timed", 112, 1100000))
         self.assertEqual({row["verdict"] for row in result["diff_latency"]}, {"unavailable"})
-        self.assertIn("--exact", "".join(result["diff_warnings"]))
+        self.assertIn("--latency", "".join(result["diff_warnings"]))
 
     def test_warnings(self):
         a, b, c = (self.recording(name, cpu_model="Zen") for name in "abc")

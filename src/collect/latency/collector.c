@@ -155,7 +155,7 @@ static void check_task_iterator(struct checks *checks)
 
 static void latency_check(void *collection, const struct sample *sample, struct checks *checks)
 {
-	struct check *check = check_add(checks, "exact", "--exact");
+	struct check *check = check_add(checks, "exact", "every switch");
 	struct error no_bpf, no_perf;
 	const bool has_bpf = can_open(&bpf_source, collection, sample, &no_bpf);
 

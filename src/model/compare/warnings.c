@@ -360,7 +360,7 @@ static void warn_if_differs(const struct recorded_run *runs, int count, enum fac
 		[FACT_CPU_MODEL] = "The CPU models differ",
 		[FACT_NR_NODES] = "The number of NUMA nodes differs",
 		[FACT_HZ] = "HZ differs",
-		[FACT_EXACT] = "--exact, which slows context switches, differs",
+		[FACT_EXACT] = "--latency, which slows context switches, differs",
 		[FACT_KERNEL] = "One side has several kernels",
 		[FACT_SCHEDULER] = "One side has several schedulers",
 	};
