@@ -3,6 +3,7 @@
 #include "scene.h"
 
 #include "model/findings/history.h"
+#include "model/findings/wording.h"
 
 static const struct scene lopsided = {
 	.actors = { SPINNER("a", 0, "0-3", 2), SPINNER("b", 0, "0-3", 2),
@@ -215,6 +216,18 @@ TEST(a_report_gives_the_mean_and_the_peak_of_the_span)
 	finding_log_free(&log);
 }
 
+TEST(the_peak_of_an_estimate_is_an_estimate)
+{
+	struct finding_log log = play("0199100300", "..xxx--x--");
+	struct finding *finding = &log.entries->finding;
+
+	for (size_t i = 0; i < finding->nr_figures; i++)
+		finding->figures[i].estimate = true;
+	finding_write_text(finding);
+	assert_contains(finding->summary, "(peak ~9.00)");
+	finding_log_free(&log);
+}
+
 TEST(what_shows_once_is_named_only_if_there_is_no_other_interval)
 {
 	static const struct {
@@ -358,6 +371,7 @@ int main(void)
 		cmocka_unit_test(tasks_that_ended_between_polls_count_in_the_queue),
 		cmocka_unit_test(a_name_with_braces_stays_as_it_is),
 		cmocka_unit_test(a_report_gives_the_mean_and_the_peak_of_the_span),
+		cmocka_unit_test(the_peak_of_an_estimate_is_an_estimate),
 		cmocka_unit_test(what_shows_once_is_named_only_if_there_is_no_other_interval),
 		cmocka_unit_test(passing_victims_do_not_hide_an_overload),
 		cmocka_unit_test(an_incident_keeps_its_own_culprit),

@@ -41,7 +41,8 @@ static void put_figure(struct output out, const struct finding_figure *figure, c
 	} else if (*form != '^') {
 		PUT(out, "%s", format_value(value, figure->unit).text);
 	} else if (figure->peak > NOTABLE_PEAK * value_or(value, 0)) {
-		PUT(out, " (peak %s)", format_number(figure->peak, figure->unit).text);
+		PUT(out, " (peak %s)",
+		    format_value(value_estimate(figure->peak, value.estimate), figure->unit).text);
 	}
 }
 
