@@ -5,9 +5,10 @@ import resource
 import shlex
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
-from harness import output, report, run, wait_for
+from harness import HELPERS, output, report, run, wait_for
 from live.support import FIRST, LAST, WORKLOAD, LiveCase, cpu_clock_s, needs_two_cpus, state_of
 
 RLIMIT_LOCKS = 10
@@ -171,6 +172,20 @@ class Commands(LiveCase):
         self.assertAlmostEqual(compare["b"]["counters"]["task-clock"], 125, delta=10)
         self.assertGreater(compare["b"]["elapsed_s"], 0.06)
         self.assertEqual(done.returncode, 3)
+
+    def test_children_of_a_parent_that_ignores_sigchld_are_a_lower_bound_without_perf(self):
+        jail = (HELPERS / "deny_perf",)
+        if subprocess.run([*jail, "true"]).returncode:
+            self.skipTest("this kernel has no seccomp filters")
+        script = ("import signal, subprocess; signal.signal(signal.SIGCHLD, signal.SIG_IGN);"
+                  " subprocess.run(['sleep', '0.5'])")
+        process = self.schedtop("--compare-run", "sleep 0.1",
+                                shlex.join([sys.executable, "-c", script]), "--runs", 2,
+                                "--format", "json", under=jail)
+        compare = json.loads(self.finish(process))["compare"]
+        self.assertEqual(compare["a"]["lower_bounds"], [])
+        self.assertIn("task-clock", compare["b"]["lower_bounds"])
+        self.assertIsNone(compare["verdict"]["less_cpu"])
 
     def test_work_that_does_not_end_is_killed_and_gives_no_verdict(self):
         log = self.tmp / "pids"

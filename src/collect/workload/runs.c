@@ -3,6 +3,9 @@
  * While a command runs we sleep, and read nothing of /proc: its figures come from wait4() and perf
  * once it has ended. We wake only to empty its pipes, and to see whether its time is up.
  *
+ * Only in a command's first run, which warms up and is not counted, do we look at its processes, to
+ * learn whether it has children that wait4() will know nothing of.
+ *
  * Of its stderr only the end is kept, to explain a failure. Writing to a pipe costs the writer CPU
  * time, so a command that has once written much gets /dev/null in its later runs.
  */
@@ -68,9 +71,12 @@ struct run_meter {
 struct shell_run {
 	const struct run_request *request;
 	struct command command;
-	struct output *printed; /* its stdout, or NULL if that is dropped */
-	uint64_t deadline_ns;	/* when it gets its next signal; 0 for never */
-	int nr_signals;		/* that it has been sent */
+	struct output *printed;	 /* its stdout, or NULL if that is dropped */
+	uint64_t deadline_ns;	 /* when it gets its next signal; 0 for never */
+	int nr_signals;		 /* that it has been sent */
+	struct members *watched; /* its processes, in the first run; else NULL */
+	uint64_t next_look_ns;
+	bool loses_children; /* some parent in it ignores SIGCHLD, and has had children */
 	bool timed_out;
 	bool silenced; /* its stderr is /dev/null */
 };
@@ -80,7 +86,8 @@ static struct {
 	int null;
 	int sigchld;
 	struct output out, err;
-	struct map talkative; /* the commands, by the address of their text, that wrote much */
+	struct map talkative;	   /* the commands, by the address of their text, that wrote much */
+	struct map loses_children; /* likewise, that field of each command that has run */
 	uint64_t longest_ns;
 } shared;
 
@@ -242,11 +249,22 @@ static uint64_t patience_ns(const struct command *command)
 	return MAX(PATIENCE_PER_RUN * longest_ns, LEAST_PATIENCE_NS);
 }
 
+static void look_for_lost_children(struct shell_run *run)
+{
+	if (!run->watched || (!run->command.ended && monotonic_ns() < run->next_look_ns))
+		return;
+	members_read(run->watched, true);
+	members_forget_gone(run->watched);
+	run->loses_children |= run->watched->lost;
+	run->next_look_ns = monotonic_ns() + TICK_MS * NS_PER_MS / 2;
+}
+
 static bool is_over(struct shell_run *run)
 {
 	struct command *command = &run->command;
 
 	command_reap(command);
+	look_for_lost_children(run);
 	if (!command->ended)
 		return false;
 	if (!command_left_running(command))
@@ -297,9 +315,11 @@ static int await(struct shell_run *run, struct error *error)
 
 /*
  * wait4() knows nothing of children whose parent ignores SIGCHLD, and perf does. But perf's time
- * also takes in what a hypervisor stole, so it is believed only when it is far ahead.
+ * also takes in what a hypervisor stole, so unless we have seen such children, it is believed only
+ * when it is far ahead.
  */
-static void add_events(struct compare_events *events, struct compare_process *record)
+static void add_events(struct compare_events *events, struct compare_process *record,
+		       bool loses_children)
 {
 	struct compare_count *counts = record->counts;
 	const uint64_t waited_ns = counts[COMPARE_TASK_CLOCK].scaled;
@@ -310,7 +330,9 @@ static void add_events(struct compare_events *events, struct compare_process *re
 	counts[COMPARE_SWITCHES] = switches;
 	counts[COMPARE_MIGRATIONS].raw.why = events->why[COMPARE_MIGRATIONS];
 	record->user_only = events->user_only;
-	if (perf_ns <= waited_ns + waited_ns / 2 + 10 * NS_PER_MS)
+	/* If perf was denied, or lost sight of a set-ID program, nothing has counted them. */
+	record->tail_lost = loses_children && 2 * perf_ns <= waited_ns;
+	if (perf_ns <= waited_ns + (loses_children ? 0 : waited_ns / 2 + 10 * NS_PER_MS))
 		return;
 	compare_count_set(&counts[COMPARE_TASK_CLOCK], perf_ns, 0, 0);
 	for (int i = COMPARE_FAULTS; i <= COMPARE_FORCED; i++)
@@ -339,7 +361,7 @@ static int measure(struct shell_run *run, struct compare_process *record, struct
 	if (request->meter->hooks)
 		record->waits = take_waits(request->meter->hooks, command);
 	command_report(command, record);
-	add_events(&events, record);
+	add_events(&events, record, run->loses_children);
 	compare_events_close(&events);
 	record->alive_ns = clamped_delta(command->start_ns, command->end_ns);
 	record->left_running = run->timed_out;
@@ -348,6 +370,27 @@ static int measure(struct shell_run *run, struct compare_process *record, struct
 	record->counts[COMPARE_WAIT].raw.why = record->waits.why;
 	if (!run->timed_out)
 		shared.longest_ns = MAX(shared.longest_ns, record->alive_ns);
+	return result;
+}
+
+static int measure_or_watch(struct shell_run *run, struct compare_process *record,
+			    struct error *error)
+{
+	const uint64_t key = (uintptr_t)run->request->text;
+	struct members members;
+	size_t known = 0;
+	int result;
+
+	if (map_get(&shared.loses_children, key, &known) || !proc_has_our_pids()) {
+		run->loses_children = known;
+		return measure(run, record, error);
+	}
+	members_open_command(&members, &run->command);
+	run->watched = &members;
+	result = measure(run, record, error);
+	run->watched = NULL;
+	members_close(&members);
+	map_set(&shared.loses_children, key, run->loses_children);
 	return result;
 }
 
@@ -367,7 +410,7 @@ int run_measured(const struct run_request *request, struct compare_process *reco
 	run.silenced = map_get(&shared.talkative, key, &unused);
 	stdio[STDERR_FILENO] = run.silenced ? shared.null : reuse(&shared.err);
 	failed = command_hold_shell(&run.command, request->text, stdio, error) ||
-		 measure(&run, record, error);
+		 measure_or_watch(&run, record, error);
 	command_close(&run.command);
 	if (!run.silenced && shared.err.total >= MUCH_OUTPUT)
 		map_set(&shared.talkative, key, 0);

@@ -270,6 +270,9 @@ void comparison_add_run(struct comparison *comparison, int index, const struct c
 	side->elapsed_s.estimate = side->left_running;
 	for (int i = 0; side->left_running && i < MAX_COMPARE_COUNTERS; i++)
 		side->lower_bound[i] = true;
+	side->children_lost |= run->tail_lost;
+	for (int i = 0; side->children_lost && i < MAX_COMPARE_COUNTERS; i++)
+		side->lower_bound[i] |= i != COMPARE_WAIT && value_known(side->counters[i]);
 }
 
 bool comparison_counts_requests(const struct comparison *comparison)

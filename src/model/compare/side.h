@@ -120,9 +120,10 @@ struct compare_side {
 	int nr_threads;
 	int nr_covered;
 	bool exited;
-	bool died;	   /* it exited, or its root did, or it lost all its processes */
-	bool failed;	   /* in some recording, the command's status was not 0 */
-	bool left_running; /* some run left processes that did not end */
+	bool died;	    /* it exited, or its root did, or it lost all its processes */
+	bool failed;	    /* in some recording, the command's status was not 0 */
+	bool left_running;  /* some run left processes that did not end */
+	bool children_lost; /* some run had children that nothing counted */
 	bool user_only;
 	bool cut_short;		       /* a file of perf stat's text that lacks its last lines */
 	bool events_left_out;	       /* a file has more than there is room for */
