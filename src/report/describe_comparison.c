@@ -243,8 +243,12 @@ static void add_row(const struct comparison_page *page, struct doc_table *table,
 	const bool for_all = stacked && is_blank(row, comparison->nr_sides);
 
 	for (int side = 0; side < (for_all ? 1 : comparison->nr_sides); side++) {
-		if (side == SIDE_A || stacked)
-			doc_add_row(table, 0)->help = row->help;
+		if (side == SIDE_A || stacked) {
+			struct doc_row *added = doc_add_row(table, 0);
+
+			added->term = row->heading;
+			added->help = row->help;
+		}
 		if (side == SIDE_A && row->section == SECTION_COUNTERS)
 			doc_add_text(table, "%-4s %s", row->scope.text, row->heading);
 		else if (side == SIDE_A || stacked)
@@ -391,6 +395,16 @@ static double least_coverage_pct(const struct compare_table *table, bool of_lowe
 	return least_pct;
 }
 
+static bool has_lower_bound(const struct compare_table *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		for (int side = 0; side < table->comparison->nr_sides; side++)
+			if (table->rows[i].cells[side].lower_bound &&
+			    value_known(table->rows[i].cells[side].value))
+				return true;
+	return false;
+}
+
 static void note_marks(struct buffer *notes, const struct compare_table *table, bool any_estimate)
 {
 	const double scaled_pct = least_coverage_pct(table, false);
@@ -408,6 +422,8 @@ static void note_marks(struct buffer *notes, const struct compare_table *table, 
 			notes,
 			"A figure after > is a lower bound: tasks came and went unseen, and it covers as little as %.0f%% of the CPU time. ",
 			seen_pct);
+	else if (has_lower_bound(table))
+		buffer_printf(notes, "A figure after > is a lower bound. ");
 }
 
 static void note_runs(struct buffer *notes, const struct comparison *comparison)

@@ -72,6 +72,7 @@ struct doc_row {
 	struct doc_cell *cells; /* one for each column */
 	size_t nr_filled;	/* the cells after these are empty */
 	const char *help;	/* what it means, or NULL; not copied */
+	const char *term;	/* what the help calls it, if not its first cell; not copied */
 	int rank;
 	int depth; /* in a tree; it indents the first cell */
 };

@@ -1,5 +1,7 @@
 """The help, and views that have nothing to show."""
-from harness import DATA
+import re
+
+from harness import DATA, report
 from screen.terminal import RECORDING, ScreenCase, pair
 
 
@@ -18,6 +20,15 @@ class Help(ScreenCase):
                                        (("--demo",), "6?", "migrations by level")):
             self.open(*arguments, size=(100, 60)).press(*keys).expect(
                 rf"(?s)Columns.*^ {entry}  +\w")
+
+    def test_it_explains_each_counter_of_a_diff_once(self):
+        run = self.tmp / "run"
+        run.write_text("".join(path.read_text() for path in pair("v17-8cpu")))
+        names = {row["name"] for row in report("--diff", run, run)["diff"]}
+        screen = self.open("--diff", run, run, size=(200, 300))
+        screen.press("?").expect(r"(?s)Columns.*^ Marks")
+        terms = re.findall(r"^ (\w+)  +\S", screen.text(), re.M)
+        self.assertEqual({name for name in names if terms.count(name) != 1}, set())
 
     def test_an_empty_view_keeps_its_tab_and_says_how_to_fill_it(self):
         screen = self.open("--replay", *pair("v17-8cpu"))

@@ -17,7 +17,6 @@ enum {
 	LEAST_WIDTH_FOR_EXPLANATIONS = 120,
 	FIRST_PAD_HEIGHT = 64,
 	MOST_LINE_BYTES = 4096,
-	MAX_ENTRIES = 64,
 	LEAST_TERM_WIDTH = 9
 };
 
@@ -284,7 +283,7 @@ static void draw_row(struct page *page, const struct doc_table *table,
 	struct pen line = page_line(page);
 
 	if (row->nr_filled)
-		legend_add(row->cells[0].text, row->help);
+		legend_add(row->term ? row->term : row->cells[0].text, row->help);
 	for (size_t i = 0; i < row->nr_filled; i++) {
 		const struct doc_cell *cell = &row->cells[i];
 		struct pen pen = pen_at(line, places[i]);
@@ -458,23 +457,27 @@ bool page_act(struct page *page, struct request request)
 static struct entry {
 	struct short_string term;
 	const char *meaning;
-} entries[MAX_ENTRIES];
+} * entries;
 static size_t nr_entries;
 
 void legend_clear(void)
 {
+	free(entries);
+	entries = NULL;
 	nr_entries = 0;
 }
 
 void legend_add(const char *term, const char *meaning)
 {
-	for (size_t i = 0; i < nr_entries; i++)
-		if (!strcmp(entries[i].term.text, term))
-			return;
-	if (!meaning || nr_entries == MAX_ENTRIES)
+	struct entry entry = { .meaning = meaning };
+
+	if (!meaning)
 		return;
-	TEXT_COPY(entries[nr_entries].term.text, term);
-	entries[nr_entries++].meaning = meaning;
+	TEXT_COPY(entry.term.text, term);
+	for (size_t i = 0; i < nr_entries; i++)
+		if (!strcmp(entries[i].term.text, entry.term.text))
+			return;
+	*ARRAY_APPEND(entries, nr_entries) = entry;
 }
 
 void legend_add_metric(const char *group, const struct metric *metric)
