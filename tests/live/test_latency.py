@@ -48,6 +48,19 @@ class Waits(LiveCase):
         super().setUp()
         require("bpf")
 
+    def test_a_refusal_on_an_old_kernel_names_the_version_and_not_the_privilege(self):
+        old_and_unprivileged = ("setarch", "--uname-2.6", "setpriv", "--bounding-set", "-all")
+        if subprocess.run([*old_and_unprivileged, "true"]).returncode:
+            self.skipTest("the kernel's version cannot be changed, or the capabilities dropped")
+        text = self.finish(self.schedtop("--doctor", under=old_and_unprivileged))
+        self.assertRegex(" ".join(text.split()), r"Linux 2\.6\S+ is too old for our BPF programs")
+
+    def test_a_command_gets_the_limit_of_locked_memory_that_we_were_given(self):
+        log = self.tmp / "log"
+        self.finish(self.schedtop("--latency", "--report", "--", "sh", "-c", f"ulimit -l >{log}",
+                                  under=("prlimit", "--memlock=4096")))
+        self.assertEqual(log.read_text(), "4\n")
+
     def test_long_waits_add_up_to_run_delay_and_are_blamed_on_the_hog(self):
         victim, hog = (self.start(*pinned(LAST, "spin", 1)) for _ in range(2))
         # The first interval's run_delay has a wait that began before the hooks were attached.

@@ -8,6 +8,8 @@
 
 #include "base/clock.h"
 #include "collect/proc/tasks.h"
+#include "model/groups/groups.h"
+#include "model/latency/latency_metrics.h"
 #include "model/metrics/task_metrics.h"
 
 static struct value figure(const struct task_row *row, enum task_metric metric)
@@ -73,6 +75,63 @@ TEST(switches_that_were_not_read_are_missing_and_mark_their_process)
 	assert_true(figure(processes.rows, TASK_VOLUNTARY).estimate);
 	free(threads.rows);
 	free(processes.rows);
+}
+
+TEST(cgroups_are_estimates_if_a_poll_had_too_many_threads_to_see_them_move)
+{
+	for (int many = 0; many < 2; many++) {
+		struct groups groups;
+
+		thread_did(5, (struct activity){ 'S', 'S', .run_ms = 3, .timeslices = 1 })->cgroup =
+			"/db";
+		later->many_active = many;
+		end_second();
+		groups = groups_make(&interval, GROUP_BY_CGROUP);
+		assert_int_equal(groups_find_task(&groups, interval.tasks.tasks)->partial, many);
+		groups_free(&groups);
+	}
+}
+
+static void time_a_wait(int tid, uint64_t ns)
+{
+	const struct bucket_count one = { bucket_of(ns), 1 };
+	struct latency_log log = { .timed = true };
+
+	histogram_add(&latency_log_thread(&log, (struct thread_id){ tid, tid, 0 })->latency.waits,
+		      one, ns, ns);
+	histogram_add(&machine_latency_cpu(&log.machine, 0)->waits, one, ns, ns);
+	later->latency = latency_log_take(&log);
+}
+
+TEST(the_longest_wait_is_an_estimate_for_as_long_as_a_thread_starves)
+{
+	static const struct activity seconds_of_it[] = {
+		{ 'S', 'R', .run_ms = 1, .wait_ms = 1, .timeslices = 1 },
+		{ .was = 'R', .is = 'R' },
+		{ 'R', 'S', .run_ms = 1, .wait_ms = 1500, .timeslices = 1, .sleeps = 1 },
+	};
+	struct interval window = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(seconds_of_it); i++) {
+		const bool starves = !seconds_of_it[i].timeslices;
+		struct wait_summary summaries[2];
+		struct latency all;
+
+		thread_did(5, seconds_of_it[i]);
+		thread_did(6, (struct activity){ 'S', 'S', .run_ms = 990, .timeslices = 1 });
+		time_a_wait(starves ? 6 : 5, (1 + seconds_of_it[i].wait_ms) * NS_PER_MS);
+		end_second();
+		interval_add(&window, &interval);
+		all = latency_of_machine(&window);
+		summaries[0] = latency_summarize(&all);
+		summaries[1] = latency_summarize(task_table_find(&window.tasks, 5, 5)->latency);
+		for (size_t k = 0; k < ARRAY_SIZE(summaries); k++)
+			assert_int_equal(
+				latency_value(&window, &summaries[k], LATENCY_MAX).estimate,
+				starves);
+		latency_free(&all);
+	}
+	interval_free(&window);
 }
 
 static void exit_with_runnable(uint64_t at_start, uint64_t busy_ms)
@@ -216,6 +275,8 @@ int main(void)
 		POLLED(exited_threads_belong_to_their_process),
 		POLLED(a_thread_that_was_skipped_is_right_in_the_interval_and_in_the_window),
 		POLLED(switches_that_were_not_read_are_missing_and_mark_their_process),
+		POLLED(cgroups_are_estimates_if_a_poll_had_too_many_threads_to_see_them_move),
+		POLLED(the_longest_wait_is_an_estimate_for_as_long_as_a_thread_starves),
 		POLLED(the_queue_of_tasks_that_exit_comes_from_the_kernels_count),
 		POLLED(a_burst_at_one_poll_makes_no_queue_on_idle_cpus),
 		POLLED(switches_outlast_timeslices_that_were_missed),

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The BPF task iterator, against the files of the same thread. */
+/* The BPF task iterator against the files of the same thread, and the loader of BPF programs. */
 #include "unit.h"
 
+#include <dlfcn.h>
+#include <linux/bpf.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,6 +11,7 @@
 #include <unistd.h>
 
 #include "collect/control/pin.h"
+#include "collect/latency/collector.h"
 #include "collect/proc/thread_files.h"
 
 static struct task_iterator iterator;
@@ -100,12 +103,71 @@ TEST(a_new_affinity_is_noticed)
 	assert_true(cpumask_equal(read_child(&known, true, false).affinity, &one));
 }
 
+TEST(a_thread_that_hardly_ran_has_its_cgroup_read_again)
+{
+	static struct known_thread known;
+	const char *const before_the_move = "/elsewhere";
+
+	if (!read_child(&known, false, false).cgroup)
+		skip(); /* this kernel has no cgroups */
+	known.cgroup = before_the_move;
+	assert_string_not_equal(read_child(&known, false, false).cgroup, before_the_move);
+}
+
+/* This stands in front of libbpf's function, since no test can make the kernel skip a program. */
+static uint64_t skipped_runs;
+int bpf_obj_get_info_by_fd(int fd, void *info, uint32_t *size);
+int bpf_obj_get_info_by_fd(int fd, void *info, uint32_t *size)
+{
+	int (*real)(int, void *, uint32_t *);
+
+	if (skipped_runs) {
+		((struct bpf_prog_info *)info)->recursion_misses = skipped_runs;
+		return 0;
+	}
+	*(void **)&real = dlsym(RTLD_NEXT, "bpf_obj_get_info_by_fd");
+	return real(fd, info, size);
+}
+
+static const char *no_name(const void *context, struct task_id id)
+{
+	(void)context;
+	(void)id;
+	return NULL;
+}
+
+TEST(runs_that_the_kernel_skipped_are_lost_events_once)
+{
+	struct sample *sample;
+	struct error error;
+	void *hooks;
+
+	require("bpf");
+	hooks = bpf_source.open(NULL, (struct task_names){ no_name, NULL }, &error);
+	assert_non_null(hooks);
+	sample = sample_new(NULL);
+	assert_null(bpf_source.finish(hooks, sample));
+	skipped_runs = 1000000;
+	for (int poll = 0; poll < 2; poll++) {
+		struct latency_log *log = bpf_source.finish(hooks, sample);
+
+		assert_int_equal(log->lost > skipped_runs, poll == 0);
+		latency_log_free(log);
+	}
+	skipped_runs = 0;
+	bpf_source.close(hooks);
+	sample_release(sample);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(a_record_says_what_the_files_say, start_child,
 						end_child),
 		cmocka_unit_test_setup_teardown(a_new_affinity_is_noticed, start_child, end_child),
+		cmocka_unit_test_setup_teardown(a_thread_that_hardly_ran_has_its_cgroup_read_again,
+						start_child, end_child),
+		cmocka_unit_test(runs_that_the_kernel_skipped_are_lost_events_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,8 +14,8 @@
 #define TASK_FILE(name) "/proc/%d/task/%d/" name
 
 /*
- * Tasks seldom change cgroup, so it is read again only after this many polls, unless the thread has
- * run or waited for a notable time.
+ * When very many threads are active, a thread's cgroup is read again only after this many polls,
+ * unless it has run or waited for a notable time. The figures of cgroups are then marked.
  */
 enum {
 	CGROUP_STALE_POLLS = 10
@@ -88,8 +88,9 @@ static void refresh_cgroup(struct known_thread *known, const struct thread_query
 					   thread->now.counters[THREAD_RUN_NS]);
 	const bool notable = ran >= NOTABLE_RUN_NS || waited >= NOTABLE_WAIT_NS ||
 			     (thread->now.state == 'R' && !has_run(&thread->before, &thread->now));
-	const bool stale =
-		!known->cgroup_read_at || query->poll >= known->cgroup_read_at + CGROUP_STALE_POLLS;
+	const bool lazy = query->many_active || query->lazy_cgroups;
+	const bool stale = !lazy || !known->cgroup_read_at ||
+			   query->poll >= known->cgroup_read_at + CGROUP_STALE_POLLS;
 	char path[PATH_MAX];
 	struct span text, found;
 
@@ -208,8 +209,6 @@ static void refresh_settings(struct known_thread *known, const struct thread_que
 			     struct thread *thread, const struct task_record *record)
 {
 	if (!record || record->settings != known->settings) {
-		if (record)
-			known->cgroup_read_at = 0;
 		refresh_cgroup(known, query, thread);
 		known->affinity = read_affinity(query, known->tid);
 		known->settings = record ? record->settings : 0;

@@ -44,7 +44,9 @@ struct thread_query {
 	int pid;
 	uint64_t poll;
 	enum read_condition condition;
-	bool many_active; /* if so, the sched file is read only for threads that ran much */
+	bool many_active;  /* if so, light threads skip their sched and cgroup files */
+	bool lazy_cgroups; /* skips the cgroup file in the same way, for those who poll very often
+			    */
 	const struct task_iterator *iterator; /* NULL unless it has been read in this poll */
 	int directory;			      /* /proc/PID/task, if it is open; else 0 */
 	bool own_ids;			      /* /proc numbers tasks as our system calls do */

@@ -350,6 +350,7 @@ static void read_threads(struct members *members, struct member *member, bool ha
 	const struct thread_query query = { .pid = member->pid,
 					    .poll = members->nr_reads,
 					    .own_ids = true,
+					    .lazy_cgroups = true,
 					    .condition = members->timed ? IF_IT_RAN : IN_ANY_CASE };
 	struct id_list tids = { 0 };
 	bool may_have_executed;

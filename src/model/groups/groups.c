@@ -508,6 +508,7 @@ static void mark_partial_groups(struct groups *groups)
 {
 	const struct task_table *tasks = &groups->interval->tasks;
 	const bool all = tasks->lost & LOST_ANY_PART ||
+			 (groups->by == GROUP_BY_CGROUP && tasks->lost & LOST_MOVES) ||
 			 (groups->by == GROUP_BY_TREE && tasks->nr_summings) ||
 			 (groups->by == GROUP_BY_USER && some_sum_has_no_user(tasks));
 	const bool some = (groups->by == GROUP_BY_NAME && tasks->lost & LOST_NAMES) ||

@@ -209,6 +209,9 @@ size_t task_table_add(struct task_table *table, const struct task *task)
 	if (row && same_thread(row, task)) {
 		follow_renaming(table, row, task);
 		extend_row(row, task);
+		/* If the thread still waits, @task says so. */
+		if (row->latency && !task_is_sum(row))
+			row->latency->waits.unfinished = false;
 	} else {
 		row = start_row(table, task, row);
 	}

@@ -125,9 +125,10 @@ struct placement {
 
 /* Flags for what a table's sums no longer tell apart. */
 enum {
-	LOST_NAMES = 1,	  /* in each summing, some names went wholly into "(others)" */
-	LOST_CGROUPS = 2, /* in each summing, some cgroups went wholly into their ancestors */
-	LOST_ANY_PART = 4 /* any group may lack a part, even one that has rows of its own */
+	LOST_NAMES = 1,	   /* in each summing, some names went wholly into "(others)" */
+	LOST_CGROUPS = 2,  /* in each summing, some cgroups went wholly into their ancestors */
+	LOST_ANY_PART = 4, /* any group may lack a part, even one that has rows of its own */
+	LOST_MOVES = 8 /* a poll did not see whether light threads changed cgroup; never stored */
 };
 
 struct task_table {

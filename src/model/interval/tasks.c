@@ -290,6 +290,8 @@ void interval_make_tasks(struct interval *interval, struct task_sums *all_sums)
 	interval->no_tasks = to->no_threads ? to->no_threads : from->no_threads;
 	if (interval->no_tasks)
 		return;
+	if (to->many_active)
+		interval->tasks.lost |= LOST_MOVES;
 	all_sums->turnover = !follows_directly(interval) || to->exits != from->exits ||
 			     to->threads_unread || from->threads_unread ||
 			     value_or(tally_total(&interval->tallies[TALLY_FORKS]), 1) > 0;

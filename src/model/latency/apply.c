@@ -199,6 +199,24 @@ static void add_waits(struct task *task, const struct logged_thread *thread)
 	}
 }
 
+/*
+ * The hooks time a wait when it ends, so they know nothing of a thread that has not got a CPU in
+ * the whole interval. The polls do, and its wait may well be the longest of all.
+ */
+static void mark_unfinished_waits(struct interval *interval)
+{
+	const struct task_table *table = &interval->tasks;
+
+	for (struct task *task = table->tasks; task < ARRAY_END(table->tasks, table->nr_tasks);
+	     task++) {
+		if (task->state != 'R' || task->counters[THREAD_TIMESLICES] ||
+		    !task->counters[THREAD_WAIT_NS])
+			continue;
+		latency_merge_into(&task->latency, &(struct latency){ .waits.unfinished = true });
+		machine_latency_cpu(&interval->latency, task->cpu)->waits.unfinished = true;
+	}
+}
+
 static void add_machine_totals(struct interval *interval, const struct latency_log *log)
 {
 	struct tally *tallies = interval->tallies;
@@ -234,6 +252,8 @@ void interval_apply_latency_log(struct interval *interval, struct task_sums *all
 	for (size_t i = 0; i < log->nr_threads; i++)
 		if (rows.of_entry[i] != NO_ROW)
 			add_waits(&interval->tasks.tasks[rows.of_entry[i]], &log->threads[i]);
+	if (log->timed)
+		mark_unfinished_waits(interval);
 	free(rows.of_entry);
 	free(rows.logged_ns);
 }

@@ -41,6 +41,7 @@ void histogram_merge(struct histogram *total, const struct histogram *part)
 		at = add_to_bucket(total, part->buckets[i], at);
 	total->sum_ns += part->sum_ns;
 	total->max_ns = MAX(total->max_ns, part->max_ns);
+	total->unfinished |= part->unfinished;
 }
 
 void histogram_free(struct histogram *histogram)
@@ -120,6 +121,7 @@ struct wait_summary latency_summarize(const struct latency *latency)
 		.p999_ns = histogram_percentile_ns(&latency->waits, 0.999),
 		.max_ns = latency->waits.max_ns,
 		.partial = latency->waits.partial,
+		.unfinished = latency->waits.unfinished,
 		.main_culprit = culprits_main(&latency->delayed_by),
 		.blamed_ns = culprits_total_ns(&latency->delayed_by),
 		.blame_estimate = latency->delayed_by.estimate,
@@ -189,6 +191,7 @@ void machine_latency_merge(struct machine_latency *total, const struct machine_l
 		struct cpu_latency *cpu = machine_latency_cpu(total, part->cpus[i].cpu);
 
 		cpu->switches += part->cpus[i].switches;
+		cpu->waits.unfinished = false; /* @part is later, and says if it still is */
 		histogram_merge(&cpu->waits, &part->cpus[i].waits);
 	}
 	histogram_merge(&total->preempted, &part->preempted);

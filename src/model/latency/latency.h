@@ -34,6 +34,8 @@ struct histogram {
 	uint64_t sum_ns;
 	uint64_t max_ns;
 	bool partial; /* some waits may be missing; only latency_mark() sets it */
+	/* A wait that is not in it had lasted the whole last interval, and was still going on. */
+	bool unfinished;
 };
 
 /* Adds waits that share a bucket, given their sum and the longest of them. */
@@ -88,6 +90,7 @@ struct wait_summary {
 	uint64_t p999_ns;
 	uint64_t max_ns;
 	bool partial;
+	bool unfinished;
 	struct culprit main_culprit; /* its wait_ns is 0 if there is none */
 	uint64_t blamed_ns;	     /* on all culprits together */
 	bool blame_estimate;

@@ -32,7 +32,8 @@ struct value latency_value(const struct interval *interval, const struct wait_su
 		return value_estimate((double)summary->count, incomplete);
 	if (metric != LATENCY_SUM && !summary->count)
 		return value_missing(REASON_NO_EVENTS);
-	return value_estimate(seconds(times_ns[metric]), incomplete);
+	return value_estimate(seconds(times_ns[metric]),
+			      incomplete || (summary->unfinished && metric >= LATENCY_P99));
 }
 
 struct value latency_mean(struct value polled_s, const struct wait_summary *summary)
