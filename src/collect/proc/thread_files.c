@@ -94,7 +94,7 @@ static void refresh_cgroup(struct known_thread *known, const struct thread_query
 	char path[PATH_MAX];
 	struct span text, found;
 
-	/* A zombie has been moved to the root group. */
+	/* A zombie keeps its last known cgroup, since the kernel shows it in the root group. */
 	if ((!notable && !stale) || thread->now.state == 'Z')
 		return;
 	known->cgroup_read_at = query->poll;

@@ -20,7 +20,8 @@ struct known_thread {
 	const char *cgroup;
 	struct intern_set held; /* the cgroup's path */
 	const struct cpumask *affinity;
-	uint64_t settings; /* the iterator's hash of the cgroup and affinity, as last read; or 0 */
+	/* the BPF iterator's hash of cgroup and affinity at the last read, or 0 */
+	uint64_t settings;
 	struct thread_state state;
 	struct kfile schedstat;
 	struct kfile stat;
@@ -44,17 +45,23 @@ struct thread_query {
 	int pid;
 	uint64_t poll;
 	enum read_condition condition;
-	bool many_active;  /* if so, light threads skip their sched and cgroup files */
-	bool lazy_cgroups; /* skips the cgroup file in the same way, for those who poll very often
-			    */
+	bool many_active; /* if so, light threads skip their sched and cgroup files */
+	/* Light threads skip their cgroup file in any case. For callers that poll very often. */
+	bool lazy_cgroups;
 	const struct task_iterator *iterator; /* NULL unless it has been read in this poll */
 	int directory;			      /* /proc/PID/task, if it is open; else 0 */
 	bool own_ids;			      /* /proc numbers tasks as our system calls do */
-	/* A thread first seen that started before this was missed, not newly born. */
+	/*
+	 * A thread that we see for the first time counts from its birth if it started at or after
+	 * this time. An older one was only missed before, so its first reading is a baseline.
+	 */
 	uint64_t newborn_ticks;
 };
 
-/* For an active thread, fills @thread and says how many threads its process has. */
+/*
+ * Reads the thread again. If it is active, fills in @thread, and sets *@nr_siblings to the number
+ * of threads in its process.
+ */
 enum thread_news thread_read(struct known_thread *known, const struct thread_query *query,
 			     struct thread *thread, uint64_t *nr_siblings);
 void thread_close_files(struct known_thread *known);

@@ -32,10 +32,13 @@
 #include "collect/perf/process_events.h"
 #include "collect/workload/members.h"
 
-/* What a command leaves running gets this long to end, or ten times the longest run if more. */
+/*
+ * Processes that a command leaves running get this long to end, or PATIENCE_PER_RUN times the
+ * longest run if that is more.
+ */
 #define LEAST_PATIENCE_NS (10 * NS_PER_S)
 #define PATIENCE_PER_RUN 10
-/* Between SIGTERM and SIGKILL, and again before we give up on what survives both. */
+/* The wait from SIGTERM to SIGKILL, and from SIGKILL until we give up on any survivor. */
 #define GRACE_NS (3 * NS_PER_S)
 #define SEPARATORS " \t\r\n:="
 /* Beyond this, a double does not hold every whole number. */
@@ -86,8 +89,10 @@ static struct {
 	int null;
 	int sigchld;
 	struct output out, err;
-	struct map talkative;	   /* the commands, by the address of their text, that wrote much */
-	struct map loses_children; /* likewise, that field of each command that has run */
+	/* Commands that wrote much to stderr, keyed by the address of their text. */
+	struct map talkative;
+	/* shell_run.loses_children of each command that has run, with the same keys. */
+	struct map loses_children;
 	uint64_t longest_ns;
 } shared;
 
@@ -107,7 +112,9 @@ static int open_shared(struct error *error)
 	return shared.sigchld > 0 ? 0 : error_errno(error, "was not run");
 }
 
-/* One read takes all that a pipe holds. */
+/*
+ * Empties the pipe and keeps the tail of its output. One read is enough, since a pipe holds 64 KiB.
+ */
 static void drain(struct output *output)
 {
 	char chunk[64 * KIB];
@@ -123,7 +130,7 @@ static void drain(struct output *output)
 	output->total += (uint64_t)got;
 }
 
-/* Drops what earlier commands wrote, and gives the end that the next one writes to. */
+/* Drops what earlier commands wrote, and returns the pipe's write end for the next command. */
 static int reuse(struct output *output)
 {
 	drain(output);
@@ -202,9 +209,9 @@ static void signal_all(const struct command *command, int signal)
 }
 
 /*
- * Ends a command whose time is up, or which the user wants stopped: a terminal's Ctrl-C reaches it
- * too, but kill(2) does not. A second stop skips the grace. Gives false once there is no more to
- * do.
+ * Ends a command whose time is up, or which the user wants stopped. A terminal's Ctrl-C reaches the
+ * command too, but a signal sent to us with kill(2) does not. A second request to stop skips the
+ * grace period. Returns false once we have given up on the command.
  */
 static bool end_if_due(struct shell_run *run, bool interrupted)
 {
@@ -269,7 +276,7 @@ static bool is_over(struct shell_run *run)
 		return false;
 	if (!command_left_running(command))
 		return true;
-	/* The leftovers of a command that failed are of no interest. */
+	/* If the command failed, end the processes that it left without waiting. */
 	if (!run->deadline_ns)
 		run->deadline_ns = monotonic_ns() + (command->status ? 0 : patience_ns(command));
 	return false;
@@ -314,9 +321,9 @@ static int await(struct shell_run *run, struct error *error)
 }
 
 /*
- * wait4() knows nothing of children whose parent ignores SIGCHLD, and perf does. But perf's time
- * also takes in what a hypervisor stole, so unless we have seen such children, it is believed only
- * when it is far ahead.
+ * Adds perf's counts to @record. wait4() misses the children of a process that ignores SIGCHLD,
+ * whereas perf counts them. But perf's time also includes what a hypervisor stole. So unless we
+ * have seen such children, it replaces wait4()'s time only when it is far larger.
  */
 static void add_events(struct compare_events *events, struct compare_process *record,
 		       bool loses_children)
@@ -326,11 +333,14 @@ static void add_events(struct compare_events *events, struct compare_process *re
 	const struct compare_count switches = counts[COMPARE_SWITCHES];
 	const uint64_t perf_ns = compare_events_read(events, counts, waited_ns, false);
 
-	/* wait4() has counted these already, and does so for any user. */
+	/* Keep wait4()'s count of switches, which unlike perf's needs no privilege. */
 	counts[COMPARE_SWITCHES] = switches;
 	counts[COMPARE_MIGRATIONS].raw.why = events->why[COMPARE_MIGRATIONS];
 	record->user_only = events->user_only;
-	/* If perf was denied, or lost sight of a set-ID program, nothing has counted them. */
+	/*
+	 * If perf was denied, or stopped at a set-ID program, nothing has counted the children that
+	 * wait4() missed.
+	 */
 	record->tail_lost = loses_children && 2 * perf_ns <= waited_ns;
 	if (perf_ns <= waited_ns + (loses_children ? 0 : waited_ns / 2 + 10 * NS_PER_MS))
 		return;
@@ -351,7 +361,10 @@ static int measure(struct shell_run *run, struct compare_process *record, struct
 		return error_prefix(error, "was not run");
 	if (pin_get_affinity(command->pid, &allowed))
 		record->allowed = cpumask_intern(&allowed);
-	/* Once for all the events, as each change of capabilities takes longer than an open. */
+	/*
+	 * Raise the privilege once for all the events: changing capabilities takes longer than
+	 * opening an event.
+	 */
 	privilege_raise(PRIVILEGE_PERF);
 	compare_events_follow(&events, &request->meter->plan, command->pid);
 	privilege_lower();
@@ -365,7 +378,7 @@ static int measure(struct shell_run *run, struct compare_process *record, struct
 	compare_events_close(&events);
 	record->alive_ns = clamped_delta(command->start_ns, command->end_ns);
 	record->left_running = run->timed_out;
-	/* The kernel hands no thread's wait to its parent, so it takes BPF. */
+	/* wait4() does not report time spent waiting for a CPU, so that comes only from BPF. */
 	compare_count_set(&record->counts[COMPARE_WAIT], record->waits.sum_ns, 0, 0);
 	record->counts[COMPARE_WAIT].raw.why = record->waits.why;
 	if (!run->timed_out)
