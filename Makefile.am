@@ -82,8 +82,9 @@ test_helpers = \
 	tests/helpers/deny_perf \
 	tests/helpers/probe \
 	tests/helpers/workload
+tests_helpers_probe_CPPFLAGS = $(AM_CPPFLAGS)
 if HAVE_BPF
-tests_helpers_probe_CPPFLAGS = $(AM_CPPFLAGS) -DHAVE_BPF
+tests_helpers_probe_CPPFLAGS += -DHAVE_BPF
 test_helpers += tests/helpers/ext_scheduler
 EXTRA_tests_helpers_ext_scheduler_DEPENDENCIES = $(test_bpf_object)
 endif

@@ -167,7 +167,7 @@ static void subtract_counters(const struct interval *interval, struct task *task
 			      const struct thread_state *from, const struct thread *thread)
 {
 	task->present = from->present & thread->now.present;
-	for (int i = 0; i < NR_THREAD_COUNTERS; i++)
+	for (enum thread_counter i = 0; i < NR_THREAD_COUNTERS; i++)
 		if (task->present & COUNTER_BIT(i))
 			task->counters[i] =
 				share_of_change(interval, thread, change_in(from, &thread->now, i));

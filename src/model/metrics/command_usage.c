@@ -255,8 +255,9 @@ bool command_usage_make(struct command_usage *usage, const struct interval *wind
 		.from = from,
 		.to = to,
 		.nr_cpus = to->run.allowed ? cpumask_count(to->run.allowed) : 0,
-		.timed_wait = { gain_s(from->run.waits.sum_ns, to->run.waits.sum_ns),
-				to->run.waits.why, to->run.waits.incomplete },
+		.timed_wait = { .number = gain_s(from->run.waits.sum_ns, to->run.waits.sum_ns),
+				.why = to->run.waits.why,
+				.estimate = to->run.waits.incomplete },
 	};
 	figures[COMMAND_ELAPSED] = value_of(gain_s(from->run.alive_ns, to->run.alive_ns));
 	figures[COMMAND_RUN] = value_estimate(gain_s(command_cpu_ns(from), command_cpu_ns(to)),

@@ -12,8 +12,8 @@ enum {
 
 void format1_decode_quotas(struct decoder *decoder, const json_t *object, struct sample *sample)
 {
-	static const enum cgroup_counter columns[] = { CGROUP_PERIODS, CGROUP_THROTTLED_PERIODS,
-						       CGROUP_THROTTLED_NS };
+	static const int columns[] = { CGROUP_PERIODS, CGROUP_THROTTLED_PERIODS,
+				       CGROUP_THROTTLED_NS };
 	const json_t *quotas = decode_array(decoder, object, "quotas", MOST_QUOTAS);
 
 	for (size_t i = 0; i < json_array_size(quotas) && !decoder->failed; i++) {
