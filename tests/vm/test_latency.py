@@ -79,7 +79,9 @@ class Newest(GuestCase):
             start move_in_each_period moved $!
             {TIMED} -d 6""")
         capped = process(report, "capped")
-        self.assertGreater(blamed_s(capped, kind="throttled"), 0.85 * capped["latency"]["sum_s"])
+        # Its first wait, of up to a period, began before the hooks and has no known cause.
+        seen_s = capped["latency"]["sum_s"] - min(blamed_s(capped, kind="unknown"), 1)
+        self.assertGreater(blamed_s(capped, kind="throttled"), 0.85 * seen_s, capped["delayed_by"])
 
     def test_the_worst_waits_name_what_began_them(self):
         report = self.timed(f"""load taskset -c 1 contend sleeper burst 1 1 50
