@@ -40,6 +40,8 @@ const struct reason_text reasons[NR_REASONS] = {
 	[REASON_HOTPLUG] = { "hotplug", "gap", "the CPU went offline or came online" },
 	[REASON_REBOOT] = { "reboot", "reboot",
 			    "the machine rebooted between the samples, or they are out of order" },
+	[REASON_OTHER_CPUS] = { "other-cpus", "reboot",
+				"the CPUs differ between boots, so the figures mix two machines, or one before and after a resize" },
 	[REASON_RESTART] = { "restart", "gap",
 			     "schedtop was restarted, so the samples come from different runs" },
 	[REASON_DISK_FULL] = { "disk-full", "gap", "the recorder's disk was full" },

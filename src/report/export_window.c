@@ -328,6 +328,8 @@ static void walk_machine(const struct section *root, const struct interval *wind
 			    UNIT_COUNT);
 	if (window->gap)
 		section_set(root, "gap", encode_reason(window->gap));
+	if (machine->nr_foreign_files)
+		section_integer(root, "files_left_out", machine->nr_foreign_files);
 	if (window->summed.nr_polls)
 		section_set(root, "folded", summed_of(&window->summed));
 	if (window->first->realtime_ns)

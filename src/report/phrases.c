@@ -459,6 +459,15 @@ static void word_gap(struct caveat *caveat, enum reason why)
 	TEXT_APPEND(caveat->detail, "That time is left out: %s.", reasons[why].sentence);
 }
 
+static void word_foreign_files(struct caveat *caveat, int count)
+{
+	TEXT_APPEND(caveat->brief, "%d file%s of the folder %s left out", count, plural(count),
+		    count == 1 ? "is" : "are");
+	TEXT_COPY(
+		caveat->detail,
+		"Files with another host name or other CPUs than the newest are not joined to it. Replay them by name.");
+}
+
 struct caveats caveats_find(const struct interval *interval)
 {
 	struct caveats caveats = { 0 };
@@ -471,6 +480,9 @@ struct caveats caveats_find(const struct interval *interval)
 		word_clock_step(&caveats.items[caveats.count++], interval->clock_step_s);
 	if (interval->gap && interval->elapsed_ns)
 		word_gap(&caveats.items[caveats.count++], interval->gap);
+	if (interval->machine && interval->machine->nr_foreign_files)
+		word_foreign_files(&caveats.items[caveats.count++],
+				   interval->machine->nr_foreign_files);
 	if (interval->summed.nr_threads || interval->summed.nr_cgroups)
 		word_sums(&caveats.items[caveats.count++], interval);
 	return caveats;

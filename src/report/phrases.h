@@ -66,7 +66,7 @@ struct caveats {
 	struct caveat {
 		char brief[64];	  /* fits the dashboard's line of notes */
 		char detail[160]; /* what follows from it */
-	} items[5];
+	} items[6];
 	size_t count;
 };
 

@@ -344,7 +344,8 @@ static int require_same_machine(const struct archive *archive, const struct reco
 {
 	/*
 	 * Format 1 records no host name. Its files are taken to be of one machine if they are in
-	 * one recorder's folder and no serial number repeats.
+	 * one recorder's folder and no serial number repeats. If their CPUs differ all the same,
+	 * the report says so; see REASON_OTHER_CPUS.
 	 */
 	const bool vouched_for = archive->folder && !archive->serials_repeat &&
 				 (known->header->version == 1 || other->header->version == 1);
@@ -358,12 +359,11 @@ static int require_same_machine(const struct archive *archive, const struct reco
 /*
  * Files from two machines are refused, except in a recorder's folder, which must stay readable
  * after the machine has been renamed or resized. There, the files that do not match the newest one
- * are left out with a warning.
+ * are left out, and the report says so.
  */
 static int keep_to_one_machine(struct archive *archive, struct error *error)
 {
 	struct recording *recording = archive->recording;
-	size_t nr_foreign = 0;
 
 	for (size_t i = recording->nr_files - 1; i-- > 0;) {
 		if (!require_same_machine(archive, &recording->files[i + 1], &recording->files[i],
@@ -372,11 +372,11 @@ static int keep_to_one_machine(struct archive *archive, struct error *error)
 		if (!archive->folder)
 			return -1;
 		recording_drop_file(recording, i);
-		nr_foreign++;
 	}
-	if (nr_foreign)
-		warning("%s; %zu such file%s left out, and can be replayed by name", error->message,
-			nr_foreign, nr_foreign == 1 ? " is" : "s are");
+	if (recording->nr_foreign_files)
+		warning("%s; %d such file%s left out, and can be replayed by name", error->message,
+			recording->nr_foreign_files,
+			recording->nr_foreign_files == 1 ? " is" : "s are");
 	return 0;
 }
 

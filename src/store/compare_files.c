@@ -59,7 +59,7 @@ int saved_runs_write(const struct saved_runs *saved, const struct destination *t
 	struct buffer text = { 0 };
 	int result;
 
-	json_text_append(&text, json_incref(saved->root));
+	json_text_append_checked(&text, json_incref(saved->root));
 	buffer_printf(&text, "\n");
 	result = output_write_whole(to, text.data, text.length, error);
 	buffer_free(&text);
@@ -123,7 +123,7 @@ static int saved_runs_load(struct span text, const char *name, int session,
 	if (text.length > SAVED_RUNS_LIMIT)
 		return error_set(error, "saved runs may take up to %zu MiB",
 				 SAVED_RUNS_LIMIT / MIB);
-	root = json_text_parse(text, 1, error);
+	root = json_text_parse_checked(text, 1, error);
 	if (!root)
 		return -1;
 	result = load(root, name, session, comparison, error);

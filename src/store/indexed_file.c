@@ -354,14 +354,20 @@ static int unpack(struct indexed_file *file, uint64_t start, uint64_t end, struc
  */
 static size_t unpack_tail(struct indexed_file *file)
 {
+	struct frame_cache *cache = file->cache;
 	struct error ignored;
+	struct span last;
 
 	if (file->tail_offset >= file->size)
 		return 0;
 	unpack(file, file->tail_offset, file->size, &ignored);
-	file->cache->file = file;
-	file->cache->offset = file->tail_offset;
-	return file->cache->nr_lines;
+	cache->file = file;
+	cache->offset = file->tail_offset;
+	/* The header that closes a recording is no sample. */
+	last = cache->nr_lines ? cache->lines[cache->nr_lines - 1] : span_of("");
+	if (scan_prefix(&last, "{\"format\""))
+		cache->nr_lines--;
+	return cache->nr_lines;
 }
 
 /* Fails if the last note is not one of this file's, as when two files were joined with cat. */

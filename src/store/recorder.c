@@ -14,8 +14,9 @@
 int recorder_open(struct recorder *recorder, const struct destination *to,
 		  const struct machine *machine, struct error *error)
 {
-	*recorder = (struct recorder){ .header.machine = *machine,
-				       .note.file_id = clock_ns(CLOCK_REALTIME) };
+	*recorder =
+		(struct recorder){ .header = { .machine = *machine, .nr_samples.present = true },
+				   .note.file_id = clock_ns(CLOCK_REALTIME) };
 	if (output_is_compressed(to)) {
 		recorder->compressor = compressor_open(error);
 		if (!recorder->compressor)
@@ -26,7 +27,6 @@ int recorder_open(struct recorder *recorder, const struct destination *to,
 		return -1;
 	}
 	output_mark_in_use(recorder->output.fd);
-	recorder->header.nr_samples.present = !recorder->compressor && !output_is_stream(to);
 	return 0;
 }
 
@@ -45,7 +45,7 @@ static void compress(struct recorder *recorder, struct span text, bool ends_fram
 	note->frame_size = note->nr_samples = recorder->text_size = 0;
 }
 
-/* The header has no preview, and gets a frame to itself. */
+/* A header has no preview. The one that opens the file gets a frame to itself. */
 static void add_line(struct recorder *recorder, json_t *object, const struct preview *preview)
 {
 	struct buffer *line = recorder->compressor ? &recorder->line : &recorder->bytes;
@@ -59,7 +59,7 @@ static void add_line(struct recorder *recorder, json_t *object, const struct pre
 		note->previews[note->nr_samples++] = *preview;
 	recorder->text_size += line->length;
 	compress(recorder, span_of_buffer(line),
-		 !preview || note->nr_samples == FRAME_SAMPLES ||
+		 (!preview && !recorder->nr_samples) || note->nr_samples == FRAME_SAMPLES ||
 			 recorder->text_size >= FRAME_TEXT_SIZE);
 	buffer_clear(line);
 }
@@ -90,17 +90,21 @@ int recorder_add(struct recorder *recorder, const struct sample *sample,
 	return result;
 }
 
+/*
+ * Writes the header again, now with the number of samples. In a plain file it goes over the old
+ * one, which it covers exactly, as the number has a fixed width. A stream or a compressed file
+ * cannot be rewritten, so there it becomes the last line.
+ */
 static int mark_finished(struct recorder *recorder, struct error *error)
 {
+	recorder->header.nr_samples.value = recorder->nr_samples;
+	add_line(recorder, header_encode(&recorder->header), NULL);
 	if (recorder->compressor) {
 		recorder->note.is_last = true;
 		compress(recorder, span_of(""), true);
-	} else if (recorder->header.nr_samples.present) {
-		/* The count has a fixed width, so the new header covers the old one exactly. */
-		recorder->header.nr_samples.value = recorder->nr_samples;
-		add_line(recorder, header_encode(&recorder->header), NULL);
-		if (lseek(recorder->output.fd, 0, SEEK_SET))
-			return error_errno(error, "cannot write %s", recorder->output.to.path);
+	} else if (!output_is_stream(&recorder->output.to) &&
+		   lseek(recorder->output.fd, 0, SEEK_SET)) {
+		return error_errno(error, "cannot write %s", recorder->output.to.path);
 	}
 	return MIN(write_bytes(recorder, error), 0);
 }

@@ -5,9 +5,9 @@
  * A recording is a header and then a sample to a line, each in one write as it is taken. A name
  * that ends in .zst gets the same lines in zstd frames, with the notes of indexed_file.h.
  *
- * A reader must be able to tell a whole file from one that was cut short. So on closing, a
- * compressed file gets a note that is marked as the last, and a plain one has the number of its
- * samples filled in in its header.
+ * A reader must be able to tell a whole file from one that was cut short. So the header gives
+ * the number of samples as 0 at first, and is written again on closing: in place in a plain file,
+ * and otherwise as the last line. A compressed file also gets a note that is marked as the last.
  */
 #ifndef SCHEDTOP_STORE_RECORDER_H
 #define SCHEDTOP_STORE_RECORDER_H

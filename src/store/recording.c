@@ -14,7 +14,7 @@
 enum {
 	MOST_WARNINGS = 10,
 	LONGEST_STRAY_TEXT = 80,
-	MOST_HEADERS = 20000 /* in one file */
+	MOST_HEADERS = 20000 /* in one file; a recording has up to two */
 };
 
 struct known_header {
@@ -38,6 +38,7 @@ static const struct header *decode_header(struct recording *recording, struct sp
 	json_decref(object);
 	if (!fresh.header.topology)
 		return NULL;
+	fresh.header.machine.nr_foreign_files = recording->nr_foreign_files;
 	recording->headers = xmemdup(&fresh, 1, sizeof(fresh));
 	return &recording->headers->header;
 }
@@ -104,7 +105,7 @@ static int read_later_headers(struct recording *recording, const struct recordin
 		if (!record->is_header)
 			continue;
 		if (text->nr_later_headers == MOST_HEADERS)
-			return error_set(error, "line %zu: over the limit of %d joined recordings",
+			return error_set(error, "line %zu: over the limit of %d headers",
 					 record->line, MOST_HEADERS);
 		header = read_record(text, record, &line, error)
 				 ? NULL
@@ -184,6 +185,9 @@ void recording_drop_file(struct recording *recording, size_t index)
 
 	close_file(file);
 	memmove(file, file + 1, (--recording->nr_files - index) * sizeof(*file));
+	recording->nr_foreign_files++;
+	for (struct known_header *known = recording->headers; known; known = known->next)
+		known->header.machine.nr_foreign_files = recording->nr_foreign_files;
 }
 
 void recording_free(struct recording *recording)
@@ -206,9 +210,16 @@ const char *recording_file_name(const struct recording_file *file)
 	return file->text ? file->text->input.name : file->indexed->path;
 }
 
+/* A header that no sample follows, such as the one that closes a recording, takes no position. */
 static size_t samples_in(const struct recording_file *file)
 {
-	return file->text ? file->text->index.nr_records : file->indexed->nr_samples;
+	const struct record_index *index;
+
+	if (!file->text)
+		return file->indexed->nr_samples;
+	index = &file->text->index;
+	return index->nr_records -
+	       (index->nr_records && record_index_at(index, index->nr_records - 1)->is_header);
 }
 
 static struct recording_file *file_at(const struct recording *recording, size_t position)
@@ -407,12 +418,14 @@ static bool may_be_excerpt(const struct record_index *index)
 static bool is_unfinished(const struct recording_file *file)
 {
 	const struct optional promised = file->header->nr_samples;
+	/* A header that counts no samples is still to be filled in, or repeated at the end. */
+	const struct optional closing = header_of(file, SIZE_MAX)->nr_samples;
 
 	if (file->indexed)
 		return file->indexed->unfinished;
-	return file->text->input.unfinished ||
-	       (promised.present && (!promised.value || (promised.value > samples_in(file) &&
-							 !may_be_excerpt(&file->text->index))));
+	return file->text->input.unfinished || (closing.present && !closing.value) ||
+	       (promised.present && promised.value > samples_in(file) &&
+		!may_be_excerpt(&file->text->index));
 }
 
 /*

@@ -56,6 +56,7 @@ struct recording {
 	struct known_header *headers; /* files whose headers have the same text share one */
 	struct frame_cache cache;
 	unsigned int nr_damaged;
+	int nr_foreign_files;
 };
 
 /*
@@ -66,6 +67,7 @@ int recording_add_text(struct recording *recording, struct input *input, struct 
 		       struct error *error);
 int recording_add_indexed(struct recording *recording, struct indexed_file *indexed,
 			  struct error *error);
+/* Leaves out a file of another machine. Every header then counts it, so that reports say so. */
 void recording_drop_file(struct recording *recording, size_t index);
 /* With @by_time, it first sorts the files. */
 int recording_start(struct recording *recording, bool by_time, struct error *error);

@@ -81,7 +81,7 @@ def scaling() -> None:
 def sample_kilobytes(path: Path) -> float:
     """As schedtop itself writes one."""
     copy = subprocess.check_output(words([SCHEDTOP, "--replay", path, "--record", "-", "-n", 1]))
-    return len(copy.splitlines()[-1]) / 1000
+    return len(copy.splitlines()[-2]) / 1000
 
 
 def view(path: Path) -> None:

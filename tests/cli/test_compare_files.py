@@ -157,6 +157,10 @@ class SavedRuns(FileCase):
 
     def test_a_damaged_file_is_refused(self):
         text = output("--compare-run", "true", ":", "--runs", 2, "--snapshot", "-")
+        longer = text.replace('"task-clock":"', '"task-clock":"1', 1)
+        self.assertFails(["--compare", self.write(longer)], "fails its checksum")
+        text = json.dumps(json.loads(text), separators=(",", ":"))
+        self.assertEqual(report("--compare", self.write(text))["compare"]["b"]["runs"], 2)
         self.assertFails(["--compare", self.write(text.replace('"counts"', '"c"'))], "counts")
         self.assertFails(["--compare", self.write(text.replace('"version":2', '"version":3'), "b")],
                          "a newer schedtop")

@@ -102,7 +102,7 @@ class OpenMetrics(FileCase):
 
     def test_the_documented_metrics_exist(self):
         names = {name.split("{")[0] for call in (["--replay", BUSY, "--full", "-p", 175],
-                                                 ["--compare", *CONVERTERS])
+                                                 ["--compare", *CONVERTERS], ["--diff", BUSY, BUSY])
                  for name in metrics(*call)}
         documented = re.findall(r"schedtop_[a-z_]+", (ROOT / "docs/prometheus.md").read_text())
         self.assertGreater(len(documented), 10)

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 from cli import nights
-from cli.files import BUSY, FileCase, needs, needs_libzstd
+from cli.files import BUSY, FileCase, json_lines, needs, needs_libzstd
 from harness import DATA, SCHEDTOP, output, report, run, wait_for
 
 HOURS = nights.recording("2026-12-24 00:00Z", 4 * 60 + 1, step_s=60, pinned=lambda n: n % 5)
@@ -71,6 +71,10 @@ class Rotation(Folder):
         lines = subprocess.check_output(["zstd", "-dcf", *files[:2], *(
             path.with_suffix("") for path in files[2:])], text=True)
         self.assertEqual(report("--replay", "-", input=lines), expected)
+        newest = files[-1].with_suffix("")
+        newest.write_text("".join(newest.read_text().splitlines(keepends=True)[:-2]))
+        self.assertEqual(json.loads(run("--replay", self.folder, "--format", "json").stdout)["gap"],
+                         "unfinished")
 
     def test_two_machines_are_never_joined(self):
         db7, db8 = (nights.recording(f"2026-12-24 0{hour}:00Z", count, boot=host).replace(
@@ -82,9 +86,26 @@ class Rotation(Folder):
         result = json.loads(done.stdout)
         self.assertEqual((result["host"], result["elapsed_s"]), ("db8", 5))
         self.assertRegex(done.stderr, f"{files[0].name}: it is from db7.* left out")
+        self.assertEqual(result["files_left_out"], 1)
+        for call in (["--replay"], ["--format", "markdown", "--replay"]):
+            self.assertIn("1 file of the folder is left out", run(*call, self.folder).stdout)
+        self.assertRegex(run("--diff", self.folder, files[1]).stdout, r"another\s+machine's")
         self.assertFails(["--replay", *files], "db7", "db8")
         self.assertFails(["--replay", self.write(db7 + db8)], "line 13", "db7", "db8")
         self.assertFails(["--replay", BUSY, DATA / "format-1/minute.jsonl"], "other CPUs")
+
+    def test_other_cpus_in_format_1_show_in_the_report(self):
+        self.folder.mkdir()
+        for nr_cpus, gap in ((4, "reboot"), (8, "other-cpus")):
+            for serial, count in enumerate((4, nr_cpus, nr_cpus), 1):
+                header = {**nights.HEADER, "topology": {"cpus": [
+                    {"cpu": cpu, "node": 0, "capacity": 0} for cpu in range(count)]}}
+                samples = nights.samples(f"2026-12-24 0{serial}:00Z", 11, boot=str(serial))
+                self.write(json_lines([header, *samples]),
+                           f"folder/schedtop-0000000{serial}-20261224T0{serial}0000Z.jsonl")
+            result = report("--replay", self.folder)
+            self.assertEqual((result["elapsed_s"], result["gap"]), (30, gap))
+        self.assertRegex(output("--replay", self.folder), r"mix\s+two\s+machines")
 
     def test_a_folder_that_goes_is_made_and_locked_again(self):
         self.spawn(SCHEDTOP, "--record-dir", self.folder, "-d", 0.02)

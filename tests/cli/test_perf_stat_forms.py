@@ -50,6 +50,19 @@ class Forms(FileCase):
         self.assertIn("may be cut short", " ".join(result["verdict"]["warnings"]))
 
 
+class WholeCpus(FileCase):
+    def test_task_clock_that_could_include_idle_time_has_a_warning(self):
+        for text, warned in (
+                ("215.59,msec,task-clock,215588602,100.00,1.997,CPUs utilized\n", True),
+                ("215.59,msec,task-clock,215588602,100.00,,\n", True),
+                ('{"counter-value" : "215.59", "unit" : "msec", "event" : "task-clock"}\n', True),
+                ("3.52,msec,task-clock,3521245,100.00,0.031,CPUs utilized\n", False),
+                ("Performance counter stats for 'make':\n215.59 msec task-clock\n", False)):
+            path = self.write(text)
+            verdict = report("--compare", path, path)["compare"]["verdict"]
+            self.assertEqual("includes idle time" in " ".join(verdict["warnings"]), warned, text)
+
+
 class OtherEvents(FileCase):
     ODD = 'my-event,"a|b":u'
 

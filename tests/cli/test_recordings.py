@@ -275,6 +275,16 @@ class Damage(FileCase):
         self.assertNotIn("gap", report("--replay", "-", input="".join(lines)))
         self.assertNotIn("gap", self.replay(json_lines(map(json.loads, lines))))
 
+    def test_a_stream_that_is_cut_at_the_end_of_a_line_has_a_gap(self):
+        lines = output("--replay", BUSY, "--record", "-").splitlines(keepends=True)
+        for count in range(3, len(lines) + 1):
+            text = "".join(lines[:count])
+            for path in ("-", self.write(text)):
+                done = run("--replay", path, "--format", "json", input=text)
+                self.assertEqual(json.loads(done.stdout).get("gap"),
+                                 "unfinished" if count < len(lines) else None)
+        self.assertNotIn("gap", report("--replay", "-", input="".join(lines[:3] + lines[-1:])))
+
     def test_a_pipe_that_brings_no_samples_is_refused(self):
         cap = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40 * MIB, 40 * MIB))  # noqa: E731
         for endless in ("tr '\\0' x </dev/zero", "yes {}", f"yes {'x' * 5000}",

@@ -126,6 +126,7 @@ struct compare_side {
 	bool children_lost; /* some run had children that nothing counted */
 	bool user_only;
 	bool cut_short;		       /* a file of perf stat's text that lacks its last lines */
+	bool may_include_idle;	       /* a file of perf stat that could have been taken with -a */
 	bool events_left_out;	       /* a file has more than there is room for */
 	int nr_runs;		       /* that the figures are the mean of; 0 if live or unknown */
 	const struct cpumask *allowed; /* interned; NULL if unknown */

@@ -186,6 +186,11 @@ static void check_side(const struct compare_side *side, char letter,
 			warnings,
 			"%c's CPU time is too low: processes exited, and what they did after their last poll is lost. A cgroup loses nothing.",
 			letter);
+	if (side->may_include_idle)
+		compare_warn(
+			warnings,
+			"%c's file does not say whether perf stat counted whole CPUs, as with -a. If it did, its CPU time includes idle time.",
+			letter);
 	if (side->cut_short)
 		compare_warn(warnings,
 			     "%c's file lacks \"seconds time elapsed\", so it may be cut short.",
@@ -391,6 +396,10 @@ static void check_recording(const struct recorded_run *run, struct compare_warni
 	if (run->window.gap)
 		compare_warn(warnings, "Part of %.150s is missing: %s.", run->name,
 			     reasons[run->window.gap].sentence);
+	if (run->machine.nr_foreign_files)
+		compare_warn(warnings,
+			     "%.150s also holds another machine's files, which are left out.",
+			     run->name);
 	if (at_start && at_start->run.alive_ns)
 		compare_warn(warnings, "%s begins after its command did.", run->name);
 	if (command && !command->run.exited)

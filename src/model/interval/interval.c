@@ -298,7 +298,8 @@ void interval_add(struct interval *window, const struct interval *next)
 		window->no_tasks = next->no_tasks;
 	if (!window->first)
 		window->first = sample_hold(next->first);
-	if (next->gap)
+	/* A window keeps one reason. No later gap may hide that it could be of two machines. */
+	if (next->gap && window->gap != REASON_OTHER_CPUS)
 		window->gap = next->gap;
 	sample_hold(next->last);
 	sample_release(window->last);

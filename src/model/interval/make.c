@@ -54,13 +54,21 @@ static enum reason find_gap_in_dumps(const struct sample *from, const struct sam
 	return REASON_NONE;
 }
 
+static bool have_other_cpus(const struct sample *from, const struct sample *to)
+{
+	if (from->machine && to->machine &&
+	    strcmp(from->machine->cpu_model, to->machine->cpu_model) != 0)
+		return true;
+	return from->topology && to->topology && from->topology->nr_cpus != to->topology->nr_cpus;
+}
+
 static enum reason find_gap(const struct machine *machine, const struct sample *from,
 			    const struct sample *to)
 {
 	if (machine->raw_dumps)
 		return find_gap_in_dumps(from, to);
 	if (strcmp(from->boot_id, to->boot_id) != 0)
-		return REASON_REBOOT;
+		return have_other_cpus(from, to) ? REASON_OTHER_CPUS : REASON_REBOOT;
 	if (to->gap_before)
 		return to->gap_before;
 	if (to->sequence <= from->sequence || to->monotonic_ns < from->monotonic_ns)

@@ -41,6 +41,7 @@ struct machine {
 	int hz;
 	int user_hz;	       /* the unit of /proc/stat */
 	int schedstat_version; /* 0 if there is none */
+	int nr_foreign_files;  /* of other machines, in the folder that is replayed; not recorded */
 
 	/* Copies of /proc/schedstat and nothing else, whose only clock is jiffies. */
 	bool raw_dumps;

@@ -574,6 +574,18 @@ static int set_elapsed(const struct stat_table *table, struct compare_side *side
 	return 0;
 }
 
+/*
+ * Only the header of the text says whether perf counted whole CPUs. If it did, task-clock ran all
+ * the time on at least one CPU, so clearly less than that must be the time of tasks.
+ */
+static bool may_include_idle(const struct stat_table *table, const struct compare_side *side)
+{
+	const struct value cpu_s = value_scale(clock_cell(table, COMPARE_TASK_CLOCK).value, 1e-3);
+
+	return !table->has_header && value_known(cpu_s) &&
+	       value_or(value_ratio(cpu_s, side->elapsed_s), 1) >= 0.9;
+}
+
 int stat_table_finish(const struct stat_table *table, struct compare_side *side,
 		      struct counter_table *counters, struct error *error)
 {
@@ -592,5 +604,8 @@ int stat_table_finish(const struct stat_table *table, struct compare_side *side,
 		topdown_finish(&table->topdown, side);
 	compare_side_drop_dead_counters(side);
 	side->cut_short = !table->has_no_bounds && !table->has_footer;
-	return set_elapsed(table, side, error);
+	if (set_elapsed(table, side, error))
+		return -1;
+	side->may_include_idle = may_include_idle(table, side);
+	return 0;
 }

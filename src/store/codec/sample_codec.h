@@ -17,7 +17,7 @@ enum {
 struct header {
 	struct machine machine;
 	struct topology *topology;  /* of every sample that does not bring its own */
-	struct optional nr_samples; /* in an uncompressed file; 0 until it is finished */
+	struct optional nr_samples; /* in a recording; 0 until it is finished */
 	int version; /* of a file that is being read; files are always written in FORMAT_VERSION */
 };
 
