@@ -12,7 +12,10 @@ enum {
 	MISSED_PERCENT = 5
 };
 
-/* Threads and cgroups are read at different moments, which can explain this much. */
+/*
+ * Threads and cgroups are read at different moments, so their run times may differ by this much
+ * although no thread was missed.
+ */
 #define LEAST_MISSED_NS (20 * NS_PER_MS)
 
 const char *const grouping_names[NR_GROUPINGS] = { "cgroup", "name", "user", "tree" };
@@ -148,8 +151,10 @@ static int shortest_program_first(const void *left, const void *right)
 }
 
 /*
- * A thread that is in a sum at some polls would be counted there and by its own row. So in a group
- * with sums, an old thread's row counts only if the last summing kept it.
+ * Whether the row counts towards the group's numbers of threads and processes. A light thread may
+ * be merged into a sum (summing.c) at some polls and have its own row at others, and would then be
+ * counted twice. So in a group with sums, the own row of a thread that is not new counts only if
+ * the thread stayed out of the sums the last time that they were made.
  */
 static bool is_counted(const struct group *group, const struct task *task)
 {
@@ -199,8 +204,9 @@ static void count_tasks(struct groups *groups, const struct task_table *tasks)
 }
 
 /*
- * The cgroup's CPU time. The root of version 2 has only a sum of ticks, which can miss any amount
- * of work. It takes the CPUs' busy time instead, and at least the sum of the groups below it.
+ * The cgroup's CPU time. The usage of version 2's root is only a sum of ticks, which can miss any
+ * amount of work. So the root gets the CPUs' busy time instead, and never less than the total of
+ * the groups below it.
  */
 static struct tally usage_of(const struct group *group)
 {
@@ -300,8 +306,9 @@ static const struct group *tree_to_name(const struct group *victim, const struct
 }
 
 /*
- * Turns a culprit into its group, @other. That is NULL if -w has left the group out, but the
- * culprit's own cgroup or name may still say what the group is called.
+ * Turns a culprit into the entry that @victim's list has for it. @other is the culprit's group, or
+ * NULL if -w has left that group out. The culprit's own cgroup or name may then still give the
+ * group's name.
  */
 static struct culprit as_seen_from(const struct group *victim, const struct group *other,
 				   const struct culprit *culprit, struct intern_set *held)
@@ -500,9 +507,10 @@ static bool some_sum_has_no_user(const struct task_table *tasks)
 }
 
 /*
- * A summing drops a name or a cgroup wholly or not at all, so one that has a row in every summing
- * has lost nothing. A cgroup's own tasks may have gained those of its children. Sums know nothing
- * of process trees.
+ * Marks the groups that may have lost part of their figures when light threads were merged into
+ * sums (summing.c). Each summing keeps or drops a name or a cgroup as a whole, so a group with a
+ * row that every summing kept has lost nothing. The group of a cgroup's own tasks may have gained
+ * the tasks of dropped children. A sum has no parent process, so any process tree may lack a part.
  */
 static void mark_partial_groups(struct groups *groups)
 {
@@ -587,7 +595,7 @@ static int shortest_first(const void *left, const void *right)
 	return strcmp(b->name, a->name);
 }
 
-/* Links each group to its siblings, the longest runner first. Gives the first at the top. */
+/* Links each group to its siblings, the longest runner first. Returns the first root. */
 static struct group *link_siblings(struct groups *groups)
 {
 	struct group *top = NULL;

@@ -66,7 +66,10 @@ struct task task_as_sum(const struct task *task)
 	sum.process_lives = sum.siblings_summed = false;
 	sum.sum_threads = task_nr_threads(task);
 	TEXT_COPY(sum.comm, task_process_name(task));
-	/* @present covers what polls read. The log gave a short-lived thread these two. */
+	/*
+	 * @present covers only what polls read. A short-lived thread has its run time and
+	 * timeslices from the latency log.
+	 */
 	if (task->short_lived && !task->exited_threads)
 		sum.present |= COUNTER_BIT(THREAD_RUN_NS) | COUNTER_BIT(THREAD_TIMESLICES);
 	return sum;
@@ -74,7 +77,10 @@ struct task task_as_sum(const struct task *task)
 
 void task_add_counts(struct task *total, const struct task *part)
 {
-	/* A thread's last moments have only a run time, so the other counts fall a little short. */
+	/*
+	 * A short-lived row, such as a thread's time after its last poll, lacks most counters. So
+	 * the totals other than run time fall a little short.
+	 */
 	if (total->short_lived != part->short_lived) {
 		total->present |= part->present;
 		total->wait_estimate = total->counts_estimate = true;
@@ -254,7 +260,10 @@ static size_t merge_row(struct task_table *table, const struct task *later)
 	const size_t at = task_table_add(table, later);
 	struct task *row = &table->tasks[at];
 
-	/* Unless they are new, a sum's threads are mostly the same ones at each poll. */
+	/*
+	 * Unless they are new, a sum's threads are mostly the same ones at each poll. So take the
+	 * larger of the two counts, in place of the total that task_table_add() made.
+	 */
 	if (!task_is_new(later)) {
 		row->sum_threads = MAX(row->sum_threads - later->sum_threads, later->sum_threads);
 		row->sum_processes =

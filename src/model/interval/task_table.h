@@ -19,8 +19,8 @@ struct task {
 	uint64_t start_ticks;
 	char comm[COMM_SIZE];
 	/*
-	 * How many threads the row stands for if it is a sum, and otherwise 0. Its processes are
-	 * those that no other row counts. Over several polls both are estimates.
+	 * If the row is a sum, how many threads it stands for, and how many of their processes no
+	 * other row counts. Otherwise both are 0. Over several polls both are estimates.
 	 */
 	uint32_t sum_threads;
 	uint32_t sum_processes;
@@ -110,7 +110,10 @@ enum trait {
 uint64_t task_trait(const struct task *task, enum trait trait);
 /* A key for a map, which is the same for this row in every interval. */
 uint64_t task_key(const struct task *task);
-/* The row as a sum of its own threads alone, with no process counted. It borrows the latency. */
+/*
+ * Turns the row into a sum that holds only this row's threads, and counts no process for them. The
+ * result borrows the row's latency.
+ */
 struct task task_as_sum(const struct task *task);
 /* Adds up counts alone, whether of one thread over time or of several threads. */
 void task_add_counts(struct task *total, const struct task *part);
@@ -147,7 +150,10 @@ struct task_table {
 	struct task_table *renamed;
 };
 
-/* Adds to the row's counts and latency, or starts a row, as for a reused ID. Gives its position. */
+/*
+ * Adds @task's counts and latency to its row, and returns the row's position. It starts a new row
+ * if there is none, or if the existing one is of another thread that had the same ID.
+ */
 size_t task_table_add(struct task_table *table, const struct task *task);
 void task_table_place(struct task_table *table, const struct placement *placement);
 /* @positions gives each row of @part its place in @table, or SIZE_MAX to leave it out. */

@@ -23,8 +23,9 @@ struct rows {
 };
 
 /*
- * The log has only a thread's own name. If the poll before saw the thread or its leader, that gives
- * its process, unless the leader has called execve() since.
+ * The log has only a thread's own name. Its process is taken from the poll before, if that poll saw
+ * the thread or its leader. A leader whose name has changed since may have called execve(), so its
+ * old process is not used.
  */
 static const struct process_info *process_before(const struct interval *interval,
 						 const struct logged_thread *thread)
@@ -104,8 +105,9 @@ static struct rows find_rows(struct interval *interval, const struct latency_log
 }
 
 /*
- * Keeps the polled placements only of rows that the log does not place. A row of exited threads may
- * have just given some of its time to named threads, so its placements are cut to what is left.
+ * Drops the polls' split of run time among CPUs for each row that the log can split instead. A row
+ * of exited threads may have just given some of its time to threads that the log names, so its
+ * placements are cut to the time that is left.
  */
 static void drop_polled_placements(struct task_table *table, const uint64_t *logged_ns)
 {

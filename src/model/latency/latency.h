@@ -135,7 +135,7 @@ struct worst_waits {
 	size_t count;
 };
 
-/* Without a limit for each process, one that is always preempted would fill the list. */
+/* Without per_process, one process that is always preempted would fill the list. */
 struct worst_limits {
 	size_t in_all;
 	size_t per_process;
@@ -248,7 +248,7 @@ void logged_thread_add(struct logged_thread *total, const struct logged_thread *
 /* Its run time and timeslices on all CPUs, and the CPU on which it ran longest. */
 struct stay logged_thread_total(const struct logged_thread *thread);
 
-/* Whether the entry is of an earlier thread than the one of that ID which started then. */
+/* Whether the entry belongs to an earlier thread, whose ID was reused at @start_ticks. */
 static inline bool logged_thread_predates(const struct logged_thread *thread, uint64_t start_ticks)
 {
 	return thread->id.start_ticks && thread->id.start_ticks < start_ticks;
@@ -258,7 +258,7 @@ static inline bool logged_thread_predates(const struct logged_thread *thread, ui
 struct latency_log *latency_log_take(struct latency_log *log);
 /* Frees the lookup tables of a finished log, after which nothing can be added to it. */
 void latency_log_seal(struct latency_log *log);
-/* It takes NULL. */
+/* @log may be NULL. */
 void latency_log_free(struct latency_log *log);
 
 #endif

@@ -190,7 +190,7 @@ const struct heat_column *heat_find(const struct heat *heat, uint32_t key)
 	return heat->count && !heat->truncated ? &no_waits : NULL;
 }
 
-/* How much of the elapsed time the main culprit must have taken. */
+/* A wait behind the main culprit is noticeable, or severe, from this share of the elapsed time. */
 #define NOTICEABLE_SHARE 0.01
 #define SEVERE_SHARE 0.25
 
