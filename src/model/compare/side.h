@@ -131,12 +131,10 @@ struct compare_side {
 	int nr_runs;		       /* that the figures are the mean of; 0 if live or unknown */
 	const struct cpumask *allowed; /* interned; NULL if unknown */
 	const struct cpumask *ran;
-	/* if live, it ends at the side's exit, whose moment is an estimate */
+	/* A live side's elapsed time ends when it exits, and that moment is an estimate. */
 	struct value elapsed_s;
 	double children_ms; /* CPU time of descendants that are not counted */
-	/*
-	 * The totals of a live side, and otherwise the mean of one run. Clocks are in milliseconds.
-	 */
+	/* A live side's totals, or else the mean per run. Clocks are in milliseconds. */
 	struct value counters[MAX_COMPARE_COUNTERS];
 	struct value coverage_pct[MAX_COMPARE_COUNTERS]; /* of the CPU time, really counted */
 	/* The counter missed part of the time and was not scaled up, so no ratio uses it. */

@@ -16,10 +16,16 @@
 
 /* For a normal distribution, the standard deviation over the median absolute deviation. */
 #define SIGMA_PER_MAD 1.4826
-/* An outlier is this many deviations from the median, and this share of it. */
+/*
+ * A run is an outlier if its distance from the median is more than OUTLIER_SIGMAS standard
+ * deviations, and also more than OUTLIER_SHARE of the median.
+ */
 #define OUTLIER_SIGMAS 6
 #define OUTLIER_SHARE 0.25
-/* One wakeup or interrupt can add less than this, on a quiet machine too. */
+/*
+ * A run this near to the median is no outlier: even on a quiet machine, one wakeup or interrupt can
+ * add as much.
+ */
 #define LEAST_OUTLIER_S 0.001
 /*
  * A trend is reported if chance would give it less than once in 200 times, and if it moves the
@@ -315,7 +321,10 @@ static void check_steadiness(const struct comparison *comparison, int side,
 		check_outliers(elapsed, "elapsed time", side_letter(side), warnings);
 }
 
-/* What recordings should agree in: all of them, or from FACT_KERNEL on, those of one side. */
+/*
+ * What recordings should agree in. Facts before FACT_KERNEL should be the same in all runs. The
+ * others may be the change under test, so they need only agree within each side.
+ */
 enum fact {
 	FACT_COMMAND,
 	FACT_NR_CPUS,

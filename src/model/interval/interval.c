@@ -11,7 +11,10 @@
 #include "model/interval/summing.h"
 
 enum {
-	/* Past this, a window sums its lighter threads, so that a fork storm fits in memory. */
+	/*
+	 * Past this many rows, a window merges its lighter threads into sums (summing.c), so that a
+	 * fork storm fits in memory.
+	 */
 	MOST_TASKS = 32768,
 	LEAST_TO_RELEASE = 4096,
 	MAX_EXT_CHANGES = 64
@@ -199,9 +202,10 @@ static void add_cpus(struct interval *window, const struct interval *next)
 }
 
 /*
- * When earlier polls skipped a thread, @next has only its own share of what the thread did since it
- * was last read. Add the share of the earlier intervals that are in the window. Their run time was
- * counted as unattributed, so take it out of there.
+ * When earlier polls skipped a thread, @next has only its own share, by time, of what the thread
+ * did since it was last read. This adds the shares of the earlier intervals that are in the window.
+ * Those intervals counted the thread's run time as unattributed, so it is subtracted from the CPU's
+ * unattributed time.
  */
 static void add_unread_counts(struct interval *window, const struct interval *next)
 {
@@ -265,7 +269,10 @@ static void release_unused(struct interval *window)
 	window->nr_held_in_use = used.count;
 }
 
-/* Paths and process_infos belong to samples, and a window keeps only its first and last. */
+/*
+ * Interned paths and process_infos are freed with the samples that hold them. A window keeps only
+ * its first and last samples, so it must hold those of the other samples itself.
+ */
 static void hold_interned(struct interval *window, const struct interval *next)
 {
 	intern_hold_all(&window->held, &next->held);
@@ -275,7 +282,10 @@ static void hold_interned(struct interval *window, const struct interval *next)
 		release_unused(window);
 }
 
-/* A cgroup that only one of the two has may have been left out of the other's summed samples. */
+/*
+ * A sample of bounded size leaves out light cgroups. So if @window or @next has left some out and
+ * lacks a cgroup that the other has, that cgroup's totals are marked as estimates.
+ */
 static void mark_left_out_cgroups(struct interval *window, const struct interval *next)
 {
 	struct cgroup_table *table = &window->cgroups;

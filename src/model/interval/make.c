@@ -94,8 +94,9 @@ uint64_t interval_between_dumps_ns(const struct sample *from, const struct sampl
 }
 
 /*
- * Tells whether schedstats were off where the sysctl was not recorded. pcount always counts, and
- * sched_count only while they are on. So they were off if the first moved and the second did not.
+ * Tells whether schedstats were off, for samples that did not record the sysctl. pcount always
+ * counts, and sched_count only while schedstats are on. So they were off if pcount moved and
+ * sched_count did not.
  */
 static bool counters_stand_still(const struct sample *from, const struct sample *to)
 {
@@ -228,7 +229,7 @@ static bool subtract_domain(struct domain_interval *domain, const struct domain_
 		const bool plausible = counter32_change(from->counters[field], to->counters[field],
 							elapsed_ns, &domain->counters[field]);
 
-		/* A sum of imbalances can really gain billions in an interval. */
+		/* A sum of imbalances can really gain billions, so a leap in it is no reset. */
 		sound &= plausible || field_is_amount(field);
 	}
 	return sound;

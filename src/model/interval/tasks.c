@@ -49,7 +49,11 @@ static bool was_runnable_throughout(const struct polled *polled)
 									     : THREAD_TIMESLICES];
 }
 
-/* Run time advances with the tick, so without one a running thread would look frozen too. */
+/*
+ * Whether the thread was runnable at both polls and did not run in between. Run time advances only
+ * at a tick, so in a very short interval or on a nohz_full CPU a running thread would look the
+ * same. Those cases give false.
+ */
 static bool is_frozen(const struct interval *interval, const struct thread_state *from,
 		      const struct thread_state *to)
 {
@@ -152,7 +156,10 @@ static double share_before_moving(const struct polled *polled)
 	return 0.5 - 0.5 / (double)timeslices;
 }
 
-/* Of a thread that earlier polls skipped, this interval gets its share by time. */
+/*
+ * If earlier polls skipped the thread, @change covers more than this interval. The interval then
+ * gets a share in proportion to its length.
+ */
 static uint64_t share_of_change(const struct interval *interval, const struct thread *thread,
 				uint64_t change)
 {
@@ -173,7 +180,11 @@ static void subtract_counters(const struct interval *interval, struct task *task
 				share_of_change(interval, thread, change_in(from, &thread->now, i));
 }
 
-/* A leader that was replaced through execve() has a new baseline. Format 1 had no flag for that. */
+/*
+ * The reading to subtract from the thread's present one. A leader that another thread replaced
+ * through execve() has new counters, so the earlier sample's reading does not apply. Format 1 has
+ * no flag for that, so there it is inferred from a jump in run time between the two readings.
+ */
 static const struct thread_state *baseline_of(const struct thread *thread,
 					      const struct thread *earlier, bool adjacent)
 {
@@ -195,7 +206,10 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 		cgroup_table_quota_over(&interval->cgroups, thread->cgroup);
 
 	subtract_counters(interval, task, polled.from, thread);
-	/* With a sample lost in between, the counts that it brought cover only the last stretch. */
+	/*
+	 * If a sample was lost in between and the first sample lacks the thread, its counts cover
+	 * only the time since the lost sample.
+	 */
 	task->run_estimate = !earlier && !adjacent;
 	task->run_estimate |=
 		sample_scans_slow(interval->first, interval->last, interval->elapsed_ns);
@@ -203,7 +217,11 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	/* A launched command's thread that has exited is given as last read, a little short. */
 	task->run_estimate |= thread->now.state == 'X';
 	task->wait_estimate = task->run_estimate;
-	/* Without the process's clock, or across a lost sample, such an execve() goes unnoticed. */
+	/*
+	 * A run time far longer than the interval means that another thread replaced this one
+	 * through execve(). That goes unnoticed without the process's clock, or across a lost
+	 * sample.
+	 */
 	if (task->counters[THREAD_RUN_NS] > interval->elapsed_ns + NS_PER_S) {
 		task->counters[THREAD_RUN_NS] = interval->elapsed_ns;
 		task->run_estimate = true;
@@ -215,7 +233,10 @@ static struct polled subtract_thread(const struct interval *interval, const stru
 	return polled;
 }
 
-/* They may have run on any CPU that the process is allowed; the leader's stands in for those. */
+/*
+ * Makes the row of a process's exited threads. They may have run on any CPU that the process is
+ * allowed, but their time is put down to the leader's CPUs.
+ */
 static struct polled exited_threads_of(const struct interval *interval, const struct thread *thread,
 				       const struct polled *leader)
 {

@@ -123,7 +123,10 @@ enum {
 struct summed {
 	struct task_table sums; /* what they did since the poll before */
 	uint64_t nr_cgroups_left_out;
-	/* Over the same time, as the recorder had them from all the threads. */
+	/*
+	 * Each CPU's figures since the poll before, as the recorder worked them out while it still
+	 * had all the threads.
+	 */
 	struct tally (*cpus)[NR_SUMMED_TALLIES];
 	size_t nr_cpus; /* 0, or as many as the sample has */
 };
