@@ -2,11 +2,12 @@
 import json
 import re
 
-from cli.files import BUSY, FileCase
+from cli.files import BUSY, FileCase, has_libzstd
 from harness import DATA, output, report
 from invariants import checked, cpu_numbers
 
-SOURCES = [["--demo"], *(["--replay", path] for path in sorted(DATA.rglob("*.jsonl*")))]
+SOURCES = [["--demo"], *(["--replay", path] for path in sorted(DATA.rglob("*.jsonl*"))
+                         if path.suffix != ".zst" or has_libzstd())]
 SLACK_S = 1e-4
 
 
