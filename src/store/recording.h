@@ -77,7 +77,10 @@ void recording_free(struct recording *recording);
 int recording_scan(struct recording *recording, struct error *error);
 /* The text file that is being searched for lines, if there is one. */
 struct text_file *recording_scanned_text(const struct recording *recording);
-/* The descriptor to poll for more input, or -1 if recording_scan() would not block. */
+/*
+ * The pipe to poll before calling recording_scan(). Returns -1 if that call would not block, as
+ * with a file or a pipe that has ended.
+ */
 int recording_waits_on(const struct recording *recording);
 /* Frees the memory and the room in $TMPDIR of samples that will not be asked for again. */
 int recording_forget_before(struct recording *recording, size_t position, struct error *error);

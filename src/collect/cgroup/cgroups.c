@@ -221,7 +221,7 @@ static void make_active(struct cgroup_reader *reader, struct known_cgroup *group
 		group->active_at = reader->poll;
 }
 
-/* A counter that cannot be read keeps its value, in case it can be read again. */
+/* A counter that cannot be read keeps its last value, for a later reading to subtract from. */
 static void read_usage(struct cgroup_reader *reader, struct known_cgroup *group)
 {
 	struct cgroup_sample *reading = &group->reading;

@@ -62,7 +62,8 @@ struct comparison {
 
 	/* Of running workloads. */
 	bool any_exited;
-	uint64_t shared_ns; /* how long all sides ran together; changes are over this time */
+	/* How long all the sides ran together. They are compared by what they did in that time. */
+	uint64_t shared_ns;
 
 	/* Of recordings. */
 	bool whole_commands; /* every run holds a command from start to end */

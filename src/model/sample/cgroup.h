@@ -109,7 +109,7 @@ struct cgroup_list {
 
 /* Ignores a repeat. A group replaces its ancestor in the list, since it is more specific. */
 void cgroup_list_add(struct cgroup_list *list, const char *path);
-/* "a, b and others", by their labels. */
+/* Joins the short names that cgroup_label() gives: "a.service, b.service and others". */
 struct cgroup_label cgroup_list_text(const struct cgroup_list *list);
 
 #endif
