@@ -116,7 +116,9 @@ class Text(FileCase):
     def test_every_form_keeps_to_72_columns(self):
         others = ["--replay", COMPARE], ["--compare", *CONVERTERS], ["--diff", BUSY, COMPARE]
         for call in (*self.calls(), *others):
-            for line in output(*call, "--full").splitlines():
+            # A path is never broken, and that of the checkout may be long.
+            call = [str(word).removeprefix(f"{DATA}/") for word in call]
+            for line in output(*call, "--full", cwd=DATA).splitlines():
                 self.assertLessEqual(len(line), 72, line)
                 self.assertEqual(line, line.rstrip())
 
