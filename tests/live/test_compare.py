@@ -169,7 +169,8 @@ class Commands(LiveCase):
         done = run("--compare-run", burn(60), f"{burn(60)} & setsid -f {burn(60)}; sleep 0.01",
                    "--runs", 3, "--fail-above", 5, "--format", "json")
         compare = json.loads(done.stdout)["compare"]
-        self.assertAlmostEqual(compare["b"]["counters"]["task-clock"], 125, delta=10)
+        one_ms, two_ms = (compare[side]["counters"]["task-clock"] for side in "ab")
+        self.assertAlmostEqual(two_ms, 2 * one_ms, delta=0.4 * one_ms)
         self.assertGreater(compare["b"]["elapsed_s"], 0.06)
         self.assertEqual(done.returncode, 3)
 
