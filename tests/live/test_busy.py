@@ -1,6 +1,5 @@
 """How busy a CPU is, also when the ticks are wrong."""
 import os
-from collections import Counter
 from pathlib import Path
 
 from live.support import LAST, LiveCase, cpu, pinned, task
@@ -14,16 +13,22 @@ def proc_stat():
 
 
 def run_times_s():
-    """Of each thread that last ran on the last CPU, and so may have disturbed it."""
-    # Our finished children ran there too: schedtop and the workload.
-    times = Counter(children=os.times().children_user + os.times().children_system)
+    """Each thread's run time so far, and the CPU that it last ran on."""
+    # Our finished children ran on the last CPU: schedtop and the workload.
+    times = {"children": (os.times().children_user + os.times().children_system, LAST)}
     for thread in Path("/proc").glob("[0-9]*/task/*"):
         try:
-            if int((thread / "stat").read_bytes().rpartition(b")")[2].split()[36]) == LAST:
-                times[thread] = int((thread / "schedstat").read_text().split()[0]) / 1e9
+            times[thread] = (int((thread / "schedstat").read_text().split()[0]) / 1e9,
+                             int((thread / "stat").read_bytes().rpartition(b")")[2].split()[36]))
         except (OSError, IndexError):
             pass
     return times
+
+
+def run_on_last_cpu_s(before):
+    """What the threads that are now on the last CPU have run since then."""
+    return sum(run_s - before.get(thread, (0,))[0]
+               for thread, (run_s, last_cpu) in run_times_s().items() if last_cpu == LAST)
 
 
 class Busy(LiveCase):
@@ -49,7 +54,7 @@ class Busy(LiveCase):
         window, clocks = self.measure(pinned(LAST, "-t", 2, mode), "-d", 0.7, *self.source(),
                                       under=("taskset", "-c", LAST))
         busy, ticks, forks = (now - then for now, then in zip(proc_stat(), before))
-        others_s = sum((run_times_s() - others_before).values()) - clocks["cpu_s"]
+        others_s = run_on_last_cpu_s(others_before) - clocks["cpu_s"]
         figures, own_pct = cpu(window, LAST), 100 * clocks["cpu_s"] / window["elapsed_s"]
         self.assertAlmostEqual(task(window, clocks["pid"])["cpu_pct"], own_pct, delta=2)
         if others_s > 0.1 or forks > 40:
